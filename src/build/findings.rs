@@ -1,0 +1,118 @@
+//! Findings keep their ids from round to round, whoever restates them.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claim, Dispute, FindingId, Ruling, Severity};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: FindingId,
+    pub raised_in: u8,
+    /// In the words of the last reviewer who made it.
+    pub claim: Claim,
+    pub standing: Standing,
+    /// The implementer's evidence against it.
+    pub dispute: Option<String>,
+    pub ruling: Option<Ruling>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Open,
+    /// Minor: shown to people, and never sent back.
+    Noted,
+    /// The reviewer of this round did not find it again.
+    Cleared(u8),
+    Overruled,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Findings(Vec<Finding>);
+
+impl Findings {
+    pub fn all(&self) -> &[Finding] {
+        &self.0
+    }
+
+    pub fn open(&self) -> impl Iterator<Item = &Finding> {
+        self.0.iter().filter(|finding| finding.standing == Standing::Open)
+    }
+
+    pub fn open_ids(&self) -> BTreeSet<FindingId> {
+        self.open().map(|finding| finding.id).collect()
+    }
+
+    /// The first open finding that is disputed and has no ruling.
+    pub fn contested(&self) -> Option<&Finding> {
+        self.open().find(|finding| finding.dispute.is_some() && finding.ruling.is_none())
+    }
+
+    /// A dispute needs evidence, and a ruling is final.
+    pub fn dispute(&mut self, dispute: Dispute) {
+        let disputable = |finding: &&mut Finding| {
+            finding.id == dispute.finding && finding.standing == Standing::Open && finding.ruling.is_none()
+        };
+        if let Some(finding) = self.0.iter_mut().find(disputable)
+            && !dispute.evidence.trim().is_empty()
+        {
+            finding.dispute = Some(dispute.evidence);
+        }
+    }
+
+    pub fn rule(&mut self, id: FindingId, ruling: Ruling) {
+        if let Some(finding) = self.0.iter_mut().find(|finding| finding.id == id) {
+            if !ruling.upheld {
+                finding.standing = Standing::Overruled;
+            }
+            finding.ruling = Some(ruling);
+        }
+    }
+
+    /// Takes one review's claims. An open finding that it does not restate is cleared.
+    pub fn review(&mut self, round: u8, mut claims: Vec<Claim>) {
+        let shown = self.open_ids();
+        let earlier = self.0.len();
+        for finding in self.0.iter_mut().filter(|finding| finding.standing == Standing::Open) {
+            finding.standing = Standing::Cleared(round);
+        }
+        claims.sort_by_key(|claim| claim.severity);
+        let mut taken = BTreeSet::new();
+        for claim in claims {
+            // A reviewer knows only the ids that it was shown; any other must agree on the path too.
+            let by_id = self.0.iter().take(earlier).position(|finding| {
+                claim.restates == Some(finding.id)
+                    && !taken.contains(&finding.id)
+                    && (shown.contains(&finding.id) || finding.claim.path == claim.path)
+            });
+            let known = by_id.or_else(|| self.0.iter().position(|finding| same_words(&finding.claim, &claim)));
+            let standing = match claim.severity {
+                Severity::Blocking => Standing::Open,
+                Severity::Minor => Standing::Noted,
+            };
+            match known.and_then(|index| self.0.get_mut(index)) {
+                Some(finding) => {
+                    if taken.insert(finding.id) && finding.standing != Standing::Overruled {
+                        finding.claim = claim;
+                        finding.standing = standing;
+                    }
+                }
+                None => {
+                    let id = FindingId(self.0.last().map_or(1, |last| last.id.0 + 1));
+                    taken.insert(id);
+                    self.0.push(Finding { id, raised_in: round, claim, standing, dispute: None, ruling: None });
+                }
+            }
+        }
+    }
+}
+
+fn same_words(one: &Claim, other: &Claim) -> bool {
+    fn words(claim: &Claim) -> impl Iterator<Item = String> {
+        let word = |word: &str| word.trim_matches(['.', ',', '`', '"', '\'']).to_lowercase();
+        claim.problem.split_whitespace().map(word)
+    }
+    one.path == other.path && words(one).eq(words(other))
+}

@@ -1,0 +1,140 @@
+//! What comes of a step, and what people ask of a running build.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cancel, CommitId, FindingId, Limits, Park, RecordId, Stop, TreeId};
+use crate::spec::CriterionId;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    Base { tree: TreeId, limits: Limits },
+    /// `work` is the implementer's tree, taken however its turn ended.
+    Turn { work: Option<Snapshot>, result: TurnResult },
+    Checked(Evidence),
+    Committed(CommitId),
+    Pushed { branch: String },
+    Published { url: Option<String> },
+    Woke,
+    /// The step cannot be done, and trying again will not help.
+    Stopped(Stop),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum TurnResult {
+    Report(Report),
+    /// No valid report, and why.
+    Failed(String),
+    Parked(Park),
+    Stopped(Stop),
+    /// Cut off to take an input. Unless that ends the build, the turn is asked for again.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Cancel(Cancel),
+}
+
+/// The result of a check that code ran on one tree.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub tree: TreeId,
+    pub record: RecordId,
+    pub passed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Snapshot {
+    pub tree: TreeId,
+    pub breaches: Vec<Breach>,
+}
+
+/// A change that may never be pushed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Breach {
+    pub path: String,
+    pub rule: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Report {
+    Shaping(Shaping),
+    Delivery(Delivery),
+    Verdict(Verdict),
+    Ruling(Ruling),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Shaping {
+    pub criteria: Vec<String>,
+    pub questions: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Delivery {
+    pub status: DeliveryStatus,
+    pub summary: String,
+    pub concerns: Vec<Concern>,
+    pub disputes: Vec<Dispute>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum DeliveryStatus {
+    Delivered,
+    Partial { remaining: String },
+    Blocked,
+}
+
+/// One commit that the implementer proposes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Concern {
+    pub message: String,
+    pub paths: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Dispute {
+    pub finding: FindingId,
+    pub evidence: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Verdict {
+    pub approve: bool,
+    pub criteria: Vec<Assessment>,
+    pub findings: Vec<Claim>,
+    pub exercised: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assessment {
+    pub id: CriterionId,
+    pub met: bool,
+    pub evidence: String,
+}
+
+/// A finding in the reviewer's words.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub restates: Option<FindingId>,
+    pub severity: Severity,
+    pub path: String,
+    pub line: Option<u32>,
+    pub problem: String,
+    pub evidence: Option<String>,
+    pub repro: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Blocking,
+    Minor,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub upheld: bool,
+    pub reason: String,
+}

@@ -1,0 +1,197 @@
+//! The review rounds, and the judge who settles disputes.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::findings::Findings;
+use super::task::Submission;
+use super::{
+    Assessment, Claim, Evidence, Finding, FindingId, Job, MAX_ROUNDS, Progress, Ruling, Severity, Stall, Stop, TreeId,
+    Verdict,
+};
+use crate::spec::Criterion;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    state: State,
+    max_rounds: u8,
+    rounds: Vec<Round>,
+    findings: Findings,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    AwaitingWork,
+    Reviewing(Evidence),
+    Judging { tree: TreeId, finding: FindingId },
+    Approved(TreeId),
+    Stopped(Stop),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    pub gate: Evidence,
+    /// Whether the reviewer itself approved, with nothing against it.
+    pub approved: bool,
+    /// One for each criterion of the spec, in its order.
+    pub criteria: Vec<Assessment>,
+    pub exercised: Vec<String>,
+    /// What blocked, before any ruling.
+    pub blockers: BTreeSet<FindingId>,
+    pub judged: BTreeSet<FindingId>,
+}
+
+pub enum Answer {
+    Approved(TreeId),
+    Rework(Vec<Finding>),
+}
+
+impl Review {
+    pub fn new(max_rounds: u8) -> Self {
+        let max_rounds = max_rounds.clamp(1, MAX_ROUNDS);
+        Self { state: State::AwaitingWork, max_rounds, rounds: Vec::new(), findings: Findings::default() }
+    }
+
+    pub fn next(&self) -> Progress<Job, Answer> {
+        let open = || self.findings.open().cloned().collect();
+        match (&self.state, self.findings.contested()) {
+            (State::Reviewing(gate), _) => Progress::Next(Job::Review { gate: gate.clone(), open: open() }),
+            (State::Judging { tree, .. }, Some(finding)) => Progress::Next(Job::Judge {
+                tree: tree.clone(),
+                finding: Box::new(finding.clone()),
+                unmet: self.resting_on_last_blocker(),
+            }),
+            (State::AwaitingWork | State::Judging { .. }, _) => Progress::Done(Answer::Rework(open())),
+            (State::Approved(tree), _) => Progress::Done(Answer::Approved(tree.clone())),
+            (State::Stopped(stop), _) => Progress::Stop(stop.clone()),
+        }
+    }
+
+    pub fn submit(&mut self, submission: Submission) {
+        for dispute in submission.disputes {
+            self.findings.dispute(dispute);
+        }
+        let seen = self.rounds.iter().any(|round| round.gate.tree == submission.gate.tree);
+        self.state = if seen && self.findings.contested().is_none() {
+            State::Stopped(Stop::NoProgress(Stall::SameTree))
+        } else {
+            State::Reviewing(submission.gate)
+        };
+    }
+
+    /// Refuses a verdict that gives the implementer nothing to act on.
+    pub fn reviewed(&mut self, verdict: Verdict, spec: &[Criterion]) -> Result<(), String> {
+        let State::Reviewing(gate) = self.state.clone() else { return Ok(()) };
+        let criteria: Vec<Assessment> = spec.iter().map(|criterion| assess(criterion, &verdict.criteria)).collect();
+        let mut claims = verdict.findings;
+        let blocks = |claims: &[Claim]| claims.iter().any(|claim| claim.severity == Severity::Blocking);
+        if !blocks(&claims) {
+            let unmet = spec.iter().zip(&criteria).filter(|(_, assessment)| !assessment.met);
+            claims.extend(unmet.map(|(criterion, assessment)| unmet_claim(criterion, assessment)));
+        }
+        let approved = !blocks(&claims);
+        if approved && !verdict.approve {
+            return Err("`request_changes` needs a blocking finding or a criterion that is not met".into());
+        }
+        self.findings.review(self.round(), claims);
+        self.rounds.push(Round {
+            gate: gate.clone(),
+            approved,
+            criteria,
+            exercised: verdict.exercised,
+            blockers: self.findings.open_ids(),
+            judged: BTreeSet::new(),
+        });
+        self.state = self.conclude(gate.tree);
+        Ok(())
+    }
+
+    pub fn ruled(&mut self, ruling: Ruling) {
+        let State::Judging { tree, finding } = self.state.clone() else { return };
+        self.findings.rule(finding, ruling);
+        if let Some(round) = self.rounds.last_mut() {
+            round.judged.insert(finding);
+        }
+        self.state = self.conclude(tree);
+    }
+
+    fn conclude(&self, tree: TreeId) -> State {
+        let open = self.findings.open_ids();
+        let repeated = matches!(self.rounds.as_slice(), [.., before, last]
+            if last.judged.is_empty() && self.left_open_by(before) == open);
+        if let Some(finding) = self.findings.contested() {
+            State::Judging { tree, finding: finding.id }
+        } else if open.is_empty() {
+            State::Approved(tree)
+        } else if repeated {
+            State::Stopped(Stop::NoProgress(Stall::SameFindings))
+        } else if self.verdicts() >= self.max_rounds {
+            State::Stopped(Stop::MaxRounds)
+        } else {
+            State::AwaitingWork
+        }
+    }
+
+    fn left_open_by(&self, round: &Round) -> BTreeSet<FindingId> {
+        let overruled = |id: &FindingId| {
+            let mut findings = self.findings.all().iter();
+            findings.any(|finding| finding.id == *id && finding.ruling.as_ref().is_some_and(|ruling| !ruling.upheld))
+        };
+        round.blockers.iter().copied().filter(|id| !overruled(id)).collect()
+    }
+
+    /// Overruling the last blocker approves the build, so its judge must also weigh the criteria held unmet.
+    fn resting_on_last_blocker(&self) -> Vec<String> {
+        let round = self.rounds.last().filter(|_| self.findings.open().count() == 1);
+        let unmet = round.into_iter().flat_map(|round| &round.criteria).filter(|assessment| !assessment.met);
+        unmet.map(|assessment| format!("{}: {}", assessment.id, assessment.evidence)).collect()
+    }
+
+    fn verdicts(&self) -> u8 {
+        u8::try_from(self.rounds.len()).unwrap_or(u8::MAX)
+    }
+
+    /// The round that is under way, from 1.
+    pub fn round(&self) -> u8 {
+        match self.state {
+            State::AwaitingWork | State::Reviewing(_) => self.verdicts() + 1,
+            _ => self.verdicts(),
+        }
+    }
+
+    pub fn max_rounds(&self) -> u8 {
+        self.max_rounds
+    }
+
+    pub fn rounds(&self) -> &[Round] {
+        &self.rounds
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.findings.all()
+    }
+}
+
+/// A criterion is met only when the reviewer says so, and nowhere says otherwise.
+fn assess(criterion: &Criterion, given: &[Assessment]) -> Assessment {
+    let weakest = given.iter().filter(|assessment| assessment.id == criterion.id).min_by_key(|one| one.met);
+    weakest.cloned().unwrap_or_else(|| Assessment {
+        id: criterion.id,
+        met: false,
+        evidence: "The reviewer did not confirm it.".into(),
+    })
+}
+
+fn unmet_claim(criterion: &Criterion, assessment: &Assessment) -> Claim {
+    Claim {
+        restates: None,
+        severity: Severity::Blocking,
+        path: String::new(),
+        line: None,
+        problem: format!("{} is not met: {}", criterion.id, criterion.text),
+        evidence: Some(assessment.evidence.clone()),
+        repro: None,
+    }
+}

@@ -1,0 +1,101 @@
+//! Why a build ends without a pull request, or rests.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Breach, RecordId, Role};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    NeedsSpec { questions: Vec<String> },
+    /// The repository's settings cannot be read.
+    Config { problem: String },
+    NoGate,
+    Environment(Trouble),
+    Blocked { summary: String },
+    NoChanges { summary: String },
+    GateRed(RecordId),
+    Breaches(Vec<Breach>),
+    NoProgress(Stall),
+    MaxRounds,
+    AgentFailed { role: Role, problem: String },
+    Budget { cap: Cap, limit: String },
+    /// A wait that the host cannot sit out.
+    Quota(Park),
+    /// The branch or the pull request was refused.
+    Undeliverable(Trouble),
+    Cancelled(Cancel),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trouble {
+    pub problem: String,
+    pub remedy: String,
+    pub output: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stall {
+    SameTree,
+    SameFindings,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cap {
+    Stage,
+    Build,
+    UnpricedTokens,
+    Day,
+    Launches,
+    Provider,
+}
+
+/// A rest that ends by itself and costs no round.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Park {
+    pub cap: Cap,
+    /// Seconds since the Unix epoch.
+    pub until: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cancel {
+    LabelRemoved,
+    IssueClosed,
+    Interrupted,
+}
+
+impl Stop {
+    /// The `reason` that programs see.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::NeedsSpec { .. } => "needs_spec",
+            Self::Config { .. } => "config",
+            Self::NoGate => "no_gate",
+            Self::Environment(_) => "environment",
+            Self::Blocked { .. } => "blocked",
+            Self::NoChanges { .. } => "no_changes",
+            Self::GateRed(_) | Self::Breaches(_) => "gate_red",
+            Self::NoProgress(_) => "no_progress",
+            Self::MaxRounds => "max_rounds",
+            Self::AgentFailed { .. } => "agent_failed",
+            Self::Budget { .. } => "budget",
+            Self::Quota(_) => "quota",
+            Self::Undeliverable(_) => "undeliverable",
+            Self::Cancelled(_) => "cancelled",
+        }
+    }
+}
+
+impl Trouble {
+    pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { problem: problem.into(), remedy: remedy.into(), output: None }
+    }
+
+    pub fn with_output(self, output: impl Into<String>) -> Self {
+        Self { output: Some(output.into()).filter(|output| !output.trim().is_empty()), ..self }
+    }
+}
