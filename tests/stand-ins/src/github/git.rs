@@ -1,0 +1,80 @@
+//! A bare repository on disk, worked on with the real `git`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+#[derive(Clone)]
+pub struct BareRepo {
+    pub dir: PathBuf,
+}
+
+/// Whether a commit takes the files that `.gitignore` names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ignored {
+    Take,
+    Leave,
+}
+
+/// A `git` that no setting of the machine or its user reaches.
+pub fn command() -> Command {
+    let mut git = Command::new("git");
+    git.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
+    git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
+    for role in ["AUTHOR", "COMMITTER"] {
+        git.env(format!("GIT_{role}_NAME"), "maintainer").env(format!("GIT_{role}_EMAIL"), "maintainer@example.com");
+    }
+    git
+}
+
+pub fn output(git: &mut Command) -> Result<String> {
+    let output = git.output().context("cannot start git")?;
+    let arguments: Vec<_> = git.get_args().collect();
+    ensure!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+impl BareRepo {
+    pub fn init(dir: PathBuf, default_branch: &str) -> Result<Self> {
+        output(command().args(["init", "--bare", "--template=", "--initial-branch", default_branch]).arg(&dir))?;
+        Ok(Self { dir })
+    }
+
+    fn command(&self) -> Command {
+        let mut git = command();
+        git.env("GIT_DIR", &self.dir).current_dir(&self.dir);
+        git
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Result<String> {
+        output(self.command().args(arguments))
+    }
+
+    pub fn tip(&self, branch: &str) -> Option<String> {
+        let tip = self.run(&["show-ref", "--verify", "--hash", &format!("refs/heads/{branch}")]).ok()?;
+        Some(tip.trim().to_owned())
+    }
+
+    /// Commits the files in `source` over those of `parent`, and points `branch` at the result.
+    pub fn commit(&self, branch: &str, parent: Option<&str>, source: &Path, ignored: Ignored) -> Result<String> {
+        let scratch = tempfile::tempdir()?;
+        let source = source.canonicalize().with_context(|| source.display().to_string())?;
+        let git = |arguments: &[&str]| {
+            let mut git = self.command();
+            git.env("GIT_INDEX_FILE", scratch.path().join("index")).env("GIT_WORK_TREE", &source).current_dir(&source);
+            output(git.args(arguments)).map(|text| text.trim().to_owned())
+        };
+        if let Some(parent) = parent {
+            git(&["read-tree", parent])?;
+        }
+        git(&["add", "--ignore-removal", if ignored == Ignored::Take { "--force" } else { "--no-force" }, "."])?;
+        let tree = git(&["write-tree"])?;
+        let commit = match parent {
+            Some(parent) => git(&["commit-tree", &tree, "-p", parent, "-m", "Change files"])?,
+            None => git(&["commit-tree", &tree, "-m", "Start the project"])?,
+        };
+        git(&["update-ref", &format!("refs/heads/{branch}"), &commit])?;
+        Ok(commit)
+    }
+}

@@ -1,0 +1,111 @@
+//! What people do on GitHub. Each action changes the state at once; awaiting it sends the webhook.
+//!
+//! Roles limit nothing here, since an issue form can add a label for anyone.
+
+use std::sync::Arc;
+
+use super::GitHub;
+use super::server::Shared;
+use super::state::{CommentId, GHOST, State, ThreadKey};
+use super::webhooks::{Creation, Event, Notice};
+
+/// Names an issue or a pull request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Issue {
+    pub repo: String,
+    pub number: u64,
+}
+
+impl State {
+    pub fn thread_key(&self, issue: &Issue) -> ThreadKey {
+        self.find_thread(self.repo_key(&issue.repo), issue.number).unwrap_or_else(|| panic!("there is no {issue:?}"))
+    }
+
+    fn comment_place(&self, key: ThreadKey, id: CommentId) -> usize {
+        let place = self.thread(key).comments.iter().position(|comment| comment.id == id);
+        place.unwrap_or_else(|| panic!("#{} has no {id:?}", key.number))
+    }
+}
+
+#[derive(Clone)]
+pub struct Person {
+    shared: Arc<Shared>,
+    login: String,
+}
+
+impl GitHub {
+    /// The account is made at its first use. A login that ends in `[bot]` is a bot's.
+    pub fn user(&self, login: &str) -> Person {
+        Person { shared: self.shared.clone(), login: self.shared.state().sign_up(login).login }
+    }
+
+    /// A deleted account: the `user` of its issues and comments is null.
+    pub fn ghost(&self) -> Person {
+        self.user(GHOST)
+    }
+}
+
+impl Person {
+    /// An empty body is null, as on GitHub.
+    pub fn opens_issue(&self, repo: &str, title: &str, body: &str) -> Creation<Issue> {
+        let mut state = self.shared.state();
+        let repo_key = state.repo_key(repo);
+        let key = state.open_thread(repo_key, &self.login, title, body);
+        let event = self.event(Some(state.thread_notice(key, "opened", &self.login)));
+        Creation { created: Issue { repo: repo.to_owned(), number: key.number }, event }
+    }
+
+    pub fn edits_title(&self, issue: &Issue, title: &str) -> Event {
+        self.acts(issue, |state, key| state.edit_thread(key, &self.login, Some(title), None))
+    }
+
+    pub fn edits_body(&self, issue: &Issue, body: &str) -> Event {
+        self.acts(issue, |state, key| state.edit_thread(key, &self.login, None, Some(body)))
+    }
+
+    pub fn labels(&self, issue: &Issue, label: &str) -> Event {
+        self.acts(issue, |state, key| state.add_label(key, &self.login, label))
+    }
+
+    pub fn unlabels(&self, issue: &Issue, label: &str) -> Event {
+        self.acts(issue, |state, key| state.remove_label(key, &self.login, label))
+    }
+
+    /// For a pull request, pass its `issue`.
+    pub fn closes(&self, issue: &Issue) -> Event {
+        self.acts(issue, |state, key| state.set_closed(key, &self.login, true))
+    }
+
+    pub fn reopens(&self, issue: &Issue) -> Event {
+        self.acts(issue, |state, key| state.set_closed(key, &self.login, false))
+    }
+
+    pub fn comments(&self, issue: &Issue, body: &str) -> Creation<CommentId> {
+        let mut state = self.shared.state();
+        let key = state.thread_key(issue);
+        let (comment, notice) = state.add_comment(key, &self.login, body);
+        Creation { created: comment.id, event: self.event(Some(notice)) }
+    }
+
+    pub fn edits_comment(&self, issue: &Issue, id: CommentId, body: &str) -> Event {
+        self.acts(issue, |state, key| Some(state.edit_comment(key, state.comment_place(key, id), &self.login, body).1))
+    }
+
+    pub fn deletes_comment(&self, issue: &Issue, id: CommentId) -> Event {
+        self.acts(issue, |state, key| {
+            let place = state.comment_place(key, id);
+            let comment = state.thread_mut(key).comments.remove(place);
+            Some(state.comment_notice(key, "deleted", &self.login, &comment))
+        })
+    }
+
+    fn acts(&self, issue: &Issue, change: impl FnOnce(&mut State, ThreadKey) -> Option<Notice>) -> Event {
+        let mut state = self.shared.state();
+        let key = state.thread_key(issue);
+        self.event(change(&mut state, key))
+    }
+
+    fn event(&self, notice: Option<Notice>) -> Event {
+        Event { shared: self.shared.clone(), notice }
+    }
+}

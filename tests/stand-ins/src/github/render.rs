@@ -1,0 +1,170 @@
+//! State as GitHub's JSON. Only fields with a meaning here are written; the schemas fill in the rest.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::app;
+use super::state::{Account, GHOST, Label, RepoKey, Role, State, StoredComment, ThreadKey};
+use super::webhooks::Notice;
+
+const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
+const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+impl State {
+    pub fn user_json(&self, account: &Account) -> Value {
+        let login = utf8_percent_encode(&account.login, SEGMENT);
+        let kind = if account.login.ends_with("[bot]") {
+            "Bot"
+        } else if account.login == app::OWNER || self.repos.iter().any(|repo| repo.owner == account.login) {
+            "Organization"
+        } else {
+            "User"
+        };
+        json!({
+            "id": account.id,
+            "login": account.login,
+            "type": kind,
+            "gravatar_id": "",
+            "url": format!("{}/users/{login}", self.urls.api),
+            "html_url": format!("{}/{login}", self.urls.web),
+        })
+    }
+
+    fn author_json(&self, account: &Account) -> Value {
+        if account.login == GHOST { Value::Null } else { self.user_json(account) }
+    }
+
+    fn association(&self, repo: RepoKey, account: &Account) -> &'static str {
+        if self.repo(repo).role(account) == Role::None { "NONE" } else { "COLLABORATOR" }
+    }
+
+    fn api_url(&self, repo: RepoKey) -> String {
+        format!("{}/repos/{}", self.urls.api, self.repo(repo).full_name())
+    }
+
+    fn web_url(&self, repo: RepoKey) -> String {
+        format!("{}/{}", self.urls.web, self.repo(repo).full_name())
+    }
+
+    pub fn thread_url(&self, key: ThreadKey) -> String {
+        let kind = if self.thread(key).pull.is_some() { "pull" } else { "issues" };
+        format!("{}/{kind}/{}", self.web_url(key.repo), key.number)
+    }
+
+    pub fn repo_json(&self, key: RepoKey) -> Value {
+        let repo = self.repo(key);
+        json!({
+            "id": repo.id,
+            "name": repo.name,
+            "full_name": repo.full_name(),
+            "owner": self.user_json(self.account(&repo.owner)),
+            "private": true,
+            "visibility": "private",
+            "has_issues": true,
+            "default_branch": repo.default_branch,
+            "url": self.api_url(key),
+            "html_url": self.web_url(key),
+            "clone_url": format!("{}.git", self.web_url(key)),
+        })
+    }
+
+    pub fn label_json(&self, repo: RepoKey, label: &Label) -> Value {
+        let url = format!("{}/labels/{}", self.api_url(repo), utf8_percent_encode(&label.name, SEGMENT));
+        json!({"id": label.id, "name": label.name, "color": "ededed", "url": url})
+    }
+
+    pub fn labels_json(&self, key: ThreadKey) -> Value {
+        self.thread(key).labels.iter().map(|label| self.label_json(key.repo, label)).collect()
+    }
+
+    pub fn issue_json(&self, key: ThreadKey) -> Value {
+        let thread = self.thread(key);
+        let mut issue = json!({
+            "id": thread.id,
+            "number": key.number,
+            "title": thread.title,
+            "body": Some(&thread.body).filter(|body| !body.is_empty()),
+            "state": thread.state(),
+            "locked": false,
+            "user": self.author_json(&thread.author),
+            "author_association": self.association(key.repo, &thread.author),
+            "labels": self.labels_json(key),
+            "comments": thread.comments.len(),
+            "created_at": thread.created_at,
+            "updated_at": thread.updated_at,
+            "closed_at": thread.closed_at,
+            "url": format!("{}/issues/{}", self.api_url(key.repo), key.number),
+            "html_url": self.thread_url(key),
+        });
+        if thread.pull.is_some() {
+            issue["pull_request"] = json!({"html_url": self.thread_url(key)});
+        }
+        issue
+    }
+
+    pub fn pull_json(&self, key: ThreadKey) -> Value {
+        let repo = self.repo(key.repo);
+        let pull = self.thread(key).pull.as_ref().expect("a pull request");
+        let side = |branch: &str| {
+            json!({
+                "label": format!("{}:{branch}", repo.owner),
+                "ref": branch,
+                "sha": repo.git.tip(branch).as_deref().unwrap_or(NO_COMMIT),
+                "repo": self.repo_json(key.repo),
+                "user": self.user_json(self.account(&repo.owner)),
+            })
+        };
+        let mut json = self.issue_json(key);
+        json.as_object_mut().expect("an object").remove("pull_request");
+        json["url"] = format!("{}/pulls/{}", self.api_url(key.repo), key.number).into();
+        json["head"] = side(&pull.head);
+        json["base"] = side(&pull.base);
+        json["draft"] = pull.draft.into();
+        json
+    }
+
+    pub fn comment_json(&self, key: ThreadKey, comment: &StoredComment) -> Value {
+        json!({
+            "id": comment.id,
+            "body": comment.body,
+            "user": self.author_json(&comment.author),
+            "author_association": self.association(key.repo, &comment.author),
+            "created_at": comment.created_at,
+            "updated_at": comment.updated_at,
+            "url": format!("{}/issues/comments/{}", self.api_url(key.repo), comment.id.0),
+            "html_url": format!("{}#issuecomment-{}", self.thread_url(key), comment.id.0),
+            "issue_url": format!("{}/issues/{}", self.api_url(key.repo), key.number),
+        })
+    }
+
+    fn notice(&self, event: &'static str, action: &str, repo: RepoKey, sender: &str) -> Notice {
+        let payload = json!({
+            "action": action,
+            "repository": self.repo_json(repo),
+            "installation": {"id": self.account(&self.repo(repo).owner).installation_id()},
+            "sender": self.user_json(self.account(sender)),
+        });
+        Notice { event, payload }
+    }
+
+    /// For the payloads whose schema allows no null author.
+    fn issue_json_naming_ghost(&self, key: ThreadKey) -> Value {
+        let mut issue = self.issue_json(key);
+        issue["user"] = self.user_json(&self.thread(key).author);
+        issue
+    }
+
+    pub fn thread_notice(&self, key: ThreadKey, action: &str, sender: &str) -> Notice {
+        if self.thread(key).pull.is_some() {
+            let notice = self.notice("pull_request", action, key.repo, sender);
+            return notice.with("number", key.number.into()).with("pull_request", self.pull_json(key));
+        }
+        let issue = if action == "closed" { self.issue_json_naming_ghost(key) } else { self.issue_json(key) };
+        self.notice("issues", action, key.repo, sender).with("issue", issue)
+    }
+
+    pub fn comment_notice(&self, key: ThreadKey, action: &str, sender: &str, comment: &StoredComment) -> Notice {
+        let notice = self.notice("issue_comment", action, key.repo, sender);
+        notice.with("issue", self.issue_json_naming_ghost(key)).with("comment", self.comment_json(key, comment))
+    }
+}

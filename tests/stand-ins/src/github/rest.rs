@@ -1,0 +1,122 @@
+//! The way of every API call: find its route, check it, authorize it, run it, check the reply.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+
+use super::openapi::{self, Operation};
+use super::reply::{Content, Reply};
+use super::routes::{Access, Input, ROUTES, Route};
+use super::server::{Request, Shared};
+use super::state::State;
+use super::{auth, faults, webhooks};
+
+const API_VERSION: &str = "2022-11-28";
+const ENTERPRISE_PREFIX: &str = "/api/v3";
+
+pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Reply {
+    let found = find_route(&shared.state(), request);
+    let Some((route, input)) = found else {
+        let merges = request.uri.path().ends_with("/merge") || request.uri.path().ends_with("/merges");
+        shared.violation(request, if merges { "the App must never merge" } else { "unknown route" });
+        return shared.log(request, request.uri.path(), Reply::not_found());
+    };
+    let operation = openapi::rest().operation(route.method, route.template);
+    let input = match check(request, &operation, input) {
+        Ok(input) => input,
+        Err((status, problem)) => {
+            shared.violation(request, &problem);
+            return shared.log(request, route.template, Reply::error(status, &problem));
+        }
+    };
+    let land = async {
+        let mut reply = run(&mut shared.state(), request, route, input).unwrap_or_else(|refusal| refusal);
+        if let Content::Json(body) = &mut reply.content {
+            for problem in operation.finish_reply(reply.status, body) {
+                shared.violation(request, &format!("the stand-in's reply is wrong {problem}"));
+            }
+        }
+        webhooks::send_outbox(shared);
+        reply
+    };
+    faults::around(shared, request, route.template, land).await
+}
+
+fn find_route(state: &State, request: &Request) -> Option<(&'static Route, Input)> {
+    let full_path = request.uri.path();
+    let path = full_path.strip_prefix(ENTERPRISE_PREFIX).unwrap_or(full_path);
+    let root = format!("{}{}", state.urls.api, &full_path[..full_path.len() - path.len()]);
+    let path = by_name(state, path);
+    let (route, parameters) = ROUTES
+        .iter()
+        .filter(|route| route.method == request.method)
+        .find_map(|route| Some((route, match_template(route.template, &path)?)))?;
+    let query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
+    Some((route, Input { root, path, parameters, query, body: Value::Null, scope: None }))
+}
+
+/// `/repositories/{id}` stands for `/repos/{owner}/{repo}`, and is the form that `Link` headers use.
+fn by_name(state: &State, path: &str) -> String {
+    let Some(tail) = path.strip_prefix("/repositories/") else { return path.to_owned() };
+    let (id, rest) = tail.split_at(tail.find('/').unwrap_or(tail.len()));
+    let repo = state.repos.iter().find(|repo| repo.id.to_string() == id);
+    format!("/repos/{}{rest}", repo.map_or("-/-".to_owned(), |repo| repo.full_name()))
+}
+
+fn match_template(template: &str, path: &str) -> Option<HashMap<String, String>> {
+    if template.split('/').count() != path.split('/').count() {
+        return None;
+    }
+    let mut parameters = HashMap::new();
+    for (expected, segment) in template.split('/').zip(path.split('/')) {
+        if expected.starts_with('{') && !segment.is_empty() {
+            let value = percent_decode_str(segment).decode_utf8().ok()?;
+            parameters.insert(expected.trim_matches(['{', '}']).to_owned(), value.into_owned());
+        } else if expected != segment {
+            return None;
+        }
+    }
+    Some(parameters)
+}
+
+/// Refuses a request that is malformed whatever the state.
+fn check(request: &Request, operation: &Operation, input: Input) -> Result<Input, (u16, String)> {
+    if request.header("user-agent").is_none_or(str::is_empty) {
+        return Err((403, "the User-Agent header is missing".to_owned()));
+    }
+    if request.header("x-github-api-version") != Some(API_VERSION) {
+        return Err((400, format!("X-GitHub-Api-Version must be {API_VERSION}")));
+    }
+    let body = (!request.body.is_empty()).then(|| serde_json::from_slice::<Value>(&request.body)).transpose();
+    let body = body.map_err(|error| (400, format!("the body is not JSON: {error}")))?;
+    let problems = operation.request_problems(&input.parameters, &input.query, body.as_ref());
+    if !problems.is_empty() {
+        return Err((422, problems.join("; ")));
+    }
+    Ok(Input { body: body.unwrap_or_default(), ..input })
+}
+
+fn run(state: &mut State, request: &Request, route: &Route, mut input: Input) -> Result<Reply, Reply> {
+    let bad_credentials = || Reply::error(401, "Bad credentials");
+    let grant = request.credentials(&["bearer", "token"]).and_then(|token| state.grant(token));
+    match route.access {
+        Access::App => auth::verify_jwt(request.credentials(&["bearer"]).unwrap_or_default())?,
+        Access::Public if request.header("authorization").is_some() && grant.is_none() => return Err(bad_credentials()),
+        Access::Public => {}
+        // A private repository does not admit to a stranger that it exists.
+        Access::Repo(..) if request.header("authorization").is_none() => return Err(Reply::not_found()),
+        Access::Repo(permission, level) => {
+            let grant = grant.ok_or_else(bad_credentials)?;
+            let repo = state.find_repo(&format!("{}/{}", input.text("owner"), input.text("repo")));
+            let repo = repo.filter(|repo| grant.reaches(state.repo(*repo))).ok_or_else(Reply::not_found)?;
+            if !state.permits(&grant, permission, level) {
+                let refusal = Reply::error(403, "Resource not accessible by integration");
+                return Err(refusal.header("x-accepted-github-permissions", &format!("{permission}={level}")));
+            }
+            input.scope = Some((repo, grant));
+        }
+    }
+    (route.handler)(state, &input)
+}

@@ -1,0 +1,67 @@
+//! Issues, their comments and their labels.
+
+use jiff::Timestamp;
+
+use super::{Input, LONGEST_BODY, Outcome};
+use crate::github::app::BOT;
+use crate::github::reply::Reply;
+use crate::github::state::{CommentId, State};
+
+const LONGEST_LABEL: usize = 50;
+
+pub fn get(state: &mut State, input: &Input) -> Outcome {
+    Ok(Reply::json(200, state.issue_json(input.thread(state, "issue_number")?)))
+}
+
+pub fn comments(state: &mut State, input: &Input) -> Outcome {
+    let key = input.thread(state, "issue_number")?;
+    let since = input.query("since").and_then(|since| since.parse().ok()).unwrap_or(Timestamp::MIN);
+    let comments: Vec<_> = state.thread(key).comments.iter().filter(|comment| comment.updated_at >= since).collect();
+    Ok(input.page(state, &comments, |comment| state.comment_json(key, comment)))
+}
+
+pub fn comment(state: &mut State, input: &Input) -> Outcome {
+    let key = input.thread(state, "issue_number")?;
+    let (comment, notice) = state.add_comment(key, BOT, comment_body(input)?);
+    state.outbox.push(notice);
+    Ok(Reply::json(201, state.comment_json(key, &comment)))
+}
+
+pub fn edit_comment(state: &mut State, input: &Input) -> Outcome {
+    let id = CommentId(input.number("comment_id")?);
+    let (key, place) = state.find_comment(input.repo(), id).ok_or_else(Reply::not_found)?;
+    let (comment, notice) = state.edit_comment(key, place, BOT, comment_body(input)?);
+    state.outbox.push(notice);
+    // GitHub allows it, but only a forged marker would lead the App there.
+    if comment.author.login != BOT {
+        state.violations.push(format!("the App edited a comment by {}", comment.author.login));
+    }
+    Ok(Reply::json(200, state.comment_json(key, &comment)))
+}
+
+fn comment_body(input: &Input) -> Result<&str, Reply> {
+    let body = input.limited("IssueComment", "body", LONGEST_BODY)?;
+    body.filter(|body| !body.trim().is_empty())
+        .ok_or_else(|| Reply::unprocessable("IssueComment", "body cannot be blank"))
+}
+
+pub fn add_labels(state: &mut State, input: &Input) -> Outcome {
+    let key = input.thread(state, "issue_number")?;
+    let labels = input.body["labels"].as_array().into_iter().flatten();
+    let names: Vec<_> = labels.filter_map(|label| label.as_str().or(label["name"].as_str())).collect();
+    if names.is_empty() || names.iter().any(|name| name.trim().is_empty() || name.chars().count() > LONGEST_LABEL) {
+        return Err(Reply::invalid("Label", "name", "invalid"));
+    }
+    for name in names {
+        let notice = state.add_label(key, BOT, name);
+        state.outbox.extend(notice);
+    }
+    Ok(Reply::json(200, state.labels_json(key)))
+}
+
+pub fn remove_label(state: &mut State, input: &Input) -> Outcome {
+    let key = input.thread(state, "issue_number")?;
+    let notice = state.remove_label(key, BOT, input.text("name"));
+    state.outbox.push(notice.ok_or_else(|| Reply::error(404, "Label does not exist"))?);
+    Ok(Reply::json(200, state.labels_json(key)))
+}

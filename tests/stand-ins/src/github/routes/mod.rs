@@ -1,0 +1,132 @@
+//! The API calls that the App may make. Any other call is a violation.
+
+mod apps;
+mod issues;
+mod pulls;
+mod repos;
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value;
+
+use super::app::Level::{self, Read, Write};
+use super::auth::Grant;
+use super::reply::Reply;
+use super::state::{RepoKey, State, ThreadKey};
+use Access::{App, Public, Repo};
+
+const LONGEST_BODY: usize = 65_536;
+const DEFAULT_PAGE: usize = 30;
+const LARGEST_PAGE: usize = 100;
+
+/// Templates are spelled as in GitHub's OpenAPI description, which is looked up by them.
+#[rustfmt::skip]
+pub const ROUTES: &[Route] = &[
+    route("GET", "/app", App, apps::get_app),
+    route("POST", "/app/installations/{installation_id}/access_tokens", App, apps::create_token),
+    route("GET", "/users/{username}", Public, apps::get_user),
+    route("GET", "/repos/{owner}/{repo}", Repo("metadata", Read), repos::get),
+    route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission", Repo("metadata", Read), repos::permission),
+    route("GET", "/repos/{owner}/{repo}/issues/{issue_number}", Repo("issues", Read), issues::get),
+    route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Read), issues::comments),
+    route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Write), issues::comment),
+    route("PATCH", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Write), issues::edit_comment),
+    route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/labels", Repo("issues", Write), issues::add_labels),
+    route("DELETE", "/repos/{owner}/{repo}/issues/{issue_number}/labels/{name}", Repo("issues", Write), issues::remove_label),
+    route("GET", "/repos/{owner}/{repo}/pulls", Repo("pull_requests", Read), pulls::list),
+    route("POST", "/repos/{owner}/{repo}/pulls", Repo("pull_requests", Write), pulls::create),
+    route("PATCH", "/repos/{owner}/{repo}/pulls/{pull_number}", Repo("pull_requests", Write), pulls::update),
+];
+
+type Outcome = Result<Reply, Reply>;
+type Handler = fn(&mut State, &Input) -> Outcome;
+
+pub struct Route {
+    pub method: &'static str,
+    pub template: &'static str,
+    pub access: Access,
+    pub handler: Handler,
+}
+
+const fn route(method: &'static str, template: &'static str, access: Access, handler: Handler) -> Route {
+    Route { method, template, access, handler }
+}
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// The App's JWT.
+    App,
+    /// An installation token or nothing, but not a JWT.
+    Public,
+    /// An installation token that reaches the repository and holds this permission.
+    Repo(&'static str, Level),
+}
+
+/// A request that fits its description.
+pub struct Input {
+    /// The API's URL as the caller used it, with or without the Enterprise prefix.
+    pub root: String,
+    pub path: String,
+    pub parameters: HashMap<String, String>,
+    pub query: HashMap<String, String>,
+    pub body: Value,
+    /// Set on [`Access::Repo`] routes.
+    pub scope: Option<(RepoKey, Grant)>,
+}
+
+impl Input {
+    pub fn text(&self, parameter: &str) -> &str {
+        &self.parameters[parameter]
+    }
+
+    fn number(&self, parameter: &str) -> Result<u64, Reply> {
+        self.text(parameter).parse().map_err(|_| Reply::not_found())
+    }
+
+    fn query(&self, name: &str) -> Option<&str> {
+        self.query.get(name).map(String::as_str)
+    }
+
+    fn scope(&self) -> &(RepoKey, Grant) {
+        self.scope.as_ref().expect("a route with `Access::Repo`")
+    }
+
+    fn repo(&self) -> RepoKey {
+        self.scope().0
+    }
+
+    fn thread(&self, state: &State, parameter: &str) -> Result<ThreadKey, Reply> {
+        state.find_thread(self.repo(), self.number(parameter)?).ok_or_else(Reply::not_found)
+    }
+
+    /// A text field of the body, refused when it has more than `most` characters.
+    fn limited(&self, resource: &str, field: &str, most: usize) -> Result<Option<&str>, Reply> {
+        match self.body[field].as_str() {
+            Some(text) if text.chars().count() > most => {
+                Err(Reply::unprocessable(resource, &format!("{field} is too long (maximum is {most} characters)")))
+            }
+            text => Ok(text),
+        }
+    }
+
+    /// The page of `items` that the query asks for, with links to its neighbours.
+    fn page<T>(&self, state: &State, items: &[T], render: impl Fn(&T) -> Value) -> Reply {
+        let positive = |name| self.query(name)?.parse::<usize>().ok().filter(|number| *number > 0);
+        let size = positive("per_page").unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE);
+        let page = positive("page").unwrap_or(1);
+        let last = items.len().div_ceil(size);
+        let reply = Reply::json(200, items.chunks(size).nth(page - 1).into_iter().flatten().map(render).collect());
+
+        let tail: String = self.path.split('/').skip(4).map(|segment| format!("/{segment}")).collect();
+        let link = |(relation, page): (&str, usize)| {
+            let kept: BTreeMap<_, _> = self.query.iter().filter(|(name, _)| *name != "page").collect();
+            let mut query = url::form_urlencoded::Serializer::new(String::new());
+            let query = query.extend_pairs(kept).append_pair("page", &page.to_string()).finish();
+            format!("<{}/repositories/{}{tail}?{query}>; rel=\"{relation}\"", self.root, state.repo(self.repo()).id)
+        };
+        let earlier = (page > 1).then(|| [("prev", page - 1), ("first", 1)]);
+        let later = (page < last).then(|| [("next", page + 1), ("last", last)]);
+        let links: Vec<_> = earlier.into_iter().chain(later).flatten().map(link).collect();
+        if links.is_empty() { reply } else { reply.header("link", &links.join(", ")) }
+    }
+}

@@ -1,0 +1,24 @@
+//! A repository and who may write to it.
+
+use serde_json::json;
+
+use super::{Input, Outcome};
+use crate::github::reply::Reply;
+use crate::github::state::{Role, State};
+
+pub fn get(state: &mut State, input: &Input) -> Outcome {
+    Ok(Reply::json(200, state.repo_json(input.repo())))
+}
+
+pub fn permission(state: &mut State, input: &Input) -> Outcome {
+    let account = state.find_account(input.text("username")).ok_or_else(Reply::not_found)?;
+    let role = state.repo(input.repo()).role(account);
+    let permission = match role {
+        Role::Maintain => Role::Write,
+        Role::Triage => Role::Read,
+        role => role,
+    };
+    let mut user = state.user_json(account);
+    user["role_name"] = json!(role);
+    Ok(Reply::json(200, json!({"permission": permission, "role_name": role, "user": user})))
+}

@@ -1,0 +1,319 @@
+//! Everything that GitHub remembers, and the changes that both people and the App can make.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::app::{self, Permissions};
+use super::auth::Token;
+use super::faults::Intercept;
+use super::git::BareRepo;
+use super::inspect::Call;
+use super::webhooks::{Attempt, Notice};
+
+/// The login that GitHub shows for a deleted account.
+pub const GHOST: &str = "ghost";
+
+#[derive(Default)]
+pub struct State {
+    pub urls: Urls,
+    ids_given: u64,
+    accounts: Vec<Account>,
+    pub repos: Vec<Repo>,
+    pub tokens: BTreeMap<String, Token>,
+    pub webhook_url: Option<String>,
+    /// Events that the App's own calls caused, until they are sent.
+    pub outbox: Vec<Notice>,
+    pub attempts: Vec<Attempt>,
+    pub intercepts: Vec<Intercept>,
+    pub calls: Vec<Call>,
+    pub needed: Permissions,
+    pub violations: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Urls {
+    pub api: String,
+    pub web: String,
+}
+
+#[derive(Clone)]
+pub struct Account {
+    pub id: u64,
+    pub login: String,
+}
+
+impl Account {
+    pub fn installation_id(&self) -> u64 {
+        self.id + 1_000_000_000
+    }
+}
+
+/// A person's role in a repository.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Admin,
+    Maintain,
+    Write,
+    Triage,
+    Read,
+    None,
+}
+
+/// A repository's place in [`State::repos`].
+#[derive(Clone, Copy)]
+pub struct RepoKey(usize);
+
+/// An issue or a pull request that is known to exist.
+#[derive(Clone, Copy)]
+pub struct ThreadKey {
+    pub repo: RepoKey,
+    pub number: u64,
+}
+
+pub struct Repo {
+    pub id: u64,
+    pub owner: String,
+    pub name: String,
+    pub default_branch: String,
+    pub git: BareRepo,
+    /// By account id.
+    pub roles: BTreeMap<u64, Role>,
+    pub labels: Vec<Label>,
+    pub threads: BTreeMap<u64, Thread>,
+    pub push_rule: Option<String>,
+}
+
+impl Repo {
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
+    }
+
+    pub fn role(&self, account: &Account) -> Role {
+        self.roles.get(&account.id).copied().unwrap_or(Role::None)
+    }
+}
+
+#[derive(Clone)]
+pub struct Label {
+    pub id: u64,
+    pub name: String,
+}
+
+impl Label {
+    fn is(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase()
+    }
+}
+
+/// An issue or a pull request. They share numbers, labels and comments.
+pub struct Thread {
+    pub id: u64,
+    pub author: Account,
+    pub title: String,
+    pub body: String,
+    pub labels: Vec<Label>,
+    pub comments: Vec<StoredComment>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub closed_at: Option<Timestamp>,
+    pub pull: Option<Pull>,
+}
+
+impl Thread {
+    pub fn state(&self) -> &'static str {
+        if self.closed_at.is_some() { "closed" } else { "open" }
+    }
+}
+
+#[derive(Clone)]
+pub struct Pull {
+    pub head: String,
+    pub base: String,
+    pub draft: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct CommentId(pub u64);
+
+#[derive(Clone)]
+pub struct StoredComment {
+    pub id: CommentId,
+    pub author: Account,
+    pub body: String,
+    pub earlier_bodies: Vec<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// GitHub's times are whole seconds.
+pub fn now() -> Timestamp {
+    Timestamp::from_second(Timestamp::now().as_second()).expect("the present")
+}
+
+impl State {
+    pub fn new(urls: Urls) -> Self {
+        let mut state = Self { urls, ..Self::default() };
+        for login in [app::OWNER, app::BOT, GHOST] {
+            state.sign_up(login);
+        }
+        state
+    }
+
+    /// Ids do not fit 32 bits, and no two things share one.
+    pub fn next_id(&mut self) -> u64 {
+        self.ids_given += 1;
+        5_000_000_000 + self.ids_given
+    }
+
+    pub fn sign_up(&mut self, login: &str) -> Account {
+        if self.find_account(login).is_none() {
+            let id = self.next_id();
+            self.accounts.push(Account { id, login: login.to_owned() });
+        }
+        self.account(login).clone()
+    }
+
+    pub fn find_account(&self, login: &str) -> Option<&Account> {
+        self.accounts.iter().find(|account| account.login.eq_ignore_ascii_case(login))
+    }
+
+    pub fn account(&self, login: &str) -> &Account {
+        self.find_account(login).unwrap_or_else(|| panic!("no account is named {login}"))
+    }
+
+    pub fn find_repo(&self, full_name: &str) -> Option<RepoKey> {
+        self.repos.iter().position(|repo| repo.full_name().eq_ignore_ascii_case(full_name)).map(RepoKey)
+    }
+
+    pub fn repo_key(&self, full_name: &str) -> RepoKey {
+        self.find_repo(full_name).unwrap_or_else(|| panic!("no repository is named {full_name}"))
+    }
+
+    pub fn repo(&self, key: RepoKey) -> &Repo {
+        &self.repos[key.0]
+    }
+
+    pub fn repo_mut(&mut self, key: RepoKey) -> &mut Repo {
+        &mut self.repos[key.0]
+    }
+
+    pub fn find_thread(&self, repo: RepoKey, number: u64) -> Option<ThreadKey> {
+        self.repo(repo).threads.contains_key(&number).then_some(ThreadKey { repo, number })
+    }
+
+    pub fn thread(&self, key: ThreadKey) -> &Thread {
+        &self.repo(key.repo).threads[&key.number]
+    }
+
+    /// Counts as an update.
+    pub fn thread_mut(&mut self, key: ThreadKey) -> &mut Thread {
+        let thread = self.repo_mut(key.repo).threads.get_mut(&key.number).expect("a key names a thread");
+        thread.updated_at = now();
+        thread
+    }
+
+    pub fn pulls(&self, repo: RepoKey) -> impl DoubleEndedIterator<Item = (ThreadKey, &Thread, &Pull)> {
+        let threads = self.repo(repo).threads.iter();
+        threads.filter_map(move |(&number, thread)| Some((ThreadKey { repo, number }, thread, thread.pull.as_ref()?)))
+    }
+
+    pub fn open_thread(&mut self, repo: RepoKey, author: &str, title: &str, body: &str) -> ThreadKey {
+        let thread = Thread {
+            id: self.next_id(),
+            author: self.account(author).clone(),
+            title: title.to_owned(),
+            body: body.to_owned(),
+            labels: Vec::new(),
+            comments: Vec::new(),
+            created_at: now(),
+            updated_at: now(),
+            closed_at: None,
+            pull: None,
+        };
+        let threads = &mut self.repo_mut(repo).threads;
+        let number = threads.last_key_value().map_or(1, |(last, _)| last + 1);
+        threads.insert(number, thread);
+        ThreadKey { repo, number }
+    }
+
+    /// A label keeps the spelling of its first use in the repository. Adding it again is no event.
+    pub fn add_label(&mut self, key: ThreadKey, sender: &str, name: &str) -> Option<Notice> {
+        if self.thread(key).labels.iter().any(|label| label.is(name)) {
+            return None;
+        }
+        let known = self.repo(key.repo).labels.iter().find(|label| label.is(name)).cloned();
+        let label = known.unwrap_or_else(|| {
+            let label = Label { id: self.next_id(), name: name.to_owned() };
+            self.repo_mut(key.repo).labels.push(label.clone());
+            label
+        });
+        self.thread_mut(key).labels.push(label.clone());
+        Some(self.thread_notice(key, "labeled", sender).with("label", self.label_json(key.repo, &label)))
+    }
+
+    pub fn remove_label(&mut self, key: ThreadKey, sender: &str, name: &str) -> Option<Notice> {
+        let position = self.thread(key).labels.iter().position(|label| label.is(name))?;
+        let label = self.thread_mut(key).labels.remove(position);
+        Some(self.thread_notice(key, "unlabeled", sender).with("label", self.label_json(key.repo, &label)))
+    }
+
+    pub fn set_closed(&mut self, key: ThreadKey, sender: &str, closed: bool) -> Option<Notice> {
+        if self.thread(key).closed_at.is_some() == closed {
+            return None;
+        }
+        self.thread_mut(key).closed_at = closed.then(now);
+        Some(self.thread_notice(key, if closed { "closed" } else { "reopened" }, sender))
+    }
+
+    pub fn edit_thread(
+        &mut self,
+        key: ThreadKey,
+        sender: &str,
+        title: Option<&str>,
+        body: Option<&str>,
+    ) -> Option<Notice> {
+        let thread = self.thread_mut(key);
+        let mut changes = serde_json::Map::new();
+        for (name, text, new) in [("title", &mut thread.title, title), ("body", &mut thread.body, body)] {
+            if let Some(new) = new.filter(|new| *new != text.as_str()) {
+                changes.insert(name.to_owned(), serde_json::json!({"from": std::mem::replace(text, new.to_owned())}));
+            }
+        }
+        (!changes.is_empty()).then(|| self.thread_notice(key, "edited", sender).with("changes", changes.into()))
+    }
+
+    pub fn add_comment(&mut self, key: ThreadKey, author: &str, body: &str) -> (StoredComment, Notice) {
+        let comment = StoredComment {
+            id: CommentId(self.next_id()),
+            author: self.account(author).clone(),
+            body: body.to_owned(),
+            earlier_bodies: Vec::new(),
+            created_at: now(),
+            updated_at: now(),
+        };
+        self.thread_mut(key).comments.push(comment.clone());
+        let notice = self.comment_notice(key, "created", author, &comment);
+        (comment, notice)
+    }
+
+    /// The thread that holds a comment, and the comment's place in it.
+    pub fn find_comment(&self, repo: RepoKey, id: CommentId) -> Option<(ThreadKey, usize)> {
+        self.repo(repo).threads.iter().find_map(|(&number, thread)| {
+            Some((ThreadKey { repo, number }, thread.comments.iter().position(|comment| comment.id == id)?))
+        })
+    }
+
+    pub fn edit_comment(&mut self, key: ThreadKey, place: usize, sender: &str, body: &str) -> (StoredComment, Notice) {
+        let comment = &mut self.thread_mut(key).comments[place];
+        let earlier = std::mem::replace(&mut comment.body, body.to_owned());
+        let changes = serde_json::json!({"body": {"from": earlier}});
+        comment.earlier_bodies.push(earlier);
+        comment.updated_at = now();
+        let comment = comment.clone();
+        let notice = self.comment_notice(key, "edited", sender, &comment).with("changes", changes);
+        (comment, notice)
+    }
+}

@@ -1,0 +1,81 @@
+//! The stand-in's own tests, through HTTP and the real `git`.
+
+mod api;
+mod auth;
+mod faults;
+mod transport;
+mod webhooks;
+
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use reqwest::header::HeaderMap;
+use serde_json::{Value, json};
+
+use super::webhooks::CLIENT;
+use super::{GitHub, Issue};
+
+const SHOP: &str = "acme/shop";
+const COMMENTS: &str = "/repos/acme/shop/issues/1/comments";
+const LABELS: &str = "/repos/acme/shop/issues/1/labels";
+const PULLS: &str = "/repos/acme/shop/pulls";
+
+/// A GitHub with one repository and one issue, and a client with a full installation token.
+async fn shop() -> (GitHub, Issue, Client) {
+    let github = GitHub::start().await;
+    github.create_repo(SHOP, "main", &[("README.md", "# Shop\n")]);
+    let issue = github.user("maintainer").opens_issue(SHOP, "Add slugify", "").await;
+    let client = installation(&github, json!({})).await;
+    (github, issue, client)
+}
+
+/// A client whose JWT's times are these many seconds from now.
+fn app(github: &GitHub, issued: i64, expires: i64) -> Client {
+    let now = jiff::Timestamp::now().as_second();
+    let claims = json!({"iss": github.app_id(), "iat": now + issued, "exp": now + expires});
+    let key = EncodingKey::from_rsa_pem(github.private_key_pem().as_bytes()).unwrap();
+    let token = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key).unwrap();
+    Client { root: github.api_url(), token }
+}
+
+async fn mint(github: &GitHub, narrowing: Value) -> Answer {
+    let path = format!("/app/installations/{}/access_tokens", github.installation_id("acme"));
+    app(github, -60, 540).post(&path, narrowing).await
+}
+
+async fn installation(github: &GitHub, narrowing: Value) -> Client {
+    let minted = mint(github, narrowing).await;
+    assert_eq!(minted.status, 201, "{}", minted.json);
+    Client { root: github.api_url(), token: minted.json["token"].as_str().unwrap().to_owned() }
+}
+
+#[derive(Clone)]
+struct Client {
+    root: String,
+    token: String,
+}
+
+struct Answer {
+    status: u16,
+    headers: HeaderMap,
+    json: Value,
+}
+
+impl Client {
+    async fn get(&self, path: &str) -> Answer {
+        self.call("GET", path, Value::Null).await
+    }
+
+    async fn post(&self, path: &str, body: Value) -> Answer {
+        self.call("POST", path, body).await
+    }
+
+    async fn call(&self, method: &str, path: &str, body: Value) -> Answer {
+        let request = CLIENT.request(method.parse().unwrap(), format!("{}{path}", self.root)).bearer_auth(&self.token);
+        let request = request.header("user-agent", "test").header("x-github-api-version", "2022-11-28");
+        let answer = if body.is_null() { request } else { request.json(&body) }.send().await.unwrap();
+        Answer {
+            status: answer.status().as_u16(),
+            headers: answer.headers().clone(),
+            json: answer.json().await.unwrap(),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Git's smart HTTP protocol: `git http-backend` behind GitHub's checks.
+
+use std::io::Read;
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use tokio::io::AsyncWriteExt;
+
+use super::app::Level;
+use super::faults;
+use super::git::{self, BareRepo};
+use super::reply::Reply;
+use super::server::{LARGEST_BODY, Request, Shared};
+use super::state::{RepoKey, State};
+
+/// The `GET` that starts every fetch and push.
+pub const GIT_REFS: &str = "/{owner}/{repo}.git/info/refs";
+/// The `POST`s of a fetch.
+pub const GIT_FETCH: &str = "/{owner}/{repo}.git/git-upload-pack";
+/// The `POST` that carries a push.
+pub const GIT_PUSH: &str = "/{owner}/{repo}.git/git-receive-pack";
+
+const APP_BRANCHES: &str = "refs/heads/agent/";
+const FLUSH: &str = "0000";
+const PUSH_RESULT: &str = "application/x-git-receive-pack-result";
+
+pub async fn answer(shared: &Shared, request: &Request) -> Reply {
+    let (name, endpoint) = request.uri.path().trim_start_matches('/').rsplit_once(".git/").unwrap_or_default();
+    let (route, level) = match (request.method.as_str(), endpoint, request.uri.query()) {
+        ("GET", "info/refs", Some("service=git-upload-pack")) => (GIT_REFS, Level::Read),
+        ("GET", "info/refs", Some("service=git-receive-pack")) => (GIT_REFS, Level::Write),
+        ("POST", "git-upload-pack", None) => (GIT_FETCH, Level::Read),
+        ("POST", "git-receive-pack", None) => (GIT_PUSH, Level::Write),
+        _ => {
+            shared.violation(request, "unknown route on the git host");
+            return shared.log(request, request.uri.path(), plain(404, "Not Found"));
+        }
+    };
+    let authorized = authorize(&mut shared.state(), request, name, level);
+    let repo = match authorized {
+        Ok(repo) => repo,
+        Err(refusal) => return shared.log(request, route, refusal),
+    };
+    // Before a large push, git tries its credentials with an empty one. That is no call to log or intercept.
+    if route == GIT_PUSH && request.body == FLUSH {
+        return Reply::bytes(200, PUSH_RESULT, "");
+    }
+    let land = async {
+        serve(shared, request, repo, route, endpoint).await.unwrap_or_else(|error| {
+            shared.violation(request, &format!("{error:#}"));
+            plain(500, "Internal Server Error")
+        })
+    };
+    faults::around(shared, request, route, land).await
+}
+
+fn plain(status: u16, message: &str) -> Reply {
+    Reply::bytes(status, "text/plain; charset=utf-8", format!("{message}\n"))
+}
+
+fn authorize(state: &mut State, request: &Request, name: &str, level: Level) -> Result<RepoKey, Reply> {
+    let basic = request.credentials(&["basic"]).and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
+    let basic = String::from_utf8(basic.unwrap_or_default()).unwrap_or_default();
+    let grant = basic.strip_prefix("x-access-token:").and_then(|token| state.grant(token));
+    let grant = grant
+        .ok_or_else(|| plain(401, "Invalid username or token.").header("www-authenticate", "Basic realm=\"GitHub\""))?;
+    let repo = state.find_repo(name).filter(|repo| grant.reaches(state.repo(*repo)));
+    let repo = repo.ok_or_else(|| plain(404, "Repository not found."))?;
+    if !state.permits(&grant, "contents", level) {
+        return Err(plain(403, "Write access to repository not granted."));
+    }
+    Ok(repo)
+}
+
+async fn serve(shared: &Shared, request: &Request, repo: RepoKey, route: &str, endpoint: &str) -> Result<Reply> {
+    let (bare, rule) = {
+        let state = shared.state();
+        (state.repo(repo).git.clone(), state.repo(repo).push_rule.clone())
+    };
+    let mut unzipped = Vec::new();
+    let body = if request.header("content-encoding") == Some("gzip") {
+        let decoder = flate2::read::GzDecoder::new(&request.body[..]);
+        decoder.take(LARGEST_BODY as u64).read_to_end(&mut unzipped).context("the body is not gzip")?;
+        &unzipped
+    } else {
+        &request.body[..]
+    };
+    if route == GIT_PUSH {
+        let push = Push::parse(body).context("the push is malformed")?;
+        if let Some(stray) = push.refs.iter().find(|name| !name.starts_with(APP_BRANCHES)) {
+            shared.violation(request, &format!("a push to {stray}, outside {APP_BRANCHES}"));
+            return Ok(push.decline("The App may push only to its own branches."));
+        }
+        if let Some(rule) = rule {
+            return Ok(push.decline(&rule));
+        }
+    }
+    backend(&bare, request, endpoint, body).await
+}
+
+/// The commands at the head of a push.
+struct Push {
+    refs: Vec<String>,
+    side_band: bool,
+}
+
+impl Push {
+    fn parse(mut body: &[u8]) -> Option<Self> {
+        let mut push = Self { refs: Vec::new(), side_band: false };
+        while !body.starts_with(FLUSH.as_bytes()) {
+            let length = usize::from_str_radix(str::from_utf8(body.get(..4)?).ok()?, 16).ok()?;
+            let line = String::from_utf8_lossy(body.get(4..length)?);
+            body = &body[length..];
+            let (command, capabilities) = line.split_once('\0').unwrap_or((&line, ""));
+            push.side_band |= capabilities.contains("side-band-64k");
+            if !command.starts_with("shallow ") {
+                push.refs.push(command.trim_end().splitn(3, ' ').nth(2)?.to_owned());
+            }
+        }
+        Some(push)
+    }
+
+    fn decline(&self, rule: &str) -> Reply {
+        let packet = |line: &str| format!("{:04x}{line}", line.len() + 4);
+        let declined = |name| packet(&format!("ng {name} push declined due to repository rule violations\n"));
+        let report = packet("unpack ok\n") + &self.refs.iter().map(declined).collect::<String>() + FLUSH;
+        if !self.side_band {
+            return Reply::bytes(200, PUSH_RESULT, report);
+        }
+        let refs = self.refs.join(", ");
+        let message = packet(&format!("\x02error: GH013: Repository rule violations found for {refs}.\n\n- {rule}\n"));
+        Reply::bytes(200, PUSH_RESULT, message + &packet(&format!("\x01{report}")) + FLUSH)
+    }
+}
+
+async fn backend(bare: &BareRepo, request: &Request, endpoint: &str, body: &[u8]) -> Result<Reply> {
+    let mut backend = tokio::process::Command::from(git::command());
+    for setting in ["receive.fsckObjects=true", "receive.autoGc=false", "uploadpack.allowFilter=true"] {
+        backend.args(["-c", setting]);
+    }
+    backend
+        .arg("http-backend")
+        .env("GIT_PROJECT_ROOT", &bare.dir)
+        .env("GIT_HTTP_EXPORT_ALL", "1")
+        .env("GIT_PROTOCOL", request.header("git-protocol").unwrap_or_default())
+        .env("REMOTE_USER", "x-access-token")
+        .env("REQUEST_METHOD", request.method.as_str())
+        .env("PATH_INFO", format!("/{endpoint}"))
+        .env("QUERY_STRING", request.uri.query().unwrap_or_default())
+        .env("CONTENT_TYPE", request.header("content-type").unwrap_or_default())
+        .env("CONTENT_LENGTH", body.len().to_string());
+    backend.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    let mut child = backend.spawn().context("cannot start git http-backend")?;
+    let mut stdin = child.stdin.take().context("no pipe to git http-backend")?;
+    // Git may stop reading early, and then says why in its reply.
+    let (_, output) = tokio::join!(async move { stdin.write_all(body).await }, child.wait_with_output());
+    let output = output?;
+    ensure!(!output.stdout.is_empty(), "git http-backend: {}", String::from_utf8_lossy(&output.stderr));
+    parse_cgi(&output.stdout).context("git http-backend gave no CGI reply")
+}
+
+fn parse_cgi(output: &[u8]) -> Option<Reply> {
+    let end = output.windows(4).position(|window| window == b"\r\n\r\n")?;
+    let head = str::from_utf8(&output[..end]).ok()?;
+    let header = |name| head.lines().find_map(|line| line.strip_prefix(name));
+    let status = header("Status: ").map_or(Some(200), |status| status.get(..3)?.parse().ok())?;
+    Some(Reply::bytes(status, header("Content-Type: ").unwrap_or("text/plain"), &output[end + 4..]))
+}
