@@ -4,8 +4,12 @@ mod acp;
 mod claude;
 mod codex;
 mod command;
+mod environment;
+mod lines;
+mod notices;
 pub mod prompt;
 pub mod reports;
+mod text;
 
 use std::path::PathBuf;
 use std::time::Duration;
