@@ -1,0 +1,11 @@
+//! Everything but model calls: which hosts a sandbox may reach, and the relay that takes it there.
+
+mod address;
+mod host;
+mod policy;
+mod relay;
+
+pub use host::HostPattern;
+pub(super) use host::Target;
+pub use policy::{Egress, PublicHosts};
+pub(super) use relay::Relay;

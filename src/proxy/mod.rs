@@ -1,0 +1,23 @@
+//! The only way out of a sandbox: an HTTP proxy on a unix socket.
+//!
+//! Requests in origin form are model calls, which get the real key and are metered (`model`).
+//! `CONNECT` and absolute-form requests are egress, which is checked host by host (`egress`).
+
+mod egress;
+mod model;
+mod network;
+mod prices;
+mod server;
+mod tasks;
+#[cfg(test)]
+mod tests;
+mod traffic;
+mod usage;
+
+pub use egress::{Egress, HostPattern, PublicHosts};
+pub use model::{Call, Credential, Metering, ModelAccess, Provider, Upstream};
+pub use network::Network;
+pub use prices::{Price, Prices};
+pub use server::Proxy;
+pub use traffic::{Traffic, Trouble};
+pub use usage::Usage;

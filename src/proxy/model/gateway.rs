@@ -1,0 +1,143 @@
+//! Admits a model call: its endpoint, token, content and budget.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::response::Response;
+use http::{Request, StatusCode};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use tokio::sync::{Semaphore, oneshot};
+use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
+
+use super::endpoint::Endpoint;
+use super::exchange::{Account, Exchange};
+use super::meter::Meter;
+use super::redact::Redactor;
+use super::vet::{Vetted, vet};
+use super::{MAX_BODY_BYTES, Metering, ModelAccess, Provider, failure, headers};
+use crate::proxy::Trouble;
+use crate::proxy::tasks::Tasks;
+use crate::proxy::traffic::TrafficLog;
+
+/// A budget is overshot by at most this many calls. Further calls wait their turn.
+const MAX_CALLS_AT_ONCE: usize = 4;
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub struct Gateway {
+    access: ModelAccess,
+    client: reqwest::Client,
+    tasks: Tasks,
+    log: TrafficLog,
+    slots: Arc<Semaphore>,
+    /// Calls that have lost their client and are not yet metered.
+    abandoned: TaskTracker,
+}
+
+/// Answers any request in origin form. A run without a gateway may call no model.
+pub async fn answer(gateway: Option<&Gateway>, request: Request<Body>) -> Response {
+    let dialect = if request.uri().path().starts_with("/openai/") { Provider::OpenAi } else { Provider::Anthropic };
+    let Some(gateway) = gateway else {
+        return failure::reply(dialect, StatusCode::FORBIDDEN, "only agents may call a model");
+    };
+    let Some(endpoint) = Endpoint::of(request.method(), request.uri()) else {
+        return failure::reply(dialect, StatusCode::NOT_FOUND, "this part of the API is out of the sandbox's reach");
+    };
+    if !headers::presents_token(request.headers(), &gateway.access.token) {
+        return failure::reply(dialect, StatusCode::UNAUTHORIZED, "the key is not this turn's token");
+    }
+    gateway.call(endpoint, request).await.unwrap_or_else(|refusal| {
+        let (response, trouble) = refusal.explain(dialect);
+        if endpoint.is_metered() {
+            gateway.log.call_ended(trouble);
+        }
+        response
+    })
+}
+
+enum Refusal {
+    NoKey,
+    OutOfBudget,
+    Other(StatusCode, String),
+}
+
+impl Refusal {
+    fn internal(error: impl ToString) -> Self {
+        Self::Other(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+    }
+
+    fn explain(self, provider: Provider) -> (Response, Option<Trouble>) {
+        match self {
+            Self::NoKey => {
+                let message = format!("the operator has set no key for {provider}");
+                (failure::reply(provider, StatusCode::FORBIDDEN, &message), Some(Trouble::NoKey(provider)))
+            }
+            Self::OutOfBudget => (failure::out_of_budget(provider), None),
+            Self::Other(status, message) => {
+                (failure::reply(provider, status, &message), Some(failure::refused(status, &message)))
+            }
+        }
+    }
+}
+
+impl Gateway {
+    pub(in crate::proxy) fn new(access: ModelAccess, client: reqwest::Client, tasks: Tasks, log: TrafficLog) -> Self {
+        // Closed, it can still count; and `wait` then returns whenever the count is zero.
+        let abandoned = TaskTracker::new();
+        abandoned.close();
+        Self { access, client, tasks, log, slots: Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE)), abandoned }
+    }
+
+    async fn call(&self, endpoint: Endpoint, request: Request<Body>) -> Result<Response, Refusal> {
+        // Taken before the body is read, so that it bounds memory too.
+        let slot = self.slots.clone().acquire_owned().await.map_err(Refusal::internal)?;
+        let (head, body) = request.into_parts();
+        let body = read(body).await?;
+        let (vetted, slot) =
+            tokio::task::spawn_blocking(move || (vet(endpoint, &body), slot)).await.map_err(Refusal::internal)?;
+        let Vetted { model, body, prompt_bytes } =
+            vetted.map_err(|unfit| Refusal::Other(StatusCode::BAD_REQUEST, unfit.to_string()))?;
+
+        let provider = endpoint.provider();
+        let upstream =
+            self.access.upstreams.iter().find(|upstream| upstream.provider == provider).ok_or(Refusal::NoKey)?;
+        let headers = headers::to_provider(&head.headers, upstream).map_err(|_| {
+            Refusal::Other(StatusCode::UNAUTHORIZED, format!("the key for {provider} has a control character in it"))
+        })?;
+        if endpoint.is_metered() && !self.may_spend().await {
+            return Err(Refusal::OutOfBudget);
+        }
+
+        let account = endpoint.is_metered().then(|| Account {
+            meter: Meter::new(endpoint, model, prompt_bytes),
+            ledger: self.access.meter.clone(),
+            log: self.log.clone(),
+        });
+        let request = self.client.post(endpoint.url(&upstream.base_url, &head.uri)).headers(headers).body(body);
+        let (exchange, response) = Exchange::new(provider, Redactor::new(upstream.credential.secret()), account);
+        let abandoned = self.abandoned.clone();
+        self.tasks.spawn_to_completion(async move {
+            exchange.run(request, abandoned).await;
+            drop(slot);
+        });
+        response.await.map_err(Refusal::internal)
+    }
+
+    async fn may_spend(&self) -> bool {
+        self.abandoned.wait().await;
+        let (question, answer) = oneshot::channel();
+        self.access.meter.send(Metering::MaySpend(question)).await.is_ok() && answer.await.unwrap_or(false)
+    }
+}
+
+async fn read(body: Body) -> Result<bytes::Bytes, Refusal> {
+    let refusal = |status, message: &str| Refusal::Other(status, message.to_owned());
+    match timeout(UPLOAD_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+        Ok(Ok(body)) => Ok(body.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => {
+            Err(refusal(StatusCode::PAYLOAD_TOO_LARGE, "the request is larger than 32 MB"))
+        }
+        Ok(Err(_)) | Err(_) => Err(refusal(StatusCode::BAD_REQUEST, "the request's body did not arrive")),
+    }
+}

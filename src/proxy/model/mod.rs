@@ -1,0 +1,90 @@
+//! Model calls. The sandbox holds only a token for its turn; the real key is added here, and every call is metered.
+
+mod endpoint;
+mod exchange;
+mod failure;
+mod gateway;
+mod headers;
+mod meter;
+mod redact;
+mod sse;
+mod vet;
+
+use std::fmt;
+
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::{mpsc, oneshot};
+use url::Url;
+
+use super::Usage;
+pub(super) use gateway::{Gateway, answer};
+
+/// The limit on a request's body, and on as much of an answer as is kept at once to meter it.
+const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provider {
+    Anthropic,
+    OpenAi,
+}
+
+impl fmt::Display for Provider {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Anthropic => "Anthropic",
+            Self::OpenAi => "OpenAI",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Credential {
+    /// Sent as the provider's own SDK sends a key.
+    ApiKey(SecretString),
+    Bearer(SecretString),
+}
+
+impl Credential {
+    fn secret(&self) -> &str {
+        let (Self::ApiKey(secret) | Self::Bearer(secret)) = self;
+        secret.expose_secret().trim()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Upstream {
+    pub provider: Provider,
+    /// With or without a final `/v1`.
+    pub base_url: Url,
+    pub credential: Credential,
+}
+
+pub struct ModelAccess {
+    /// What the agent must present as its key.
+    pub token: String,
+    pub upstreams: Vec<Upstream>,
+    pub meter: mpsc::Sender<Metering>,
+}
+
+#[derive(Debug)]
+pub enum Metering {
+    /// Asked before each call. No answer means no.
+    MaySpend(oneshot::Sender<bool>),
+    /// Sent before the client sees the end of the answer, so it precedes that client's next `MaySpend`.
+    Spent(Call),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// As the provider named it, else as it was asked for.
+    pub model: String,
+    pub usage: Usage,
+    /// Some of the usage was not reported, and comes from counting bytes.
+    pub estimated: bool,
+}
+
+/// Model names reach the ledger and reports, so they are kept short and plain.
+fn is_model_name(name: &str) -> bool {
+    (1..=200).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:/@+[]".contains(&byte))
+}
