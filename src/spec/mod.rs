@@ -1,0 +1,33 @@
+//! What an issue body says, read with no model and no I/O.
+
+mod criterion;
+mod read;
+#[cfg(test)]
+mod tests;
+mod title;
+mod visible;
+
+pub use criterion::{Criterion, CriterionId, numbered};
+pub use title::title;
+pub use visible::{visible, without_invisible};
+
+/// The acceptance criteria that `body` lists. Empty when it lists none, and also when the list might be
+/// incomplete or mixed with something else, since an agent then shapes the spec from the whole body.
+pub fn criteria(body: &str) -> Vec<Criterion> {
+    // Reading decodes entities, which can spell invisible characters.
+    numbered(read::criteria(&visible(body)).unwrap_or_default().iter().map(|text| without_invisible(text)))
+}
+
+fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+type Pattern = std::sync::LazyLock<regex::Regex>;
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($($part:expr),+ $(,)?) => {
+        std::sync::LazyLock::new(|| regex::Regex::new(concat!($($part),+)).expect("a constant pattern is valid"))
+    };
+}
+use pattern;
