@@ -1,1 +1,23 @@
-fn main(){}
+mod agent;
+mod brief;
+mod build;
+mod cli;
+mod config;
+mod gate;
+mod git;
+mod github;
+mod intake;
+mod lock;
+mod money;
+mod proxy;
+mod report;
+mod sandbox;
+mod secrets;
+mod server;
+mod spec;
+mod store;
+mod worker;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -112,6 +112,10 @@ impl Redactor {
         Self { known: forms.into() }
     }
 
+    pub fn knows_secret_in(&self, text: &str) -> bool {
+        self.known.iter().any(|secret| text.contains(secret))
+    }
+
     /// JSON and JSON lines stay valid: only what their strings hold is replaced.
     pub fn redact(&self, text: &str) -> String {
         self.redact_nested(text, MAX_JSON_NESTING)

@@ -6,8 +6,8 @@ use super::plan::Plan;
 use super::review::{Answer, Review};
 use super::task::Need;
 use super::{
-    Check, Concern, Delivery, Evidence, Finding, Job, Limits, Progress, Report, Round, Shaping, Snapshot, Step, Stop,
-    TaskSummary, TreeId, Turn,
+    Check, Concern, Delivery, Evidence, Finding, Job, Limits, Progress, RecordId, Report, Round, Shaping, Snapshot,
+    Step, Stop, TaskSummary, TreeId, Turn,
 };
 use crate::spec::{self, Criterion};
 
@@ -186,8 +186,16 @@ impl Attempt {
         &self.gates
     }
 
+    pub fn records(&self) -> Vec<RecordId> {
+        self.gates.iter().map(|(_, gate)| gate).chain(&self.baseline).map(|evidence| evidence.record).collect()
+    }
+
     pub fn rounds(&self) -> &[Round] {
         self.review.rounds()
+    }
+
+    pub fn round(&self) -> u8 {
+        self.review.round()
     }
 
     pub fn max_rounds(&self) -> u8 {

@@ -19,9 +19,21 @@ macro_rules! id {
 
 id!(TreeId(String), "");
 id!(CommitId(String), "");
-id!(#[derive(Copy)] BuildId(i64), "");
-id!(#[derive(Copy)] RecordId(i64), "");
-id!(#[derive(Copy)] FindingId(u32), "F");
+id!(
+    #[derive(Copy)]
+    BuildId(i64),
+    ""
+);
+id!(
+    #[derive(Copy)]
+    RecordId(i64),
+    ""
+);
+id!(
+    #[derive(Copy)]
+    FindingId(u32),
+    "F"
+);
 
 impl FromStr for FindingId {
     type Err = std::num::ParseIntError;

@@ -19,7 +19,7 @@ pub struct Build {
     kept: Option<TreeId>,
     /// Whether there is newer work than `kept`, which breaches a rule.
     withheld: bool,
-    branch: Option<String>,
+    pushed: Option<(String, CommitId)>,
     push_trouble: Option<Trouble>,
     pull_request: Option<String>,
 }
@@ -67,7 +67,7 @@ impl Build {
             attempt: None,
             kept: None,
             withheld: false,
-            branch: None,
+            pushed: None,
             push_trouble: None,
             pull_request: None,
         }
@@ -162,8 +162,8 @@ impl Build {
     fn wind_up(&mut self, ending: Ending, closing: Closing, outcome: Outcome) -> State {
         match (ending, closing, outcome) {
             (ending, Closing::Commit(_), Outcome::Committed(commit)) => State::Closing(ending, Closing::Push(commit)),
-            (ending, Closing::Push(_), Outcome::Pushed { branch }) => {
-                self.branch = Some(branch);
+            (ending, Closing::Push(commit), Outcome::Pushed { branch }) => {
+                self.pushed = Some((branch, commit));
                 State::Closing(ending, Closing::Announce)
             }
             (ending, Closing::Announce, Outcome::Published { url }) => {
@@ -202,12 +202,21 @@ impl Build {
 
     pub fn status(&self) -> Status {
         match (&self.state, self.stop()) {
-            (State::Parked(_), _) | (_, Some(Stop::NeedsSpec { .. } | Stop::Quota(_))) => Status::Waiting,
+            (State::Parked(_), _) | (_, Some(Stop::NeedsSpec { .. })) => Status::Waiting,
             (_, Some(Stop::Cancelled(_))) => Status::Cancelled,
             (_, Some(_)) => Status::Escalated,
             (State::Ended(_), None) => Status::Approved,
             (State::Working | State::Closing(..), None) => Status::Running,
         }
+    }
+
+    /// Why it stopped or rests, for programs.
+    pub fn reason(&self) -> Option<&'static str> {
+        self.stop().map(Stop::reason).or(self.park().map(|_| "quota"))
+    }
+
+    pub fn park(&self) -> Option<Park> {
+        if let State::Parked(park) = self.state { Some(park) } else { None }
     }
 
     pub fn attempt(&self) -> Option<&Attempt> {
@@ -219,7 +228,8 @@ impl Build {
     }
 
     pub fn tasks(&self) -> Vec<TaskSummary> {
-        let unplanned = || TaskSummary { id: "1".into(), title: self.admitted.title.clone(), status: TaskStatus::Pending };
+        let unplanned =
+            || TaskSummary { id: "1".into(), title: self.admitted.title.clone(), status: TaskStatus::Pending };
         self.attempt.as_ref().map_or_else(|| vec![unplanned()], Attempt::tasks)
     }
 
@@ -235,9 +245,9 @@ impl Build {
         self.withheld
     }
 
-    /// The branch, once it is pushed.
-    pub fn branch(&self) -> Option<&str> {
-        self.branch.as_deref()
+    /// The branch and its head, once they are pushed.
+    pub fn pushed(&self) -> Option<(&str, &CommitId)> {
+        self.pushed.as_ref().map(|(branch, head)| (branch.as_str(), head))
     }
 
     pub fn push_trouble(&self) -> Option<&Trouble> {

@@ -19,7 +19,7 @@ mod task;
 pub use attempt::{Attempt, Spec, SpecOrigin};
 pub use findings::{Finding, Standing};
 pub use ids::{BuildId, CommitId, FindingId, RecordId, TreeId};
-pub use lifecycle::{Build, Ending, Status};
+pub use lifecycle::{Build, Status};
 pub use limits::{Limits, MAX_ROUNDS};
 pub use outcome::{
     Assessment, Breach, Claim, Concern, Delivery, DeliveryStatus, Dispute, Evidence, Input, Outcome, Report, Ruling,

@@ -7,13 +7,23 @@ use crate::spec::CriterionId;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
-    Base { tree: TreeId, limits: Limits },
+    Base {
+        tree: TreeId,
+        limits: Limits,
+    },
     /// `work` is the implementer's tree, taken however its turn ended.
-    Turn { work: Option<Snapshot>, result: TurnResult },
+    Turn {
+        work: Option<Snapshot>,
+        result: TurnResult,
+    },
     Checked(Evidence),
     Committed(CommitId),
-    Pushed { branch: String },
-    Published { url: Option<String> },
+    Pushed {
+        branch: String,
+    },
+    Published {
+        url: Option<String>,
+    },
     Woke,
     /// The step cannot be done, and trying again will not help.
     Stopped(Stop),

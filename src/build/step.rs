@@ -20,7 +20,10 @@ pub enum Step {
 pub enum GitStep {
     /// Fetch the base, and freeze its config, gate and guidelines.
     ReadBase,
-    Commit { tree: TreeId, concerns: Vec<Concern> },
+    Commit {
+        tree: TreeId,
+        concerns: Vec<Concern>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -100,6 +103,15 @@ impl Job {
             Self::Implement { .. } => Stage::Implement,
             Self::Review { .. } => Stage::Review,
             Self::Judge { .. } => Stage::Judge,
+        }
+    }
+}
+
+impl Check {
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Baseline => Stage::Baseline,
+            Self::Gate(_) => Stage::Gate,
         }
     }
 }

@@ -7,21 +7,33 @@ use super::{Breach, RecordId, Role};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stop {
-    NeedsSpec { questions: Vec<String> },
+    NeedsSpec {
+        questions: Vec<String>,
+    },
     /// The repository's settings cannot be read.
-    Config { problem: String },
+    Config {
+        problem: String,
+    },
     NoGate,
     Environment(Trouble),
-    Blocked { summary: String },
-    NoChanges { summary: String },
+    Blocked {
+        summary: String,
+    },
+    NoChanges {
+        summary: String,
+    },
     GateRed(RecordId),
     Breaches(Vec<Breach>),
     NoProgress(Stall),
     MaxRounds,
-    AgentFailed { role: Role, problem: String },
-    Budget { cap: Cap, limit: String },
-    /// A wait that the host cannot sit out.
-    Quota(Park),
+    AgentFailed {
+        role: Role,
+        problem: String,
+    },
+    Budget {
+        cap: Cap,
+        limit: String,
+    },
     /// The branch or the pull request was refused.
     Undeliverable(Trouble),
     Cancelled(Cancel),
@@ -83,7 +95,6 @@ impl Stop {
             Self::MaxRounds => "max_rounds",
             Self::AgentFailed { .. } => "agent_failed",
             Self::Budget { .. } => "budget",
-            Self::Quota(_) => "quota",
             Self::Undeliverable(_) => "undeliverable",
             Self::Cancelled(_) => "cancelled",
         }

@@ -9,7 +9,7 @@ use super::{Credential, Provider, Upstream};
 const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 
 /// They choose the API's version and dialect, or keep a session on one cache.
-const TO_PROVIDER: [&str; 13] = [
+const TO_PROVIDER: [&str; 15] = [
     "accept",
     "anthropic-beta",
     "anthropic-version",
@@ -20,6 +20,8 @@ const TO_PROVIDER: [&str; 13] = [
     "user-agent",
     "x-app",
     "x-claude-code-session-id",
+    "x-session-affinity",
+    "x-session-id",
     "x-codex-beta-features",
     "x-codex-turn-state",
     "x-openai-internal-codex-responses-lite",

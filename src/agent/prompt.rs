@@ -1,0 +1,113 @@
+//! Prompts, from the templates in `prompts/`. Each starts with a part that depends only on the role and the
+//! repository, so that providers' caches hit.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior, context};
+use serde::Serialize;
+
+use crate::brief::{Base, Request};
+use crate::build::{Job, Setback, Turn};
+use crate::gate::rules::Rules;
+use crate::gate::{GateRecord, Run};
+
+const TEMPLATES: [(&str, &str); 6] = [
+    ("layout", include_str!("prompts/layout.md")),
+    ("parts", include_str!("prompts/parts.md")),
+    ("pm", include_str!("prompts/pm.md")),
+    ("implementer", include_str!("prompts/implementer.md")),
+    ("reviewer", include_str!("prompts/reviewer.md")),
+    ("judge", include_str!("prompts/judge.md")),
+];
+
+pub struct Material<'a> {
+    pub request: &'a Request,
+    pub base: &'a Base,
+    pub rules: &'a Rules,
+    pub turn: &'a Turn,
+    pub baseline: Option<&'a GateRecord>,
+    /// The record that the job refers to.
+    pub gate: Option<&'a GateRecord>,
+    /// The patch to review, and whether it was cut.
+    pub diff: Option<(String, bool)>,
+    pub blocked_hosts: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    command: &'a str,
+    result: String,
+    passed: bool,
+    output: &'a str,
+}
+
+pub fn render(material: &Material) -> Result<String, minijinja::Error> {
+    let mut templates = Environment::new();
+    templates
+        .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?);
+    templates.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    templates.add_filter("fenced", fenced);
+    templates.add_filter("ending", ending);
+    for (name, source) in TEMPLATES {
+        templates.add_template(name, source)?;
+    }
+    let Material { request, base, rules, turn, .. } = material;
+    let role = turn.job.role();
+    let (findings, setback, unmet) = match &turn.job {
+        Job::Shape => (&[][..], None, &[][..]),
+        Job::Implement { findings, setback, .. } => (&findings[..], setback.as_ref(), &[][..]),
+        Job::Review { open, .. } => (&open[..], None, &[][..]),
+        Job::Judge { finding, unmet, .. } => (std::slice::from_ref(&**finding), None, &unmet[..]),
+    };
+    let (breaches, remaining) = match setback {
+        Some(Setback::Breaches(breaches)) => (&breaches[..], None),
+        Some(Setback::Remaining(remaining)) => (&[][..], Some(remaining)),
+        Some(Setback::RedGate(_)) | None => (&[][..], None),
+    };
+    templates.get_template(&role.to_string())?.render(context! {
+        role => role.to_string(),
+        guidelines => Serde(&base.guidelines),
+        addition => Serde(base.config.prompts.as_ref().and_then(|prompts| prompts.get(&role))),
+        gate_entries => Serde(&base.gate.entries),
+        scope => Serde(rules.scope()),
+        protected => Serde(rules.protected()),
+        request => Serde(request),
+        criteria => Serde(&turn.criteria),
+        round => turn.round,
+        base_commit => base.commit.to_string(),
+        retry => Serde(&turn.retry),
+        findings => Serde(findings),
+        unmet => Serde(unmet),
+        breaches => Serde(breaches),
+        remaining => Serde(remaining),
+        baseline => Serde(material.baseline.map(runs).unwrap_or_default()),
+        litter => Serde(material.baseline.map(|record| &record.litter.untracked)),
+        gate => Serde(material.gate.map(runs).unwrap_or_default()),
+        edited => Serde(material.gate.map(|record| &record.edited)),
+        diff => Serde(&material.diff),
+        blocked_hosts => Serde(material.blocked_hosts),
+    })
+}
+
+fn runs(record: &GateRecord) -> Vec<Shown<'_>> {
+    fn shown(run: &Run) -> Shown<'_> {
+        Shown { command: &run.command, result: run.exit.to_string(), passed: run.passed(), output: &run.output }
+    }
+    record.runs.iter().map(shown).collect()
+}
+
+/// Others' text, in a fence that nothing in it can close.
+fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
+
+/// About `bytes` of a log: a little of its start, and mostly its end.
+fn ending(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(bytes / 4), text.ceil_char_boundary(text.len() - bytes * 3 / 4));
+    format!("{}\n[...]\n{}", &text[..head], &text[tail..])
+}

@@ -1,0 +1,270 @@
+//! The reports that agents give, their schemas, and the limits on them.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::build::{self, Report, Role};
+
+const MAX_BYTES: usize = 512 * 1024;
+const MAX_ITEMS: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+struct Pm {
+    /// Testable acceptance criteria, one sentence each, without numbers.
+    #[serde(default)]
+    criteria: Vec<String>,
+    /// Only what a person must answer before anything can be built.
+    #[serde(default)]
+    questions: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Implementer {
+    status: Status,
+    /// What changed and why, for a maintainer. When blocked: what stands in the way.
+    summary: String,
+    /// When partial: what is still to do.
+    remaining: Option<Lines>,
+    #[serde(default)]
+    commits: Vec<Commit>,
+    #[serde(default)]
+    disputes: Vec<Dispute>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Delivered,
+    Partial,
+    Blocked,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Commit {
+    message: String,
+    /// Files or directories, from the repository's root.
+    #[serde(default)]
+    paths: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Dispute {
+    /// The finding's id, such as F1.
+    finding: String,
+    #[serde(default)]
+    evidence: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Reviewer {
+    verdict: Verdict,
+    #[serde(default)]
+    criteria: Vec<Assessment>,
+    #[serde(default)]
+    findings: Vec<Finding>,
+    /// What you ran or tried, and what you saw, one line each.
+    exercised: Option<Lines>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Approve,
+    RequestChanges,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Assessment {
+    /// Such as AC1.
+    id: String,
+    met: bool,
+    #[serde(default)]
+    evidence: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Finding {
+    /// Only when you restate an open finding: its id.
+    id: Option<String>,
+    severity: Severity,
+    #[serde(default)]
+    path: String,
+    line: Option<u32>,
+    problem: String,
+    evidence: Option<String>,
+    /// A shell command that shows the problem.
+    repro: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Severity {
+    Blocking,
+    Minor,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Judge {
+    ruling: Ruling,
+    reason: String,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Ruling {
+    Upheld,
+    Overruled,
+}
+
+/// Asked for as a list; one string is taken too.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Lines {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl JsonSchema for Lines {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Lines".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        Vec::<String>::json_schema(generator)
+    }
+}
+
+pub fn schema(role: Role) -> Value {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let generator = settings.into_generator();
+    match role {
+        Role::Pm => generator.into_root_schema_for::<Pm>(),
+        Role::Implementer => generator.into_root_schema_for::<Implementer>(),
+        Role::Reviewer => generator.into_root_schema_for::<Reviewer>(),
+        Role::Judge => generator.into_root_schema_for::<Judge>(),
+    }
+    .to_value()
+}
+
+/// `clean` is applied to every string, before anything is stored or shown.
+pub fn read(role: Role, mut report: Value, clean: &impl Fn(&str) -> String) -> Result<Report, String> {
+    if report.to_string().len() > MAX_BYTES {
+        return Err(format!("the report is larger than {} KiB", MAX_BYTES / 1024));
+    }
+    if !report.is_object() {
+        return Err("the report is not a JSON object".into());
+    }
+    tidy(&mut report, clean);
+    match role {
+        Role::Pm => typed::<Pm>(report)?.try_into().map(Report::Shaping),
+        Role::Implementer => typed::<Implementer>(report)?.try_into().map(Report::Delivery),
+        Role::Reviewer => typed::<Reviewer>(report)?.try_into().map(Report::Verdict),
+        Role::Judge => {
+            let Judge { ruling, reason } = typed(report)?;
+            Ok(Report::Ruling(build::Ruling { upheld: ruling == Ruling::Upheld, reason }))
+        }
+    }
+}
+
+/// A null is an absent key: providers with strict schemas cannot leave one out.
+fn tidy(value: &mut Value, clean: &impl Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = clean(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| tidy(item, clean)),
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(|field| tidy(field, clean));
+        }
+        _ => {}
+    }
+}
+
+fn typed<T: DeserializeOwned>(report: Value) -> Result<T, String> {
+    serde_path_to_error::deserialize(report).map_err(|error| format!("the report does not fit its schema: {error}"))
+}
+
+fn few<T>(name: &str, items: Vec<T>) -> Result<std::vec::IntoIter<T>, String> {
+    if items.len() > MAX_ITEMS {
+        Err(format!("the report has more than {MAX_ITEMS} {name}"))
+    } else {
+        Ok(items.into_iter())
+    }
+}
+
+fn said(text: &String) -> bool {
+    !text.trim().is_empty()
+}
+
+fn lines(lines: Option<Lines>) -> Vec<String> {
+    let all = match lines {
+        None => Vec::new(),
+        Some(Lines::One(line)) => vec![line],
+        Some(Lines::Many(lines)) => lines,
+    };
+    all.into_iter().filter(said).collect()
+}
+
+impl TryFrom<Pm> for build::Shaping {
+    type Error = String;
+
+    fn try_from(report: Pm) -> Result<Self, String> {
+        Ok(Self {
+            criteria: few("criteria", report.criteria)?.collect(),
+            questions: few("questions", report.questions)?.filter(said).collect(),
+        })
+    }
+}
+
+impl TryFrom<Implementer> for build::Delivery {
+    type Error = String;
+
+    fn try_from(report: Implementer) -> Result<Self, String> {
+        let dispute =
+            |one: Dispute| Some(build::Dispute { finding: one.finding.parse().ok()?, evidence: one.evidence });
+        let concerns = few("commits", report.commits)?.filter(|commit| said(&commit.message));
+        Ok(Self {
+            status: match report.status {
+                Status::Delivered => build::DeliveryStatus::Delivered,
+                Status::Partial => build::DeliveryStatus::Partial { remaining: lines(report.remaining).join("\n") },
+                Status::Blocked => build::DeliveryStatus::Blocked,
+            },
+            summary: report.summary.trim().into(),
+            concerns: concerns.map(|commit| build::Concern { message: commit.message, paths: commit.paths }).collect(),
+            disputes: few("disputes", report.disputes)?.filter_map(dispute).collect(),
+        })
+    }
+}
+
+impl TryFrom<Reviewer> for build::Verdict {
+    type Error = String;
+
+    fn try_from(report: Reviewer) -> Result<Self, String> {
+        let assessment = |one: Assessment| {
+            Some(build::Assessment { id: one.id.parse().ok()?, met: one.met, evidence: one.evidence })
+        };
+        let claim = |finding: Finding| build::Claim {
+            restates: finding.id.and_then(|id| id.parse().ok()),
+            severity: match finding.severity {
+                Severity::Blocking => build::Severity::Blocking,
+                Severity::Minor => build::Severity::Minor,
+            },
+            path: finding.path.trim().trim_start_matches("./").into(),
+            line: finding.line,
+            problem: finding.problem,
+            evidence: finding.evidence.filter(said),
+            repro: finding.repro.filter(said),
+        };
+        Ok(Self {
+            approve: report.verdict == Verdict::Approve,
+            criteria: report.criteria.into_iter().filter_map(assessment).collect(),
+            findings: few("findings", report.findings)?.map(claim).collect(),
+            exercised: lines(report.exercised),
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Logs go to standard error, with secrets taken out.
+
+use std::io::{IsTerminal, Write};
+use std::sync::Arc;
+
+use tracing_subscriber::EnvFilter;
+
+use crate::secrets::Redactor;
+
+struct Redacting(Redactor);
+
+impl Write for &Redacting {
+    /// Each event comes in one call, so no secret is split between two.
+    fn write(&mut self, event: &[u8]) -> std::io::Result<usize> {
+        std::io::stderr().write_all(self.0.redact(&String::from_utf8_lossy(event)).as_bytes())?;
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        std::io::stderr().flush()
+    }
+}
+
+pub fn start(level: &str, redactor: Redactor) {
+    let filter =
+        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(format!("error,agent_build={level}")));
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_target(false)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_writer(Arc::new(Redacting(redactor)))
+        .init();
+}

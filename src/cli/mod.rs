@@ -1,0 +1,92 @@
+//! Arguments and wiring.
+
+mod cost;
+mod input;
+mod logging;
+mod run;
+mod serve;
+mod shell;
+mod spec;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::worker::Services;
+use crate::{config, sandbox};
+
+const USAGE_ERROR: u8 = 2;
+
+/// Label an issue, get a reviewed pull request.
+#[derive(Parser)]
+#[command(name = "agent-build", version)]
+struct Cli {
+    /// The operator's settings [default: agent-build/config.yml in the platform's config folder]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Take GitHub's webhooks and build labelled issues
+    Serve,
+    /// Build a spec on a local checkout, leaving a branch there
+    Run(run::Args),
+    /// Show the acceptance criteria that are read from an issue's body
+    Spec(spec::Args),
+    /// Open the sandbox that a gate gets
+    Shell(shell::Args),
+    /// Report model spending by day, repository and stage
+    Cost(cost::Args),
+    #[command(hide = true)]
+    SandboxInit { control: PathBuf },
+}
+
+pub fn main() -> ExitCode {
+    dispatch(Cli::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(USAGE_ERROR)
+    })
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Runtime::new;
+    let services = async |log_level| {
+        let (settings, secrets) = config::load(cli.config.as_deref())?;
+        logging::start(log_level, secrets.redactor.clone());
+        Services::start(settings, secrets).await
+    };
+    match cli.command {
+        Command::Serve => runtime()?.block_on(async { serve::main(services("info").await?).await }),
+        Command::Run(args) => runtime()?.block_on(async { run::main(args, services("warn").await?).await }),
+        Command::Shell(args) => runtime()?.block_on(async { shell::main(args, services("warn").await?).await }),
+        Command::Cost(args) => runtime()?.block_on(async { cost::main(args, services("warn").await?).await }),
+        Command::Spec(args) => spec::main(args),
+        Command::SandboxInit { control } => sandbox::inside::main(&control),
+    }
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn print(text: &str) -> Result<()> {
+    match writeln!(std::io::stdout(), "{}", text.trim_end()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Ends at the next SIGINT or SIGTERM. It listens from the call on, not from the first poll.
+fn asked_to_stop() -> Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

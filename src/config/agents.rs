@@ -1,0 +1,113 @@
+//! Which program and model play each role.
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::values::List;
+use crate::build::Role;
+use crate::proxy::{Credential, Provider, Upstream};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentKind {
+    #[default]
+    Claude,
+    Codex,
+    Acp,
+    Command,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Agents {
+    pub default: AgentSettings,
+    pub pm: AgentSettings,
+    pub implementer: AgentSettings,
+    pub reviewer: AgentSettings,
+    pub judge: AgentSettings,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentSettings {
+    pub kind: Option<AgentKind>,
+    pub program: Option<String>,
+    pub command: Option<List<String>>,
+    pub model: Option<String>,
+    pub base_url: Option<Url>,
+}
+
+impl Agents {
+    pub fn of(&self, role: Role) -> AgentSettings {
+        let own = match role {
+            Role::Pm => &self.pm,
+            Role::Implementer => &self.implementer,
+            Role::Reviewer => &self.reviewer,
+            Role::Judge => &self.judge,
+        };
+        own.clone().or(self.default.clone())
+    }
+
+    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 5] {
+        [&mut self.default, &mut self.pm, &mut self.implementer, &mut self.reviewer, &mut self.judge]
+    }
+}
+
+impl AgentSettings {
+    /// Fills the gaps from `other`, unless that describes another kind of agent.
+    pub(super) fn or(self, other: Self) -> Self {
+        if self.kind.is_some_and(|kind| other.kind.is_some_and(|other| other != kind)) {
+            return self;
+        }
+        let (program, command) = match (self.program, self.command) {
+            (None, None) => (other.program, other.command),
+            own => own,
+        };
+        Self {
+            kind: self.kind.or(other.kind),
+            program,
+            command,
+            model: self.model.or(other.model),
+            base_url: self.base_url.or(other.base_url),
+        }
+    }
+
+    pub fn kind(&self) -> AgentKind {
+        self.kind.unwrap_or_default()
+    }
+
+    /// The providers that this kind of agent can speak to, and that the service has a key for.
+    pub fn upstreams(&self) -> Result<Vec<Upstream>> {
+        let variable = |name: &str| Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
+        let anthropic = (variable("ANTHROPIC_API_KEY").map(|key| Credential::ApiKey(key.into())))
+            .or(variable("ANTHROPIC_AUTH_TOKEN").map(|token| Credential::Bearer(token.into())))
+            .filter(|_| self.kind() != AgentKind::Codex);
+        let openai = variable("OPENAI_API_KEY")
+            .map(|key| Credential::Bearer(key.into()))
+            .filter(|_| self.kind() != AgentKind::Claude);
+        let providers = [
+            (Provider::Anthropic, anthropic, "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+            (Provider::OpenAi, openai, "OPENAI_BASE_URL", "https://api.openai.com/v1"),
+        ];
+        let mut upstreams = Vec::new();
+        for (provider, credential, name, usual) in providers {
+            let Some(credential) = credential else { continue };
+            let named =
+                || variable(name).as_deref().unwrap_or(usual).parse().with_context(|| format!("{name} is not a URL"));
+            upstreams.push(Upstream { provider, credential, base_url: self.base_url.clone().map_or_else(named, Ok)? });
+        }
+        Ok(upstreams)
+    }
+
+    /// The program and its first arguments. Empty when the kind has no usual program and none is given.
+    pub fn argv(&self) -> Vec<String> {
+        match (&self.command, &self.program, self.kind()) {
+            (Some(command), ..) => command.0.clone(),
+            (None, Some(program), _) => vec![program.clone()],
+            (None, None, AgentKind::Claude) => vec!["claude".into()],
+            (None, None, AgentKind::Codex) => vec!["codex".into()],
+            (None, None, AgentKind::Acp | AgentKind::Command) => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The operator's settings and the repository's.
+
+mod agents;
+mod load;
+mod operator;
+mod repository;
+mod values;
+mod yaml;
+
+pub use agents::{AgentKind, AgentSettings};
+pub use load::{Secrets, load};
+pub use operator::{GitHubSettings, Policy, SandboxKind, SandboxSettings, Settings};
+pub use repository::{GateEntry, REPOSITORY_CONFIG, RepoConfig, Service};
+pub use values::Globs;

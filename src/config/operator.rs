@@ -1,0 +1,209 @@
+//! The operator's settings. docs/configuration.md describes every key.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::agents::{AgentSettings, Agents};
+use super::repository::{Overrides, RepoConfig};
+use super::values::Timeout;
+use crate::build::Role;
+use crate::money::Usd;
+use crate::proxy::{HostPattern, Price};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub listen: SocketAddr,
+    pub data_dir: PathBuf,
+    pub database_url: Option<String>,
+    pub concurrency: NonZeroUsize,
+    pub label: String,
+    pub progress_label: String,
+    /// Owners and repositories that may start builds. By default, the App's owner.
+    pub allow: Option<Vec<String>>,
+    pub github: GitHubSettings,
+    pub agents: Agents,
+    pub sandbox: SandboxSettings,
+    pub budget: Budget,
+    pub prices: BTreeMap<String, Price>,
+    pub repositories: BTreeMap<String, Overrides>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GitHubSettings {
+    pub app_id: Option<u64>,
+    pub private_key_file: Option<PathBuf>,
+    pub webhook_secret: Option<String>,
+    pub api_url: String,
+    pub git_url: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxKind {
+    Bubblewrap,
+    None,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxSettings {
+    pub kind: SandboxKind,
+    pub read_only: Vec<PathBuf>,
+    pub allow_hosts: Vec<HostPattern>,
+    /// Whether the base's own set-up and gate may reach public addresses beyond `allow_hosts`.
+    pub public_network: bool,
+    pub env: Vec<String>,
+    pub files: Vec<PathBuf>,
+    pub memory_mb: u64,
+    pub processes: u64,
+    pub command_timeout: Timeout,
+    pub agent_timeout: Timeout,
+    pub max_file_mb: u64,
+}
+
+/// What one repository's sandbox gets beyond every other's.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxAdditions {
+    pub read_only: Vec<PathBuf>,
+    pub allow_hosts: Vec<HostPattern>,
+    pub public_network: Option<bool>,
+    pub env: Vec<String>,
+    pub files: Vec<PathBuf>,
+    pub memory_mb: Option<u64>,
+    pub processes: Option<u64>,
+    pub command_timeout: Option<Timeout>,
+    pub agent_timeout: Option<Timeout>,
+    pub max_file_mb: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    pub stage_usd: Option<Usd>,
+    pub build_usd: Option<Usd>,
+    pub day_usd: Option<Usd>,
+    /// The token caps hold for models with no known price.
+    pub build_tokens: Option<u64>,
+    pub day_tokens: Option<u64>,
+    pub launches_per_hour: Option<u64>,
+}
+
+/// The settings as they hold for one repository.
+#[derive(Debug, Clone)]
+pub struct Policy {
+    agents: [Agents; 2],
+    pub sandbox: SandboxSettings,
+    /// Its daily and hourly caps count all repositories together.
+    pub budget: Budget,
+    /// Its daily and hourly caps count this repository alone.
+    pub own_budget: Budget,
+    /// Takes precedence over the repository's own file.
+    pub config: RepoConfig,
+}
+
+impl Settings {
+    pub fn policy(&self, repository: &str) -> Policy {
+        let named = self.repositories.iter().find(|(name, _)| name.eq_ignore_ascii_case(repository));
+        let overrides = named.map(|(_, overrides)| overrides.clone()).unwrap_or_default();
+        let (own, all) = (overrides.budget, self.budget);
+        let mut agents = self.agents.clone();
+        agents.default.kind.get_or_insert_default();
+        Policy {
+            config: overrides.repository_keys(),
+            agents: [overrides.agents, agents],
+            sandbox: self.sandbox.clone().with(overrides.sandbox),
+            own_budget: own,
+            budget: Budget {
+                stage_usd: own.stage_usd.or(all.stage_usd),
+                build_usd: own.build_usd.or(all.build_usd).or(Some(Usd::whole(10))),
+                build_tokens: own.build_tokens.or(all.build_tokens).or(Some(20_000_000)),
+                day_usd: all.day_usd.or(Some(Usd::whole(50))),
+                day_tokens: all.day_tokens.or(Some(100_000_000)),
+                launches_per_hour: all.launches_per_hour.or(Some(120)),
+            },
+        }
+    }
+}
+
+impl Policy {
+    pub fn agent(&self, role: Role) -> AgentSettings {
+        let [own, all] = &self.agents;
+        own.of(role).or(all.of(role))
+    }
+}
+
+impl SandboxSettings {
+    fn with(self, more: SandboxAdditions) -> Self {
+        Self {
+            kind: self.kind,
+            read_only: [self.read_only, more.read_only].concat(),
+            allow_hosts: [self.allow_hosts, more.allow_hosts].concat(),
+            public_network: more.public_network.unwrap_or(self.public_network),
+            env: [self.env, more.env].concat(),
+            files: [self.files, more.files].concat(),
+            memory_mb: more.memory_mb.unwrap_or(self.memory_mb),
+            processes: more.processes.unwrap_or(self.processes),
+            command_timeout: more.command_timeout.unwrap_or(self.command_timeout),
+            agent_timeout: more.agent_timeout.unwrap_or(self.agent_timeout),
+            max_file_mb: more.max_file_mb.unwrap_or(self.max_file_mb),
+        }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 3000).into(),
+            data_dir: super::load::folders().map(|folders| folders.data_dir().into()).unwrap_or_default(),
+            database_url: None,
+            concurrency: NonZeroUsize::MIN.saturating_add(1),
+            label: "agent-build".into(),
+            progress_label: "in-progress".into(),
+            allow: None,
+            github: GitHubSettings::default(),
+            agents: Agents::default(),
+            sandbox: SandboxSettings::default(),
+            budget: Budget::default(),
+            prices: BTreeMap::new(),
+            repositories: BTreeMap::new(),
+        }
+    }
+}
+
+impl Default for GitHubSettings {
+    fn default() -> Self {
+        Self {
+            app_id: None,
+            private_key_file: None,
+            webhook_secret: None,
+            api_url: "https://api.github.com".into(),
+            git_url: "https://github.com".into(),
+        }
+    }
+}
+
+impl Default for SandboxSettings {
+    fn default() -> Self {
+        Self {
+            kind: SandboxKind::Bubblewrap,
+            read_only: Vec::new(),
+            allow_hosts: Vec::new(),
+            public_network: true,
+            env: Vec::new(),
+            files: Vec::new(),
+            memory_mb: 8192,
+            processes: 2048,
+            command_timeout: Timeout(Duration::from_secs(30 * 60)),
+            agent_timeout: Timeout(Duration::from_secs(60 * 60)),
+            max_file_mb: 5,
+        }
+    }
+}

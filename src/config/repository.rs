@@ -1,0 +1,152 @@
+//! `.github/agent-build.yml`. Whatever it names runs in the sandbox.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::agents::Agents;
+use super::operator::{Budget, SandboxAdditions};
+use super::values::{Globs, List, Runnable, Timeout, command};
+use super::yaml;
+use crate::build::{MAX_ROUNDS, Role};
+
+pub const REPOSITORY_CONFIG: &str = ".github/agent-build.yml";
+
+/// Declares the keys once for the repository's file and for the operator's overrides of it.
+/// `flatten` would do that too, but it accepts misspelt keys and loses line numbers.
+macro_rules! repository_keys {
+    ($($(#[$attribute:meta])* $key:ident: $kind:ty,)*) => {
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct RepoConfig {
+            $($(#[$attribute])* pub $key: Option<$kind>,)*
+        }
+
+        /// An entry of the operator's `repositories`.
+        #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Overrides {
+            pub agents: Agents,
+            pub sandbox: SandboxAdditions,
+            pub budget: Budget,
+            $($(#[$attribute])* $key: Option<$kind>,)*
+        }
+
+        impl Overrides {
+            pub fn repository_keys(&self) -> RepoConfig {
+                RepoConfig { $($key: self.$key.clone(),)* }
+            }
+        }
+
+        impl RepoConfig {
+            /// Each key that `self` leaves out comes from `other`.
+            pub fn or(self, other: Self) -> Self {
+                Self { $($key: self.$key.or(other.$key),)* }
+            }
+        }
+    };
+}
+
+repository_keys! {
+    setup: List<String>,
+    setup_inputs: Globs,
+    gate: List<Runnable<GateEntry>>,
+    #[serde(deserialize_with = "variables")]
+    env: BTreeMap<String, String>,
+    services: List<Runnable<Service>>,
+    #[serde(deserialize_with = "rounds")]
+    max_rounds: u8,
+    scope: Globs,
+    protected: Globs,
+    prompts: BTreeMap<Role, String>,
+    known_failures: Value,
+    tests_first: Value,
+    mutation: Value,
+    polish: Value,
+    journey: Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GateEntry {
+    #[serde(deserialize_with = "command")]
+    pub run: String,
+    #[serde(default, deserialize_with = "inner_directory")]
+    pub dir: Option<String>,
+    pub paths: Option<Globs>,
+    pub timeout: Option<Timeout>,
+    #[serde(default, rename = "final")]
+    pub last: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Service {
+    #[serde(deserialize_with = "command")]
+    pub run: String,
+    pub ready: Option<String>,
+}
+
+impl RepoConfig {
+    pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, String> {
+        yaml::parse(file, bytes)
+    }
+
+    /// Keys that ask for something which this version does not do. Reports say so.
+    pub fn not_acted_on(&self) -> Vec<&'static str> {
+        let asks = |value: &Value| match value {
+            Value::Bool(on) => *on,
+            Value::String(word) => !["auto", "off"].contains(&word.to_lowercase().as_str()),
+            Value::Array(items) => !items.is_empty(),
+            _ => true,
+        };
+        let keys = [
+            ("known_failures", &self.known_failures),
+            ("tests_first", &self.tests_first),
+            ("mutation", &self.mutation),
+            ("polish", &self.polish),
+            ("journey", &self.journey),
+        ];
+        keys.into_iter().filter(|(_, value)| value.as_ref().is_some_and(asks)).map(|(key, _)| key).collect()
+    }
+}
+
+impl From<String> for GateEntry {
+    fn from(run: String) -> Self {
+        Self { run, dir: None, paths: None, timeout: None, last: false }
+    }
+}
+
+impl From<String> for Service {
+    fn from(run: String) -> Self {
+        Self { run, ready: None }
+    }
+}
+
+fn rounds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u8>, D::Error> {
+    match Option::<i64>::deserialize(deserializer)?.map(u8::try_from) {
+        None => Ok(None),
+        Some(Ok(rounds @ 1..=MAX_ROUNDS)) => Ok(Some(rounds)),
+        Some(_) => Err(D::Error::custom(format!("expected a number from 1 to {MAX_ROUNDS}"))),
+    }
+}
+
+fn inner_directory<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let dir = Option::<String>::deserialize(deserializer)?;
+    let inside =
+        |dir: &String| Path::new(dir).components().all(|c| matches!(c, Component::Normal(_) | Component::CurDir));
+    if dir.iter().all(inside) { Ok(dir) } else { Err(D::Error::custom("expected a directory inside the repository")) }
+}
+
+fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BTreeMap<String, String>>, D::Error> {
+    let variables = Option::<BTreeMap<String, String>>::deserialize(deserializer)?;
+    let unusable =
+        |(name, value): &(&String, &String)| name.is_empty() || name.contains(['=', '\0']) || value.contains('\0');
+    match variables.iter().flatten().find(unusable) {
+        Some((name, _)) => Err(D::Error::custom(format!("`{name}` cannot be an environment variable"))),
+        None => Ok(variables),
+    }
+}

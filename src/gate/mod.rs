@@ -1,0 +1,60 @@
+//! What the gate is, what a run of it found, and the rules that a diff must keep. Nothing here runs anything.
+
+pub mod discover;
+mod litter;
+mod record;
+pub mod rules;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use litter::Litter;
+pub use record::{Exit, GateRecord, Phase, Run};
+
+use crate::config::{GateEntry, REPOSITORY_CONFIG, RepoConfig, Service};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    /// The file that the commands came from.
+    pub source: String,
+    pub setup: Vec<String>,
+    /// In running order. Empty when the repository has no gate.
+    pub entries: Vec<GateEntry>,
+    pub env: BTreeMap<String, String>,
+    pub services: Vec<Service>,
+}
+
+impl Gate {
+    /// `operators` are the keys that the operator overrides; they are already part of `config`.
+    pub fn resolve(config: &RepoConfig, operators: &RepoConfig, files: &discover::Files) -> Self {
+        let (source, mut entries): (String, Vec<GateEntry>) = match &config.gate {
+            Some(gate) => {
+                let source = if operators.gate.is_some() { "the operator's settings" } else { REPOSITORY_CONFIG };
+                (source.into(), gate.0.iter().map(|entry| entry.0.clone()).collect())
+            }
+            None => discover::discover(files)
+                .map(|found| (found.source, found.commands.into_iter().map(GateEntry::from).collect()))
+                .unwrap_or_default(),
+        };
+        // A run ends at its first failure, so a `final` entry runs only on a tree that is otherwise ready for review.
+        entries.sort_by_key(|entry| entry.last);
+        let commands: Vec<String> = entries.iter().map(|entry| entry.run.clone()).collect();
+        let setup = config.setup.clone().map_or_else(|| discover::setup(files, &commands), |setup| setup.0);
+        Self {
+            source,
+            setup: setup.into_iter().filter(|command| !command.trim().is_empty()).collect(),
+            entries,
+            env: config.env.clone().unwrap_or_default(),
+            services: config.services.iter().flat_map(|list| &list.0).map(|service| service.0.clone()).collect(),
+        }
+    }
+
+    /// The entries whose path filter the change touches. When that is none, all run: nothing passes unchecked.
+    pub fn entries_for(&self, changed: &[String]) -> Vec<GateEntry> {
+        let touched =
+            |entry: &&GateEntry| entry.paths.as_ref().is_none_or(|globs| changed.iter().any(|p| globs.matches(p)));
+        let entries: Vec<GateEntry> = self.entries.iter().filter(touched).cloned().collect();
+        if entries.is_empty() { self.entries.clone() } else { entries }
+    }
+}

@@ -1,0 +1,84 @@
+//! How two trees differ, and trees made from parts of that.
+
+use anyhow::Result;
+
+use super::Mirror;
+use super::command::fields;
+use crate::build::TreeId;
+
+/// One path that differs. A rename is a removal and an addition.
+#[derive(Debug, Clone)]
+pub struct Change {
+    /// For people and patterns. Git is given `raw_path`, which need not be UTF-8.
+    pub path: String,
+    raw_path: Vec<u8>,
+    pub before: Version,
+    pub after: Version,
+}
+
+/// Mode and id are all zeros where the path does not exist.
+#[derive(Debug, Clone)]
+pub struct Version {
+    mode: String,
+    pub blob: String,
+}
+
+impl Change {
+    pub fn is_addition(&self) -> bool {
+        self.before.mode == "000000"
+    }
+
+    pub fn undone(self) -> Self {
+        Self { before: self.after, after: self.before, ..self }
+    }
+}
+
+/// Reads git's raw diff format.
+pub(super) fn parse(raw: &[u8]) -> Vec<Change> {
+    let fields: Vec<&[u8]> = fields(raw).collect();
+    let change = |pair: &[&[u8]]| {
+        let [header, path] = pair else { return None };
+        let words: Vec<&str> = str::from_utf8(header).ok()?.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, old_blob, new_blob, _] = words[..] else { return None };
+        Some(Change {
+            path: String::from_utf8_lossy(path).into(),
+            raw_path: path.to_vec(),
+            before: Version { mode: old_mode.into(), blob: old_blob.into() },
+            after: Version { mode: new_mode.into(), blob: new_blob.into() },
+        })
+    };
+    fields.chunks(2).filter_map(change).collect()
+}
+
+impl Mirror {
+    pub async fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {
+        Ok(parse(&self.git(&["diff-tree", "-r", "-z", "--no-renames", &from.0, &to.0]).bytes().await?))
+    }
+
+    /// Pairs of an old and a new path.
+    pub(super) async fn renames(&self, from: &TreeId, to: &TreeId) -> Result<Vec<(String, String)>> {
+        let args = ["diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", &from.0, &to.0];
+        let listing = self.git(&args).bytes().await?;
+        let names: Vec<String> = fields(&listing).map(|name| String::from_utf8_lossy(name).into()).collect();
+        Ok(names.chunks_exact(3).map(|rename| (rename[1].clone(), rename[2].clone())).collect())
+    }
+
+    /// The patch, and whether it was cut at `limit` bytes. A mirror reads no attributes that could hide a file.
+    pub async fn diff(&self, from: &TreeId, to: &TreeId, limit: u64) -> Result<(String, bool)> {
+        let (patch, cut) = self.git(&["diff-tree", "-r", "-p", "-M", "--stat=160", &from.0, &to.0]).head(limit).await?;
+        Ok((String::from_utf8_lossy(&patch).into(), cut))
+    }
+
+    pub(super) async fn tree_with(&self, tree: &TreeId, changes: &[Change]) -> Result<TreeId> {
+        let scratch = tempfile::tempdir()?;
+        let git = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));
+        let mut entries = Vec::new();
+        for change in changes {
+            entries.extend(format!("{} {}\t", change.after.mode, change.after.blob).bytes());
+            entries.extend(change.raw_path.iter().chain(&[0]));
+        }
+        git(&["read-tree", &tree.0]).bytes().await?;
+        git(&["update-index", "-z", "--add", "--replace", "--index-info"]).input(entries).bytes().await?;
+        Ok(TreeId(git(&["write-tree"]).text().await?))
+    }
+}

@@ -1,0 +1,141 @@
+//! One run of git.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+
+const DEADLINE: Duration = Duration::from_secs(30 * 60);
+
+/// A service that is started from a git hook inherits these, and they would send git elsewhere.
+const REDIRECTS: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
+
+const SETTINGS: [&str; 7] = [
+    "core.hooksPath=/dev/null",
+    "core.fsync=committed,reference",
+    "credential.helper=",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=120",
+];
+
+#[derive(Debug, thiserror::Error)]
+#[error("git {verb} failed: {output}")]
+pub struct GitError {
+    verb: String,
+    pub output: String,
+}
+
+pub struct Remote {
+    pub url: String,
+    pub token: Option<SecretString>,
+}
+
+pub(super) struct Git {
+    command: Command,
+    verb: String,
+    input: Vec<u8>,
+}
+
+impl Git {
+    /// In a person's checkout, with their configuration.
+    pub fn in_checkout(dir: &Path, args: &[&str]) -> Self {
+        let mut command = Command::new("git");
+        for name in REDIRECTS {
+            command.env_remove(name);
+        }
+        command.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C").stdin(Stdio::piped()).arg("-C").arg(dir);
+        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
+        Self { command, verb: args.first().copied().unwrap_or_default().into(), input: Vec::new() }
+    }
+
+    /// In a mirror, where nobody's configuration may change what is committed or where it is pushed.
+    pub fn in_mirror(dir: &Path, args: &[&str]) -> Self {
+        Self::in_checkout(dir, args)
+            .env("GIT_DIR", dir)
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// The token goes by the environment, where other accounts cannot read it as they can an argument.
+    pub fn signed_in(mut self, remote: &Remote) -> Self {
+        let Some(token) = &remote.token else {
+            // A local checkout may belong to another account, which its user has told git to trust.
+            self.command.env_remove("GIT_CONFIG_GLOBAL").env_remove("GIT_CONFIG_NOSYSTEM");
+            return self;
+        };
+        let basic = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose_secret()));
+        self.env("GIT_CONFIG_COUNT", "1")
+            .env("GIT_CONFIG_KEY_0", "http.extraHeader")
+            .env("GIT_CONFIG_VALUE_0", format!("Authorization: Basic {basic}"))
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: input.into(), ..self }
+    }
+
+    pub fn input_file(mut self, file: &Path) -> std::io::Result<Self> {
+        self.command.stdin(std::fs::File::open(file)?);
+        Ok(self)
+    }
+
+    /// At most `limit` bytes of the output, and whether there was more.
+    pub async fn head(mut self, limit: u64) -> std::io::Result<(Vec<u8>, bool)> {
+        let mut child = self.command.stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true).spawn()?;
+        let mut output = Vec::new();
+        if let Some(stdout) = child.stdout.take() {
+            stdout.take(limit).read_to_end(&mut output).await?;
+        }
+        let cut = output.len() as u64 == limit;
+        if !cut && !child.wait().await?.success() {
+            return Err(std::io::Error::other(format!("git {} failed", self.verb)));
+        }
+        Ok((output, cut))
+    }
+
+    pub async fn bytes(mut self) -> Result<Vec<u8>, GitError> {
+        let failed = |output: String| GitError { verb: self.verb.clone(), output };
+        self.command.stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        // Its own process group keeps a terminal's Ctrl-C from cutting git off half way.
+        let mut child =
+            self.command.process_group(0).spawn().map_err(|error| failed(format!("cannot start git: {error}")))?;
+        let stdin = child.stdin.take();
+        let feed = async { stdin?.write_all(&self.input).await.ok() };
+        let (_, output) = tokio::time::timeout(DEADLINE, async { tokio::join!(feed, child.wait_with_output()) })
+            .await
+            .map_err(|_| failed("it ran out of time".into()))?;
+        let output = output.map_err(|error| failed(error.to_string()))?;
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(failed(String::from_utf8_lossy(&output.stderr).trim().into()))
+        }
+    }
+
+    pub async fn text(self) -> Result<String, GitError> {
+        Ok(String::from_utf8_lossy(&self.bytes().await?).trim_end_matches('\n').into())
+    }
+}
+
+impl GitError {
+    pub(super) fn in_sandbox(output: String) -> Self {
+        Self { verb: "in the sandbox".into(), output }
+    }
+}
+
+/// The fields of output that `-z` asked for.
+pub(super) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+}

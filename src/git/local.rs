@@ -1,0 +1,41 @@
+//! A person's checkout. It gains a branch; its work tree, index and HEAD are never touched.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::command::Git;
+use super::mirror::{Branch, free_branch};
+use super::{GitError, Mirror};
+use crate::brief::Checkout;
+use crate::build::CommitId;
+
+pub async fn inspect(dir: &Path) -> Result<Checkout> {
+    let top = Git::in_checkout(dir, &["rev-parse", "--show-toplevel"]).text().await;
+    let dir = top.with_context(|| format!("{} is not a git checkout; name one with --repo", dir.display()))?;
+    let git = |args: &[&str]| Git::in_checkout(Path::new(&dir), args).text();
+    let head = git(&["rev-parse", "--verify", "HEAD^{commit}"]).await.ok();
+    let head = CommitId(head.with_context(|| format!("{dir} has no commit to start from"))?);
+    let origin = git(&["config", "remote.origin.url"]).await.ok().filter(|url| url.contains(':'));
+    let name = origin.and_then(|url| {
+        let mut parts = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
+        let (name, owner) = (parts.next()?, parts.next()?);
+        Some(format!("{owner}/{name}"))
+    });
+    Ok(Checkout { name: name.unwrap_or_else(|| dir.clone()), dir: dir.into(), head })
+}
+
+/// As [`Mirror::publish`], but the checkout fetches, so that none of its hooks run.
+pub async fn add_branch(dir: &Path, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, GitError> {
+    let listing = Git::in_checkout(dir, &["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/agent"]);
+    let branch = match free_branch(&listing.text().await?, commit, wanted) {
+        Branch::Ours(branch) => return Ok(branch),
+        Branch::Free(branch) => branch,
+    };
+    let source = mirror.dir().to_string_lossy();
+    let fetch =
+        ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", &source, &commit.0];
+    Git::in_checkout(dir, &fetch).bytes().await?;
+    Git::in_checkout(dir, &["branch", &branch, &commit.0]).bytes().await?;
+    Ok(branch)
+}

@@ -1,0 +1,14 @@
+//! Git. The controller runs it only on its own mirrors; on a work tree, it runs inside a sandbox.
+
+mod changes;
+mod command;
+mod commits;
+pub mod local;
+mod mirror;
+mod work_tree;
+
+pub use changes::Change;
+pub use command::{GitError, Remote};
+pub use commits::{Author, Planned};
+pub use mirror::Mirror;
+pub use work_tree::{Leftovers, WorkTree};

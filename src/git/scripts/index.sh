@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Brings the tracked files of the tree in $IO/tree into an index of our own.
+# The work tree's own .git is never read, and these commands start no hook or filter.
+start=$(cat "$IO/tree")
+git init --quiet --template= --bare "$IO/git"
+export GIT_DIR="$IO/git" GIT_WORK_TREE="$PWD"
+echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
+
+git read-tree "$start"
+git update-index -q --ignore-submodules --refresh || true
+git diff-files -z --name-only --ignore-submodules --diff-filter=D > "$IO/deleted"
+git diff-files -z --name-only --ignore-submodules --diff-filter=d > "$IO/modified"
+git update-index -z --force-remove --stdin < "$IO/deleted"
+git update-index -z --stdin < "$IO/modified"

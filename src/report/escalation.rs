@@ -1,0 +1,171 @@
+//! Why a build stopped, and what a person can do about it.
+
+use super::text::{code, fenced, inline, quote};
+use super::{View, bullets, cost, document, gate, pull_request, rounds, section, share, short, spec};
+use crate::build::{Cancel, Cap, Park, Stall, Stop, Trouble};
+use crate::config::REPOSITORY_CONFIG;
+
+const MAX_BREACHES: usize = 30;
+
+pub fn escalation(view: &View) -> String {
+    let (build, attempt) = (&view.build, view.build.attempt());
+    let (title, cause, next) = match (build.stop(), build.park()) {
+        (Some(stop), _) => (title(stop), cause(view, stop), next_step(view, stop)),
+        (None, Some(park)) => ("Waiting".into(), parked(view, park), String::new()),
+        (None, None) => ("Interrupted".into(), "Run the same command again to carry on.".into(), String::new()),
+    };
+    let reviewed =
+        attempt.and_then(|attempt| attempt.rounds().last()).filter(|round| Some(&round.gate.tree) == build.tree());
+    document([
+        format!("## {title}"),
+        cause,
+        section("What to do next", next, 4_000),
+        attempt.map(rounds::unresolved).unwrap_or_default(),
+        section("What was built", built(view), 8_000),
+        reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
+        gate::notes(view),
+        cost::by_stage(view),
+        format!("<sub>Reason: `{}`</sub>", build.reason().unwrap_or("none")),
+    ])
+}
+
+pub fn title(stop: &Stop) -> String {
+    let why = match stop {
+        Stop::NeedsSpec { .. } => return "Waiting for answers".into(),
+        Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
+        Stop::Cancelled(Cancel::IssueClosed) => return "Cancelled: the issue was closed".into(),
+        Stop::Cancelled(Cancel::Interrupted) => return "Cancelled".into(),
+        Stop::AgentFailed { role, .. } => return format!("Stopped: the {role} gave no usable report"),
+        Stop::Config { .. } => "the repository's settings cannot be read",
+        Stop::NoGate => "there is no test gate",
+        Stop::Environment(_) => "the environment is not ready",
+        Stop::Blocked { .. } => "the implementer is blocked",
+        Stop::NoChanges { .. } => "nothing was changed",
+        Stop::GateRed(_) => "the gate stays red",
+        Stop::Breaches(_) => "the change breaks the repository's rules",
+        Stop::NoProgress(_) => "the last round made no progress",
+        Stop::MaxRounds => "not approved in the rounds allowed",
+        Stop::Budget { .. } => "the budget is spent",
+        Stop::Undeliverable(_) => "the work could not be delivered",
+    };
+    format!("Stopped: {why}")
+}
+
+fn cause(view: &View, stop: &Stop) -> String {
+    let said = |lead: &str, words: &str| document([lead.into(), quote(words, 4_000)]);
+    match stop {
+        Stop::NeedsSpec { questions } if questions.is_empty() => {
+            "No testable acceptance criteria could be worked out.".into()
+        }
+        Stop::NeedsSpec { questions } => {
+            let room = share(8_000, questions.len());
+            let list = (1..).zip(questions).map(|(number, question)| format!("{number}. {}\n", inline(question, room)));
+            document(["Nothing is built without a spec, and the pm agent asks:".into(), list.collect()])
+        }
+        Stop::Config { problem } => fenced(problem, 4_000),
+        Stop::NoGate => "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
+        Stop::Environment(trouble) | Stop::Undeliverable(trouble) => problem(trouble),
+        Stop::Blocked { summary } => said("It cannot go on without a person:", summary),
+        Stop::NoChanges { summary } => said("The implementer left the tree as it is on the base, and says:", summary),
+        Stop::GateRed(record) => {
+            let failure = view.records.get(record).map(gate::failure).unwrap_or_default();
+            document(["Two repairs did not make it green. In the last run:".into(), failure])
+        }
+        Stop::Breaches(breaches) => {
+            let items =
+                breaches.iter().take(MAX_BREACHES).map(|breach| format!("{} {}", code(&breach.path), breach.rule));
+            document(["After two repairs:".into(), bullets(items)])
+        }
+        Stop::NoProgress(Stall::SameTree) => {
+            "The implementer handed in a tree that was already reviewed, and disputed nothing.".into()
+        }
+        Stop::NoProgress(Stall::SameFindings) => "Two reviews in a row were blocked by the same findings.".into(),
+        Stop::MaxRounds => "Blocking findings remain after the last review.".into(),
+        Stop::AgentFailed { problem, .. } => {
+            document(["It was tried twice. The second time:".into(), fenced(problem, 4_000)])
+        }
+        Stop::Budget { cap, limit } => format!("The build reached the operator's `{}` of {limit}.", setting(*cap)),
+        Stop::Cancelled(_) => String::new(),
+    }
+}
+
+fn problem(trouble: &Trouble) -> String {
+    document([
+        inline(&trouble.problem, 1_500),
+        trouble.output.as_deref().map(|output| fenced(output, 8_000)).unwrap_or_default(),
+    ])
+}
+
+fn next_step(view: &View, stop: &Stop) -> String {
+    let on_issue = view.request.issue().is_some();
+    let tell = if on_issue { "in a comment or in the issue's text" } else { "in the spec" };
+    let first = match stop {
+        Stop::NeedsSpec { .. } => format!("Answer {tell}, or add a list under the heading `Acceptance criteria`."),
+        Stop::Config { .. } => "Correct the file and commit it to the base.".into(),
+        Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
+        Stop::Environment(trouble) | Stop::Undeliverable(trouble) => inline(&trouble.remedy, 1_500),
+        Stop::Blocked { .. } => format!("Clear the way, or say {tell} how to get around it."),
+        Stop::NoChanges { .. } => format!("If something is still missing, say what {tell}."),
+        Stop::Breaches(_) => {
+            format!("Make that part by hand, or change `scope` or `protected` in `{REPOSITORY_CONFIG}`.")
+        }
+        Stop::GateRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
+            format!("Finish the work by hand, or give guidance {tell}.")
+        }
+        Stop::AgentFailed { .. } => "If this recurs, the operator should check the agent and its model.".into(),
+        Stop::Budget { cap, .. } => {
+            format!("Finish the work by hand, ask for less, or have the operator raise `{}`.", setting(*cap))
+        }
+        Stop::Cancelled(_) => return String::new(),
+    };
+    let again =
+        if on_issue { format!("add the {} label again", code(&view.label)) } else { "run agent-build again".into() };
+    format!("{first} To start a new build, {again}.")
+}
+
+fn built(view: &View) -> String {
+    let build = &view.build;
+    let gates = build.attempt().map_or(&[][..], |attempt| attempt.gates());
+    let pushed = build.pushed().zip(build.tree()).map(|((branch, _), tree)| {
+        let gate = match gates.iter().rfind(|(_, gate)| gate.tree == *tree) {
+            Some((_, gate)) if gate.passed => "is green",
+            Some(_) => "is red",
+            None => "has not run",
+        };
+        format!("The work is kept on the branch {}. The gate {gate} on its tree, {}.", code(branch), short(tree))
+    });
+    let withheld = build
+        .withheld()
+        .then(|| "The newest changes were not pushed, since they break a rule and a push can start CI.".into());
+    let unpushed = build.push_trouble().map(|trouble| {
+        document(["The work could not be pushed.".into(), problem(trouble), inline(&trouble.remedy, 1_500)])
+    });
+    let is_quoted_above = matches!(build.stop(), Some(Stop::Blocked { .. } | Stop::NoChanges { .. }));
+    let summaries =
+        build.attempt().filter(|_| !is_quoted_above).map(pull_request::summaries).filter(|words| !words.is_empty());
+    let summaries = summaries.map(|words| document(["In the implementer's words:".into(), words]));
+    document([pushed, withheld, unpushed, summaries].into_iter().flatten())
+}
+
+pub fn parked(view: &View, park: Park) -> String {
+    let why = match park.cap {
+        Cap::Provider => "The model provider is out of quota or overloaded".into(),
+        Cap::Launches => format!("The hourly cap on agent launches, `{}`, is reached", setting(park.cap)),
+        cap => format!("The day's budget, `{}`, is spent", setting(cap)),
+    };
+    let time = jiff::Timestamp::from_second(park.until).unwrap_or_default().strftime("%Y-%m-%d %H:%M UTC");
+    match view.request.issue() {
+        Some(_) => format!("{why}. The build resumes by itself at {time}, and loses no round."),
+        None => format!("{why}. Run the same command again after {time}: it carries on from here, and loses no round."),
+    }
+}
+
+fn setting(cap: Cap) -> &'static str {
+    match cap {
+        Cap::Stage => "budget.stage_usd",
+        Cap::Build => "budget.build_usd",
+        Cap::UnpricedTokens => "budget.build_tokens",
+        Cap::Day | Cap::Provider => "budget.day_usd",
+        Cap::Launches => "budget.launches_per_hour",
+    }
+}

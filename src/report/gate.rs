@@ -1,0 +1,82 @@
+//! The gate, and what its runs found.
+
+use super::text::{code, code_cell, fenced};
+use super::{View, bullets, document, duration, section, short};
+use crate::build::{Attempt, Evidence};
+use crate::config::GateEntry;
+use crate::gate::{Exit, GateRecord, Phase, Run};
+
+const MAX_BYTES: usize = 6_000;
+const MAX_OUTPUT_BYTES: usize = 8_000;
+const MAX_LISTED: usize = 20;
+
+/// Each command, with its result on the base and on the tree of `evidence`.
+pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
+    let Some(gate) = view.base.as_ref().map(|base| &base.gate).filter(|gate| !gate.entries.is_empty()) else {
+        return String::new();
+    };
+    let record = |evidence: Option<&Evidence>| view.records.get(&evidence?.record);
+    let baseline = record(view.build.attempt().and_then(Attempt::baseline));
+    let columns: Vec<(String, &GateRecord)> = (baseline.map(|record| ("Base".into(), record)).into_iter())
+        .chain(record(evidence).map(|record| (format!("Tree {}", short(&record.tree)), record)))
+        .collect();
+    let mut table = columns.iter().fold("| Command |".to_owned(), |head, (name, _)| format!("{head} {name} |"));
+    table += &format!("\n|{}\n", "---|".repeat(columns.len() + 1));
+    for entry in &gate.entries {
+        let place = entry.dir.as_deref().map(|dir| format!(" in {}", code_cell(dir))).unwrap_or_default();
+        let cells: String = columns.iter().map(|(_, record)| format!(" {} |", cell(record, entry))).collect();
+        table += &format!("| {}{place} |{cells}\n", code_cell(&entry.run));
+    }
+    let source = if gate.source.contains("operator") { gate.source.clone() } else { code(&gate.source) };
+    let setup = if gate.setup.is_empty() { String::new() } else { format!(" Set-up: {}.", listed(&gate.setup)) };
+    section("Gate", document([format!("From {source}, run by code on clean copies.{setup}"), table]), MAX_BYTES)
+}
+
+fn cell(record: &GateRecord, entry: &GateEntry) -> String {
+    let is_entry = |run: &&Run| run.phase == Phase::Gate && run.command == entry.run && run.dir == entry.dir;
+    match record.runs.iter().find(is_entry) {
+        Some(run) if run.passed() => format!("✅ passed in {}", duration(run.millis)),
+        Some(Run { exit: Exit::Code(code), .. }) => format!("❌ exit code {code}"),
+        Some(run) => format!("❌ {}", run.exit),
+        None if record.filtered.contains(&entry.run) => "not run: none of its paths changed".into(),
+        None => "not run".into(),
+    }
+}
+
+/// Why a record is red.
+pub fn failure(record: &GateRecord) -> String {
+    let runs = record.failures().map(|run| {
+        let output = if run.output.trim().is_empty() { String::new() } else { fenced(&run.output, MAX_OUTPUT_BYTES) };
+        document([format!("{} {}.", code(&run.command), run.exit), output])
+    });
+    let edited = (!record.edited.is_empty()).then(|| {
+        format!(
+            "The run changed tracked files, so it did not test the tree that would be pushed: {}.",
+            listed(&record.edited)
+        )
+    });
+    document(runs.take(1).chain(edited))
+}
+
+/// What a maintainer should know about the conditions of the build.
+pub fn notes(view: &View) -> String {
+    let hosts = (!view.blocked_hosts.is_empty()).then(|| {
+        format!(
+            "The sandbox blocked {}. The operator can list hosts under `sandbox.allow_hosts`.",
+            listed(&view.blocked_hosts)
+        )
+    });
+    let keys = view.base.as_ref().map(|base| base.config.not_acted_on()).filter(|keys| !keys.is_empty());
+    let keys = keys.map(|keys| {
+        format!("These settings had no effect, since this version does not act on them: {}.", listed(&keys))
+    });
+    section("Notes", bullets(hosts.into_iter().chain(keys)), MAX_BYTES)
+}
+
+fn listed(items: &[impl AsRef<str>]) -> String {
+    let shown: Vec<String> = items.iter().take(MAX_LISTED).map(|item| code(item.as_ref())).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

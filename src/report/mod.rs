@@ -1,0 +1,91 @@
+//! What people read: the history comment, the pull request, the escalation and the terminal's lines. Pure.
+//!
+//! Whatever a user, an agent or a log said goes through [`text`].
+
+mod cost;
+mod escalation;
+mod gate;
+mod history;
+mod pull_request;
+mod refusal;
+mod rounds;
+mod spec;
+mod text;
+
+use std::collections::BTreeMap;
+
+pub use cost::{cost, tokens};
+pub use escalation::escalation;
+pub use history::{doing, history, progress};
+pub use pull_request::{commit_message, pull_request, pull_request_title};
+pub use refusal::{Refusal, refusal};
+
+use crate::brief::{Base, Request};
+use crate::build::{Build, RecordId, TreeId};
+use crate::gate::GateRecord;
+use crate::money::StageTotal;
+
+/// GitHub takes 65,536; the rest is room for a marker.
+const MAX_BYTES: usize = 65_000;
+
+/// A build, with what its state refers to.
+#[derive(Debug, Clone)]
+pub struct View {
+    pub request: Request,
+    pub base: Option<Base>,
+    pub build: Build,
+    pub records: BTreeMap<RecordId, GateRecord>,
+    pub totals: Vec<StageTotal>,
+    pub blocked_hosts: Vec<String>,
+    pub label: String,
+}
+
+/// The first line of a comment of ours, by which we find it again.
+pub fn marker(kind: &str, key: &str) -> String {
+    format!("<!-- agent-build:{kind} {key} -->")
+}
+
+pub fn fit(markdown: String) -> String {
+    text::fit(markdown, MAX_BYTES)
+}
+
+/// Joins the blocks that have something in them.
+fn document(blocks: impl IntoIterator<Item = String>) -> String {
+    let blocks: Vec<String> =
+        blocks.into_iter().map(|block| block.trim_end().into()).filter(|block: &String| !block.is_empty()).collect();
+    blocks.join("\n\n") + "\n"
+}
+
+/// Nothing when it has no body. A long body is cut here, so that it cannot push later sections out.
+fn section(title: &str, body: String, max_bytes: usize) -> String {
+    if body.trim().is_empty() { String::new() } else { format!("### {title}\n\n{}", text::fit(body, max_bytes)) }
+}
+
+fn folded(summary: &str, body: &str) -> String {
+    format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", body.trim_end())
+}
+
+fn bullets(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().map(|item| format!("- {item}\n")).collect()
+}
+
+/// How many characters each of `count` texts may have, for all to come to about `total`.
+fn share(total: usize, count: usize) -> usize {
+    (total / count.max(1)).clamp(40, 1500)
+}
+
+fn short(tree: &TreeId) -> String {
+    format!("`{}`", tree.0.get(..12).unwrap_or(&tree.0))
+}
+
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+fn duration(millis: u64) -> String {
+    match millis / 1000 {
+        0..10 => format!("{}.{} s", millis / 1000, millis % 1000 / 100),
+        seconds @ 10..120 => format!("{seconds} s"),
+        seconds => format!("{} min", (seconds + 30) / 60),
+    }
+}

@@ -1,0 +1,93 @@
+//! The round history, and its findings.
+
+use super::text::{code, inline};
+use super::{counted, section, share, short};
+use crate::build::{Attempt, Finding, Round, Severity, Standing};
+
+const MAX_BYTES: usize = 16_000;
+
+pub fn rounds(attempt: &Attempt) -> String {
+    let room = share(MAX_BYTES / 3, attempt.findings().len());
+    let mut body = String::new();
+    for (number, round) in (1..).zip(attempt.rounds()) {
+        let reds = attempt.gates().iter().filter(|(ran_in, gate)| *ran_in == number && !gate.passed).count();
+        let repairs =
+            if reds == 0 { String::new() } else { format!(" after {}", counted(reds, "red run", "red runs")) };
+        body += &format!(
+            "**Round {number}**, tree {}: gate green{repairs}; {}.\n\n",
+            short(&round.gate.tree),
+            verdict(attempt, round)
+        );
+        let mut raised: Vec<&Finding> =
+            attempt.findings().iter().filter(|finding| finding.raised_in == number).collect();
+        raised.sort_by_key(|finding| finding.claim.severity);
+        for finding in &raised {
+            body += &format!("- {}{}\n", headline(finding, room), fate(finding, room));
+        }
+        if !raised.is_empty() {
+            body += "\n";
+        }
+    }
+    section("Rounds", body, MAX_BYTES)
+}
+
+pub fn verdict(attempt: &Attempt, round: &Round) -> String {
+    let ids = |overruled: bool| -> Vec<String> {
+        let ruled_out =
+            |finding: &Finding| round.judged.contains(&finding.id) && finding.standing == Standing::Overruled;
+        let blockers = attempt.findings().iter().filter(|finding| round.blockers.contains(&finding.id));
+        blockers.filter(|finding| ruled_out(finding) == overruled).map(|finding| finding.id.to_string()).collect()
+    };
+    match (ids(false).join(", ").as_str(), ids(true).join(", ").as_str()) {
+        _ if round.approved => "approved".into(),
+        ("", "") => "approved, since the reviewer held only what a judge had overruled".into(),
+        ("", overruled) => format!("approved, since the judge overruled {overruled}"),
+        (standing, "") => format!("changes requested for {standing}"),
+        (standing, overruled) => format!("changes requested for {standing}; the judge overruled {overruled}"),
+    }
+}
+
+/// The findings that still block, with their evidence.
+pub fn unresolved(attempt: &Attempt) -> String {
+    let open: Vec<&Finding> = attempt.findings().iter().filter(|finding| finding.standing == Standing::Open).collect();
+    let room = share(MAX_BYTES / 4, open.len());
+    let mut body = String::new();
+    for finding in open {
+        body += &format!("- {}\n", headline(finding, room));
+        if let Some(evidence) = &finding.claim.evidence {
+            body += &format!("  - Evidence: {}\n", inline(evidence, room));
+        }
+        if let Some(repro) = &finding.claim.repro {
+            body += &format!("  - To reproduce: {}\n", code(repro));
+        }
+    }
+    section("Unresolved findings", body, MAX_BYTES)
+}
+
+fn headline(finding: &Finding, room: usize) -> String {
+    let claim = &finding.claim;
+    let severity = if claim.severity == Severity::Blocking { "blocking" } else { "minor" };
+    let place = match (claim.path.as_str(), claim.line) {
+        ("", _) => String::new(),
+        (path, None) => format!(", {}", code(path)),
+        (path, Some(line)) => format!(", {}", code(&format!("{path}:{line}"))),
+    };
+    format!("**{}** ({severity}{place}) {}", finding.id, inline(&claim.problem, room))
+}
+
+fn fate(finding: &Finding, room: usize) -> String {
+    let mut steps = Vec::new();
+    steps.extend(finding.dispute.as_ref().map(|evidence| format!("Disputed: {}", inline(evidence, room))));
+    steps.extend(finding.ruling.as_ref().map(|ruling| {
+        format!("{} by the judge: {}", if ruling.upheld { "Upheld" } else { "Overruled" }, inline(&ruling.reason, room))
+    }));
+    match finding.standing {
+        Standing::Cleared(round) if finding.dispute.is_some() && finding.ruling.is_none() => {
+            steps.push(format!("Dropped: the reviewer of round {round} did not find it."));
+        }
+        Standing::Cleared(round) => steps.push(format!("Fixed in round {round}.")),
+        Standing::Open => steps.push("Open.".into()),
+        Standing::Noted | Standing::Overruled => {}
+    }
+    steps.into_iter().map(|step| format!("\n  - {step}")).collect()
+}

@@ -1,0 +1,259 @@
+//! One start of a sandbox on a space: what it is given, and how it is launched.
+
+use std::ffi::OsString;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+use tokio::io::AsyncReadExt;
+use tokio::net::UnixListener;
+
+use super::environment::{self, Variables};
+use super::job::{Command, JOB_FILE, Job, Limits, SERVICE_START, SocketPath, Work};
+use super::machine::Bubblewrap;
+use super::process::{Ended, Process};
+use super::{Sandbox, Space, mounts};
+use crate::config::Service;
+use crate::gate::{Phase, Run};
+use crate::proxy::{Egress, ModelAccess, Proxy, Traffic};
+
+const ROOT: &str = "/sandbox";
+const CONTROL: &str = "/run/agent-build/control";
+const OBJECTS: &str = "/run/agent-build/objects";
+const INIT: &str = "/run/agent-build/init";
+const PROXY_PORT: u16 = 61999;
+const OWN_SCRIPT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const MB: u64 = 1024 * 1024;
+
+const ETC_FILES: [(&str, &str); 4] = [
+    ("passwd", "root:x:0:0::/root:/bin/false\nagent:x:1000:1000::/sandbox/home:/bin/bash\n"),
+    ("group", "root:x:0:\nagent:x:1000:\n"),
+    ("hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
+    ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnFailure {
+    Stop,
+    KeepGoing,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Streams {
+    Piped,
+    /// The controller's own, for a person at a terminal.
+    Inherited,
+}
+
+pub struct Entry<'a> {
+    sandbox: &'a Sandbox,
+    space: &'a Space,
+    control: TempDir,
+    /// Only our own scripts may write to `control`.
+    control_is_writable: bool,
+    port: u16,
+    env: Variables,
+    files: Vec<(PathBuf, Vec<u8>)>,
+    services: Vec<Service>,
+    read_only: Vec<PathBuf>,
+    network: Option<(Egress, Option<ModelAccess>)>,
+}
+
+impl Sandbox {
+    /// A sandbox with no network at all, until it is given one.
+    pub fn enter<'a>(&'a self, space: &'a Space) -> Result<Entry<'a>> {
+        std::fs::create_dir_all(&self.scratch)?;
+        let free_port = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr().map(|address| address.port());
+        let mut entry = Entry {
+            sandbox: self,
+            space,
+            control: tempfile::tempdir_in(&self.scratch)?,
+            control_is_writable: false,
+            port: if self.has_fixed_path() { PROXY_PORT } else { free_port()? },
+            env: Variables::new(),
+            files: Vec::new(),
+            services: Vec::new(),
+            read_only: [self.settings.read_only.as_slice(), &self.settings.files].concat(),
+            network: None,
+        };
+        entry.env = environment::untrusted(&entry.home(), &self.settings.env);
+        // Tools look for such a file in their own HOME, not in the operator's.
+        for file in self.settings.files.iter().filter(|file| file.is_file()) {
+            if let Some(place) = std::env::home_dir().and_then(|home| file.strip_prefix(home).ok()) {
+                entry.files.push((entry.home().join(place), std::fs::read(file)?));
+            }
+        }
+        Ok(entry)
+    }
+}
+
+impl Entry<'_> {
+    fn inside(&self, fixed: &str, outside: &Path) -> PathBuf {
+        if self.sandbox.has_fixed_path() { fixed.into() } else { outside.into() }
+    }
+
+    pub fn repo(&self) -> PathBuf {
+        self.inside(ROOT, &self.space.root()).join("repo")
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.inside(ROOT, &self.space.root()).join("home")
+    }
+
+    pub fn proxy_url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    pub fn env(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.env.extend(variables);
+        self
+    }
+
+    /// Paths are relative to HOME.
+    pub fn files(mut self, files: Vec<(PathBuf, String)>) -> Self {
+        let home = self.home();
+        self.files.extend(files.into_iter().map(|(path, text)| (home.join(path), text.into())));
+        self
+    }
+
+    pub fn services(self, services: &[Service]) -> Self {
+        Self { services: services.into(), ..self }
+    }
+
+    pub fn read_only(mut self, paths: Vec<PathBuf>) -> Self {
+        self.read_only.extend(paths);
+        self
+    }
+
+    pub fn network(self, egress: Egress, model: Option<ModelAccess>) -> Self {
+        let url = self.proxy_url();
+        Self { network: Some((egress, model)), ..self }.env(environment::proxied(&url))
+    }
+
+    pub fn attach(self, argv: Vec<String>, streams: Streams) -> Result<Process> {
+        self.start(Work::Attached(argv), streams)
+    }
+
+    pub async fn script(self, commands: Vec<Command>, on_failure: OnFailure) -> Result<(Vec<Run>, Traffic)> {
+        let (runs, ended) = self.run(commands, on_failure).await?;
+        Ok((runs, ended.traffic))
+    }
+
+    /// Runs a script of ours. It reads `inputs` from the directory `$IO`, and leaves its results there.
+    pub async fn own_script(mut self, script: &str, inputs: &[(&str, &[u8])]) -> Result<TempDir> {
+        for (name, content) in inputs {
+            std::fs::write(self.control.path().join(name), content)?;
+        }
+        let places = [
+            ("IO", self.inside(CONTROL, self.control.path())),
+            ("OBJECTS", self.inside(OBJECTS, &self.sandbox.objects)),
+        ];
+        self.env = environment::trusted();
+        self.env.extend(places.map(|(name, path)| (name.into(), path.to_string_lossy().into())));
+        self.control_is_writable = true;
+        let command = Command { phase: Phase::Setup, run: script.into(), dir: None, timeout: OWN_SCRIPT_TIMEOUT };
+        let (runs, ended) = self.run(vec![command], OnFailure::Stop).await?;
+        if let Some(run) = runs.iter().find(|run| !run.passed()) {
+            bail!("a script of ours {}: {}", run.exit, run.output.trim());
+        }
+        Ok(ended.control)
+    }
+
+    /// The runs end with a failure, or else there is one for every command.
+    async fn run(self, commands: Vec<Command>, on_failure: OnFailure) -> Result<(Vec<Run>, Ended)> {
+        let expected = commands.len();
+        let slack = self.services.iter().map(|_| SERVICE_START).sum::<Duration>() + Duration::from_secs(30);
+        let deadline = commands.iter().map(|command| command.timeout).sum::<Duration>() + slack;
+        let work = Work::Script { commands, keep_going: on_failure == OnFailure::KeepGoing };
+        let mut process = self.start(work, Streams::Piped)?;
+        let (_, mut stdout) = process.pipes().context("the sandbox has no output")?;
+        let mut printed = String::new();
+        let finished = async { stdout.read_to_string(&mut printed).await.and(process.wait().await) };
+        let status = tokio::time::timeout(deadline, finished).await.context("the sandbox stopped answering")??;
+        let ended = process.end().await;
+        let runs: Vec<Run> = printed.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+        if !status.success() || (runs.len() != expected && runs.iter().all(Run::passed)) {
+            bail!("the sandbox failed ({status}): {}", ended.stderr.trim());
+        }
+        Ok((runs, ended))
+    }
+
+    fn start(mut self, work: Work, streams: Streams) -> Result<Process> {
+        let Sandbox { machine, settings, .. } = self.sandbox;
+        let mut command = match &machine.bubblewrap {
+            Some(bubblewrap) => {
+                let mut command = tokio::process::Command::new(&bubblewrap.program);
+                command.args(self.isolation(bubblewrap)?).arg(INIT);
+                command
+            }
+            None => tokio::process::Command::new(&machine.init),
+        };
+        command.arg("sandbox-init").arg(self.inside(CONTROL, self.control.path()));
+        command.env_clear().kill_on_drop(true);
+        if streams == Streams::Piped {
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        }
+        let limits = Limits { memory_bytes: settings.memory_mb.saturating_mul(MB), processes: settings.processes };
+        let job = Job {
+            repo: self.repo(),
+            env: self.env,
+            files: self.files,
+            bridge: self.network.is_some().then_some(self.port),
+            services: self.services,
+            limits: machine.bubblewrap.is_some().then_some(limits),
+            work,
+        };
+        std::fs::write(self.control.path().join(JOB_FILE), serde_json::to_vec(&job)?)?;
+        let listen = || UnixListener::bind(SocketPath::within(self.control.path())?.path());
+        let proxy = match self.network.take() {
+            Some((egress, model)) => Some(Proxy::start(listen()?, machine.network.clone(), egress, model)),
+            None => None,
+        };
+        Ok(Process::new(command.spawn().context("cannot start the sandbox")?, proxy, self.control))
+    }
+
+    fn isolation(&self, bubblewrap: &Bubblewrap) -> Result<Vec<OsString>> {
+        let Sandbox { machine, settings, objects, .. } = self.sandbox;
+        let control = self.control.path();
+        let flags = "--unshare-all --unshare-user --uid 1000 --gid 1000 --cap-drop ALL --die-with-parent --new-session \
+                     --clearenv --as-pid-1 --hostname sandbox --proc /proc --dev /dev";
+        let mut args: Vec<OsString> = flags.split(' ').map(OsString::from).collect();
+        for dir in ["/tmp", "/var/tmp", "/dev/shm"] {
+            if bubblewrap.sized_tmpfs {
+                args.extend(["--size".into(), settings.memory_mb.saturating_mul(MB / 2).to_string().into()]);
+            }
+            args.extend(["--tmpfs".into(), dir.into()]);
+        }
+        let blank = control.join("blank");
+        std::fs::write(&blank, "")?;
+        let visible = machine.read_only.iter().chain(&self.read_only).cloned().collect();
+        args.extend(mounts::arguments(&visible, &machine.secrets, &blank));
+        let mut mount = |how: &str, from: &Path, to: &str| args.extend([how.into(), from.into(), to.into()]);
+        for (name, text) in ETC_FILES {
+            std::fs::write(control.join(name), text)?;
+            mount("--ro-bind", &control.join(name), &format!("/etc/{name}"));
+        }
+        mount(if self.control_is_writable { "--bind" } else { "--ro-bind" }, control, CONTROL);
+        mount("--ro-bind", objects, OBJECTS);
+        mount("--ro-bind", &machine.init, INIT);
+        match &self.space.lower {
+            None => mount("--bind", &self.space.root(), ROOT),
+            Some(lower) => {
+                let (upper, work) = (self.space.root(), self.space.dir().join("work"));
+                args.extend([
+                    "--overlay-src".into(),
+                    lower.into(),
+                    "--overlay".into(),
+                    upper.into(),
+                    work.into(),
+                    ROOT.into(),
+                ]);
+            }
+        }
+        args.extend(["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"].map(OsString::from));
+        Ok(args)
+    }
+}

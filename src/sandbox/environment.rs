@@ -1,0 +1,86 @@
+//! The variables that a sandbox starts with. Nothing of the service's gets in unless it is named here or in the settings.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::mounts::search_path;
+
+/// They name files or directories, which are mounted too.
+const LOCATIONS: [&str; 13] = [
+    "CARGO_HTTP_CAINFO",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "GOROOT",
+    "JAVA_HOME",
+    "NIX_SSL_CERT_FILE",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "PYENV_ROOT",
+    "REQUESTS_CA_BUNDLE",
+    "RUSTUP_HOME",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+];
+
+const FIXED: [(&str, &str); 14] = [
+    ("CI", "true"),
+    ("GIT_AUTHOR_EMAIL", "agent@localhost"),
+    ("GIT_AUTHOR_NAME", "agent"),
+    ("GIT_COMMITTER_EMAIL", "agent@localhost"),
+    ("GIT_COMMITTER_NAME", "agent"),
+    ("LANG", "C.UTF-8"),
+    ("LOGNAME", "agent"),
+    ("NO_COLOR", "1"),
+    // The system's Python is read-only here, so pip installs into the sandbox's HOME.
+    ("PIP_BREAK_SYSTEM_PACKAGES", "1"),
+    ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
+    ("RUSTUP_AUTO_INSTALL", "0"),
+    ("SHELL", "/bin/bash"),
+    ("TERM", "dumb"),
+    ("USER", "agent"),
+];
+
+pub type Variables = BTreeMap<String, String>;
+
+pub fn locations() -> impl Iterator<Item = (String, String)> {
+    let rustup = env::home_dir().map(|home| home.join(".rustup")).filter(|dir| dir.is_dir());
+    let usual = rustup.filter(|_| env::var_os("RUSTUP_HOME").is_none()).map(|dir| ("RUSTUP_HOME".into(), text(&dir)));
+    passed(LOCATIONS).filter(|(_, path)| Path::new(path).is_absolute()).chain(usual)
+}
+
+/// For our own scripts, which must pick up nothing from a tree or a HOME that an agent wrote.
+pub fn trusted() -> Variables {
+    let own = [("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1"), ("HOME", "/nonexistent")];
+    let fixed = FIXED.into_iter().chain(own).map(|(name, value)| (name.into(), value.into()));
+    fixed.chain([path(Vec::new())]).collect()
+}
+
+pub fn untrusted(home: &Path, operators: &[String]) -> Variables {
+    let own = [".venv/bin", ".local/bin", ".cargo/bin", "go/bin"].map(|dir| home.join(dir));
+    let fixed = FIXED.into_iter().map(|(name, value)| (name.into(), value.into()));
+    let named = ["PYENV_VERSION"].into_iter().chain(operators.iter().map(String::as_str));
+    fixed.chain(locations()).chain(passed(named)).chain([path(own.into()), ("HOME".into(), text(home))]).collect()
+}
+
+pub fn proxied(url: &str) -> impl Iterator<Item = (String, String)> {
+    let local = "127.0.0.1,localhost,::1";
+    let both = |(name, value): (&str, &str)| [(name.into(), value.into()), (name.to_lowercase(), value.into())];
+    let usual = [("HTTP_PROXY", url), ("HTTPS_PROXY", url), ("NO_PROXY", local)].into_iter().flat_map(both);
+    // Yarn 2 and later, and Node's own fetch, do not read the usual ones unasked.
+    let own = [("YARN_HTTP_PROXY", url), ("YARN_HTTPS_PROXY", url), ("NODE_USE_ENV_PROXY", "1")];
+    usual.chain(own.map(|(name, value)| (name.into(), value.into())))
+}
+
+fn passed<'a>(names: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = (String, String)> {
+    names.into_iter().filter_map(|name| Some((name.into(), env::var(name).ok()?)))
+}
+
+fn path(first: Vec<PathBuf>) -> (String, String) {
+    let dirs: Vec<String> = first.into_iter().chain(search_path()).map(|dir| text(&dir)).collect();
+    ("PATH".into(), dirs.join(":"))
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into()
+}

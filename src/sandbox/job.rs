@@ -1,0 +1,65 @@
+//! What the controller hands to the first process of a sandbox.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Service;
+use crate::gate::Phase;
+
+pub const JOB_FILE: &str = "job.json";
+
+/// How long a service may take to become ready.
+pub const SERVICE_START: Duration = Duration::from_secs(60);
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub repo: PathBuf,
+    pub env: BTreeMap<String, String>,
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// The loopback port to bridge to the proxy's socket.
+    pub bridge: Option<u16>,
+    pub services: Vec<Service>,
+    pub limits: Option<Limits>,
+    pub work: Work,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Limits {
+    pub memory_bytes: u64,
+    pub processes: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Work {
+    /// Prints one [`crate::gate::Run`] a line. The commands cannot write to that stream.
+    Script { commands: Vec<Command>, keep_going: bool },
+    /// One program, on the sandbox's own standard streams.
+    Attached(Vec<String>),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Command {
+    pub phase: Phase,
+    pub run: String,
+    pub dir: Option<String>,
+    pub timeout: Duration,
+}
+
+/// The proxy's socket in a directory, by a path that fits a socket address however deep the directory is.
+pub struct SocketPath(File);
+
+impl SocketPath {
+    pub fn within(dir: &Path) -> io::Result<Self> {
+        File::open(dir).map(Self)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        format!("/proc/self/fd/{}/proxy.sock", self.0.as_raw_fd()).into()
+    }
+}

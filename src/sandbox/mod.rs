@@ -1,0 +1,33 @@
+//! The only place that starts untrusted processes.
+
+mod capture;
+mod entry;
+mod environment;
+pub mod inside;
+mod job;
+mod machine;
+mod mounts;
+mod process;
+mod space;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use capture::Capture;
+pub use entry::{Entry, OnFailure, Streams};
+pub use job::Command;
+pub use machine::Machine;
+pub use mounts::locate_program;
+pub use space::{Space, remove_tree};
+
+use crate::config::SandboxSettings;
+
+/// Sandboxes for one build.
+pub struct Sandbox {
+    pub machine: Arc<Machine>,
+    pub settings: SandboxSettings,
+    /// Where throwaway copies and control files go.
+    pub scratch: PathBuf,
+    /// The mirror's objects, which every copy's `.git` borrows.
+    pub objects: PathBuf,
+}

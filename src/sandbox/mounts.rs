@@ -1,0 +1,154 @@
+//! Which of the machine's files a sandbox sees: the system, and the toolchains on PATH, all read-only.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+
+/// What ordinary programs look up in /etc. A name that ends in `*` is a prefix.
+const ETC: [&str; 24] = [
+    "alternatives",
+    "ca-certificates",
+    "chromium*",
+    "debian_version",
+    "fonts",
+    "java*",
+    "ld.so.*",
+    "localtime",
+    "maven/m2.conf",
+    "mime.types",
+    "os-release",
+    "perl",
+    "php",
+    "pki/ca-trust",
+    "pki/tls/certs",
+    "postgresql-common",
+    "protocols",
+    "python3*",
+    "services",
+    "ssl/cert.pem",
+    "ssl/certs",
+    "ssl/openssl.cnf",
+    "terminfo",
+    "timezone",
+];
+
+/// Where toolchains keep credentials, from their root.
+const CREDENTIALS: [&str; 12] = [
+    ".condarc",
+    ".git-credentials",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".yarnrc",
+    "credentials",
+    "credentials.toml",
+    "etc/gitconfig",
+    "etc/npmrc",
+    "etc/pip.conf",
+    "pip.conf",
+];
+
+/// The directories of the service's PATH.
+pub fn search_path() -> Vec<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
+    let mut seen = BTreeSet::new();
+    env::split_paths(&path).filter(|dir| dir.is_absolute() && dir.is_dir() && seen.insert(dir.clone())).collect()
+}
+
+/// The real file of a program, with what must be mounted for it to run.
+pub fn locate_program(program: &str) -> Option<(PathBuf, PathBuf)> {
+    let file = which::which(program).ok()?.canonicalize().ok()?;
+    let package = file.ancestors().filter(|dir| dir.ends_with("node_modules")).last();
+    let environment = file.ancestors().nth(2).filter(|dir| dir.join("pyvenv.cfg").exists());
+    let root = package.or(environment).unwrap_or(&file).to_owned();
+    Some((file, root))
+}
+
+/// The system's directories and the toolchains, given the variables that point at more of them.
+pub fn read_only(named: impl Iterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
+    let mut paths: BTreeSet<PathBuf> = SYSTEM.iter().map(PathBuf::from).chain(named).collect();
+    for name in ETC {
+        match name.strip_suffix('*') {
+            Some(prefix) => paths.extend(entries(Path::new("/etc")).filter(|path| file_name(path).starts_with(prefix))),
+            None => paths.extend([Path::new("/etc").join(name)]),
+        }
+    }
+    for dir in search_path().iter().filter(|dir| !SYSTEM.iter().any(|system| dir.starts_with(system))) {
+        paths.extend(toolchain(dir));
+        // Installers such as pipx put only a link on PATH.
+        for target in entries(dir).filter(|file| file.is_symlink()).filter_map(|link| link.canonicalize().ok()) {
+            let bin = target.parent().filter(|bin| bin.ends_with("bin"));
+            paths.extend(bin.map_or_else(|| vec![target.clone()], toolchain));
+        }
+    }
+    paths.retain(|path| path.exists() && !is_shared_ground(path));
+    paths
+}
+
+/// What a directory on PATH needs around it.
+fn toolchain(bin: &Path) -> Vec<PathBuf> {
+    let Some(root) = bin.parent().filter(|root| !is_shared_ground(root)) else { return vec![bin.into()] };
+    if bin.ends_with("shims") || root.join("pyvenv.cfg").exists() {
+        return vec![root.into()];
+    }
+    // `~/.local` and `~/.cargo` hold private data too, so only the parts that programs run from are taken.
+    let mut parts = vec!["lib", "lib64", "libexec", "include"];
+    if !file_name(root).starts_with('.') {
+        parts.extend(["share", "conf", "pkg", "src", "ssl", "go.env", "VERSION"]);
+    }
+    let is_prefix = bin.ends_with("bin") && !root.join(".git").exists();
+    parts.into_iter().filter(|_| is_prefix).map(|part| root.join(part)).chain([bin.into()]).collect()
+}
+
+/// Directories that hold far more than a toolchain.
+fn is_shared_ground(dir: &Path) -> bool {
+    env::home_dir().is_some_and(|home| home.starts_with(dir))
+        || ["/", "/etc", "/home", "/opt", "/run", "/tmp", "/var"].iter().any(|shared| dir == Path::new(shared))
+}
+
+/// Arguments for bubblewrap that mount `paths`, and cover every credential and every secret among them with `blank`.
+pub fn arguments(paths: &BTreeSet<PathBuf>, secrets: &[PathBuf], blank: &Path) -> Vec<OsString> {
+    let outermost: Vec<&PathBuf> =
+        paths.iter().filter(|path| !path.ancestors().skip(1).any(|above| paths.contains(above))).collect();
+    let mut arguments: Vec<OsString> = Vec::new();
+    let mut mounted = Vec::new();
+    for path in outermost {
+        match path.read_link() {
+            Ok(target) if SYSTEM.iter().any(|system| path == Path::new(system)) => {
+                arguments.extend(["--symlink".into(), target.into(), path.into()]);
+            }
+            _ => {
+                arguments.extend(["--ro-bind-try".into(), path.into(), path.into()]);
+                mounted.extend(path.canonicalize().ok().map(|real| (path, real)));
+            }
+        }
+    }
+    let search_path = search_path();
+    let roots = paths.iter().map(PathBuf::as_path).chain(search_path.iter().filter_map(|dir| dir.parent()));
+    let credentials = roots.flat_map(|root| CREDENTIALS.map(|name| root.join(name))).filter(|file| file.is_file());
+    let hidden: BTreeSet<PathBuf> =
+        credentials.chain(secrets.iter().cloned()).filter_map(|path| path.canonicalize().ok()).collect();
+    for secret in hidden.iter().filter(|path| !path.ancestors().skip(1).any(|above| hidden.contains(above))) {
+        for (path, real) in &mounted {
+            let Ok(rest) = secret.strip_prefix(real) else { continue };
+            let place: PathBuf = path.join(rest).components().collect();
+            if secret.is_dir() {
+                arguments.extend(["--tmpfs".into(), place.into()]);
+            } else {
+                arguments.extend(["--ro-bind".into(), blank.into(), place.into()]);
+            }
+        }
+    }
+    arguments
+}
+
+fn entries(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}

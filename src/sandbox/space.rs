@@ -1,0 +1,91 @@
+//! A work tree with its HOME. Untrusted code writes there, so the controller only ever copies or removes one.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tokio::process::Command;
+
+use super::Sandbox;
+
+pub struct Space {
+    dir: PathBuf,
+    /// The space that this one is an overlay on.
+    pub(super) lower: Option<PathBuf>,
+    temporary: bool,
+}
+
+impl Space {
+    /// The space at `dir`, made empty if there is none.
+    pub fn at(dir: PathBuf) -> Result<Self> {
+        let space = Self { dir, lower: None, temporary: false };
+        if !space.root().exists() {
+            for part in ["repo", "home"] {
+                std::fs::create_dir_all(space.root().join(part)).with_context(|| space.dir.display().to_string())?;
+            }
+        }
+        Ok(space)
+    }
+
+    /// An empty space in `parent` that is removed when it is dropped.
+    pub fn temporary(parent: &Path) -> Result<Self> {
+        let mut space = Self::at(parent.join(uuid::Uuid::new_v4().simple().to_string()))?;
+        space.temporary = true;
+        Ok(space)
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub(super) fn root(&self) -> PathBuf {
+        self.dir.join("root")
+    }
+
+    pub async fn fill_from(&self, source: &Self) -> Result<()> {
+        let mut copy = Command::new("cp");
+        copy.args(["-a", "--reflink=auto", "-T"]).arg(source.root()).arg(self.root()).kill_on_drop(true);
+        let output = copy.output().await.context("cannot start cp")?;
+        ensure!(output.status.success(), "cannot copy the work tree: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(())
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        if self.temporary {
+            let dir = self.dir.clone();
+            tokio::task::spawn_blocking(move || remove_tree(&dir));
+        }
+    }
+}
+
+impl Sandbox {
+    /// Whether every space appears at one path. What set-up leaves holds absolute paths, so only then can it be shared.
+    pub fn has_fixed_path(&self) -> bool {
+        self.machine.bubblewrap.is_some()
+    }
+
+    pub async fn throwaway(&self, source: &Space) -> Result<Space> {
+        let mut space = Space::temporary(&self.scratch)?;
+        if self.machine.bubblewrap.as_ref().is_some_and(|bubblewrap| bubblewrap.overlays) {
+            std::fs::create_dir(space.dir.join("work"))?;
+            space.lower = Some(source.root());
+        } else {
+            space.fill_from(source).await?;
+        }
+        Ok(space)
+    }
+}
+
+/// Removes a tree even if it holds directories that nobody may write, as overlays and Go's cache do.
+pub fn remove_tree(dir: &Path) -> std::io::Result<()> {
+    let removed = std::fs::remove_dir_all(dir).or_else(|error| {
+        if error.kind() != ErrorKind::PermissionDenied {
+            return Err(error);
+        }
+        std::process::Command::new("chmod").args(["-R", "u+rwX"]).arg(dir).output()?;
+        std::fs::remove_dir_all(dir)
+    });
+    removed.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

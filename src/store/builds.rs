@@ -1,0 +1,190 @@
+//! Builds and their inputs. Only the holder of the newest epoch may write a build.
+
+use super::queue::{self, Wake};
+use super::sql::{Sql, persistently, sql};
+use super::{Store, StoreError, Stores, deliveries, now};
+use crate::brief::{Base, Request};
+use crate::build::{Build, BuildId, Input};
+
+pub struct NewBuild<'a> {
+    pub request: &'a Request,
+    pub subject: &'a str,
+    /// The delivery that asks for it. Such a build is queued; any other is driven by its caller.
+    pub delivery: Option<&'a str>,
+}
+
+/// The right to write one build.
+#[derive(Debug, Clone, Copy)]
+pub struct Hold {
+    pub id: BuildId,
+    pub epoch: i64,
+}
+
+pub struct Stored {
+    pub hold: Hold,
+    pub key: String,
+    pub request: Request,
+    pub base: Option<Base>,
+    pub build: Build,
+    /// How often the build was claimed since it last made progress, this time included.
+    pub claims: i64,
+}
+
+pub struct Active {
+    pub wake: Wake,
+    /// Its end is decided, or it has an input that may end it.
+    pub is_ending: bool,
+}
+
+impl Store {
+    /// Does nothing when the subject has an active build.
+    pub async fn admit(&self, new: NewBuild<'_>) -> Stores<Option<BuildId>> {
+        let NewBuild { request, subject, delivery } = new;
+        let insert = sql!(
+            "INSERT INTO builds (key, repository, repository_name, subject, request, state, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING RETURNING id",
+            uuid::Uuid::new_v4().simple().to_string(),
+            request.origin.key(),
+            request.origin.name(),
+            subject,
+            serde_json::to_string(request)?,
+            serde_json::to_string(&request.build())?,
+            now(),
+        );
+        let admitted = persistently(|| async {
+            let mut tx = self.db.begin().await?;
+            if let Some(guid) = delivery
+                && tx.execute(deliveries::finish(guid)).await? == 0
+            {
+                return Ok(None);
+            }
+            let build = tx.first(insert.clone()).await?.map(|(id,)| BuildId(id));
+            if let Some(build) = build.filter(|_| delivery.is_some()) {
+                queue::push(&mut tx, Wake { build, number: 0 }, now()).await?;
+            }
+            tx.commit().await.map(|()| build)
+        });
+        admitted.await.inspect(|_| self.queued.send_replace(()))
+    }
+
+    pub async fn active_build(&self, repository: &str, subject: &str) -> Stores<Option<Active>> {
+        let select = "SELECT id, wake, state, (SELECT COUNT(*) FROM inputs WHERE build = builds.id AND id > last_input)
+                      FROM builds WHERE repository = $1 AND subject = $2 AND settled_at IS NULL";
+        let row: Option<(i64, i64, String, i64)> = self.db.first(sql!(select, repository, subject)).await?;
+        let Some((id, number, state, inputs)) = row else { return Ok(None) };
+        let is_ending = inputs > 0 || serde_json::from_str::<Build>(&state)?.ending().is_some();
+        Ok(Some(Active { wake: Wake { build: BuildId(id), number }, is_ending }))
+    }
+
+    /// `None` when the wake-up is out of date.
+    pub async fn claim(&self, wake: Wake) -> Stores<Option<Stored>> {
+        let claim = "UPDATE builds SET epoch = epoch + 1, claims = claims + 1, resting = 0
+                     WHERE id = $1 AND wake = $2 AND settled_at IS NULL
+                     RETURNING epoch, key, request, base, state, claims";
+        type Row = (i64, String, String, Option<String>, String, i64);
+        let row: Option<Row> = self.db.first(sql!(claim, wake.build.0, wake.number)).await?;
+        let Some((epoch, key, request, base, state, claims)) = row else { return Ok(None) };
+        Ok(Some(Stored {
+            hold: Hold { id: wake.build, epoch },
+            key,
+            request: serde_json::from_str(&request)?,
+            base: base.as_deref().map(serde_json::from_str).transpose()?,
+            build: serde_json::from_str(&state)?,
+            claims,
+        }))
+    }
+
+    /// Stores the state, and with it the id of the last input that went into it.
+    pub async fn save(&self, hold: Hold, build: &Build, last_input: Option<i64>) -> Stores<()> {
+        let save = "UPDATE builds SET state = $3, claims = 0, last_input = COALESCE($4, last_input) WHERE id = $1 AND epoch = $2";
+        self.fenced(sql!(save, hold.id.0, hold.epoch, serde_json::to_string(build)?, super::sql::Arg::Int(last_input)))
+            .await
+    }
+
+    pub async fn freeze_base(&self, hold: Hold, base: &Base) -> Stores<()> {
+        let freeze = "UPDATE builds SET base = $3 WHERE id = $1 AND epoch = $2";
+        self.fenced(sql!(freeze, hold.id.0, hold.epoch, serde_json::to_string(base)?)).await
+    }
+
+    pub async fn session(&self, id: BuildId) -> Stores<Option<String>> {
+        Ok(self.db.one::<(Option<String>,)>(sql!("SELECT session FROM builds WHERE id = $1", id.0)).await?.0)
+    }
+
+    pub async fn keep_session(&self, hold: Hold, session: Option<&str>) -> Stores<()> {
+        self.fenced(sql!("UPDATE builds SET session = $3 WHERE id = $1 AND epoch = $2", hold.id.0, hold.epoch, session))
+            .await
+    }
+
+    pub async fn history_comment(&self, id: BuildId) -> Stores<Option<u64>> {
+        let (comment,): (Option<i64>,) = self.db.one(sql!("SELECT comment_id FROM builds WHERE id = $1", id.0)).await?;
+        Ok(comment.map(i64::unsigned_abs))
+    }
+
+    pub async fn keep_history_comment(&self, hold: Hold, comment: u64) -> Stores<()> {
+        self.fenced(sql!(
+            "UPDATE builds SET comment_id = $3 WHERE id = $1 AND epoch = $2",
+            hold.id.0,
+            hold.epoch,
+            comment
+        ))
+        .await
+    }
+
+    /// The build is over, and its subject is free for another.
+    pub async fn settle(&self, hold: Hold) -> Stores<()> {
+        self.fenced(sql!(
+            "UPDATE builds SET settled_at = $3 WHERE id = $1 AND epoch = $2",
+            hold.id.0,
+            hold.epoch,
+            now()
+        ))
+        .await
+    }
+
+    /// Hands the build back to the queue until `until`, or until it has an input.
+    pub async fn rest(&self, hold: Hold, until: i64) -> Stores<()> {
+        let rest =
+            "UPDATE builds SET wake = wake + 1, resting = 1, claims = 0 WHERE id = $1 AND epoch = $2 RETURNING wake";
+        let unread =
+            "SELECT inputs.id FROM inputs JOIN builds ON builds.id = build WHERE build = $1 AND inputs.id > last_input";
+        persistently(|| async {
+            let mut tx = self.db.begin().await?;
+            let (number,) = tx.first(sql!(rest, hold.id.0, hold.epoch)).await?.ok_or(StoreError::Fenced)?;
+            let has_input = tx.first::<(i64,)>(sql!(unread, hold.id.0)).await?.is_some();
+            queue::push(&mut tx, Wake { build: hold.id, number }, if has_input { now() } else { until }).await?;
+            tx.commit().await
+        })
+        .await
+    }
+
+    pub async fn append_input(&self, build: BuildId, input: &Input) -> Stores<()> {
+        let rouse = "UPDATE builds SET wake = wake + resting WHERE id = $1 RETURNING wake, resting";
+        let insert = sql!("INSERT INTO inputs (build, input) VALUES ($1, $2)", build.0, serde_json::to_string(input)?);
+        let appended = persistently(|| async {
+            let mut tx = self.db.begin().await?;
+            if let Some((number, 1_i64)) = tx.first(sql!(rouse, build.0)).await? {
+                queue::push(&mut tx, Wake { build, number }, now()).await?;
+            }
+            tx.execute(insert.clone()).await?;
+            tx.commit().await
+        });
+        appended.await.inspect(|()| self.queued.send_replace(()))
+    }
+
+    /// The inputs that the state has not taken yet, oldest first.
+    pub async fn inputs(&self, hold: Hold) -> Stores<Vec<(i64, Input)>> {
+        let select =
+            "SELECT inputs.id, input FROM builds LEFT JOIN inputs ON build = builds.id AND inputs.id > last_input
+                      WHERE builds.id = $1 AND epoch = $2 ORDER BY inputs.id";
+        let rows: Vec<(Option<i64>, Option<String>)> = self.db.fetch(sql!(select, hold.id.0, hold.epoch)).await?;
+        if rows.is_empty() {
+            return Err(StoreError::Fenced);
+        }
+        let unread = rows.into_iter().filter_map(|(id, input)| id.zip(input));
+        unread.map(|(id, input)| Ok((id, serde_json::from_str(&input)?))).collect()
+    }
+
+    async fn fenced(&self, update: Sql) -> Stores<()> {
+        if self.db.execute(update).await? == 0 { Err(StoreError::Fenced) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,49 @@
+//! Webhook deliveries, on disk before they are acknowledged.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::sql::{Sql, sql};
+use super::{Store, Stores, now};
+
+/// How long a delivery is left to whoever took it, before it is taken again.
+const LEASE_SECONDS: i64 = 12;
+
+pub struct Delivery<E> {
+    pub guid: String,
+    pub event: E,
+    pub tries: u32,
+}
+
+impl Store {
+    /// A delivery that is already known changes nothing. This does not wait for a failing database: GitHub would not.
+    pub async fn receive(&self, guid: &str, event: &impl Serialize) -> Stores<()> {
+        let insert = "INSERT INTO deliveries (guid, event, received_at, due_at) VALUES ($1, $2, $3, $3)
+                      ON CONFLICT (guid) DO NOTHING";
+        self.db.execute_once(sql!(insert, guid, serde_json::to_string(event)?, now())).await.map(drop)
+    }
+
+    pub async fn take_delivery<E: DeserializeOwned>(&self) -> Stores<Option<Delivery<E>>> {
+        let take = "UPDATE deliveries SET due_at = $2, tries = tries + 1
+                    WHERE due_at <= $1 AND sequence = (SELECT MIN(sequence) FROM deliveries WHERE due_at <= $1)
+                    RETURNING guid, event, tries";
+        let row: Option<(String, String, i64)> = self.db.first(sql!(take, now(), now() + LEASE_SECONDS)).await?;
+        let Some((guid, event, tries)) = row else { return Ok(None) };
+        Ok(Some(Delivery { guid, event: serde_json::from_str(&event)?, tries: tries.try_into().unwrap_or(u32::MAX) }))
+    }
+
+    pub async fn defer_delivery(&self, guid: &str, seconds: u64) -> Stores<()> {
+        let due = now().saturating_add_unsigned(seconds);
+        let defer = "UPDATE deliveries SET due_at = $2 WHERE guid = $1 AND due_at IS NOT NULL";
+        self.db.execute(sql!(defer, guid, due)).await.map(drop)
+    }
+
+    pub async fn finish_delivery(&self, guid: &str) -> Stores<()> {
+        self.db.execute(finish(guid)).await.map(drop)
+    }
+}
+
+/// Changes no row when the delivery was finished before.
+pub(super) fn finish(guid: &str) -> Sql {
+    sql!("UPDATE deliveries SET due_at = NULL WHERE guid = $1 AND due_at IS NOT NULL", guid)
+}

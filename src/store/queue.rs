@@ -1,0 +1,117 @@
+//! apalis delivers wake-ups and notices dead workers. Its defaults suit short jobs, so each is set here.
+
+use std::time::Duration;
+
+use apalis::prelude::{TaskBuilder, WorkerBuilder, WorkerBuilderExt};
+use apalis_core::backend::ext::BackendExt;
+use apalis_sqlite::{Config, SqliteStorage};
+use futures_util::{StreamExt, stream};
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::sql::{Tx, sql};
+use super::{Store, Stores, now};
+use crate::build::BuildId;
+
+const QUEUE: &str = "builds";
+const HEARTBEAT: Duration = Duration::from_secs(2);
+const MISSED_HEARTBEATS: usize = 4;
+
+/// Finds delayed jobs, and those of other processes.
+const POLL: Duration = Duration::from_secs(1);
+
+/// A reason to look at a build.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Wake {
+    pub build: BuildId,
+    pub(super) number: i64,
+}
+
+pub(super) async fn push(tx: &mut Tx, wake: Wake, due: i64) -> Stores<()> {
+    // Builds count their own attempts.
+    let task = TaskBuilder::new(serde_json::to_vec(&wake)?).run_at_timestamp(due.unsigned_abs()).max_attempts(1 << 30);
+    let pushed = apalis_sqlite::queries::push_tasks(&mut *tx.0, QUEUE, &[task.build()]).await;
+    Ok(pushed.map_err(|error| sqlx::Error::Protocol(error.to_string()))?)
+}
+
+impl Store {
+    /// One build slot: handles wake-ups one at a time. After `shutdown` it returns when its handler has.
+    pub async fn serve_queue<F>(
+        &self,
+        handle: impl Fn(Wake) -> F + Clone + Send + Sync + 'static,
+        shutdown: CancellationToken,
+    ) where
+        F: Future<Output = anyhow::Result<()>> + Send + 'static,
+    {
+        while !shutdown.is_cancelled() {
+            // A worker that reuses a name strands that name's job.
+            let name = uuid::Uuid::new_v4().simple().to_string();
+            let running = TaskTracker::new();
+            let work = async {
+                self.work(&name, handle.clone(), running.clone(), &shutdown).await;
+                running.close();
+                running.wait().await;
+            };
+            tokio::select! {
+                () = work => {}
+                () = self.keep_alive(&name) => {}
+            }
+            shutdown.run_until_cancelled(tokio::time::sleep(POLL)).await;
+        }
+    }
+
+    /// Ends at shutdown, or at the first error of the database.
+    async fn work<F>(
+        &self,
+        name: &str,
+        handle: impl Fn(Wake) -> F + Clone + Send + Sync + 'static,
+        running: TaskTracker,
+        shutdown: &CancellationToken,
+    ) where
+        F: Future<Output = anyhow::Result<()>> + Send + 'static,
+    {
+        let config = Config::default()
+            .queue(QUEUE)
+            .batch_size(1)
+            .heartbeat_interval(HEARTBEAT)
+            .missed_heartbeats(MISSED_HEARTBEATS);
+        let nudges = stream::unfold(self.queued.subscribe(), |mut queued| async {
+            tokio::time::timeout(POLL, queued.changed()).await.ok();
+            Some(((), queued))
+        });
+        let backend = SqliteStorage::<Wake>::new(&self.db.0).with_config(config).poll_with_stream(nudges.boxed());
+        let stopping = shutdown.clone();
+        let job = move |wake: Wake| {
+            // Its own task carries on when apalis drops the job over a database error.
+            let (handled, stopping) = (running.spawn(handle(wake)), stopping.clone());
+            async move {
+                let result = handled.await.unwrap_or_else(|panic| Err(panic.into()));
+                if let Err(error) = &result {
+                    tracing::error!(build = %wake.build, "{error:#}");
+                    stopping.run_until_cancelled(tokio::time::sleep(HEARTBEAT)).await;
+                }
+                result.map_err(std::io::Error::other)
+            }
+        };
+        let worker = WorkerBuilder::new(name).backend(backend).concurrency(1).build(job);
+        let stop = shutdown.clone().cancelled_owned();
+        if let Err(error) = worker
+            .run_until(async {
+                stop.await;
+                Ok::<(), std::io::Error>(())
+            })
+            .await
+        {
+            tracing::warn!("a worker lost the queue, and another takes its place: {error}");
+        }
+    }
+
+    /// apalis stops its own heartbeat while it drains, and peers would take over a live build.
+    async fn keep_alive(&self, name: &str) {
+        loop {
+            tokio::time::sleep(HEARTBEAT).await;
+            self.db.execute_once(sql!("UPDATE Workers SET last_seen = $2 WHERE id = $1", name, now())).await.ok();
+        }
+    }
+}

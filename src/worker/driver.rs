@@ -1,0 +1,182 @@
+//! The loop: take inputs, ask the core, perform the step, store the outcome.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use backon::{ExponentialBuilder, Retryable};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::workshop::Workshop;
+use super::{Fault, Host, Services};
+use crate::build::{Build, Outcome, Step, Stop, Trouble};
+use crate::report::View;
+use crate::store::{StoreError, Stored, now};
+
+const INPUT_POLL: Duration = Duration::from_millis(500);
+
+/// A build that is claimed more often than this without progress is taken to be what kills its workers.
+const MAX_CLAIMS: i64 = 6;
+
+/// A longer wait is spent in the queue, where it holds no slot.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const OUTAGE_REST: Duration = Duration::from_secs(30);
+
+/// Why the loop ends before the build does.
+enum Leave {
+    Until(i64),
+    Failed(anyhow::Error),
+}
+
+/// Returns the build as it is left, and when to look at it again if it is not over.
+pub async fn drive(
+    services: &Services,
+    host: &dyn Host,
+    stored: Stored,
+    shutdown: &CancellationToken,
+) -> Result<(View, Option<i64>)> {
+    let Stored { hold, key, request, base, mut build, claims } = stored;
+    let shop = Workshop {
+        services,
+        host,
+        hold,
+        policy: services.settings.policy(request.origin.name()),
+        request,
+        dir: services.settings.data_dir.join("builds").join(key),
+        base: tokio::sync::OnceCell::new_with(base),
+    };
+    shop.clear("scratch").await;
+    if claims > MAX_CLAIMS {
+        let problem = format!("The worker died {MAX_CLAIMS} times in a row at the same step of this build.");
+        let remedy = "The operator should check the service's log, and the machine's memory.";
+        shop.record(&mut build, Outcome::Stopped(Stop::Environment(Trouble::new(problem, remedy)))).await?;
+    }
+    let left = match shop.run(&mut build, shutdown).await {
+        Ok(()) => {
+            shop.clear("").await;
+            services.store.settle(hold).await?;
+            None
+        }
+        Err(Leave::Until(time)) => Some(time),
+        Err(Leave::Failed(error)) => return Err(error),
+    };
+    Ok((shop.view(&build).await?, left))
+}
+
+impl Workshop<'_> {
+    async fn run(&self, build: &mut Build, shutdown: &CancellationToken) -> Result<(), Leave> {
+        // Nothing is paid for on an issue where we cannot say what became of it.
+        if let Err(stop) = self.show(build, shutdown).await?
+            && build.ending().is_none()
+        {
+            self.record(build, Outcome::Stopped(stop)).await?;
+        }
+        let (views, mut latest) = watch::channel(None);
+        let keep_showing = async {
+            while latest.changed().await.is_ok() {
+                let view = latest.borrow_and_update().clone();
+                if let Some(view) = view
+                    && let Err(fault) = self.host.show(&view).await
+                {
+                    tracing::warn!("progress is not shown: {fault:?}");
+                }
+            }
+        };
+        let (stepped, ()) = tokio::join!(self.take_steps(build, views, shutdown), keep_showing);
+        if (stepped.is_ok() || build.park().is_some())
+            && let Err(stop) = self.show(build, shutdown).await?
+        {
+            tracing::error!("the outcome is not shown: {stop:?}");
+        }
+        stepped
+    }
+
+    async fn take_steps(
+        &self,
+        build: &mut Build,
+        views: watch::Sender<Option<View>>,
+        shutdown: &CancellationToken,
+    ) -> Result<(), Leave> {
+        loop {
+            for (id, input) in self.services.store.inputs(self.hold).await? {
+                build.take(input);
+                self.services.store.save(self.hold, build, Some(id)).await?;
+            }
+            let step = match build.next() {
+                None => return Ok(()),
+                Some(Step::Wait(park)) if now() < park.until => return Err(Leave::Until(park.until)),
+                Some(_) if shutdown.is_cancelled() => return Err(Leave::Until(now())),
+                Some(step) => step,
+            };
+            views.send_replace(Some(self.view(build).await?));
+            let interrupt = shutdown.child_token();
+            let performed = tokio::select! {
+                performed = self.persevere(|| self.perform(build, &step, &interrupt), shutdown) => performed?,
+                never = self.watch_inputs(&interrupt) => match never {},
+            };
+            if let Some(outcome) = performed.unwrap_or_else(|stop| Some(Outcome::Stopped(stop))) {
+                self.record(build, outcome).await?;
+            }
+        }
+    }
+
+    async fn record(&self, build: &mut Build, outcome: Outcome) -> Result<(), StoreError> {
+        build.apply(outcome);
+        if build.next().is_none() {
+            tracing::info!(status = ?build.status(), reason = build.reason(), stop = ?build.stop(), "ended");
+        }
+        self.services.store.save(self.hold, build, None).await
+    }
+
+    async fn show(&self, build: &Build, shutdown: &CancellationToken) -> Result<Result<(), Stop>, Leave> {
+        let view = self.view(build).await?;
+        self.persevere(|| self.host.show(&view), shutdown).await
+    }
+
+    /// Interrupts the step when the build has an input, or has passed to another worker.
+    async fn watch_inputs(&self, interrupt: &CancellationToken) -> std::convert::Infallible {
+        loop {
+            tokio::time::sleep(INPUT_POLL).await;
+            match self.services.store.inputs(self.hold).await {
+                Ok(inputs) if !inputs.is_empty() => interrupt.cancel(),
+                Err(StoreError::Fenced) => interrupt.cancel(),
+                _ => {}
+            }
+        }
+    }
+
+    /// Repeats an effect through a short outage. Each effect looks for its earlier write first.
+    async fn persevere<T, F>(
+        &self,
+        effect: impl FnMut() -> F,
+        shutdown: &CancellationToken,
+    ) -> Result<Result<T, Stop>, Leave>
+    where
+        F: Future<Output = Result<T, Fault>>,
+    {
+        let pause = |fault: &Fault, backoff: Option<Duration>| match fault {
+            Fault::Later { retry_after, .. } if !shutdown.is_cancelled() => {
+                backoff.map(|backoff| retry_after.unwrap_or(backoff)).filter(|pause| *pause <= LONGEST_PAUSE)
+            }
+            _ => None,
+        };
+        let backoff =
+            ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(5).with_jitter();
+        match effect.retry(backoff).adjust(pause).await {
+            Ok(done) => Ok(Ok(done)),
+            Err(Fault::Stop(stop)) => Ok(Err(stop)),
+            Err(Fault::Store(error)) => Err(error.into()),
+            Err(Fault::Later { why, retry_after }) => {
+                let rest = retry_after.unwrap_or(OUTAGE_REST).as_secs() + 1;
+                tracing::warn!("{why}; trying again in {rest} s");
+                Err(Leave::Until(now().saturating_add_unsigned(rest)))
+            }
+        }
+    }
+}
+
+impl From<StoreError> for Leave {
+    fn from(error: StoreError) -> Self {
+        Self::Failed(error.into())
+    }
+}

@@ -1,0 +1,49 @@
+//! The ways in which an effect can fail to give its outcome.
+
+use std::time::Duration;
+
+use crate::build::{Stop, Trouble};
+use crate::github::ApiError;
+use crate::store::StoreError;
+
+#[derive(Debug)]
+pub enum Fault {
+    /// Trying again will not help.
+    Stop(Stop),
+    /// Something outside is down for now.
+    Later { why: String, retry_after: Option<Duration> },
+    /// Nothing can be recorded, so the build stays as it was stored.
+    Store(StoreError),
+}
+
+impl From<StoreError> for Fault {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl From<ApiError> for Fault {
+    fn from(error: ApiError) -> Self {
+        match error {
+            ApiError::Passing { retry_after, .. } => Self::Later { why: error.to_string(), retry_after },
+            ApiError::Refused { .. } => Self::Stop(Stop::Undeliverable(error.trouble())),
+        }
+    }
+}
+
+impl From<Trouble> for Fault {
+    fn from(trouble: Trouble) -> Self {
+        Self::Stop(Stop::Environment(trouble))
+    }
+}
+
+impl From<anyhow::Error> for Fault {
+    fn from(error: anyhow::Error) -> Self {
+        let why = format!("{error:#}");
+        if why.contains("No space left on device") {
+            return Self::Later { why, retry_after: Some(Duration::from_secs(30)) };
+        }
+        let remedy = "The operator should check the machine that runs agent-build, and its log.";
+        Trouble::new("agent-build itself failed at this step.", remedy).with_output(why).into()
+    }
+}

@@ -1,0 +1,212 @@
+//! One run of an agent's program in its sandbox, with the proxy metering it.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::site::Code;
+use super::workshop::Workshop;
+use super::{Fault, Site};
+use crate::agent::{self, Notice, Pipes, Reply, reports};
+use crate::build::{Cap, Park, Role, Stop, Trouble, Turn, TurnResult};
+use crate::config::AgentSettings;
+use crate::money::Usd;
+use crate::proxy::{self, ModelAccess, Provider, Usage};
+use crate::sandbox::{Capture, Space, Streams, locate_program};
+use crate::store::{Entry, StoreError, now};
+
+/// An agent that has answered may still be saving its session.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+const SHORTEST_SHELL_TIMEOUT: Duration = Duration::from_secs(120);
+const QUOTA_REST: Duration = Duration::from_secs(10 * 60);
+const STDERR_SHOWN: usize = 1500;
+
+pub struct Launched {
+    pub result: TurnResult,
+    /// It was asked to resume, and failed without opening its session.
+    pub lost_session: bool,
+}
+
+pub struct Program {
+    argv: Vec<String>,
+    mounts: Vec<PathBuf>,
+}
+
+enum Cut {
+    Deadline,
+    Stopped,
+}
+
+impl Program {
+    pub fn locate(settings: &AgentSettings, role: Role) -> Result<Self, Trouble> {
+        let mut argv = settings.argv();
+        let named_files = argv.iter().skip(1).map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
+        let mut mounts: Vec<PathBuf> = named_files.collect();
+        // A relative path is the work tree's to supply.
+        if let Some(program) =
+            argv.first_mut().filter(|program| Path::new(program).is_absolute() || !program.contains('/'))
+        {
+            let remedy =
+                "The operator should install it on the service's PATH, or name it under `agents` in the settings.";
+            let missing =
+                || Trouble::new(format!("The {role}'s program, `{program}`, cannot be found or run."), remedy);
+            let (file, root) = locate_program(program).ok_or_else(missing)?;
+            *program = file.to_string_lossy().into();
+            mounts.push(root);
+        }
+        Ok(Self { argv, mounts })
+    }
+}
+
+impl Workshop<'_> {
+    pub async fn launch(
+        &self,
+        site: &Site<'_>,
+        space: &Space,
+        turn: &Turn,
+        (prompt, session): (&str, Option<String>),
+        interrupt: &CancellationToken,
+    ) -> Result<Launched, Fault> {
+        let (role, store) = (turn.job.role(), &self.services.store);
+        let settings = self.policy.agent(role);
+        let (agent, program) = (agent::of_kind(settings.kind()), Program::locate(&settings, role)?);
+        let span = match self.book_launch(turn).await? {
+            Ok(span) => span,
+            Err(park) => return Ok(Launched { result: TurnResult::Parked(park), lost_session: false }),
+        };
+
+        let (meter, metering) = mpsc::channel(16);
+        let token = uuid::Uuid::new_v4().simple().to_string();
+        let access = ModelAccess { token: token.clone(), upstreams: settings.upstreams()?, meter };
+        let entry = site.enter(space, Code::Agents, Some(access))?;
+        let gate_takes = Duration::from_millis(site.baseline.as_ref().map_or(0, |baseline| baseline.millis()));
+        let request = agent::Request {
+            role,
+            round: turn.round,
+            prompt: prompt.into(),
+            schema: reports::schema(role),
+            session,
+            model: settings.model.clone(),
+            proxy_url: entry.proxy_url(),
+            token,
+            shell_timeout: (gate_takes * 3).max(SHORTEST_SHELL_TIMEOUT),
+            work_dir: entry.repo(),
+            home: entry.home(),
+        };
+        let launch = agent.launch(&request);
+        // Before the baseline there is no set-up for services to stand on.
+        let services = if site.baseline.is_some() { &site.base.gate.services[..] } else { &[] };
+        let entry = entry.services(services).read_only(program.mounts).env(launch.env).files(launch.files);
+        let mut process = entry.attach([program.argv, launch.args].concat(), Streams::Piped)?;
+        let (stdin, stdout) = process.pipes().context("the agent has no standard streams")?;
+
+        let (started, deadline) = (Instant::now(), self.policy.sandbox.agent_timeout.0);
+        let (notices, heard) = mpsc::unbounded_channel();
+        let stop_agent = interrupt.child_token();
+        let talk = async {
+            let outlived = async {
+                process.wait().await.ok();
+                std::future::pending().await
+            };
+            let reply = tokio::select! {
+                reply = agent.converse(&request, Pipes { stdin, stdout }, notices) => Ok(reply),
+                () = tokio::time::sleep(deadline) => Err(Cut::Deadline),
+                () = stop_agent.cancelled() => Err(Cut::Stopped),
+                never = outlived => never,
+            };
+            if reply.is_ok() {
+                tokio::time::timeout(EXIT_GRACE, process.wait()).await.ok();
+            }
+            (reply, process.end().await)
+        };
+        let ((reply, ended), metered, heard) =
+            tokio::join!(talk, self.meter((span, turn.job.stage()), metering, &stop_agent), self.listen(role, heard));
+        let (metered, (opened_session, mut log)) = (metered?, heard?);
+
+        site.note(&ended.traffic);
+        log.push(ended.stderr.as_bytes());
+        store.close_span(span, started.elapsed(), &self.services.redact(&log.text())).await?;
+        let claimed = reply.as_ref().ok().and_then(|reply| Usd::try_from(reply.cost_usd?).ok());
+        if let Some(cost) = claimed.filter(|_| metered.calls == 0) {
+            store
+                .book(span, Entry { model: None, usage: Usage::default(), cost: Some(cost), estimated: false })
+                .await?;
+        }
+
+        let mut lost_session = false;
+        let result = match (reply, metered.halt, ended.traffic.trouble) {
+            (Ok(Reply { report: Ok(report), .. }), ..) => {
+                reports::read(role, report, &|text| self.services.redact(text))
+                    .map_or_else(TurnResult::Failed, TurnResult::Report)
+            }
+            (_, Some(halt), _) => halt,
+            (Err(Cut::Stopped), ..) => TurnResult::Interrupted,
+            (_, _, Some(trouble)) => provider_result(trouble),
+            (Err(Cut::Deadline), ..) => TurnResult::Failed(format!(
+                "it was still working after {} s, the `sandbox.agent_timeout`",
+                deadline.as_secs()
+            )),
+            (Ok(Reply { report: Err(problem), .. }), ..) => {
+                lost_session = request.session.is_some() && !opened_session;
+                let stderr =
+                    &ended.stderr[ended.stderr.ceil_char_boundary(ended.stderr.len().saturating_sub(STDERR_SHOWN))..];
+                TurnResult::Failed(self.services.redact(format!("{problem}\n{stderr}").trim()))
+            }
+        };
+        Ok(Launched { result, lost_session })
+    }
+
+    /// Returns whether a session was opened, and the agent's activity.
+    async fn listen(
+        &self,
+        role: Role,
+        mut notices: mpsc::UnboundedReceiver<Notice>,
+    ) -> Result<(bool, Capture), StoreError> {
+        let (mut session, mut log) = (None, Capture::default());
+        while let Some(notice) = notices.recv().await {
+            match notice {
+                Notice::Session(id) => {
+                    if role == Role::Implementer && session.as_ref() != Some(&id) {
+                        self.services.store.keep_session(self.hold, Some(&id)).await?;
+                    }
+                    session = Some(id);
+                }
+                Notice::Activity(line) => {
+                    self.host.activity(&self.services.redact(&line));
+                    log.push(format!("{line}\n").as_bytes());
+                }
+            }
+        }
+        Ok((session.is_some(), log))
+    }
+}
+
+/// The agent gave no report, and its last model call had failed.
+fn provider_result(trouble: proxy::Trouble) -> TurnResult {
+    let environment =
+        |problem: String, remedy: &str| TurnResult::Stopped(Stop::Environment(Trouble::new(problem, remedy)));
+    match trouble {
+        proxy::Trouble::Quota { retry_after } => {
+            let rest = retry_after.unwrap_or(QUOTA_REST).as_secs().clamp(1, 24 * 3600);
+            TurnResult::Parked(Park { cap: Cap::Provider, until: now().saturating_add_unsigned(rest) })
+        }
+        proxy::Trouble::NoKey(provider) => {
+            let variable = if provider == Provider::Anthropic { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
+            environment(
+                format!("There is no key for {provider}."),
+                &format!("The operator should start agent-build with `{variable}` set."),
+            )
+        }
+        proxy::Trouble::Refused { status: status @ (401 | 403 | 404), message } => environment(
+            format!("The model provider answered {status}: {message}"),
+            "The operator should check the model key, and `model` and `base_url` under `agents`.",
+        ),
+        proxy::Trouble::Refused { status, message } => {
+            TurnResult::Failed(format!("the model provider answered {status}: {message}"))
+        }
+        proxy::Trouble::Unreachable(why) => TurnResult::Failed(format!("the model provider cannot be reached: {why}")),
+    }
+}

@@ -1,0 +1,181 @@
+//! Clean copies of a repository at one base, and the sandboxes on them.
+//!
+//! A clean copy is the base's tree and HOME after set-up, with a tree's changes laid on top as new files.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Fault, Services};
+use crate::brief::{Base, Origin, digest};
+use crate::build::TreeId;
+use crate::gate::rules::Rules;
+use crate::gate::{GateRecord, Phase, Run, discover};
+use crate::git::{Author, Leftovers, Mirror, WorkTree};
+use crate::lock::Lock;
+use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
+use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space, remove_tree};
+
+pub struct Site<'a> {
+    pub services: &'a Services,
+    pub repository: String,
+    pub base: &'a Base,
+    pub mirror: Mirror,
+    pub sandbox: Sandbox,
+    pub rules: Rules,
+    pub baseline: Option<GateRecord>,
+    blocked: Mutex<BTreeSet<String>>,
+}
+
+/// Whose code runs, which decides what it may reach.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Code {
+    Base,
+    Agents,
+}
+
+/// What running some commands gave.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ran {
+    pub runs: Vec<Run>,
+    pub reached: BTreeSet<String>,
+}
+
+impl Ran {
+    pub fn passed(&self) -> bool {
+        self.runs.iter().all(Run::passed)
+    }
+}
+
+impl<'a> Site<'a> {
+    pub async fn new(services: &'a Services, origin: &Origin, base: &'a Base, scratch: PathBuf) -> Result<Self, Fault> {
+        let settings = services.settings.policy(origin.name()).sandbox;
+        let mirror = services.mirror(&origin.key()).await?;
+        let rules = Rules::new(&base.config, settings.max_file_mb).map_err(anyhow::Error::msg)?;
+        let sandbox =
+            Sandbox { machine: services.machine().await?, settings, scratch, objects: mirror.dir().join("objects") };
+        Ok(Self {
+            services,
+            repository: origin.key(),
+            base,
+            mirror,
+            sandbox,
+            rules,
+            baseline: None,
+            blocked: Mutex::default(),
+        })
+    }
+
+    pub fn work_tree<'s>(&'s self, space: &'s Space) -> WorkTree<'s> {
+        WorkTree { mirror: &self.mirror, sandbox: &self.sandbox, space }
+    }
+
+    pub fn enter<'s>(&'s self, space: &'s Space, code: Code, model: Option<ModelAccess>) -> Result<Entry<'s>> {
+        let settings = &self.sandbox.settings;
+        let public = match (code, &self.baseline) {
+            (Code::Base, _) if settings.public_network => PublicHosts::Any,
+            (Code::Agents, Some(baseline)) => PublicHosts::Only(baseline.hosts.clone()),
+            _ => PublicHosts::Only(BTreeSet::new()),
+        };
+        let egress = Egress { listed: settings.allow_hosts.clone(), public };
+        Ok(self.sandbox.enter(space)?.env(self.base.gate.env.clone()).network(egress, model))
+    }
+
+    pub async fn run(&self, entry: Entry<'_>, commands: Vec<Command>, on_failure: OnFailure) -> Result<Ran> {
+        let (mut runs, traffic) = entry.script(commands, on_failure).await?;
+        for run in &mut runs {
+            run.output = self.services.redact(&run.output);
+        }
+        self.note(&traffic);
+        Ok(Ran { runs, reached: traffic.reached })
+    }
+
+    pub fn note(&self, traffic: &Traffic) {
+        self.blocked.lock().unwrap_or_else(PoisonError::into_inner).extend(traffic.blocked.iter().cloned());
+    }
+
+    pub fn blocked_hosts(&self) -> BTreeSet<String> {
+        self.blocked.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The base alone, without set-up.
+    pub async fn bare_copy(&self) -> Result<Space> {
+        let space = Space::temporary(&self.sandbox.scratch)?;
+        self.work_tree(&space).check_out(&self.base.commit, Leftovers::Keep).await?;
+        Ok(space)
+    }
+
+    /// A clean copy of `tree` that is thrown away, or that is made in `kept`. Its set-up may have failed.
+    pub async fn copy(&self, tree: &TreeId, kept: Option<Space>) -> Result<(Space, Ran)> {
+        let (space, base_setup) = if self.sandbox.has_fixed_path() {
+            let (prepared, setup) = self.prepared_base().await?;
+            let space = match kept {
+                // In an overlay, directories cannot be renamed, which an implementer may need.
+                Some(space) => space.fill_from(&prepared).await.map(|()| space)?,
+                None => self.sandbox.throwaway(&prepared).await?,
+            };
+            (space, Some(setup))
+        } else {
+            (kept.map_or_else(|| Space::temporary(&self.sandbox.scratch), Ok)?, None)
+        };
+        let (commit, code) = if *tree == self.base.tree {
+            (self.base.commit.clone(), Code::Base)
+        } else {
+            (self.mirror.commit(tree, &self.base.commit, "The change\n", &Author::local()).await?, Code::Agents)
+        };
+        let setup = match base_setup {
+            Some(setup) if code == Code::Base => setup,
+            Some(setup) if setup.passed() && !self.affects_setup(tree).await? => {
+                self.work_tree(&space).check_out(&commit, Leftovers::Keep).await?;
+                Ran::default()
+            }
+            _ => {
+                self.work_tree(&space).check_out(&commit, Leftovers::Remove).await?;
+                self.set_up(&space, code).await?
+            }
+        };
+        Ok((space, setup))
+    }
+
+    async fn affects_setup(&self, tree: &TreeId) -> Result<bool> {
+        let (setup, inputs) = (&self.base.gate.setup, &self.base.config.setup_inputs);
+        let affects = |path: &str| {
+            discover::affects_setup(path, setup) || inputs.as_ref().is_some_and(|globs| globs.matches(path))
+        };
+        Ok(!setup.is_empty()
+            && self.mirror.changes(&self.base.tree, tree).await?.iter().any(|change| affects(&change.path)))
+    }
+
+    async fn set_up(&self, space: &Space, code: Code) -> Result<Ran> {
+        let timeout = self.sandbox.settings.command_timeout.0;
+        let command = |run: &String| Command { phase: Phase::Setup, run: run.clone(), dir: None, timeout };
+        let commands: Vec<Command> = self.base.gate.setup.iter().map(command).collect();
+        if commands.is_empty() {
+            return Ok(Ran::default());
+        }
+        self.run(self.enter(space, code, None)?, commands, OnFailure::Stop).await
+    }
+
+    /// The base after its set-up, shared by all builds on it. Only the base's own code ever writes there.
+    async fn prepared_base(&self) -> Result<(Space, Ran)> {
+        let gate = &self.base.gate;
+        let key = digest(&(&self.base.commit, &gate.setup, &gate.env, &self.sandbox.settings));
+        let dir = self.services.settings.data_dir.join("bases").join(&self.repository).join(key);
+        let ready = dir.join("ready.json");
+        let _lock = Lock::acquire(&dir.with_extension("lock")).await?;
+        if let Some(setup) = std::fs::read(&ready).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok((Space::at(dir)?, setup));
+        }
+        tokio::task::block_in_place(|| remove_tree(&dir))?;
+        let space = Space::at(dir)?;
+        self.work_tree(&space).check_out(&self.base.commit, Leftovers::Keep).await?;
+        let setup = self.set_up(&space, Code::Base).await?;
+        if setup.passed() {
+            std::fs::write(ready, serde_json::to_vec(&setup)?)?;
+        }
+        Ok((space, setup))
+    }
+}

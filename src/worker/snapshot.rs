@@ -1,0 +1,67 @@
+//! Takes the implementer's tree, and holds it against the rules.
+
+use anyhow::Result;
+
+use super::Site;
+use crate::build::{Breach, Snapshot, TreeId};
+use crate::gate::rules::{self, Sized};
+use crate::git::Change;
+use crate::sandbox::Space;
+
+/// Blobs are read in groups, so that memory does not grow with the change.
+const FILES_AT_ONCE: usize = 32;
+
+impl Site<'_> {
+    /// `named` are the paths that the implementer put in commits. With what `before` added, they are never litter.
+    pub async fn snapshot(&self, space: &Space, before: &TreeId, mut named: Vec<String>) -> Result<Snapshot> {
+        let base = &self.base.tree;
+        let litter = self.baseline.as_ref().map(|baseline| baseline.litter.clone()).unwrap_or_default();
+        if before != base {
+            named.extend(
+                self.mirror
+                    .changes(base, before)
+                    .await?
+                    .into_iter()
+                    .filter(Change::is_addition)
+                    .map(|change| change.path),
+            );
+        }
+        let tree = self.work_tree(space).snapshot(base, &litter, &named).await?;
+        let breaches = self.breaches(&self.mirror.changes(base, &tree).await?).await?;
+        Ok(Snapshot { tree, breaches })
+    }
+
+    async fn breaches(&self, changes: &[Change]) -> Result<Vec<Breach>> {
+        let blobs: Vec<String> =
+            changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
+        let sizes = self.mirror.sizes(&blobs).await?;
+        let sized = changes.iter().zip(sizes.chunks_exact(2));
+        let sized: Vec<Sized> =
+            sized.map(|(change, sizes)| Sized { path: &change.path, before: sizes[0], after: sizes[1] }).collect();
+        let mut breaches = self.rules.check_paths(&sized);
+        if breaches.is_empty() {
+            for group in changes.chunks(FILES_AT_ONCE) {
+                breaches.extend(self.added_secrets(group).await?);
+            }
+        }
+        Ok(breaches)
+    }
+
+    async fn added_secrets(&self, changes: &[Change]) -> Result<Vec<Breach>> {
+        let blobs: Vec<String> = changes.iter().map(|change| change.after.blob.clone()).collect();
+        let mut breaches = Vec::new();
+        for (change, content) in changes.iter().zip(self.mirror.blobs(&blobs).await?) {
+            let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
+            let found = rules::secret_lines(&text, &self.services.secrets.redactor);
+            if !found.is_empty() {
+                let before = self.mirror.blobs(std::slice::from_ref(&change.before.blob)).await?.pop().flatten();
+                breaches.extend(rules::added_secret(
+                    &change.path,
+                    &found,
+                    &String::from_utf8_lossy(&before.unwrap_or_default()),
+                ));
+            }
+        }
+        Ok(breaches)
+    }
+}
