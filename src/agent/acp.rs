@@ -36,6 +36,10 @@ impl Agent for Acp {
         launch
     }
 
+    fn hidden(&self) -> &'static [&'static str] {
+        &[".opencode", "opencode.json", "opencode.jsonc"]
+    }
+
     async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply {
         converse(request, pipes.stdin, pipes.stdout, Notices(notices)).await
     }

@@ -79,6 +79,11 @@ pub struct Reply {
 pub trait Agent: Send + Sync {
     fn launch(&self, request: &Request) -> Launch;
 
+    /// Names at the top of the work tree that the program would load whatever it is told. The sandbox hides them.
+    fn hidden(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Returns when the agent has said all that it will. The caller owns the deadline and the process.
     async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply;
 }

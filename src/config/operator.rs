@@ -22,6 +22,12 @@ pub struct Settings {
     pub data_dir: PathBuf,
     pub database_url: Option<String>,
     pub concurrency: NonZeroUsize,
+    /// Builds at once in one repository, over all workers.
+    pub builds_per_repository: NonZeroUsize,
+    /// Without them, the sweep alone finds labelled issues.
+    pub webhooks: bool,
+    pub sweep_interval: Option<Timeout>,
+    pub retention: Retention,
     pub label: String,
     pub progress_label: String,
     /// Owners and repositories that may start builds. By default, the App's owner.
@@ -42,6 +48,15 @@ pub struct GitHubSettings {
     pub webhook_secret: Option<String>,
     pub api_url: String,
     pub git_url: String,
+}
+
+/// How long, and how much, of what no active build needs is kept.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    pub days: u32,
+    pub cache_mb: u64,
+    pub log_mb: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -165,6 +180,10 @@ impl Default for Settings {
             data_dir: super::load::folders().map(|folders| folders.data_dir().into()).unwrap_or_default(),
             database_url: None,
             concurrency: NonZeroUsize::MIN.saturating_add(1),
+            builds_per_repository: NonZeroUsize::MIN.saturating_add(3),
+            webhooks: true,
+            sweep_interval: None,
+            retention: Retention::default(),
             label: "agent-build".into(),
             progress_label: "in-progress".into(),
             allow: None,
@@ -175,6 +194,12 @@ impl Default for Settings {
             prices: BTreeMap::new(),
             repositories: BTreeMap::new(),
         }
+    }
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { days: 14, cache_mb: 20 * 1024, log_mb: 256 }
     }
 }
 

@@ -59,6 +59,7 @@ pub struct Entry<'a> {
     files: Vec<(PathBuf, Vec<u8>)>,
     services: Vec<Service>,
     read_only: Vec<PathBuf>,
+    hidden: &'static [&'static str],
     network: Option<(Egress, Option<ModelAccess>)>,
 }
 
@@ -77,6 +78,7 @@ impl Sandbox {
             files: Vec::new(),
             services: Vec::new(),
             read_only: [self.settings.read_only.as_slice(), &self.settings.files].concat(),
+            hidden: &[],
             network: None,
         };
         entry.env = environment::untrusted(&entry.home(), &self.settings.env);
@@ -126,6 +128,11 @@ impl Entry<'_> {
     pub fn read_only(mut self, paths: Vec<PathBuf>) -> Self {
         self.read_only.extend(paths);
         self
+    }
+
+    /// Names at the top of the work tree that appear empty.
+    pub fn hide(self, names: &'static [&'static str]) -> Self {
+        Self { hidden: names, ..self }
     }
 
     pub fn network(self, egress: Egress, model: Option<ModelAccess>) -> Self {
@@ -251,6 +258,15 @@ impl Entry<'_> {
                     work.into(),
                     ROOT.into(),
                 ]);
+            }
+        }
+        for name in self.hidden {
+            let place = self.repo().join(name);
+            match self.space.file_type(name) {
+                Some(kind) if kind.is_dir() => args.extend(["--tmpfs".into(), place.into()]),
+                Some(kind) if kind.is_file() => args.extend(["--ro-bind".into(), blank.clone().into(), place.into()]),
+                Some(kind) if kind.is_symlink() => bail!("{name} is a link, so it cannot be kept from this agent"),
+                _ => {}
             }
         }
         args.extend(["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"].map(OsString::from));

@@ -42,6 +42,15 @@ impl Space {
         self.dir.join("root")
     }
 
+    /// What a name at the top of the work tree is. In an overlay, a removed one is a device.
+    pub(super) fn file_type(&self, name: &str) -> Option<std::fs::FileType> {
+        let layers = [self.root()].into_iter().chain(self.lower.clone());
+        layers
+            .filter_map(|root| root.join("repo").join(name).symlink_metadata().ok())
+            .map(|found| found.file_type())
+            .next()
+    }
+
     pub async fn fill_from(&self, source: &Self) -> Result<()> {
         let mut copy = Command::new("cp");
         copy.args(["-a", "--reflink=auto", "-T"]).arg(source.root()).arg(self.root()).kill_on_drop(true);

@@ -184,6 +184,11 @@ impl Store {
         unread.map(|(id, input)| Ok((id, serde_json::from_str(&input)?))).collect()
     }
 
+    /// Fails when the build has passed to another worker.
+    pub async fn check(&self, hold: Hold) -> Stores<()> {
+        self.inputs(hold).await.map(drop)
+    }
+
     async fn fenced(&self, update: Sql) -> Stores<()> {
         if self.db.execute(update).await? == 0 { Err(StoreError::Fenced) } else { Ok(()) }
     }

@@ -5,6 +5,7 @@ mod deliveries;
 mod ledger;
 mod queue;
 mod records;
+mod recovery;
 mod sql;
 
 use std::os::unix::fs::DirBuilderExt;

@@ -72,8 +72,12 @@ impl Workshop<'_> {
             self.record(build, Outcome::Stopped(stop)).await?;
         }
         let (views, mut latest) = watch::channel(None);
+        let closed = CancellationToken::new();
         let keep_showing = async {
-            while latest.changed().await.is_ok() {
+            // A write that has begun is never cut off; only the wait for one is.
+            while latest.changed().await.is_ok()
+                && closed.run_until_cancelled(self.host.ready_to_show()).await.is_some()
+            {
                 let view = latest.borrow_and_update().clone();
                 if let Some(view) = view
                     && let Err(fault) = self.host.show(&view).await
@@ -82,7 +86,11 @@ impl Workshop<'_> {
                 }
             }
         };
-        let (stepped, ()) = tokio::join!(self.take_steps(build, views, shutdown), keep_showing);
+        let steps = async {
+            let _closing = closed.drop_guard_ref();
+            self.take_steps(build, views, shutdown).await
+        };
+        let (stepped, ()) = tokio::join!(steps, keep_showing);
         if (stepped.is_ok() || build.park().is_some())
             && let Err(stop) = self.show(build, shutdown).await?
         {

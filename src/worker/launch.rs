@@ -99,7 +99,8 @@ impl Workshop<'_> {
         let launch = agent.launch(&request);
         // Before the baseline there is no set-up for services to stand on.
         let services = if site.baseline.is_some() { &site.base.gate.services[..] } else { &[] };
-        let entry = entry.services(services).read_only(program.mounts).env(launch.env).files(launch.files);
+        let entry =
+            entry.services(services).hide(agent.hidden()).read_only(program.mounts).env(launch.env).files(launch.files);
         let mut process = entry.attach([program.argv, launch.args].concat(), Streams::Piped)?;
         let (stdin, stdout) = process.pipes().context("the agent has no standard streams")?;
 

@@ -32,6 +32,9 @@ pub trait Host: Send + Sync {
     /// Makes what people see match the build. Views in between may be skipped.
     async fn show(&self, view: &View) -> Result<(), Fault>;
 
+    /// Waits until progress may be shown again. The first and the last view never wait.
+    async fn ready_to_show(&self) {}
+
     /// What an agent is doing at this moment.
     fn activity(&self, line: &str);
 }

@@ -1,0 +1,1 @@
+//! What the sweep needs to know to find missed events.

@@ -1,0 +1,1 @@
+//! Every kind of agent, the ledger and the budgets.

@@ -1,0 +1,1 @@
+//! Crashes, restarts, several machines and stored formats.

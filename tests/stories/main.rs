@@ -1,0 +1,8 @@
+//! Stories through the real binary. Only GitHub and the model APIs are stand-ins.
+
+mod agents;
+mod build;
+mod durability;
+mod github;
+mod sandbox;
+mod world;
