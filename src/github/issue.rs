@@ -97,16 +97,21 @@ impl Issue {
         Ok(comments)
     }
 
-    /// Our comment that starts with `marker`. Anyone can copy a marker, so the author counts too.
-    pub async fn find_comment(&self, marker: &str) -> Answer<Option<u64>> {
+    /// Our comments that start with `marker`, oldest first. Anyone can copy a marker, so the author counts too.
+    pub async fn find_comments(&self, marker: &str) -> Answer<Vec<u64>> {
+        let mut found = Vec::new();
         for comment in self.comments().await? {
             if comment.body.is_some_and(|body| body.starts_with(marker))
                 && self.app.is_us(comment.user.as_ref()).await?
             {
-                return Ok(Some(comment.id));
+                found.push(comment.id);
             }
         }
-        Ok(None)
+        Ok(found)
+    }
+
+    pub async fn delete_comment(&self, id: u64) -> Answer<()> {
+        unless_absent(self.page::<IgnoredAny>(Method::DELETE, &format!("/issues/comments/{id}"), None).await).map(drop)
     }
 
     pub async fn add_comment(&self, body: &str) -> Answer<u64> {
@@ -115,7 +120,7 @@ impl Issue {
     }
 
     pub async fn comment_once(&self, marker: &str, text: &str) -> Answer<()> {
-        if self.find_comment(marker).await?.is_none() {
+        if self.find_comments(marker).await?.is_empty() {
             self.add_comment(&format!("{marker}\n{text}")).await?;
         }
         Ok(())

@@ -38,26 +38,65 @@ impl<'a> GitHubHost<'a> {
         report::fit(self.services.redact(markdown))
     }
 
+    /// The issue, for one write, as long as the build is ours.
+    async fn held(&self) -> Result<&Issue, Fault> {
+        self.services.store.check(self.hold).await?;
+        Ok(&self.issue)
+    }
+
+    fn history(&self, view: &View) -> String {
+        format!("{}\n{}", report::marker("history", &self.key), self.postable(&report::history(view)))
+    }
+
     async fn show_history(&self, view: &View) -> Result<(), Fault> {
-        let marker = report::marker("history", &self.key);
-        let body = format!("{marker}\n{}", self.postable(&report::history(view)));
+        let body = self.history(view);
         let mut shown = self.shown.lock().await;
         if *shown == body {
             return Ok(());
         }
         let store = &self.services.store;
         let edit = async |comment: Option<u64>| match comment {
-            Some(id) => Ok::<_, Fault>(self.issue.edit_comment(id, &body).await?.then_some(id)),
+            Some(id) => Ok::<_, Fault>(self.held().await?.edit_comment(id, &body).await?.then_some(id)),
             None => Ok(None),
         };
         if edit(store.history_comment(self.hold.id).await?).await?.is_none() {
-            let id = match edit(self.issue.find_comment(&marker).await?).await? {
+            let found = self.issue.find_comments(&report::marker("history", &self.key)).await?;
+            let id = match edit(found.first().copied()).await? {
                 Some(id) => id,
-                None => self.issue.add_comment(&body).await?,
+                None => self.held().await?.add_comment(&body).await?,
             };
             store.keep_history_comment(self.hold, id).await?;
         }
         *shown = body;
+        Ok(())
+    }
+
+    /// Leaves one comment of a kind, the stored one or else the oldest, and returns it.
+    async fn delete_duplicates(&self, kind: &str) -> Result<Option<u64>, Fault> {
+        let found = self.issue.find_comments(&report::marker(kind, &self.key)).await?;
+        let stored = self.services.store.history_comment(self.hold.id).await?;
+        let kept = stored.filter(|id| found.contains(id)).or(found.first().copied());
+        for id in found.into_iter().filter(|id| Some(*id) != kept) {
+            self.issue.delete_comment(id).await?;
+        }
+        Ok(kept)
+    }
+
+    /// Undoes what this worker may have written after the build passed to another. `view` is the build as stored now.
+    pub async fn tidy(&self, view: &View) -> Result<(), Fault> {
+        if let Some(id) = self.delete_duplicates("history").await? {
+            self.issue.edit_comment(id, &self.history(view)).await?;
+        }
+        if view.build.stop().is_some() {
+            self.delete_duplicates("stop").await?;
+        }
+        if let (None, Some(at)) = (view.build.next(), view.request.issue()) {
+            // A later build of the same issue keeps its label.
+            let active = self.services.store.active_build(&at.repository_key(), &at.number.to_string()).await?;
+            if active.is_none_or(|active| active.wake.build == self.hold.id) {
+                self.issue.remove_label(&self.services.settings.progress_label).await?;
+            }
+        }
         Ok(())
     }
 }
@@ -80,7 +119,7 @@ impl Host for GitHubHost<'_> {
     }
 
     async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, Fault> {
-        let pushed = mirror.publish(&self.issue.remote().await?, commit, wanted).await;
+        let pushed = mirror.publish(&self.held().await?.remote().await?, commit, wanted).await;
         pushed.map_err(|error| transfer_fault(error, "GitHub refused the push."))
     }
 
@@ -92,7 +131,12 @@ impl Host for GitHubHost<'_> {
             return Ok(Some(url));
         }
         let title = self.services.redact(&report::pull_request_title(view));
-        Ok(Some(self.issue.open_pull_request(branch, base, &title, &self.postable(&report::pull_request(view))).await?))
+        Ok(Some(
+            self.held()
+                .await?
+                .open_pull_request(branch, base, &title, &self.postable(&report::pull_request(view)))
+                .await?,
+        ))
     }
 
     async fn announce_stop(&self, view: &View) -> Result<(), Fault> {
@@ -100,25 +144,32 @@ impl Host for GitHubHost<'_> {
         if matches!(view.build.stop(), Some(Stop::Cancelled(_))) {
             return Ok(());
         }
-        Ok(self
-            .issue
-            .comment_once(&report::marker("stop", &self.key), &self.postable(&report::escalation(view)))
-            .await?)
+        let marker = report::marker("stop", &self.key);
+        if self.issue.find_comments(&marker).await?.is_empty() {
+            let body = format!("{marker}\n{}", self.postable(&report::escalation(view)));
+            self.held().await?.add_comment(&body).await?;
+        }
+        Ok(())
     }
 
     async fn show(&self, view: &View) -> Result<(), Fault> {
         let (trigger, progress) = (&self.services.settings.label, &self.services.settings.progress_label);
         if view.build.next().is_some() {
-            self.labelled.get_or_try_init(|| self.issue.add_label(progress)).await?;
+            self.labelled
+                .get_or_try_init(|| async { Ok::<_, Fault>(self.held().await?.add_label(progress).await?) })
+                .await?;
             return self.show_history(view).await;
         }
         // The labels come off even when comments are refused, as they are on a locked issue.
-        let shown = self.show_history(view).await;
+        let mut shown = self.show_history(view).await;
+        if shown.is_ok() && self.hold.epoch > 1 {
+            shown = self.delete_duplicates("history").await.map(drop);
+        }
         if matches!(shown, Ok(()) | Err(Fault::Stop(_))) {
-            self.issue.remove_label(progress).await?;
+            self.held().await?.remove_label(progress).await?;
             // If a person took it off, any that is there now asks for a new build.
             if view.build.stop() != Some(&Stop::Cancelled(Cancel::LabelRemoved)) {
-                self.issue.remove_label(trigger).await?;
+                self.held().await?.remove_label(trigger).await?;
             }
         }
         shown

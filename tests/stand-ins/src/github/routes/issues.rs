@@ -39,6 +39,17 @@ pub fn edit_comment(state: &mut State, input: &Input) -> Outcome {
     Ok(Reply::json(200, state.comment_json(key, &comment)))
 }
 
+pub fn delete_comment(state: &mut State, input: &Input) -> Outcome {
+    let id = CommentId(input.number("comment_id")?);
+    let (key, place) = state.find_comment(input.repo(), id).ok_or_else(Reply::not_found)?;
+    let comment = state.thread_mut(key).comments.remove(place);
+    state.outbox.push(state.comment_notice(key, "deleted", BOT, &comment));
+    if comment.author.login != BOT {
+        state.violations.push(format!("the App deleted a comment by {}", comment.author.login));
+    }
+    Ok(Reply::bytes(204, "text/plain", ""))
+}
+
 fn comment_body(input: &Input) -> Result<&str, Reply> {
     let body = input.limited("IssueComment", "body", LONGEST_BODY)?;
     body.filter(|body| !body.trim().is_empty())

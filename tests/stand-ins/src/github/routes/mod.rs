@@ -31,6 +31,7 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Read), issues::comments),
     route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Write), issues::comment),
     route("PATCH", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Write), issues::edit_comment),
+    route("DELETE", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Write), issues::delete_comment),
     route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/labels", Repo("issues", Write), issues::add_labels),
     route("DELETE", "/repos/{owner}/{repo}/issues/{issue_number}/labels/{name}", Repo("issues", Write), issues::remove_label),
     route("GET", "/repos/{owner}/{repo}/pulls", Repo("pull_requests", Read), pulls::list),
