@@ -18,6 +18,13 @@ struct LastLine {
     cost_usd: Option<f64>,
 }
 
+/// An earlier line, by which a turn that is cut off can still be resumed.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Announcement {
+    session: String,
+}
+
 #[async_trait]
 impl Agent for Command {
     fn launch(&self, request: &Request) -> Launch {
@@ -25,12 +32,25 @@ impl Agent for Command {
     }
 
     async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply {
-        let Request { role, round, prompt, schema, session, .. } = request;
-        let input = json!({"role": role, "round": round, "prompt": prompt, "schema": schema, "session": session});
-        let mut last = None;
-        lines::exchange(pipes.stdin, pipes.stdout, &format!("{input}\n"), |line| last = Some(line)).await;
-        reply(last, session.as_deref(), &Notices(notices))
+        let Request { role, round, prompt, schema, session, model, shell_timeout, .. } = request;
+        let input = json!({
+            "role": role, "round": round, "prompt": prompt, "schema": schema, "session": session,
+            "model": model, "shell_timeout_ms": shell_timeout.as_millis(),
+        });
+        let (notices, mut session, mut last) = (Notices(notices), session.clone(), None);
+        let read = |line: Line| {
+            if let Some(announced) = announced_session(&line) {
+                notices.session(session.insert(announced));
+            }
+            last = Some(line);
+        };
+        lines::exchange(pipes.stdin, pipes.stdout, &format!("{input}\n"), read).await;
+        reply(last, session.as_deref(), &notices)
     }
+}
+
+fn announced_session(line: &Line) -> Option<String> {
+    serde_json::from_value(line.json()?).ok().map(|Announcement { session }| session)
 }
 
 fn reply(last: Option<Line>, given_session: Option<&str>, notices: &Notices) -> Reply {
@@ -80,6 +100,14 @@ mod tests {
     fn the_given_session_stays_open_only_after_a_well_formed_line() {
         assert_eq!(after(r#"{"report": {}}"#, Some("old")).1, [Notice::Session("old".into())]);
         assert_eq!(after("no such session", Some("old")).1, []);
+    }
+
+    #[test]
+    fn only_a_line_with_nothing_but_a_session_announces_one() {
+        let announced = |line: &str| announced_session(&Line::Text(line.into()));
+
+        assert_eq!(announced(r#"{"session": "new"}"#).as_deref(), Some("new"));
+        assert_eq!(announced(r#"{"role": "implementer", "session": "old"}"#), None);
     }
 
     #[test]

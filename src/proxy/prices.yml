@@ -1,5 +1,7 @@
 # List prices in US dollars per million tokens at the standard speed, as of December 2026.
-# Anthropic's `cache_write` is the rate for the five-minute cache.
+# Current Claude models are priced from the pinned Claude Code's own cost figures, gpt-6.x from third-party price
+# tables, and the rest from the catalogue in the pinned opencode.
+# Anthropic's `cache_write` is the five-minute rate; writes to the one-hour cache are priced at it too.
 models:
   claude-fable-5: {input: 10, output: 50, cache_read: 1, cache_write: 12.5}
   claude-fable-5-1: {input: 10, output: 50, cache_read: 0.25, cache_write: 12.5}

@@ -1,5 +1,7 @@
 //! Where time and money went.
 
+use uuid::Uuid;
+
 use super::sql::{Arg, persistently, sql};
 use super::{Store, StoreError, Stores, now};
 use crate::build::{BuildId, Role, Stage};
@@ -13,6 +15,8 @@ const DAY: i64 = 24 * HOUR;
 pub struct SpanId(i64);
 
 pub struct Entry<'a> {
+    /// Booking an id again corrects its entry.
+    pub id: Uuid,
     /// `None` for a cost that the agent reported itself.
     pub model: Option<&'a str>,
     pub usage: Usage,
@@ -127,11 +131,12 @@ impl Store {
 
     pub async fn book(&self, span: SpanId, entry: Entry<'_>) -> Stores<()> {
         let Usage { input, output, cache_read, cache_write } = entry.usage;
-        // The id makes a repeated insert harmless.
         let insert = sql!(
             "INSERT INTO ledger (id, span, at, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, estimated)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING",
-            uuid::Uuid::new_v4().simple().to_string(),
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+             ON CONFLICT (id) DO UPDATE SET model = $4, input_tokens = $5, output_tokens = $6, cache_read_tokens = $7,
+                                            cache_write_tokens = $8, cost = $9, estimated = $10",
+            entry.id.simple().to_string(),
             span.0,
             now(),
             entry.model,
@@ -143,6 +148,11 @@ impl Store {
             i64::from(entry.estimated),
         );
         self.db.execute(insert).await.map(drop)
+    }
+
+    /// Removes the entry of a call that turned out to cost nothing.
+    pub async fn strike(&self, entry: Uuid) -> Stores<()> {
+        self.db.execute(sql!("DELETE FROM ledger WHERE id = $1", entry.simple().to_string())).await.map(drop)
     }
 
     pub async fn spent(&self, within: Within<'_>) -> Stores<Spend> {

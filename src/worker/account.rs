@@ -1,12 +1,15 @@
 //! Holds agents to the caps, and books what they spend.
 
-use tokio::sync::mpsc;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
 
 use super::workshop::Workshop;
 use crate::build::{Cap, Park, Stage, Stop, Turn, TurnResult};
 use crate::money::Usd;
-use crate::proxy::{Call, Metering};
+use crate::proxy::{Call, Metering, Usage};
 use crate::store::{Entry, SpanId, StoreError, Within, now};
 
 const DAY: i64 = 24 * 3600;
@@ -16,6 +19,12 @@ pub struct Metered {
     pub calls: u64,
     /// Set when a call was refused.
     pub halt: Option<TurnResult>,
+}
+
+/// A call that is under way, and its entry in the ledger.
+struct Tab {
+    entry: Uuid,
+    call: watch::Receiver<Option<Call>>,
 }
 
 impl Workshop<'_> {
@@ -73,30 +82,79 @@ impl Workshop<'_> {
     ) -> Result<Metered, StoreError> {
         // What cannot be booked must not be spent.
         let on_error = stop_agent.clone().drop_guard();
-        let mut metered = Metered::default();
-        while let Some(event) = events.recv().await {
+        let (mut metered, mut tabs) = (Metered::default(), Vec::new());
+        loop {
+            let event = tokio::select! {
+                event = events.recv() => event,
+                () = any_change(&tabs) => {
+                    self.book_changes(span, &mut tabs).await?;
+                    continue;
+                }
+            };
+            self.book_changes(span, &mut tabs).await?;
             match event {
-                Metering::MaySpend(answer) => {
+                Some(Metering::MaySpend(question)) => {
                     if metered.halt.is_none() {
                         metered.halt = self.over_budget(stage).await?;
                     }
-                    answer.send(metered.halt.is_none()).ok();
                     if metered.halt.is_some() {
+                        question.send(false).ok();
                         stop_agent.cancel();
+                        continue;
+                    }
+                    // Booked before it is made, so that it is on the ledger even if this process dies.
+                    let mut tab = Tab { entry: Uuid::new_v4(), call: question.tab.clone() };
+                    self.book(span, &mut tab).await?;
+                    match question.send(true) {
+                        Ok(()) => tabs.push(tab),
+                        Err(_) => self.services.store.strike(tab.entry).await?,
                     }
                 }
-                Metering::Spent(call) => {
+                Some(Metering::Spent(Call { model, usage, estimated })) => {
+                    tracing::debug!(model, ?usage, estimated, "a model call ended");
                     metered.calls += 1;
-                    self.book(span, call).await?;
                 }
+                None => break,
             }
         }
         on_error.disarm();
         Ok(metered)
     }
 
-    async fn book(&self, span: SpanId, Call { model, usage, estimated }: Call) -> Result<(), StoreError> {
+    /// Brings the ledger up to date, and drops the tabs of calls that have ended.
+    async fn book_changes(&self, span: SpanId, tabs: &mut Vec<Tab>) -> Result<(), StoreError> {
+        for mut tab in std::mem::take(tabs) {
+            let has_ended = tab.call.has_changed().is_err();
+            if tab.call.borrow().has_changed() {
+                self.book(span, &mut tab).await?;
+            }
+            tabs.extend((!has_ended).then_some(tab));
+        }
+        Ok(())
+    }
+
+    async fn book(&self, span: SpanId, tab: &mut Tab) -> Result<(), StoreError> {
+        let (store, call) = (&self.services.store, tab.call.borrow_and_update().clone());
+        let Some(Call { model, usage, estimated }) = call else { return store.strike(tab.entry).await };
         let cost = self.services.prices.cost_micro_usd(&model, usage).map(Usd);
-        self.services.store.book(span, Entry { model: Some(&model), usage, cost, estimated }).await
+        store.book(span, Entry { id: tab.entry, model: Some(&model), usage, cost, estimated }).await
+    }
+
+    /// For a cost that the agent reported itself.
+    pub async fn book_claim(&self, span: SpanId, cost: Usd) -> Result<(), StoreError> {
+        let entry =
+            Entry { id: Uuid::new_v4(), model: None, usage: Usage::default(), cost: Some(cost), estimated: false };
+        self.services.store.book(span, entry).await
+    }
+}
+
+/// Returns when one of the calls has used more, or has ended.
+async fn any_change(tabs: &[Tab]) {
+    let change = |tab: &Tab| {
+        let mut call = tab.call.clone();
+        async move { call.changed().await }
+    };
+    if tabs.iter().map(change).collect::<FuturesUnordered<_>>().next().await.is_none() {
+        std::future::pending().await
     }
 }

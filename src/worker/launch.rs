@@ -1,27 +1,29 @@
 //! One run of an agent's program in its sandbox, with the proxy metering it.
 
-use std::path::{Path, PathBuf};
+mod program;
+mod provider;
+
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+pub use self::program::Program;
 use super::site::Code;
 use super::workshop::Workshop;
 use super::{Fault, Site};
 use crate::agent::{self, Notice, Pipes, Reply, reports};
-use crate::build::{Cap, Park, Role, Stop, Trouble, Turn, TurnResult};
-use crate::config::AgentSettings;
+use crate::build::{Role, Turn, TurnResult};
 use crate::money::Usd;
-use crate::proxy::{self, ModelAccess, Provider, Usage};
-use crate::sandbox::{Capture, Space, Streams, locate_program};
-use crate::store::{Entry, StoreError, now};
+use crate::proxy::ModelAccess;
+use crate::sandbox::{Capture, Space, Streams};
+use crate::store::StoreError;
 
 /// An agent that has answered may still be saving its session.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
+/// A shell command may take this long, and three times what the base's gate took besides.
 const SHORTEST_SHELL_TIMEOUT: Duration = Duration::from_secs(120);
-const QUOTA_REST: Duration = Duration::from_secs(10 * 60);
 const STDERR_SHOWN: usize = 1500;
 
 pub struct Launched {
@@ -30,35 +32,9 @@ pub struct Launched {
     pub lost_session: bool,
 }
 
-pub struct Program {
-    argv: Vec<String>,
-    mounts: Vec<PathBuf>,
-}
-
 enum Cut {
     Deadline,
     Stopped,
-}
-
-impl Program {
-    pub fn locate(settings: &AgentSettings, role: Role) -> Result<Self, Trouble> {
-        let mut argv = settings.argv();
-        let named_files = argv.iter().skip(1).map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
-        let mut mounts: Vec<PathBuf> = named_files.collect();
-        // A relative path is the work tree's to supply.
-        if let Some(program) =
-            argv.first_mut().filter(|program| Path::new(program).is_absolute() || !program.contains('/'))
-        {
-            let remedy =
-                "The operator should install it on the service's PATH, or name it under `agents` in the settings.";
-            let missing =
-                || Trouble::new(format!("The {role}'s program, `{program}`, cannot be found or run."), remedy);
-            let (file, root) = locate_program(program).ok_or_else(missing)?;
-            *program = file.to_string_lossy().into();
-            mounts.push(root);
-        }
-        Ok(Self { argv, mounts })
-    }
 }
 
 impl Workshop<'_> {
@@ -92,7 +68,7 @@ impl Workshop<'_> {
             model: settings.model.clone(),
             proxy_url: entry.proxy_url(),
             token,
-            shell_timeout: (gate_takes * 3).max(SHORTEST_SHELL_TIMEOUT),
+            shell_timeout: SHORTEST_SHELL_TIMEOUT + gate_takes * 3,
             work_dir: entry.repo(),
             home: entry.home(),
         };
@@ -131,10 +107,8 @@ impl Workshop<'_> {
         log.push(ended.stderr.as_bytes());
         store.close_span(span, started.elapsed(), &self.services.redact(&log.text())).await?;
         let claimed = reply.as_ref().ok().and_then(|reply| Usd::try_from(reply.cost_usd?).ok());
-        if let Some(cost) = claimed.filter(|_| metered.calls == 0) {
-            store
-                .book(span, Entry { model: None, usage: Usage::default(), cost: Some(cost), estimated: false })
-                .await?;
+        if let Some(cost) = claimed.filter(|cost| metered.calls == 0 && *cost > Usd(0)) {
+            self.book_claim(span, cost).await?;
         }
 
         let mut lost_session = false;
@@ -145,7 +119,7 @@ impl Workshop<'_> {
             }
             (_, Some(halt), _) => halt,
             (Err(Cut::Stopped), ..) => TurnResult::Interrupted,
-            (_, _, Some(trouble)) => provider_result(trouble),
+            (_, _, Some(trouble)) => provider::result_of(trouble),
             (Err(Cut::Deadline), ..) => TurnResult::Failed(format!(
                 "it was still working after {} s, the `sandbox.agent_timeout`",
                 deadline.as_secs()
@@ -182,32 +156,5 @@ impl Workshop<'_> {
             }
         }
         Ok((session.is_some(), log))
-    }
-}
-
-/// The agent gave no report, and its last model call had failed.
-fn provider_result(trouble: proxy::Trouble) -> TurnResult {
-    let environment =
-        |problem: String, remedy: &str| TurnResult::Stopped(Stop::Environment(Trouble::new(problem, remedy)));
-    match trouble {
-        proxy::Trouble::Quota { retry_after } => {
-            let rest = retry_after.unwrap_or(QUOTA_REST).as_secs().clamp(1, 24 * 3600);
-            TurnResult::Parked(Park { cap: Cap::Provider, until: now().saturating_add_unsigned(rest) })
-        }
-        proxy::Trouble::NoKey(provider) => {
-            let variable = if provider == Provider::Anthropic { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
-            environment(
-                format!("There is no key for {provider}."),
-                &format!("The operator should start agent-build with `{variable}` set."),
-            )
-        }
-        proxy::Trouble::Refused { status: status @ (401 | 403 | 404), message } => environment(
-            format!("The model provider answered {status}: {message}"),
-            "The operator should check the model key, and `model` and `base_url` under `agents`.",
-        ),
-        proxy::Trouble::Refused { status, message } => {
-            TurnResult::Failed(format!("the model provider answered {status}: {message}"))
-        }
-        proxy::Trouble::Unreachable(why) => TurnResult::Failed(format!("the model provider cannot be reached: {why}")),
     }
 }

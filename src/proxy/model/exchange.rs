@@ -9,24 +9,42 @@ use bytes::Bytes;
 use http::header::CONTENT_ENCODING;
 use http::{HeaderMap, StatusCode};
 use reqwest::RequestBuilder;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::task::TaskTracker;
 
 use super::meter::Meter;
 use super::redact::Redactor;
-use super::{Metering, Provider, failure, headers};
+use super::{Call, Metering, Provider, failure, headers};
 use crate::proxy::Trouble;
 use crate::proxy::traffic::TrafficLog;
 
 /// How long a call whose client has gone may take to report its true usage.
 const GRACE: Duration = Duration::from_secs(5);
 const MAX_ERROR_BYTES: usize = 64 * 1024;
+/// Each change of a tab is a write to the ledger, so a growing answer moves it in steps of this many tokens.
+const TAB_STEP: u64 = 1_000;
+/// A longer wait is spent parked, not by an agent that holds a slot and runs down its deadline.
+const LONGEST_AGENT_WAIT: Duration = Duration::from_secs(30);
 
 /// Where a metered call's cost and outcome go.
 pub struct Account {
     pub meter: Meter,
+    pub tab: watch::Sender<Option<Call>>,
     pub ledger: mpsc::Sender<Metering>,
     pub(in crate::proxy) log: TrafficLog,
+}
+
+impl Account {
+    fn feed(&mut self, chunk: &[u8]) {
+        self.meter.feed(chunk);
+        let call = self.meter.so_far();
+        let is_close = |shown: &Call| {
+            shown.usage.prompt() == call.usage.prompt() && shown.usage.output.abs_diff(call.usage.output) < TAB_STEP
+        };
+        if !self.tab.borrow().as_ref().is_some_and(is_close) {
+            self.tab.send_replace(Some(call));
+        }
+    }
 }
 
 pub struct Exchange {
@@ -108,7 +126,7 @@ impl Exchange {
             match response.chunk().await {
                 Ok(Some(chunk)) => {
                     if let Some(account) = &mut self.account {
-                        account.meter.feed(&chunk);
+                        account.feed(&chunk);
                         if account.meter.is_over() {
                             self.settle().await;
                         }
@@ -137,8 +155,15 @@ impl Exchange {
         self.answer = Answer::Failure(failure::classify(status, &headers, ""));
         let body = read_error(&mut response).await;
         let text = self.redactor.error_text(&String::from_utf8_lossy(&body.unwrap_or_default()));
-        self.answer = Answer::Failure(failure::classify(status, &headers, &text));
-        self.reply((status, headers, Body::from(text)).into_response()).await;
+        let trouble = failure::classify(status, &headers, &text);
+        let response = match trouble {
+            Trouble::Quota { retry_after: Some(wait) } if wait > LONGEST_AGENT_WAIT => {
+                failure::give_up(self.provider, "the provider asks for a long wait")
+            }
+            _ => (status, headers, Body::from(text)).into_response(),
+        };
+        self.answer = Answer::Failure(trouble);
+        self.reply(response).await;
     }
 
     async fn reply(&mut self, response: Response) {
@@ -165,19 +190,23 @@ impl Exchange {
     async fn settle(&mut self) {
         let Some(ledger) = self.account.as_ref().map(|account| account.ledger.clone()) else { return };
         let permit = ledger.reserve().await;
-        let Some(Account { meter, log, .. }) = self.account.take() else { return };
+        let Some(Account { meter, tab, log, .. }) = self.account.take() else { return };
         let (call, error) = meter.finish();
         let in_answer = |error: String| {
             failure::classify(StatusCode::BAD_GATEWAY, &HeaderMap::new(), &self.redactor.error_text(&error))
         };
         match &self.answer {
-            Answer::Failure(trouble) => return log.call_ended(Some(trouble.clone())),
+            Answer::Failure(trouble) => {
+                tab.send_replace(None);
+                return log.call_ended(Some(trouble.clone()));
+            }
             Answer::Nothing => {}
             Answer::Success => log.call_ended(error.map(in_answer)),
             Answer::BrokenOff(reason) => {
                 log.call_ended(Some(error.map_or_else(|| Trouble::Unreachable(reason.clone()), in_answer)))
             }
         }
+        tab.send_replace(Some(call.clone()));
         match permit {
             Ok(permit) => permit.send(Metering::Spent(call)),
             Err(_) => tracing::error!(?call, "a model call ended after its ledger had closed"),

@@ -62,12 +62,12 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
 }
 
 /// The answer on which each provider's clients stop at once.
-pub fn out_of_budget(provider: Provider) -> Response {
+pub fn give_up(provider: Provider, why: &str) -> Response {
     let status = match provider {
         Provider::Anthropic => StatusCode::PAYMENT_REQUIRED,
         Provider::OpenAi => StatusCode::TOO_MANY_REQUESTS,
     };
-    reply(provider, status, "the budget is spent")
+    reply(provider, status, why)
 }
 
 pub fn reply(provider: Provider, status: StatusCode, message: &str) -> Response {

@@ -7,7 +7,7 @@ use axum::body::Body;
 use axum::response::Response;
 use http::{Request, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
@@ -16,7 +16,7 @@ use super::exchange::{Account, Exchange};
 use super::meter::Meter;
 use super::redact::Redactor;
 use super::vet::{Vetted, vet};
-use super::{MAX_BODY_BYTES, Metering, ModelAccess, Provider, failure, headers};
+use super::{MAX_BODY_BYTES, Metering, ModelAccess, Provider, Question, failure, headers};
 use crate::proxy::Trouble;
 use crate::proxy::tasks::Tasks;
 use crate::proxy::traffic::TrafficLog;
@@ -73,7 +73,7 @@ impl Refusal {
                 let message = format!("the operator has set no key for {provider}");
                 (failure::reply(provider, StatusCode::FORBIDDEN, &message), Some(Trouble::NoKey(provider)))
             }
-            Self::OutOfBudget => (failure::out_of_budget(provider), None),
+            Self::OutOfBudget => (failure::give_up(provider, "the budget is spent"), None),
             Self::Other(status, message) => {
                 (failure::reply(provider, status, &message), Some(failure::refused(status, &message)))
             }
@@ -105,15 +105,11 @@ impl Gateway {
         let headers = headers::to_provider(&head.headers, upstream).map_err(|_| {
             Refusal::Other(StatusCode::UNAUTHORIZED, format!("the key for {provider} has a control character in it"))
         })?;
-        if endpoint.is_metered() && !self.may_spend().await {
-            return Err(Refusal::OutOfBudget);
-        }
+        let account = match endpoint.is_metered() {
+            true => Some(self.open_account(Meter::new(endpoint, model, prompt_bytes)).await?),
+            false => None,
+        };
 
-        let account = endpoint.is_metered().then(|| Account {
-            meter: Meter::new(endpoint, model, prompt_bytes),
-            ledger: self.access.meter.clone(),
-            log: self.log.clone(),
-        });
         let request = self.client.post(endpoint.url(&upstream.base_url, &head.uri)).headers(headers).body(body);
         let (exchange, response) = Exchange::new(provider, Redactor::new(upstream.credential.secret()), account);
         let abandoned = self.abandoned.clone();
@@ -124,10 +120,15 @@ impl Gateway {
         response.await.map_err(Refusal::internal)
     }
 
-    async fn may_spend(&self) -> bool {
+    async fn open_account(&self, meter: Meter) -> Result<Account, Refusal> {
         self.abandoned.wait().await;
-        let (question, answer) = oneshot::channel();
-        self.access.meter.send(Metering::MaySpend(question)).await.is_ok() && answer.await.unwrap_or(false)
+        let (ledger, tab) = (self.access.meter.clone(), watch::Sender::new(Some(meter.so_far())));
+        let (answer, may_spend) = oneshot::channel();
+        let question = Metering::MaySpend(Question { tab: tab.subscribe(), answer });
+        if ledger.send(question).await.is_err() || may_spend.await != Ok(true) {
+            return Err(Refusal::OutOfBudget);
+        }
+        Ok(Account { meter, tab, ledger, log: self.log.clone() })
     }
 }
 

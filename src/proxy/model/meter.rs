@@ -77,7 +77,11 @@ impl Meter {
             }
             Framing::Events(mut splitter) => splitter.finish().iter().for_each(|data| self.read_event(data)),
         }
+        (self.so_far(), self.error)
+    }
 
+    /// The call as it would be booked if it broke off now.
+    pub fn so_far(&self) -> Call {
         let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
         let mut usage = self.reported;
         let output_is_known = self.output_is_final && usage.total() > 0;
@@ -88,7 +92,7 @@ impl Meter {
             usage.output = usage.output.max(tokens(self.generated_bytes.unwrap_or(self.bytes_seen)));
         }
         let estimated = !output_is_known || self.reported.prompt() == 0;
-        (Call { model: self.model, usage, estimated }, self.error)
+        Call { model: self.model.clone(), usage, estimated }
     }
 
     fn read_event(&mut self, data: &[u8]) {

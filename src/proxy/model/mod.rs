@@ -13,7 +13,7 @@ mod vet;
 use std::fmt;
 
 use secrecy::{ExposeSecret, SecretString};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use url::Url;
 
 use super::Usage;
@@ -69,9 +69,24 @@ pub struct ModelAccess {
 #[derive(Debug)]
 pub enum Metering {
     /// Asked before each call. No answer means no.
-    MaySpend(oneshot::Sender<bool>),
-    /// Sent before the client sees the end of the answer, so it precedes that client's next `MaySpend`.
+    MaySpend(Question),
+    /// A call has ended, and its tab is final. Sent before the client sees the end of the answer, so it precedes
+    /// that client's next `MaySpend`.
     Spent(Call),
+}
+
+#[derive(Debug)]
+pub struct Question {
+    /// What the call has used so far: an estimate at first, and `None` if it turns out to cost nothing.
+    pub tab: watch::Receiver<Option<Call>>,
+    answer: oneshot::Sender<bool>,
+}
+
+impl Question {
+    /// Fails when the client has gone, in which case the call is not made.
+    pub fn send(self, may_spend: bool) -> Result<(), bool> {
+        self.answer.send(may_spend)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
