@@ -1,0 +1,39 @@
+//! What a provider's cache can reuse, and what a repository adds.
+
+use crate::world::*;
+
+/// All before the request.
+fn prefix(asked: Asked) -> String {
+    asked.prompt.split_once("\n# The request\n").unwrap().0.into()
+}
+
+#[tokio::test]
+async fn a_roles_prompts_start_with_the_same_bytes_across_issues_commits_and_rounds() {
+    let world = World::new().await;
+    world.commit(&[("AGENTS.md", "Keep to POSIX sh.\n")]);
+    world.agents.script("reviewer", [objects(&["A name with a space is cut off"]), approves()]);
+
+    world.run().await.assert_approved(2);
+    world.commit(&[("NEWS.md", "The shop is open.\n")]);
+    world.run_spec(&format!("# Say hello to a guest\n\nGuests count too. {SPEC}")).await.assert_approved(1);
+
+    for role in ["implementer", "reviewer"] {
+        let mut prefixes: Vec<String> = world.agents.turns(role).into_iter().map(prefix).collect();
+        assert_eq!(prefixes.len(), 3);
+        prefixes.dedup();
+        let prefix = only(prefixes);
+        assert!(prefix.starts_with(&format!("# Role: {role}\n")));
+        assert_has(&prefix, "Keep to POSIX sh.");
+    }
+}
+
+#[tokio::test]
+async fn a_repository_adds_to_the_prefix_of_one_role() {
+    let world = World::new().await;
+    world.configure("gate: sh test.sh\nprompts:\n  reviewer: Try a name with an accent.\n");
+
+    world.run().await.assert_approved(1);
+
+    assert_has(&prefix(only(world.agents.turns("reviewer"))), "Try a name with an accent.");
+    assert_lacks(&only(world.agents.turns("implementer")).prompt, "accent");
+}
