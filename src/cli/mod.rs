@@ -16,6 +16,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
+use self::serve::Duty;
 use crate::worker::Services;
 use crate::{config, sandbox};
 
@@ -36,6 +37,8 @@ struct Cli {
 enum Command {
     /// Take GitHub's webhooks and build labelled issues
     Serve,
+    /// Only build, for more machines on one PostgreSQL database
+    Worker,
     /// Build a spec on a local checkout, leaving a branch there
     Run(run::Args),
     /// Show the acceptance criteria that are read from an issue's body
@@ -63,7 +66,8 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Services::start(settings, secrets).await
     };
     match cli.command {
-        Command::Serve => runtime()?.block_on(async { serve::main(services("info").await?).await }),
+        Command::Serve => runtime()?.block_on(async { serve::main(services("info").await?, Duty::Everything).await }),
+        Command::Worker => runtime()?.block_on(async { serve::main(services("info").await?, Duty::BuildsOnly).await }),
         Command::Run(args) => runtime()?.block_on(async { run::main(args, services("warn").await?).await }),
         Command::Shell(args) => runtime()?.block_on(async { shell::main(args, services("warn").await?).await }),
         Command::Cost(args) => runtime()?.block_on(async { cost::main(args, services("warn").await?).await }),

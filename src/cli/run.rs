@@ -65,7 +65,8 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let _lock = lock.context("this spec is being built on this commit already")?;
     store.admit(NewBuild { request: &request, subject: &subject, delivery: None }).await?;
     let active = store.active_build(&request.origin.key(), &subject).await?.context("the build was not stored")?;
-    let mut stored = store.claim(active.wake).await?.context("the build cannot be claimed")?;
+    let hold = store.claim(active.wake).await?.context("the build cannot be claimed")?;
+    let mut stored = store.load(hold).await?;
     stored.build.apply(Outcome::Woke);
 
     let stop = asked_to_stop()?;
@@ -81,6 +82,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         failed = cancel => return failed,
     };
     drop(host);
+    services.tidy().await;
     conclude(&view, &services, args.json)
 }
 

@@ -39,7 +39,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
 
 async fn open(services: &Services, checkout: Checkout, argv: Vec<String>) -> Result<ExitCode, Fault> {
     let origin = Origin::Local(checkout.clone());
-    let mirror = services.mirror(&origin.key()).await?;
+    let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     let base = read_base(&LocalHost::new(checkout), &mirror, &services.settings.policy(origin.name())).await?;
     let scratch = Space::temporary(&services.settings.data_dir.join("scratch"))?;
     let site = Site::new(services, &origin, &base, scratch.dir().into()).await?;

@@ -5,6 +5,7 @@ mod command;
 mod commits;
 pub mod local;
 mod mirror;
+mod packs;
 mod work_tree;
 
 pub use changes::Change;

@@ -1,7 +1,8 @@
 //! Builds and their inputs. Only the holder of the newest epoch may write a build.
 
+use super::holds::{Hold, Place};
 use super::queue::{self, Wake};
-use super::sql::{Sql, persistently, sql};
+use super::sql::{Arg, Sql, persistently, sql};
 use super::{Store, StoreError, Stores, deliveries, now};
 use crate::brief::{Base, Request};
 use crate::build::{Build, BuildId, Input};
@@ -13,21 +14,14 @@ pub struct NewBuild<'a> {
     pub delivery: Option<&'a str>,
 }
 
-/// The right to write one build.
-#[derive(Debug, Clone, Copy)]
-pub struct Hold {
-    pub id: BuildId,
-    pub epoch: i64,
-}
-
 pub struct Stored {
     pub hold: Hold,
     pub key: String,
     pub request: Request,
     pub base: Option<Base>,
     pub build: Build,
-    /// How often the build was claimed since it last made progress, this time included.
-    pub claims: i64,
+    /// How often a worker began on the build and died, since it last made progress.
+    pub starts: i64,
 }
 
 pub struct Active {
@@ -41,17 +35,18 @@ impl Store {
     pub async fn admit(&self, new: NewBuild<'_>) -> Stores<Option<BuildId>> {
         let NewBuild { request, subject, delivery } = new;
         let insert = sql!(
-            "INSERT INTO builds (key, repository, repository_name, subject, request, state, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING RETURNING id",
+            "INSERT INTO builds (key, repository, repository_name, subject, request, state, place, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING id",
             uuid::Uuid::new_v4().simple().to_string(),
             request.origin.key(),
             request.origin.name(),
             subject,
             serde_json::to_string(request)?,
             serde_json::to_string(&request.build())?,
+            if delivery.is_some() { Place::Waiting } else { Place::Local },
             now(),
         );
-        let admitted = persistently(|| async {
+        persistently(|| async {
             let mut tx = self.db.begin().await?;
             if let Some(guid) = delivery
                 && tx.execute(deliveries::finish(guid)).await? == 0
@@ -59,16 +54,14 @@ impl Store {
                 return Ok(None);
             }
             let build = tx.first(insert.clone()).await?.map(|(id,)| BuildId(id));
-            if let Some(build) = build.filter(|_| delivery.is_some()) {
-                queue::push(&mut tx, Wake { build, number: 0 }, now()).await?;
-            }
-            tx.commit().await.map(|()| build)
-        });
-        admitted.await.inspect(|_| self.queued.send_replace(()))
+            self.commit_and_fill_slots(tx, &request.origin.key()).await.map(|()| build)
+        })
+        .await
     }
 
     pub async fn active_build(&self, repository: &str, subject: &str) -> Stores<Option<Active>> {
-        let select = "SELECT id, wake, state, (SELECT COUNT(*) FROM inputs WHERE build = builds.id AND id > last_input)
+        let select = "SELECT id, wake, state,
+                          (SELECT COUNT(*) FROM inputs WHERE build = builds.id AND inputs.id > last_input)
                       FROM builds WHERE repository = $1 AND subject = $2 AND settled_at IS NULL";
         let row: Option<(i64, i64, String, i64)> = self.db.first(sql!(select, repository, subject)).await?;
         let Some((id, number, state, inputs)) = row else { return Ok(None) };
@@ -76,43 +69,36 @@ impl Store {
         Ok(Some(Active { wake: Wake { build: BuildId(id), number }, is_ending }))
     }
 
-    /// `None` when the wake-up is out of date.
-    pub async fn claim(&self, wake: Wake) -> Stores<Option<Stored>> {
-        let claim = "UPDATE builds SET epoch = epoch + 1, claims = claims + 1, resting = 0
-                     WHERE id = $1 AND wake = $2 AND settled_at IS NULL
-                     RETURNING epoch, key, request, base, state, claims";
-        type Row = (i64, String, String, Option<String>, String, i64);
-        let row: Option<Row> = self.db.first(sql!(claim, wake.build.0, wake.number)).await?;
-        let Some((epoch, key, request, base, state, claims)) = row else { return Ok(None) };
-        Ok(Some(Stored {
-            hold: Hold { id: wake.build, epoch },
+    /// The build as it is stored now, whoever holds it.
+    pub async fn load(&self, hold: Hold) -> Stores<Stored> {
+        let select = sql!("SELECT key, request, base, state, starts FROM builds WHERE id = $1", hold.id.0);
+        let (key, request, base, state, starts): (String, String, Option<String>, String, i64) =
+            self.db.one(select).await?;
+        Ok(Stored {
+            hold,
             key,
             request: serde_json::from_str(&request)?,
             base: base.as_deref().map(serde_json::from_str).transpose()?,
             build: serde_json::from_str(&state)?,
-            claims,
-        }))
+            starts,
+        })
+    }
+
+    pub async fn count_start(&self, hold: Hold) -> Stores<()> {
+        self.fenced(sql!("UPDATE builds SET starts = starts + 1 WHERE id = $1 AND epoch = $2", hold.id.0, hold.epoch))
+            .await
     }
 
     /// Stores the state, and with it the id of the last input that went into it.
     pub async fn save(&self, hold: Hold, build: &Build, last_input: Option<i64>) -> Stores<()> {
-        let save = "UPDATE builds SET state = $3, claims = 0, last_input = COALESCE($4, last_input) WHERE id = $1 AND epoch = $2";
-        self.fenced(sql!(save, hold.id.0, hold.epoch, serde_json::to_string(build)?, super::sql::Arg::Int(last_input)))
-            .await
+        let save = "UPDATE builds SET state = $3, starts = 0, last_input = COALESCE($4, last_input)
+                    WHERE id = $1 AND epoch = $2";
+        self.fenced(sql!(save, hold.id.0, hold.epoch, serde_json::to_string(build)?, Arg::Int(last_input))).await
     }
 
     pub async fn freeze_base(&self, hold: Hold, base: &Base) -> Stores<()> {
         let freeze = "UPDATE builds SET base = $3 WHERE id = $1 AND epoch = $2";
         self.fenced(sql!(freeze, hold.id.0, hold.epoch, serde_json::to_string(base)?)).await
-    }
-
-    pub async fn session(&self, id: BuildId) -> Stores<Option<String>> {
-        Ok(self.db.one::<(Option<String>,)>(sql!("SELECT session FROM builds WHERE id = $1", id.0)).await?.0)
-    }
-
-    pub async fn keep_session(&self, hold: Hold, session: Option<&str>) -> Stores<()> {
-        self.fenced(sql!("UPDATE builds SET session = $3 WHERE id = $1 AND epoch = $2", hold.id.0, hold.epoch, session))
-            .await
     }
 
     pub async fn history_comment(&self, id: BuildId) -> Stores<Option<u64>> {
@@ -121,48 +107,18 @@ impl Store {
     }
 
     pub async fn keep_history_comment(&self, hold: Hold, comment: u64) -> Stores<()> {
-        self.fenced(sql!(
-            "UPDATE builds SET comment_id = $3 WHERE id = $1 AND epoch = $2",
-            hold.id.0,
-            hold.epoch,
-            comment
-        ))
-        .await
+        let keep = "UPDATE builds SET comment_id = $3 WHERE id = $1 AND epoch = $2";
+        self.fenced(sql!(keep, hold.id.0, hold.epoch, comment)).await
     }
 
-    /// The build is over, and its subject is free for another.
-    pub async fn settle(&self, hold: Hold) -> Stores<()> {
-        self.fenced(sql!(
-            "UPDATE builds SET settled_at = $3 WHERE id = $1 AND epoch = $2",
-            hold.id.0,
-            hold.epoch,
-            now()
-        ))
-        .await
-    }
-
-    /// Hands the build back to the queue until `until`, or until it has an input.
-    pub async fn rest(&self, hold: Hold, until: i64) -> Stores<()> {
-        let rest =
-            "UPDATE builds SET wake = wake + 1, resting = 1, claims = 0 WHERE id = $1 AND epoch = $2 RETURNING wake";
-        let unread =
-            "SELECT inputs.id FROM inputs JOIN builds ON builds.id = build WHERE build = $1 AND inputs.id > last_input";
-        persistently(|| async {
-            let mut tx = self.db.begin().await?;
-            let (number,) = tx.first(sql!(rest, hold.id.0, hold.epoch)).await?.ok_or(StoreError::Fenced)?;
-            let has_input = tx.first::<(i64,)>(sql!(unread, hold.id.0)).await?.is_some();
-            queue::push(&mut tx, Wake { build: hold.id, number }, if has_input { now() } else { until }).await?;
-            tx.commit().await
-        })
-        .await
-    }
-
+    /// A build that nobody holds is queued at once, ahead of its turn, since the input may end it.
     pub async fn append_input(&self, build: BuildId, input: &Input) -> Stores<()> {
-        let rouse = "UPDATE builds SET wake = wake + resting WHERE id = $1 RETURNING wake, resting";
+        let rouse = "UPDATE builds SET wake = wake + 1, place = 'queued'
+                     WHERE id = $1 AND place IN ('waiting', 'resting') RETURNING wake";
         let insert = sql!("INSERT INTO inputs (build, input) VALUES ($1, $2)", build.0, serde_json::to_string(input)?);
         let appended = persistently(|| async {
             let mut tx = self.db.begin().await?;
-            if let Some((number, 1_i64)) = tx.first(sql!(rouse, build.0)).await? {
+            if let Some((number,)) = tx.first(sql!(rouse, build.0)).await? {
                 queue::push(&mut tx, Wake { build, number }, now()).await?;
             }
             tx.execute(insert.clone()).await?;
@@ -189,7 +145,7 @@ impl Store {
         self.inputs(hold).await.map(drop)
     }
 
-    async fn fenced(&self, update: Sql) -> Stores<()> {
+    pub(super) async fn fenced(&self, update: Sql) -> Stores<()> {
         if self.db.execute(update).await? == 0 { Err(StoreError::Fenced) } else { Ok(()) }
     }
 }

@@ -1,21 +1,30 @@
 //! Everything that must outlive the process.
 
 mod builds;
+mod connect;
 mod deliveries;
+mod holds;
+mod keepsakes;
 mod ledger;
+mod prune;
 mod queue;
 mod records;
 mod recovery;
 mod sql;
+#[cfg(test)]
+mod tests;
 
+use std::num::NonZeroUsize;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use tokio::sync::watch;
 
-pub use builds::{Hold, NewBuild, Stored};
+pub use builds::{NewBuild, Stored};
 pub use deliveries::Delivery;
+pub use holds::Hold;
+pub use keepsakes::Keepsake;
 pub use ledger::{CostRow, Entry, SpanId, Within};
 pub use queue::Wake;
 
@@ -24,6 +33,8 @@ use self::sql::Db;
 #[derive(Clone)]
 pub struct Store {
     db: Db,
+    /// Builds that one repository may have queued or running.
+    slots: u64,
     /// Tells this process's workers that the queue has a new job.
     queued: watch::Sender<()>,
 }
@@ -41,10 +52,15 @@ pub enum StoreError {
 type Stores<T> = Result<T, StoreError>;
 
 impl Store {
-    pub async fn open(data_dir: &Path, url: Option<&str>) -> Result<Self> {
+    pub async fn open(data_dir: &Path, url: Option<&str>, slots: NonZeroUsize) -> Result<Self> {
         let private = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(data_dir);
         private.with_context(|| format!("cannot create `data_dir` at {}", data_dir.display()))?;
-        Ok(Self { db: Db::open(data_dir, url).await?, queued: watch::Sender::new(()) })
+        Ok(Self { db: connect::open(data_dir, url).await?, slots: slots.get() as u64, queued: watch::Sender::new(()) })
+    }
+
+    /// Whether other machines may use it too.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.db, Db::Postgres(_))
     }
 
     pub async fn is_reachable(&self) -> bool {

@@ -4,24 +4,25 @@ use std::time::Duration;
 
 use apalis::prelude::{TaskBuilder, WorkerBuilder, WorkerBuilderExt};
 use apalis_core::backend::ext::BackendExt;
-use apalis_sqlite::{Config, SqliteStorage};
+use apalis_postgres::PostgresStorage;
+use apalis_sqlite::SqliteStorage;
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::sql::{Tx, sql};
+use super::sql::{Db, Sql, Tx, sql};
 use super::{Store, Stores, now};
 use crate::build::BuildId;
 
 const QUEUE: &str = "builds";
 const HEARTBEAT: Duration = Duration::from_secs(2);
-const MISSED_HEARTBEATS: usize = 4;
+const MISSED_HEARTBEATS: usize = 3;
 
 /// Finds delayed jobs, and those of other processes.
 const POLL: Duration = Duration::from_secs(1);
 
-/// A reason to look at a build.
+/// A reason to look at a build. One that comes twice, or late, does no harm.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Wake {
     pub build: BuildId,
@@ -31,8 +32,16 @@ pub struct Wake {
 pub(super) async fn push(tx: &mut Tx, wake: Wake, due: i64) -> Stores<()> {
     // Builds count their own attempts.
     let task = TaskBuilder::new(serde_json::to_vec(&wake)?).run_at_timestamp(due.unsigned_abs()).max_attempts(1 << 30);
-    let pushed = apalis_sqlite::queries::push_tasks(&mut *tx.0, QUEUE, &[task.build()]).await;
-    Ok(pushed.map_err(|error| sqlx::Error::Protocol(error.to_string()))?)
+    let tasks = vec![task.build()];
+    let pushed = match tx {
+        Tx::Sqlite(tx) => {
+            apalis_sqlite::queries::push_tasks(&mut **tx, QUEUE, &tasks).await.map_err(|error| error.to_string())
+        }
+        Tx::Postgres(tx) => {
+            apalis_postgres::queries::push_tasks(&mut **tx, QUEUE, tasks).await.map_err(|error| error.to_string())
+        }
+    };
+    Ok(pushed.map_err(sqlx::Error::Protocol)?)
 }
 
 impl Store {
@@ -71,16 +80,10 @@ impl Store {
     ) where
         F: Future<Output = anyhow::Result<()>> + Send + 'static,
     {
-        let config = Config::default()
-            .queue(QUEUE)
-            .batch_size(1)
-            .heartbeat_interval(HEARTBEAT)
-            .missed_heartbeats(MISSED_HEARTBEATS);
         let nudges = stream::unfold(self.queued.subscribe(), |mut queued| async {
             tokio::time::timeout(POLL, queued.changed()).await.ok();
             Some(((), queued))
         });
-        let backend = SqliteStorage::<Wake>::new(&self.db.0).with_config(config).poll_with_stream(nudges.boxed());
         let stopping = shutdown.clone();
         let job = move |wake: Wake| {
             // Its own task carries on when apalis drops the job over a database error.
@@ -94,24 +97,60 @@ impl Store {
                 result.map_err(std::io::Error::other)
             }
         };
-        let worker = WorkerBuilder::new(name).backend(backend).concurrency(1).build(job);
-        let stop = shutdown.clone().cancelled_owned();
-        if let Err(error) = worker
-            .run_until(async {
-                stop.await;
-                Ok::<(), std::io::Error>(())
-            })
-            .await
-        {
+        let shutdown = shutdown.clone();
+        let stop = async move {
+            shutdown.cancelled().await;
+            Ok::<(), std::io::Error>(())
+        };
+        macro_rules! run_on {
+            ($storage:expr, $config:expr) => {{
+                let config = $config
+                    .queue(QUEUE)
+                    .batch_size(1)
+                    .heartbeat_interval(HEARTBEAT)
+                    .missed_heartbeats(MISSED_HEARTBEATS);
+                let backend = $storage.with_config(config).poll_with_stream(nudges.boxed());
+                WorkerBuilder::new(name).backend(backend).concurrency(1).build(job).run_until(stop).await
+            }};
+        }
+        let ended = match &self.db {
+            Db::Sqlite(pool) => run_on!(SqliteStorage::<Wake>::new(pool), apalis_sqlite::Config::default()),
+            Db::Postgres(pool) => run_on!(PostgresStorage::<Wake>::new(pool), apalis_postgres::Config::default()),
+        };
+        if let Err(error) = ended {
             tracing::warn!("a worker lost the queue, and another takes its place: {error}");
         }
     }
 
-    /// apalis stops its own heartbeat while it drains, and peers would take over a live build.
+    /// apalis stops its own heartbeat while it drains, and would hand a live job out again.
     async fn keep_alive(&self, name: &str) {
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            self.db.execute_once(sql!("UPDATE Workers SET last_seen = $2 WHERE id = $1", name, now())).await.ok();
+            let beat = match self.db {
+                Db::Sqlite(_) => sql!("UPDATE Workers SET last_seen = $2 WHERE id = $1", name, now()),
+                Db::Postgres(_) => sql!("UPDATE apalis.workers SET last_seen = NOW() WHERE id = $1", name),
+            };
+            self.db.execute_once(beat).await.ok();
+        }
+    }
+
+    /// Finished jobs, and workers that have been gone for a day.
+    pub(super) fn queue_pruning(&self) -> [Sql; 2] {
+        match self.db {
+            Db::Sqlite(_) => [
+                sql!("DELETE FROM Jobs WHERE status IN ('Done', 'Killed')"),
+                sql!(
+                    "DELETE FROM Workers WHERE last_seen < unixepoch() - 86400
+                     AND NOT EXISTS (SELECT 1 FROM Jobs WHERE lock_by = Workers.id)"
+                ),
+            ],
+            Db::Postgres(_) => [
+                sql!("DELETE FROM apalis.jobs WHERE status IN ('Done', 'Killed')"),
+                sql!(
+                    "DELETE FROM apalis.workers WHERE last_seen < NOW() - INTERVAL '1 day'
+                     AND NOT EXISTS (SELECT 1 FROM apalis.jobs WHERE lock_by = workers.id)"
+                ),
+            ],
         }
     }
 }

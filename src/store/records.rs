@@ -10,14 +10,15 @@ use crate::gate::GateRecord;
 impl Store {
     /// A record with a key is found again by everyone who asks for that key.
     pub async fn add_record(&self, key: Option<&str>, record: &GateRecord) -> Stores<RecordId> {
-        let insert = "INSERT INTO gate_records (key, record, created_at) VALUES ($1, $2, $3) RETURNING id";
+        let insert = "INSERT INTO gate_records (key, record, used_at) VALUES ($1, $2, $3) RETURNING id";
         let (id,) = self.db.one(sql!(insert, key, serde_json::to_string(record)?, now())).await?;
         Ok(RecordId(id))
     }
 
     pub async fn find_record(&self, key: &str) -> Stores<Option<(RecordId, GateRecord)>> {
-        let select = "SELECT id, record FROM gate_records WHERE key = $1 ORDER BY id LIMIT 1";
-        let row: Option<(i64, String)> = self.db.first(sql!(select, key)).await?;
+        let select = "UPDATE gate_records SET used_at = $2
+                      WHERE id = (SELECT MIN(id) FROM gate_records WHERE key = $1) RETURNING id, record";
+        let row: Option<(i64, String)> = self.db.first(sql!(select, key, now())).await?;
         row.map(|(id, record)| Ok((RecordId(id), serde_json::from_str(&record)?))).transpose()
     }
 

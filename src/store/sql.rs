@@ -1,21 +1,19 @@
-//! Statements, transactions and migrations, so that the rest of the store is plain SQL.
+//! One way to run a statement on either database, so that the rest of the store is plain SQL.
 
-use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
 use backon::{ExponentialBuilder, Retryable};
-use sqlx::migrate::MigrateError;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteRow, SqliteSynchronous};
-use sqlx::{Arguments, FromRow, Sqlite, SqlitePool};
+use sqlx::postgres::PgRow;
+use sqlx::sqlite::SqliteRow;
+use sqlx::{FromRow, PgPool, Postgres, Sqlite, SqlitePool, Transaction};
 
 use super::{StoreError, Stores};
-use crate::lock::Lock;
 
 #[derive(Clone)]
 pub enum Arg {
     Int(Option<i64>),
     Text(Option<String>),
+    Bytes(Vec<u8>),
 }
 
 #[derive(Clone)]
@@ -31,47 +29,44 @@ macro_rules! sql {
 }
 pub(super) use sql;
 
-pub trait Row: for<'r> FromRow<'r, SqliteRow> + Send + Unpin {}
-impl<T: for<'r> FromRow<'r, SqliteRow> + Send + Unpin> Row for T {}
+/// A query of sqlx's with the statement's arguments bound.
+macro_rules! bound {
+    ($make:path, $sql:expr) => {
+        $sql.args.iter().fold($make($sql.text), |query, arg| match arg {
+            Arg::Int(value) => query.bind(value),
+            Arg::Text(value) => query.bind(value),
+            Arg::Bytes(value) => query.bind(value),
+        })
+    };
+}
+
+/// The same code for whichever database it is.
+macro_rules! either {
+    ($kind:ident, $value:expr, $inner:ident => $body:expr) => {
+        match $value {
+            $kind::Sqlite($inner) => $body,
+            $kind::Postgres($inner) => $body,
+        }
+    };
+}
+
+pub trait Row: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin {}
+impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin> Row for T {}
 
 #[derive(Clone)]
-pub struct Db(pub SqlitePool);
+pub enum Db {
+    Sqlite(SqlitePool),
+    Postgres(PgPool),
+}
 
-pub struct Tx(pub sqlx::Transaction<'static, Sqlite>);
+pub enum Tx {
+    Sqlite(Transaction<'static, Sqlite>),
+    Postgres(Transaction<'static, Postgres>),
+}
 
 impl Db {
-    pub async fn open(data_dir: &Path, url: Option<&str>) -> anyhow::Result<Self> {
-        let options = match url {
-            None => SqliteConnectOptions::new().filename(data_dir.join("agent-build.db")),
-            Some(url) if url.starts_with("sqlite:") => url.parse().context("`database_url` cannot be read")?,
-            Some(_) => bail!("`database_url` must start with sqlite:"),
-        };
-        let options = options
-            .create_if_missing(true)
-            .journal_mode(SqliteJournalMode::Wal)
-            .synchronous(SqliteSynchronous::Full)
-            .busy_timeout(Duration::from_secs(30));
-        // SQLite has no lock of its own for migrations.
-        let _lock = Lock::acquire(&data_dir.join("migrations.lock")).await?;
-        let pool = SqlitePoolOptions::new()
-            .max_connections(4)
-            .connect_with(options)
-            .await
-            .context("cannot open the database")?;
-        let mut ours = sqlx::migrate!("src/store/migrations/sqlite");
-        ours.dangerous_set_table_name("agent_build_migrations");
-        match ours.run(&pool).await {
-            Err(MigrateError::VersionMissing(format)) => {
-                bail!("the database has format {format}, from a newer agent-build: upgrade this one")
-            }
-            migrated => migrated.context("cannot migrate the database")?,
-        }
-        apalis_sqlite::SqliteStorage::migrations().run(&pool).await.context("cannot migrate the queue")?;
-        Ok(Self(pool))
-    }
-
     pub async fn execute_once(&self, sql: Sql) -> Stores<u64> {
-        Ok(sqlx::query_with(sql.text, sql.arguments()?).execute(&self.0).await?.rows_affected())
+        Ok(either!(Db, self, pool => bound!(sqlx::query, sql).execute(pool).await?.rows_affected()))
     }
 
     pub async fn execute(&self, sql: Sql) -> Stores<u64> {
@@ -79,7 +74,8 @@ impl Db {
     }
 
     pub async fn fetch<T: Row>(&self, sql: Sql) -> Stores<Vec<T>> {
-        persistently(|| async { Ok(sqlx::query_as_with(sql.text, sql.arguments()?).fetch_all(&self.0).await?) }).await
+        persistently(|| async { Ok(either!(Db, self, pool => bound!(sqlx::query_as, sql).fetch_all(pool).await?)) })
+            .await
     }
 
     pub async fn first<T: Row>(&self, sql: Sql) -> Stores<Option<T>> {
@@ -90,23 +86,34 @@ impl Db {
         Ok(self.first(sql).await?.ok_or(sqlx::Error::RowNotFound)?)
     }
 
-    /// Takes the write lock at once: a read that later turns into a write cannot wait for it.
+    /// Transactions are short and run one at a time, so each may count rows and act on the count.
     pub async fn begin(&self) -> Stores<Tx> {
-        Ok(Tx(self.0.begin_with("BEGIN IMMEDIATE").await?))
+        Ok(match self {
+            Self::Sqlite(pool) => Tx::Sqlite(pool.begin_with("BEGIN IMMEDIATE").await?),
+            Self::Postgres(pool) => {
+                let mut tx = Tx::Postgres(pool.begin().await?);
+                tx.execute(sql!("SELECT pg_advisory_xact_lock(hashtext('agent-build'))")).await?;
+                tx
+            }
+        })
     }
 }
 
 impl Tx {
     pub async fn execute(&mut self, sql: Sql) -> Stores<u64> {
-        Ok(sqlx::query_with(sql.text, sql.arguments()?).execute(&mut *self.0).await?.rows_affected())
+        Ok(either!(Tx, self, tx => bound!(sqlx::query, sql).execute(&mut **tx).await?.rows_affected()))
+    }
+
+    pub async fn fetch<T: Row>(&mut self, sql: Sql) -> Stores<Vec<T>> {
+        Ok(either!(Tx, self, tx => bound!(sqlx::query_as, sql).fetch_all(&mut **tx).await?))
     }
 
     pub async fn first<T: Row>(&mut self, sql: Sql) -> Stores<Option<T>> {
-        Ok(sqlx::query_as_with(sql.text, sql.arguments()?).fetch_all(&mut *self.0).await?.into_iter().next())
+        Ok(self.fetch(sql).await?.into_iter().next())
     }
 
     pub async fn commit(self) -> Stores<()> {
-        Ok(self.0.commit().await?)
+        Ok(either!(Tx, self, tx => tx.commit().await?))
     }
 }
 
@@ -124,20 +131,6 @@ pub async fn persistently<T, F: Future<Output = Stores<T>>>(attempt: impl FnMut(
         StoreError::Format(_) | StoreError::Fenced => false,
     };
     attempt.retry(patience).when(passing).notify(|error, _| tracing::warn!("{error}; trying again")).await
-}
-
-impl Sql {
-    fn arguments(&self) -> Result<sqlx::sqlite::SqliteArguments, sqlx::Error> {
-        let mut arguments = sqlx::sqlite::SqliteArguments::default();
-        for arg in self.args.iter().cloned() {
-            match arg {
-                Arg::Int(value) => arguments.add(value),
-                Arg::Text(value) => arguments.add(value),
-            }
-            .map_err(sqlx::Error::Encode)?;
-        }
-        Ok(arguments)
-    }
 }
 
 impl From<i64> for Arg {

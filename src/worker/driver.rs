@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use backon::{ExponentialBuilder, Retryable};
-use tokio::sync::watch;
+use tokio::sync::{OwnedMutexGuard, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::workshop::Workshop;
@@ -15,8 +15,11 @@ use crate::store::{StoreError, Stored, now};
 
 const INPUT_POLL: Duration = Duration::from_millis(500);
 
-/// A build that is claimed more often than this without progress is taken to be what kills its workers.
-const MAX_CLAIMS: i64 = 6;
+/// A build whose workers die this often, with no progress in between, is taken to be the cause.
+const MAX_DEATHS: i64 = 4;
+const SUSPICIOUS_DEATHS: i64 = 2;
+
+type Probation = Option<OwnedMutexGuard<()>>;
 
 /// A longer wait is spent in the queue, where it holds no slot.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -35,23 +38,20 @@ pub async fn drive(
     stored: Stored,
     shutdown: &CancellationToken,
 ) -> Result<(View, Option<i64>)> {
-    let Stored { hold, key, request, base, mut build, claims } = stored;
-    let shop = Workshop {
-        services,
-        host,
-        hold,
-        policy: services.settings.policy(request.origin.name()),
-        request,
-        dir: services.settings.data_dir.join("builds").join(key),
-        base: tokio::sync::OnceCell::new_with(base),
-    };
+    let (hold, deaths) = (stored.hold, stored.starts);
+    let (shop, mut build) = Workshop::open(services, host, stored);
+    let mut probation = None;
+    if deaths >= SUSPICIOUS_DEATHS {
+        probation = shutdown.run_until_cancelled(services.probation.clone().lock_owned()).await;
+    }
+    services.store.count_start(hold).await?;
     shop.clear("scratch").await;
-    if claims > MAX_CLAIMS {
-        let problem = format!("The worker died {MAX_CLAIMS} times in a row at the same step of this build.");
+    if deaths >= MAX_DEATHS {
+        let problem = format!("The worker died {MAX_DEATHS} times in a row at the same step of this build.");
         let remedy = "The operator should check the service's log, and the machine's memory.";
         shop.record(&mut build, Outcome::Stopped(Stop::Environment(Trouble::new(problem, remedy)))).await?;
     }
-    let left = match shop.run(&mut build, shutdown).await {
+    let left = match shop.run(&mut build, probation, shutdown).await {
         Ok(()) => {
             shop.clear("").await;
             services.store.settle(hold).await?;
@@ -64,7 +64,7 @@ pub async fn drive(
 }
 
 impl Workshop<'_> {
-    async fn run(&self, build: &mut Build, shutdown: &CancellationToken) -> Result<(), Leave> {
+    async fn run(&self, build: &mut Build, probation: Probation, shutdown: &CancellationToken) -> Result<(), Leave> {
         // Nothing is paid for on an issue where we cannot say what became of it.
         if let Err(stop) = self.show(build, shutdown).await?
             && build.ending().is_none()
@@ -88,7 +88,7 @@ impl Workshop<'_> {
         };
         let steps = async {
             let _closing = closed.drop_guard_ref();
-            self.take_steps(build, views, shutdown).await
+            self.take_steps(build, views, probation, shutdown).await
         };
         let (stepped, ()) = tokio::join!(steps, keep_showing);
         if (stepped.is_ok() || build.park().is_some())
@@ -103,6 +103,7 @@ impl Workshop<'_> {
         &self,
         build: &mut Build,
         views: watch::Sender<Option<View>>,
+        mut probation: Probation,
         shutdown: &CancellationToken,
     ) -> Result<(), Leave> {
         loop {
@@ -124,6 +125,7 @@ impl Workshop<'_> {
             };
             if let Some(outcome) = performed.unwrap_or_else(|stop| Some(Outcome::Stopped(stop))) {
                 self.record(build, outcome).await?;
+                probation.take();
             }
         }
     }

@@ -7,6 +7,8 @@ mod deliver;
 mod driver;
 mod fault;
 mod host;
+mod janitor;
+mod keepsakes;
 mod launch;
 mod site;
 mod snapshot;
@@ -16,7 +18,7 @@ mod workshop;
 use std::sync::Arc;
 
 use anyhow::Result;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
@@ -27,10 +29,12 @@ pub use host::{Host, LocalHost};
 pub use site::{Code, Site};
 
 use self::host::GitHubHost;
+use self::workshop::Workshop;
 use crate::build::Trouble;
 use crate::config::{Secrets, Settings};
 use crate::git::Mirror;
 use crate::github::App;
+use crate::lock::Lock;
 use crate::proxy::Prices;
 use crate::sandbox::Machine;
 use crate::store::{Store, StoreError, Wake};
@@ -42,13 +46,16 @@ pub struct Services {
     pub store: Store,
     prices: Prices,
     machine: OnceCell<Arc<Machine>>,
+    /// Builds whose workers died take their next step one at a time, so that only the one at fault is blamed.
+    probation: Arc<Mutex<()>>,
 }
 
 impl Services {
     pub async fn start(settings: Settings, secrets: Secrets) -> Result<Self> {
         let prices = Prices::new(settings.prices.clone())?;
-        let store = Store::open(&settings.data_dir, settings.database_url.as_deref()).await?;
-        Ok(Self { settings, secrets, store, prices, machine: OnceCell::new() })
+        let store =
+            Store::open(&settings.data_dir, settings.database_url.as_deref(), settings.builds_per_repository).await?;
+        Ok(Self { settings, secrets, store, prices, machine: OnceCell::new(), probation: Arc::default() })
     }
 
     /// A failure is not remembered, so mending the machine needs no restart.
@@ -58,8 +65,11 @@ impl Services {
         self.machine.get_or_try_init(probe).await.cloned()
     }
 
-    pub async fn mirror(&self, repository: &str) -> Result<Mirror> {
-        Mirror::open(self.settings.data_dir.join("mirrors").join(format!("{repository}.git"))).await
+    /// The mirror is not pruned while the lock is held.
+    pub async fn mirror(&self, repository: &str) -> Result<(Mirror, Lock)> {
+        let dir = self.settings.data_dir.join("mirrors").join(format!("{repository}.git"));
+        let in_use = Lock::share(&janitor::use_marker(&dir)).await?;
+        Ok((Mirror::open(dir).await?, in_use))
     }
 
     fn redact(&self, text: &str) -> String {
@@ -69,18 +79,32 @@ impl Services {
 
 /// Takes a queued build as far as it can go, and hands it back if it is not over.
 pub async fn work(services: Arc<Services>, app: App, wake: Wake, shutdown: CancellationToken) -> Result<()> {
-    let Some(stored) = services.store.claim(wake).await? else { return Ok(()) };
+    let store = &services.store;
+    let Some(hold) = store.claim(wake).await? else { return Ok(()) };
+    let stored = store.load(hold).await?;
     let Some(issue) = stored.request.issue().cloned() else { return Ok(()) };
     let span = tracing::info_span!("build", build = %wake.build, repository = issue.repository, issue = issue.number);
-    let hold = stored.hold;
     let host = GitHubHost::new(&services, app.issue(&issue).await, &stored);
-    match drive(&services, &host, stored, &shutdown).instrument(span.clone()).await {
-        Ok((_, Some(until))) => Ok(services.store.rest(hold, until).await?),
-        Ok((_, None)) => Ok(()),
-        Err(error) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => {
-            span.in_scope(|| tracing::warn!("{error}"));
-            Ok(())
+    let held = async {
+        if let (_, Some(until)) = drive(&services, &host, stored, &shutdown).await? {
+            store.rest(hold, until).await?;
         }
-        Err(error) => Err(error),
+        Ok(())
+    };
+    let worked: Result<()> = tokio::select! {
+        worked = held.instrument(span.clone()) => worked,
+        never = store.keep_pulse(hold) => match never {},
+    };
+    match worked {
+        Err(error) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => {
+            // A write that was on its way when this worker stalled may have landed since.
+            let (shop, build) = Workshop::open(&services, &host, store.load(hold).await?);
+            if let Err(fault) = host.tidy(&shop.view(&build).await?).await {
+                span.in_scope(|| tracing::warn!("a stray comment may be left: {fault:?}"));
+            }
+            span.in_scope(|| tracing::warn!("gave the build up: {error}"));
+            Ok(store.watch_over(wake).await?)
+        }
+        worked => worked,
     }
 }

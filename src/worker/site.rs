@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::janitor::use_marker;
 use super::{Fault, Services};
 use crate::brief::{Base, Origin, digest};
 use crate::build::TreeId;
@@ -19,6 +20,8 @@ use crate::lock::Lock;
 use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
 use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space, remove_tree};
 
+const LEAST_FREE_BYTES: u64 = 16 * 1024 * 1024;
+
 pub struct Site<'a> {
     pub services: &'a Services,
     pub repository: String,
@@ -28,6 +31,8 @@ pub struct Site<'a> {
     pub rules: Rules,
     pub baseline: Option<GateRecord>,
     blocked: Mutex<BTreeSet<String>>,
+    /// Keeps the mirror and the prepared base from being pruned.
+    in_use: Mutex<Vec<Lock>>,
 }
 
 /// Whose code runs, which decides what it may reach.
@@ -53,7 +58,7 @@ impl Ran {
 impl<'a> Site<'a> {
     pub async fn new(services: &'a Services, origin: &Origin, base: &'a Base, scratch: PathBuf) -> Result<Self, Fault> {
         let settings = services.settings.policy(origin.name()).sandbox;
-        let mirror = services.mirror(&origin.key()).await?;
+        let (mirror, in_use) = services.mirror(&origin.key()).await?;
         let rules = Rules::new(&base.config, settings.max_file_mb).map_err(anyhow::Error::msg)?;
         let sandbox =
             Sandbox { machine: services.machine().await?, settings, scratch, objects: mirror.dir().join("objects") };
@@ -66,6 +71,7 @@ impl<'a> Site<'a> {
             rules,
             baseline: None,
             blocked: Mutex::default(),
+            in_use: Mutex::new(vec![in_use]),
         })
     }
 
@@ -86,11 +92,23 @@ impl<'a> Site<'a> {
 
     pub async fn run(&self, entry: Entry<'_>, commands: Vec<Command>, on_failure: OnFailure) -> Result<Ran> {
         let (mut runs, traffic) = entry.script(commands, on_failure).await?;
+        if !runs.iter().all(Run::passed) {
+            self.ensure_room()?;
+        }
         for run in &mut runs {
             run.output = self.services.redact(&run.output);
         }
         self.note(&traffic);
         Ok(Ran { runs, reached: traffic.reached })
+    }
+
+    /// What fails on a full disk says nothing about the code, so the build waits for room instead.
+    pub fn ensure_room(&self) -> Result<()> {
+        let disk = rustix::fs::statvfs(&self.services.settings.data_dir)?;
+        if disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES {
+            return Err(std::io::Error::from(rustix::io::Errno::NOSPC)).context("`data_dir` is full");
+        }
+        Ok(())
     }
 
     pub fn note(&self, traffic: &Traffic) {
@@ -165,6 +183,8 @@ impl<'a> Site<'a> {
         let key = digest(&(&self.base.commit, &gate.setup, &gate.env, &self.sandbox.settings));
         let dir = self.services.settings.data_dir.join("bases").join(&self.repository).join(key);
         let ready = dir.join("ready.json");
+        let in_use = Lock::share(&use_marker(&dir)).await?;
+        self.in_use.lock().unwrap_or_else(PoisonError::into_inner).push(in_use);
         let _lock = Lock::acquire(&dir.with_extension("lock")).await?;
         if let Some(setup) = std::fs::read(&ready).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
             return Ok((Space::at(dir)?, setup));

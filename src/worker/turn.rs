@@ -3,18 +3,20 @@
 use tokio_util::sync::CancellationToken;
 
 use super::check::broken_environment;
+use super::keepsakes::seat;
 use super::launch::{Launched, Program};
 use super::workshop::Workshop;
 use super::{Fault, Site};
 use crate::agent::prompt::{self, Material};
-use crate::build::{Build, Job, Outcome, Report, Role, Setback, TreeId, Turn, TurnResult};
+use crate::build::{Attempt, Build, Job, Outcome, Report, Role, Setback, TreeId, Turn, TurnResult};
 use crate::git::GitError;
 use crate::sandbox::Space;
+use crate::store::Keepsake;
 
 const MAX_DIFF_BYTES: u64 = 300 * 1024;
 
 /// Where the implementer's copy is, in the build's directory.
-const KEPT: &str = "implementer";
+const COPIES: &str = "implementer";
 
 impl Workshop<'_> {
     pub async fn take_turn(
@@ -32,56 +34,88 @@ impl Workshop<'_> {
         if let Some(halt) = self.over_budget(turn.job.stage()).await? {
             return untouched(halt);
         }
-        let Some(space) = interrupt.run_until_cancelled(self.copy_for(site, &turn.job)).await else {
+        let seat = seat(turn);
+        let Some(space) = interrupt.run_until_cancelled(self.copy_for(site, &turn.job, &seat)).await else {
             return untouched(TurnResult::Interrupted);
         };
         let (space, prompt) = (space?, self.prompt(site, turn).await?);
-        let launch = |session| self.launch(site, &space, turn, (&prompt, session), interrupt);
-        let Job::Implement { tree, .. } = &turn.job else { return untouched(launch(None).await?.result) };
-
-        let Launched { mut result, lost_session } = launch(self.services.store.session(self.hold.id).await?).await?;
-        // Every prompt holds the spec and the findings, and the tree is still there.
-        if lost_session {
-            tracing::warn!("the implementer's session is lost; it starts afresh");
-            self.services.store.keep_session(self.hold, None).await?;
-            result = launch(None).await?.result;
+        let tree = if let Job::Implement { tree, .. } = &turn.job { Some(tree) } else { None };
+        let over = CancellationToken::new();
+        let converse = async {
+            let _over = over.drop_guard_ref();
+            self.converse(site, &space, turn, &prompt, interrupt).await
+        };
+        let (result, ()) = tokio::join!(converse, self.keep_checkpoints(site, &space, &seat, tree, &over));
+        let result = result?;
+        if (tree.is_some() || matches!(result, TurnResult::Interrupted | TurnResult::Parked(_)))
+            && let Err(fault) = self.keep_session_files(site, &space, &seat).await
+        {
+            tracing::warn!("the session is kept on this machine only: {fault:?}");
         }
-        let reported =
-            if let TurnResult::Report(Report::Delivery(delivery)) = &result { &delivery.concerns[..] } else { &[] };
-        let concerns =
-            build.attempt().iter().flat_map(|attempt| attempt.concerns()).chain(reported).collect::<Vec<_>>();
-        let named = concerns.into_iter().flat_map(|concern| concern.paths.iter().cloned()).collect();
-        match site.snapshot(&space, tree, named).await {
-            Ok(work) => Ok(Outcome::Turn { work: Some(work), result }),
-            Err(error) if error.is::<GitError>() && matches!(result, TurnResult::Report(_)) => {
-                untouched(TurnResult::Failed(format!("git cannot store the work tree: {error:#}")))
+        let Some(tree) = tree else { return untouched(result) };
+
+        match site.snapshot(&space, tree, named_paths(build, &result)).await {
+            Ok(work) => {
+                self.keep_objects(&site.mirror, &work.tree.0).await?;
+                self.services.store.keep(self.hold, Keepsake::Draft, "").await?;
+                Ok(Outcome::Turn { work: Some(work), result })
+            }
+            Err(error) if error.is::<GitError>() => {
+                site.ensure_room()?;
+                let failed = TurnResult::Failed(format!("git cannot store the work tree: {error:#}"));
+                untouched(if matches!(result, TurnResult::Report(_)) { failed } else { result })
             }
             Err(error) => Err(error.into()),
         }
     }
 
-    async fn copy_for(&self, site: &Site<'_>, job: &Job) -> Result<Space, Fault> {
-        Ok(match job {
-            Job::Shape => site.bare_copy().await?,
-            Job::Implement { tree, .. } => self.kept_copy(site, tree).await?,
-            Job::Review { gate, .. } => site.copy(&gate.tree, None).await?.0,
-            Job::Judge { tree, .. } => site.copy(tree, None).await?.0,
-        })
+    /// Carries the seat's session on. If that is lost, little is: every prompt holds the spec and the findings.
+    async fn converse(
+        &self,
+        site: &Site<'_>,
+        space: &Space,
+        turn: &Turn,
+        prompt: &str,
+        interrupt: &CancellationToken,
+    ) -> Result<TurnResult, Fault> {
+        let (store, seat) = (&self.services.store, &seat(turn));
+        let session = store.kept_text(self.hold.id, Keepsake::SessionId { seat }).await?;
+        let Launched { result, lost_session } = self.launch(site, space, turn, (prompt, session), interrupt).await?;
+        if !lost_session {
+            return Ok(result);
+        }
+        tracing::warn!("the {}'s session is lost; it starts afresh", turn.job.role());
+        store.keep(self.hold, Keepsake::SessionId { seat }, "").await?;
+        Ok(self.launch(site, space, turn, (prompt, None), interrupt).await?.result)
     }
 
-    /// The implementer keeps one copy, and with it its session, for all rounds.
-    async fn kept_copy(&self, site: &Site<'_>, tree: &TreeId) -> Result<Space, Fault> {
-        let dir = self.dir.join(KEPT);
-        let ready = dir.join("ready");
-        if ready.exists() {
+    async fn copy_for(&self, site: &Site<'_>, job: &Job, seat: &str) -> Result<Space, Fault> {
+        let space = match job {
+            Job::Implement { tree, .. } => return self.kept_copy(site, tree, seat).await,
+            Job::Shape => site.bare_copy().await?,
+            Job::Review { gate, .. } => site.copy(&gate.tree, None).await?.0,
+            Job::Judge { tree, .. } => site.copy(tree, None).await?.0,
+        };
+        self.restore_session_files(site, &space, seat).await?;
+        Ok(space)
+    }
+
+    /// The implementer keeps one copy for all rounds. Where that is not to be had, it is made again from the store.
+    async fn kept_copy(&self, site: &Site<'_>, tree: &TreeId, seat: &str) -> Result<Space, Fault> {
+        let (store, copies) = (&self.services.store, self.dir.join(COPIES));
+        let kept = store.kept_text(self.hold.id, Keepsake::CopyName).await?.map(|name| copies.join(name));
+        if let Some(dir) = kept.filter(|dir| dir.exists()) {
             return Ok(Space::at(dir)?);
         }
-        self.clear(KEPT).await;
-        let (space, setup) = site.copy(tree, Some(Space::at(dir)?)).await?;
-        if let Some(trouble) = setup.runs.iter().find_map(broken_environment).filter(|_| *tree == site.base.tree) {
+        self.clear(COPIES).await;
+        let name = uuid::Uuid::new_v4().simple().to_string();
+        let tree = self.draft(&site.mirror).await?.unwrap_or_else(|| tree.clone());
+        let (space, setup) = site.copy(&tree, Some(Space::at(copies.join(&name))?)).await?;
+        if let Some(trouble) = setup.runs.iter().find_map(broken_environment).filter(|_| tree == site.base.tree) {
             return Err(trouble.into());
         }
-        std::fs::write(ready, "").map_err(anyhow::Error::from)?;
+        self.restore_session_files(site, &space, seat).await?;
+        store.keep(self.hold, Keepsake::CopyName, name).await?;
         Ok(space)
     }
 
@@ -109,4 +143,12 @@ impl Workshop<'_> {
         };
         Ok(prompt::render(&material).map_err(anyhow::Error::from)?)
     }
+}
+
+/// The paths that the implementer has put in commits so far.
+fn named_paths(build: &Build, result: &TurnResult) -> Vec<String> {
+    let reported =
+        if let TurnResult::Report(Report::Delivery(delivery)) = result { &delivery.concerns[..] } else { &[] };
+    let concerns = build.attempt().into_iter().flat_map(Attempt::concerns).chain(reported);
+    concerns.flat_map(|concern| concern.paths.iter().cloned()).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Context;
+use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use super::{Fault, Host, Services, Site, read_base};
@@ -11,9 +12,10 @@ use crate::brief::{Base, Request};
 use crate::build::{Attempt, Build, Check, Evidence, GitStep, Limits, MAX_ROUNDS, Outcome, Publish, Step};
 use crate::config::Policy;
 use crate::git::Mirror;
+use crate::lock::Lock;
 use crate::report::View;
 use crate::sandbox::remove_tree;
-use crate::store::{Hold, StoreError};
+use crate::store::{Hold, StoreError, Stored};
 
 pub struct Workshop<'a> {
     pub services: &'a Services,
@@ -23,10 +25,30 @@ pub struct Workshop<'a> {
     pub policy: Policy,
     /// The build's own directory on this machine.
     pub dir: PathBuf,
-    pub base: tokio::sync::OnceCell<Base>,
+    pub base: OnceCell<Base>,
+    mirror: OnceCell<(Mirror, Lock)>,
 }
 
-impl Workshop<'_> {
+impl<'a> Workshop<'a> {
+    pub fn open(services: &'a Services, host: &'a dyn Host, stored: Stored) -> (Self, Build) {
+        let Stored { hold, key, request, base, build, .. } = stored;
+        let (policy, dir) =
+            (services.settings.policy(request.origin.name()), services.settings.data_dir.join("builds").join(key));
+        (
+            Self {
+                services,
+                host,
+                hold,
+                request,
+                policy,
+                dir,
+                base: OnceCell::new_with(base),
+                mirror: OnceCell::new(),
+            },
+            build,
+        )
+    }
+
     /// An agent's turn ends early at `interrupt`, with its work kept; a check is given up, and gives `None`.
     pub async fn perform(
         &self,
@@ -40,7 +62,11 @@ impl Workshop<'_> {
                 let limits = Limits { max_rounds: base.config.max_rounds.unwrap_or(MAX_ROUNDS) };
                 Outcome::Base { tree: base.tree.clone(), limits }
             }
-            Step::Git(GitStep::Commit { tree, concerns }) => Outcome::Committed(self.commit(tree, concerns).await?),
+            Step::Git(GitStep::Commit { tree, concerns }) => {
+                let head = self.commit(tree, concerns).await?;
+                self.keep_objects(self.mirror().await?, &head.0).await?;
+                Outcome::Committed(head)
+            }
             Step::Agent(turn) => {
                 let site = self.site(build).await?;
                 let outcome = self.take_turn(&site, build, turn, interrupt).await;
@@ -56,7 +82,7 @@ impl Workshop<'_> {
                 Outcome::Checked(evidence?)
             }
             Step::Publish(Publish::Branch(commit)) => {
-                Outcome::Pushed { branch: self.host.push(&self.mirror().await?, commit, &self.request.branch()).await? }
+                Outcome::Pushed { branch: self.host.push(self.mirror().await?, commit, &self.request.branch()).await? }
             }
             Step::Publish(Publish::PullRequest) => {
                 Outcome::Published { url: self.host.open_pull_request(&self.view(build).await?).await? }
@@ -82,7 +108,7 @@ impl Workshop<'_> {
     }
 
     async fn freeze_base(&self) -> Result<Base, Fault> {
-        let base = read_base(self.host, &self.mirror().await?, &self.policy).await?;
+        let base = read_base(self.host, self.mirror().await?, &self.policy).await?;
         self.services.store.freeze_base(self.hold, &base).await?;
         Ok(base)
     }
@@ -91,13 +117,20 @@ impl Workshop<'_> {
         self.base.get().context("the build has no base")
     }
 
-    pub async fn mirror(&self) -> anyhow::Result<Mirror> {
-        self.services.mirror(&self.request.origin.key()).await
+    /// With all of the build's objects in it.
+    pub async fn mirror(&self) -> Result<&Mirror, Fault> {
+        let open = || async {
+            let (mirror, in_use) = self.services.mirror(&self.request.origin.key()).await?;
+            self.restore_objects(&mirror).await.map(|()| (mirror, in_use))
+        };
+        Ok(&self.mirror.get_or_try_init(open).await?.0)
     }
 
     async fn site(&self, build: &Build) -> Result<Site<'_>, Fault> {
+        self.mirror().await?;
         let scratch = self.dir.join("scratch").join(self.hold.epoch.to_string());
         let mut site = Site::new(self.services, &self.request.origin, self.base()?, scratch).await?;
+        site.ensure_room()?;
         if let Some(baseline) = build.attempt().and_then(|attempt| attempt.baseline()) {
             site.baseline = Some(self.services.store.record(baseline.record).await?);
         }

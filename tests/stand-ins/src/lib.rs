@@ -1,9 +1,10 @@
-//! Stand-ins for GitHub and the model APIs, for tests and the demo.
+//! Stand-ins for GitHub and the model APIs, and a real PostgreSQL, for tests and the demo.
 
 use std::path::{Path, PathBuf};
 
 pub mod github;
 pub mod model;
+pub mod postgres;
 
 /// Where `tests/run` installs the pinned programs and API descriptions.
 pub fn tools_dir() -> PathBuf {

@@ -17,7 +17,7 @@ use tokio::process::Command;
 
 pub use self::github::only;
 pub use self::puppet::*;
-use self::service::Service;
+pub use self::service::Service;
 
 pub const REPO: &str = "acme/shop";
 pub const TITLE: &str = "Greet people by name";
@@ -138,7 +138,7 @@ impl World {
     }
 
     /// Puts the checkout's HEAD on GitHub, where `maintainer` may write.
-    fn publish(&self) {
+    pub fn publish(&self) {
         let files = self.path("published");
         if !files.exists() {
             self.git(&["checkout-index", "--all", &format!("--prefix={}/", files.display())]);

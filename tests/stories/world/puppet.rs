@@ -97,6 +97,10 @@ impl Puppet {
         stage.turns.iter().map(|(asked, _)| asked.clone()).filter(|asked| asked.role == role).collect()
     }
 
+    pub fn all_turns(&self) -> Vec<Asked> {
+        self.stage.lock().unwrap().turns.iter().map(|(asked, _)| asked.clone()).collect()
+    }
+
     /// The role of every turn so far.
     pub fn order(&self) -> Vec<String> {
         self.stage.lock().unwrap().turns.iter().map(|(asked, _)| asked.role.clone()).collect()

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::Child;
+use tokio::process::{Child, Command};
 
 use super::{World, eventually};
 
@@ -16,8 +16,8 @@ pub struct Service {
 }
 
 impl Service {
-    async fn start(world: &World, command: &str) -> Self {
-        let mut child = world.command(&[command]).stderr(Stdio::piped()).spawn().unwrap();
+    pub async fn start(mut command: Command) -> Self {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let log = Arc::new(Mutex::new(String::new()));
         let (mut lines, written) = (BufReader::new(child.stderr.take().unwrap()).lines(), log.clone());
         tokio::spawn(async move {
@@ -28,6 +28,9 @@ impl Service {
         let url = eventually("the service to listen", || {
             let log = log.lock().unwrap();
             assert!(!log.contains("error: "), "the service did not start: {log}");
+            if log.contains("waiting for builds") {
+                return Some(String::new());
+            }
             Some(log.split_once("listening on ")?.1.lines().next()?.to_owned())
         });
         Self { url: url.await, child, log }
@@ -38,9 +41,17 @@ impl Service {
     }
 
     /// Returns its exit code, unless the signal ended it.
-    async fn stop(mut self, signal: Signal) -> Option<i32> {
-        kill_process(Pid::from_raw(self.child.id().unwrap() as i32).unwrap(), signal).unwrap();
+    pub async fn stop(mut self, signal: Signal) -> Option<i32> {
+        self.signal(signal);
         self.child.wait().await.unwrap().code()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_raw(self.pid() as i32).unwrap(), signal).unwrap();
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id().unwrap()
     }
 }
 
@@ -51,7 +62,11 @@ impl World {
             return service.url.clone();
         }
         self.publish();
-        let service = Service::start(self, "serve").await;
+        self.adopt(Service::start(self.command(&["serve"])).await)
+    }
+
+    /// Takes `service` as this world's `serve`.
+    pub fn adopt(&self, service: Service) -> String {
         let url = service.url.clone();
         self.github.deliver_to(&format!("{url}/webhook"));
         *self.service.lock().unwrap() = Some(service);
@@ -61,6 +76,17 @@ impl World {
     pub async fn stop_service(&self, signal: Signal) -> Option<i32> {
         let service = self.service.lock().unwrap().take().unwrap();
         service.stop(signal).await
+    }
+
+    pub fn signal_service(&self, signal: Signal) {
+        self.service.lock().unwrap().as_ref().unwrap().signal(signal);
+    }
+
+    /// A `worker` that shares no disk with any other.
+    pub async fn worker(&self, name: &str) -> Service {
+        let mut command = self.command(&["worker"]);
+        command.env("AGENT_BUILD_DATA_DIR", self.path(name));
+        Service::start(command).await
     }
 
     pub fn log(&self) -> String {

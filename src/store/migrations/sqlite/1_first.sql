@@ -21,15 +21,24 @@ CREATE TABLE builds (
     state TEXT NOT NULL,
     epoch BIGINT NOT NULL DEFAULT 0, -- rises with every claim, and fences earlier holders out
     wake BIGINT NOT NULL DEFAULT 0, -- only the queued job with this number may claim the build
-    resting BIGINT NOT NULL DEFAULT 0,
-    claims BIGINT NOT NULL DEFAULT 0, -- since the last progress
+    place TEXT NOT NULL, -- waiting (for a slot), queued, held, resting, local or settled
+    pulse BIGINT NOT NULL DEFAULT 0, -- rises while its holder lives
+    starts BIGINT NOT NULL DEFAULT 0, -- since the last progress
     last_input BIGINT NOT NULL DEFAULT 0,
     comment_id BIGINT,
-    session TEXT, -- the implementer's
     created_at BIGINT NOT NULL,
     settled_at BIGINT
 );
 CREATE UNIQUE INDEX one_active_build ON builds (repository, subject) WHERE settled_at IS NULL;
+CREATE INDEX builds_in_line ON builds (repository, place, id) WHERE settled_at IS NULL;
+
+-- What another machine needs to take an active build over: git packs and agents' sessions.
+CREATE TABLE keepsakes (
+    build BIGINT NOT NULL REFERENCES builds (id),
+    name TEXT NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (build, name)
+);
 
 CREATE TABLE inputs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -42,7 +51,7 @@ CREATE TABLE gate_records (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     key TEXT, -- a digest of repository, tree and gate; NULL when the result must not be reused
     record TEXT NOT NULL,
-    created_at BIGINT NOT NULL
+    used_at BIGINT NOT NULL
 );
 CREATE INDEX gate_records_by_key ON gate_records (key);
 

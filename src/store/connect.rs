@@ -1,0 +1,67 @@
+//! Opens the database, and brings it to this version's format.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection};
+
+use super::sql::Db;
+use crate::lock::Lock;
+
+pub async fn open(data_dir: &Path, url: Option<&str>) -> Result<Db> {
+    let unreadable = "`database_url` cannot be read";
+    match url.map(|url| (url, url.split(':').next())) {
+        None => sqlite(SqliteConnectOptions::new().filename(data_dir.join("agent-build.db")), data_dir).await,
+        Some((url, Some("sqlite"))) => sqlite(url.parse().context(unreadable)?, data_dir).await,
+        Some((url, Some("postgres" | "postgresql"))) => postgres(url.parse().context(unreadable)?).await,
+        Some(_) => bail!("`database_url` must start with postgres:// or sqlite:"),
+    }
+}
+
+async fn sqlite(options: SqliteConnectOptions, data_dir: &Path) -> Result<Db> {
+    let options = options
+        .create_if_missing(true)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        .busy_timeout(Duration::from_secs(30));
+    // SQLite has no lock of its own for migrations.
+    let _lock = Lock::acquire(&data_dir.join("migrations.lock")).await?;
+    let pool = SqlitePoolOptions::new().max_connections(4).connect_with(options).await;
+    let pool = pool.context("cannot open the database")?;
+    ours(sqlx::migrate!("src/store/migrations/sqlite")).run(&pool).await.map_err(explained)?;
+    apalis_sqlite::SqliteStorage::migrations().run(&pool).await.map_err(explained)?;
+    Ok(Db::Sqlite(pool))
+}
+
+async fn postgres(options: PgConnectOptions) -> Result<Db> {
+    // Migrations change their connection's settings, so they get one of their own.
+    let mut connection = options.connect().await.context("cannot open the database")?;
+    ours(sqlx::migrate!("src/store/migrations/postgres")).run(&mut connection).await.map_err(explained)?;
+    apalis_postgres::PostgresStorage::migrations().run(&mut connection).await.map_err(explained)?;
+    connection.close().await?;
+    // A worker that stalls inside a transaction must not hold the others up.
+    let limit_stalls = "SET idle_in_transaction_session_timeout = '5s'";
+    let pool = PgPoolOptions::new().max_connections(10).acquire_timeout(Duration::from_secs(5)).after_connect(
+        move |connection, _| Box::pin(async move { sqlx::query(limit_stalls).execute(connection).await.map(drop) }),
+    );
+    Ok(Db::Postgres(pool.connect_lazy_with(options)))
+}
+
+/// The queue's migrations use the usual table.
+fn ours(mut migrator: Migrator) -> Migrator {
+    migrator.dangerous_set_table_name("agent_build_migrations");
+    migrator
+}
+
+fn explained(error: MigrateError) -> anyhow::Error {
+    match error {
+        MigrateError::VersionMissing(format) => {
+            anyhow!("the database has format {format}, written by a newer agent-build: upgrade this one")
+        }
+        error => anyhow!(error).context("cannot migrate the database"),
+    }
+}

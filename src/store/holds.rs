@@ -1,0 +1,151 @@
+//! Who holds a build, and whose turn it is.
+//!
+//! A repository has a few slots, and only a build with one is in the queue. However many more are waiting,
+//! another repository's build therefore has only those few ahead of it.
+
+use std::time::Duration;
+
+use super::queue::{self, Wake};
+use super::sql::{Arg, Tx, persistently, sql};
+use super::{Store, StoreError, Stores, now};
+use crate::build::BuildId;
+
+const PULSE: Duration = Duration::from_secs(1);
+
+/// How long a holder's pulse must stand still before its build is taken. It is timed by the one who
+/// watches, so neither clocks that differ nor a database that was away make a live holder look dead.
+const SILENCE: Duration = Duration::from_secs(4);
+
+const LOOK_AGAIN_SECONDS: i64 = 5;
+
+/// The right to write one build.
+#[derive(Debug, Clone, Copy)]
+pub struct Hold {
+    pub id: BuildId,
+    pub epoch: i64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Waiting,
+    Resting,
+    /// Driven by `run`, and never queued.
+    Local,
+}
+
+impl From<Place> for Arg {
+    fn from(place: Place) -> Self {
+        Self::from(match place {
+            Place::Waiting => "waiting",
+            Place::Resting => "resting",
+            Place::Local => "local",
+        })
+    }
+}
+
+impl Store {
+    /// `None` when the wake-up is out of date, the build must wait for a slot, or its holder lives.
+    pub async fn claim(&self, wake: Wake) -> Stores<Option<Hold>> {
+        let look = "SELECT place, pulse, repository FROM builds WHERE id = $1 AND wake = $2 AND settled_at IS NULL";
+        let take = "UPDATE builds SET epoch = epoch + 1, pulse = pulse + 1, place = CASE place WHEN 'local' THEN place ELSE 'held' END
+                    WHERE id = $1 AND wake = $2 AND pulse = $3 AND settled_at IS NULL RETURNING epoch";
+        let row: Option<(String, i64, String)> = self.db.first(sql!(look, wake.build.0, wake.number)).await?;
+        let Some((place, pulse, repository)) = row else { return Ok(None) };
+        match place.as_str() {
+            "waiting" => return Ok(None),
+            "resting" => return self.line_up(wake, &repository).await.map(|()| None),
+            "held" => tokio::time::sleep(SILENCE).await,
+            _ => {}
+        }
+        // Not tried again: after an outage the holder must first get its chance to show that it lives.
+        let mut tx = self.db.begin().await?;
+        let taken = tx.first(sql!(take, wake.build.0, wake.number, pulse)).await?;
+        tx.commit().await?;
+        if taken.is_none() {
+            self.watch_over(wake).await?;
+        }
+        Ok(taken.map(|(epoch,)| Hold { id: wake.build, epoch }))
+    }
+
+    /// Leaves a wake-up in the queue for a build that someone else holds, in case that one dies.
+    pub async fn watch_over(&self, wake: Wake) -> Stores<()> {
+        persistently(|| async {
+            let mut tx = self.db.begin().await?;
+            queue::push(&mut tx, wake, now() + LOOK_AGAIN_SECONDS).await?;
+            tx.commit().await
+        })
+        .await
+    }
+
+    pub async fn keep_pulse(&self, hold: Hold) -> std::convert::Infallible {
+        let beat = sql!("UPDATE builds SET pulse = pulse + 1 WHERE id = $1 AND epoch = $2", hold.id.0, hold.epoch);
+        loop {
+            tokio::time::sleep(PULSE).await;
+            self.db.execute_once(beat.clone()).await.ok();
+        }
+    }
+
+    /// Hands the build back until `until`, or until it has an input.
+    pub async fn rest(&self, hold: Hold, until: i64) -> Stores<()> {
+        let unread =
+            "SELECT inputs.id FROM inputs JOIN builds ON builds.id = build WHERE build = $1 AND inputs.id > last_input";
+        let rest = "UPDATE builds SET wake = wake + 1, epoch = epoch + 1, place = $3, starts = 0
+                    WHERE id = $1 AND epoch = $2 RETURNING wake, repository";
+        persistently(|| async {
+            let mut tx = self.db.begin().await?;
+            // An input that cannot be acted on for now must not make the build spin.
+            let has_input = tx.first::<(i64,)>(sql!(unread, hold.id.0)).await?.is_some();
+            let due = if has_input { until.min(now() + LOOK_AGAIN_SECONDS) } else { until };
+            let place = if due > now() { Place::Resting } else { Place::Waiting };
+            let rested: Option<(i64, String)> = tx.first(sql!(rest, hold.id.0, hold.epoch, place)).await?;
+            let (number, repository) = rested.ok_or(StoreError::Fenced)?;
+            if matches!(place, Place::Resting) {
+                queue::push(&mut tx, Wake { build: hold.id, number }, due).await?;
+            }
+            self.commit_and_fill_slots(tx, &repository).await
+        })
+        .await
+    }
+
+    /// The build is over, and its subject is free for another.
+    pub async fn settle(&self, hold: Hold) -> Stores<()> {
+        let settle =
+            "UPDATE builds SET settled_at = $3, place = 'settled' WHERE id = $1 AND epoch = $2 RETURNING repository";
+        persistently(|| async {
+            let mut tx = self.db.begin().await?;
+            let settled: Option<(String,)> = tx.first(sql!(settle, hold.id.0, hold.epoch, now())).await?;
+            let (repository,) = settled.ok_or(StoreError::Fenced)?;
+            tx.execute(sql!("DELETE FROM keepsakes WHERE build = $1", hold.id.0)).await?;
+            self.commit_and_fill_slots(tx, &repository).await
+        })
+        .await
+    }
+
+    async fn line_up(&self, wake: Wake, repository: &str) -> Stores<()> {
+        let line_up = "UPDATE builds SET place = 'waiting' WHERE id = $1 AND wake = $2 AND place = 'resting'";
+        persistently(|| async {
+            let mut tx = self.db.begin().await?;
+            tx.execute(sql!(line_up, wake.build.0, wake.number)).await?;
+            self.commit_and_fill_slots(tx, repository).await
+        })
+        .await
+    }
+
+    /// Gives the repository's free slots to the oldest builds that wait for one.
+    pub(super) async fn commit_and_fill_slots(&self, mut tx: Tx, repository: &str) -> Stores<()> {
+        let taken =
+            "SELECT COUNT(*) FROM builds WHERE repository = $1 AND place IN ('queued', 'held') AND settled_at IS NULL";
+        let grant = "UPDATE builds SET place = 'queued', wake = wake + 1 WHERE id IN (
+                         SELECT id FROM builds WHERE repository = $1 AND place = 'waiting' AND settled_at IS NULL
+                         ORDER BY id LIMIT $2
+                     ) RETURNING id, wake";
+        let (taken,): (i64,) = tx.first(sql!(taken, repository)).await?.unwrap_or_default();
+        let free = self.slots.saturating_sub(taken.unsigned_abs());
+        for (id, number) in tx.fetch(sql!(grant, repository, free)).await? {
+            queue::push(&mut tx, Wake { build: BuildId(id), number }, now()).await?;
+        }
+        tx.commit().await?;
+        self.queued.send_replace(());
+        Ok(())
+    }
+}

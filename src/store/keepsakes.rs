@@ -1,0 +1,63 @@
+//! What another machine needs to take a build over. It is deleted when the build settles.
+
+use super::sql::{Arg, sql};
+use super::{Hold, Store, Stores};
+use crate::build::BuildId;
+
+/// A seat is one agent's conversation: the implementer's for the whole build, anyone else's for one turn.
+#[derive(Debug, Clone, Copy)]
+pub enum Keepsake<'a> {
+    /// The git objects that a tree or a commit adds to the base.
+    Pack(&'a str),
+    /// The tree of an implementer's turn that is under way: a line with its id, then its pack.
+    Draft,
+    /// The name of the implementer's copy. Any other copy, on any machine, is out of date.
+    CopyName,
+    SessionId {
+        seat: &'a str,
+    },
+    SessionFiles {
+        seat: &'a str,
+    },
+}
+
+impl Keepsake<'_> {
+    fn name(self) -> String {
+        match self {
+            Self::Pack(id) => format!("pack:{id}"),
+            Self::Draft => "draft".into(),
+            Self::CopyName => "copy".into(),
+            Self::SessionId { seat } => format!("session:{seat}"),
+            Self::SessionFiles { seat } => format!("files:{seat}"),
+        }
+    }
+}
+
+impl Store {
+    /// Empty content stands for none.
+    pub async fn keep(&self, hold: Hold, what: Keepsake<'_>, content: impl Into<Vec<u8>>) -> Stores<()> {
+        let keep = "INSERT INTO keepsakes (build, name, content)
+                    SELECT id, $3, $4 FROM builds WHERE id = $1 AND epoch = $2 AND settled_at IS NULL
+                    ON CONFLICT (build, name) DO UPDATE SET content = excluded.content";
+        self.fenced(sql!(keep, hold.id.0, hold.epoch, what.name(), Arg::Bytes(content.into()))).await
+    }
+
+    pub async fn keep_session(&self, hold: Hold, id: Option<&str>) -> Stores<()> {
+        self.keep(hold, Keepsake::SessionId { seat: "implementer" }, id.unwrap_or_default()).await
+    }
+
+    pub async fn kept(&self, build: BuildId, what: Keepsake<'_>) -> Stores<Option<Vec<u8>>> {
+        let select = sql!("SELECT content FROM keepsakes WHERE build = $1 AND name = $2", build.0, what.name());
+        Ok(self.db.first::<(Vec<u8>,)>(select).await?.map(|(content,)| content).filter(|content| !content.is_empty()))
+    }
+
+    pub async fn kept_text(&self, build: BuildId, what: Keepsake<'_>) -> Stores<Option<String>> {
+        Ok(self.kept(build, what).await?.map(|content| String::from_utf8_lossy(&content).into()))
+    }
+
+    /// The ids that have a [`Keepsake::Pack`].
+    pub async fn kept_packs(&self, build: BuildId) -> Stores<Vec<String>> {
+        let select = "SELECT SUBSTR(name, 6) FROM keepsakes WHERE build = $1 AND name LIKE 'pack:%'";
+        Ok(self.db.fetch::<(String,)>(sql!(select, build.0)).await?.into_iter().map(|(id,)| id).collect())
+    }
+}

@@ -1,0 +1,92 @@
+-- Times are seconds since the Unix epoch. Money is in millionths of a dollar.
+
+CREATE TABLE deliveries (
+    sequence BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    guid TEXT NOT NULL UNIQUE,
+    event TEXT NOT NULL,
+    received_at BIGINT NOT NULL,
+    due_at BIGINT, -- NULL once it is handled
+    tries BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX deliveries_due ON deliveries (due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE builds (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE, -- marks our comments, and names the build's directory
+    repository TEXT NOT NULL,
+    repository_name TEXT NOT NULL,
+    subject TEXT NOT NULL, -- the issue's number, or a digest of a local spec
+    request TEXT NOT NULL,
+    base TEXT,
+    state TEXT NOT NULL,
+    epoch BIGINT NOT NULL DEFAULT 0, -- rises with every claim, and fences earlier holders out
+    wake BIGINT NOT NULL DEFAULT 0, -- only the queued job with this number may claim the build
+    place TEXT NOT NULL, -- waiting (for a slot), queued, held, resting, local or settled
+    pulse BIGINT NOT NULL DEFAULT 0, -- rises while its holder lives
+    starts BIGINT NOT NULL DEFAULT 0, -- since the last progress
+    last_input BIGINT NOT NULL DEFAULT 0,
+    comment_id BIGINT,
+    created_at BIGINT NOT NULL,
+    settled_at BIGINT
+);
+CREATE UNIQUE INDEX one_active_build ON builds (repository, subject) WHERE settled_at IS NULL;
+CREATE INDEX builds_in_line ON builds (repository, place, id) WHERE settled_at IS NULL;
+
+-- What another machine needs to take an active build over: git packs and agents' sessions.
+CREATE TABLE keepsakes (
+    build BIGINT NOT NULL REFERENCES builds (id),
+    name TEXT NOT NULL,
+    content BYTEA NOT NULL,
+    PRIMARY KEY (build, name)
+);
+
+CREATE TABLE inputs (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    build BIGINT NOT NULL REFERENCES builds (id),
+    input TEXT NOT NULL
+);
+CREATE INDEX inputs_of_build ON inputs (build, id);
+
+CREATE TABLE gate_records (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    key TEXT, -- a digest of repository, tree and gate; NULL when the result must not be reused
+    record TEXT NOT NULL,
+    used_at BIGINT NOT NULL
+);
+CREATE INDEX gate_records_by_key ON gate_records (key);
+
+-- One launch of an agent, or one check.
+CREATE TABLE spans (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    build BIGINT NOT NULL REFERENCES builds (id),
+    repository TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    role TEXT,
+    round BIGINT NOT NULL,
+    started_at BIGINT NOT NULL,
+    millis BIGINT NOT NULL DEFAULT 0,
+    log TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX spans_of_build ON spans (build);
+CREATE INDEX spans_by_time ON spans (started_at);
+
+CREATE TABLE ledger (
+    id TEXT PRIMARY KEY,
+    span BIGINT NOT NULL REFERENCES spans (id),
+    at BIGINT NOT NULL,
+    model TEXT, -- NULL for a cost that the agent reported itself
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cache_read_tokens BIGINT NOT NULL,
+    cache_write_tokens BIGINT NOT NULL,
+    cost BIGINT, -- NULL when the price is unknown
+    estimated BIGINT NOT NULL
+);
+CREATE INDEX ledger_of_span ON ledger (span);
+CREATE INDEX ledger_by_time ON ledger (at);
+
+CREATE TABLE blocked_hosts (
+    build BIGINT NOT NULL REFERENCES builds (id),
+    host TEXT NOT NULL,
+    PRIMARY KEY (build, host)
+);

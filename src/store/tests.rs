@@ -1,0 +1,229 @@
+//! Every test here runs on SQLite and on PostgreSQL.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use stand_ins::postgres::Postgres;
+
+use super::sql::sql;
+use super::*;
+use crate::brief::{IssueRef, Origin, Request};
+use crate::build::{BuildId, Cancel, Input, Role, Stage, TreeId};
+use crate::gate::GateRecord;
+use crate::money::Usd;
+use crate::proxy::Usage;
+
+const DAY: i64 = 24 * 3600;
+
+struct Fixture {
+    store: Store,
+    url: Option<String>,
+    dir: tempfile::TempDir,
+}
+
+macro_rules! on_both {
+    ($($test:ident),* $(,)?) => {
+        mod sqlite {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test(&super::Fixture::new(None).await).await;
+            })*
+        }
+        mod postgres {
+            $(#[tokio::test]
+            async fn $test() {
+                let server = super::Postgres::start();
+                super::$test(&super::Fixture::new(Some(server.url())).await).await;
+            })*
+        }
+    };
+}
+
+on_both!(
+    a_delivery_is_taken_once_and_admits_one_build,
+    a_repository_has_only_its_slots_in_the_queue,
+    a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out,
+    an_input_wakes_a_resting_build,
+    keepsakes_last_until_the_build_settles,
+    launches_and_spending_add_up,
+    pruning_spares_what_an_active_build_needs,
+    a_newer_format_is_refused,
+);
+
+impl Fixture {
+    async fn new(url: Option<String>) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        Self { store: Store::open(dir.path(), url.as_deref(), NonZeroUsize::new(2).unwrap()).await.unwrap(), url, dir }
+    }
+
+    async fn admit(&self, repository_id: u64, number: u64, guid: &str) -> Option<BuildId> {
+        let issue = IssueRef { installation: 1, repository_id, repository: "acme/shop".into(), number };
+        let request = Request::new(Origin::Issue(issue), "Title", "Body", Vec::new());
+        self.store.receive(guid, &"event").await.unwrap();
+        self.store
+            .admit(NewBuild { request: &request, subject: &number.to_string(), delivery: Some(guid) })
+            .await
+            .unwrap()
+    }
+
+    async fn wake(&self, number: u64) -> Wake {
+        self.store.active_build("github-1", &number.to_string()).await.unwrap().unwrap().wake
+    }
+
+    async fn held(&self, number: u64) -> Hold {
+        self.admit(1, number, &format!("guid-{number}")).await.unwrap();
+        self.store.claim(self.wake(number).await).await.unwrap().unwrap()
+    }
+
+    async fn places(&self) -> Vec<String> {
+        let rows: Vec<(String,)> = self.store.db.fetch(sql!("SELECT place FROM builds ORDER BY id")).await.unwrap();
+        rows.into_iter().map(|(place,)| place).collect()
+    }
+
+    async fn count(&self, select: &'static str) -> i64 {
+        self.store.db.one::<(i64,)>(sql!(select)).await.unwrap().0
+    }
+}
+
+async fn a_delivery_is_taken_once_and_admits_one_build(fixture: &Fixture) {
+    let store = &fixture.store;
+    store.receive("first", &"event").await.unwrap();
+    store.receive("first", &"again").await.unwrap();
+    let taken = store.take_delivery::<String>().await.unwrap().unwrap();
+    assert_eq!((&*taken.guid, &*taken.event), ("first", "event"));
+    assert!(store.take_delivery::<String>().await.unwrap().is_none());
+
+    assert!(fixture.admit(1, 7, "first").await.is_some());
+    assert!(fixture.admit(1, 7, "second").await.is_none());
+    store.settle(store.claim(fixture.wake(7).await).await.unwrap().unwrap()).await.unwrap();
+    assert!(fixture.admit(1, 7, "first").await.is_none());
+    assert!(fixture.admit(1, 7, "third").await.is_some());
+}
+
+async fn a_repository_has_only_its_slots_in_the_queue(fixture: &Fixture) {
+    let first = fixture.held(1).await;
+    for number in 2..=4 {
+        fixture.admit(1, number, &number.to_string()).await.unwrap();
+    }
+    fixture.admit(2, 1, "other").await.unwrap();
+    assert_eq!(fixture.places().await, ["held", "queued", "waiting", "waiting", "queued"]);
+    assert!(fixture.store.claim(fixture.wake(3).await).await.unwrap().is_none());
+
+    fixture.store.rest(first, now() + 60).await.unwrap();
+    assert_eq!(fixture.places().await, ["resting", "queued", "queued", "waiting", "queued"]);
+    assert!(fixture.store.claim(fixture.wake(1).await).await.unwrap().is_none());
+    let second = fixture.store.claim(fixture.wake(2).await).await.unwrap().unwrap();
+    fixture.store.settle(second).await.unwrap();
+    assert_eq!(fixture.places().await, ["queued", "settled", "queued", "waiting", "queued"]);
+}
+
+async fn a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out(fixture: &Fixture) {
+    let (store, first) = (&fixture.store, fixture.held(1).await);
+    let wake = fixture.wake(1).await;
+    tokio::select! {
+        rival = store.claim(wake) => assert!(rival.unwrap().is_none()),
+        never = store.keep_pulse(first) => match never {},
+    }
+    store.check(first).await.unwrap();
+
+    tokio::time::sleep(Duration::from_millis(200)).await;
+    let second = store.claim(wake).await.unwrap().unwrap();
+    let build = store.load(second).await.unwrap().build;
+    store.save(second, &build, None).await.unwrap();
+    let refused = [
+        store.check(first).await,
+        store.save(first, &build, None).await,
+        store.keep(first, Keepsake::Draft, "x").await,
+        store.keep_history_comment(first, 1).await,
+        store.rest(first, 0).await,
+        store.settle(first).await,
+    ];
+    assert!(refused.iter().all(|result| matches!(result, Err(StoreError::Fenced))), "{refused:?}");
+}
+
+async fn an_input_wakes_a_resting_build(fixture: &Fixture) {
+    let (store, first) = (&fixture.store, fixture.held(1).await);
+    store.rest(first, now() + DAY).await.unwrap();
+    let delayed = fixture.wake(1).await;
+    let input = Input::Cancel(Cancel::IssueClosed);
+    store.append_input(first.id, &input).await.unwrap();
+
+    assert!(store.claim(delayed).await.unwrap().is_none());
+    let second = store.claim(fixture.wake(1).await).await.unwrap().unwrap();
+    let [(id, unread)] = &store.inputs(second).await.unwrap()[..] else { panic!("expected one input") };
+    assert_eq!(*unread, input);
+    store.save(second, &store.load(second).await.unwrap().build, Some(*id)).await.unwrap();
+    assert_eq!(store.inputs(second).await.unwrap(), []);
+}
+
+async fn keepsakes_last_until_the_build_settles(fixture: &Fixture) {
+    let (store, hold) = (&fixture.store, fixture.held(1).await);
+    store.keep(hold, Keepsake::Pack("tree"), "old").await.unwrap();
+    store.keep(hold, Keepsake::Pack("tree"), [0, 255]).await.unwrap();
+    store.keep(hold, Keepsake::Draft, "").await.unwrap();
+    assert_eq!(store.kept_packs(hold.id).await.unwrap(), ["tree"]);
+    assert_eq!(store.kept(hold.id, Keepsake::Pack("tree")).await.unwrap(), Some(vec![0, 255]));
+    assert_eq!(store.kept(hold.id, Keepsake::Draft).await.unwrap(), None);
+    store.settle(hold).await.unwrap();
+    assert_eq!(fixture.count("SELECT COUNT(*) FROM keepsakes").await, 0);
+}
+
+async fn launches_and_spending_add_up(fixture: &Fixture) {
+    let (store, build) = (&fixture.store, fixture.held(1).await.id);
+    let launch = async |caps| store.launch(build, (Stage::Review, Role::Reviewer, 1), caps).await.unwrap();
+    let span = launch(&[(None, 1)]).await.unwrap();
+    assert!(launch(&[(None, 1)]).await.unwrap_err() > now());
+    assert!(launch(&[(Some("github-2"), 1)]).await.is_ok());
+
+    let usage = Usage { input: 1, output: 2, cache_read: 3, cache_write: 4 };
+    for cost in [Some(Usd(5)), None] {
+        store.book(span, Entry { model: Some("model"), usage, cost, estimated: false }).await.unwrap();
+    }
+    let spent = store.spent(Within::Build(build)).await.unwrap();
+    assert_eq!((spent.calls, spent.output_tokens, spent.cost_usd, spent.unpriced_tokens), (2, 4, Usd(5), 10));
+    assert_eq!(store.spent(Within::RepositorySince("github-1", 0)).await.unwrap(), spent);
+    assert_eq!(store.spent(Within::Stage(build, Stage::Spec)).await.unwrap().calls, 0);
+    assert_eq!(store.stage_totals(build).await.unwrap()[0].spend, spent);
+    assert_eq!(store.costs(0).await.unwrap()[0].spend, spent);
+}
+
+async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {
+    let (store, hold) = (&fixture.store, fixture.held(1).await);
+    let record = GateRecord {
+        tree: TreeId("tree".into()),
+        passed: true,
+        runs: vec![],
+        filtered: vec![],
+        edited: vec![],
+        litter: Default::default(),
+        hosts: Default::default(),
+    };
+    for name in ["used", "unused"] {
+        store.add_record(Some(name), &record).await.unwrap();
+        store
+            .close_span(store.open_span(hold.id, Stage::Gate, 1).await.unwrap(), Duration::ZERO, "ten bytes!")
+            .await
+            .unwrap();
+    }
+    store.receive("unhandled", &"event").await.unwrap();
+    for age in ["UPDATE gate_records SET used_at = $1", "UPDATE deliveries SET received_at = $1"] {
+        store.db.execute(sql!(age, now() - 30 * DAY)).await.unwrap();
+    }
+    store.find_record("used").await.unwrap().unwrap();
+
+    store.prune(14, 30).await.unwrap();
+
+    assert!(store.find_record("used").await.unwrap().is_some() && store.find_record("unused").await.unwrap().is_none());
+    assert_eq!(fixture.count("SELECT COUNT(*) FROM spans WHERE log <> ''").await, 1);
+    assert_eq!(fixture.count("SELECT COUNT(*) FROM deliveries").await, 1);
+    assert_eq!(store.take_delivery::<String>().await.unwrap().unwrap().guid, "unhandled");
+    assert_eq!(store.active_keys().await.unwrap().len(), 1);
+}
+
+async fn a_newer_format_is_refused(fixture: &Fixture) {
+    let newer = "INSERT INTO agent_build_migrations (version, description, success, checksum, execution_time)
+                 SELECT 9999, description, success, checksum, 0 FROM agent_build_migrations WHERE version = 1";
+    fixture.store.db.execute(sql!(newer)).await.unwrap();
+    let refusal = Store::open(fixture.dir.path(), fixture.url.as_deref(), NonZeroUsize::MIN).await.err().unwrap();
+    assert_eq!(refusal.to_string(), "the database has format 9999, written by a newer agent-build: upgrade this one");
+}

@@ -1,0 +1,137 @@
+//! Keeps the data folder and the database from growing without end.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use tokio::process::Command;
+use tokio_util::sync::CancellationToken;
+
+use super::Services;
+use crate::git::Mirror;
+use crate::lock::Lock;
+use crate::sandbox::remove_tree;
+
+const INTERVAL: Duration = Duration::from_secs(10 * 60);
+const DAY: Duration = Duration::from_secs(24 * 3600);
+const MB: u64 = 1024 * 1024;
+
+/// Every snapshot adds a pack to its mirror.
+const MAX_PACK_FILES: usize = 200;
+
+/// A mirror or a prepared base. Either is made again when it is missed.
+struct Cache {
+    dir: PathBuf,
+    unused_for: Duration,
+    bytes: u64,
+}
+
+/// The lock that is shared while `dir` is in use. Its time is that of the last use.
+pub fn use_marker(dir: &Path) -> PathBuf {
+    dir.with_extension("use")
+}
+
+impl Services {
+    pub async fn keep_tidy(&self, shutdown: CancellationToken) {
+        while !shutdown.is_cancelled() {
+            let round = async {
+                self.tidy().await;
+                tokio::time::sleep(INTERVAL).await;
+            };
+            shutdown.run_until_cancelled(round).await;
+        }
+    }
+
+    pub async fn tidy(&self) {
+        let retention = self.settings.retention;
+        // The disk goes first: when it is full, the database can delete nothing.
+        let on_disk = self.prune_caches().await.and(self.prune_leftovers().await);
+        let stored = self.store.prune(retention.days, retention.log_mb.saturating_mul(MB)).await;
+        if let Err(error) = on_disk.and(stored.map_err(Into::into)) {
+            tracing::warn!("pruning failed: {error:#}");
+        }
+    }
+
+    async fn prune_caches(&self) -> Result<()> {
+        let (data, retention) = (&self.settings.data_dir, self.settings.retention);
+        let mut dirs = entries(&data.join("mirrors"));
+        for repository in entries(&data.join("bases")) {
+            dirs.extend(entries(&repository));
+        }
+        let mut caches = Vec::new();
+        for dir in dirs {
+            if dir.is_dir() {
+                caches.push(Cache { unused_for: age(&use_marker(&dir)), bytes: size(&dir).await?, dir });
+            } else if age(&dir) > DAY && !dir.with_extension("").exists() && !dir.with_extension("git").exists() {
+                remove_lock(&dir)?;
+            }
+        }
+        caches.sort_by_key(|cache| cache.unused_for);
+        let mut room = retention.cache_mb.saturating_mul(MB);
+        for cache in caches {
+            let is_wanted = cache.unused_for < DAY * retention.days && cache.bytes <= room;
+            let unused = Lock::try_acquire(&use_marker(&cache.dir))?;
+            if unused.is_some() && !is_wanted {
+                // Without its marker, a folder that is half removed is not taken for a whole one.
+                for marker in ["ready", "ready.json"] {
+                    std::fs::remove_file(cache.dir.join(marker)).ok();
+                }
+                remove(cache.dir).await?;
+                continue;
+            }
+            room = room.saturating_sub(cache.bytes);
+            if unused.is_some() && entries(&cache.dir.join("objects/pack")).len() > MAX_PACK_FILES {
+                Mirror::open(cache.dir).await?.collect_garbage(retention.days).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What builds left that ended on another machine, or in a crash.
+    async fn prune_leftovers(&self) -> Result<()> {
+        let data = &self.settings.data_dir;
+        let builds = entries(&data.join("builds"));
+        let active = self.store.active_keys().await?;
+        for dir in builds {
+            if !dir.file_name().and_then(|name| name.to_str()).is_some_and(|key| active.contains(key)) {
+                remove(dir).await?;
+            }
+        }
+        for dir in entries(&data.join("scratch")) {
+            if age(&dir) > DAY {
+                remove(dir).await?;
+            }
+        }
+        entries(&data.join("runs")).iter().filter(|file| age(file) > DAY).try_for_each(|file| remove_lock(file))
+    }
+}
+
+fn entries(dir: &Path) -> Vec<PathBuf> {
+    dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}
+
+fn age(path: &Path) -> Duration {
+    let modified = path.metadata().and_then(|file| file.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
+    modified.elapsed().unwrap_or_default()
+}
+
+async fn size(dir: &Path) -> Result<u64> {
+    let output =
+        Command::new("du").args(["--summarize", "--block-size=1"]).arg(dir).kill_on_drop(true).output().await?;
+    Ok(String::from_utf8_lossy(&output.stdout)
+        .split_whitespace()
+        .next()
+        .and_then(|bytes| bytes.parse().ok())
+        .unwrap_or(0))
+}
+
+async fn remove(dir: PathBuf) -> Result<()> {
+    Ok(tokio::task::spawn_blocking(move || remove_tree(&dir)).await??)
+}
+
+fn remove_lock(file: &Path) -> Result<()> {
+    if let Some(_unused) = Lock::try_acquire(file)? {
+        std::fs::remove_file(file)?;
+    }
+    Ok(())
+}

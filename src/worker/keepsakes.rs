@@ -1,0 +1,133 @@
+//! Stores trees and sessions as they come about, so that any worker can carry a build on.
+
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::workshop::Workshop;
+use super::{Fault, Site};
+use crate::build::{Job, TreeId, Trouble, Turn};
+use crate::git::Mirror;
+use crate::sandbox::Space;
+use crate::store::Keepsake;
+
+const SAVE_SESSION: &str = include_str!("scripts/save_session.sh");
+const RESTORE_SESSION: &str = r#"tar --extract --gzip --file="$IO/session" --directory=../home"#;
+
+/// Above what the rules let a change be, so only a tree that can never be pushed is left out.
+const MAX_PACK_BYTES: usize = 256 * 1024 * 1024;
+const MAX_SESSION_BYTES: u64 = 64 * 1024 * 1024;
+
+const FIRST_CHECKPOINT: Duration = Duration::from_secs(2);
+const LONGEST_BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(60);
+
+/// Names the conversation that a turn belongs to. Only the implementer's outlasts a turn.
+pub fn seat(turn: &Turn) -> String {
+    let (role, round, tries) = (turn.job.role(), turn.round, 1 + u8::from(turn.retry.is_some()));
+    match &turn.job {
+        Job::Implement { .. } => role.to_string(),
+        Job::Shape | Job::Review { .. } => format!("{role}-{round}-{tries}"),
+        Job::Judge { finding, .. } => format!("{role}-{}-{tries}", finding.id),
+    }
+}
+
+impl Workshop<'_> {
+    pub async fn keep_objects(&self, mirror: &Mirror, id: &str) -> Result<(), Fault> {
+        if let Some(pack) = self.pack(mirror, id).await? {
+            self.services.store.keep(self.hold, Keepsake::Pack(id), pack).await?;
+        }
+        Ok(())
+    }
+
+    async fn pack(&self, mirror: &Mirror, id: &str) -> anyhow::Result<Option<Vec<u8>>> {
+        let base = self.base()?;
+        Ok(Some(mirror.pack(id, (&base.commit, &base.tree)).await?).filter(|pack| pack.len() <= MAX_PACK_BYTES))
+    }
+
+    /// Brings the base and the build's own objects into a mirror that may never have seen them.
+    pub async fn restore_objects(&self, mirror: &Mirror) -> Result<(), Fault> {
+        let (store, Some(base)) = (&self.services.store, self.base.get()) else { return Ok(()) };
+        if !mirror.has(&base.commit.0).await {
+            self.host.fetch_base(mirror).await?;
+            if !mirror.has(&base.commit.0).await {
+                let problem =
+                    format!("The commit that this build started from, {}, is no longer on the base.", base.commit);
+                return Err(
+                    Trouble::new(problem, "The base's history was rewritten, so this build cannot go on.").into()
+                );
+            }
+        }
+        for id in store.kept_packs(self.hold.id).await? {
+            if let Some(pack) = store.kept(self.hold.id, Keepsake::Pack(&id)).await? {
+                mirror.unpack(&pack).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tree that a turn left before it was cut off.
+    pub async fn draft(&self, mirror: &Mirror) -> Result<Option<TreeId>, Fault> {
+        let draft = self.services.store.kept(self.hold.id, Keepsake::Draft).await?.unwrap_or_default();
+        let Some(end) = draft.iter().position(|byte| *byte == b'\n') else { return Ok(None) };
+        mirror.unpack(&draft[end + 1..]).await?;
+        Ok(Some(TreeId(String::from_utf8_lossy(&draft[..end]).into())))
+    }
+
+    pub async fn keep_session_files(&self, site: &Site<'_>, space: &Space, seat: &str) -> Result<(), Fault> {
+        // An overlay cannot be mounted twice, but all that the agent wrote is in its upper part.
+        let written = Space::at(space.dir().into())?;
+        let results = site.sandbox.enter(&written)?.own_script(SAVE_SESSION, &[]).await?;
+        let archive = results.path().join("session");
+        if archive.metadata().is_ok_and(|file| file.len() <= MAX_SESSION_BYTES) {
+            let content = std::fs::read(archive).map_err(anyhow::Error::from)?;
+            self.services.store.keep(self.hold, Keepsake::SessionFiles { seat }, content).await?;
+        }
+        Ok(())
+    }
+
+    /// A session that cannot be restored is lost, and the agent starts afresh.
+    pub async fn restore_session_files(&self, site: &Site<'_>, space: &Space, seat: &str) -> Result<(), Fault> {
+        if let Some(archive) = self.services.store.kept(self.hold.id, Keepsake::SessionFiles { seat }).await?
+            && let Err(error) = site.sandbox.enter(space)?.own_script(RESTORE_SESSION, &[("session", &archive)]).await
+        {
+            tracing::warn!("the session's files cannot be restored: {error:#}");
+        }
+        Ok(())
+    }
+
+    /// Until `over`, stores what a running turn has done so far. `tree` is where an implementer's turn began.
+    pub async fn keep_checkpoints(
+        &self,
+        site: &Site<'_>,
+        space: &Space,
+        seat: &str,
+        tree: Option<&TreeId>,
+        over: &CancellationToken,
+    ) {
+        // On one machine the implementer's copy outlives a crash by itself.
+        if tree.is_some() && !self.services.store.is_shared() {
+            return;
+        }
+        let mut pause = FIRST_CHECKPOINT;
+        while over.run_until_cancelled(tokio::time::sleep(pause)).await.is_some() {
+            pause = (pause * 2).min(LONGEST_BETWEEN_CHECKPOINTS);
+            if let Err(fault) = self.checkpoint(site, space, seat, tree).await {
+                tracing::debug!("no checkpoint: {fault:?}");
+            }
+        }
+    }
+
+    async fn checkpoint(&self, site: &Site<'_>, space: &Space, seat: &str, tree: Option<&TreeId>) -> Result<(), Fault> {
+        // The session goes first, so that it never tells of edits that the tree lacks.
+        self.keep_session_files(site, space, seat).await?;
+        let Some(before) = tree else { return Ok(()) };
+        let tree = site.snapshot(space, before, Vec::new()).await?.tree;
+        if let Some(pack) = self.pack(&site.mirror, &tree.0).await? {
+            self.services
+                .store
+                .keep(self.hold, Keepsake::Draft, [format!("{tree}\n").into_bytes(), pack].concat())
+                .await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! A real PostgreSQL server of a test's own, on a unix socket in a temporary folder.
+
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+pub struct Postgres {
+    server: Option<Child>,
+    dir: TempDir,
+}
+
+impl Postgres {
+    pub fn start() -> Self {
+        let mut postgres = Self { server: None, dir: tempfile::tempdir().expect("a temporary folder") };
+        let init = ["--username=agent", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"];
+        postgres.run("initdb", &init);
+        postgres.resume();
+        postgres
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://agent@localhost/postgres?host={}", self.dir.path().display())
+    }
+
+    /// Starts the server on the data that it has.
+    pub fn resume(&mut self) {
+        let mut server = self.command("postgres");
+        server.args(["-c", "listen_addresses=", "-c", "fsync=off", "-k"]).arg(self.dir.path());
+        self.server = Some(server.stderr(Stdio::null()).spawn().expect("PostgreSQL starts"));
+        let started = Instant::now();
+        while !self.command("pg_isready").arg("--quiet").status().expect("pg_isready runs").success() {
+            assert!(started.elapsed() < Duration::from_secs(120), "PostgreSQL did not become ready");
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    /// Stops it as a crash would, cutting every connection.
+    pub fn stop(&mut self) {
+        if let Some(mut server) = self.server.take() {
+            self.run("pg_ctl", &["stop", "--mode=immediate"]);
+            server.wait().expect("the server ends");
+        }
+    }
+
+    /// Runs one of PostgreSQL's programs against this server, and returns what it printed.
+    pub fn run(&self, program: &str, args: &[&str]) -> String {
+        let output = self.command(program).args(args).output().expect("bubblewrap is installed; tests/run installs it");
+        assert!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into()
+    }
+
+    /// PostgreSQL refuses to run as root, so it runs as `nobody` in a user namespace.
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new("bwrap");
+        command.args(["--unshare-user", "--uid", "65534", "--dev-bind", "/", "/", "--die-with-parent"]);
+        command
+            .arg(programs().join(program))
+            .env("PGDATA", self.dir.path().join("data"))
+            .env("PGHOST", self.dir.path());
+        command.env("PGUSER", "agent").env("PGDATABASE", "postgres").env_remove("PGPORT").stdin(Stdio::null());
+        command
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn programs() -> PathBuf {
+    let versions = std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    let servers = versions.map(|version| version.path().join("bin")).filter(|bin| bin.join("initdb").exists());
+    servers.max().expect("PostgreSQL's server is installed; tests/run installs it")
+}

@@ -1,0 +1,80 @@
+//! A full disk, and keeping it from filling.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+
+use super::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_full_disk_answers_503_and_corrupts_nothing() {
+    let world = World::new().await;
+    let (data, serve) = (world.path("data"), world.command(&["serve"]).into_std());
+    std::fs::create_dir(&data).unwrap();
+    let mut on_small_disk = tokio::process::Command::new("unshare");
+    let mount = r#"mount -t tmpfs -o size=64m tmpfs "$0" && exec "$@""#;
+    on_small_disk
+        .args(["--map-root-user", "--mount", "sh", "-c", mount])
+        .arg(&data)
+        .arg(serve.get_program())
+        .args(serve.get_args());
+    on_small_disk
+        .env_clear()
+        .envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .kill_on_drop(true);
+    world.publish();
+    let service = Service::start(on_small_disk).await;
+    let filler = PathBuf::from(format!("/proc/{}/root{}/filler", service.pid(), data.display()));
+    world.adopt(service);
+    let issue = world.open_issue(TITLE, SPEC).await;
+
+    assert_eq!(std::fs::write(&filler, vec![1; 65 << 20]).unwrap_err().kind(), std::io::ErrorKind::StorageFull);
+    let delivery = world.maintainer().labels(&issue, "agent-build").withheld();
+    let large =
+        delivery.edited(|payload| payload["issue"]["body"] = json!(format!("{}\n\n{SPEC}", "Words. ".repeat(9000))));
+    assert_eq!(large.send().await, Some(503));
+    std::fs::remove_file(filler).unwrap();
+
+    assert_eq!(large.send().await, Some(202));
+    world.settled(&issue).await;
+    assert_delivered_once(&world, &issue);
+}
+
+fn folders(dir: &Path) -> Vec<PathBuf> {
+    dir.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect()
+}
+
+fn bases(world: &World) -> Vec<PathBuf> {
+    folders(&world.path("data/bases")).iter().flat_map(|repository| folders(repository)).collect()
+}
+
+#[tokio::test]
+async fn bases_are_pruned_by_age_and_what_builds_left_behind_is_removed() {
+    let world = World::new().await;
+    world.run().await.assert_approved(1);
+    let old = only(bases(&world));
+    let a_month_ago = SystemTime::now() - Duration::from_secs(30 * 24 * 3600);
+    File::open(old.with_extension("use")).unwrap().set_modified(a_month_ago).unwrap();
+    std::fs::create_dir_all(world.path("data/builds/ended-elsewhere/implementer")).unwrap();
+
+    world.commit(&[("README.md", "Shop\n")]).run().await.assert_approved(1);
+
+    assert_ne!(only(bases(&world)), old);
+    assert_eq!(folders(&world.path("data/builds")), Vec::<PathBuf>::new());
+}
+
+#[tokio::test]
+async fn past_the_size_limit_the_least_recently_used_base_goes() {
+    let world = World::new().await;
+    world
+        .set("retention.cache_mb", json!(5))
+        .configure("setup: head -c 3000000 /dev/urandom > ~/cache\ngate: sh test.sh\n");
+    world.run().await.assert_approved(1);
+    let old = only(bases(&world));
+
+    world.commit(&[("README.md", "Shop\n")]).run().await.assert_approved(1);
+
+    assert_ne!(only(bases(&world)), old);
+}
