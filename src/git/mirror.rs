@@ -47,8 +47,16 @@ impl Mirror {
             std::fs::remove_file(self.dir.join(stale)).ok();
         }
         let refspec = format!("+{source}:refs/base");
-        let fetch = ["fetch", "--quiet", "--update-shallow", "--no-recurse-submodules", "--", &remote.url, &refspec];
-        if let Err(error) = self.git(&fetch).signed_in(remote).bytes().await {
+        let fetch = |extent| {
+            let args = ["fetch", "--quiet", extent, "--no-recurse-submodules", "--", &remote.url, &refspec];
+            self.git(&args).signed_in(remote).bytes()
+        };
+        let fetched = match fetch("--update-shallow").await {
+            // A partial clone lacks the files of its history, but has those that it checked out.
+            Err(error) if error.output.contains("promisor remote") => fetch("--depth=1").await,
+            fetched => fetched,
+        };
+        if let Err(error) = fetched {
             return Ok(Err(error));
         }
         Ok(Ok(CommitId(self.git(&["rev-parse", "refs/base^{commit}"]).text().await?)))
@@ -133,11 +141,16 @@ pub(super) fn free_branch(listing: &str, commit: &CommitId, wanted: &str) -> Bra
     let head = |line| Some((str::split_once(line, "refs/heads/")?.1, line));
     let taken: BTreeMap<&str, &str> = listing.lines().filter_map(head).collect();
     let mut name = wanted.to_owned();
+    // Git cannot have both `a` and `a/b`.
+    let is_folder = |name: &str| {
+        let folder = format!("{name}/");
+        taken.range(folder.as_str()..).next().is_some_and(|(branch, _)| branch.starts_with(&folder))
+    };
     for number in 2.. {
         match taken.get(name.as_str()) {
             Some(line) if line.starts_with(&commit.0) => return Branch::Ours(name),
-            Some(_) => name = format!("{wanted}-{number}"),
-            None => break,
+            None if !is_folder(&name) => break,
+            _ => name = format!("{wanted}-{number}"),
         }
     }
     Branch::Free(name)

@@ -50,7 +50,8 @@ impl WorkTree<'_> {
 
     /// Stores the work tree in the mirror, without ignored files, and without litter unless it is `wanted`.
     pub async fn snapshot(&self, base: &TreeId, litter: &Litter, wanted: &[String]) -> Result<TreeId> {
-        let inner = |path: &&String| !path.starts_with('/') && !path.contains("..") && !path.contains('\0');
+        let inner =
+            |path: &&String| !path.starts_with('/') && !path.contains('\0') && path.split('/').all(|part| part != "..");
         let named: String = wanted.iter().filter(inner).map(|path| format!("{path}\0")).collect();
         let exclusions = litter.exclusions();
         let inputs = [("tree", base.0.as_bytes()), ("litter", exclusions.as_bytes()), ("wanted", named.as_bytes())];

@@ -11,4 +11,5 @@ git update-index -q --ignore-submodules --refresh || true
 git diff-files -z --name-only --ignore-submodules --diff-filter=D > "$IO/deleted"
 git diff-files -z --name-only --ignore-submodules --diff-filter=d > "$IO/modified"
 git update-index -z --force-remove --stdin < "$IO/deleted"
-git update-index -z --stdin < "$IO/modified"
+# A file that became a nested repository is listed as modified, and has to go.
+git update-index -z --remove --stdin < "$IO/modified"
