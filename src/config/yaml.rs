@@ -1,6 +1,7 @@
 //! YAML in; a typed value, or an error that names the file, the line and the key, out.
 
 use serde::de::DeserializeOwned;
+use serde_saphyr::{Error, UserMessageFormatter};
 
 const MAX_BYTES: usize = 256 * 1024;
 
@@ -20,8 +21,20 @@ pub fn parse<T: DeserializeOwned + Default>(file: &str, bytes: &[u8]) -> Result<
             "" => String::new(),
             key => format!(", key `{key}`"),
         };
-        let message = error.without_snippet().to_string();
-        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
-        format!("{file}{line}{key}: {message}")
+        format!("{file}{line}{key}: {}", in_plain_words(error.without_snippet()))
     })
+}
+
+/// The parser names Rust's types, which mean nothing to whoever wrote the file.
+fn in_plain_words(error: &Error) -> String {
+    match error {
+        Error::InvalidScalar { ty, .. } if ty.starts_with(['u', 'i']) => {
+            "expected a whole number, without quotes".into()
+        }
+        Error::NullIntoString { .. } => "expected a value".into(),
+        _ => {
+            let message = error.render_with_formatter(&UserMessageFormatter);
+            message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message).into()
+        }
+    }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use litter::Litter;
 pub use record::{Exit, GateRecord, Phase, Run};
 
-use crate::config::{GateEntry, REPOSITORY_CONFIG, RepoConfig, Service};
+use crate::config::{GateEntry, RepoConfig, Service};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
@@ -26,11 +26,11 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// `operators` are the keys that the operator overrides; they are already part of `config`.
-    pub fn resolve(config: &RepoConfig, operators: &RepoConfig, files: &discover::Files) -> Self {
+    /// `config` is the repository's `file`, under the keys that the operator overrides, which are `operators`.
+    pub fn resolve(config: &RepoConfig, file: &str, operators: &RepoConfig, files: &discover::Files) -> Self {
         let (source, mut entries): (String, Vec<GateEntry>) = match &config.gate {
             Some(gate) => {
-                let source = if operators.gate.is_some() { "the operator's settings" } else { REPOSITORY_CONFIG };
+                let source = if operators.gate.is_some() { "the operator's settings" } else { file };
                 (source.into(), gate.0.iter().map(|entry| entry.0.clone()).collect())
             }
             None => discover::discover(files)

@@ -100,7 +100,10 @@ fn next_step(view: &View, stop: &Stop) -> String {
     let on_issue = view.request.issue().is_some();
     let tell = if on_issue { "in a comment or in the issue's text" } else { "in the spec" };
     let first = match stop {
-        Stop::NeedsSpec { .. } => format!("Answer {tell}, or add a list under the heading `Acceptance criteria`."),
+        Stop::NeedsSpec { .. } => {
+            let whose = if on_issue { " Only comments by people with write access are read." } else { "" };
+            format!("Answer {tell}, or add a list under the heading `Acceptance criteria`.{whose}")
+        }
         Stop::Config { .. } => "Correct the file and commit it to the base.".into(),
         Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
         Stop::Environment(trouble) | Stop::Undeliverable(trouble) => inline(&trouble.remedy, 1_500),

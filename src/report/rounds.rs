@@ -60,6 +60,7 @@ pub fn unresolved(attempt: &Attempt) -> String {
         if let Some(repro) = &finding.claim.repro {
             body += &format!("  - To reproduce: {}\n", code(repro));
         }
+        body.extend(contest(finding, room).iter().map(|step| format!("  - {step}\n")));
     }
     section("Unresolved findings", body, MAX_BYTES)
 }
@@ -75,12 +76,18 @@ fn headline(finding: &Finding, room: usize) -> String {
     format!("**{}** ({severity}{place}) {}", finding.id, inline(&claim.problem, room))
 }
 
-fn fate(finding: &Finding, room: usize) -> String {
+/// The implementer's dispute and the judge's ruling, where there are any.
+fn contest(finding: &Finding, room: usize) -> Vec<String> {
     let mut steps = Vec::new();
     steps.extend(finding.dispute.as_ref().map(|evidence| format!("Disputed: {}", inline(evidence, room))));
     steps.extend(finding.ruling.as_ref().map(|ruling| {
         format!("{} by the judge: {}", if ruling.upheld { "Upheld" } else { "Overruled" }, inline(&ruling.reason, room))
     }));
+    steps
+}
+
+fn fate(finding: &Finding, room: usize) -> String {
+    let mut steps = contest(finding, room);
     match finding.standing {
         Standing::Cleared(round) if finding.dispute.is_some() && finding.ruling.is_none() => {
             steps.push(format!("Dropped: the reviewer of round {round} did not find it."));

@@ -18,9 +18,10 @@ pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Res
     let wanted = [&[REPOSITORY_CONFIG, OTHER_SPELLING], &GUIDELINES, discover::WANTED].concat();
     let files = mirror.files(&tree, &wanted).await?;
 
-    let own = match (files.get_key_value(REPOSITORY_CONFIG), files.get_key_value(OTHER_SPELLING)) {
+    let file = if files.contains_key(OTHER_SPELLING) { OTHER_SPELLING } else { REPOSITORY_CONFIG };
+    let own = match (files.get(REPOSITORY_CONFIG), files.get(OTHER_SPELLING)) {
         (Some(_), Some(_)) => Err(format!("both {REPOSITORY_CONFIG} and {OTHER_SPELLING} exist; keep one")),
-        (Some((file, bytes)), None) | (None, Some((file, bytes))) => RepoConfig::parse(file, bytes),
+        (Some(bytes), None) | (None, Some(bytes)) => RepoConfig::parse(file, bytes),
         (None, None) => Ok(RepoConfig::default()),
     };
     let config = policy.config.clone().or(own.map_err(|problem| Fault::Stop(Stop::Config { problem }))?);
@@ -38,5 +39,5 @@ pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Res
     let mut guidelines: Vec<Guideline> = GUIDELINES.into_iter().filter_map(guideline).collect();
     // One is often a link to the other.
     guidelines.dedup_by(|one, other| one.text == other.text);
-    Ok(Base { branch, commit, tree, gate: Gate::resolve(&config, &policy.config, &files), config, guidelines })
+    Ok(Base { branch, commit, tree, gate: Gate::resolve(&config, file, &policy.config, &files), config, guidelines })
 }
