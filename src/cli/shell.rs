@@ -1,14 +1,18 @@
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 
+use super::asked_to_stop;
 use crate::brief::{Checkout, Origin};
 use crate::build::Stop;
 use crate::git;
-use crate::sandbox::{Space, Streams};
+use crate::sandbox::{Space, Streams, remove_tree};
 use crate::worker::{Code, Fault, LocalHost, Services, Site, read_base};
+
+/// What a shell gives for SIGINT.
+const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +32,17 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         _ if std::io::stdin().is_terminal() => ["script", "-qec", "bash --norc", "/dev/null"].map(String::from).into(),
         _ => vec!["bash".into()],
     };
-    open(&services, checkout, argv).await.map_err(|fault| match fault {
+    let scratch = Space::temporary(&services.settings.data_dir.join("scratch"))?;
+    let stop = asked_to_stop()?;
+    let opened = tokio::select! {
+        opened = open(&services, checkout, argv, scratch.dir()) => opened,
+        () = stop => Ok(ExitCode::from(INTERRUPTED)),
+    };
+    // Dropping it would only start the removal, which our exit cuts short.
+    if let Err(error) = tokio::task::block_in_place(|| remove_tree(scratch.dir())) {
+        tracing::warn!("cannot remove {}: {error}", scratch.dir().display());
+    }
+    opened.map_err(|fault| match fault {
         Fault::Stop(Stop::Environment(trouble)) => {
             anyhow!("{} {}\n{}", trouble.problem, trouble.remedy, trouble.output.unwrap_or_default())
         }
@@ -37,18 +51,21 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     })
 }
 
-async fn open(services: &Services, checkout: Checkout, argv: Vec<String>) -> Result<ExitCode, Fault> {
+async fn open(services: &Services, checkout: Checkout, argv: Vec<String>, scratch: &Path) -> Result<ExitCode, Fault> {
     let origin = Origin::Local(checkout.clone());
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     let base = read_base(&LocalHost::new(checkout), &mirror, &services.settings.policy(origin.name())).await?;
-    let scratch = Space::temporary(&services.settings.data_dir.join("scratch"))?;
-    let site = Site::new(services, &origin, &base, scratch.dir().into()).await?;
+    let site = Site::new(services, &origin, &base, scratch.into()).await?;
+    for command in &base.gate.setup {
+        eprintln!("set-up: {command}");
+    }
     let (space, setup) = site.copy(&base.tree, None).await?;
     for run in setup.runs.iter().filter(|run| !run.passed()) {
         eprintln!("The set-up command `{}` {}:\n{}", run.command, run.exit, run.output);
     }
     for entry in &base.gate.entries {
-        eprintln!("gate: {}", entry.run);
+        let place = entry.dir.as_ref().map(|dir| format!(" (in {dir})")).unwrap_or_default();
+        eprintln!("gate: {}{place}", entry.run);
     }
     let entry = site.enter(&space, Code::Base, None)?.services(&base.gate.services);
     let mut process = entry.attach(argv, Streams::Inherited)?;

@@ -1,6 +1,7 @@
 //! One start of a sandbox on a space: what it is given, and how it is launched.
 
-use std::ffi::OsString;
+mod isolation;
+
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -13,7 +14,6 @@ use tokio::net::UnixListener;
 
 use super::environment::{self, Variables};
 use super::job::{Command, JOB_FILE, Job, Limits, SERVICE_START, SocketPath, Work};
-use super::machine::Bubblewrap;
 use super::process::{Ended, Process};
 use super::{Sandbox, Space, mounts};
 use crate::config::Service;
@@ -24,16 +24,10 @@ const ROOT: &str = "/sandbox";
 const CONTROL: &str = "/run/agent-build/control";
 const OBJECTS: &str = "/run/agent-build/objects";
 const INIT: &str = "/run/agent-build/init";
+const SHIMS: &str = "/run/agent-build/shims";
 const PROXY_PORT: u16 = 61999;
 const OWN_SCRIPT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const MB: u64 = 1024 * 1024;
-
-const ETC_FILES: [(&str, &str); 4] = [
-    ("passwd", "root:x:0:0::/root:/bin/false\nagent:x:1000:1000::/sandbox/home:/bin/bash\n"),
-    ("group", "root:x:0:\nagent:x:1000:\n"),
-    ("hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
-    ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"),
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnFailure {
@@ -59,6 +53,8 @@ pub struct Entry<'a> {
     files: Vec<(PathBuf, Vec<u8>)>,
     services: Vec<Service>,
     read_only: Vec<PathBuf>,
+    /// Folders that get a writable copy: where the original is mounted, and where the copy goes.
+    shims: Vec<(PathBuf, PathBuf)>,
     hidden: &'static [&'static str],
     network: Option<(Egress, Option<ModelAccess>)>,
 }
@@ -68,6 +64,7 @@ impl Sandbox {
     pub fn enter<'a>(&'a self, space: &'a Space) -> Result<Entry<'a>> {
         std::fs::create_dir_all(&self.scratch)?;
         let free_port = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr().map(|address| address.port());
+        let shims = self.machine.shims.iter().enumerate().filter(|_| self.has_fixed_path());
         let mut entry = Entry {
             sandbox: self,
             space,
@@ -78,12 +75,16 @@ impl Sandbox {
             files: Vec::new(),
             services: Vec::new(),
             read_only: [self.settings.read_only.as_slice(), &self.settings.files].concat(),
+            shims: shims.map(|(index, dir)| (Path::new(SHIMS).join(index.to_string()), dir.clone())).collect(),
             hidden: &[],
             network: None,
         };
         entry.env = environment::untrusted(&entry.home(), &self.settings.env);
         // Tools look for such a file in their own HOME, not in the operator's.
-        for file in self.settings.files.iter().filter(|file| file.is_file()) {
+        let secrets = mounts::real_paths(&self.machine.secrets);
+        let is_passed =
+            |file: &&PathBuf| file.canonicalize().is_ok_and(|real| real.is_file() && !secrets.contains(&real));
+        for file in self.settings.files.iter().filter(is_passed) {
             if let Some(place) = std::env::home_dir().and_then(|home| file.strip_prefix(home).ok()) {
                 entry.files.push((entry.home().join(place), std::fs::read(file)?));
             }
@@ -160,6 +161,9 @@ impl Entry<'_> {
         ];
         self.env = environment::trusted();
         self.env.extend(places.map(|(name, path)| (name.into(), path.to_string_lossy().into())));
+        // Links in HOME could steer these into `$IO`.
+        self.files.clear();
+        self.shims.clear();
         self.control_is_writable = true;
         let command = Command { phase: Phase::Setup, run: script.into(), dir: None, timeout: OWN_SCRIPT_TIMEOUT };
         let (runs, ended) = self.run(vec![command], OnFailure::Stop).await?;
@@ -190,6 +194,7 @@ impl Entry<'_> {
 
     fn start(mut self, work: Work, streams: Streams) -> Result<Process> {
         let Sandbox { machine, settings, .. } = self.sandbox;
+        self.space.ensure_intact()?;
         let mut command = match &machine.bubblewrap {
             Some(bubblewrap) => {
                 let mut command = tokio::process::Command::new(&bubblewrap.program);
@@ -208,6 +213,7 @@ impl Entry<'_> {
             repo: self.repo(),
             env: self.env,
             files: self.files,
+            shims: self.shims,
             bridge: self.network.is_some().then_some(self.port),
             services: self.services,
             limits: machine.bubblewrap.is_some().then_some(limits),
@@ -220,56 +226,5 @@ impl Entry<'_> {
             None => None,
         };
         Ok(Process::new(command.spawn().context("cannot start the sandbox")?, proxy, self.control))
-    }
-
-    fn isolation(&self, bubblewrap: &Bubblewrap) -> Result<Vec<OsString>> {
-        let Sandbox { machine, settings, objects, .. } = self.sandbox;
-        let control = self.control.path();
-        let flags = "--unshare-all --unshare-user --uid 1000 --gid 1000 --cap-drop ALL --die-with-parent --new-session \
-                     --clearenv --as-pid-1 --hostname sandbox --proc /proc --dev /dev";
-        let mut args: Vec<OsString> = flags.split(' ').map(OsString::from).collect();
-        for dir in ["/tmp", "/var/tmp", "/dev/shm"] {
-            if bubblewrap.sized_tmpfs {
-                args.extend(["--size".into(), settings.memory_mb.saturating_mul(MB / 2).to_string().into()]);
-            }
-            args.extend(["--tmpfs".into(), dir.into()]);
-        }
-        let blank = control.join("blank");
-        std::fs::write(&blank, "")?;
-        let visible = machine.read_only.iter().chain(&self.read_only).cloned().collect();
-        args.extend(mounts::arguments(&visible, &machine.secrets, &blank));
-        let mut mount = |how: &str, from: &Path, to: &str| args.extend([how.into(), from.into(), to.into()]);
-        for (name, text) in ETC_FILES {
-            std::fs::write(control.join(name), text)?;
-            mount("--ro-bind", &control.join(name), &format!("/etc/{name}"));
-        }
-        mount(if self.control_is_writable { "--bind" } else { "--ro-bind" }, control, CONTROL);
-        mount("--ro-bind", objects, OBJECTS);
-        mount("--ro-bind", &machine.init, INIT);
-        match &self.space.lower {
-            None => mount("--bind", &self.space.root(), ROOT),
-            Some(lower) => {
-                let (upper, work) = (self.space.root(), self.space.dir().join("work"));
-                args.extend([
-                    "--overlay-src".into(),
-                    lower.into(),
-                    "--overlay".into(),
-                    upper.into(),
-                    work.into(),
-                    ROOT.into(),
-                ]);
-            }
-        }
-        for name in self.hidden {
-            let place = self.repo().join(name);
-            match self.space.file_type(name) {
-                Some(kind) if kind.is_dir() => args.extend(["--tmpfs".into(), place.into()]),
-                Some(kind) if kind.is_file() => args.extend(["--ro-bind".into(), blank.clone().into(), place.into()]),
-                Some(kind) if kind.is_symlink() => bail!("{name} is a link, so it cannot be kept from this agent"),
-                _ => {}
-            }
-        }
-        args.extend(["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"].map(OsString::from));
-        Ok(args)
     }
 }

@@ -22,6 +22,8 @@ pub struct Job {
     pub repo: PathBuf,
     pub env: BTreeMap<String, String>,
     pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// Folders to copy, each from the first path into the second.
+    pub shims: Vec<(PathBuf, PathBuf)>,
     /// The loopback port to bridge to the proxy's socket.
     pub bridge: Option<u16>,
     pub services: Vec<Service>,

@@ -21,6 +21,7 @@ pub struct Machine {
     pub(super) init: PathBuf,
     pub(super) bubblewrap: Option<Bubblewrap>,
     pub(super) read_only: BTreeSet<PathBuf>,
+    pub(super) shims: Vec<PathBuf>,
     pub(super) secrets: Vec<PathBuf>,
     pub(super) network: Network,
 }
@@ -70,6 +71,7 @@ impl Machine {
             init: std::env::current_exe()?,
             bubblewrap,
             read_only: mounts::read_only(environment::locations().map(|(_, path)| path.into())),
+            shims: mounts::shims(),
             secrets,
             network: Network::from_env()?,
         })

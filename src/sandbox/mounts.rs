@@ -36,20 +36,27 @@ const ETC: [&str; 24] = [
 ];
 
 /// Where toolchains keep credentials, from their root.
-const CREDENTIALS: [&str; 12] = [
+const CREDENTIALS: [&str; 16] = [
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
     ".condarc",
     ".git-credentials",
     ".netrc",
     ".npmrc",
     ".pypirc",
     ".yarnrc",
+    ".yarnrc.yml",
     "credentials",
     "credentials.toml",
     "etc/gitconfig",
     "etc/npmrc",
     "etc/pip.conf",
+    "gradle.properties",
     "pip.conf",
 ];
+
+/// Where version managers keep whole toolchains, from their root, with the levels of folders down to each.
+const VERSIONS: [(&str, usize); 3] = [("installs", 2), ("versions", 1), ("versions/node", 1)];
 
 /// The directories of the service's PATH.
 pub fn search_path() -> Vec<PathBuf> {
@@ -109,13 +116,33 @@ fn is_shared_ground(dir: &Path) -> bool {
         || ["/", "/etc", "/home", "/opt", "/run", "/tmp", "/var"].iter().any(|shared| dir == Path::new(shared))
 }
 
-/// Arguments for bubblewrap that mount `paths`, and cover every credential and every secret among them with `blank`.
-pub fn arguments(paths: &BTreeSet<PathBuf>, secrets: &[PathBuf], blank: &Path) -> Vec<OsString> {
-    let outermost: Vec<&PathBuf> =
-        paths.iter().filter(|path| !path.ancestors().skip(1).any(|above| paths.contains(above))).collect();
+/// The folders on PATH that a version manager rewrites after every install, and fails the install if it cannot.
+pub fn shims() -> Vec<PathBuf> {
+    search_path().into_iter().filter(|dir| dir.ends_with("shims") && !dir.is_symlink()).collect()
+}
+
+/// The credential files of the toolchains among `paths`, except those that the operator `passes` in by name.
+pub fn credentials(paths: &BTreeSet<PathBuf>, passes: &[PathBuf]) -> Vec<PathBuf> {
+    let on_path = search_path().into_iter().filter_map(|dir| dir.parent().map(PathBuf::from));
+    let mut roots: BTreeSet<PathBuf> = paths.iter().cloned().chain(on_path).collect();
+    for (folder, levels) in VERSIONS {
+        let mut found: Vec<PathBuf> = paths.iter().map(|root| root.join(folder)).collect();
+        for _ in 0..levels {
+            found = found.iter().flat_map(|dir| entries(dir)).collect();
+        }
+        roots.extend(found);
+    }
+    let passed = real_paths(passes);
+    let files = roots.iter().flat_map(|root| CREDENTIALS.map(|name| root.join(name))).filter(|file| file.is_file());
+    files.filter_map(|file| file.canonicalize().ok()).filter(|file| !passed.contains(file)).collect()
+}
+
+/// Arguments for bubblewrap that mount `paths`, and cover what is `hidden` among them with `blank` or an empty folder.
+/// Those folders are returned too, to be made read-only after all other mounts.
+pub fn arguments(paths: &BTreeSet<PathBuf>, hidden: &[PathBuf], blank: &Path) -> (Vec<OsString>, Vec<PathBuf>) {
     let mut arguments: Vec<OsString> = Vec::new();
     let mut mounted = Vec::new();
-    for path in outermost {
+    for path in outermost(paths) {
         match path.read_link() {
             Ok(target) if SYSTEM.iter().any(|system| path == Path::new(system)) => {
                 arguments.extend(["--symlink".into(), target.into(), path.into()]);
@@ -126,23 +153,28 @@ pub fn arguments(paths: &BTreeSet<PathBuf>, secrets: &[PathBuf], blank: &Path) -
             }
         }
     }
-    let search_path = search_path();
-    let roots = paths.iter().map(PathBuf::as_path).chain(search_path.iter().filter_map(|dir| dir.parent()));
-    let credentials = roots.flat_map(|root| CREDENTIALS.map(|name| root.join(name))).filter(|file| file.is_file());
-    let hidden: BTreeSet<PathBuf> =
-        credentials.chain(secrets.iter().cloned()).filter_map(|path| path.canonicalize().ok()).collect();
-    for secret in hidden.iter().filter(|path| !path.ancestors().skip(1).any(|above| hidden.contains(above))) {
-        for (path, real) in &mounted {
-            let Ok(rest) = secret.strip_prefix(real) else { continue };
-            let place: PathBuf = path.join(rest).components().collect();
-            if secret.is_dir() {
+    let (hidden, mut covers) = (real_paths(hidden), Vec::new());
+    for (path, real) in &mounted {
+        let within = hidden.iter().filter_map(|secret| secret.strip_prefix(real).ok());
+        let places: BTreeSet<PathBuf> = within.map(|rest| path.join(rest).components().collect()).collect();
+        for place in outermost(&places) {
+            if place.is_dir() {
                 arguments.extend(["--tmpfs".into(), place.into()]);
+                covers.push(place.clone());
             } else {
                 arguments.extend(["--ro-bind".into(), blank.into(), place.into()]);
             }
         }
     }
-    arguments
+    (arguments, covers)
+}
+
+pub fn real_paths(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
+    paths.iter().filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+fn outermost(paths: &BTreeSet<PathBuf>) -> impl Iterator<Item = &PathBuf> {
+    paths.iter().filter(|path| !path.ancestors().skip(1).any(|above| paths.contains(above)))
 }
 
 fn entries(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {

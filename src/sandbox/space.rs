@@ -42,6 +42,15 @@ impl Space {
         self.dir.join("root")
     }
 
+    /// Mounts are made by path, outside the sandbox's walls, so no path may lead through a link that was left here.
+    pub(super) fn ensure_intact(&self) -> Result<()> {
+        for part in ["repo", "home"] {
+            let is_folder = self.root().join(part).symlink_metadata().is_ok_and(|found| found.is_dir());
+            ensure!(is_folder, "the sandbox's `{part}` folder was removed or replaced");
+        }
+        Ok(())
+    }
+
     /// What a name at the top of the work tree is. In an overlay, a removed one is a device.
     pub(super) fn file_type(&self, name: &str) -> Option<std::fs::FileType> {
         let layers = [self.root()].into_iter().chain(self.lower.clone());

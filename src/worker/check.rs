@@ -114,6 +114,9 @@ pub fn broken_environment(run: &Run) -> Option<Trouble> {
         Exit::Code(code) => discover::cannot_run(Some(code), &run.output),
         Exit::OutOfMemory => Some("Raise the operator's `sandbox.memory_mb`.".into()),
         Exit::TooManyProcesses => Some("Raise the operator's `sandbox.processes`.".into()),
+        Exit::TimedOut if run.phase == Phase::Setup => {
+            Some("Make it quicker, or raise the operator's `sandbox.command_timeout`.".into())
+        }
         Exit::TimedOut => None,
     };
     let (what, remedy) = match (run.phase, remedy) {

@@ -1,5 +1,7 @@
 //! Takes the implementer's tree, and holds it against the rules.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::Site;
@@ -40,11 +42,21 @@ impl Site<'_> {
             sized.map(|(change, sizes)| Sized { path: &change.path, before: sizes[0], after: sizes[1] }).collect();
         let mut breaches = self.rules.check_paths(&sized);
         if breaches.is_empty() {
-            for group in changes.chunks(FILES_AT_ONCE) {
+            // A file that only moved adds nothing.
+            let old: HashSet<&String> = changes.iter().map(|change| &change.before.blob).collect();
+            let new: Vec<Change> = changes.iter().filter(|change| !old.contains(&change.after.blob)).cloned().collect();
+            breaches.extend(changes.iter().filter_map(|change| self.secret_name(change)));
+            for group in new.chunks(FILES_AT_ONCE) {
                 breaches.extend(self.added_secrets(group).await?);
             }
         }
         Ok(breaches)
+    }
+
+    fn secret_name(&self, change: &Change) -> Option<Breach> {
+        let redactor = &self.services.secrets.redactor;
+        let (_, _, kind) = rules::secret_lines(&change.path, redactor).pop().filter(|_| change.is_addition())?;
+        Some(Breach { path: redactor.redact(&change.path), rule: format!("has {kind} in its name") })
     }
 
     async fn added_secrets(&self, changes: &[Change]) -> Result<Vec<Breach>> {

@@ -20,6 +20,7 @@ use crate::gate::{Exit, Phase, Run};
 
 /// The exit code of an attached program that a limit ended, as a shell gives it for SIGKILL.
 const KILLED: u8 = 137;
+const MAX_SHIM_BYTES: u64 = 16 * 1024;
 
 pub fn main(control: &Path) -> Result<ExitCode> {
     // Keeps our standard output, which carries the results, out of the children's reach through /proc.
@@ -33,6 +34,9 @@ pub fn main(control: &Path) -> Result<ExitCode> {
     }
     for (path, content) in &job.files {
         replace_file(path, content).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    for (original, place) in &job.shims {
+        copy_shims(original, place).with_context(|| format!("cannot copy {}", place.display()))?;
     }
     if let Some(port) = job.bridge {
         bridge::start(port, control)?;
@@ -63,6 +67,21 @@ fn replace_file(path: &Path, content: &[u8]) -> std::io::Result<()> {
     // An earlier turn may have left a link or a read-only file here.
     std::fs::remove_file(path).ok();
     std::fs::write(path, content)
+}
+
+/// Scripts are copied, since some managers rewrite them in place. Anything else is linked.
+fn copy_shims(original: &Path, place: &Path) -> std::io::Result<()> {
+    for entry in std::fs::read_dir(original)? {
+        let entry = entry?;
+        let (from, to) = (entry.path(), place.join(entry.file_name()));
+        let is_script = entry.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_SHIM_BYTES);
+        // A hidden file is the lock of a rehash that is under way outside.
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") && !(is_script && std::fs::copy(&from, &to).is_ok())
+        {
+            std::os::unix::fs::symlink(from.read_link().unwrap_or(from), to)?;
+        }
+    }
+    Ok(())
 }
 
 fn print(run: &Run) -> Result<ExitCode> {

@@ -1,0 +1,98 @@
+//! The arguments that tell bubblewrap what a sandbox is cut off from, and what it sees.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT};
+use crate::sandbox::machine::Bubblewrap;
+use crate::sandbox::{Sandbox, mounts};
+
+const FLAGS: &str = "--unshare-all --unshare-user --uid 1000 --gid 1000 --cap-drop ALL --die-with-parent \
+                     --new-session --clearenv --as-pid-1 --hostname sandbox --proc /proc --dev /dev --chdir /";
+const SCRATCH: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+
+/// The size of a folder in memory that only stands in for another.
+const STAND_IN_BYTES: u64 = 64 * MB;
+
+const ETC_FILES: [(&str, &str); 4] = [
+    ("passwd", "root:x:0:0::/root:/bin/false\nagent:x:1000:1000::/sandbox/home:/bin/bash\n"),
+    ("group", "root:x:0:\nagent:x:1000:\n"),
+    ("hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
+    ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"),
+];
+
+struct Arguments {
+    list: Vec<OsString>,
+    sized_tmpfs: bool,
+}
+
+impl Arguments {
+    fn add(&mut self, option: &str, paths: &[&Path]) {
+        self.list.push(option.into());
+        self.list.extend(paths.iter().map(OsString::from));
+    }
+
+    fn tmpfs(&mut self, place: &Path, bytes: u64) {
+        if self.sized_tmpfs {
+            self.list.extend(["--size".into(), bytes.to_string().into()]);
+        }
+        self.add("--tmpfs", &[place]);
+    }
+}
+
+impl Entry<'_> {
+    pub(super) fn isolation(&self, bubblewrap: &Bubblewrap) -> Result<Vec<OsString>> {
+        let Sandbox { machine, settings, objects, .. } = self.sandbox;
+        let control = self.control.path();
+        let blank = control.join("blank");
+        std::fs::write(&blank, "")?;
+
+        let list = FLAGS.split(' ').map(OsString::from).collect();
+        let mut args = Arguments { list, sized_tmpfs: bubblewrap.sized_tmpfs };
+        for dir in SCRATCH {
+            args.tmpfs(dir.as_ref(), settings.memory_mb.saturating_mul(MB / 2));
+        }
+        let visible = machine.read_only.iter().chain(&self.read_only).cloned().collect();
+        let hidden = [mounts::credentials(&visible, &settings.files), machine.secrets.clone()].concat();
+        let (toolchains, covers) = mounts::arguments(&visible, &hidden, &blank);
+        args.list.extend(toolchains);
+        for (original, place) in &self.shims {
+            args.add("--ro-bind", &[place, original]);
+            args.tmpfs(place, STAND_IN_BYTES);
+        }
+        for (name, text) in ETC_FILES {
+            std::fs::write(control.join(name), text)?;
+            args.add("--ro-bind", &[&control.join(name), &Path::new("/etc").join(name)]);
+        }
+        args.add(if self.control_is_writable { "--bind" } else { "--ro-bind" }, &[control, CONTROL.as_ref()]);
+        args.add("--ro-bind", &[objects, OBJECTS.as_ref()]);
+        args.add("--ro-bind", &[&machine.init, INIT.as_ref()]);
+        self.mount_space(&mut args, &blank)?;
+        for place in covers.iter().map(AsRef::as_ref).chain(["/dev", "/"].map(Path::new)) {
+            args.add("--remount-ro", &[place]);
+        }
+        Ok(args.list)
+    }
+
+    fn mount_space(&self, args: &mut Arguments, blank: &Path) -> Result<()> {
+        match &self.space.lower {
+            None => args.add("--bind", &[&self.space.root(), ROOT.as_ref()]),
+            Some(lower) => {
+                args.add("--overlay-src", &[lower]);
+                args.add("--overlay", &[&self.space.root(), &self.space.dir().join("work"), ROOT.as_ref()]);
+            }
+        }
+        for name in self.hidden {
+            let place = self.repo().join(name);
+            match self.space.file_type(name) {
+                Some(kind) if kind.is_dir() => args.tmpfs(&place, STAND_IN_BYTES),
+                Some(kind) if kind.is_file() => args.add("--ro-bind", &[blank, &place]),
+                Some(kind) if kind.is_symlink() => bail!("{name} is a link, so it cannot be kept from this agent"),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
