@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 
 /// What ordinary programs look up in /etc. A name that ends in `*` is a prefix.
-const ETC: [&str; 24] = [
+const ETC: [&str; 25] = [
     "alternatives",
     "ca-certificates",
     "chromium*",
@@ -17,6 +17,7 @@ const ETC: [&str; 24] = [
     "java*",
     "ld.so.*",
     "localtime",
+    "maven/logging",
     "maven/m2.conf",
     "mime.types",
     "os-release",

@@ -1,1 +1,15 @@
 //! What agents and gates can and cannot reach, and what real repositories need.
+
+mod gates;
+mod limits;
+mod machine;
+mod network;
+mod probe;
+mod registries;
+mod rules;
+mod secrets;
+mod server;
+mod services;
+mod shell;
+mod toolchains;
+mod walls;

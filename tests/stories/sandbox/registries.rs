@@ -1,0 +1,133 @@
+//! cargo, npm and pip install through the proxy. In each story the base needs the package `first`, and the
+//! implementer adds `second`, so that the gate's copy must be set up again.
+
+use std::process::Command;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::server::Server;
+use crate::world::*;
+
+const PACKAGES: [&str; 2] = ["first", "second"];
+const BYTES: &str = "application/octet-stream";
+
+async fn world_with_registry() -> (World, Server) {
+    let world = World::new().await;
+    world.set("sandbox.public_network", json!(false));
+    let registry = Server::listed_in(&world).await;
+    (world, registry)
+}
+
+/// `adds` installs the second package, and `uses` prints what both packages say.
+async fn assert_both_install(world: &World, adds: &str, uses: &str, changed: &str) {
+    world.agents.script("implementer", [delivers(GOOD_EDIT).after(adds).after(uses)]);
+    world.agents.script("reviewer", [approves().after(uses)]);
+
+    let ran = world.run().await;
+
+    ran.assert_approved(1);
+    assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
+    for role in ["implementer", "reviewer"] {
+        assert_has(&world.agents.turns(role)[0].printed, "I am first\nI am second\n");
+    }
+    assert_eq!(world.git(&["diff", "--name-only", "main", ran.branch()]), changed);
+    assert_lacks(ran.report(), "blocked");
+}
+
+fn tarball(folder: &str, files: &[(&str, String)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    for (name, text) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        header.set_mode(0o644);
+        header.set_entry_type(tar::EntryType::Regular);
+        archive.append_data(&mut header, format!("{folder}/{name}"), text.as_bytes()).unwrap();
+    }
+    archive.into_inner().unwrap().finish().unwrap()
+}
+
+#[tokio::test]
+async fn cargo_installs_through_the_proxy() {
+    let (world, registry) = world_with_registry().await;
+    let manifest = |name: &str| format!("[package]\nname = '{name}'\nversion = '1.0.0'\nedition = '2021'\n");
+    registry.page("/index/config.json", BYTES, json!({"dl": format!("{}/crates", registry.url())}).to_string());
+    for name in PACKAGES {
+        let code = format!("pub fn speak() {{ println!(\"I am {name}\") }}");
+        let archive = tarball(&format!("{name}-1.0.0"), &[("Cargo.toml", manifest(name)), ("src/lib.rs", code)]);
+        let sum = hex::encode(Sha256::digest(&archive));
+        let entry = json!({"name": name, "vers": "1.0.0", "deps": [], "cksum": sum, "features": {}, "yanked": false});
+        registry.page(&format!("/index/{}/{}/{name}", &name[..2], &name[2..4]), BYTES, entry.to_string());
+        registry.page(&format!("/crates/{name}/1.0.0/download"), BYTES, archive);
+    }
+    let mirror =
+        format!("source.crates-io.replace-with = 'ours'\nsource.ours.registry = 'sparse+{}/index/'", registry.url());
+    world.commit(&[
+        (".cargo/config.toml", &mirror),
+        ("Cargo.toml", &format!("{}[dependencies]\nfirst = '1'\n", manifest("shop"))),
+        ("src/main.rs", "fn main() { first::speak(); }"),
+    ]);
+    world.configure("setup: cargo fetch\ngate: cargo run");
+    let adds = r#"echo "second = '1'" >> Cargo.toml; sed -i 's/}/second::speak(); }/' src/main.rs"#;
+
+    assert_both_install(&world, adds, "cargo run -q", "Cargo.toml\ngreet.sh\nsrc/main.rs").await;
+
+    assert_eq!((registry.count("first/1.0.0/download"), registry.count("second/1.0.0/download")), (1, 3));
+}
+
+#[tokio::test]
+async fn npm_installs_through_the_proxy() {
+    let (world, registry) = world_with_registry().await;
+    for name in PACKAGES {
+        let mut version = json!({"name": name, "version": "1.0.0"});
+        let files = [("package.json", version.to_string()), ("index.js", format!("console.log('I am {name}')"))];
+        registry.page(&format!("/{name}.tgz"), BYTES, tarball("package", &files));
+        version["dist"] = json!({"tarball": format!("{}/{name}.tgz", registry.url())});
+        let document = json!({"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}});
+        registry.page(&format!("/{name}"), "application/json", document.to_string());
+    }
+    world.commit(&[
+        (".npmrc", &format!("registry={}\naudit=false\nupdate-notifier=false\n", registry.url())),
+        ("package.json", r#"{"name": "shop", "dependencies": {"first": "1"}}"#),
+        ("index.js", "require('first');\n"),
+    ]);
+    world.configure("setup: npm install\ngate: node index.js");
+    let adds = r#"npm install second; echo "require('second');" >> index.js"#;
+
+    assert_both_install(&world, adds, "node index.js", "greet.sh\nindex.js\npackage.json").await;
+}
+
+#[tokio::test]
+async fn a_bare_pip_installs_through_the_proxy_and_its_programs_are_found() {
+    let (world, registry) = world_with_registry().await;
+    for name in PACKAGES {
+        let (info, wheel) = (format!("{name}-1.0.dist-info"), format!("{name}-1.0-py3-none-any.whl"));
+        world.plant(&format!("{name}.py"), &format!("def speak(): print('I am {name}')\n"));
+        for (file, text) in [
+            ("METADATA", format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")),
+            ("WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".into()),
+            ("entry_points.txt", format!("[console_scripts]\n{name} = {name}:speak\n")),
+            ("RECORD", String::new()),
+        ] {
+            world.plant(&format!("{info}/{file}"), &text);
+        }
+        let zip = ["-m", "zipfile", "-c", &wheel, &format!("{name}.py"), &info];
+        assert!(Command::new("python3").args(zip).current_dir(world.path("")).status().unwrap().success());
+        registry.page(&format!("/{wheel}"), BYTES, std::fs::read(world.path(&wheel)).unwrap());
+        registry.page(
+            &format!("/simple/{name}/"),
+            "text/html",
+            format!("<!DOCTYPE html><a href='/{wheel}'>{wheel}</a>"),
+        );
+    }
+    let env = json!({"PIP_INDEX_URL": format!("{}/simple", registry.url())});
+    world.commit(&[("requirements.txt", "first\n"), ("test.sh", "first\n")]);
+    world.configure(
+        &json!({"env": env, "setup": "pip install -r requirements.txt", "gate": "sh -e test.sh"}).to_string(),
+    );
+    let adds = "pip install second; echo second | tee -a requirements.txt >> test.sh";
+
+    assert_both_install(&world, adds, "sh test.sh", "greet.sh\nrequirements.txt\ntest.sh").await;
+}
