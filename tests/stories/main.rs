@@ -4,5 +4,6 @@ mod agents;
 mod build;
 mod durability;
 mod github;
+mod manual;
 mod sandbox;
 mod world;

@@ -1,0 +1,159 @@
+//! The docs, held against the program.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::{project, read};
+use crate::world::*;
+
+fn pages() -> Vec<String> {
+    let names = project("docs").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    names.filter(|name| name.ends_with(".md")).map(|name| format!("docs/{name}")).chain(["README.md".into()]).collect()
+}
+
+fn code_blocks(page: &str, language: &str) -> Vec<String> {
+    let text = read(page);
+    let events: Vec<Event> = Parser::new(&text).collect();
+    let block = |pair: &[Event]| match pair {
+        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), Event::Text(code)] if &**info == language => {
+            Some(code.to_string())
+        }
+        _ => None,
+    };
+    events.windows(2).filter_map(block).collect()
+}
+
+fn captures(pattern: &str, text: &str) -> Vec<String> {
+    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+}
+
+/// All that the program prints, run in a folder that holds `input`.
+fn printed(args: &[&str], input: &str) -> String {
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::write(dir.path().join("input"), input).unwrap();
+    let mut program = Command::new(env!("CARGO_BIN_EXE_agent-build"));
+    // An empty label is refused once the settings are read, and before any database or file that they name is opened.
+    program.env_clear().env("HOME", dir.path()).env("AGENT_BUILD_LABEL", "").current_dir(&dir);
+    let output = program.args(args).output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+fn load(settings: &str) -> Result<(), String> {
+    let said = printed(&["cost", "--config", "input"], settings);
+    if said.contains("`label` must not be empty") { Ok(()) } else { Err(said) }
+}
+
+/// An entry of `repositories` takes the keys of the repository's file, and three more.
+fn load_as_repositorys(settings: &str) -> Result<(), String> {
+    if let Some(key) = captures("(?m)^(agents|sandbox|budget):", settings).pop() {
+        return Err(format!("`{key}` is the operator's"));
+    }
+    let indented: String = settings.lines().map(|line| format!("    {line}\n")).collect();
+    load(&format!("repositories:\n  acme/shop:\n{indented}"))
+}
+
+/// The keys that the program offers in place of a wrong one at `path`. None where the value has no fixed keys.
+fn keys_at(path: &[&str]) -> Vec<String> {
+    let wrong = path.iter().rev().fold(json!({"no-such-key": 1}), |inner, key| json!({*key: inner}));
+    let refusal = load(&wrong.to_string()).err().unwrap_or_default();
+    refusal.split_once("`no-such-key`, expected").map(|(_, keys)| captures("`(\\w+)`", keys)).unwrap_or_default()
+}
+
+fn key_paths(value: &Value, path: &str) -> BTreeSet<String> {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Object(fields) => fields.iter().map(|(key, field)| (format!("{path}.{key}"), field)).collect(),
+        Value::Array(items) => items.iter().map(|item| (path.to_owned(), item)).collect(),
+        _ => return [path.to_owned()].into(),
+    };
+    children.into_iter().flat_map(|(path, child)| key_paths(child, &path)).collect()
+}
+
+#[test]
+fn every_yaml_example_loads() {
+    let examples: Vec<_> = pages().into_iter().map(|page| (code_blocks(&page, "yaml"), page)).collect();
+    assert!(examples.iter().any(|(blocks, _)| !blocks.is_empty()));
+    assert!(load("labl: x").is_err() && load_as_repositorys("gat: x").is_err());
+
+    for (blocks, page) in examples {
+        for yaml in blocks {
+            if let (Err(operators), Err(repositorys)) = (load(&yaml), load_as_repositorys(&yaml)) {
+                panic!("{page} has an example that fits neither settings file:\n{yaml}\n{operators}\n{repositorys}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_settings_key_is_documented() {
+    let mut keys = Vec::new();
+    for key in keys_at(&[]) {
+        let inner = keys_at(&[&key]);
+        keys.extend(inner.iter().map(|inner| format!("{key}.{inner}")));
+        keys.extend(inner.is_empty().then_some(key));
+    }
+    for place in [["agents", "default"], ["prices", "a-model"], ["repositories", "acme/shop"]] {
+        keys.extend(keys_at(&place));
+    }
+    for key in keys_at(&["repositories", "acme/shop"]).iter().filter(|key| keys_at(&[key]).is_empty()) {
+        keys.extend(keys_at(&["repositories", "acme/shop", key]));
+    }
+
+    for sample in ["listen", "github.app_id", "base_url", "cache_read", "scope", "final", "ready"] {
+        assert!(keys.iter().any(|key| key == sample), "{sample} was not found among {keys:?}");
+    }
+    let page = read("docs/configuration.md");
+    keys.retain(|key| !page.contains(&format!("`{key}`")));
+    assert!(keys.is_empty(), "docs/configuration.md lacks {keys:?}");
+}
+
+#[test]
+fn every_command_has_a_section_with_all_its_flags() {
+    let page = read("docs/commands.md");
+    let section = |title: &str| {
+        let found = page.split("\n## ").find(|section| section.lines().next() == Some(title));
+        found.unwrap_or_else(|| panic!("docs/commands.md has no section for {title}"))
+    };
+    let flags = |help: &str| captures(r"(?m)^ +(?:-\w, )?(--[a-z-]+)", help);
+    let help = printed(&["--help"], "");
+    let (general, commands) = (flags(&help), captures(r"(?m)^  ([a-z-]+)  ", &help));
+    assert!(general.contains(&"--config".into()) && commands.contains(&"run".into()), "{help}");
+
+    for flag in &general {
+        assert_has(section("For every command"), &format!("`{flag}"));
+    }
+    for command in commands.iter().filter(|command| *command != "help") {
+        let mut own = flags(&printed(&[command, "--help"], ""));
+        own.retain(|flag| !general.contains(flag));
+        assert_eq!(captures(r"(?m)^\| `(--[a-z-]+)", section(command)), own, "the flags of {command}");
+    }
+}
+
+#[tokio::test]
+async fn the_json_of_run_has_the_keys_of_its_example() {
+    let example: Value = serde_json::from_str(&only(code_blocks("docs/commands.md", "json"))).unwrap();
+
+    let ran = World::new().await.run().await;
+
+    assert_eq!(key_paths(&ran.json, ""), key_paths(&example, ""));
+}
+
+#[test]
+fn the_example_issue_gives_the_criteria_that_are_shown() {
+    let (issue, shown) = (only(code_blocks("docs/issues.md", "markdown")), only(code_blocks("docs/issues.md", "text")));
+
+    assert_eq!(printed(&["spec", "input"], &issue), shown);
+}
+
+#[test]
+fn every_reason_to_stop_is_explained() {
+    let reasons = captures(r#"=> "([a-z_]+)","#, &read("src/build/stop.rs"));
+    assert!(reasons.contains(&"gate_red".into()));
+
+    for reason in reasons {
+        assert_has(&read("docs/issues.md"), &format!("\n| `{reason}` |"));
+    }
+}
