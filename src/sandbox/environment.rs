@@ -60,6 +60,8 @@ pub fn untrusted(home: &Path, operators: &[String]) -> Variables {
     let own = [".venv/bin", ".local/bin", ".cargo/bin", "go/bin"].map(|dir| home.join(dir));
     let fixed = FIXED.into_iter().map(|(name, value)| (name.into(), value.into()));
     let named = ["PYENV_VERSION"].into_iter().chain(operators.iter().map(String::as_str));
+    // Node's own prefix is read-only here, so `npm install --global` needs another.
+    let fixed = fixed.chain([("NPM_CONFIG_PREFIX".into(), text(&home.join(".local")))]);
     fixed.chain(locations()).chain(passed(named)).chain([path(own.into()), ("HOME".into(), text(home))]).collect()
 }
 

@@ -54,8 +54,8 @@ async fn no_sandbox_works_when_asked_for_by_name_and_warns() {
     let world = World::new().await;
     world.plant("bin/bwrap", REFUSES);
     world.put_on_path(&["bin"]).set("sandbox.kind", json!("none"));
-    let probe =
-        Probe::plant(&world, &format!("env | grep -cF -f {}", world.plant("key", world.model.key()).display())).await;
+    let script = format!("env | grep -cF -f {}", world.plant("key", world.model.key()).display());
+    let probe = Probe::plant_with(&world, &script, json!({"env": {"TMPDIR": world.path("")}})).await;
 
     let ran = world.run().await;
 

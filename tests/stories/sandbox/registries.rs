@@ -77,16 +77,31 @@ async fn cargo_installs_through_the_proxy() {
     assert_eq!((registry.count("first/1.0.0/download"), registry.count("second/1.0.0/download")), (1, 3));
 }
 
+fn publish_to_npm(registry: &Server, name: &str) {
+    let mut version = json!({"name": name, "version": "1.0.0", "bin": {name: "index.js"}});
+    let code = format!("#!/usr/bin/env node\nconsole.log('I am {name}')");
+    let files = [("package.json", version.to_string()), ("index.js", code)];
+    registry.page(&format!("/{name}.tgz"), BYTES, tarball("package", &files));
+    version["dist"] = json!({"tarball": format!("{}/{name}.tgz", registry.url())});
+    let document = json!({"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}});
+    registry.page(&format!("/{name}"), "application/json", document.to_string());
+}
+
+#[tokio::test]
+async fn a_program_that_set_up_installs_globally_with_npm_is_found() {
+    let (world, registry) = world_with_registry().await;
+    publish_to_npm(&registry, "first");
+    let setup = format!("npm install --global --no-audit --no-update-notifier --registry={} first", registry.url());
+    world.configure(&json!({"setup": setup, "gate": "first"}).to_string());
+
+    assert_eq!(world.in_shell("first").await, "I am first");
+}
+
 #[tokio::test]
 async fn npm_installs_through_the_proxy() {
     let (world, registry) = world_with_registry().await;
     for name in PACKAGES {
-        let mut version = json!({"name": name, "version": "1.0.0"});
-        let files = [("package.json", version.to_string()), ("index.js", format!("console.log('I am {name}')"))];
-        registry.page(&format!("/{name}.tgz"), BYTES, tarball("package", &files));
-        version["dist"] = json!({"tarball": format!("{}/{name}.tgz", registry.url())});
-        let document = json!({"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}});
-        registry.page(&format!("/{name}"), "application/json", document.to_string());
+        publish_to_npm(&registry, name);
     }
     world.commit(&[
         (".npmrc", &format!("registry={}\naudit=false\nupdate-notifier=false\n", registry.url())),
