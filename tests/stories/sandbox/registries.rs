@@ -3,8 +3,6 @@
 
 use std::process::Command;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -38,15 +36,15 @@ async fn assert_both_install(world: &World, adds: &str, uses: &str, changed: &st
 }
 
 fn tarball(folder: &str, files: &[(&str, String)]) -> Vec<u8> {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    let dir = tempfile::tempdir().unwrap();
     for (name, text) in files {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(text.len() as u64);
-        header.set_mode(0o644);
-        header.set_entry_type(tar::EntryType::Regular);
-        archive.append_data(&mut header, format!("{folder}/{name}"), text.as_bytes()).unwrap();
+        let path = dir.path().join(folder).join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
     }
-    archive.into_inner().unwrap().finish().unwrap()
+    let output = Command::new("tar").args(["-czf", "-", folder]).current_dir(&dir).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    output.stdout
 }
 
 #[tokio::test]
