@@ -197,7 +197,7 @@ fn few<T>(name: &str, items: Vec<T>) -> Result<std::vec::IntoIter<T>, String> {
     }
 }
 
-fn said(text: &String) -> bool {
+fn said(text: &str) -> bool {
     !text.trim().is_empty()
 }
 
@@ -207,7 +207,7 @@ fn lines(lines: Option<Lines>) -> Vec<String> {
         Some(Lines::One(line)) => vec![line],
         Some(Lines::Many(lines)) => lines,
     };
-    all.into_iter().filter(said).collect()
+    all.into_iter().filter(|text| said(text)).collect()
 }
 
 impl TryFrom<Pm> for build::Shaping {
@@ -216,7 +216,7 @@ impl TryFrom<Pm> for build::Shaping {
     fn try_from(report: Pm) -> Result<Self, String> {
         Ok(Self {
             criteria: few("criteria", report.criteria)?.collect(),
-            questions: few("questions", report.questions)?.filter(said).collect(),
+            questions: few("questions", report.questions)?.filter(|text| said(text)).collect(),
         })
     }
 }
@@ -257,8 +257,8 @@ impl TryFrom<Reviewer> for build::Verdict {
             path: finding.path.trim().trim_start_matches("./").into(),
             line: finding.line,
             problem: finding.problem,
-            evidence: finding.evidence.filter(said),
-            repro: finding.repro.filter(said),
+            evidence: finding.evidence.filter(|text| said(text)),
+            repro: finding.repro.filter(|text| said(text)),
         };
         Ok(Self {
             approve: report.verdict == Verdict::Approve,
