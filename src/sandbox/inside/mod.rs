@@ -73,11 +73,13 @@ fn replace_file(path: &Path, content: &[u8]) -> std::io::Result<()> {
 fn copy_shims(original: &Path, place: &Path) -> std::io::Result<()> {
     for entry in std::fs::read_dir(original)? {
         let entry = entry?;
+        // A hidden file is the lock of a rehash that is under way outside.
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
         let (from, to) = (entry.path(), place.join(entry.file_name()));
         let is_script = entry.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_SHIM_BYTES);
-        // A hidden file is the lock of a rehash that is under way outside.
-        if !entry.file_name().as_encoded_bytes().starts_with(b".") && !(is_script && std::fs::copy(&from, &to).is_ok())
-        {
+        if !is_script || std::fs::copy(&from, &to).is_err() {
             std::os::unix::fs::symlink(from.read_link().unwrap_or(from), to)?;
         }
     }
