@@ -58,6 +58,24 @@ pub struct Base {
     pub config: RepoConfig,
     pub gate: Gate,
     pub guidelines: Vec<Guideline>,
+    pub attachments: Attachments,
+}
+
+/// What the base's tree only points to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attachments {
+    /// Outer ones first.
+    pub submodules: Vec<Attached>,
+    pub large_files: Vec<Attached>,
+    /// The paths that could not be fetched.
+    pub missing: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attached {
+    pub path: String,
+    /// A commit, or the SHA-256 of a file in Git LFS.
+    pub id: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -60,6 +60,7 @@ pub enum Cap {
     Build,
     UnpricedTokens,
     Day,
+    DayTokens,
     Launches,
     Provider,
 }

@@ -1,5 +1,6 @@
 //! Git. The controller runs it only on its own mirrors; on a work tree, it runs inside a sandbox.
 
+mod attachments;
 mod changes;
 mod command;
 mod commits;

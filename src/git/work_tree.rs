@@ -7,11 +7,12 @@ use anyhow::{Result, ensure};
 use super::changes::{self, Change};
 use super::command::fields;
 use super::{GitError, Mirror};
+use crate::brief::{Attached, Attachments};
 use crate::build::{CommitId, TreeId};
 use crate::gate::Litter;
 use crate::sandbox::{Sandbox, Space};
 
-const CHECKOUT: &str = include_str!("scripts/checkout.sh");
+const CHECKOUT: &str = concat!(include_str!("scripts/checkout.sh"), include_str!("scripts/attach.sh"));
 const SURVEY: &str = concat!(include_str!("scripts/index.sh"), include_str!("scripts/survey.sh"));
 const SNAPSHOT: &str = concat!(include_str!("scripts/index.sh"), include_str!("scripts/snapshot.sh"));
 
@@ -19,6 +20,7 @@ pub struct WorkTree<'a> {
     pub mirror: &'a Mirror,
     pub sandbox: &'a Sandbox,
     pub space: &'a Space,
+    pub attachments: &'a Attachments,
 }
 
 /// What becomes of the files that set-up left in a tree.
@@ -29,17 +31,24 @@ pub enum Leftovers {
 }
 
 impl WorkTree<'_> {
+    async fn run(&self, script: &str, inputs: &[(&str, &[u8])]) -> Result<tempfile::TempDir> {
+        let list = |all: &[Attached]| all.iter().map(|one| format!("{}\0{}\0", one.id, one.path)).collect::<String>();
+        let (submodules, large_files) = (list(&self.attachments.submodules), list(&self.attachments.large_files));
+        let attached = [("submodules", submodules.as_bytes()), ("large_files", large_files.as_bytes())];
+        self.sandbox.enter(self.space)?.own_script(script, &[inputs, &attached].concat()).await
+    }
+
     pub async fn check_out(&self, commit: &CommitId, leftovers: Leftovers) -> Result<()> {
         let shallow = std::fs::read(self.mirror.dir().join("shallow")).unwrap_or_default();
         let clean: &[u8] = if leftovers == Leftovers::Remove { b"yes" } else { b"" };
         let tags = self.mirror.tags().await?;
         let inputs = [("commit", commit.0.as_bytes()), ("clean", clean), ("packed-refs", &tags), ("shallow", &shallow)];
-        self.sandbox.enter(self.space)?.own_script(CHECKOUT, &inputs).await.map(drop)
+        self.run(CHECKOUT, &inputs).await.map(drop)
     }
 
     /// How the work tree differs from `tree`.
     pub async fn survey(&self, tree: &TreeId) -> Result<Litter> {
-        let results = self.sandbox.enter(self.space)?.own_script(SURVEY, &[("tree", tree.0.as_bytes())]).await?;
+        let results = self.run(SURVEY, &[("tree", tree.0.as_bytes())]).await?;
         let edited = changes::parse(&std::fs::read(results.path().join("edited"))?);
         let untracked = std::fs::read(results.path().join("untracked"))?;
         Ok(Litter {
@@ -55,7 +64,7 @@ impl WorkTree<'_> {
         let named: String = wanted.iter().filter(inner).map(|path| format!("{path}\0")).collect();
         let exclusions = litter.exclusions();
         let inputs = [("tree", base.0.as_bytes()), ("litter", exclusions.as_bytes()), ("wanted", named.as_bytes())];
-        let results = self.sandbox.enter(self.space)?.own_script(SNAPSHOT, &inputs).await;
+        let results = self.run(SNAPSHOT, &inputs).await;
         let results = results.map_err(|error| GitError::in_sandbox(format!("{error:#}")))?;
         let tree = TreeId(std::fs::read_to_string(results.path().join("snapshot"))?.trim().into());
         ensure!(

@@ -169,6 +169,7 @@ fn setting(cap: Cap) -> &'static str {
         Cap::Build => "budget.build_usd",
         Cap::UnpricedTokens => "budget.build_tokens",
         Cap::Day | Cap::Provider => "budget.day_usd",
+        Cap::DayTokens => "budget.day_tokens",
         Cap::Launches => "budget.launches_per_hour",
     }
 }

@@ -70,7 +70,9 @@ pub fn notes(view: &View) -> String {
     let keys = keys.map(|keys| {
         format!("These settings had no effect, since this version does not act on them: {}.", listed(&keys))
     });
-    section("Notes", bullets(hosts.into_iter().chain(keys)), MAX_BYTES)
+    let missing = view.base.as_ref().map(|base| &base.attachments.missing).filter(|paths| !paths.is_empty());
+    let missing = missing.map(|paths| format!("These submodules or Git LFS files could not be fetched: {}.", listed(paths)));
+    section("Notes", bullets(hosts.into_iter().chain(keys).chain(missing)), MAX_BYTES)
 }
 
 fn listed(items: &[impl AsRef<str>]) -> String {

@@ -91,7 +91,7 @@ impl Store {
 
     /// Stores the state, and with it the id of the last input that went into it.
     pub async fn save(&self, hold: Hold, build: &Build, last_input: Option<i64>) -> Stores<()> {
-        let save = "UPDATE builds SET state = $3, starts = 0, last_input = COALESCE($4, last_input)
+        let save = "UPDATE builds SET state = $3, starts = 1, last_input = COALESCE($4, last_input)
                     WHERE id = $1 AND epoch = $2";
         self.fenced(sql!(save, hold.id.0, hold.epoch, serde_json::to_string(build)?, Arg::Int(last_input))).await
     }

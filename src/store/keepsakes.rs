@@ -42,10 +42,6 @@ impl Store {
         self.fenced(sql!(keep, hold.id.0, hold.epoch, what.name(), Arg::Bytes(content.into()))).await
     }
 
-    pub async fn keep_session(&self, hold: Hold, id: Option<&str>) -> Stores<()> {
-        self.keep(hold, Keepsake::SessionId { seat: "implementer" }, id.unwrap_or_default()).await
-    }
-
     pub async fn kept(&self, build: BuildId, what: Keepsake<'_>) -> Stores<Option<Vec<u8>>> {
         let select = sql!("SELECT content FROM keepsakes WHERE build = $1 AND name = $2", build.0, what.name());
         Ok(self.db.first::<(Vec<u8>,)>(select).await?.map(|(content,)| content).filter(|content| !content.is_empty()))

@@ -53,10 +53,10 @@ impl Workshop<'_> {
                 continue;
             }
             let today = store.spent(within).await?;
-            if caps.day_usd.is_some_and(|limit| today.cost_usd >= limit)
-                || caps.day_tokens.is_some_and(|limit| today.unpriced_tokens >= limit.max(1))
-            {
-                return Ok(Some(TurnResult::Parked(Park { cap: Cap::Day, until: midnight + DAY })));
+            let by_cost = caps.day_usd.filter(|limit| today.cost_usd >= *limit).map(|_| Cap::Day);
+            let by_tokens = caps.day_tokens.filter(|limit| today.unpriced_tokens >= (*limit).max(1)).map(|_| Cap::DayTokens);
+            if let Some(cap) = by_cost.or(by_tokens) {
+                return Ok(Some(TurnResult::Parked(Park { cap, until: midnight + DAY })));
             }
         }
         Ok(None)

@@ -1,7 +1,7 @@
 //! Reads from the base all that a build is frozen to. Nothing that an agent writes later can change it.
 
 use super::{Fault, Host};
-use crate::brief::{Base, Guideline};
+use crate::brief::{Attachments, Base, Guideline};
 use crate::build::Stop;
 use crate::config::{Policy, REPOSITORY_CONFIG, RepoConfig};
 use crate::gate::{Gate, discover};
@@ -39,5 +39,7 @@ pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Res
     let mut guidelines: Vec<Guideline> = GUIDELINES.into_iter().filter_map(guideline).collect();
     // One is often a link to the other.
     guidelines.dedup_by(|one, other| one.text == other.text);
-    Ok(Base { branch, commit, tree, gate: Gate::resolve(&config, file, &policy.config, &files), config, guidelines })
+    let attachments =
+        if mirror.has_attachments(&tree).await { mirror.attach(&host.remote().await?, &tree).await? } else { Attachments::default() };
+    Ok(Base { attachments, branch, commit, tree, gate: Gate::resolve(&config, file, &policy.config, &files), config, guidelines })
 }

@@ -9,6 +9,9 @@ use crate::gate::{Exit, GateRecord, Litter, Phase, Run, discover};
 use crate::lock::Lock;
 use crate::sandbox::{Command, OnFailure};
 
+const ATTACHMENT_REMEDY: &str = "Submodules must be public and on this repository's host, or else be fetched by `setup`. \
+                                 For a local checkout, run `git submodule update --init` and `git lfs fetch` first.";
+
 impl Site<'_> {
     pub async fn check_base(&self) -> Result<Evidence, Fault> {
         let (tree, entries) = (&self.base.tree, &self.base.gate.entries);
@@ -27,6 +30,10 @@ impl Site<'_> {
         let (ran, litter) = self.run_gate(tree, entries, Code::Base, OnFailure::KeepGoing).await?;
         if let Some(trouble) = ran.runs.iter().find_map(broken_environment) {
             return Err(trouble.into());
+        }
+        if let Some((failure, path)) = ran.runs.iter().find(|run| !run.passed()).zip(self.base.attachments.missing.first()) {
+            let problem = format!("The gate is red on the base, and the submodule or Git LFS file `{path}` could not be fetched.");
+            return Err(Trouble::new(problem, ATTACHMENT_REMEDY).with_output(&failure.output).into());
         }
         let passed = ran.passed();
         let record = GateRecord {
@@ -68,7 +75,7 @@ impl Site<'_> {
     /// The base is part of it, since it decides the path filters, the hosts and what set-up left.
     fn key(&self, tree: &TreeId) -> String {
         let Self { repository, base, sandbox, .. } = self;
-        digest(&(repository, tree, &base.tree, &base.gate, &base.config.setup_inputs, &sandbox.settings))
+        digest(&(repository, tree, &base.tree, &base.gate, &base.attachments, &base.config.setup_inputs, &sandbox.settings))
     }
 
     async fn run_gate(

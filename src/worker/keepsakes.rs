@@ -6,6 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::workshop::Workshop;
 use super::{Fault, Site};
+use crate::brief::Attachments;
 use crate::build::{Job, TreeId, Trouble, Turn};
 use crate::git::Mirror;
 use crate::sandbox::Space;
@@ -56,6 +57,9 @@ impl Workshop<'_> {
                     Trouble::new(problem, "The base's history was rewritten, so this build cannot go on.").into()
                 );
             }
+        }
+        if base.attachments != Attachments::default() {
+            mirror.attach(&self.host.remote().await?, &base.tree).await?;
         }
         for id in store.kept_packs(self.hold.id).await? {
             if let Some(pack) = store.kept(self.hold.id, Keepsake::Pack(&id)).await? {

@@ -10,15 +10,16 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 pub use self::program::Program;
+use super::keepsakes::seat;
 use super::site::Code;
 use super::workshop::Workshop;
 use super::{Fault, Site};
 use crate::agent::{self, Notice, Pipes, Reply, reports};
-use crate::build::{Role, Turn, TurnResult};
+use crate::build::{Turn, TurnResult};
 use crate::money::Usd;
 use crate::proxy::ModelAccess;
 use crate::sandbox::{Capture, Space, Streams};
-use crate::store::StoreError;
+use crate::store::{Keepsake, StoreError};
 
 /// An agent that has answered may still be saving its session.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
@@ -81,6 +82,7 @@ impl Workshop<'_> {
         let (stdin, stdout) = process.pipes().context("the agent has no standard streams")?;
 
         let (started, deadline) = (Instant::now(), self.policy.sandbox.agent_timeout.0);
+        let seat = seat(turn);
         let (notices, heard) = mpsc::unbounded_channel();
         let stop_agent = interrupt.child_token();
         let talk = async {
@@ -100,7 +102,7 @@ impl Workshop<'_> {
             (reply, process.end().await)
         };
         let ((reply, ended), metered, heard) =
-            tokio::join!(talk, self.meter((span, turn.job.stage()), metering, &stop_agent), self.listen(role, heard));
+            tokio::join!(talk, self.meter((span, turn.job.stage()), metering, &stop_agent), self.listen(&seat, heard));
         let (metered, (opened_session, mut log)) = (metered?, heard?);
 
         site.note(&ended.traffic);
@@ -137,15 +139,15 @@ impl Workshop<'_> {
     /// Returns whether a session was opened, and the agent's activity.
     async fn listen(
         &self,
-        role: Role,
+        seat: &str,
         mut notices: mpsc::UnboundedReceiver<Notice>,
     ) -> Result<(bool, Capture), StoreError> {
         let (mut session, mut log) = (None, Capture::default());
         while let Some(notice) = notices.recv().await {
             match notice {
                 Notice::Session(id) => {
-                    if role == Role::Implementer && session.as_ref() != Some(&id) {
-                        self.services.store.keep_session(self.hold, Some(&id)).await?;
+                    if session.as_ref() != Some(&id) {
+                        self.services.store.keep(self.hold, Keepsake::SessionId { seat }, id.as_str()).await?;
                     }
                     session = Some(id);
                 }

@@ -76,7 +76,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn work_tree<'s>(&'s self, space: &'s Space) -> WorkTree<'s> {
-        WorkTree { mirror: &self.mirror, sandbox: &self.sandbox, space }
+        WorkTree { mirror: &self.mirror, sandbox: &self.sandbox, space, attachments: &self.base.attachments }
     }
 
     pub fn enter<'s>(&'s self, space: &'s Space, code: Code, model: Option<ModelAccess>) -> Result<Entry<'s>> {
@@ -180,7 +180,7 @@ impl<'a> Site<'a> {
     /// The base after its set-up, shared by all builds on it. Only the base's own code ever writes there.
     async fn prepared_base(&self) -> Result<(Space, Ran)> {
         let gate = &self.base.gate;
-        let key = digest(&(&self.base.commit, &gate.setup, &gate.env, &self.sandbox.settings));
+        let key = digest(&(&self.base.commit, &gate.setup, &gate.env, &self.base.attachments, &self.sandbox.settings));
         let dir = self.services.settings.data_dir.join("bases").join(&self.repository).join(key);
         let ready = dir.join("ready.json");
         let in_use = Lock::share(&use_marker(&dir)).await?;

@@ -37,8 +37,12 @@ impl Drop for LocalHost {
 #[async_trait]
 impl Host for LocalHost {
     async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault> {
-        let remote = Remote { url: self.checkout.dir.to_string_lossy().into(), token: None };
+        let remote = self.remote().await?;
         Ok((mirror.fetch(&remote, &self.checkout.head.0).await?.map_err(anyhow::Error::from)?, None))
+    }
+
+    async fn remote(&self) -> Result<Remote, Fault> {
+        Ok(Remote { url: self.checkout.dir.to_string_lossy().into(), token: None })
     }
 
     async fn author(&self) -> Result<Author, Fault> {

@@ -10,7 +10,7 @@ pub use local::LocalHost;
 
 use super::Fault;
 use crate::build::CommitId;
-use crate::git::{Author, Mirror};
+use crate::git::{Author, Mirror, Remote};
 use crate::report::View;
 
 /// Every method may be cut off and called again, and does its work once.
@@ -18,6 +18,9 @@ use crate::report::View;
 pub trait Host: Send + Sync {
     /// Brings the base into the mirror. Returns its commit, and its branch where it has one.
     async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault>;
+
+    /// Where the repository's submodules and Git LFS files are to be had.
+    async fn remote(&self) -> Result<Remote, Fault>;
 
     async fn author(&self) -> Result<Author, Fault>;
 

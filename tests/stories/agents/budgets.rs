@@ -103,7 +103,7 @@ async fn tokens_with_no_price_have_a_day_cap_too() {
     world.set("agents.implementer.model", json!("home-grown")).set("budget.day_tokens", json!(4_000));
     world.model.script("implementer", [good_turn()]);
 
-    run_until_parked(&world, "The day's budget").await;
+    run_until_parked(&world, "`budget.day_tokens`").await;
 
     assert_eq!(world.model.calls().len(), 1);
 }

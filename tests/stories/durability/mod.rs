@@ -1,5 +1,6 @@
 //! Crashes, restarts, several machines and stored formats.
 
+mod attachments;
 mod crashes;
 mod disk;
 mod fleet;
