@@ -113,7 +113,8 @@ impl Tx {
     }
 
     pub async fn commit(self) -> Stores<()> {
-        Ok(either!(Tx, self, tx => tx.commit().await?))
+        either!(Tx, self, tx => tx.commit().await?);
+        Ok(())
     }
 }
 

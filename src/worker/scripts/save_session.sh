@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Packs the folders of HOME in which agents keep their sessions.
-cd ../home
+cd ../home || exit
 folders=()
 for folder in .claude/projects .codex/sessions .local/share/opencode .local/state; do
   if [ -d "$folder" ]; then folders+=("$folder"); fi
