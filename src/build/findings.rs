@@ -50,6 +50,10 @@ impl Findings {
         self.open().find(|finding| finding.dispute.is_some() && finding.ruling.is_none())
     }
 
+    pub fn has_overruled(&self, claim: &Claim) -> bool {
+        self.0.iter().any(|finding| finding.standing == Standing::Overruled && same_words(&finding.claim, claim))
+    }
+
     /// A dispute needs evidence, and a ruling is final.
     pub fn dispute(&mut self, dispute: Dispute) {
         let disputable = |finding: &&mut Finding| {
@@ -74,19 +78,15 @@ impl Findings {
     /// Takes one review's claims. An open finding that it does not restate is cleared.
     pub fn review(&mut self, round: u8, mut claims: Vec<Claim>) {
         let shown = self.open_ids();
-        let earlier = self.0.len();
         for finding in self.0.iter_mut().filter(|finding| finding.standing == Standing::Open) {
             finding.standing = Standing::Cleared(round);
         }
         claims.sort_by_key(|claim| claim.severity);
         let mut taken = BTreeSet::new();
         for claim in claims {
-            // A reviewer knows only the ids that it was shown; any other must agree on the path too.
-            let by_id = self.0.iter().take(earlier).position(|finding| {
-                claim.restates == Some(finding.id)
-                    && !taken.contains(&finding.id)
-                    && (shown.contains(&finding.id) || finding.claim.path == claim.path)
-            });
+            // A reviewer knows only the ids that it was shown; any other is its own numbering.
+            let id = claim.restates.filter(|id| shown.contains(id) && !taken.contains(id));
+            let by_id = self.0.iter().position(|finding| Some(finding.id) == id);
             let known = by_id.or_else(|| self.0.iter().position(|finding| same_words(&finding.claim, &claim)));
             let standing = match claim.severity {
                 Severity::Blocking => Standing::Open,

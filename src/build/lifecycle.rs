@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::TaskStatus;
 use super::{
-    Attempt, CommitId, GitStep, Input, Outcome, Park, Progress, Publish, Snapshot, Spec, Step, Stop, TaskSummary,
+    Attempt, Breach, CommitId, GitStep, Input, Outcome, Park, Progress, Publish, Snapshot, Spec, Step, Stop, TaskSummary,
     TreeId, Trouble, TurnResult,
 };
 
@@ -17,9 +17,10 @@ pub struct Build {
     attempt: Option<Attempt>,
     /// The newest work that may be pushed when the build stops.
     kept: Option<TreeId>,
-    /// Whether there is newer work than `kept`, which breaches a rule.
-    withheld: bool,
-    pushed: Option<(String, CommitId)>,
+    /// Why the work that is newer than `kept` may not be pushed.
+    withheld: Vec<Breach>,
+    head: Option<CommitId>,
+    branch: Option<String>,
     push_trouble: Option<Trouble>,
     pull_request: Option<String>,
 }
@@ -66,8 +67,9 @@ impl Build {
             base: None,
             attempt: None,
             kept: None,
-            withheld: false,
-            pushed: None,
+            withheld: Vec::new(),
+            head: None,
+            branch: None,
             push_trouble: None,
             pull_request: None,
         }
@@ -137,8 +139,8 @@ impl Build {
         let Some(attempt) = &mut self.attempt else { return };
         if let Some(work) = &work {
             attempt.worked(work);
-            self.withheld = !work.breaches.is_empty();
-            if !self.withheld && Some(&work.tree) != self.base.as_ref() {
+            self.withheld.clone_from(&work.breaches);
+            if self.withheld.is_empty() && Some(&work.tree) != self.base.as_ref() {
                 self.kept = Some(work.tree.clone());
             }
         }
@@ -161,9 +163,12 @@ impl Build {
 
     fn wind_up(&mut self, ending: Ending, closing: Closing, outcome: Outcome) -> State {
         match (ending, closing, outcome) {
-            (ending, Closing::Commit(_), Outcome::Committed(commit)) => State::Closing(ending, Closing::Push(commit)),
-            (ending, Closing::Push(commit), Outcome::Pushed { branch }) => {
-                self.pushed = Some((branch, commit));
+            (ending, Closing::Commit(_), Outcome::Committed(commit)) => {
+                self.head = Some(commit.clone());
+                State::Closing(ending, Closing::Push(commit))
+            }
+            (ending, Closing::Push(_), Outcome::Pushed { branch }) => {
+                self.branch = Some(branch);
                 State::Closing(ending, Closing::Announce)
             }
             (ending, Closing::Announce, Outcome::Published { url }) => {
@@ -241,13 +246,18 @@ impl Build {
         }
     }
 
-    pub fn withheld(&self) -> bool {
-        self.withheld
+    pub fn withheld(&self) -> &[Breach] {
+        &self.withheld
     }
 
     /// The branch and its head, once they are pushed.
     pub fn pushed(&self) -> Option<(&str, &CommitId)> {
-        self.pushed.as_ref().map(|(branch, head)| (branch.as_str(), head))
+        self.branch.as_deref().zip(self.head.as_ref())
+    }
+
+    /// The last commit of the work, pushed or not.
+    pub fn head(&self) -> Option<&CommitId> {
+        self.head.as_ref()
     }
 
     pub fn push_trouble(&self) -> Option<&Trouble> {

@@ -171,7 +171,7 @@ impl Witness {
         let findings: Vec<Claim> = (0..dice.roll(3)).map(|_| claim(dice)).collect();
         let blocking = findings.iter().filter(|claim| claim.severity == Severity::Blocking);
         let blockers: BTreeSet<String> = blocking.map(|claim| claim.problem.clone()).collect();
-        let against = if blockers.is_empty() { unmet } else { blockers };
+        let against = if blockers.is_subset(&self.overruled) { &unmet | &blockers } else { blockers };
         let approve = !dice.one_in(3);
         if approve || !against.is_empty() {
             self.standing = Some((tree, against));

@@ -74,7 +74,8 @@ impl Review {
             self.findings.dispute(dispute);
         }
         let seen = self.rounds.iter().any(|round| round.gate.tree == submission.gate.tree);
-        self.state = if seen && self.findings.contested().is_none() {
+        let defies_ruling = self.findings.open().any(|finding| finding.ruling.is_some());
+        self.state = if seen && (defies_ruling || self.findings.contested().is_none()) {
             State::Stopped(Stop::NoProgress(Stall::SameTree))
         } else {
             State::Reviewing(submission.gate)
@@ -87,7 +88,8 @@ impl Review {
         let criteria: Vec<Assessment> = spec.iter().map(|criterion| assess(criterion, &verdict.criteria)).collect();
         let mut claims = verdict.findings;
         let blocks = |claims: &[Claim]| claims.iter().any(|claim| claim.severity == Severity::Blocking);
-        if !blocks(&claims) {
+        // Criteria that are not met rest on the blockers. Where none can stand, they block by themselves.
+        if !claims.iter().any(|claim| claim.severity == Severity::Blocking && !self.findings.has_overruled(claim)) {
             let unmet = spec.iter().zip(&criteria).filter(|(_, assessment)| !assessment.met);
             claims.extend(unmet.map(|(criterion, assessment)| unmet_claim(criterion, assessment)));
         }

@@ -16,7 +16,7 @@ pub struct GateRecord {
     pub filtered: Vec<String>,
     /// Tracked files that the run changed, although the base's run did not.
     pub edited: Vec<String>,
-    /// On the base: what set-up and the gate leave behind, and the hosts that they reach.
+    /// What set-up and the gate leave behind. Beyond the base: only the tracked files that they rewrite there too.
     pub litter: Litter,
     pub hosts: BTreeSet<String>,
 }

@@ -69,12 +69,12 @@ fn cause(view: &View, stop: &Stop) -> String {
         Stop::NoChanges { summary } => said("The implementer left the tree as it is on the base, and says:", summary),
         Stop::GateRed(record) => {
             let failure = view.records.get(record).map(gate::failure).unwrap_or_default();
-            document(["Two repairs did not make it green. In the last run:".into(), failure])
+            document(["It was red three times in a row. The last time:".into(), failure])
         }
         Stop::Breaches(breaches) => {
             let items =
                 breaches.iter().take(MAX_BREACHES).map(|breach| format!("{} {}", code(&breach.path), breach.rule));
-            document(["After two repairs:".into(), bullets(items)])
+            document(["The work went back twice, and still:".into(), bullets(items)])
         }
         Stop::NoProgress(Stall::SameTree) => {
             "The implementer handed in a tree that was already reviewed, and disputed nothing.".into()
@@ -137,9 +137,13 @@ fn built(view: &View) -> String {
         };
         format!("The work is kept on the branch {}. The gate {gate} on its tree, {}.", code(branch), short(tree))
     });
-    let withheld = build
-        .withheld()
-        .then(|| "The newest changes were not pushed, since they break a rule and a push can start CI.".into());
+    let stranded = build.head().filter(|_| build.pushed().is_none()).map(|head| {
+        format!("The work is the commit `{head}`. The operator can fetch it from the mirror under `data_dir`.")
+    });
+    let withheld = build.withheld().first().map(|breach| {
+        let first = format!("{} {}", code(&breach.path), breach.rule);
+        format!("The newest changes were not pushed, since {first}, and a push can start CI.")
+    });
     let unpushed = build.push_trouble().map(|trouble| {
         document(["The work could not be pushed.".into(), problem(trouble), inline(&trouble.remedy, 1_500)])
     });
@@ -147,7 +151,7 @@ fn built(view: &View) -> String {
     let summaries =
         build.attempt().filter(|_| !is_quoted_above).map(pull_request::summaries).filter(|words| !words.is_empty());
     let summaries = summaries.map(|words| document(["In the implementer's words:".into(), words]));
-    document([pushed, withheld, unpushed, summaries].into_iter().flatten())
+    document([pushed, withheld, unpushed, stranded, summaries].into_iter().flatten())
 }
 
 pub fn parked(view: &View, park: Park) -> String {

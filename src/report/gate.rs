@@ -29,7 +29,12 @@ pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
     }
     let source = if gate.source.contains("operator") { gate.source.clone() } else { code(&gate.source) };
     let setup = if gate.setup.is_empty() { String::new() } else { format!(" Set-up: {}.", listed(&gate.setup)) };
-    section("Gate", document([format!("From {source}, run by code on clean copies.{setup}"), table]), MAX_BYTES)
+    let rewritten: Vec<&String> = record(evidence).into_iter().flat_map(|record| record.litter.edited.keys()).collect();
+    let caveat = match &rewritten[..] {
+        [] => String::new(),
+        paths => format!("⚠️ Set-up or the gate rewrites {}, as on the base. The gate may have tested other content there than this tree has.", listed(paths)),
+    };
+    section("Gate", document([format!("From {source}, run by code on clean copies.{setup}"), table, caveat]), MAX_BYTES)
 }
 
 fn cell(record: &GateRecord, entry: &GateEntry) -> String {

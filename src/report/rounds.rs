@@ -22,7 +22,7 @@ pub fn rounds(attempt: &Attempt) -> String {
             attempt.findings().iter().filter(|finding| finding.raised_in == number).collect();
         raised.sort_by_key(|finding| finding.claim.severity);
         for finding in &raised {
-            body += &format!("- {}{}\n", headline(finding, room), fate(finding, room));
+            body += &format!("- {}{}\n", headline(finding, room), fate(attempt, finding, room));
         }
         if !raised.is_empty() {
             body += "\n";
@@ -86,14 +86,19 @@ fn contest(finding: &Finding, room: usize) -> Vec<String> {
     steps
 }
 
-fn fate(finding: &Finding, room: usize) -> String {
+fn fate(attempt: &Attempt, finding: &Finding, room: usize) -> String {
+    let tree_of = |round: u8| Some(&attempt.rounds().get(usize::from(round).checked_sub(1)?)?.gate.tree);
+    let was_disputed = finding.dispute.is_some() && finding.ruling.is_none();
     let mut steps = contest(finding, room);
     match finding.standing {
-        Standing::Cleared(round) if finding.dispute.is_some() && finding.ruling.is_none() => {
+        Standing::Cleared(round) if was_disputed || tree_of(round) == tree_of(round - 1) => {
             steps.push(format!("Dropped: the reviewer of round {round} did not find it."));
         }
         Standing::Cleared(round) => steps.push(format!("Fixed in round {round}.")),
         Standing::Open => steps.push("Open.".into()),
+        Standing::Noted if attempt.rounds().iter().any(|round| round.blockers.contains(&finding.id)) => {
+            steps.push("It blocked at first; a later reviewer restated it as minor, in these words.".into());
+        }
         Standing::Noted | Standing::Overruled => {}
     }
     steps.into_iter().map(|step| format!("\n  - {step}")).collect()

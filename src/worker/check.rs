@@ -1,5 +1,7 @@
 //! Runs the gate on clean copies. There is one record for a tree and a gate, and everyone reuses it.
 
+use std::collections::BTreeMap;
+
 use super::site::{Code, Ran};
 use super::{Fault, Site};
 use crate::brief::digest;
@@ -58,7 +60,8 @@ impl Site<'_> {
         let (ran, left) = self.run_gate(tree, &entries, Code::Agents, OnFailure::Stop).await?;
         let as_on_base =
             |path: &String| self.baseline.as_ref().is_some_and(|base| base.litter.edited.contains_key(path));
-        let edited: Vec<String> = left.edited.into_keys().filter(|path| !as_on_base(path)).collect();
+        let (rewritten, edited): (BTreeMap<_, _>, BTreeMap<_, _>) = left.edited.into_iter().partition(|(path, _)| as_on_base(path));
+        let edited: Vec<String> = edited.into_keys().collect();
         let filtered = self.base.gate.entries.iter().filter(|entry| !entries.contains(entry));
         let record = GateRecord {
             tree: tree.clone(),
@@ -66,7 +69,7 @@ impl Site<'_> {
             runs: ran.runs,
             filtered: filtered.map(|entry| entry.run.clone()).collect(),
             edited,
-            litter: Litter::default(),
+            litter: Litter { untracked: Vec::new(), edited: rewritten },
             hosts: ran.reached,
         };
         self.keep(&key, record).await

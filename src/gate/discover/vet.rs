@@ -12,6 +12,8 @@ const COMPLETE_ALONE: &str = "pytest tox nox mypy pyright flake8 make rspec rake
 /// Subcommands, targets and scripts, or parts of their names, that no gate runs.
 const UNFIT_ACTIONS: &str = "watch dev serve server start preview deploy publish release push upload fix write update \
                              clean migrate open ui debug bench install add sync init";
+/// Options whose value names a part of the project, such as `server`, and not something to do.
+const SELECTORS: &str = "-p --package --bin --test --features --extra --group --filter --workspace --project -C --prefix";
 
 static VENV: Pattern =
     Pattern::new(|| pattern(r"^(?:(?:source|\.) \S*venv/bin/activate\s*(?:&&|;)\s*|(?:\./)?\.?venv/bin/)"));
@@ -78,7 +80,9 @@ pub fn runnable(command: &str, is_named: bool, files: &Files) -> Option<String> 
 fn is_harmless(step: &Step) -> bool {
     // `tests/server` names a place, while `test:watch` and `./deploy.sh` name what is done.
     let is_action = |word: &&str| !word.contains(['/', ' ']) || word.ends_with(".sh");
-    let actions: Vec<&str> = [step.name()].into_iter().chain(step.operands().filter(is_action)).collect();
+    let names_a_part = |word: &&str| step.args.windows(2).any(|pair| among(SELECTORS, &pair[0]) && pair[1] == *word);
+    let operands = step.operands().filter(is_action).filter(|word| !names_a_part(word));
+    let actions: Vec<&str> = [step.name()].into_iter().chain(operands).collect();
     let is_unfit = |action: &&str| action.split([':', '-', '_', '.', '/']).any(|part| among(UNFIT_ACTIONS, part));
     let only_looks = step.args.iter().chain([&step.program]).any(|word| ONLY_LOOKS.is_match(word));
     let edits = actions.iter().any(|action| FORMATS.is_match(action)) && !only_looks;

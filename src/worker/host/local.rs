@@ -53,7 +53,7 @@ impl Host for LocalHost {
         git::local::add_branch(&self.checkout.dir, mirror, commit, wanted).await.map_err(|error| {
             let trouble = Trouble::new(
                 "The branch cannot be created in the checkout.",
-                "Deal with the cause that git gives below.",
+                "Deal with the cause that git gives above.",
             );
             Fault::Stop(Stop::Undeliverable(trouble.with_output(error.output)))
         })
