@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::TaskStatus;
 use super::{
-    Attempt, Breach, CommitId, GitStep, Input, Outcome, Park, Progress, Publish, Snapshot, Spec, Step, Stop, TaskSummary,
-    TreeId, Trouble, TurnResult,
+    Attempt, Breach, CommitId, GitStep, Input, Outcome, Park, Progress, Publish, Snapshot, Spec, Step, Stop,
+    TaskSummary, TreeId, Trouble, TurnResult,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

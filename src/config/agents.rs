@@ -77,15 +77,33 @@ impl AgentSettings {
         self.kind.unwrap_or_default()
     }
 
+    /// The model as a provider knows it, without the provider's name that some agents want before it.
+    pub fn model_name(&self) -> Option<&str> {
+        let model = self.model.as_deref()?;
+        Some(model.strip_prefix("anthropic/").or(model.strip_prefix("openai/")).unwrap_or(model))
+    }
+
+    /// `None` when it may speak to either. A service at `base_url` should not be sent the other's key.
+    fn provider(&self) -> Option<Provider> {
+        let model = self.model.as_deref().filter(|_| self.base_url.is_some()).unwrap_or_default();
+        match self.kind() {
+            AgentKind::Claude => Some(Provider::Anthropic),
+            AgentKind::Codex => Some(Provider::OpenAi),
+            _ if model.starts_with("anthropic/") || model.starts_with("claude") => Some(Provider::Anthropic),
+            _ if model.starts_with("openai/") || model.starts_with("gpt") => Some(Provider::OpenAi),
+            AgentKind::Acp | AgentKind::Command => None,
+        }
+    }
+
     /// The providers that this kind of agent can speak to, and that the service has a key for.
     pub fn upstreams(&self) -> Result<Vec<Upstream>> {
         let variable = |name: &str| Some(std::env::var(name).ok()?.trim().to_owned()).filter(|value| !value.is_empty());
         let anthropic = (variable("ANTHROPIC_API_KEY").map(|key| Credential::ApiKey(key.into())))
             .or(variable("ANTHROPIC_AUTH_TOKEN").map(|token| Credential::Bearer(token.into())))
-            .filter(|_| self.kind() != AgentKind::Codex);
+            .filter(|_| self.provider() != Some(Provider::OpenAi));
         let openai = variable("OPENAI_API_KEY")
             .map(|key| Credential::Bearer(key.into()))
-            .filter(|_| self.kind() != AgentKind::Claude);
+            .filter(|_| self.provider() != Some(Provider::Anthropic));
         let providers = [
             (Provider::Anthropic, anthropic, "ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
             (Provider::OpenAi, openai, "OPENAI_BASE_URL", "https://api.openai.com/v1"),

@@ -81,6 +81,8 @@ pub struct SandboxSettings {
     pub command_timeout: Timeout,
     pub agent_timeout: Timeout,
     pub max_file_mb: u64,
+    /// Off, a throwaway copy is a real copy, in which directories can be renamed.
+    pub overlays: bool,
 }
 
 /// What one repository's sandbox gets beyond every other's.
@@ -97,6 +99,7 @@ pub struct SandboxAdditions {
     pub command_timeout: Option<Timeout>,
     pub agent_timeout: Option<Timeout>,
     pub max_file_mb: Option<u64>,
+    pub overlays: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -151,7 +154,12 @@ impl Settings {
 impl Policy {
     pub fn agent(&self, role: Role) -> AgentSettings {
         let [own, all] = &self.agents;
-        own.of(role).or(all.of(role))
+        let (mut own, general) = (own.clone(), all.of(role));
+        // A repository's `default` that names no kind is about the usual kind, not a role that has another.
+        if own.default.kind.is_none() && general.kind != all.default.kind {
+            own.default = AgentSettings::default();
+        }
+        own.of(role).or(general)
     }
 }
 
@@ -169,6 +177,7 @@ impl SandboxSettings {
             command_timeout: more.command_timeout.unwrap_or(self.command_timeout),
             agent_timeout: more.agent_timeout.unwrap_or(self.agent_timeout),
             max_file_mb: more.max_file_mb.unwrap_or(self.max_file_mb),
+            overlays: more.overlays.unwrap_or(self.overlays),
         }
     }
 }
@@ -229,6 +238,7 @@ impl Default for SandboxSettings {
             command_timeout: Timeout(Duration::from_secs(30 * 60)),
             agent_timeout: Timeout(Duration::from_secs(60 * 60)),
             max_file_mb: 5,
+            overlays: true,
         }
     }
 }

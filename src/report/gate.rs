@@ -32,7 +32,10 @@ pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
     let rewritten: Vec<&String> = record(evidence).into_iter().flat_map(|record| record.litter.edited.keys()).collect();
     let caveat = match &rewritten[..] {
         [] => String::new(),
-        paths => format!("⚠️ Set-up or the gate rewrites {}, as on the base. The gate may have tested other content there than this tree has.", listed(paths)),
+        paths => format!(
+            "⚠️ Set-up or the gate rewrites {}, as on the base. The gate may have tested other content there than this tree has.",
+            listed(paths)
+        ),
     };
     section("Gate", document([format!("From {source}, run by code on clean copies.{setup}"), table, caveat]), MAX_BYTES)
 }
@@ -76,7 +79,8 @@ pub fn notes(view: &View) -> String {
         format!("These settings had no effect, since this version does not act on them: {}.", listed(&keys))
     });
     let missing = view.base.as_ref().map(|base| &base.attachments.missing).filter(|paths| !paths.is_empty());
-    let missing = missing.map(|paths| format!("These submodules or Git LFS files could not be fetched: {}.", listed(paths)));
+    let missing =
+        missing.map(|paths| format!("These submodules or Git LFS files could not be fetched: {}.", listed(paths)));
     section("Notes", bullets(hosts.into_iter().chain(keys).chain(missing)), MAX_BYTES)
 }
 

@@ -105,7 +105,18 @@ fn toolchain(bin: &Path) -> Vec<PathBuf> {
     // `~/.local` and `~/.cargo` hold private data too, so only the parts that programs run from are taken.
     let mut parts = vec!["lib", "lib64", "libexec", "include"];
     if !file_name(root).starts_with('.') {
-        parts.extend(["share", "conf", "pkg", "src", "ssl", "go.env", "VERSION"]);
+        // Not all of `conf`: Maven keeps passwords there.
+        parts.extend([
+            "share",
+            "conf/logging",
+            "conf/logging.properties",
+            "conf/security",
+            "ssl/cacert.pem",
+            "ssl/cert.pem",
+        ]);
+    }
+    if bin.join("go").exists() {
+        parts.extend(["pkg", "src", "go.env", "VERSION"]);
     }
     let is_prefix = bin.ends_with("bin") && !root.join(".git").exists();
     parts.into_iter().filter(|_| is_prefix).map(|part| root.join(part)).chain([bin.into()]).collect()

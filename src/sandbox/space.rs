@@ -86,7 +86,7 @@ impl Sandbox {
 
     pub async fn throwaway(&self, source: &Space) -> Result<Space> {
         let mut space = Space::temporary(&self.scratch)?;
-        if self.machine.bubblewrap.as_ref().is_some_and(|bubblewrap| bubblewrap.overlays) {
+        if self.settings.overlays && self.machine.bubblewrap.as_ref().is_some_and(|bubblewrap| bubblewrap.overlays) {
             std::fs::create_dir(space.dir.join("work"))?;
             space.lower = Some(source.root());
         } else {

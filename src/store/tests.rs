@@ -177,7 +177,10 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
 
     let usage = Usage { input: 1, output: 2, cache_read: 3, cache_write: 4 };
     for cost in [Some(Usd(5)), None] {
-        store.book(span, Entry { id: uuid::Uuid::new_v4(), model: Some("model"), usage, cost, estimated: false }).await.unwrap();
+        store
+            .book(span, Entry { id: uuid::Uuid::new_v4(), model: Some("model"), usage, cost, estimated: false })
+            .await
+            .unwrap();
     }
     let spent = store.spent(Within::Build(build)).await.unwrap();
     assert_eq!((spent.calls, spent.output_tokens, spent.cost_usd, spent.unpriced_tokens), (2, 4, Usd(5), 10));

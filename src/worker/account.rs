@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::workshop::Workshop;
-use crate::build::{Cap, Park, Stage, Stop, Turn, TurnResult};
+use crate::build::{Cap, Job, Park, Stage, Stop, Turn, TurnResult};
 use crate::money::Usd;
 use crate::proxy::{Call, Metering, Usage};
 use crate::store::{Entry, SpanId, StoreError, Within, now};
@@ -24,6 +24,8 @@ pub struct Metered {
 /// A call that is under way, and its entry in the ledger.
 struct Tab {
     entry: Uuid,
+    /// The model that the call named. A gateway may answer under another name.
+    asked: String,
     call: watch::Receiver<Option<Call>>,
 }
 
@@ -54,7 +56,8 @@ impl Workshop<'_> {
             }
             let today = store.spent(within).await?;
             let by_cost = caps.day_usd.filter(|limit| today.cost_usd >= *limit).map(|_| Cap::Day);
-            let by_tokens = caps.day_tokens.filter(|limit| today.unpriced_tokens >= (*limit).max(1)).map(|_| Cap::DayTokens);
+            let by_tokens =
+                caps.day_tokens.filter(|limit| today.unpriced_tokens >= (*limit).max(1)).map(|_| Cap::DayTokens);
             if let Some(cap) = by_cost.or(by_tokens) {
                 return Ok(Some(TurnResult::Parked(Park { cap, until: midnight + DAY })));
             }
@@ -76,12 +79,14 @@ impl Workshop<'_> {
     /// Answers the proxy until it closes. `stop_agent` is cancelled as soon as nothing more may be spent.
     pub async fn meter(
         &self,
-        (span, stage): (SpanId, Stage),
+        (span, job): (SpanId, &Job),
         mut events: mpsc::Receiver<Metering>,
         stop_agent: &CancellationToken,
     ) -> Result<Metered, StoreError> {
         // What cannot be booked must not be spent.
         let on_error = stop_agent.clone().drop_guard();
+        let (stage, chosen) = (job.stage(), self.policy.agent(job.role()).model_name().unwrap_or_default().to_owned());
+        let is_priced = |model: &str| self.services.prices.cost_micro_usd(model, Usage::default()).is_some();
         let (mut metered, mut tabs) = (Metered::default(), Vec::new());
         loop {
             let event = tokio::select! {
@@ -102,8 +107,15 @@ impl Workshop<'_> {
                         stop_agent.cancel();
                         continue;
                     }
+                    let asked = question.tab.borrow().as_ref().map(|call| call.model.clone()).unwrap_or_default();
+                    // Whatever runs in the sandbox has the token, and could leave the dollar caps by another model.
+                    if is_priced(&chosen) && !is_priced(&asked) {
+                        tracing::warn!(model = asked, "refused a call: it is not the role's model, and has no price");
+                        question.send(false).ok();
+                        continue;
+                    }
                     // Booked before it is made, so that it is on the ledger even if this process dies.
-                    let mut tab = Tab { entry: Uuid::new_v4(), call: question.tab.clone() };
+                    let mut tab = Tab { entry: Uuid::new_v4(), asked, call: question.tab.clone() };
                     self.book(span, &mut tab).await?;
                     match question.send(true) {
                         Ok(()) => tabs.push(tab),
@@ -136,7 +148,8 @@ impl Workshop<'_> {
     async fn book(&self, span: SpanId, tab: &mut Tab) -> Result<(), StoreError> {
         let (store, call) = (&self.services.store, tab.call.borrow_and_update().clone());
         let Some(Call { model, usage, estimated }) = call else { return store.strike(tab.entry).await };
-        let cost = self.services.prices.cost_micro_usd(&model, usage).map(Usd);
+        let cost =
+            [&model, &tab.asked].into_iter().find_map(|name| self.services.prices.cost_micro_usd(name, usage)).map(Usd);
         store.book(span, Entry { id: tab.entry, model: Some(&model), usage, cost, estimated }).await
     }
 

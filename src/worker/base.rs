@@ -39,7 +39,18 @@ pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Res
     let mut guidelines: Vec<Guideline> = GUIDELINES.into_iter().filter_map(guideline).collect();
     // One is often a link to the other.
     guidelines.dedup_by(|one, other| one.text == other.text);
-    let attachments =
-        if mirror.has_attachments(&tree).await { mirror.attach(&host.remote().await?, &tree).await? } else { Attachments::default() };
-    Ok(Base { attachments, branch, commit, tree, gate: Gate::resolve(&config, file, &policy.config, &files), config, guidelines })
+    let attachments = if mirror.has_attachments(&tree).await {
+        mirror.attach(&host.remote().await?, &tree).await?
+    } else {
+        Attachments::default()
+    };
+    Ok(Base {
+        attachments,
+        branch,
+        commit,
+        tree,
+        gate: Gate::resolve(&config, file, &policy.config, &files),
+        config,
+        guidelines,
+    })
 }

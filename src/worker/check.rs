@@ -33,8 +33,12 @@ impl Site<'_> {
         if let Some(trouble) = ran.runs.iter().find_map(broken_environment) {
             return Err(trouble.into());
         }
-        if let Some((failure, path)) = ran.runs.iter().find(|run| !run.passed()).zip(self.base.attachments.missing.first()) {
-            let problem = format!("The gate is red on the base, and the submodule or Git LFS file `{path}` could not be fetched.");
+        if let Some((failure, path)) =
+            ran.runs.iter().find(|run| !run.passed()).zip(self.base.attachments.missing.first())
+        {
+            let problem = format!(
+                "The gate is red on the base, and the submodule or Git LFS file `{path}` could not be fetched."
+            );
             return Err(Trouble::new(problem, ATTACHMENT_REMEDY).with_output(&failure.output).into());
         }
         let passed = ran.passed();
@@ -47,7 +51,7 @@ impl Site<'_> {
             litter,
             hosts: ran.reached,
         };
-        self.keep(&key, record).await
+        self.keep(&key, record, ran.used_network).await
     }
 
     pub async fn check_tree(&self, tree: &TreeId) -> Result<Evidence, Fault> {
@@ -60,7 +64,8 @@ impl Site<'_> {
         let (ran, left) = self.run_gate(tree, &entries, Code::Agents, OnFailure::Stop).await?;
         let as_on_base =
             |path: &String| self.baseline.as_ref().is_some_and(|base| base.litter.edited.contains_key(path));
-        let (rewritten, edited): (BTreeMap<_, _>, BTreeMap<_, _>) = left.edited.into_iter().partition(|(path, _)| as_on_base(path));
+        let (rewritten, edited): (BTreeMap<_, _>, BTreeMap<_, _>) =
+            left.edited.into_iter().partition(|(path, _)| as_on_base(path));
         let edited: Vec<String> = edited.into_keys().collect();
         let filtered = self.base.gate.entries.iter().filter(|entry| !entries.contains(entry));
         let record = GateRecord {
@@ -72,13 +77,21 @@ impl Site<'_> {
             litter: Litter { untracked: Vec::new(), edited: rewritten },
             hosts: ran.reached,
         };
-        self.keep(&key, record).await
+        self.keep(&key, record, ran.used_network).await
     }
 
     /// The base is part of it, since it decides the path filters, the hosts and what set-up left.
     fn key(&self, tree: &TreeId) -> String {
         let Self { repository, base, sandbox, .. } = self;
-        digest(&(repository, tree, &base.tree, &base.gate, &base.attachments, &base.config.setup_inputs, &sandbox.settings))
+        digest(&(
+            repository,
+            tree,
+            &base.tree,
+            &base.gate,
+            &base.attachments,
+            &base.config.setup_inputs,
+            &sandbox.settings,
+        ))
     }
 
     async fn run_gate(
@@ -102,12 +115,13 @@ impl Site<'_> {
         let entry = self.enter(&space, code, None)?.services(&self.base.gate.services);
         let gate = self.run(entry, entries.iter().map(command).collect(), on_failure).await?;
         ran.runs.extend(gate.runs);
+        ran.used_network = gate.used_network;
         ran.reached.extend(gate.reached);
         Ok((ran, self.work_tree(&space).survey(tree).await?))
     }
 
-    async fn keep(&self, key: &str, record: GateRecord) -> Result<Evidence, Fault> {
-        let reusable = record.is_reusable() && (record.passed || self.blocked_hosts().is_empty());
+    async fn keep(&self, key: &str, record: GateRecord, used_network: bool) -> Result<Evidence, Fault> {
+        let reusable = record.is_reusable() && (record.passed || !used_network);
         let id = self.services.store.add_record(reusable.then_some(key), &record).await?;
         Ok(evidence(id, record))
     }

@@ -102,7 +102,7 @@ impl Workshop<'_> {
             (reply, process.end().await)
         };
         let ((reply, ended), metered, heard) =
-            tokio::join!(talk, self.meter((span, turn.job.stage()), metering, &stop_agent), self.listen(&seat, heard));
+            tokio::join!(talk, self.meter((span, &turn.job), metering, &stop_agent), self.listen(&seat, heard));
         let (metered, (opened_session, mut log)) = (metered?, heard?);
 
         site.note(&ended.traffic);

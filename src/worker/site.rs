@@ -47,6 +47,9 @@ pub enum Code {
 pub struct Ran {
     pub runs: Vec<Run>,
     pub reached: BTreeSet<String>,
+    /// Whether the last commands to run asked for any host, so that a failure may be the network's.
+    #[serde(skip)]
+    pub used_network: bool,
 }
 
 impl Ran {
@@ -99,7 +102,11 @@ impl<'a> Site<'a> {
             run.output = self.services.redact(&run.output);
         }
         self.note(&traffic);
-        Ok(Ran { runs, reached: traffic.reached })
+        Ok(Ran {
+            runs,
+            used_network: !(traffic.reached.is_empty() && traffic.blocked.is_empty()),
+            reached: traffic.reached,
+        })
     }
 
     /// What fails on a full disk says nothing about the code, so the build waits for room instead.

@@ -43,7 +43,9 @@ impl Site<'_> {
         let mut breaches = self.rules.check_paths(&sized);
         let written: Vec<&str> = sized.iter().filter(|change| change.after > 0).map(|change| change.path).collect();
         let in_lfs = self.mirror.in_lfs(&self.base.tree, &written).await?.into_iter();
-        breaches.extend(in_lfs.map(|path| Breach { path, rule: "belongs in Git LFS, which agent-build cannot write".into() }));
+        breaches.extend(
+            in_lfs.map(|path| Breach { path, rule: "belongs in Git LFS, which agent-build cannot write".into() }),
+        );
         if breaches.is_empty() {
             // A file that only moved adds nothing.
             let old: HashSet<&String> = changes.iter().map(|change| &change.before.blob).collect();

@@ -13,7 +13,8 @@ const COMPLETE_ALONE: &str = "pytest tox nox mypy pyright flake8 make rspec rake
 const UNFIT_ACTIONS: &str = "watch dev serve server start preview deploy publish release push upload fix write update \
                              clean migrate open ui debug bench install add sync init";
 /// Options whose value names a part of the project, such as `server`, and not something to do.
-const SELECTORS: &str = "-p --package --bin --test --features --extra --group --filter --workspace --project -C --prefix";
+const SELECTORS: &str =
+    "-p --package --bin --test --features --extra --group --filter --workspace --project -C --prefix";
 
 static VENV: Pattern =
     Pattern::new(|| pattern(r"^(?:(?:source|\.) \S*venv/bin/activate\s*(?:&&|;)\s*|(?:\./)?\.?venv/bin/)"));

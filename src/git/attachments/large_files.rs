@@ -59,13 +59,19 @@ impl Mirror {
         let scratch = tempfile::tempdir()?;
         let git = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));
         git(&["read-tree", &tree.0]).bytes().await?;
-        let answers = git(&["check-attr", "--cached", "-z", "--stdin", "filter"]).input(paths.join("\0")).bytes().await?;
+        let answers =
+            git(&["check-attr", "--cached", "-z", "--stdin", "filter"]).input(paths.join("\0")).bytes().await?;
         let answers: Vec<&[u8]> = fields(&answers).collect();
         let in_lfs = answers.chunks_exact(3).filter(|answer| answer[2] == b"lfs");
         Ok(in_lfs.map(|answer| String::from_utf8_lossy(answer[0]).into()).collect())
     }
 
-    pub(super) async fn attach_large_files(&self, remote: &Remote, tree: &TreeId, found: &mut Attachments) -> Result<()> {
+    pub(super) async fn attach_large_files(
+        &self,
+        remote: &Remote,
+        tree: &TreeId,
+        found: &mut Attachments,
+    ) -> Result<()> {
         let mut small = self.listing(&tree.0).await?;
         small.retain(|entry| entry.size.is_some_and(|size| size <= MAX_POINTER_BYTES));
         let in_lfs = self.in_lfs(tree, &small.iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>()).await?;
@@ -119,8 +125,11 @@ impl Mirror {
     }
 
     async fn download(&self, url: &str, token: &SecretString, pointers: &[Pointer]) -> Result<()> {
-        let client = reqwest::Client::builder().read_timeout(Duration::from_secs(60)).user_agent("agent-build").build()?;
-        let ask = client.post(format!("{url}/info/lfs/objects/batch")).basic_auth("x-access-token", Some(token.expose_secret()));
+        let client =
+            reqwest::Client::builder().read_timeout(Duration::from_secs(60)).user_agent("agent-build").build()?;
+        let ask = client
+            .post(format!("{url}/info/lfs/objects/batch"))
+            .basic_auth("x-access-token", Some(token.expose_secret()));
         let ask = ask.header("accept", MEDIA_TYPE).header("content-type", MEDIA_TYPE);
         let body = serde_json::json!({"operation": "download", "transfers": ["basic"], "objects": pointers});
         let batch: Batch = ask.json(&body).send().await?.error_for_status()?.json().await?;
@@ -129,8 +138,10 @@ impl Mirror {
             let Some((pointer, action)) = asked.zip(offered.actions.get("download")) else { continue };
             let get = action.header.iter().fold(client.get(&action.href), |get, (name, value)| get.header(name, value));
             // The URL may carry a signature, which is not for the log.
-            let mut reply = get.send().await.and_then(reqwest::Response::error_for_status).map_err(reqwest::Error::without_url)?;
-            let (mut file, mut hash, mut length) = (tempfile::NamedTempFile::new_in(self.large_file(""))?, Sha256::new(), 0);
+            let mut reply =
+                get.send().await.and_then(reqwest::Response::error_for_status).map_err(reqwest::Error::without_url)?;
+            let (mut file, mut hash, mut length) =
+                (tempfile::NamedTempFile::new_in(self.large_file(""))?, Sha256::new(), 0);
             while let Some(chunk) = reply.chunk().await? {
                 length += chunk.len() as u64;
                 ensure!(length <= pointer.size, "{} is longer than its pointer says", pointer.oid);

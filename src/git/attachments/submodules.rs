@@ -15,7 +15,12 @@ use crate::git::{Mirror, Remote};
 const MAX_SUBMODULES: usize = 200;
 
 impl Mirror {
-    pub(super) async fn attach_submodules(&self, remote: &Remote, tree: &TreeId, found: &mut Attachments) -> Result<()> {
+    pub(super) async fn attach_submodules(
+        &self,
+        remote: &Remote,
+        tree: &TreeId,
+        found: &mut Attachments,
+    ) -> Result<()> {
         let mut parents = VecDeque::from([(String::new(), tree.0.clone(), remote.url.clone())]);
         while let Some((prefix, tree, parent_url)) = parents.pop_front() {
             let urls = self.submodule_urls(&tree).await;
@@ -24,10 +29,16 @@ impl Mirror {
                 let path = format!("{prefix}{}", entry.path);
                 let source = match remote.token {
                     Some(_) => on_same_host(&parent_url, url),
-                    None => Some(format!("{parent_url}/{}", entry.path)).filter(|dir| Path::new(dir).join(".git").exists()),
+                    None => {
+                        Some(format!("{parent_url}/{}", entry.path)).filter(|dir| Path::new(dir).join(".git").exists())
+                    }
                 };
                 match source.filter(|_| found.submodules.len() < MAX_SUBMODULES) {
-                    Some(url) if self.fetch_commit(&Remote { url: url.clone(), token: remote.token.clone() }, &entry.id).await => {
+                    Some(url)
+                        if self
+                            .fetch_commit(&Remote { url: url.clone(), token: remote.token.clone() }, &entry.id)
+                            .await =>
+                    {
                         parents.push_back((format!("{path}/"), entry.id.clone(), url));
                         found.submodules.push(Attached { path, id: entry.id });
                     }
@@ -41,8 +52,13 @@ impl Mirror {
     /// By path.
     async fn submodule_urls(&self, tree: &str) -> HashMap<String, String> {
         let file = format!("{tree}:.gitmodules");
-        let listed = self.git(&["config", "--no-includes", "--null", "--list", "--blob", &file]).bytes().await.unwrap_or_default();
-        let settings: HashMap<&str, &str> = fields(&listed).filter_map(|line| str::from_utf8(line).ok()?.split_once('\n')).collect();
+        let listed = self
+            .git(&["config", "--no-includes", "--null", "--list", "--blob", &file])
+            .bytes()
+            .await
+            .unwrap_or_default();
+        let settings: HashMap<&str, &str> =
+            fields(&listed).filter_map(|line| str::from_utf8(line).ok()?.split_once('\n')).collect();
         let url_of = |(key, path): (&&str, &&str)| {
             let url = settings.get(format!("{}.url", key.strip_suffix(".path")?).as_str())?;
             Some((path.to_string(), url.to_string()))
@@ -53,7 +69,8 @@ impl Mirror {
     async fn fetch_commit(&self, remote: &Remote, commit: &str) -> bool {
         let name = format!("refs/submodules/{commit}");
         let refspec = format!("{commit}:{name}");
-        let fetch = ["fetch", "--quiet", "--no-tags", "--update-shallow", "--no-write-fetch-head", "--", &remote.url, &refspec];
+        let fetch =
+            ["fetch", "--quiet", "--no-tags", "--update-shallow", "--no-write-fetch-head", "--", &remote.url, &refspec];
         self.has(&name).await || self.git(&fetch).signed_in(remote).bytes().await.is_ok()
     }
 }
@@ -63,7 +80,9 @@ fn on_same_host(parent: &str, url: &str) -> Option<String> {
     let parent = Url::parse(&format!("{parent}/")).ok()?;
     let named = match url.split_once(':') {
         _ if url.starts_with("./") || url.starts_with("../") => parent.join(url).ok()?,
-        Some((user_and_host, path)) if !path.starts_with("//") => Url::parse(&format!("ssh://{user_and_host}/{path}")).ok()?,
+        Some((user_and_host, path)) if !path.starts_with("//") => {
+            Url::parse(&format!("ssh://{user_and_host}/{path}")).ok()?
+        }
         _ => Url::parse(url).ok()?,
     };
     let mut resolved = parent.clone();
@@ -78,10 +97,21 @@ mod tests {
     #[test]
     fn only_urls_on_the_repositorys_own_host_are_followed() {
         let resolved = |url| on_same_host("https://git.example.com/acme/shop.git", url);
-        for url in ["../lib.git", "git@git.example.com:acme/lib.git", "ssh://git@git.example.com:22/acme/lib.git", "http://GIT.example.com:1/acme/lib.git/"] {
+        for url in [
+            "../lib.git",
+            "git@git.example.com:acme/lib.git",
+            "ssh://git@git.example.com:22/acme/lib.git",
+            "http://GIT.example.com:1/acme/lib.git/",
+        ] {
             assert_eq!(resolved(url).as_deref(), Some("https://git.example.com/acme/lib.git"), "{url}");
         }
-        for url in ["https://example.org/acme/lib.git", "file:///srv/lib", "/srv/lib", "ext::sh -c id", "https://git.example.com@example.org/x"] {
+        for url in [
+            "https://example.org/acme/lib.git",
+            "file:///srv/lib",
+            "/srv/lib",
+            "ext::sh -c id",
+            "https://git.example.com@example.org/x",
+        ] {
             assert_eq!(resolved(url), None, "{url}");
         }
     }

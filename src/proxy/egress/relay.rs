@@ -81,6 +81,8 @@ impl Relay {
                 line(StatusCode::FORBIDDEN, &format!("{} is blocked because {reason}; {remedy}", target.entry()))
             }
             Err(Failure::Unreachable(error)) => {
+                // It was allowed, and an outage during the base's run must not close it to the build.
+                self.log.reached(&target);
                 tracing::debug!(%target, "a host is out of reach: {error:#}");
                 line(StatusCode::BAD_GATEWAY, &format!("cannot reach {target}: {error:#}"))
             }

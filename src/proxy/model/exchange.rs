@@ -102,8 +102,8 @@ impl Exchange {
             Ok(response) if response.status().is_success() => self.relay_success(response).await,
             Ok(response) => self.relay_failure(response).await,
             Err(error) => {
-                // A provider that took the request and then stayed silent may well charge for it.
-                let was_taken = error.is_timeout() && !error.is_connect();
+                // A provider that took the request and then stayed silent or hung up may well charge for it.
+                let was_taken = !error.is_connect() && !error.is_builder();
                 let reason = self.describe(error);
                 self.answer = match was_taken {
                     true => Answer::BrokenOff(reason.clone()),

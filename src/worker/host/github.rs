@@ -114,6 +114,10 @@ impl Host for GitHubHost<'_> {
         }
     }
 
+    async fn remote(&self) -> Result<crate::git::Remote, Fault> {
+        Ok(self.issue.remote().await?)
+    }
+
     async fn author(&self) -> Result<Author, Fault> {
         Ok(self.issue.author().await?)
     }

@@ -106,3 +106,16 @@ async fn a_missing_key_is_named() {
     assert_has(ran.assert_stopped("environment").report(), "`ANTHROPIC_API_KEY`");
     assert_all_booked(&world, &ran.json, 0).await;
 }
+
+#[tokio::test]
+async fn a_role_with_a_priced_model_cannot_call_one_with_no_price() {
+    let world = World::new().await;
+    let call = r#"curl -s -o /dev/null -w '%{http_code}' -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/messages" \
+                  -d '{"model": "home-grown", "max_tokens": 1, "messages": []}'"#;
+    world.set("agents.implementer.model", json!("claude-sonnet-4-5"));
+    world.agents.script("implementer", [delivers(GOOD_EDIT).after(call)]);
+
+    world.run().await.assert_approved(1);
+
+    assert_eq!((world.agents.turns("implementer")[0].printed.as_str(), world.model.calls().len()), ("402", 0));
+}

@@ -24,7 +24,15 @@ async fn attached_world() -> World {
     let world = World::new().await;
     world.github.create_repo_from_dir("acme/lib", "main", fixture("repositories/shop"));
     let lib = world.github.git_dir("acme/lib");
-    world.git(&["-c", "protocol.file.allow=always", "submodule", "add", "--quiet", lib.to_str().unwrap(), "vendor/lib"]);
+    world.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "--quiet",
+        lib.to_str().unwrap(),
+        "vendor/lib",
+    ]);
     world.git(&["config", "--file=.gitmodules", "submodule.vendor/lib.url", "../lib.git"]);
     world.commit(&[(".gitattributes", "*.jpg filter=lfs -text\n"), ("shop.jpg", &pointer().0)]).configure(GATE);
     world.publish();
@@ -39,7 +47,9 @@ async fn attached_world() -> World {
 async fn agents_and_gates_get_submodules_and_lfs_files_and_the_branch_keeps_their_pointers() {
     let world = attached_world().await;
     world.github.make_public("acme/lib");
-    world.agents.script("implementer", [delivers(&format!("cat shop.jpg; ls vendor/lib; {GOOD_EDIT}; git status --short"))]);
+    world
+        .agents
+        .script("implementer", [delivers(&format!("cat shop.jpg; ls vendor/lib; {GOOD_EDIT}; git status --short"))]);
 
     world.build_issue().await;
     let ran = world.run().await;

@@ -81,6 +81,16 @@ async fn a_gate_that_edits_a_tracked_file_on_the_base_too_is_green_and_the_edit_
 
     assert_eq!(world.git(&["diff", "--name-only", "main", ran.assert_approved(1).branch()]), "greet.sh");
     assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
+    assert_has(ran.report(), "Set-up or the gate rewrites `stamp`");
+}
+
+#[tokio::test]
+async fn without_overlays_a_gate_can_rename_a_directory_of_the_base() {
+    let world = World::new().await;
+    let there_and_back = r#"gate: python3 -c "import os; os.rename('.github', 'x'); os.rename('x', '.github')""#;
+    world.set("sandbox.overlays", json!(false)).configure(there_and_back);
+
+    world.run().await.assert_approved(1);
 }
 
 #[tokio::test]

@@ -20,6 +20,7 @@ fn commands_are_read_as_people_write_them() {
     let cases: &[(&str, &[&str])] = &[
         ("- Check: `cargo clippy`\n- Test: `cargo test`\n- Run: `cargo run`", &["cargo clippy", "cargo test"]),
         ("**CHECK:** `./scripts/ci.sh`\r\n**Build**: `make`\r\n", &["./scripts/ci.sh", "make"]),
+        ("- Check: `cargo clippy -p server`\n- Test: `cargo test`", &["cargo clippy -p server", "cargo test"]),
         ("Lint: `make lint`, Test: `bin/verify`", &["make lint", "bin/verify"]),
         ("Test: python3 -m unittest discover -s tests\n", &["python3 -m unittest discover -s tests"]),
         ("- Test: `sh scripts/ci.sh` (needs nothing else)", &["sh scripts/ci.sh"]),

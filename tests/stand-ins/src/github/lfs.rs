@@ -16,7 +16,11 @@ pub fn batch(request: &Request, git_dir: &Path) -> Reply {
     if asked["operation"] != "download" || request.header("accept") != Some("application/vnd.git-lfs+json") {
         return Reply::bytes(422, "text/plain", "Only downloads are served.");
     }
-    let folder = format!("http://{}{}", request.header("host").unwrap_or_default(), request.uri.path().trim_end_matches("batch"));
+    let folder = format!(
+        "http://{}{}",
+        request.header("host").unwrap_or_default(),
+        request.uri.path().trim_end_matches("batch")
+    );
     let offer = |object: &Value| {
         let oid = object["oid"].as_str().unwrap_or_default();
         let mut offered = object.clone();

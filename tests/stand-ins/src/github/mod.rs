@@ -22,6 +22,7 @@ mod auth;
 mod faults;
 mod git;
 mod inspect;
+mod lfs;
 mod openapi;
 mod people;
 mod render;

@@ -23,6 +23,7 @@ impl GitHub {
             roles: Default::default(),
             labels: Vec::new(),
             threads: Default::default(),
+            is_public: false,
             push_rule: None,
         });
         drop(state);
@@ -59,6 +60,10 @@ impl GitHub {
     /// Every push is declined as a branch rule would, with `rule` as the reason.
     pub fn refuse_pushes(&self, repo: &str, rule: &str) {
         self.with_repo(repo, |repo| repo.push_rule = Some(rule.to_owned()));
+    }
+
+    pub fn make_public(&self, repo: &str) {
+        self.with_repo(repo, |repo| repo.is_public = true);
     }
 
     pub fn allow_pushes(&self, repo: &str) {

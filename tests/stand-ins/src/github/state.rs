@@ -84,6 +84,8 @@ pub struct Repo {
     pub labels: Vec<Label>,
     pub threads: BTreeMap<u64, Thread>,
     pub push_rule: Option<String>,
+    /// Any token may fetch it.
+    pub is_public: bool,
 }
 
 impl Repo {

@@ -10,6 +10,7 @@ use tokio::io::AsyncWriteExt;
 use super::app::Level;
 use super::faults;
 use super::git::{self, BareRepo};
+use super::lfs;
 use super::reply::Reply;
 use super::server::{LARGEST_BODY, Request, Shared};
 use super::state::{RepoKey, State};
@@ -20,6 +21,8 @@ pub const GIT_REFS: &str = "/{owner}/{repo}.git/info/refs";
 pub const GIT_FETCH: &str = "/{owner}/{repo}.git/git-upload-pack";
 /// The `POST` that carries a push.
 pub const GIT_PUSH: &str = "/{owner}/{repo}.git/git-receive-pack";
+
+const GIT_LFS: &str = "/{owner}/{repo}.git/info/lfs";
 
 const APP_BRANCHES: &str = "refs/heads/agent/";
 const FLUSH: &str = "0000";
@@ -32,6 +35,8 @@ pub async fn answer(shared: &Shared, request: &Request) -> Reply {
         ("GET", "info/refs", Some("service=git-receive-pack")) => (GIT_REFS, Level::Write),
         ("POST", "git-upload-pack", None) => (GIT_FETCH, Level::Read),
         ("POST", "git-receive-pack", None) => (GIT_PUSH, Level::Write),
+        ("POST", lfs::BATCH, None) => (GIT_LFS, Level::Read),
+        ("GET", _, None) if endpoint.starts_with(lfs::OBJECT) => (GIT_LFS, Level::Read),
         _ => {
             shared.violation(request, "unknown route on the git host");
             return shared.log(request, request.uri.path(), plain(404, "Not Found"));
@@ -65,7 +70,9 @@ fn authorize(state: &mut State, request: &Request, name: &str, level: Level) -> 
     let grant = basic.strip_prefix("x-access-token:").and_then(|token| state.grant(token));
     let grant = grant
         .ok_or_else(|| plain(401, "Invalid username or token.").header("www-authenticate", "Basic realm=\"GitHub\""))?;
-    let repo = state.find_repo(name).filter(|repo| grant.reaches(state.repo(*repo)));
+    let is_open =
+        |repo: &RepoKey| grant.reaches(state.repo(*repo)) || level == Level::Read && state.repo(*repo).is_public;
+    let repo = state.find_repo(name).filter(is_open);
     let repo = repo.ok_or_else(|| plain(404, "Repository not found."))?;
     if !state.permits(&grant, "contents", level) {
         return Err(plain(403, "Write access to repository not granted."));
@@ -78,6 +85,11 @@ async fn serve(shared: &Shared, request: &Request, repo: RepoKey, route: &str, e
         let state = shared.state();
         (state.repo(repo).git.clone(), state.repo(repo).push_rule.clone())
     };
+    match endpoint.strip_prefix(lfs::OBJECT) {
+        Some("batch") => return Ok(lfs::batch(request, &bare.dir)),
+        Some(oid) => return Ok(lfs::object(&bare.dir, oid)),
+        None => {}
+    }
     let mut unzipped = Vec::new();
     let body = if request.header("content-encoding") == Some("gzip") {
         let decoder = flate2::read::GzDecoder::new(&request.body[..]);
