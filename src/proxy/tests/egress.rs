@@ -97,14 +97,14 @@ async fn an_unlisted_private_server_is_blocked_under_every_policy_and_spelling()
 }
 
 #[tokio::test]
-async fn a_host_that_gives_no_answer_is_neither_reached_nor_blocked() {
+async fn a_host_that_gives_no_answer_still_counts_as_one_that_is_needed() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
     let rig = Rig::start(&[], listing(address), None);
     let pending = rig.send(get(address)).await;
     drop(listener.accept().await.unwrap());
     assert_eq!(Reply::of(pending).await.status, 502);
-    assert_eq!(rig.proxy.finish().await, Traffic::default());
+    assert_eq!(rig.proxy.finish().await, Traffic { reached: [address.to_string()].into(), ..Traffic::default() });
 }
 
 #[tokio::test]

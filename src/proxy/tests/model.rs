@@ -164,7 +164,7 @@ async fn overload_inside_a_stream_is_quota_and_its_input_is_still_paid_for() {
 }
 
 #[tokio::test]
-async fn a_provider_that_hangs_up_is_unreachable_and_costs_nothing() {
+async fn a_provider_that_hangs_up_is_unreachable_and_may_still_charge() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (rig, mut ledger) = agent_rig(vec![upstream(Provider::Anthropic, listener.local_addr().unwrap())]);
     let pending = rig.send(model_call(Wire::Messages.path())).await;
@@ -173,5 +173,5 @@ async fn a_provider_that_hangs_up_is_unreachable_and_costs_nothing() {
 
     assert_eq!(Reply::of(pending).await.status, 502);
     assert!(matches!(rig.proxy.finish().await.trouble, Some(Trouble::Unreachable(_))));
-    assert!(ledger.is_empty());
+    assert!(ledger.spent().await.estimated);
 }
