@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::GitHub;
 use super::app::{self, Level, Permissions};
 use super::reply::Reply;
-use super::state::{Repo, State};
+use super::state::{Repo, RepoKey, State};
 
 const LONGEST_JWT_SECONDS: i64 = 600;
 const TOKEN_SECONDS: i64 = 3600;
@@ -52,7 +52,7 @@ impl Grant {
 }
 
 pub struct Token {
-    grant: Grant,
+    pub grant: Grant,
     expires_at: Timestamp,
 }
 
@@ -74,11 +74,16 @@ impl State {
         self.tokens.get(token).filter(|token| token.expires_at > Timestamp::now()).map(|token| token.grant.clone())
     }
 
+    pub fn reached_repos(&self, grant: &Grant) -> Vec<RepoKey> {
+        (0..self.repos.len()).map(RepoKey).filter(|repo| grant.reaches(self.repo(*repo))).collect()
+    }
+
     /// Also notes the need, so that a test can hold the manifest to what is used.
     pub fn permits(&mut self, grant: &Grant, permission: &str, level: Level) -> bool {
         let noted = self.needed.entry(permission.to_owned()).or_insert(level);
         *noted = level.max(*noted);
         app::allows(&grant.permissions, permission, level)
+            && app::allows(&self.standing(&grant.owner).permissions, permission, level)
     }
 }
 

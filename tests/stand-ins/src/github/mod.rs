@@ -19,8 +19,10 @@
 
 mod app;
 mod auth;
+mod changes;
 mod faults;
 mod git;
+mod graphql;
 mod inspect;
 mod lfs;
 mod openapi;
@@ -42,6 +44,7 @@ use std::sync::Arc;
 
 pub use app::Level;
 pub use faults::{Fault, Hold};
+pub use graphql::GRAPHQL;
 pub use inspect::{Call, Comment, PullRequest};
 pub use people::{Issue, Person};
 pub use state::{CommentId, Role};

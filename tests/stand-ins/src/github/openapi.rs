@@ -178,7 +178,7 @@ impl Operation {
                 schema.problems(body)
             }
             // The description leaves out errors that any call can meet, such as 401.
-            None if status < 400 => vec![format!("status {status} is not described")],
+            None if status < 300 => vec![format!("status {status} is not described")],
             _ => Vec::new(),
         }
     }

@@ -4,9 +4,12 @@
 
 use std::sync::Arc;
 
+use serde_json::json;
+
 use super::GitHub;
+use super::changes::Gone;
 use super::server::Shared;
-use super::state::{CommentId, GHOST, State, ThreadKey};
+use super::state::{CommentId, GHOST, State, Thread, ThreadKey};
 use super::webhooks::{Creation, Event, Notice};
 
 /// Names an issue or a pull request.
@@ -96,6 +99,27 @@ impl Person {
             let place = state.comment_place(key, id);
             let comment = state.thread_mut(key).comments.remove(place);
             Some(state.comment_notice(key, "deleted", &self.login, &comment))
+        })
+    }
+
+    pub fn deletes_issue(&self, issue: &Issue) -> Event {
+        self.acts(issue, |state, key| {
+            let notice = state.thread_notice(key, "deleted", &self.login);
+            state.take_away(key, Gone::Deleted);
+            Some(notice)
+        })
+    }
+
+    /// Only the title and the text go with it.
+    pub fn transfers_issue(&self, issue: &Issue, repo: &str) -> Event {
+        self.acts(issue, |state, key| {
+            let (Thread { author, title, body, .. }, to) = (state.thread(key), state.repo_key(repo));
+            let (author, title, body) = (author.login.clone(), title.clone(), body.clone());
+            let moved = state.open_thread(to, &author, &title, &body);
+            let changes = json!({"new_issue": state.issue_json(moved), "new_repository": state.repo_json(to)});
+            let notice = state.thread_notice(key, "transferred", &self.login).with("changes", changes);
+            state.take_away(key, Gone::Transferred(moved));
+            Some(notice)
         })
     }
 

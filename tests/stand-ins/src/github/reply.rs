@@ -35,6 +35,14 @@ impl Reply {
         Self::error(404, "Not Found")
     }
 
+    pub fn suspended() -> Self {
+        Self::error(403, "This installation has been suspended")
+    }
+
+    pub fn moved(status: u16, location: &str) -> Self {
+        Self::error(status, "Moved Permanently").header("location", location)
+    }
+
     /// A 422 that names a field and a code, such as `invalid`.
     pub fn invalid(resource: &str, field: &str, code: &str) -> Self {
         Self::validation_failed(json!({"resource": resource, "field": field, "code": code}))

@@ -25,6 +25,9 @@ impl GitHub {
             threads: Default::default(),
             is_public: false,
             push_rule: None,
+            former_names: Vec::new(),
+            archived: false,
+            gone: Default::default(),
         });
         drop(state);
         if !files.is_empty() {
@@ -102,7 +105,7 @@ impl GitHub {
         self.with_repo(repo, |repo| repo.git.clone())
     }
 
-    fn with_repo<T>(&self, repo: &str, act: impl FnOnce(&mut Repo) -> T) -> T {
+    pub(super) fn with_repo<T>(&self, repo: &str, act: impl FnOnce(&mut Repo) -> T) -> T {
         let mut state = self.shared.state();
         let key = state.repo_key(repo);
         act(state.repo_mut(key))

@@ -5,18 +5,23 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
+use super::app::Level;
 use super::openapi::{self, Operation};
 use super::reply::{Content, Reply};
 use super::routes::{Access, Input, ROUTES, Route};
 use super::server::{Request, Shared};
 use super::state::State;
-use super::{auth, faults, webhooks};
+use super::{auth, faults, graphql, webhooks};
 
 const API_VERSION: &str = "2022-11-28";
 const ENTERPRISE_PREFIX: &str = "/api/v3";
 
 pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Reply {
+    if graphql::is_asked(request) {
+        return faults::around(shared, request, graphql::GRAPHQL, async { graphql::answer(shared, request) }).await;
+    }
     let found = find_route(&shared.state(), request);
     let Some((route, input)) = found else {
         let merges = request.uri.path().ends_with("/merge") || request.uri.path().ends_with("/merges");
@@ -39,9 +44,20 @@ pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Reply {
             }
         }
         webhooks::send_outbox(shared);
-        reply
+        unless_unchanged(request, reply)
     };
     faults::around(shared, request, route.template, land).await
+}
+
+/// A tag holds for one token only.
+fn unless_unchanged(request: &Request, reply: Reply) -> Reply {
+    let (Content::Json(body), 200, "GET") = (&reply.content, reply.status, request.method.as_str()) else {
+        return reply;
+    };
+    let digest = Sha256::digest(format!("{:?}{body}", request.header("authorization")));
+    let etag = format!("W/\"{}\"", hex::encode(digest));
+    let is_unchanged = request.header("if-none-match") == Some(&etag);
+    if is_unchanged { Reply::bytes(304, "application/json", "") } else { reply }.header("etag", &etag)
 }
 
 fn find_route(state: &State, request: &Request) -> Option<(&'static Route, Input)> {
@@ -54,7 +70,7 @@ fn find_route(state: &State, request: &Request) -> Option<(&'static Route, Input
         .filter(|route| route.method == request.method)
         .find_map(|route| Some((route, match_template(route.template, &path)?)))?;
     let query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-    Some((route, Input { root, path, parameters, query, body: Value::Null, scope: None }))
+    Some((route, Input { root, path, parameters, query, body: Value::Null, scope: None, grant: None }))
 }
 
 /// `/repositories/{id}` stands for `/repos/{owner}/{repo}`, and is the form that `Link` headers use.
@@ -101,7 +117,11 @@ fn check(request: &Request, operation: &Operation, input: Input) -> Result<Input
 fn run(state: &mut State, request: &Request, route: &Route, mut input: Input) -> Result<Reply, Reply> {
     let bad_credentials = || Reply::error(401, "Bad credentials");
     let grant = request.credentials(&["bearer", "token"]).and_then(|token| state.grant(token));
+    if grant.as_ref().is_some_and(|grant| state.standing(&grant.owner).suspended) {
+        return Err(Reply::suspended());
+    }
     match route.access {
+        Access::Installation => input.grant = Some(grant.ok_or_else(bad_credentials)?),
         Access::App => auth::verify_jwt(request.credentials(&["bearer"]).unwrap_or_default())?,
         Access::Public if request.header("authorization").is_some() && grant.is_none() => return Err(bad_credentials()),
         Access::Public => {}
@@ -109,11 +129,19 @@ fn run(state: &mut State, request: &Request, route: &Route, mut input: Input) ->
         Access::Repo(..) if request.header("authorization").is_none() => return Err(Reply::not_found()),
         Access::Repo(permission, level) => {
             let grant = grant.ok_or_else(bad_credentials)?;
-            let repo = state.find_repo(&format!("{}/{}", input.text("owner"), input.text("repo")));
+            let name = format!("{}/{}", input.text("owner"), input.text("repo"));
+            let repo = state.find_repo(&name).or(state.find_moved_repo(&name));
             let repo = repo.filter(|repo| grant.reaches(state.repo(*repo))).ok_or_else(Reply::not_found)?;
+            if state.find_repo(&name).is_none() {
+                let location = format!("{}/repositories/{}{}", input.root, state.repo(repo).id, input.tail());
+                return Err(Reply::moved(if request.method == "GET" { 301 } else { 307 }, &location));
+            }
             if !state.permits(&grant, permission, level) {
                 let refusal = Reply::error(403, "Resource not accessible by integration");
                 return Err(refusal.header("x-accepted-github-permissions", &format!("{permission}={level}")));
+            }
+            if level > Level::Read && state.repo(repo).archived {
+                return Err(Reply::error(403, "Repository was archived so is read-only."));
             }
             input.scope = Some((repo, grant));
         }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::app::{self, Permissions};
 use super::auth::Token;
+use super::changes::{Gone, Standing};
 use super::faults::Intercept;
 use super::git::BareRepo;
 use super::inspect::Call;
@@ -21,6 +23,8 @@ pub struct State {
     ids_given: u64,
     accounts: Vec<Account>,
     pub repos: Vec<Repo>,
+    /// By the owner's login, where it is not the usual one.
+    pub standings: BTreeMap<String, Standing>,
     pub tokens: BTreeMap<String, Token>,
     pub webhook_url: Option<String>,
     /// Events that the App's own calls caused, until they are sent.
@@ -64,7 +68,7 @@ pub enum Role {
 
 /// A repository's place in [`State::repos`].
 #[derive(Clone, Copy)]
-pub struct RepoKey(usize);
+pub struct RepoKey(pub usize);
 
 /// An issue or a pull request that is known to exist.
 #[derive(Clone, Copy)]
@@ -86,6 +90,9 @@ pub struct Repo {
     pub push_rule: Option<String>,
     /// Any token may fetch it.
     pub is_public: bool,
+    pub former_names: Vec<String>,
+    pub archived: bool,
+    pub gone: BTreeMap<u64, Gone>,
 }
 
 impl Repo {
@@ -105,7 +112,7 @@ pub struct Label {
 }
 
 impl Label {
-    fn is(&self, name: &str) -> bool {
+    pub fn is(&self, name: &str) -> bool {
         self.name.to_lowercase() == name.to_lowercase()
     }
 }
@@ -122,6 +129,10 @@ pub struct Thread {
     pub updated_at: Timestamp,
     pub closed_at: Option<Timestamp>,
     pub pull: Option<Pull>,
+    pub body_edited_at: Option<Timestamp>,
+    pub locked: bool,
+    /// Its labellings and changes of title, as the API gives them.
+    pub events: Vec<Value>,
 }
 
 impl Thread {
@@ -234,11 +245,20 @@ impl State {
             updated_at: now(),
             closed_at: None,
             pull: None,
+            body_edited_at: None,
+            locked: false,
+            events: Vec::new(),
         };
-        let threads = &mut self.repo_mut(repo).threads;
-        let number = threads.last_key_value().map_or(1, |(last, _)| last + 1);
+        let Repo { threads, gone, .. } = self.repo_mut(repo);
+        let number = (threads.len() + gone.len() + 1) as u64;
         threads.insert(number, thread);
         ThreadKey { repo, number }
+    }
+
+    fn note_event(&mut self, key: ThreadKey, actor: &str, event: &str, (field, value): (&str, Value)) {
+        let (id, actor) = (self.next_id(), self.user_json(self.account(actor)));
+        let event = json!({"id": id, "event": event, "actor": actor, "created_at": now(), field: value});
+        self.thread_mut(key).events.push(event);
     }
 
     /// A label keeps the spelling of its first use in the repository. Adding it again is no event.
@@ -253,12 +273,14 @@ impl State {
             label
         });
         self.thread_mut(key).labels.push(label.clone());
+        self.note_event(key, sender, "labeled", ("label", json!({"name": label.name})));
         Some(self.thread_notice(key, "labeled", sender).with("label", self.label_json(key.repo, &label)))
     }
 
     pub fn remove_label(&mut self, key: ThreadKey, sender: &str, name: &str) -> Option<Notice> {
         let position = self.thread(key).labels.iter().position(|label| label.is(name))?;
         let label = self.thread_mut(key).labels.remove(position);
+        self.note_event(key, sender, "unlabeled", ("label", json!({"name": label.name})));
         Some(self.thread_notice(key, "unlabeled", sender).with("label", self.label_json(key.repo, &label)))
     }
 
@@ -281,8 +303,14 @@ impl State {
         let mut changes = serde_json::Map::new();
         for (name, text, new) in [("title", &mut thread.title, title), ("body", &mut thread.body, body)] {
             if let Some(new) = new.filter(|new| *new != text.as_str()) {
-                changes.insert(name.to_owned(), serde_json::json!({"from": std::mem::replace(text, new.to_owned())}));
+                changes.insert(name.to_owned(), json!({"from": std::mem::replace(text, new.to_owned())}));
             }
+        }
+        if changes.contains_key("body") {
+            thread.body_edited_at = Some(now());
+        }
+        if let Some(change) = changes.get("title") {
+            self.note_event(key, sender, "renamed", ("rename", json!({"from": change["from"], "to": title})));
         }
         (!changes.is_empty()).then(|| self.thread_notice(key, "edited", sender).with("changes", changes.into()))
     }
@@ -311,7 +339,7 @@ impl State {
     pub fn edit_comment(&mut self, key: ThreadKey, place: usize, sender: &str, body: &str) -> (StoredComment, Notice) {
         let comment = &mut self.thread_mut(key).comments[place];
         let earlier = std::mem::replace(&mut comment.body, body.to_owned());
-        let changes = serde_json::json!({"body": {"from": earlier}});
+        let changes = json!({"body": {"from": earlier}});
         comment.earlier_bodies.push(earlier);
         comment.updated_at = now();
         let comment = comment.clone();

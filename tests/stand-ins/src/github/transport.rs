@@ -25,6 +25,7 @@ pub const GIT_PUSH: &str = "/{owner}/{repo}.git/git-receive-pack";
 const GIT_LFS: &str = "/{owner}/{repo}.git/info/lfs";
 
 const APP_BRANCHES: &str = "refs/heads/agent/";
+const HOOKS: &str = concat!("core.hooksPath=", env!("CARGO_MANIFEST_DIR"), "/src/github/hooks");
 const FLUSH: &str = "0000";
 const PUSH_RESULT: &str = "application/x-git-receive-pack-result";
 
@@ -72,10 +73,16 @@ fn authorize(state: &mut State, request: &Request, name: &str, level: Level) -> 
         .ok_or_else(|| plain(401, "Invalid username or token.").header("www-authenticate", "Basic realm=\"GitHub\""))?;
     let is_open =
         |repo: &RepoKey| grant.reaches(state.repo(*repo)) || level == Level::Read && state.repo(*repo).is_public;
-    let repo = state.find_repo(name).filter(is_open);
+    let repo = state.find_repo(name).or(state.find_moved_repo(name)).filter(is_open);
     let repo = repo.ok_or_else(|| plain(404, "Repository not found."))?;
     if !state.permits(&grant, "contents", level) {
         return Err(plain(403, "Write access to repository not granted."));
+    }
+    if state.standing(&grant.owner).suspended {
+        return Err(plain(403, "This installation has been suspended."));
+    }
+    if level == Level::Write && state.repo(repo).archived {
+        return Err(plain(403, "This repository was archived so it is read-only."));
     }
     Ok(repo)
 }
@@ -148,7 +155,7 @@ impl Push {
 
 async fn backend(bare: &BareRepo, request: &Request, endpoint: &str, body: &[u8]) -> Result<Reply> {
     let mut backend = tokio::process::Command::from(git::command());
-    for setting in ["receive.fsckObjects=true", "receive.autoGc=false", "uploadpack.allowFilter=true"] {
+    for setting in ["receive.fsckObjects=true", "receive.autoGc=false", "uploadpack.allowFilter=true", HOOKS] {
         backend.args(["-c", setting]);
     }
     backend

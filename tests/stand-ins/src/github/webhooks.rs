@@ -6,10 +6,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use hmac::{Hmac, Mac};
+use jiff::Timestamp;
 use serde_json::Value;
 use sha2::Sha256;
 
 use super::server::Shared;
+use super::state::now;
 use super::{GitHub, app, openapi};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
@@ -140,6 +142,7 @@ pub struct Attempt {
     pub payload: Value,
     /// `None` when nobody answered in time.
     pub status: Option<u16>,
+    pub at: Timestamp,
 }
 
 impl Delivery {
@@ -213,7 +216,8 @@ impl Delivery {
             request = request.header("x-hub-signature-256", signature);
         }
         let status = request.body(body).send().await.ok().map(|answer| answer.status().as_u16());
-        let attempt = Attempt { guid: self.guid.clone(), event: self.event.clone(), payload: self.payload(), status };
+        let attempt =
+            Attempt { guid: self.guid.clone(), event: self.event.clone(), payload: self.payload(), status, at: now() };
         self.shared.state().attempts.push(attempt);
         status
     }

@@ -1,12 +1,14 @@
 //! The App itself, its tokens, and accounts.
 
-use serde_json::json;
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
 
 use super::{Input, Outcome};
 use crate::github::app::{self, Level, Permissions};
 use crate::github::auth::Grant;
 use crate::github::reply::Reply;
-use crate::github::state::State;
+use crate::github::state::{State, now};
 
 pub fn get_app(state: &mut State, _: &Input) -> Outcome {
     let app = json!({
@@ -27,20 +29,53 @@ pub fn get_user(state: &mut State, input: &Input) -> Outcome {
     Ok(Reply::json(200, state.user_json(account)))
 }
 
+/// The accounts on which the App is installed.
+fn owners(state: &State) -> Vec<String> {
+    let owners: BTreeSet<_> = state.repos.iter().map(|repo| repo.owner.clone()).collect();
+    owners.into_iter().filter(|owner| !state.standing(owner).removed).collect()
+}
+
+fn installation_json(state: &State, owner: &str) -> Value {
+    let (account, standing) = (state.account(owner), state.standing(owner));
+    json!({
+        "id": account.installation_id(),
+        "app_id": app::ID,
+        "account": state.user_json(account),
+        "permissions": standing.permissions,
+        "suspended_at": standing.suspended.then(now),
+    })
+}
+
+pub fn installations(state: &mut State, input: &Input) -> Outcome {
+    Ok(input.page(state, &owners(state), |owner| installation_json(state, owner)))
+}
+
+pub fn installation_of_repo(state: &mut State, input: &Input) -> Outcome {
+    let repo = state.find_repo(&format!("{}/{}", input.text("owner"), input.text("repo")));
+    let owner = repo.map(|repo| &state.repo(repo).owner).filter(|owner| !state.standing(owner).removed);
+    Ok(Reply::json(200, installation_json(state, owner.ok_or_else(Reply::not_found)?)))
+}
+
 pub fn create_token(state: &mut State, input: &Input) -> Outcome {
     let installation = input.number("installation_id")?;
-    let mut owners = state.repos.iter().map(|repo| state.account(&repo.owner));
-    let owner =
-        owners.find(|owner| owner.installation_id() == installation).ok_or_else(Reply::not_found)?.login.clone();
-    let grant =
-        Grant { repository_ids: repository_ids(state, input, &owner)?, permissions: permissions(input)?, owner };
+    let owner = owners(state).into_iter().find(|owner| state.account(owner).installation_id() == installation);
+    let owner = owner.ok_or_else(Reply::not_found)?;
+    let standing = state.standing(&owner);
+    if standing.suspended {
+        return Err(Reply::suspended());
+    }
+    let permissions = permissions(input, &standing.permissions)?;
+    let grant = Grant { repository_ids: repository_ids(state, input, &owner)?, permissions, owner };
     let (token, expires_at) = state.mint(grant.clone());
-    let reply = json!({
+    let mut reply = json!({
         "token": token,
         "expires_at": expires_at,
         "permissions": grant.permissions,
         "repository_selection": if grant.repository_ids.is_some() { "selected" } else { "all" },
     });
+    if grant.repository_ids.is_some() {
+        reply["repositories"] = state.reached_repos(&grant).into_iter().map(|repo| state.repo_json(repo)).collect();
+    }
     Ok(Reply::json(201, reply))
 }
 
@@ -55,8 +90,7 @@ fn repository_ids(state: &State, input: &Input, owner: &str) -> Result<Option<Ve
     Ok(Some(ids).filter(|ids| !ids.is_empty()))
 }
 
-fn permissions(input: &Input) -> Result<Permissions, Reply> {
-    let granted = &app::manifest().default_permissions;
+fn permissions(input: &Input, granted: &Permissions) -> Result<Permissions, Reply> {
     let mut asked: Permissions = serde_json::from_value(input.body["permissions"].clone()).unwrap_or_default();
     if asked.is_empty() {
         return Ok(granted.clone());

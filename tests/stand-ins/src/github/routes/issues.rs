@@ -5,12 +5,32 @@ use jiff::Timestamp;
 use super::{Input, LONGEST_BODY, Outcome};
 use crate::github::app::BOT;
 use crate::github::reply::Reply;
-use crate::github::state::{CommentId, State};
+use crate::github::state::{CommentId, State, ThreadKey};
 
 const LONGEST_LABEL: usize = 50;
 
 pub fn get(state: &mut State, input: &Input) -> Outcome {
     Ok(Reply::json(200, state.issue_json(input.thread(state, "issue_number")?)))
+}
+
+/// Pull requests are listed too, as on GitHub.
+pub fn list(state: &mut State, input: &Input) -> Outcome {
+    let (repo, wanted_state) = (input.repo(), input.query("state").unwrap_or("open"));
+    let names: Vec<_> = input.query("labels").into_iter().flat_map(|names| names.split(',')).collect();
+    let mut found: Vec<_> = (state.repo(repo).threads.iter())
+        .filter(|(_, thread)| wanted_state == "all" || wanted_state == thread.state())
+        .filter(|(_, thread)| names.iter().all(|name| thread.labels.iter().any(|label| label.is(name))))
+        .map(|(&number, _)| ThreadKey { repo, number })
+        .collect();
+    if input.query("direction") != Some("asc") {
+        found.reverse();
+    }
+    Ok(input.page(state, &found, |key| state.issue_json(*key)))
+}
+
+pub fn events(state: &mut State, input: &Input) -> Outcome {
+    let key = input.thread(state, "issue_number")?;
+    Ok(input.page(state, &state.thread(key).events, Clone::clone))
 }
 
 pub fn comments(state: &mut State, input: &Input) -> Outcome {
@@ -22,6 +42,7 @@ pub fn comments(state: &mut State, input: &Input) -> Outcome {
 
 pub fn comment(state: &mut State, input: &Input) -> Outcome {
     let key = input.thread(state, "issue_number")?;
+    check_unlocked(state, key)?;
     let (comment, notice) = state.add_comment(key, BOT, comment_body(input)?);
     state.outbox.push(notice);
     Ok(Reply::json(201, state.comment_json(key, &comment)))
@@ -30,6 +51,7 @@ pub fn comment(state: &mut State, input: &Input) -> Outcome {
 pub fn edit_comment(state: &mut State, input: &Input) -> Outcome {
     let id = CommentId(input.number("comment_id")?);
     let (key, place) = state.find_comment(input.repo(), id).ok_or_else(Reply::not_found)?;
+    check_unlocked(state, key)?;
     let (comment, notice) = state.edit_comment(key, place, BOT, comment_body(input)?);
     state.outbox.push(notice);
     // GitHub allows it, but only a forged marker would lead the App there.
@@ -48,6 +70,13 @@ pub fn delete_comment(state: &mut State, input: &Input) -> Outcome {
         state.violations.push(format!("the App deleted a comment by {}", comment.author.login));
     }
     Ok(Reply::bytes(204, "text/plain", ""))
+}
+
+fn check_unlocked(state: &State, key: ThreadKey) -> Result<(), Reply> {
+    if state.thread(key).locked {
+        return Err(Reply::error(403, "Unable to create comment because issue is locked."));
+    }
+    Ok(())
 }
 
 fn comment_body(input: &Input) -> Result<&str, Reply> {

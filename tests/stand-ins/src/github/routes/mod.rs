@@ -1,6 +1,7 @@
 //! The API calls that the App may make. Any other call is a violation.
 
 mod apps;
+mod deliveries;
 mod issues;
 mod pulls;
 mod repos;
@@ -11,9 +12,10 @@ use serde_json::Value;
 
 use super::app::Level::{self, Read, Write};
 use super::auth::Grant;
+use super::changes::Gone;
 use super::reply::Reply;
 use super::state::{RepoKey, State, ThreadKey};
-use Access::{App, Public, Repo};
+use Access::{App, Installation, Public, Repo};
 
 const LONGEST_BODY: usize = 65_536;
 const DEFAULT_PAGE: usize = 30;
@@ -24,9 +26,16 @@ const LARGEST_PAGE: usize = 100;
 pub const ROUTES: &[Route] = &[
     route("GET", "/app", App, apps::get_app),
     route("POST", "/app/installations/{installation_id}/access_tokens", App, apps::create_token),
+    route("GET", "/app/installations", App, apps::installations),
+    route("GET", "/app/hook/deliveries", App, deliveries::list),
+    route("GET", "/app/hook/deliveries/{delivery_id}", App, deliveries::get),
+    route("GET", "/repos/{owner}/{repo}/installation", App, apps::installation_of_repo),
+    route("GET", "/installation/repositories", Installation, repos::list),
     route("GET", "/users/{username}", Public, apps::get_user),
     route("GET", "/repos/{owner}/{repo}", Repo("metadata", Read), repos::get),
     route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission", Repo("metadata", Read), repos::permission),
+    route("GET", "/repos/{owner}/{repo}/issues", Repo("issues", Read), issues::list),
+    route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/events", Repo("issues", Read), issues::events),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}", Repo("issues", Read), issues::get),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Read), issues::comments),
     route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Write), issues::comment),
@@ -57,6 +66,8 @@ const fn route(method: &'static str, template: &'static str, access: Access, han
 pub enum Access {
     /// The App's JWT.
     App,
+    /// Any installation token.
+    Installation,
     /// An installation token or nothing, but not a JWT.
     Public,
     /// An installation token that reaches the repository and holds this permission.
@@ -73,6 +84,8 @@ pub struct Input {
     pub body: Value,
     /// Set on [`Access::Repo`] routes.
     pub scope: Option<(RepoKey, Grant)>,
+    /// Set on [`Access::Installation`] routes.
+    pub grant: Option<Grant>,
 }
 
 impl Input {
@@ -97,7 +110,28 @@ impl Input {
     }
 
     fn thread(&self, state: &State, parameter: &str) -> Result<ThreadKey, Reply> {
-        state.find_thread(self.repo(), self.number(parameter)?).ok_or_else(Reply::not_found)
+        let number = self.number(parameter)?;
+        state.find_thread(self.repo(), number).ok_or_else(|| match state.repo(self.repo()).gone.get(&number) {
+            Some(Gone::Deleted) => Reply::error(410, "This issue was deleted"),
+            Some(Gone::Transferred(to)) => Reply::moved(
+                301,
+                &format!("{}/repositories/{}/issues/{}", self.root, state.repo(to.repo).id, to.number),
+            ),
+            None => Reply::not_found(),
+        })
+    }
+
+    /// What follows the repository's name in the path.
+    pub fn tail(&self) -> String {
+        self.path.split('/').skip(4).map(|segment| format!("/{segment}")).collect()
+    }
+
+    fn positive(&self, name: &str) -> Option<usize> {
+        self.query(name)?.parse().ok().filter(|number| *number > 0)
+    }
+
+    fn page_size(&self) -> usize {
+        self.positive("per_page").unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE)
     }
 
     /// A text field of the body, refused when it has more than `most` characters.
@@ -112,18 +146,17 @@ impl Input {
 
     /// The page of `items` that the query asks for, with links to its neighbours.
     fn page<T>(&self, state: &State, items: &[T], render: impl Fn(&T) -> Value) -> Reply {
-        let positive = |name| self.query(name)?.parse::<usize>().ok().filter(|number| *number > 0);
-        let size = positive("per_page").unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE);
-        let page = positive("page").unwrap_or(1);
+        let (size, page) = (self.page_size(), self.positive("page").unwrap_or(1));
         let last = items.len().div_ceil(size);
         let reply = Reply::json(200, items.chunks(size).nth(page - 1).into_iter().flatten().map(render).collect());
 
-        let tail: String = self.path.split('/').skip(4).map(|segment| format!("/{segment}")).collect();
+        let by_id = |(repo, _): &(RepoKey, Grant)| format!("/repositories/{}{}", state.repo(*repo).id, self.tail());
+        let path = self.scope.as_ref().map_or(self.path.clone(), by_id);
         let link = |(relation, page): (&str, usize)| {
             let kept: BTreeMap<_, _> = self.query.iter().filter(|(name, _)| *name != "page").collect();
             let mut query = url::form_urlencoded::Serializer::new(String::new());
             let query = query.extend_pairs(kept).append_pair("page", &page.to_string()).finish();
-            format!("<{}/repositories/{}{tail}?{query}>; rel=\"{relation}\"", self.root, state.repo(self.repo()).id)
+            format!("<{}{path}?{query}>; rel=\"{relation}\"", self.root)
         };
         let earlier = (page > 1).then(|| [("prev", page - 1), ("first", 1)]);
         let later = (page < last).then(|| [("next", page + 1), ("last", last)]);

@@ -3,11 +3,20 @@
 use serde_json::json;
 
 use super::{Input, Outcome};
-use crate::github::reply::Reply;
+use crate::github::reply::{Content, Reply};
 use crate::github::state::{Role, State};
 
 pub fn get(state: &mut State, input: &Input) -> Outcome {
     Ok(Reply::json(200, state.repo_json(input.repo())))
+}
+
+pub fn list(state: &mut State, input: &Input) -> Outcome {
+    let repos = state.reached_repos(input.grant.as_ref().expect("a route with `Access::Installation`"));
+    let mut reply = input.page(state, &repos, |repo| state.repo_json(*repo));
+    if let Content::Json(page) = &mut reply.content {
+        *page = json!({"total_count": repos.len(), "repositories": page});
+    }
+    Ok(reply)
 }
 
 pub fn permission(state: &mut State, input: &Input) -> Outcome {
