@@ -1,4 +1,4 @@
-//! The App's identity, and the transport. octocrab signs and sends; the types and the retries are ours.
+//! The App: its identity, and where it is installed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,50 +6,47 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use http::{HeaderName, Method};
-use http_body_util::BodyExt;
+use jiff::Timestamp;
 use octocrab::Octocrab;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::repository::Repository;
-use super::{ApiError, Issue, User};
+use super::repository::{Place, Repository};
+use super::transport::{Reply, all_pages, escaped, send};
+use super::{Answer, Installation, Issue, User};
 use crate::brief::IssueRef;
 use crate::config::GitHubSettings;
 use crate::git::Author;
 
 const API_VERSION: &str = "2022-11-28";
 const TIMEOUT: Duration = Duration::from_secs(30);
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 #[derive(Clone)]
 pub struct App(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
-    pub client: Octocrab,
+    pub rest: Octocrab,
+    pub graphql: Octocrab,
     pub git_url: String,
     identity: OnceCell<Identity>,
-    pub bot_id: OnceCell<u64>,
-    repositories: Mutex<HashMap<(u64, u64), Arc<Repository>>>,
+    bot_id: OnceCell<u64>,
+    installations: Mutex<HashMap<u64, Arc<Installation>>>,
+    repositories: Mutex<HashMap<u64, Arc<Repository>>>,
 }
 
+/// The operator's `allow`: owners and repositories that may spend the operator's money.
+pub struct AllowList(Vec<String>);
+
 #[derive(Deserialize)]
-pub struct Identity {
+struct Identity {
     slug: String,
-    pub owner: Option<Owner>,
+    owner: Option<Owner>,
 }
 
 /// An enterprise has no login.
 #[derive(Deserialize)]
-pub struct Owner {
-    pub login: Option<String>,
-}
-
-pub(super) struct Page<T> {
-    pub value: T,
-    pub has_next: bool,
+struct Owner {
+    login: Option<String>,
 }
 
 impl App {
@@ -64,50 +61,97 @@ impl App {
         // A redirect would turn a write into a read, so a moved repository is looked up by its id instead.
         let transport =
             reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).build()?;
-        let client = Octocrab::builder()
-            .base_uri(settings.api_url.trim_end_matches('/'))
-            .ok()
-            .context("`github.api_url` is not a URL")?
-            .app(id.into(), key)
-            .add_header(http::header::USER_AGENT, concat!("agent-build/", env!("CARGO_PKG_VERSION")).into())
-            .add_header(HeaderName::from_static("x-github-api-version"), API_VERSION.into())
-            .build_with_reqwest(transport)?;
+        let client = |base: &str| -> Result<Octocrab> {
+            Ok(Octocrab::builder()
+                .base_uri(base)
+                .ok()
+                .context("`github.api_url` is not a URL")?
+                .app(id.into(), key.clone())
+                .add_header(http::header::USER_AGENT, concat!("agent-build/", env!("CARGO_PKG_VERSION")).into())
+                .add_header(HeaderName::from_static("x-github-api-version"), API_VERSION.into())
+                .build_with_reqwest(transport.clone())?)
+        };
+        let api_url = settings.api_url.trim_end_matches('/');
         Ok(Self(Arc::new(Shared {
-            client,
+            rest: client(api_url)?,
+            // Enterprise Server has `/api/graphql` beside `/api/v3`.
+            graphql: client(api_url.strip_suffix("/v3").unwrap_or(api_url))?,
             git_url: settings.git_url.trim_end_matches('/').into(),
             identity: OnceCell::new(),
             bot_id: OnceCell::new(),
+            installations: Mutex::default(),
             repositories: Mutex::default(),
         })))
     }
 
-    pub async fn identity(&self) -> Result<&Identity, ApiError> {
-        self.0
-            .identity
-            .get_or_try_init(|| async { Ok(send(&self.0.client, Method::GET, "/app", None).await?.value) })
-            .await
+    /// As the App itself, with no installation's token.
+    pub(super) async fn get(&self, path: &str) -> Answer<Reply> {
+        send(&self.0.rest, Method::GET, path, None, None).await
     }
 
-    pub async fn is_us(&self, user: Option<&User>) -> Result<bool, ApiError> {
+    async fn identity(&self) -> Answer<&Identity> {
+        self.0.identity.get_or_try_init(|| async { self.get("/app").await?.json() }).await
+    }
+
+    pub async fn is_us(&self, user: Option<&User>) -> Answer<bool> {
         let Some(user) = user.filter(|user| user.is_bot()) else { return Ok(false) };
         Ok(user.login.eq_ignore_ascii_case(&self.identity().await?.login()))
     }
 
-    pub async fn issue(&self, issue: &IssueRef) -> Issue {
-        let mut repositories = self.0.repositories.lock().await;
-        let known = repositories.entry((issue.installation, issue.repository_id));
-        Issue::new(self.clone(), known.or_insert_with(|| Arc::new(Repository::new(issue))).clone(), issue.number)
+    /// Without `allow`, it is the App's owner.
+    pub async fn allow_list(&self, allow: Option<&[String]>) -> Answer<AllowList> {
+        Ok(AllowList(match allow {
+            Some(entries) => entries.to_vec(),
+            None => self.identity().await?.owner.iter().filter_map(|owner| owner.login.clone()).collect(),
+        }))
     }
 
-    pub(super) async fn author(&self, repository: &Repository) -> Result<Author, ApiError> {
+    pub(super) async fn installation(&self, id: u64) -> Arc<Installation> {
+        let mut installations = self.0.installations.lock().await;
+        installations.entry(id).or_insert_with(|| Arc::new(Installation::new(id, self.0.rest.clone()))).clone()
+    }
+
+    /// Those that are not suspended, and may hold an allowed repository.
+    pub async fn installations(&self, allowed: &AllowList) -> Answer<Vec<Arc<Installation>>> {
+        #[derive(Deserialize)]
+        struct Item {
+            id: u64,
+            account: Option<Owner>,
+            suspended_at: Option<Timestamp>,
+        }
+        let items: Vec<Item> = all_pages(|page| async move {
+            let reply = self.get(&format!("/app/installations?{page}")).await?;
+            Ok((reply.json()?, reply.next.is_some()))
+        })
+        .await?;
+        let mut installations = Vec::new();
+        for item in items.into_iter().filter(|item| item.suspended_at.is_none()) {
+            if item.account.and_then(|account| account.login).is_some_and(|login| allowed.has_some_of(&login)) {
+                installations.push(self.installation(item.id).await);
+            }
+        }
+        Ok(installations)
+    }
+
+    pub async fn issue(&self, issue: &IssueRef) -> Issue {
+        let place = Place { installation: self.installation(issue.installation).await, name: issue.repository.clone() };
+        let mut repositories = self.0.repositories.lock().await;
+        let known = repositories.entry(issue.repository_id);
+        let repository = known.or_insert_with(|| Arc::new(Repository::new(issue.repository_id, place)));
+        Issue::new(self.clone(), repository.clone(), issue.number)
+    }
+
+    pub(super) async fn author(&self, repository: &Repository) -> Answer<Author> {
         #[derive(Deserialize)]
         struct Account {
             id: u64,
         }
         let name = self.identity().await?.login();
-        let path = format!("/users/{}", escaped(&name));
-        let look_up =
-            || async { Ok(repository.call::<Account>(self, Method::GET, |_| path.clone(), None).await?.value.id) };
+        let request = |_: &str| (format!("/users/{}", escaped(&name)), None);
+        let look_up = || async {
+            let reply = repository.call(self, &self.0.rest, Method::GET, request).await?;
+            reply.json().map(|account: Account| account.id)
+        };
         let id = self.0.bot_id.get_or_try_init(look_up).await?;
         let host = url::Url::parse(&self.0.git_url).ok().and_then(|url| url.domain().map(String::from));
         Ok(Author { email: format!("{id}+{name}@users.noreply.{}", host.as_deref().unwrap_or("github.com")), name })
@@ -120,28 +164,20 @@ impl Identity {
     }
 }
 
-pub(super) async fn send<T: DeserializeOwned>(
-    client: &Octocrab,
-    method: Method,
-    path: &str,
-    body: Option<&Value>,
-) -> Result<Page<T>, ApiError> {
-    let head =
-        http::Request::builder().method(method).uri(path).header(http::header::ACCEPT, "application/vnd.github+json");
-    let request = client.build_request(head, body).map_err(ApiError::passing)?;
-    let (head, body) = client.execute(request).await.map_err(ApiError::passing)?.into_parts();
-    let body = body.collect().await.map_err(ApiError::passing)?.to_bytes();
-    if !head.status.is_success() {
-        return Err(ApiError::from_reply(head.status, &head.headers, &body, jiff::Timestamp::now().as_second()));
+impl AllowList {
+    pub fn has(&self, repository: &str) -> bool {
+        self.0.iter().any(|entry| {
+            entry == "*"
+                || entry.eq_ignore_ascii_case(repository)
+                || entry.trim_end_matches("/*").eq_ignore_ascii_case(owner(repository))
+        })
     }
-    let link = head.headers.get(http::header::LINK).and_then(|link| link.to_str().ok());
-    let json: &[u8] = if body.is_empty() { b"null" } else { &body };
-    let value = serde_json::from_slice(json)
-        .map_err(|error| ApiError::passing(format!("its reply cannot be read: {error}")))?;
-    Ok(Page { value, has_next: link.is_some_and(|link| link.contains(r#"rel="next""#)) })
+
+    fn has_some_of(&self, login: &str) -> bool {
+        self.0.iter().any(|entry| entry == "*" || owner(entry).eq_ignore_ascii_case(login))
+    }
 }
 
-/// For one segment of a path, or one value of a query.
-pub(super) fn escaped(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).to_string()
+pub(super) fn owner(repository: &str) -> &str {
+    repository.split('/').next().unwrap_or_default()
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
+use super::transport::{MAX_PAGES, PAGE_SIZE};
 use crate::build::Trouble;
 
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +15,25 @@ pub enum ApiError {
     Passing { why: String, retry_after: Option<Duration> },
     #[error("GitHub answered {status}: {message}")]
     Refused { status: StatusCode, message: String, needs: Option<String> },
+    #[error(transparent)]
+    Lost(Loss),
+    #[error("A list on GitHub has more than {} entries", PAGE_SIZE * MAX_PAGES)]
+    TooLong,
+}
+
+/// Why nothing more can be delivered to an issue.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+pub enum Loss {
+    #[error("The App is no longer installed on this repository, or the repository was deleted")]
+    Uninstalled,
+    #[error("The App's installation is suspended")]
+    Suspended,
+    #[error("The repository is archived")]
+    Archived,
+    #[error("The repository has moved to an owner that is not on the allow-list")]
+    Disowned,
+    #[error("The issue was deleted or transferred")]
+    IssueGone,
 }
 
 impl ApiError {
@@ -26,40 +46,71 @@ impl ApiError {
         let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
         let number = |name: &str| header(name).and_then(|value| value.parse::<i64>().ok());
         let body: Value = serde_json::from_slice(body).unwrap_or_default();
-        let details = body["errors"].as_array().into_iter().flatten().map(|error| &error["message"]);
-        let message =
-            [&body["message"]].into_iter().chain(details).filter_map(Value::as_str).collect::<Vec<_>>().join(": ");
+        let text = |value: &Value, key: &str| value[key].as_str().map(String::from);
+        let detail = |error| {
+            text(error, "message").or_else(|| Some(format!("{} is {}", text(error, "field")?, text(error, "code")?)))
+        };
+        let details = body["errors"].as_array().into_iter().flatten().filter_map(detail);
+        let message = text(&body, "message").into_iter().chain(details).collect::<Vec<_>>().join(": ");
+        let forbids = |words| status == StatusCode::FORBIDDEN && message.to_lowercase().contains(words);
 
         let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
         let wait = number("retry-after").or(reset.map(|reset| reset.saturating_sub(now)));
         let is_limit = status == StatusCode::TOO_MANY_REQUESTS
-            || status == StatusCode::FORBIDDEN && (wait.is_some() || message.to_lowercase().contains("rate limit"));
-        if is_limit || status.is_server_error() {
+            || status == StatusCode::FORBIDDEN && wait.is_some()
+            || forbids("rate limit");
+        if is_limit || status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
             let wait = wait.or(is_limit.then_some(60)).map(|seconds| seconds.clamp(1, 3600).unsigned_abs());
             return Self::Passing { why: format!("{status} {message}"), retry_after: wait.map(Duration::from_secs) };
+        }
+        if forbids("suspended") {
+            return Self::Lost(Loss::Suspended);
+        }
+        if forbids("archived") {
+            return Self::Lost(Loss::Archived);
         }
         Self::Refused { status, message, needs: header("x-accepted-github-permissions").map(String::from) }
     }
 
     pub fn status(&self) -> Option<StatusCode> {
         match self {
-            Self::Passing { .. } => None,
             Self::Refused { status, .. } => Some(*status),
+            _ => None,
         }
+    }
+
+    pub fn says(&self, words: &str) -> bool {
+        matches!(self, Self::Refused { message, .. } if message.contains(words))
     }
 
     pub fn trouble(&self) -> Trouble {
         let remedy = match self {
-            Self::Refused { needs: Some(needs), message, .. } if message.contains("not accessible") => {
-                format!("Grant the App the permission `{needs}`, and accept it on the installation.")
+            Self::Refused { needs: Some(needs), .. } if self.says("not accessible") => {
+                &format!("Grant the App the permission `{needs}`, and accept it on the installation.")
             }
+            _ if self.says("not accessible") || self.says("not granted") => {
+                "Grant the App the permissions in app-manifest.yml, and accept them on the installation."
+            }
+            _ if self.says("is locked") => "Unlock the issue's conversation.",
+            _ if self.says("base is invalid") => "The base branch was renamed or deleted during the build.",
             Self::Refused { status: StatusCode::UNAUTHORIZED, .. } => {
-                "Check `github.app_id`, `github.private_key_file` and this machine's clock.".into()
+                "Check `github.app_id`, `github.private_key_file` and this machine's clock."
             }
-            _ => "Check that the App is installed on this repository and not suspended, that the repository is not \
-                  archived, and that the issue is not locked."
-                .into(),
+            Self::Refused { .. } => "Deal with that cause, and check the App's access to this repository.",
+            Self::Passing { .. } => "It will be tried again.",
+            Self::Lost(Loss::Uninstalled) => "Install the App on the repository, then label the issue again.",
+            Self::Lost(Loss::Suspended) => "Unsuspend it in the account's settings, then label the issue again.",
+            Self::Lost(Loss::Archived) => "Unarchive it, then label the issue again.",
+            Self::Lost(Loss::Disowned) => "The operator can add it under `allow`. Then label the issue again.",
+            Self::Lost(Loss::IssueGone) => "If the work is still wanted, label the issue that now describes it.",
+            Self::TooLong => "If it is an issue's history, copy the issue to a new one.",
         };
-        Trouble::new(format!("{self}."), remedy)
+        Trouble::new(format!("{}.", self.to_string().trim_end_matches('.')), remedy)
+    }
+
+    /// The cause and the remedy, for the log.
+    pub fn explained(&self) -> String {
+        let Trouble { problem, remedy, .. } = self.trouble();
+        format!("{problem} {remedy}")
     }
 }

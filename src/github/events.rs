@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::brief::IssueRef;
 
+const ENDINGS: [&str; 3] = ["closed", "deleted", "transferred"];
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Event {
     pub issue: IssueRef,
@@ -20,7 +22,12 @@ pub enum Happening {
         body: String,
     },
     Unlabelled,
+    /// Or deleted, or transferred.
     Closed,
+    /// The sweep found a label that nothing has answered.
+    Found,
+    /// The sweep found a label that was answered, and could not be taken off then.
+    LeftOn,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -68,6 +75,11 @@ struct Installation {
 }
 
 impl Event {
+    /// Whether a delivery's payload is worth fetching.
+    pub(super) fn may_concern_us(name: &str, action: Option<&str>) -> bool {
+        name == "issues" && action.is_some_and(|it| matches!(it, "labeled" | "unlabeled") || ENDINGS.contains(&it))
+    }
+
     /// `None` for all that is not our business. `name` is the `X-GitHub-Event` header.
     pub fn parse(name: &str, payload: &[u8], trigger: &str) -> serde_json::Result<Option<Self>> {
         if name != "issues" {
@@ -80,7 +92,7 @@ impl Event {
                 |issue| Happening::Labelled { title: issue.title, body: issue.body.unwrap_or_default() }
             }
             Some("unlabeled") if is_trigger => |_| Happening::Unlabelled,
-            Some("closed") => |_| Happening::Closed,
+            Some(action) if ENDINGS.contains(&action) => |_| Happening::Closed,
             _ => return Ok(None),
         };
         let IssuesPayload { issue, repository, installation, sender } = serde_json::from_slice(payload)?;

@@ -1,21 +1,24 @@
 //! The calls that we make about one issue and its repository.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::{Method, StatusCode};
+use jiff::Timestamp;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::app::{Page, escaped};
+use super::app::owner;
 use super::events::Label;
 use super::repository::Repository;
-use super::{ApiError, App, User};
+use super::transport::{Reply, all_pages, escaped};
+use super::{Answer, ApiError, App, Loss, User};
+use crate::brief::IssueRef;
 use crate::git::{Author, Remote};
 
-const MAX_COMMENT_PAGES: u32 = 50;
-
-type Answer<T> = Result<T, ApiError>;
+const LAST_EDIT: &str = "query($owner: String!, $name: String!, $number: Int!) \
+                         { repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } } }";
 
 pub struct Issue {
     app: App,
@@ -27,6 +30,27 @@ pub struct Issue {
 pub struct IssueState {
     state: String,
     labels: Vec<Label>,
+    pub title: String,
+    pub body: Option<String>,
+    pub updated_at: Timestamp,
+}
+
+/// One adding of a label.
+pub struct Labelling {
+    /// Of its entry in the issue's history.
+    pub id: u64,
+    pub by: Option<User>,
+    pub at: Timestamp,
+    pub is_retitled_since: bool,
+}
+
+#[derive(Deserialize)]
+struct HistoryEntry {
+    id: u64,
+    event: String,
+    actor: Option<User>,
+    created_at: Timestamp,
+    label: Option<Label>,
 }
 
 #[derive(Deserialize)]
@@ -63,20 +87,92 @@ impl Issue {
         Self { app, repository, number }
     }
 
-    async fn page<T: DeserializeOwned>(&self, method: Method, path: &str, body: Option<&Value>) -> Answer<Page<T>> {
-        self.repository.call(&self.app, method, |name| format!("/repos/{name}{path}"), body).await
+    async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Answer<Reply> {
+        let request = |name: &str| (format!("/repos/{name}{path}"), body.clone());
+        self.repository.call(&self.app, &self.app.0.rest, method, request).await
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
-        Ok(self.page(Method::GET, path, None).await?.value)
+        self.call(Method::GET, path, None).await?.json()
     }
 
-    async fn write<T: DeserializeOwned>(&self, method: Method, path: &str, body: Value) -> Answer<T> {
-        Ok(self.page(method, path, Some(&body)).await?.value)
+    /// A call on the issue itself. The repository's name is up to date by now, so it is the issue that has moved.
+    async fn call_here(&self, method: Method, path: &str, body: Option<Value>) -> Answer<Reply> {
+        let answer = self.call(method, &format!("/issues/{}{path}", self.number), body).await;
+        unless_absent(answer)?.ok_or(ApiError::Lost(Loss::IssueGone))
+    }
+
+    async fn list<T: DeserializeOwned>(&self, what: &str) -> Answer<Vec<T>> {
+        all_pages(|page| async move {
+            let reply = self.call_here(Method::GET, &format!("/{what}?{page}"), None).await?;
+            Ok((reply.json()?, reply.next.is_some()))
+        })
+        .await
+    }
+
+    /// Where the issue is now, after any rename or transfer of its repository that a call has met.
+    pub async fn place(&self) -> IssueRef {
+        let place = self.repository.place().await;
+        let (installation, repository_id) = (place.installation.id, self.repository.id);
+        IssueRef { installation, repository_id, repository: place.name, number: self.number }
+    }
+
+    /// Fails when the repository has passed from the owner in `admitted` to one that is not allowed.
+    pub async fn check_owner(&self, admitted: &str, allow: Option<&[String]>) -> Answer<()> {
+        let name = self.repository.place().await.name;
+        let is_allowed = owner(&name) == owner(admitted) || self.app.allow_list(allow).await?.has(&name);
+        if is_allowed { Ok(()) } else { Err(ApiError::Lost(Loss::Disowned)) }
+    }
+
+    /// Waits until the installation's limits have room for one call that creates content.
+    pub async fn wait_to_write(&self) {
+        self.repository.place().await.installation.pace.write().await;
+    }
+
+    /// Waits until they have room to spare, for a write that can be put off.
+    pub async fn wait_for_spare_room(&self) {
+        self.repository.place().await.installation.pace.spare().await;
     }
 
     pub async fn state(&self) -> Answer<IssueState> {
-        self.get(&format!("/issues/{}", self.number)).await
+        self.call_here(Method::GET, "", None).await?.json()
+    }
+
+    /// `None` when the issue's history does not show the label as being on.
+    pub async fn labelling(&self, label: &str) -> Answer<Option<Labelling>> {
+        let mut last: Option<Labelling> = None;
+        for entry in self.list::<HistoryEntry>("events").await? {
+            let is_ours = entry.label.is_some_and(|named| named.is(label));
+            match entry.event.as_str() {
+                "labeled" if is_ours => {
+                    last = Some(Labelling {
+                        id: entry.id,
+                        by: entry.actor,
+                        at: entry.created_at,
+                        is_retitled_since: false,
+                    });
+                }
+                "unlabeled" if is_ours => last = None,
+                "renamed" => last.iter_mut().for_each(|labelling| labelling.is_retitled_since = true),
+                _ => {}
+            }
+        }
+        Ok(last)
+    }
+
+    /// When the body was last edited, which only GraphQL tells.
+    pub async fn last_edit(&self) -> Answer<Option<Timestamp>> {
+        let request = |name: &str| {
+            let (owner, name) = name.split_once('/').unwrap_or_default();
+            let variables = json!({"owner": owner, "name": name, "number": self.number});
+            ("/graphql".into(), Some(json!({"query": LAST_EDIT, "variables": variables})))
+        };
+        let reply: Value = self.repository.call(&self.app, &self.app.0.graphql, Method::POST, request).await?.json()?;
+        match reply.pointer("/data/repository/issue/lastEditedAt") {
+            Some(time) => Option::deserialize(time).map_err(ApiError::passing),
+            // A lasting cause will stop the REST calls that come before this one.
+            None => Err(ApiError::passing(&reply["errors"][0]["message"])),
+        }
     }
 
     pub async fn can_write(&self, login: &str) -> Answer<bool> {
@@ -85,16 +181,7 @@ impl Issue {
     }
 
     pub async fn comments(&self) -> Answer<Vec<IssueComment>> {
-        let mut comments = Vec::new();
-        for number in 1..=MAX_COMMENT_PAGES {
-            let path = format!("/issues/{}/comments?per_page=100&page={number}", self.number);
-            let page: Page<Vec<IssueComment>> = self.page(Method::GET, &path, None).await?;
-            comments.extend(page.value);
-            if !page.has_next {
-                break;
-            }
-        }
-        Ok(comments)
+        self.list("comments").await
     }
 
     /// Our comments that start with `marker`, oldest first. Anyone can copy a marker, so the author counts too.
@@ -111,16 +198,23 @@ impl Issue {
     }
 
     pub async fn delete_comment(&self, id: u64) -> Answer<()> {
-        unless_absent(self.page::<IgnoredAny>(Method::DELETE, &format!("/issues/comments/{id}"), None).await).map(drop)
+        unless_absent(self.call(Method::DELETE, &format!("/issues/comments/{id}"), None).await).map(drop)
     }
 
     pub async fn add_comment(&self, body: &str) -> Answer<u64> {
-        let path = format!("/issues/{}/comments", self.number);
-        Ok(self.write::<IssueComment>(Method::POST, &path, json!({"body": body})).await?.id)
+        let reply = self.call_here(Method::POST, "/comments", Some(json!({"body": body}))).await?;
+        Ok(reply.json::<IssueComment>()?.id)
     }
 
-    pub async fn comment_once(&self, marker: &str, text: &str) -> Answer<()> {
+    /// Anyone can cause such a comment, so it takes only the room that builds can spare.
+    pub async fn notify_once(&self, marker: &str, text: &str) -> Answer<()> {
         if self.find_comments(marker).await?.is_empty() {
+            let later = |wait: Duration| ApiError::Passing {
+                why: "its limit on new comments is near".into(),
+                retry_after: Some(wait),
+            };
+            self.repository.place().await.installation.pace.spare_now().await.map_err(later)?;
+            self.wait_to_write().await;
             self.add_comment(&format!("{marker}\n{text}")).await?;
         }
         Ok(())
@@ -128,19 +222,17 @@ impl Issue {
 
     /// False when the comment is gone.
     pub async fn edit_comment(&self, id: u64, body: &str) -> Answer<bool> {
-        let edited =
-            self.write::<IgnoredAny>(Method::PATCH, &format!("/issues/comments/{id}"), json!({"body": body})).await;
+        let edited = self.call(Method::PATCH, &format!("/issues/comments/{id}"), Some(json!({"body": body}))).await;
         Ok(unless_absent(edited)?.is_some())
     }
 
     pub async fn add_label(&self, name: &str) -> Answer<()> {
-        let path = format!("/issues/{}/labels", self.number);
-        self.write::<IgnoredAny>(Method::POST, &path, json!({"labels": [name]})).await.map(drop)
+        self.call_here(Method::POST, "/labels", Some(json!({"labels": [name]}))).await.map(drop)
     }
 
     pub async fn remove_label(&self, name: &str) -> Answer<()> {
         let path = format!("/issues/{}/labels/{}", self.number, escaped(name));
-        unless_absent(self.page::<IgnoredAny>(Method::DELETE, &path, None).await).map(drop)
+        unless_absent(self.call(Method::DELETE, &path, None).await).map(drop)
     }
 
     pub async fn default_branch(&self) -> Answer<String> {
@@ -153,8 +245,8 @@ impl Issue {
 
     /// The URL of a pull request from `branch`: an open one, or one at `commit` that was closed since.
     pub async fn find_pull_request(&self, branch: &str, commit: &str) -> Answer<Option<String>> {
-        let name = self.repository.access(&self.app).await?.name;
-        let head = format!("{}:{branch}", name.split('/').next().unwrap_or_default());
+        let (place, _) = self.repository.access(&self.app).await?;
+        let head = format!("{}:{branch}", owner(&place.name));
         let found: Vec<PullRequest> =
             self.get(&format!("/pulls?state=all&per_page=100&head={}", escaped(&head))).await?;
         Ok(found.into_iter().find(|pull| pull.state == "open" || pull.head.sha == commit).map(|pull| pull.html_url))
@@ -162,13 +254,13 @@ impl Issue {
 
     pub async fn open_pull_request(&self, branch: &str, base: &str, title: &str, body: &str) -> Answer<String> {
         let request = json!({"head": branch, "base": base, "title": title, "body": body});
-        Ok(self.write::<PullRequest>(Method::POST, "/pulls", request).await?.html_url)
+        Ok(self.call(Method::POST, "/pulls", Some(request)).await?.json::<PullRequest>()?.html_url)
     }
 
     /// With a new token, which a long transfer will not outlast.
     pub async fn remote(&self) -> Answer<Remote> {
-        let access = self.repository.fresh_access(&self.app).await?;
-        Ok(Remote { url: format!("{}/{}.git", self.app.0.git_url, access.name), token: Some(access.token) })
+        let (place, token) = self.repository.fresh_access(&self.app).await?;
+        Ok(Remote { url: format!("{}/{}.git", self.app.0.git_url, place.name), token: Some(token) })
     }
 
     pub async fn author(&self) -> Answer<Author> {
@@ -177,8 +269,10 @@ impl Issue {
 }
 
 fn unless_absent<T>(answer: Answer<T>) -> Answer<Option<T>> {
+    let is_absent =
+        |status: StatusCode| matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) || status.is_redirection();
     match answer {
-        Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => Ok(None),
+        Err(error) if error.status().is_some_and(is_absent) => Ok(None),
         answer => answer.map(Some),
     }
 }

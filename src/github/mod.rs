@@ -1,14 +1,21 @@
 //! GitHub: its webhooks, App authentication, and the few calls that we make. There is no merge call.
 
 mod app;
+mod deliveries;
 mod error;
 mod events;
+mod installation;
 mod issue;
+mod pace;
 mod repository;
 mod signature;
+mod transport;
 
-pub use app::App;
-pub use error::ApiError;
+pub use app::{AllowList, App};
+pub use error::{ApiError, Loss};
 pub use events::{Event, Happening, User};
-pub use issue::Issue;
+pub use installation::Installation;
+pub use issue::{Issue, IssueState, Labelling};
 pub use signature::is_signed;
+
+type Answer<T> = Result<T, ApiError>;

@@ -1,92 +1,110 @@
-//! Access to one repository, known by its id, with a token that opens no other.
+//! Access to one repository, with a token that opens no other. It is known by its id, since its name and its
+//! installation can change.
+
+use std::sync::Arc;
 
 use http::{Method, StatusCode};
-use jiff::{SignedDuration, Timestamp};
+use octocrab::Octocrab;
 use secrecy::SecretString;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::app::{Page, send};
-use super::{ApiError, App};
-use crate::brief::IssueRef;
+use super::installation::{Installation, Token};
+use super::transport::{Reply, send};
+use super::{Answer, ApiError, App, Loss};
 
-const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(5);
-
-pub(super) struct Repository {
-    installation: u64,
-    id: u64,
-    first_name: String,
-    access: Mutex<Option<Access>>,
+pub struct Repository {
+    pub id: u64,
+    known: Mutex<(Place, Option<Token>)>,
 }
 
 #[derive(Clone)]
-pub(super) struct Access {
-    pub token: SecretString,
-    /// `owner/name` as of the token's making.
+pub struct Place {
+    pub installation: Arc<Installation>,
+    /// `owner/name`
     pub name: String,
-    expires: Timestamp,
-}
-
-#[derive(Deserialize)]
-struct Minted {
-    token: SecretString,
-    expires_at: Timestamp,
-    #[serde(default)]
-    repositories: Vec<Named>,
-}
-
-#[derive(Deserialize)]
-struct Named {
-    full_name: String,
 }
 
 impl Repository {
-    pub fn new(issue: &IssueRef) -> Self {
-        let (installation, id) = (issue.installation, issue.repository_id);
-        Self { installation, id, first_name: issue.repository.clone(), access: Mutex::default() }
+    pub fn new(id: u64, place: Place) -> Self {
+        Self { id, known: Mutex::new((place, None)) }
     }
 
-    pub async fn fresh_access(&self, app: &App) -> Result<Access, ApiError> {
-        let path = format!("/app/installations/{}/access_tokens", self.installation);
-        let minted: Minted =
-            send(&app.0.client, Method::POST, &path, Some(&json!({"repository_ids": [self.id]}))).await?.value;
-        let name =
-            minted.repositories.into_iter().next().map_or_else(|| self.first_name.clone(), |named| named.full_name);
-        let access = Access { token: minted.token, name, expires: minted.expires_at };
-        *self.access.lock().await = Some(access.clone());
-        Ok(access)
+    /// As of the last token's making.
+    pub async fn place(&self) -> Place {
+        self.known.lock().await.0.clone()
     }
 
-    pub async fn access(&self, app: &App) -> Result<Access, ApiError> {
-        let kept = self.access.lock().await.clone();
-        match kept.filter(|access| access.expires.duration_since(Timestamp::now()) > RENEW_BEFORE) {
-            Some(access) => Ok(access),
+    pub async fn fresh_access(&self, app: &App) -> Answer<(Place, SecretString)> {
+        let Place { mut installation, name } = self.place().await;
+        let narrowed = || json!({"repository_ids": [self.id]});
+        let mut minted = installation.mint(narrowed()).await;
+        if minted.as_ref().is_err_and(is_elsewhere) {
+            installation = self.find_installation(app).await?;
+            minted = installation.mint(narrowed()).await;
+        }
+        let token = minted.map_err(lost_if_elsewhere)?;
+        let place =
+            Place { installation, name: token.repositories.first().map_or(name, |listed| listed.full_name.clone()) };
+        *self.known.lock().await = (place.clone(), Some(token.clone()));
+        Ok((place, token.token))
+    }
+
+    async fn find_installation(&self, app: &App) -> Answer<Arc<Installation>> {
+        #[derive(Deserialize)]
+        struct Found {
+            id: u64,
+        }
+        let reply = app.get(&format!("/repositories/{}/installation", self.id)).await.map_err(lost_if_elsewhere)?;
+        Ok(app.installation(reply.json::<Found>()?.id).await)
+    }
+
+    pub async fn access(&self, app: &App) -> Answer<(Place, SecretString)> {
+        let (place, token) = self.known.lock().await.clone();
+        match token.filter(Token::lasts) {
+            Some(token) => Ok((place, token.token)),
             None => self.fresh_access(app).await,
         }
     }
 
-    /// `path` is given the repository's present name. A dead token or an old name is renewed once.
-    pub async fn call<T: DeserializeOwned>(
+    /// `request` gives the path and body for the repository's present name. A dead token or an old name is renewed once.
+    pub async fn call(
         &self,
         app: &App,
+        client: &Octocrab,
         method: Method,
-        path: impl Fn(&str) -> String,
-        body: Option<&Value>,
-    ) -> Result<Page<T>, ApiError> {
-        let attempt = |access: Access| {
-            let (method, path) = (method.clone(), path(&access.name));
+        request: impl Fn(&str) -> (String, Option<Value>),
+    ) -> Answer<Reply> {
+        let attempt = |(place, token): (Place, SecretString)| {
+            let (method, (path, body)) = (method.clone(), request(&place.name));
             async move {
-                let client = app.0.client.user_access_token(access.token).map_err(ApiError::passing)?;
-                send(&client, method, &path, body).await
+                let client = client.user_access_token(token).map_err(ApiError::passing)?;
+                place.installation.unless_limited(send(&client, method, &path, body.as_ref(), None)).await
             }
         };
-        match attempt(self.access(app).await?).await {
-            Err(ApiError::Refused { status, .. }) if status == StatusCode::UNAUTHORIZED || status.is_redirection() => {
+        let access = self.access(app).await?;
+        let name = access.0.name.clone();
+        let answer = attempt(access).await;
+        match answer.as_ref().err().and_then(ApiError::status) {
+            Some(status) if status == StatusCode::UNAUTHORIZED || status.is_redirection() => {
                 attempt(self.fresh_access(app).await?).await
             }
-            answered => answered,
+            // It is also the answer when the repository has moved out of the token's reach.
+            Some(StatusCode::NOT_FOUND) => match self.fresh_access(app).await? {
+                access if access.0.name == name => answer,
+                access => attempt(access).await,
+            },
+            _ => answer,
         }
     }
+}
+
+/// The installation is gone, or no longer holds the repository.
+fn is_elsewhere(error: &ApiError) -> bool {
+    matches!(error.status(), Some(StatusCode::NOT_FOUND | StatusCode::UNPROCESSABLE_ENTITY))
+}
+
+fn lost_if_elsewhere(error: ApiError) -> ApiError {
+    if is_elsewhere(&error) { ApiError::Lost(Loss::Uninstalled) } else { error }
 }

@@ -1,20 +1,30 @@
 //! Turns stored deliveries into builds, and into inputs for them. An event only says where to look.
 
 mod admission;
+mod cancellation;
+mod recovery;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Notify;
+use futures_util::{FutureExt, StreamExt, stream};
+use tokio::sync::{Mutex, Notify};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+use crate::brief::IssueRef;
 use crate::config::Settings;
-use crate::github::{ApiError, App, Event};
+use crate::github::{ApiError, App, Event, Happening};
 use crate::store::{Delivery, Store, StoreError};
 
 const POLL: Duration = Duration::from_secs(1);
 const LONGEST_DELAY_SECONDS: u64 = 300;
+
+/// Deliveries that are taken at once. Those of one repository go one by one, so a slow one holds up only its own.
+const MAX_TAKEN: usize = 256;
+const LEASE_SECONDS: u64 = 12;
+const RENEW_LEASE: Duration = Duration::from_secs(4);
 
 pub struct Intake {
     pub settings: Settings,
@@ -25,7 +35,7 @@ pub struct Intake {
 
 #[derive(Debug, thiserror::Error)]
 enum Unfinished {
-    #[error("the issue's last build is still ending")]
+    #[error("something else about the issue has to finish first")]
     Busy,
     #[error(transparent)]
     GitHub(#[from] ApiError),
@@ -35,41 +45,85 @@ enum Unfinished {
 
 impl Intake {
     pub async fn run(&self, shutdown: CancellationToken) {
+        let shutdown = &shutdown;
+        let mut lines: HashMap<u64, Arc<Mutex<()>>> = HashMap::new();
+        let deliveries = stream::unfold((), |()| async { Some((self.next_delivery(shutdown).await?, ())) }).boxed();
+        let handling = deliveries.for_each_concurrent(MAX_TAKEN, |delivery| {
+            lines.retain(|_, line| Arc::strong_count(line) > 1);
+            let line = lines.entry(delivery.event.issue.repository_id).or_default().clone();
+            self.take_up(delivery, line, shutdown).boxed()
+        });
+        tokio::join!(handling.boxed(), shutdown.run_until_cancelled(self.keep_recovering()));
+    }
+
+    async fn next_delivery(&self, shutdown: &CancellationToken) -> Option<Delivery<Event>> {
         while !shutdown.is_cancelled() {
-            match self.take_one().await {
-                Ok(true) => continue,
-                Ok(false) => {}
+            match self.store.take_delivery().await {
+                Ok(Some(delivery)) => return Some(delivery),
+                Ok(None) => {}
                 Err(error) => tracing::error!("{error}"),
             }
             shutdown.run_until_cancelled(tokio::time::timeout(POLL, self.arrived.notified())).await;
         }
+        None
     }
 
-    async fn take_one(&self) -> Result<bool, StoreError> {
-        let Some(Delivery { guid, event, tries }) = self.store.take_delivery::<Event>().await? else {
-            return Ok(false);
+    async fn take_up(&self, delivery: Delivery<Event>, line: Arc<Mutex<()>>, shutdown: &CancellationToken) {
+        let Delivery { guid, event, tries } = delivery;
+        let IssueRef { repository, number, .. } = &event.issue;
+        let span = tracing::info_span!("delivery", delivery = guid, repository, issue = number);
+        let work = async {
+            let _first = shutdown.run_until_cancelled(line.lock()).await.ok_or(Unfinished::Busy)?;
+            match event.happening {
+                _ if self.app.is_us(event.sender.as_ref()).await? => Ok(()),
+                Happening::Labelled { .. } | Happening::Found | Happening::LeftOn => self.labelled(&guid, &event).await,
+                Happening::Unlabelled | Happening::Closed => self.withdrawn(&event.issue).await,
+            }
         };
-        let span = tracing::info_span!(
-            "delivery",
-            delivery = guid,
-            repository = event.issue.repository,
-            issue = event.issue.number
-        );
-        match self.handle(&guid, event).instrument(span.clone()).await {
-            Ok(()) => self.store.finish_delivery(&guid).await?,
-            Err(Unfinished::Busy) => self.store.defer_delivery(&guid, 1).await?,
+        if let Err(error) = self.see_through(&guid, tries, work).instrument(span.clone()).await {
+            span.in_scope(|| tracing::error!("{error}"));
+        }
+    }
+
+    /// Keeps a taken delivery from other processes while `work` runs, then finishes it or sets its next try.
+    async fn see_through(
+        &self,
+        guid: &str,
+        tries: u32,
+        work: impl Future<Output = Result<(), Unfinished>>,
+    ) -> Result<(), StoreError> {
+        let done = CancellationToken::new();
+        let work = async {
+            let _done = done.drop_guard_ref();
+            work.await
+        };
+        let renew = async {
+            while done.run_until_cancelled(tokio::time::sleep(RENEW_LEASE)).await.is_some() {
+                self.store.defer_delivery(guid, LEASE_SECONDS).await.ok();
+            }
+        };
+        match tokio::join!(Box::pin(work), renew).0 {
+            Ok(()) => self.store.finish_delivery(guid).await,
+            Err(Unfinished::Busy) => self.store.put_back_delivery(guid, 1).await,
             Err(Unfinished::GitHub(ApiError::Passing { why, retry_after })) => {
-                let backoff = 2_u64.saturating_pow(tries - 1).min(LONGEST_DELAY_SECONDS);
+                let backoff = 2_u64.saturating_pow(tries.saturating_sub(1)).min(LONGEST_DELAY_SECONDS);
                 let seconds = retry_after.map_or(backoff, |wait| wait.as_secs() + 1);
-                span.in_scope(|| tracing::warn!("GitHub is not available ({why}); trying again in {seconds} s"));
-                self.store.defer_delivery(&guid, seconds).await?;
+                tracing::warn!("GitHub is not available ({why}); trying again in {seconds} s");
+                self.store.defer_delivery(guid, seconds).await
             }
             Err(Unfinished::GitHub(refusal)) => {
-                span.in_scope(|| tracing::error!("nothing starts. {refusal}. {}", refusal.trouble().remedy));
-                self.store.finish_delivery(&guid).await?;
+                tracing::error!("nothing starts. {}", refusal.explained());
+                self.store.finish_delivery(guid).await
             }
-            Err(Unfinished::Store(error)) => return Err(error),
+            Err(Unfinished::Store(error)) => Err(error),
         }
-        Ok(true)
+    }
+
+    /// Whether a delivery that may start a build of this issue is waiting, or being handled.
+    async fn is_being_admitted(&self, issue: &IssueRef) -> Result<bool, StoreError> {
+        Ok(self.store.unfinished_events::<Event>().await?.iter().any(|event| {
+            (event.issue.repository_id, event.issue.number) == (issue.repository_id, issue.number)
+                && matches!(event.happening, Happening::Labelled { .. } | Happening::Found)
+        }))
     }
 }

@@ -1,1 +1,83 @@
 //! What the sweep needs to know to find missed events.
+//!
+//! Each adding of the trigger label is a row among the deliveries, under a key made from GitHub's id for it. A webhook
+//! and a sweep that meet the same labelling therefore meet at the same row, and only one can finish it.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::sql::sql;
+use super::{Store, Stores, now};
+use crate::brief::{IssueRef, Request};
+
+/// From this age on, a labelling's time can be compared with ours although the clocks differ.
+const LONG_AGO_SECONDS: i64 = 600;
+
+impl Store {
+    pub async fn has_delivery(&self, guid: &str) -> Stores<bool> {
+        Ok(self.db.first::<(String,)>(sql!("SELECT guid FROM deliveries WHERE guid = $1", guid)).await?.is_some())
+    }
+
+    /// Stores a delivery that is left to the caller for `seconds`. False when it was known already.
+    pub async fn receive_and_take(&self, guid: &str, event: &impl Serialize, seconds: u64) -> Stores<bool> {
+        let insert = "INSERT INTO deliveries (guid, event, received_at, due_at, tries) VALUES ($1, $2, $3, $4, 1)
+                      ON CONFLICT (guid) DO NOTHING";
+        let due = now().saturating_add_unsigned(seconds);
+        Ok(self.db.execute(sql!(insert, guid, serde_json::to_string(event)?, now(), due)).await? > 0)
+    }
+
+    /// Defers a delivery without counting the try, so that its first real failure is retried soon.
+    pub async fn put_back_delivery(&self, guid: &str, seconds: u64) -> Stores<()> {
+        let update = "UPDATE deliveries SET due_at = $2, tries = tries - 1
+                      WHERE guid = $1 AND due_at IS NOT NULL AND tries > 0";
+        self.db.execute(sql!(update, guid, now().saturating_add_unsigned(seconds))).await.map(drop)
+    }
+
+    pub async fn unfinished_events<E: DeserializeOwned>(&self) -> Stores<Vec<E>> {
+        let rows: Vec<(String,)> = self.db.fetch(sql!("SELECT event FROM deliveries WHERE due_at IS NOT NULL")).await?;
+        Ok(rows.iter().filter_map(|(event,)| serde_json::from_str(event).ok()).collect())
+    }
+
+    /// Whether the labelling made at `time` has had its build or its refusal. Builds outlast pruned deliveries.
+    pub async fn is_answered(&self, key: &str, issue: &IssueRef, time: i64) -> Stores<bool> {
+        let row: Option<(Option<i64>,)> =
+            self.db.first(sql!("SELECT due_at FROM deliveries WHERE guid = $1", key)).await?;
+        if row.is_some() || now().saturating_sub(time) < LONG_AGO_SECONDS {
+            return Ok(row == Some((None,)));
+        }
+        let later = "SELECT id FROM builds WHERE repository = $1 AND subject = $2 AND created_at >= $3 LIMIT 1";
+        let later = sql!(later, issue.repository_key(), issue.number.to_string(), time);
+        Ok(self.db.first::<(i64,)>(later).await?.is_some())
+    }
+
+    pub async fn issues_being_built(&self) -> Stores<Vec<IssueRef>> {
+        let rows: Vec<(String,)> = self.db.fetch(sql!("SELECT request FROM builds WHERE settled_at IS NULL")).await?;
+        let issue = |(request,): &(String,)| serde_json::from_str::<Request>(request).ok()?.issue().cloned();
+        Ok(rows.iter().filter_map(issue).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::brief::Origin;
+    use crate::store::NewBuild;
+
+    #[tokio::test]
+    async fn a_labelling_stays_answered_after_its_delivery_is_pruned() {
+        let dir = tempfile::tempdir().unwrap();
+        let store = Store::open(dir.path(), None).await.unwrap();
+        let issue = IssueRef { installation: 1, repository_id: 2, repository: "acme/shop".into(), number: 3 };
+        let request = Request::new(Origin::Issue(issue.clone()), "Greet", "", Vec::new());
+        let (labelled, day) = (now() - 40 * 24 * 3600, 24 * 3600);
+        assert!(store.receive_and_take("first", &(), 12).await.unwrap());
+        assert!(!store.is_answered("first", &issue, labelled).await.unwrap());
+        store.admit(NewBuild { request: &request, subject: "3", delivery: Some("first") }).await.unwrap();
+
+        store.db.execute(sql!("UPDATE builds SET created_at = $1", labelled + 1)).await.unwrap();
+        store.db.execute(sql!("DELETE FROM deliveries")).await.unwrap();
+
+        assert!(store.is_answered("first", &issue, labelled).await.unwrap());
+        assert!(!store.is_answered("second", &issue, labelled + day).await.unwrap());
+    }
+}

@@ -26,7 +26,9 @@ impl From<ApiError> for Fault {
     fn from(error: ApiError) -> Self {
         match error {
             ApiError::Passing { retry_after, .. } => Self::Later { why: error.to_string(), retry_after },
-            ApiError::Refused { .. } => Self::Stop(Stop::Undeliverable(error.trouble())),
+            ApiError::Refused { .. } | ApiError::Lost(_) | ApiError::TooLong => {
+                Self::Stop(Stop::Undeliverable(error.trouble()))
+            }
         }
     }
 }

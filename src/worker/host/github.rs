@@ -1,16 +1,19 @@
 //! A build that an issue asked for.
 
-use std::time::Duration;
+mod transfer;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
 
+use self::transfer::transfer_fault;
 use super::Host;
-use crate::build::{Cancel, CommitId, Stop, Trouble};
-use crate::git::{Author, GitError, Mirror};
-use crate::github::Issue;
+use crate::build::{Cancel, CommitId, Input, Stop, Trouble};
+use crate::git::{Author, Mirror};
+use crate::github::{ApiError, Issue};
 use crate::report::{self, View};
-use crate::store::{Hold, Stored};
+use crate::store::{Hold, StoreError, Stored};
 use crate::worker::{Fault, Services};
 
 pub struct GitHubHost<'a> {
@@ -20,6 +23,27 @@ pub struct GitHubHost<'a> {
     key: String,
     labelled: OnceCell<()>,
     shown: Mutex<String>,
+    /// Room for a progress edit was granted, and no edit has used it yet.
+    has_room: AtomicBool,
+    /// An earlier worker's comment, or one that seemed to fail, may land after we have looked for it.
+    may_have_duplicates: AtomicBool,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Unwritten {
+    #[error(transparent)]
+    GitHub(#[from] ApiError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<Unwritten> for Fault {
+    fn from(unwritten: Unwritten) -> Self {
+        match unwritten {
+            Unwritten::GitHub(error) => error.into(),
+            Unwritten::Store(error) => error.into(),
+        }
+    }
 }
 
 impl<'a> GitHubHost<'a> {
@@ -31,6 +55,8 @@ impl<'a> GitHubHost<'a> {
             key: stored.key.clone(),
             labelled: OnceCell::new(),
             shown: Mutex::default(),
+            has_room: AtomicBool::new(false),
+            may_have_duplicates: AtomicBool::new(stored.hold.epoch > 1),
         }
     }
 
@@ -39,31 +65,44 @@ impl<'a> GitHubHost<'a> {
     }
 
     /// The issue, for one write, as long as the build is ours.
-    async fn held(&self) -> Result<&Issue, Fault> {
+    async fn held(&self) -> Result<&Issue, StoreError> {
         self.services.store.check(self.hold).await?;
         Ok(&self.issue)
+    }
+
+    /// The same for a write that creates content, once GitHub's limits have room for it.
+    async fn paced(&self) -> Result<&Issue, StoreError> {
+        self.issue.wait_to_write().await;
+        self.held().await
+    }
+
+    async fn add_comment(&self, body: &str) -> Result<u64, Unwritten> {
+        let added = self.paced().await?.add_comment(body).await;
+        self.may_have_duplicates.fetch_or(added.is_err(), Relaxed);
+        Ok(added?)
     }
 
     fn history(&self, view: &View) -> String {
         format!("{}\n{}", report::marker("history", &self.key), self.postable(&report::history(view)))
     }
 
-    async fn show_history(&self, view: &View) -> Result<(), Fault> {
+    async fn show_history(&self, view: &View) -> Result<(), Unwritten> {
         let body = self.history(view);
         let mut shown = self.shown.lock().await;
         if *shown == body {
             return Ok(());
         }
+        self.has_room.store(false, Relaxed);
         let store = &self.services.store;
         let edit = async |comment: Option<u64>| match comment {
-            Some(id) => Ok::<_, Fault>(self.held().await?.edit_comment(id, &body).await?.then_some(id)),
+            Some(id) => Ok::<_, Unwritten>(self.paced().await?.edit_comment(id, &body).await?.then_some(id)),
             None => Ok(None),
         };
         if edit(store.history_comment(self.hold.id).await?).await?.is_none() {
             let found = self.issue.find_comments(&report::marker("history", &self.key)).await?;
             let id = match edit(found.first().copied()).await? {
                 Some(id) => id,
-                None => self.held().await?.add_comment(&body).await?,
+                None => self.add_comment(&body).await?,
             };
             store.keep_history_comment(self.hold, id).await?;
         }
@@ -71,8 +110,33 @@ impl<'a> GitHubHost<'a> {
         Ok(())
     }
 
+    async fn show_progress(&self, view: &View) -> Result<(), Unwritten> {
+        let settings = &self.services.settings;
+        let label = || async { Ok::<_, Unwritten>(self.paced().await?.add_label(&settings.progress_label).await?) };
+        self.labelled.get_or_try_init(label).await?;
+        self.show_history(view).await?;
+        Ok(self.issue.check_owner(view.request.origin.name(), settings.allow.as_deref()).await?)
+    }
+
+    async fn show_ending(&self, view: &View) -> Result<(), Fault> {
+        self.show_history(view).await?;
+        if self.may_have_duplicates.load(Relaxed) {
+            self.held().await?;
+            self.delete_duplicates(view).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns the history comment that is left.
+    async fn delete_duplicates(&self, view: &View) -> Result<Option<u64>, Fault> {
+        if view.build.stop().is_some() {
+            self.leave_one("stop").await?;
+        }
+        self.leave_one("history").await
+    }
+
     /// Leaves one comment of a kind, the stored one or else the oldest, and returns it.
-    async fn delete_duplicates(&self, kind: &str) -> Result<Option<u64>, Fault> {
+    async fn leave_one(&self, kind: &str) -> Result<Option<u64>, Fault> {
         let found = self.issue.find_comments(&report::marker(kind, &self.key)).await?;
         let stored = self.services.store.history_comment(self.hold.id).await?;
         let kept = stored.filter(|id| found.contains(id)).or(found.first().copied());
@@ -84,11 +148,9 @@ impl<'a> GitHubHost<'a> {
 
     /// Undoes what this worker may have written after the build passed to another. `view` is the build as stored now.
     pub async fn tidy(&self, view: &View) -> Result<(), Fault> {
-        if let Some(id) = self.delete_duplicates("history").await? {
+        if let Some(id) = self.delete_duplicates(view).await? {
+            self.issue.wait_to_write().await;
             self.issue.edit_comment(id, &self.history(view)).await?;
-        }
-        if view.build.stop().is_some() {
-            self.delete_duplicates("stop").await?;
         }
         if let (None, Some(at)) = (view.build.next(), view.request.issue()) {
             // A later build of the same issue keeps its label.
@@ -135,12 +197,14 @@ impl Host for GitHubHost<'_> {
             return Ok(Some(url));
         }
         let title = self.services.redact(&report::pull_request_title(view));
-        Ok(Some(
-            self.held()
-                .await?
-                .open_pull_request(branch, base, &title, &self.postable(&report::pull_request(view)))
-                .await?,
-        ))
+        let body = self.postable(&report::pull_request(view));
+        match self.paced().await?.open_pull_request(branch, base, &title, &body).await {
+            // An earlier try landed after we looked. The next one finds it.
+            Err(error) if error.says("already exists") => {
+                Err(Fault::Later { why: error.to_string(), retry_after: None })
+            }
+            opened => Ok(Some(opened?)),
+        }
     }
 
     async fn announce_stop(&self, view: &View) -> Result<(), Fault> {
@@ -151,7 +215,7 @@ impl Host for GitHubHost<'_> {
         let marker = report::marker("stop", &self.key);
         if self.issue.find_comments(&marker).await?.is_empty() {
             let body = format!("{marker}\n{}", self.postable(&report::escalation(view)));
-            self.held().await?.add_comment(&body).await?;
+            self.add_comment(&body).await?;
         }
         Ok(())
     }
@@ -159,16 +223,17 @@ impl Host for GitHubHost<'_> {
     async fn show(&self, view: &View) -> Result<(), Fault> {
         let (trigger, progress) = (&self.services.settings.label, &self.services.settings.progress_label);
         if view.build.next().is_some() {
-            self.labelled
-                .get_or_try_init(|| async { Ok::<_, Fault>(self.held().await?.add_label(progress).await?) })
-                .await?;
-            return self.show_history(view).await;
+            let shown = self.show_progress(view).await;
+            // Work that cannot be delivered is not paid for.
+            if let (Err(Unwritten::GitHub(loss @ ApiError::Lost(_))), None) = (&shown, view.build.ending()) {
+                tracing::error!("the build is cancelled. {}", loss.explained());
+                self.held().await?;
+                self.services.store.append_input(self.hold.id, &Input::Cancel(Cancel::Interrupted)).await?;
+            }
+            return Ok(shown?);
         }
         // The labels come off even when comments are refused, as they are on a locked issue.
-        let mut shown = self.show_history(view).await;
-        if shown.is_ok() && self.hold.epoch > 1 {
-            shown = self.delete_duplicates("history").await.map(drop);
-        }
+        let shown = self.show_ending(view).await;
         if matches!(shown, Ok(()) | Err(Fault::Stop(_))) {
             self.held().await?.remove_label(progress).await?;
             // If a person took it off, any that is there now asks for a new build.
@@ -179,27 +244,14 @@ impl Host for GitHubHost<'_> {
         shown
     }
 
+    async fn ready_to_show(&self) {
+        if !self.has_room.load(Relaxed) {
+            self.issue.wait_for_spare_room().await;
+            self.has_room.store(true, Relaxed);
+        }
+    }
+
     fn activity(&self, line: &str) {
         tracing::debug!("{line}");
     }
-}
-
-/// Git gives every failure the same exit code, so only its words tell a refusal from an outage.
-fn transfer_fault(error: GitError, problem: &str) -> Fault {
-    let said = |words: &str| error.output.contains(words);
-    let remedy = if said("workflows") && said("permission") {
-        "The change touches `.github/workflows/`, which this App may not write. Make that part by hand."
-    } else if said("GH006") || said("GH013") || said("protected branch") || said("rule") || said("hook declined") {
-        "Let the App create branches under `agent/`: change the rule below, or add the App to its bypass list."
-    } else if said("error: 403") || said("not found") || said("archived") {
-        "Check that the App may write the contents of this repository, and that it is not archived."
-    } else if said("[remote rejected]") && !said("already exists") && !said("Internal Server Error") {
-        "Deal with the cause that GitHub gives below."
-    } else {
-        return Fault::Later {
-            why: error.to_string(),
-            retry_after: said("error: 429").then_some(Duration::from_secs(60)),
-        };
-    };
-    Fault::Stop(Stop::Undeliverable(Trouble::new(problem, remedy).with_output(error.output)))
 }

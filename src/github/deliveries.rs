@@ -1,0 +1,62 @@
+//! GitHub's record of the webhooks that it has sent.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::transport::{MAX_PAGES, PAGE_SIZE, escaped};
+use super::{Answer, App, Event};
+
+/// One try at a delivery. Its repeats have the same `guid`.
+#[derive(Deserialize)]
+pub struct Attempt {
+    id: u64,
+    pub guid: String,
+    delivered_at: Timestamp,
+    status_code: Option<i64>,
+    event: String,
+    action: Option<String>,
+}
+
+impl App {
+    /// One attempt for each delivery that may concern us and has never been accepted, oldest first.
+    pub async fn failed_deliveries(&self, since: Timestamp) -> Answer<Vec<Attempt>> {
+        let (mut failed, mut settled, mut cursor) = (Vec::new(), HashSet::new(), String::new());
+        // What lies beyond the last page is left to the sweep.
+        for _ in 0..MAX_PAGES {
+            let reply = self.get(&format!("/app/hook/deliveries?per_page={PAGE_SIZE}{cursor}")).await?;
+            let page: Vec<Attempt> = reply.json()?;
+            let is_last = page.last().is_none_or(|oldest| oldest.delivered_at < since);
+            for attempt in page.into_iter().filter(|it| Event::may_concern_us(&it.event, it.action.as_deref())) {
+                if matches!(attempt.status_code, Some(200..300)) {
+                    settled.insert(attempt.guid);
+                } else if attempt.delivered_at >= since {
+                    failed.push(attempt);
+                }
+            }
+            let next = reply.next.as_ref().and_then(|next| next.query_pairs().find(|(name, _)| name == "cursor"));
+            match next {
+                Some((_, next)) if !is_last => cursor = format!("&cursor={}", escaped(&next)),
+                _ => break,
+            }
+        }
+        Ok(failed.into_iter().rev().filter(|attempt| settled.insert(attempt.guid.clone())).collect())
+    }
+
+    /// `None` when it is not our business, or cannot be read.
+    pub async fn delivered_event(&self, attempt: &Attempt, trigger: &str) -> Answer<Option<Event>> {
+        #[derive(Deserialize)]
+        struct Delivery {
+            request: Request,
+        }
+        #[derive(Deserialize)]
+        struct Request {
+            payload: Option<Box<RawValue>>,
+        }
+        let delivery: Delivery = self.get(&format!("/app/hook/deliveries/{}", attempt.id)).await?.json()?;
+        let parse = |payload: Box<RawValue>| Event::parse(&attempt.event, payload.get().as_bytes(), trigger).ok()?;
+        Ok(delivery.request.payload.and_then(parse))
+    }
+}

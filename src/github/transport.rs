@@ -1,0 +1,80 @@
+//! One call to GitHub. octocrab signs and sends; the types and the retries are ours.
+
+use bytes::Bytes;
+use http::{HeaderValue, Method, StatusCode, header};
+use http_body_util::BodyExt;
+use octocrab::Octocrab;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::Url;
+
+use super::{Answer, ApiError};
+
+pub const PAGE_SIZE: usize = 100;
+pub const MAX_PAGES: usize = 100;
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+#[derive(Clone)]
+pub struct Reply {
+    body: Bytes,
+    etag: Option<HeaderValue>,
+    /// Only its query is used, so that no token goes to an address that a reply names.
+    pub next: Option<Url>,
+}
+
+impl Reply {
+    pub fn json<T: DeserializeOwned>(&self) -> Answer<T> {
+        serde_json::from_slice(&self.body)
+            .map_err(|error| ApiError::passing(format!("its reply cannot be read: {error}")))
+    }
+}
+
+/// `earlier` is the last reply to the same call. When it still holds, the call costs nothing of the rate limit.
+pub async fn send(
+    client: &Octocrab,
+    method: Method,
+    path: &str,
+    body: Option<&Value>,
+    earlier: Option<Reply>,
+) -> Answer<Reply> {
+    let mut head =
+        http::Request::builder().method(method).uri(path).header(header::ACCEPT, "application/vnd.github+json");
+    if let Some(etag) = earlier.as_ref().and_then(|earlier| earlier.etag.as_ref()) {
+        head = head.header(header::IF_NONE_MATCH, etag);
+    }
+    let request = client.build_request(head, body).map_err(ApiError::passing)?;
+    let (head, body) = client.execute(request).await.map_err(ApiError::passing)?.into_parts();
+    let body = body.collect().await.map_err(ApiError::passing)?.to_bytes();
+    if let Some(earlier) = earlier.filter(|_| head.status == StatusCode::NOT_MODIFIED) {
+        return Ok(earlier);
+    }
+    if !head.status.is_success() {
+        return Err(ApiError::from_reply(head.status, &head.headers, &body, jiff::Timestamp::now().as_second()));
+    }
+    let links = head.headers.get(header::LINK).and_then(|links| links.to_str().ok()).unwrap_or_default();
+    let next = links.split('<').find(|link| link.contains(r#"rel="next""#));
+    let next = next.and_then(|link| link.split_once('>')?.0.parse().ok());
+    Ok(Reply { body, etag: head.headers.get(header::ETAG).cloned(), next })
+}
+
+/// Every item of a list. `page` is given the query of one page, and tells whether another may follow.
+pub async fn all_pages<T, F>(page: impl Fn(String) -> F) -> Answer<Vec<T>>
+where
+    F: Future<Output = Answer<(Vec<T>, bool)>>,
+{
+    let mut items = Vec::new();
+    for number in 1..=MAX_PAGES {
+        let (more, has_next) = page(format!("per_page={PAGE_SIZE}&page={number}")).await?;
+        items.extend(more);
+        if !has_next {
+            return Ok(items);
+        }
+    }
+    Err(ApiError::TooLong)
+}
+
+/// For one segment of a path, or one value of a query.
+pub fn escaped(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}

@@ -1,0 +1,28 @@
+//! Why a fetch or a push failed.
+
+use std::time::Duration;
+
+use crate::build::{Stop, Trouble};
+use crate::git::GitError;
+use crate::worker::Fault;
+
+/// Git gives every failure the same exit code, so only its words tell a refusal from an outage. They include the
+/// names of the repository and the branch, so each phrase has something that no name can hold.
+pub fn transfer_fault(error: GitError, problem: &str) -> Fault {
+    let said = |phrases: &[&str]| phrases.iter().any(|phrase| error.output.contains(phrase));
+    let remedy = if said(&["or update workflow", "`workflows` permission"]) {
+        "The change touches `.github/workflows/`, which this App may not write. Make that part by hand."
+    } else if said(&["GH006:", "GH013:", "protected branch", "rule violations"]) {
+        "Let the App create branches under `agent/`: change the rule that GitHub names, or add the App to its bypass list."
+    } else if said(&["exists; cannot create", "directory file conflict"]) {
+        "Git cannot have both a branch and branches beneath its name. Rename the one that is in the way."
+    } else if said(&["error: 403", "' not found"]) && !said(&["rate limit"]) {
+        "Check that the App has the permission `contents: write` on this repository, and that it is not archived."
+    } else if said(&["[remote rejected]"]) && !said(&["already exists", "Internal Server Error"]) {
+        "Deal with the cause that GitHub gives."
+    } else {
+        let retry_after = said(&["error: 429", "rate limit"]).then_some(Duration::from_secs(60));
+        return Fault::Later { why: error.to_string(), retry_after };
+    };
+    Fault::Stop(Stop::Undeliverable(Trouble::new(problem, remedy).with_output(error.output)))
+}
