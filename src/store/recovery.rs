@@ -59,6 +59,8 @@ impl Store {
 
 #[cfg(test)]
 mod tests {
+    use std::num::NonZeroUsize;
+
     use super::*;
     use crate::brief::Origin;
     use crate::store::NewBuild;
@@ -66,7 +68,7 @@ mod tests {
     #[tokio::test]
     async fn a_labelling_stays_answered_after_its_delivery_is_pruned() {
         let dir = tempfile::tempdir().unwrap();
-        let store = Store::open(dir.path(), None).await.unwrap();
+        let store = Store::open(dir.path(), None, NonZeroUsize::MIN).await.unwrap();
         let issue = IssueRef { installation: 1, repository_id: 2, repository: "acme/shop".into(), number: 3 };
         let request = Request::new(Origin::Issue(issue.clone()), "Greet", "", Vec::new());
         let (labelled, day) = (now() - 40 * 24 * 3600, 24 * 3600);
