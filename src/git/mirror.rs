@@ -20,6 +20,11 @@ impl Mirror {
         let ready = mirror.dir.join("ready");
         if !ready.exists() {
             let _lock = mirror.lock().await?;
+            if ready.exists() {
+                return Ok(mirror);
+            }
+            // It may be half made, or half pruned.
+            crate::sandbox::remove_tree(&mirror.dir)?;
             std::fs::create_dir_all(&mirror.dir)?;
             mirror.git(&["init", "--quiet", "--bare", "--template="]).bytes().await?;
             std::fs::write(ready, "")?;

@@ -9,6 +9,7 @@ mod mirror;
 mod packs;
 mod work_tree;
 
+pub use attachments::Outage;
 pub use changes::Change;
 pub use command::{GitError, Remote};
 pub use commits::{Author, Planned};

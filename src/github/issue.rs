@@ -82,6 +82,13 @@ impl IssueState {
     }
 }
 
+impl Labelling {
+    /// Names it among the deliveries.
+    pub fn key(&self, at: &IssueRef) -> String {
+        format!("labelling-{}-{}-{}", at.repository_id, at.number, self.id)
+    }
+}
+
 impl Issue {
     pub(super) fn new(app: App, repository: Arc<Repository>, number: u64) -> Self {
         Self { app, repository, number }
@@ -132,6 +139,15 @@ impl Issue {
     /// Waits until they have room to spare, for a write that can be put off.
     pub async fn wait_for_spare_room(&self) {
         self.repository.place().await.installation.pace.spare().await;
+    }
+
+    /// Takes room for one write, if there is some to spare now.
+    pub async fn take_spare_room(&self) -> bool {
+        let has_room = self.repository.place().await.installation.pace.spare_now().await.is_ok();
+        if has_room {
+            self.wait_to_write().await;
+        }
+        has_room
     }
 
     pub async fn state(&self) -> Answer<IssueState> {

@@ -71,7 +71,7 @@ impl Intake {
             // Renaming another label puts this one on, with nobody to answer for it.
             None => Labelling { id: 0, by: None, at: state.updated_at, is_retitled_since: false },
         };
-        let key = format!("labelling-{}-{}-{}", at.repository_id, at.number, labelling.id);
+        let key = labelling.key(at);
         Ok(Some(Labelled { issue, state, labelling, key }))
     }
 
@@ -113,6 +113,23 @@ impl Intake {
             self.store.admit(NewBuild { request: &request, subject: &subject, delivery: Some(key) }).await?
         {
             tracing::info!(%build, "admitted");
+            self.acknowledge_wait(issue, &request).await?;
+        }
+        Ok(())
+    }
+
+    /// A build that must wait for a worker would show no sign of life until then.
+    async fn acknowledge_wait(&self, issue: &Issue, request: &Request) -> Result<(), Unfinished> {
+        let (Some(at), label) = (request.issue(), &self.settings.progress_label) else { return Ok(()) };
+        let room = self.settings.concurrency.min(self.settings.builds_per_repository).get() as u64;
+        if self.store.count_active_builds().await? <= room || !issue.take_spare_room().await {
+            return Ok(());
+        }
+        // The worker adds it too, so a failure here is no loss; but it may also have finished meanwhile.
+        issue.add_label(label).await.ok();
+        if self.store.active_build(&at.repository_key(), &at.number.to_string()).await?.is_none_or(|now| now.is_ending)
+        {
+            issue.remove_label(label).await.ok();
         }
         Ok(())
     }

@@ -89,9 +89,21 @@ impl Store {
             .await
     }
 
+    /// Notes that an outage holds the build up, and returns since when.
+    pub async fn stuck_since(&self, hold: Hold) -> Stores<i64> {
+        let note = "UPDATE builds SET stuck_since = COALESCE(stuck_since, $3) WHERE id = $1 AND epoch = $2 RETURNING stuck_since";
+        let noted: Option<(i64,)> = self.db.first(sql!(note, hold.id.0, hold.epoch, now())).await?;
+        Ok(noted.ok_or(StoreError::Fenced)?.0)
+    }
+
+    pub async fn count_active_builds(&self) -> Stores<u64> {
+        Ok(self.db.one::<(i64,)>(sql!("SELECT COUNT(*) FROM builds WHERE settled_at IS NULL")).await?.0.unsigned_abs())
+    }
+
     /// Stores the state, and with it the id of the last input that went into it.
     pub async fn save(&self, hold: Hold, build: &Build, last_input: Option<i64>) -> Stores<()> {
-        let save = "UPDATE builds SET state = $3, starts = 1, last_input = COALESCE($4, last_input)
+        let save = "UPDATE builds SET state = $3, starts = 1, stuck_since = NULL,
+                        last_input = COALESCE($4, last_input)
                     WHERE id = $1 AND epoch = $2";
         self.fenced(sql!(save, hold.id.0, hold.epoch, serde_json::to_string(build)?, Arg::Int(last_input))).await
     }

@@ -54,7 +54,7 @@ impl Store {
         match place.as_str() {
             "waiting" => return Ok(None),
             "resting" => return self.line_up(wake, &repository).await.map(|()| None),
-            "held" => tokio::time::sleep(SILENCE).await,
+            "held" => self.listen_for_pulse(wake.build, pulse).await?,
             _ => {}
         }
         // Not tried again: after an outage the holder must first get its chance to show that it lives.
@@ -65,6 +65,18 @@ impl Store {
             self.watch_over(wake).await?;
         }
         Ok(taken.map(|(epoch,)| Hold { id: wake.build, epoch }))
+    }
+
+    /// Ends when the pulse has moved, or has been silent for long enough. An outage starts the count again.
+    async fn listen_for_pulse(&self, build: BuildId, pulse: i64) -> Stores<()> {
+        let unmoved = sql!("UPDATE builds SET pulse = pulse WHERE id = $1 AND pulse = $2", build.0, pulse);
+        for _ in 0..SILENCE.as_secs() / PULSE.as_secs() {
+            tokio::time::sleep(PULSE).await;
+            if self.db.execute_once(unmoved.clone()).await? == 0 {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Leaves a wake-up in the queue for a build that someone else holds, in case that one dies.

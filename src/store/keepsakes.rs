@@ -9,7 +9,7 @@ use crate::build::BuildId;
 pub enum Keepsake<'a> {
     /// The git objects that a tree or a commit adds to the base.
     Pack(&'a str),
-    /// The tree of an implementer's turn that is under way: a line with its id, then its pack.
+    /// The implementer's newest tree: a line with its id, then its pack if the turn is still under way.
     Draft,
     /// The name of the implementer's copy. Any other copy, on any machine, is out of date.
     CopyName,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use apalis::prelude::{TaskBuilder, WorkerBuilder, WorkerBuilderExt};
+use apalis_core::backend::WorkerFilter;
 use apalis_core::backend::ext::BackendExt;
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
@@ -45,6 +46,32 @@ pub(super) async fn push(tx: &mut Tx, wake: Wake, due: i64) -> Stores<()> {
 }
 
 impl Store {
+    /// After a crash, new builds must not take the slots before the queue has given up on the dead worker.
+    async fn wait_for_orphans(&self) -> Stores<()> {
+        if self
+            .db
+            .first::<(i64,)>(sql!("SELECT id FROM builds WHERE place = 'held' AND settled_at IS NULL LIMIT 1"))
+            .await?
+            .is_none()
+        {
+            return Ok(());
+        }
+        let dead_after = HEARTBEAT * MISSED_HEARTBEATS as u32;
+        tokio::time::sleep(dead_after + POLL).await;
+        // On PostgreSQL, a worker does this as it starts.
+        if let Db::Sqlite(pool) = &self.db {
+            let requeued = apalis_sqlite::queries::reenqueue_orphaned(
+                pool,
+                dead_after.as_secs() as i64,
+                QUEUE,
+                &WorkerFilter::None,
+            )
+            .await;
+            requeued.map_err(|error| sqlx::Error::Protocol(error.to_string()))?;
+        }
+        Ok(())
+    }
+
     /// One build slot: handles wake-ups one at a time. After `shutdown` it returns when its handler has.
     pub async fn serve_queue<F>(
         &self,
@@ -53,6 +80,9 @@ impl Store {
     ) where
         F: Future<Output = anyhow::Result<()>> + Send + 'static,
     {
+        if let Some(Err(error)) = shutdown.run_until_cancelled(self.wait_for_orphans()).await {
+            tracing::warn!("{error}");
+        }
         while !shutdown.is_cancelled() {
             // A worker that reuses a name strands that name's job.
             let name = uuid::Uuid::new_v4().simple().to_string();

@@ -25,6 +25,9 @@ type Probation = Option<OwnedMutexGuard<()>>;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const OUTAGE_REST: Duration = Duration::from_secs(30);
 
+/// What fails for longer than this is not passing.
+const LONGEST_OUTAGE_HOURS: i64 = 6;
+
 /// Why the loop ends before the build does.
 enum Leave {
     Until(i64),
@@ -177,6 +180,11 @@ impl Workshop<'_> {
             Err(Fault::Stop(stop)) => Ok(Err(stop)),
             Err(Fault::Store(error)) => Err(error.into()),
             Err(Fault::Later { why, retry_after }) => {
+                if now() - self.services.store.stuck_since(self.hold).await? > LONGEST_OUTAGE_HOURS * 3600 {
+                    let problem = format!("The same step has kept failing for {LONGEST_OUTAGE_HOURS} hours.");
+                    let trouble = Trouble::new(problem, "The operator should deal with the cause above.");
+                    return Ok(Err(Stop::Environment(trouble.with_output(why))));
+                }
                 let rest = retry_after.unwrap_or(OUTAGE_REST).as_secs() + 1;
                 tracing::warn!("{why}; trying again in {rest} s");
                 Err(Leave::Until(now().saturating_add_unsigned(rest)))

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::build::{Stop, Trouble};
+use crate::git::Outage;
 use crate::github::ApiError;
 use crate::store::StoreError;
 
@@ -39,10 +40,15 @@ impl From<Trouble> for Fault {
     }
 }
 
+/// Other programs say so only in words.
+pub fn is_disk_full(error: &anyhow::Error) -> bool {
+    format!("{error:#}").contains("No space left on device")
+}
+
 impl From<anyhow::Error> for Fault {
     fn from(error: anyhow::Error) -> Self {
         let why = format!("{error:#}");
-        if why.contains("No space left on device") {
+        if is_disk_full(&error) || error.is::<Outage>() {
             return Self::Later { why, retry_after: Some(Duration::from_secs(30)) };
         }
         let remedy = "The operator should check the machine that runs agent-build, and its log.";

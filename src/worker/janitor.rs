@@ -68,6 +68,7 @@ impl Services {
         }
         caches.sort_by_key(|cache| cache.unused_for);
         let mut room = retention.cache_mb.saturating_mul(MB);
+        let mut cluttered = Vec::new();
         for cache in caches {
             let is_wanted = cache.unused_for < DAY * retention.days && cache.bytes <= room;
             let unused = Lock::try_acquire(&use_marker(&cache.dir))?;
@@ -76,12 +77,20 @@ impl Services {
                 for marker in ["ready", "ready.json"] {
                     std::fs::remove_file(cache.dir.join(marker)).ok();
                 }
-                remove(cache.dir).await?;
+                if let Err(error) = remove(cache.dir).await {
+                    tracing::warn!("a cache cannot be removed: {error:#}");
+                }
                 continue;
             }
             room = room.saturating_sub(cache.bytes);
-            if unused.is_some() && entries(&cache.dir.join("objects/pack")).len() > MAX_PACK_FILES {
-                Mirror::open(cache.dir).await?.collect_garbage(retention.days).await?;
+            if entries(&cache.dir.join("objects/pack")).len() > MAX_PACK_FILES {
+                cluttered.push(cache.dir);
+            }
+        }
+        // Last, since it needs room to work in.
+        for dir in cluttered {
+            if let Some(_unused) = Lock::try_acquire(&use_marker(&dir))? {
+                Mirror::open(dir).await?.collect_garbage(retention.days).await?;
             }
         }
         Ok(())

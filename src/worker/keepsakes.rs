@@ -69,24 +69,28 @@ impl Workshop<'_> {
         Ok(())
     }
 
-    /// The tree that a turn left before it was cut off.
+    /// The implementer's newest tree, which the build's state may not have yet.
     pub async fn draft(&self, mirror: &Mirror) -> Result<Option<TreeId>, Fault> {
         let draft = self.services.store.kept(self.hold.id, Keepsake::Draft).await?.unwrap_or_default();
         let Some(end) = draft.iter().position(|byte| *byte == b'\n') else { return Ok(None) };
-        mirror.unpack(&draft[end + 1..]).await?;
+        if let pack @ [_, ..] = &draft[end + 1..] {
+            mirror.unpack(pack).await?;
+        }
         Ok(Some(TreeId(String::from_utf8_lossy(&draft[..end]).into())))
     }
 
-    pub async fn keep_session_files(&self, site: &Site<'_>, space: &Space, seat: &str) -> Result<(), Fault> {
-        // An overlay cannot be mounted twice, but all that the agent wrote is in its upper part.
-        let written = Space::at(space.dir().into())?;
-        let results = site.sandbox.enter(&written)?.own_script(SAVE_SESSION, &[]).await?;
-        let archive = results.path().join("session");
-        if archive.metadata().is_ok_and(|file| file.len() <= MAX_SESSION_BYTES) {
-            let content = std::fs::read(archive).map_err(anyhow::Error::from)?;
-            self.services.store.keep(self.hold, Keepsake::SessionFiles { seat }, content).await?;
-        }
-        Ok(())
+    /// `pack` is empty when the tree's objects are kept already.
+    pub async fn keep_draft(&self, tree: &TreeId, pack: Vec<u8>) -> Result<(), Fault> {
+        Ok(self
+            .services
+            .store
+            .keep(self.hold, Keepsake::Draft, [format!("{tree}\n").into_bytes(), pack].concat())
+            .await?)
+    }
+
+    pub async fn keep_session(&self, seat: &str, files: Option<Vec<u8>>) -> Result<(), Fault> {
+        let Some(files) = files else { return Ok(()) };
+        Ok(self.services.store.keep(self.hold, Keepsake::SessionFiles { seat }, files).await?)
     }
 
     /// A session that cannot be restored is lost, and the agent starts afresh.
@@ -122,16 +126,22 @@ impl Workshop<'_> {
     }
 
     async fn checkpoint(&self, site: &Site<'_>, space: &Space, seat: &str, tree: Option<&TreeId>) -> Result<(), Fault> {
-        // The session goes first, so that it never tells of edits that the tree lacks.
-        self.keep_session_files(site, space, seat).await?;
-        let Some(before) = tree else { return Ok(()) };
-        let tree = site.snapshot(space, before, Vec::new()).await?.tree;
-        if let Some(pack) = self.pack(&site.mirror, &tree.0).await? {
-            self.services
-                .store
-                .keep(self.hold, Keepsake::Draft, [format!("{tree}\n").into_bytes(), pack].concat())
-                .await?;
+        // Taken first and stored last, so that it never tells of edits that the stored tree lacks.
+        let session = session_files(site, space).await?;
+        if let Some(before) = tree {
+            let tree = site.snapshot(space, before, Vec::new()).await?.tree;
+            let Some(pack) = self.pack(&site.mirror, &tree.0).await? else { return Ok(()) };
+            self.keep_draft(&tree, pack).await?;
         }
-        Ok(())
+        self.keep_session(seat, session).await
     }
+}
+
+pub async fn session_files(site: &Site<'_>, space: &Space) -> anyhow::Result<Option<Vec<u8>>> {
+    // An overlay cannot be mounted twice, but all that the agent wrote is in its upper part.
+    let written = Space::at(space.dir().into())?;
+    let results = site.sandbox.enter(&written)?.own_script(SAVE_SESSION, &[]).await?;
+    let archive = Some(results.path().join("session"));
+    let archive = archive.filter(|file| file.metadata().is_ok_and(|file| file.len() <= MAX_SESSION_BYTES));
+    Ok(archive.map(std::fs::read).transpose()?)
 }

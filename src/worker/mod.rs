@@ -37,7 +37,7 @@ use crate::github::App;
 use crate::lock::Lock;
 use crate::proxy::Prices;
 use crate::sandbox::Machine;
-use crate::store::{Store, StoreError, Wake};
+use crate::store::{Hold, Store, StoreError, Wake};
 
 /// What all builds of a process share.
 pub struct Services {
@@ -97,14 +97,26 @@ pub async fn work(services: Arc<Services>, app: App, wake: Wake, shutdown: Cance
     };
     match worked {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => {
-            // A write that was on its way when this worker stalled may have landed since.
-            let (shop, build) = Workshop::open(&services, &host, store.load(hold).await?);
-            if let Err(fault) = host.tidy(&shop.view(&build).await?).await {
+            if let Err(fault) = tidy_up(&services, &host, hold).await {
                 span.in_scope(|| tracing::warn!("a stray comment may be left: {fault:?}"));
             }
             span.in_scope(|| tracing::warn!("gave the build up: {error}"));
             Ok(store.watch_over(wake).await?)
         }
         worked => worked,
+    }
+}
+
+/// A write that was on its way when this worker stalled may have landed since. Nothing fences the tidying itself,
+/// so it is repeated until the build has stood still through it.
+async fn tidy_up(services: &Services, host: &GitHubHost<'_>, hold: Hold) -> Result<(), Fault> {
+    let mut tidied = None;
+    loop {
+        let (shop, build) = Workshop::open(services, host, services.store.load(hold).await?);
+        if tidied.as_ref() == Some(&build) {
+            return Ok(());
+        }
+        host.tidy(&shop.view(&build).await?).await?;
+        tidied = Some(build);
     }
 }

@@ -135,16 +135,15 @@ impl<'a> Site<'a> {
 
     /// A clean copy of `tree` that is thrown away, or that is made in `kept`. Its set-up may have failed.
     pub async fn copy(&self, tree: &TreeId, kept: Option<Space>) -> Result<(Space, Ran)> {
-        let (space, base_setup) = if self.sandbox.has_fixed_path() {
-            let (prepared, setup) = self.prepared_base().await?;
-            let space = match kept {
-                // In an overlay, directories cannot be renamed, which an implementer may need.
-                Some(space) => space.fill_from(&prepared).await.map(|()| space)?,
-                None => self.sandbox.throwaway(&prepared).await?,
-            };
-            (space, Some(setup))
-        } else {
-            (kept.map_or_else(|| Space::temporary(&self.sandbox.scratch), Ok)?, None)
+        let (prepared, base_setup) =
+            if self.sandbox.has_fixed_path() { Some(self.prepared_base().await?) } else { None }.unzip();
+        // A base whose set-up failed is made again by whoever comes next, so nothing may stand on it.
+        let prepared = prepared.filter(|_| base_setup.as_ref().is_some_and(Ran::passed));
+        let space = match (&prepared, kept) {
+            // In an overlay, directories cannot be renamed, which an implementer may need.
+            (Some(prepared), Some(space)) => space.fill_from(prepared).await.map(|()| space)?,
+            (Some(prepared), None) => self.sandbox.throwaway(prepared).await?,
+            (None, kept) => kept.map_or_else(|| Space::temporary(&self.sandbox.scratch), Ok)?,
         };
         let (commit, code) = if *tree == self.base.tree {
             (self.base.commit.clone(), Code::Base)
@@ -152,7 +151,12 @@ impl<'a> Site<'a> {
             (self.mirror.commit(tree, &self.base.commit, "The change\n", &Author::local()).await?, Code::Agents)
         };
         let setup = match base_setup {
-            Some(setup) if code == Code::Base => setup,
+            Some(setup) if code == Code::Base => {
+                if prepared.is_none() {
+                    self.work_tree(&space).check_out(&commit, Leftovers::Keep).await?;
+                }
+                setup
+            }
             Some(setup) if setup.passed() && !self.affects_setup(tree).await? => {
                 self.work_tree(&space).check_out(&commit, Leftovers::Keep).await?;
                 Ran::default()

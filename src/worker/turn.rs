@@ -3,7 +3,8 @@
 use tokio_util::sync::CancellationToken;
 
 use super::check::broken_environment;
-use super::keepsakes::seat;
+use super::fault::is_disk_full;
+use super::keepsakes::{seat, session_files};
 use super::launch::{Launched, Program};
 use super::workshop::Workshop;
 use super::{Fault, Site};
@@ -13,6 +14,7 @@ use crate::git::GitError;
 use crate::sandbox::Space;
 use crate::store::Keepsake;
 
+const ROOM_POLL: std::time::Duration = std::time::Duration::from_secs(2);
 const MAX_DIFF_BYTES: u64 = 300 * 1024;
 
 /// Where the implementer's copy is, in the build's directory.
@@ -47,23 +49,44 @@ impl Workshop<'_> {
         };
         let (result, ()) = tokio::join!(converse, self.keep_checkpoints(site, &space, &seat, tree, &over));
         let result = result?;
-        if (tree.is_some() || matches!(result, TurnResult::Interrupted | TurnResult::Parked(_)))
-            && let Err(fault) = self.keep_session_files(site, &space, &seat).await
+        let is_unfinished = matches!(result, TurnResult::Interrupted | TurnResult::Parked(_));
+        let outcome = match tree {
+            Some(tree) => self.keep_work(site, &space, (build, tree), result, interrupt).await?,
+            None => Outcome::Turn { work: None, result },
+        };
+        // After the tree, so that a stored session never tells of edits that the stored tree lacks.
+        if (tree.is_some() || is_unfinished)
+            && let Err(fault) = async { self.keep_session(&seat, session_files(site, &space).await?).await }.await
         {
             tracing::warn!("the session is kept on this machine only: {fault:?}");
         }
-        let Some(tree) = tree else { return untouched(result) };
+        Ok(outcome)
+    }
 
-        match site.snapshot(&space, tree, named_paths(build, &result)).await {
+    async fn keep_work(
+        &self,
+        site: &Site<'_>,
+        space: &Space,
+        (build, before): (&Build, &TreeId),
+        result: TurnResult,
+        interrupt: &CancellationToken,
+    ) -> Result<Outcome, Fault> {
+        // The result was paid for, so it is worth waiting with.
+        while site.ensure_room().is_err() && !interrupt.is_cancelled() {
+            tokio::time::sleep(ROOM_POLL).await;
+        }
+        match site.snapshot(space, before, named_paths(build, &result)).await {
             Ok(work) => {
                 self.keep_objects(&site.mirror, &work.tree.0).await?;
-                self.services.store.keep(self.hold, Keepsake::Draft, "").await?;
+                self.keep_draft(&work.tree, Vec::new()).await?;
                 Ok(Outcome::Turn { work: Some(work), result })
             }
-            Err(error) if error.is::<GitError>() => {
-                site.ensure_room()?;
+            Err(error) if error.is::<GitError>() && !is_disk_full(&error) => {
                 let failed = TurnResult::Failed(format!("git cannot store the work tree: {error:#}"));
-                untouched(if matches!(result, TurnResult::Report(_)) { failed } else { result })
+                Ok(Outcome::Turn {
+                    work: None,
+                    result: if matches!(result, TurnResult::Report(_)) { failed } else { result },
+                })
             }
             Err(error) => Err(error.into()),
         }

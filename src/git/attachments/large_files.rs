@@ -11,6 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::Outage;
 use crate::brief::{Attached, Attachments};
 use crate::build::TreeId;
 use crate::git::command::{Git, fields};
@@ -94,6 +95,12 @@ impl Mirror {
                 None => self.copy_from_checkout(Path::new(&remote.url), batch).await,
             };
             if let Err(error) = fetched {
+                let is_passing = |error: &reqwest::Error| {
+                    !error.is_decode() && error.status().is_none_or(|status| status.is_server_error() || status == 429)
+                };
+                if error.downcast_ref().is_some_and(is_passing) {
+                    return Err(Outage(format!("Git LFS: {error:#}")).into());
+                }
                 tracing::warn!("files in Git LFS cannot be fetched: {error:#}");
             }
         }

@@ -9,12 +9,17 @@ use super::{Mirror, Remote};
 use crate::brief::Attachments;
 use crate::build::TreeId;
 
+/// An attachment may well be there, but cannot be fetched for now.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Outage(String);
+
 impl Mirror {
     pub async fn has_attachments(&self, tree: &TreeId) -> bool {
         self.has(&format!("{tree}:.gitmodules")).await || self.uses_lfs(tree).await
     }
 
-    /// What cannot be had is listed as missing: a repository's tests often do without it.
+    /// What is not there to be had is listed as missing: a repository's tests often do without it.
     pub async fn attach(&self, remote: &Remote, tree: &TreeId) -> Result<Attachments> {
         let mut attachments = Attachments::default();
         self.attach_submodules(remote, tree, &mut attachments).await?;

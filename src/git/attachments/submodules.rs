@@ -7,12 +7,17 @@ use std::path::Path;
 use anyhow::Result;
 use url::Url;
 
+use super::Outage;
 use crate::brief::{Attached, Attachments};
 use crate::build::TreeId;
 use crate::git::command::fields;
 use crate::git::{Mirror, Remote};
 
 const MAX_SUBMODULES: usize = 200;
+
+/// How git says that a repository or a commit is private or gone.
+const REFUSALS: [&str; 6] =
+    ["not found", "not our ref", "error: 403", "error: 404", "Authentication failed", "could not read Username"];
 
 impl Mirror {
     pub(super) async fn attach_submodules(
@@ -37,7 +42,7 @@ impl Mirror {
                     Some(url)
                         if self
                             .fetch_commit(&Remote { url: url.clone(), token: remote.token.clone() }, &entry.id)
-                            .await =>
+                            .await? =>
                     {
                         parents.push_back((format!("{path}/"), entry.id.clone(), url));
                         found.submodules.push(Attached { path, id: entry.id });
@@ -66,12 +71,20 @@ impl Mirror {
         settings.iter().filter_map(url_of).collect()
     }
 
-    async fn fetch_commit(&self, remote: &Remote, commit: &str) -> bool {
+    async fn fetch_commit(&self, remote: &Remote, commit: &str) -> Result<bool, Outage> {
         let name = format!("refs/submodules/{commit}");
         let refspec = format!("{commit}:{name}");
         let fetch =
             ["fetch", "--quiet", "--no-tags", "--update-shallow", "--no-write-fetch-head", "--", &remote.url, &refspec];
-        self.has(&name).await || self.git(&fetch).signed_in(remote).bytes().await.is_ok()
+        if self.has(&name).await {
+            return Ok(true);
+        }
+        match self.git(&fetch).signed_in(remote).bytes().await {
+            Err(error) if remote.token.is_some() && !REFUSALS.iter().any(|words| error.output.contains(words)) => {
+                Err(Outage(error.to_string()))
+            }
+            fetched => Ok(fetched.is_ok()),
+        }
     }
 }
 

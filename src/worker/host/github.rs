@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, OnceCell};
 use self::transfer::transfer_fault;
 use super::Host;
 use crate::build::{Cancel, CommitId, Input, Stop, Trouble};
-use crate::git::{Author, Mirror};
+use crate::git::{Author, Mirror, Remote};
 use crate::github::{ApiError, Issue};
 use crate::report::{self, View};
 use crate::store::{Hold, StoreError, Stored};
@@ -27,6 +27,8 @@ pub struct GitHubHost<'a> {
     has_room: AtomicBool,
     /// An earlier worker's comment, or one that seemed to fail, may land after we have looked for it.
     may_have_duplicates: AtomicBool,
+    /// An earlier worker may have taken the labels off already.
+    had_ended: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +59,7 @@ impl<'a> GitHubHost<'a> {
             shown: Mutex::default(),
             has_room: AtomicBool::new(false),
             may_have_duplicates: AtomicBool::new(stored.hold.epoch > 1),
+            had_ended: stored.build.next().is_none(),
         }
     }
 
@@ -127,6 +130,16 @@ impl<'a> GitHubHost<'a> {
         Ok(())
     }
 
+    /// Whether the label that is there now asks for a new build.
+    async fn is_labelled_anew(&self, view: &View) -> Result<bool, Fault> {
+        if view.build.stop() == Some(&Stop::Cancelled(Cancel::LabelRemoved)) {
+            return Ok(true);
+        }
+        let Some(at) = view.request.issue().filter(|_| self.had_ended) else { return Ok(false) };
+        let Some(labelling) = self.issue.labelling(&self.services.settings.label).await? else { return Ok(false) };
+        Ok(!self.services.store.is_answered(&labelling.key(at), at, labelling.at.as_second()).await?)
+    }
+
     /// Returns the history comment that is left.
     async fn delete_duplicates(&self, view: &View) -> Result<Option<u64>, Fault> {
         if view.build.stop().is_some() {
@@ -176,7 +189,7 @@ impl Host for GitHubHost<'_> {
         }
     }
 
-    async fn remote(&self) -> Result<crate::git::Remote, Fault> {
+    async fn remote(&self) -> Result<Remote, Fault> {
         Ok(self.issue.remote().await?)
     }
 
@@ -236,8 +249,7 @@ impl Host for GitHubHost<'_> {
         let shown = self.show_ending(view).await;
         if matches!(shown, Ok(()) | Err(Fault::Stop(_))) {
             self.held().await?.remove_label(progress).await?;
-            // If a person took it off, any that is there now asks for a new build.
-            if view.build.stop() != Some(&Stop::Cancelled(Cancel::LabelRemoved)) {
+            if !self.is_labelled_anew(view).await? {
                 self.held().await?.remove_label(trigger).await?;
             }
         }

@@ -2,6 +2,7 @@
 
 use rustix::process::Signal;
 use serde_json::json;
+use stand_ins::github::{Fault, GIT_PUSH, Hold};
 use stand_ins::model::{self, Cli, Move};
 use stand_ins::postgres::Postgres;
 
@@ -86,4 +87,59 @@ async fn a_build_that_keeps_killing_its_worker_is_escalated_and_its_neighbour_is
     world.settled(&neighbour).await;
     assert_has(&world.escalation(&poison), "The worker died 4 times in a row");
     assert_eq!((turns(true), world.pull_request().title.as_str()), (4, TITLE));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn after_a_crash_the_interrupted_build_goes_before_those_that_wait() {
+    let (world, pause) = (World::new().await, Pause::new());
+    world.set("concurrency", json!(1)).agents.script("implementer", [delivers(GOOD_EDIT).paused(&pause)]);
+    let (first, second) = (world.open_issue("First", SPEC).await, world.open_issue("Second", SPEC).await);
+    world.label(&first).await;
+    pause.reached().await;
+    world.label(&second).await;
+    eventually("a sign of life", || world.github.labels(&second).contains(&"in-progress".into()).then_some(())).await;
+
+    world.stop_service(Signal::KILL).await;
+    pause.release();
+    world.serve().await;
+    world.settled(&second).await;
+
+    let titles: Vec<String> = world.github.pull_requests(REPO).into_iter().map(|pull| pull.title).collect();
+    assert_eq!(titles, ["First", "Second"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_label_added_while_the_last_build_was_down_at_its_very_end_starts_a_new_one() {
+    let (world, hold) = (World::new().await, Hold::new());
+    let issue = world.open_issue(TITLE, SPEC).await;
+    world.github.intercept("DELETE", LABEL, 1, Fault::pass());
+    world.github.intercept("DELETE", LABEL, 1, Fault::hold_after(&hold));
+    world.label(&issue).await;
+    hold.reached().await;
+    world.stop_service(Signal::KILL).await;
+    hold.discard().await;
+
+    world.serve().await;
+    world.label(&issue).await;
+
+    eventually("a second pull request", || (world.github.pull_requests(REPO).len() == 2).then_some(())).await;
+    world.settled(&issue).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_outage_that_never_ends_is_escalated_with_its_cause() {
+    let (world, hold) = (World::new().await, Hold::new());
+    let issue = world.open_issue(TITLE, SPEC).await;
+    world.github.intercept("POST", GIT_PUSH, 1, Fault::hold_before(&hold));
+    world.github.intercept("POST", GIT_PUSH, 100, Fault::before(502));
+    world.label(&issue).await;
+    hold.reached().await;
+
+    number(&world, None, "UPDATE builds SET stuck_since = unixepoch() - 7 * 3600 RETURNING id").await;
+    hold.discard().await;
+
+    world.settled(&issue).await;
+    assert_has(&world.escalation(&issue), "kept failing for 6 hours");
+    assert_has(&world.escalation(&issue), "502");
+    assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
 }

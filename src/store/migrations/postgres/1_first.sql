@@ -24,6 +24,7 @@ CREATE TABLE builds (
     place TEXT NOT NULL, -- waiting (for a slot), queued, held, resting, local or settled
     pulse BIGINT NOT NULL DEFAULT 0, -- rises while its holder lives
     starts BIGINT NOT NULL DEFAULT 0, -- since the last progress
+    stuck_since BIGINT, -- when an outage first kept it from progress
     last_input BIGINT NOT NULL DEFAULT 0,
     comment_id BIGINT,
     created_at BIGINT NOT NULL,
