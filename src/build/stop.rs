@@ -79,6 +79,8 @@ pub enum Cancel {
     LabelRemoved,
     IssueClosed,
     Interrupted,
+    /// The issue or its repository is gone, or closed to the App.
+    AccessLost,
 }
 
 impl Stop {

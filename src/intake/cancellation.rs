@@ -21,7 +21,7 @@ impl Intake {
             Ok(_) => return Ok(()),
             Err(loss @ ApiError::Lost(_)) => {
                 tracing::error!(%build, "the build is cancelled. {}", loss.explained());
-                Cancel::Interrupted
+                Cancel::AccessLost
             }
             Err(error) => return Err(error.into()),
         };

@@ -34,6 +34,7 @@ pub fn title(stop: &Stop) -> String {
         Stop::NeedsSpec { .. } => return "Waiting for answers".into(),
         Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
         Stop::Cancelled(Cancel::IssueClosed) => return "Cancelled: the issue was closed".into(),
+        Stop::Cancelled(Cancel::AccessLost) => return "Cancelled: the App lost access to this issue".into(),
         Stop::Cancelled(Cancel::Interrupted) => return "Cancelled".into(),
         Stop::AgentFailed { role, .. } => return format!("Stopped: the {role} gave no usable report"),
         Stop::Config { .. } => "the repository's settings cannot be read",

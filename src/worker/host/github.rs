@@ -241,7 +241,7 @@ impl Host for GitHubHost<'_> {
             if let (Err(Unwritten::GitHub(loss @ ApiError::Lost(_))), None) = (&shown, view.build.ending()) {
                 tracing::error!("the build is cancelled. {}", loss.explained());
                 self.held().await?;
-                self.services.store.append_input(self.hold.id, &Input::Cancel(Cancel::Interrupted)).await?;
+                self.services.store.append_input(self.hold.id, &Input::Cancel(Cancel::AccessLost)).await?;
             }
             return Ok(shown?);
         }

@@ -54,7 +54,8 @@ async fn edits_then_resumes_then_starts_afresh_when_its_session_is_lost(kind: Ki
         1 => objects(&["The README is too short"]),
         2 => {
             let build = only(builds.read_dir().unwrap().collect()).unwrap();
-            let home = build.path().join("implementer/root/home");
+            let copy = only(build.path().join("implementer").read_dir().unwrap().collect()).unwrap();
+            let home = copy.path().join("root/home");
             std::fs::remove_dir_all(&home).unwrap();
             std::fs::create_dir(&home).unwrap();
             objects(&["An example is missing"])

@@ -47,7 +47,7 @@ impl Machine {
         // A version manager's `node` may be a script that needs the rest of PATH.
         let node = Command::new("node").args(["-p", "process.execPath"]).output().unwrap().stdout;
         symlink(String::from_utf8(node).unwrap().trim(), machine.place("bin/node")).unwrap();
-        for name in ["git", "bwrap", "cc", "claude", "curl", "make", "python3", "git-lfs", "shellcheck"] {
+        for name in ["git", "bwrap", "cc", "claude", "curl", "make", "python3", "shellcheck"] {
             machine.program(&format!("bin/{name}"), "true");
         }
         machine.program("bin/rustc", "echo rustc 1.100.0").program("bin/cargo", CARGO).program("bin/npm", NPM);
@@ -178,9 +178,9 @@ fn the_demo_gets_no_key_of_the_callers() {
 
 #[test]
 fn the_test_script_installs_its_tools_and_passes_on_its_arguments() {
-    let ran = Machine::new().without("git-lfs").run(&["tests/run", "--test", "stories", "github::"]);
+    let ran = Machine::new().without("shellcheck").run(&["tests/run", "--test", "stories", "github::"]);
 
-    assert_has(&ran.stderr, "git-lfs\n");
+    assert_has(&ran.stderr, "shellcheck\n");
     assert_has(&ran.stderr, "--include=dev");
     assert_eq!(ran.stdout, "cargo test --locked --workspace --no-fail-fast --test stories github::\n");
 }

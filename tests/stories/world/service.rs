@@ -61,8 +61,14 @@ impl World {
         if let Some(service) = &*self.service.lock().unwrap() {
             return service.url.clone();
         }
+        let is_first_start = !self.path("published").exists();
         self.publish();
-        self.adopt(Service::start(self.command(&["serve"])).await)
+        let url = self.adopt(Service::start(self.command(&["serve"])).await);
+        // Or the service's own look for missed events could meet what a story has prepared for a build.
+        if is_first_start {
+            eventually("the first sweep", || self.log().contains("checked for missed events").then_some(())).await;
+        }
+        url
     }
 
     /// Takes `service` as this world's `serve`.
