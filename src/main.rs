@@ -9,6 +9,7 @@ mod github;
 mod intake;
 mod lock;
 mod money;
+mod proof;
 mod proxy;
 mod report;
 mod sandbox;

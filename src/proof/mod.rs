@@ -1,0 +1,4 @@
+//! What a green gate cannot show. Nothing here runs anything.
+
+pub mod sources;
+pub mod weakened;

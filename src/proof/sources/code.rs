@@ -1,0 +1,246 @@
+//! Tokens with their brackets matched and their statements ended, alike for every language.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use super::lexer::{Class, Token, lex};
+use super::paths::{Language, among};
+
+/// Deeper brackets and blocks are plain signs. This bounds all recursion over code, and how often a token is visited.
+const MAX_DEPTH: usize = 48;
+const MAX_EXCERPT_CHARS: usize = 120;
+
+/// A range of token indexes.
+pub type Span = Range<usize>;
+
+/// The same for two pieces of code that differ only in formatting and comments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Shape(u64);
+
+impl Shape {
+    pub fn of<T: Hash>(parts: impl IntoIterator<Item = T>) -> Self {
+        let mut hasher = DefaultHasher::new();
+        parts.into_iter().for_each(|part| part.hash(&mut hasher));
+        Self(hasher.finish())
+    }
+}
+
+pub struct Code<'a> {
+    pub text: &'a str,
+    pub language: Language,
+    pub tokens: Vec<Token<'a>>,
+    pub comments: Vec<Token<'a>>,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(text: &'a str, language: Language) -> Self {
+        let (comments, raw) = lex(text, language).into_iter().partition(|token| token.class == Class::Comment);
+        let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new() };
+        Vec::into_iter(raw).for_each(|token| nesting.add(token));
+        while !nesting.open.is_empty() {
+            nesting.imply(Class::Close, "}");
+        }
+        let mut code = Self { text, language, tokens: nesting.tokens, comments };
+        (0..code.tokens.len()).for_each(|at| code.mark_layout(at));
+        code
+    }
+
+    pub fn all(&self) -> Span {
+        0..self.tokens.len()
+    }
+
+    /// The token's text; empty out of range.
+    pub fn at(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| &token.text)
+    }
+
+    pub fn before(&self, at: usize) -> &str {
+        self.at(at.wrapping_sub(1))
+    }
+
+    pub fn is(&self, at: usize, class: Class) -> bool {
+        self.tokens.get(at).is_some_and(|token| token.class == class)
+    }
+
+    pub fn reads(&self, at: usize, texts: &[&str]) -> bool {
+        texts.iter().enumerate().all(|(offset, text)| self.at(at + offset) == *text)
+    }
+
+    pub fn line(&self, at: usize) -> u32 {
+        self.tokens.get(at).map_or(1, |token| token.line)
+    }
+
+    /// The index after this token, or after the whole group that it opens.
+    pub fn past(&self, at: usize) -> usize {
+        self.tokens.get(at).map_or(at, |token| token.partner.max(at)) + 1
+    }
+
+    pub fn inside(&self, open: usize) -> Span {
+        open + 1..(self.past(open) - 1).max(open + 1)
+    }
+
+    /// The tokens of a span that no bracket within it encloses; a group is given by its opening.
+    pub fn level(&self, span: Span) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(span.start), |&at| Some(self.past(at))).take_while(move |&at| at < span.end)
+    }
+
+    pub fn find(&self, span: Span, texts: &str) -> Option<usize> {
+        self.level(span).find(|&at| among(self.at(at), texts))
+    }
+
+    pub fn mentions(&self, mut span: Span, texts: &str) -> bool {
+        span.any(|at| among(self.at(at), texts))
+    }
+
+    /// The pieces between separators, without empty ones.
+    pub fn split(&self, span: Span, separators: &str) -> Vec<Span> {
+        let cuts = self.level(span.clone()).filter(|&at| among(self.at(at), separators)).chain([span.end]);
+        let mut start = span.start;
+        cuts.map(|cut| std::mem::replace(&mut start, cut + 1)..cut).filter(|piece| !piece.is_empty()).collect()
+    }
+
+    /// The tokens that carry meaning.
+    pub fn solid(&self, span: impl IntoIterator<Item = usize>) -> impl Iterator<Item = &Token<'a>> {
+        span.into_iter().filter_map(|at| self.tokens.get(at)).filter(|token| !token.is_layout)
+    }
+
+    pub fn words(&self, span: Span) -> impl Iterator<Item = &str> {
+        self.solid(span).filter(|token| token.class == Class::Word).map(|token| &*token.text)
+    }
+
+    pub fn shape(&self, span: impl IntoIterator<Item = usize>) -> Shape {
+        Shape::of(self.solid(span).map(|token| &token.text))
+    }
+
+    pub fn bytes(&self, span: Span) -> Range<usize> {
+        match self.tokens.get(span) {
+            Some([first, .., last]) => first.bytes.start..last.bytes.end,
+            Some([only]) => only.bytes.clone(),
+            _ => 0..0,
+        }
+    }
+
+    pub fn excerpt(&self, span: Span) -> String {
+        excerpt(self.text.get(self.bytes(span)).unwrap_or_default())
+    }
+
+    fn mark_layout(&mut self, at: usize) {
+        let (previous, end) = (self.before(at), self.past(at));
+        let is_layout = match self.at(at) {
+            ";" => true,
+            "," => self.is(at + 1, Class::Close) || (self.language == Language::Rust && previous == "}"),
+            "(" if self.is(at, Class::Open) => {
+                let holds = |signs| self.find(self.inside(at), signs).is_some();
+                let ends_operand = matches!(self.at(end), "" | ";" | "," | ":" | "=>") || self.is(end, Class::Close);
+                let wraps = among(previous, "assert return = => in , ( if")
+                    || (previous == "==" && !holds("or and || && if ?"));
+                (self.at(end) == "=>" && end == at + 3) || (wraps && ends_operand && end > at + 2 && !holds(", for"))
+            }
+            "{" if self.language == Language::Rust => {
+                among(previous, "| || =>") && self.find(self.inside(at), ";").is_none()
+            }
+            _ => {
+                let is_alone = matches!(previous, "" | ";" | "{") && matches!(self.at(end), "" | ";" | "}");
+                let is_in_block = previous != "{" || self.tokens[at - 1].bytes.is_empty();
+                self.language == Language::Python && self.is(at, Class::Text) && is_alone && is_in_block
+            }
+        };
+        if is_layout {
+            self.tokens[at].is_layout = true;
+            self.tokens[end - 1].is_layout = true;
+        }
+    }
+}
+
+/// Source text as one short line.
+pub fn excerpt(text: &str) -> String {
+    let mut chars = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let mut line: String = chars.by_ref().take(MAX_EXCERPT_CHARS).collect();
+    line.extend(chars.next().map(|_| '…'));
+    line
+}
+
+struct Nesting<'a> {
+    language: Language,
+    tokens: Vec<Token<'a>>,
+    /// Each open group: its first token, and its indentation if it is an indented block.
+    open: Vec<(usize, Option<usize>)>,
+}
+
+impl<'a> Nesting<'a> {
+    fn add(&mut self, mut token: Token<'a>) {
+        let bracket = self.open.last().filter(|(_, indent)| indent.is_none()).map(|&(at, _)| &*self.tokens[at].text);
+        let has_room = self.language != Language::Shell && self.open.len() < MAX_DEPTH;
+        token.class = match (bracket, &*token.text) {
+            (_, "(" | "[" | "{") if has_room => Class::Open,
+            (Some("("), ")") | (Some("["), "]") | (Some("{"), "}") => Class::Close,
+            (_, ";") => Class::End,
+            _ => token.class,
+        };
+        match (bracket, token.indent) {
+            (None, Some(indent)) if self.language.is_indented() => self.start_line(indent),
+            (None | Some("{"), _) if self.starts_statement(&token) => self.imply(Class::End, ";"),
+            _ => {}
+        }
+        self.push(token);
+    }
+
+    fn start_line(&mut self, indent: usize) {
+        let current = |open: &[(usize, Option<usize>)]| open.last().and_then(|&(_, indent)| indent).unwrap_or(0);
+        if indent > current(&self.open) && self.open.len() < MAX_DEPTH {
+            self.imply(Class::Open, "{");
+            if let Some(block) = self.open.last_mut() {
+                block.1 = Some(indent);
+            }
+            return;
+        }
+        while indent < current(&self.open) {
+            self.imply(Class::Close, "}");
+        }
+        self.imply(Class::End, ";");
+    }
+
+    fn starts_statement(&self, token: &Token) -> bool {
+        let Some(last) = self.tokens.last() else { return false };
+        let begins = token.class == Class::Word || matches!(&*token.text, "#" | "@");
+        if !begins || self.language == Language::Python {
+            return false;
+        }
+        let ends = match self.language {
+            Language::Rust => {
+                let opener = |back| self.tokens.get(last.partner.wrapping_sub(back)).map_or("", |token| &*token.text);
+                last.text == "}" || (last.text == "]" && opener(1) == "!" && opener(2) == "#")
+            }
+            Language::Shell => false,
+            _ => token.indent.is_some() && !matches!(last.class, Class::Sign | Class::Open | Class::End),
+        };
+        ends && !among(&token.text, "else catch finally as in extends implements throws instanceof")
+    }
+
+    fn imply(&mut self, class: Class, text: &'static str) {
+        let (end, line) = self.tokens.last().map_or((0, 1), |last| (last.bytes.end, last.line));
+        self.push(Token {
+            class,
+            text: text.into(),
+            bytes: end..end,
+            line,
+            indent: None,
+            partner: 0,
+            is_layout: false,
+        });
+    }
+
+    fn push(&mut self, mut token: Token<'a>) {
+        let at = self.tokens.len();
+        token.partner = at;
+        if token.class == Class::Open {
+            self.open.push((at, None));
+        } else if token.class == Class::Close
+            && let Some((open, _)) = self.open.pop()
+        {
+            self.tokens[open].partner = at;
+            token.partner = open;
+        }
+        self.tokens.push(token);
+    }
+}

@@ -1,0 +1,115 @@
+//! What a path alone says about a file.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Rust,
+    Python,
+    /// JavaScript and TypeScript.
+    Script,
+    Go,
+    /// Java and Kotlin.
+    Jvm,
+    Ruby,
+    Shell,
+}
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        Some(match extension(path) {
+            "rs" => Self::Rust,
+            "py" | "pyi" => Self::Python,
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => Self::Script,
+            "go" => Self::Go,
+            "java" | "kt" => Self::Jvm,
+            "rb" => Self::Ruby,
+            "sh" | "bash" | "bats" => Self::Shell,
+            _ => return None,
+        })
+    }
+
+    /// Whether blocks are read from indentation. Ruby and shell are indented by habit, which is close enough.
+    pub fn is_indented(self) -> bool {
+        matches!(self, Self::Python | Self::Ruby | Self::Shell)
+    }
+}
+
+/// Whether `word` is in a list of words that spaces separate.
+pub fn among(word: &str, list: &str) -> bool {
+    !word.is_empty() && list.contains(word) && list.split(' ').any(|entry| entry == word)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+pub fn in_folder(path: &str, names: &str) -> bool {
+    path.rsplit('/').skip(1).any(|folder| among(folder, names))
+}
+
+pub fn is_prose(path: &str) -> bool {
+    among(extension(path), "md mdx rst adoc")
+}
+
+/// Recorded output that a test compares with.
+pub fn is_snapshot(path: &str) -> bool {
+    among(extension(path), "snap golden ambr snapshot") || in_folder(path, "__snapshots__")
+}
+
+/// Tests and their support, by the usual conventions.
+pub fn is_test_file(path: &str) -> bool {
+    const FOLDERS: &str = "test tests Tests __tests__ __mocks__ __fixtures__ e2e testdata test_data test-data test-d \
+        cypress androidTest integrationTest testFixtures integration_tests integration-tests unit_tests";
+    if is_snapshot(path) || in_folder(path, FOLDERS) {
+        return true;
+    }
+    if in_folder(path, "spec specs") {
+        // Such a folder also holds specifications, or a program's code about them.
+        let is_support = !is_prose(path) && (in_folder(path, "fixtures support") || !in_folder(path, "src lib docs"));
+        if is_support && (is_code(path) || in_folder(path, "fixtures")) {
+            return true;
+        }
+    }
+    is_code(path) && is_named_as_test(path)
+}
+
+fn is_named_as_test(path: &str) -> bool {
+    let stem = file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem);
+    let ends = |endings: &str| endings.split(' ').any(|ending| stem.ends_with(ending));
+    match extension(path) {
+        "go" => ends("_test"),
+        "bats" => true,
+        "java" | "kt" | "cs" | "swift" | "scala" | "php" => ends("Test Tests"),
+        "rb" if ends("_spec") => true,
+        _ => {
+            among(stem, "test tests conftest")
+                || stem.starts_with("test_")
+                || ends("_test _tests .test .spec -test .test-d .cy .e2e .e2e-spec")
+        }
+    }
+}
+
+/// Whether a runner with its default settings would look for tests in this file.
+pub fn is_collected(path: &str) -> bool {
+    let name = file_name(path);
+    if in_folder(path, "testdata fixtures node_modules") {
+        return false;
+    }
+    match Language::of(path) {
+        Some(Language::Rust) => true,
+        Some(Language::Python) => name.starts_with("test") || name.ends_with("_test.py"),
+        Some(Language::Script) => is_named_as_test(path) || in_folder(path, "test __tests__ spec"),
+        Some(Language::Go | Language::Ruby) => is_named_as_test(path),
+        _ => is_test_file(path),
+    }
+}
+
+/// Program source, as against docs, images, licences and plain configuration.
+pub fn is_code(path: &str) -> bool {
+    const OTHERS: &str = "c h cc cpp cxx hpp hh cs fs swift m mm scala kts groovy clj cljs php pl pm lua r R jl dart ex \
+        exs erl hs ml mli elm zig nim vue svelte astro sql zsh fish ps1 pyx sol";
+    Language::of(path).is_some() || among(extension(path), OTHERS)
+}
