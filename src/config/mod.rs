@@ -2,6 +2,7 @@
 
 mod agents;
 mod load;
+mod mutation;
 mod operator;
 mod repository;
 mod values;
@@ -9,6 +10,7 @@ mod yaml;
 
 pub use agents::{AgentKind, AgentSettings};
 pub use load::{Secrets, load};
+pub use mutation::Mutation;
 pub use operator::{GitHubSettings, Policy, SandboxKind, SandboxSettings, Settings};
 pub use repository::{GateEntry, REPOSITORY_CONFIG, RepoConfig, Service};
 pub use values::Globs;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::agents::Agents;
+use super::mutation::Mutation;
 use super::operator::{Budget, SandboxAdditions};
 use super::values::{Globs, List, Runnable, Timeout, command};
 use super::yaml;
@@ -64,7 +65,7 @@ repository_keys! {
     prompts: BTreeMap<Role, String>,
     known_failures: Value,
     tests_first: Value,
-    mutation: Value,
+    mutation: Mutation,
     polish: Value,
     journey: Value,
 }
@@ -106,7 +107,6 @@ impl RepoConfig {
         let keys = [
             ("known_failures", &self.known_failures),
             ("tests_first", &self.tests_first),
-            ("mutation", &self.mutation),
             ("polish", &self.polish),
             ("journey", &self.journey),
         ];

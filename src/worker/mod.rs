@@ -10,6 +10,7 @@ mod host;
 mod janitor;
 mod keepsakes;
 mod launch;
+mod mutation;
 mod site;
 mod snapshot;
 mod turn;

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod github;
+mod mutation_tools;
 mod puppet;
 mod service;
 
