@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct BareRepo {
     pub dir: PathBuf,
 }
@@ -54,6 +54,17 @@ impl BareRepo {
     pub fn tip(&self, branch: &str) -> Option<String> {
         let tip = self.run(&["show-ref", "--verify", "--hash", &format!("refs/heads/{branch}")]).ok()?;
         Some(tip.trim().to_owned())
+    }
+
+    /// The commit that an id, a branch or a tag names.
+    pub fn resolve(&self, name: &str) -> Option<String> {
+        let commit = self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).ok()?;
+        Some(commit.trim().to_owned())
+    }
+
+    pub fn branches_at(&self, commit: &str) -> Vec<String> {
+        let names = self.run(&["for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", commit, "refs/heads"]);
+        names.unwrap_or_default().lines().map(Into::into).collect()
     }
 
     /// Commits the files in `source` over those of `parent`, and points `branch` at the result.

@@ -28,6 +28,7 @@ pub struct PullRequest {
     pub title: String,
     pub body: String,
     pub head: String,
+    pub head_sha: String,
     pub base: String,
     /// `open` or `closed`.
     pub state: &'static str,
@@ -87,6 +88,7 @@ impl GitHub {
             title: thread.title.clone(),
             body: thread.body.clone(),
             head: pull.head.clone(),
+            head_sha: pull.head_sha.clone(),
             base: pull.base.clone(),
             state: thread.state(),
             draft: pull.draft,

@@ -19,7 +19,9 @@
 
 mod app;
 mod auth;
+mod caller;
 mod changes;
+mod checks;
 mod faults;
 mod git;
 mod graphql;
@@ -27,6 +29,7 @@ mod inspect;
 mod lfs;
 mod openapi;
 mod people;
+mod pulls;
 mod render;
 mod reply;
 mod repos;
@@ -43,6 +46,7 @@ mod webhooks;
 use std::sync::Arc;
 
 pub use app::Level;
+pub use checks::{Annotation, CheckRun};
 pub use faults::{Fault, Hold};
 pub use graphql::GRAPHQL;
 pub use inspect::{Call, Comment, PullRequest};

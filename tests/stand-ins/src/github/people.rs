@@ -49,6 +49,15 @@ impl GitHub {
 }
 
 impl Person {
+    /// A personal token for the API and git, with the rights of this person's role in each repository.
+    pub fn token(&self) -> String {
+        let mut state = self.shared.state();
+        let (token, account) =
+            (format!("ghp_{}0000", uuid::Uuid::new_v4().simple()), state.account(&self.login).clone());
+        state.personal_tokens.insert(token.clone(), account);
+        token
+    }
+
     /// An empty body is null, as on GitHub.
     pub fn opens_issue(&self, repo: &str, title: &str, body: &str) -> Creation<Issue> {
         let mut state = self.shared.state();

@@ -7,7 +7,6 @@ use super::app;
 use super::state::{Account, GHOST, Label, RepoKey, Role, State, StoredComment, ThreadKey};
 use super::webhooks::Notice;
 
-const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 impl State {
@@ -38,11 +37,11 @@ impl State {
         if self.repo(repo).role(account) == Role::None { "NONE" } else { "COLLABORATOR" }
     }
 
-    fn api_url(&self, repo: RepoKey) -> String {
+    pub fn api_url(&self, repo: RepoKey) -> String {
         format!("{}/repos/{}", self.urls.api, self.repo(repo).full_name())
     }
 
-    fn web_url(&self, repo: RepoKey) -> String {
+    pub fn web_url(&self, repo: RepoKey) -> String {
         format!("{}/{}", self.urls.web, self.repo(repo).full_name())
     }
 
@@ -58,8 +57,8 @@ impl State {
             "name": repo.name,
             "full_name": repo.full_name(),
             "owner": self.user_json(self.account(&repo.owner)),
-            "private": true,
-            "visibility": "private",
+            "private": !repo.is_public,
+            "visibility": if repo.is_public { "public" } else { "private" },
             "has_issues": true,
             "archived": repo.archived,
             "default_branch": repo.default_branch,
@@ -105,12 +104,12 @@ impl State {
 
     pub fn pull_json(&self, key: ThreadKey) -> Value {
         let repo = self.repo(key.repo);
-        let pull = self.thread(key).pull.as_ref().expect("a pull request");
-        let side = |branch: &str| {
+        let pull = self.pull(key);
+        let side = |branch: &str, sha: &str| {
             json!({
                 "label": format!("{}:{branch}", repo.owner),
                 "ref": branch,
-                "sha": repo.git.tip(branch).as_deref().unwrap_or(NO_COMMIT),
+                "sha": sha,
                 "repo": self.repo_json(key.repo),
                 "user": self.user_json(self.account(&repo.owner)),
             })
@@ -118,8 +117,8 @@ impl State {
         let mut json = self.issue_json(key);
         json.as_object_mut().expect("an object").remove("pull_request");
         json["url"] = format!("{}/pulls/{}", self.api_url(key.repo), key.number).into();
-        json["head"] = side(&pull.head);
-        json["base"] = side(&pull.base);
+        json["head"] = side(&pull.head, &pull.head_sha);
+        json["base"] = side(&pull.base, &pull.base_sha);
         json["draft"] = pull.draft.into();
         json
     }
@@ -138,7 +137,7 @@ impl State {
         })
     }
 
-    fn notice(&self, event: &'static str, action: &str, repo: RepoKey, sender: &str) -> Notice {
+    pub fn notice(&self, event: &'static str, action: &str, repo: RepoKey, sender: &str) -> Notice {
         let payload = json!({
             "action": action,
             "repository": self.repo_json(repo),

@@ -4,6 +4,8 @@ use axum::body::Body;
 use axum::response::Response;
 use serde_json::{Value, json};
 
+use super::caller::Caller;
+
 const DOCS: &str = "https://docs.github.com/rest";
 
 pub struct Reply {
@@ -35,6 +37,14 @@ impl Reply {
         Self::error(404, "Not Found")
     }
 
+    pub fn forbidden(caller: &Caller) -> Self {
+        match caller {
+            Caller::App(_) => Self::error(403, "Resource not accessible by integration"),
+            Caller::Person(_) => Self::error(403, "Resource not accessible by personal access token"),
+            Caller::Anonymous => Self::error(401, "Requires authentication"),
+        }
+    }
+
     pub fn suspended() -> Self {
         Self::error(403, "This installation has been suspended")
     }
@@ -62,6 +72,15 @@ impl Reply {
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Makes a list one field of `object`.
+    pub fn inside(mut self, mut object: Value, field: &str) -> Self {
+        if let Content::Json(list) = &mut self.content {
+            object[field] = list.take();
+            *list = object;
+        }
         self
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::GitHub;
 use super::git::{BareRepo, Ignored};
-use super::state::{Repo, Role};
+use super::state::{GHOST, Repo, Role};
 
 impl GitHub {
     /// A private repository, named `owner/name`, with the App installed. With no files it has no commit.
@@ -20,14 +20,7 @@ impl GitHub {
             name: name.to_owned(),
             default_branch: default_branch.to_owned(),
             git: git.expect("a bare repository"),
-            roles: Default::default(),
-            labels: Vec::new(),
-            threads: Default::default(),
-            is_public: false,
-            push_rule: None,
-            former_names: Vec::new(),
-            archived: false,
-            gone: Default::default(),
+            ..Repo::default()
         });
         drop(state);
         if !files.is_empty() {
@@ -51,7 +44,9 @@ impl GitHub {
         }
         let git = self.bare(repo);
         let parent = git.tip(branch).or_else(|| git.tip(&self.with_repo(repo, |repo| repo.default_branch.clone())));
-        git.commit(branch, parent.as_deref(), source.path(), Ignored::Take).expect("a commit")
+        let commit = git.commit(branch, parent.as_deref(), source.path(), Ignored::Take).expect("a commit");
+        self.follow_quietly(repo);
+        commit
     }
 
     /// Until this is called, a person's role is [`Role::None`].
@@ -84,7 +79,9 @@ impl GitHub {
 
     /// Runs git in the bare repository and returns its output, less the final line end.
     pub fn git(&self, repo: &str, arguments: &[&str]) -> String {
-        self.bare(repo).run(arguments).expect("git succeeds").trim_end_matches('\n').to_owned()
+        let output = self.bare(repo).run(arguments).expect("git succeeds");
+        self.follow_quietly(repo);
+        output.trim_end_matches('\n').to_owned()
     }
 
     /// Sorted by name.
@@ -99,6 +96,13 @@ impl GitHub {
     pub fn file(&self, repo: &str, revision: &str, path: &str) -> Option<String> {
         let tree = self.git(repo, &["rev-parse", "--verify", &format!("{revision}^{{tree}}")]);
         self.bare(repo).run(&["cat-file", "blob", &format!("{tree}:{path}")]).ok()
+    }
+
+    /// Pull requests follow what a test does to branches, with no webhook.
+    fn follow_quietly(&self, repo: &str) {
+        let mut state = self.shared.state();
+        let key = state.repo_key(repo);
+        state.follow_branches(key, GHOST);
     }
 
     fn bare(&self, repo: &str) -> BareRepo {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::app::Level;
+use super::caller::Caller;
 use super::openapi::{self, Operation};
 use super::reply::{Content, Reply};
 use super::routes::{Access, Input, ROUTES, Route};
@@ -70,7 +71,7 @@ fn find_route(state: &State, request: &Request) -> Option<(&'static Route, Input
         .filter(|route| route.method == request.method)
         .find_map(|route| Some((route, match_template(route.template, &path)?)))?;
     let query = url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-    Some((route, Input { root, path, parameters, query, body: Value::Null, scope: None, grant: None }))
+    Some((route, Input { root, path, parameters, query, body: Value::Null, scope: None, caller: Caller::Anonymous }))
 }
 
 /// `/repositories/{id}` stands for `/repos/{owner}/{repo}`, and is the form that `Link` headers use.
@@ -82,19 +83,20 @@ fn by_name(state: &State, path: &str) -> String {
 }
 
 fn match_template(template: &str, path: &str) -> Option<HashMap<String, String>> {
-    if template.split('/').count() != path.split('/').count() {
-        return None;
-    }
-    let mut parameters = HashMap::new();
-    for (expected, segment) in template.split('/').zip(path.split('/')) {
+    let spare = path.split('/').count().checked_sub(template.split('/').count())?;
+    let (mut segments, mut parameters) = (path.split('/'), HashMap::new());
+    for expected in template.split('/') {
+        // The slashes in a branch's name need no escaping.
+        let length = if matches!(expected, "{ref}" | "{branch}") { 1 + spare } else { 1 };
+        let segment = segments.by_ref().take(length).collect::<Vec<_>>().join("/");
         if expected.starts_with('{') && !segment.is_empty() {
-            let value = percent_decode_str(segment).decode_utf8().ok()?;
+            let value = percent_decode_str(&segment).decode_utf8().ok()?;
             parameters.insert(expected.trim_matches(['{', '}']).to_owned(), value.into_owned());
         } else if expected != segment {
             return None;
         }
     }
-    Some(parameters)
+    segments.next().is_none().then_some(parameters)
 }
 
 /// Refuses a request that is malformed whatever the state.
@@ -115,36 +117,34 @@ fn check(request: &Request, operation: &Operation, input: Input) -> Result<Input
 }
 
 fn run(state: &mut State, request: &Request, route: &Route, mut input: Input) -> Result<Reply, Reply> {
-    let bad_credentials = || Reply::error(401, "Bad credentials");
-    let grant = request.credentials(&["bearer", "token"]).and_then(|token| state.grant(token));
-    if grant.as_ref().is_some_and(|grant| state.standing(&grant.owner).suspended) {
+    let token = request.credentials(&["bearer", "token"]);
+    match route.access {
+        Access::App => auth::verify_jwt(request.credentials(&["bearer"]).unwrap_or_default())?,
+        Access::Public | Access::Repo(..) if request.header("authorization").is_none() => {}
+        _ => {
+            input.caller = token.and_then(|it| state.caller(it)).ok_or_else(|| Reply::error(401, "Bad credentials"))?
+        }
+    }
+    if state.is_suspended(&input.caller) {
         return Err(Reply::suspended());
     }
-    match route.access {
-        Access::Installation => input.grant = Some(grant.ok_or_else(bad_credentials)?),
-        Access::App => auth::verify_jwt(request.credentials(&["bearer"]).unwrap_or_default())?,
-        Access::Public if request.header("authorization").is_some() && grant.is_none() => return Err(bad_credentials()),
-        Access::Public => {}
+    if let Access::Repo(permission, level) = route.access {
+        let name = format!("{}/{}", input.text("owner"), input.text("repo"));
+        let repo = state.find_repo(&name).or(state.find_moved_repo(&name));
         // A private repository does not admit to a stranger that it exists.
-        Access::Repo(..) if request.header("authorization").is_none() => return Err(Reply::not_found()),
-        Access::Repo(permission, level) => {
-            let grant = grant.ok_or_else(bad_credentials)?;
-            let name = format!("{}/{}", input.text("owner"), input.text("repo"));
-            let repo = state.find_repo(&name).or(state.find_moved_repo(&name));
-            let repo = repo.filter(|repo| grant.reaches(state.repo(*repo))).ok_or_else(Reply::not_found)?;
-            if state.find_repo(&name).is_none() {
-                let location = format!("{}/repositories/{}{}", input.root, state.repo(repo).id, input.tail());
-                return Err(Reply::moved(if request.method == "GET" { 301 } else { 307 }, &location));
-            }
-            if !state.permits(&grant, permission, level) {
-                let refusal = Reply::error(403, "Resource not accessible by integration");
-                return Err(refusal.header("x-accepted-github-permissions", &format!("{permission}={level}")));
-            }
-            if level > Level::Read && state.repo(repo).archived {
-                return Err(Reply::error(403, "Repository was archived so is read-only."));
-            }
-            input.scope = Some((repo, grant));
+        let repo = repo.filter(|repo| state.sees(&input.caller, *repo)).ok_or_else(Reply::not_found)?;
+        if state.find_repo(&name).is_none() {
+            let location = format!("{}/repositories/{}{}", input.root, state.repo(repo).id, input.tail());
+            return Err(Reply::moved(if request.method == "GET" { 301 } else { 307 }, &location));
         }
+        if !state.may(&input.caller, repo, permission, level) {
+            let needed = format!("{permission}={level}");
+            return Err(Reply::forbidden(&input.caller).header("x-accepted-github-permissions", &needed));
+        }
+        if level > Level::Read && state.repo(repo).archived {
+            return Err(Reply::error(403, "Repository was archived so is read-only."));
+        }
+        input.scope = Some(repo);
     }
     (route.handler)(state, &input)
 }

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 use super::app::{self, Permissions};
 use super::auth::Token;
 use super::changes::{Gone, Standing};
+use super::checks::CheckRun;
 use super::faults::Intercept;
 use super::git::BareRepo;
 use super::inspect::Call;
+use super::pulls::Pull;
 use super::webhooks::{Attempt, Notice};
 
 /// The login that GitHub shows for a deleted account.
@@ -26,6 +28,7 @@ pub struct State {
     /// By the owner's login, where it is not the usual one.
     pub standings: BTreeMap<String, Standing>,
     pub tokens: BTreeMap<String, Token>,
+    pub personal_tokens: BTreeMap<String, Account>,
     pub webhook_url: Option<String>,
     /// Events that the App's own calls caused, until they are sent.
     pub outbox: Vec<Notice>,
@@ -77,6 +80,7 @@ pub struct ThreadKey {
     pub number: u64,
 }
 
+#[derive(Default)]
 pub struct Repo {
     pub id: u64,
     pub owner: String,
@@ -88,11 +92,12 @@ pub struct Repo {
     pub labels: Vec<Label>,
     pub threads: BTreeMap<u64, Thread>,
     pub push_rule: Option<String>,
-    /// Any token may fetch it.
+    /// Anyone may read it, with any token or none.
     pub is_public: bool,
     pub former_names: Vec<String>,
     pub archived: bool,
     pub gone: BTreeMap<u64, Gone>,
+    pub check_runs: Vec<CheckRun>,
 }
 
 impl Repo {
@@ -139,13 +144,6 @@ impl Thread {
     pub fn state(&self) -> &'static str {
         if self.closed_at.is_some() { "closed" } else { "open" }
     }
-}
-
-#[derive(Clone)]
-pub struct Pull {
-    pub head: String,
-    pub base: String,
-    pub draft: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -228,11 +226,6 @@ impl State {
         thread
     }
 
-    pub fn pulls(&self, repo: RepoKey) -> impl DoubleEndedIterator<Item = (ThreadKey, &Thread, &Pull)> {
-        let threads = self.repo(repo).threads.iter();
-        threads.filter_map(move |(&number, thread)| Some((ThreadKey { repo, number }, thread, thread.pull.as_ref()?)))
-    }
-
     pub fn open_thread(&mut self, repo: RepoKey, author: &str, title: &str, body: &str) -> ThreadKey {
         let thread = Thread {
             id: self.next_id(),
@@ -289,6 +282,9 @@ impl State {
             return None;
         }
         self.thread_mut(key).closed_at = closed.then(now);
+        if !closed && self.thread(key).pull.is_some() {
+            self.catch_up(key);
+        }
         Some(self.thread_notice(key, if closed { "closed" } else { "reopened" }, sender))
     }
 

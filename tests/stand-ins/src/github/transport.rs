@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::io::AsyncWriteExt;
 
 use super::app::Level;
+use super::caller::Caller;
 use super::faults;
 use super::git::{self, BareRepo};
 use super::lfs;
@@ -44,8 +45,8 @@ pub async fn answer(shared: &Shared, request: &Request) -> Reply {
         }
     };
     let authorized = authorize(&mut shared.state(), request, name, level);
-    let repo = match authorized {
-        Ok(repo) => repo,
+    let (repo, caller) = match authorized {
+        Ok(authorized) => authorized,
         Err(refusal) => return shared.log(request, route, refusal),
     };
     // Before a large push, git tries its credentials with an empty one. That is no call to log or intercept.
@@ -53,7 +54,7 @@ pub async fn answer(shared: &Shared, request: &Request) -> Reply {
         return Reply::bytes(200, PUSH_RESULT, "");
     }
     let land = async {
-        serve(shared, request, repo, route, endpoint).await.unwrap_or_else(|error| {
+        serve(shared, request, repo, &caller, route, endpoint).await.unwrap_or_else(|error| {
             shared.violation(request, &format!("{error:#}"));
             plain(500, "Internal Server Error")
         })
@@ -65,29 +66,44 @@ fn plain(status: u16, message: &str) -> Reply {
     Reply::bytes(status, "text/plain; charset=utf-8", format!("{message}\n"))
 }
 
-fn authorize(state: &mut State, request: &Request, name: &str, level: Level) -> Result<RepoKey, Reply> {
-    let basic = request.credentials(&["basic"]).and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
-    let basic = String::from_utf8(basic.unwrap_or_default()).unwrap_or_default();
-    let grant = basic.strip_prefix("x-access-token:").and_then(|token| state.grant(token));
-    let grant = grant
-        .ok_or_else(|| plain(401, "Invalid username or token.").header("www-authenticate", "Basic realm=\"GitHub\""))?;
-    let is_open =
-        |repo: &RepoKey| grant.reaches(state.repo(*repo)) || level == Level::Read && state.repo(*repo).is_public;
-    let repo = state.find_repo(name).or(state.find_moved_repo(name)).filter(is_open);
+fn authorize(state: &mut State, request: &Request, name: &str, level: Level) -> Result<(RepoKey, Caller), Reply> {
+    let challenge = || plain(401, "Invalid username or token.").header("www-authenticate", "Basic realm=\"GitHub\"");
+    let caller = identify(state, request).ok_or_else(challenge)?;
+    let repo = state.find_repo(name).or(state.find_moved_repo(name)).filter(|repo| state.sees(&caller, *repo));
+    if matches!(caller, Caller::Anonymous) && (repo.is_none() || level > Level::Read) {
+        return Err(challenge());
+    }
     let repo = repo.ok_or_else(|| plain(404, "Repository not found."))?;
-    if !state.permits(&grant, "contents", level) {
+    if !state.may(&caller, repo, "contents", level) {
         return Err(plain(403, "Write access to repository not granted."));
     }
-    if state.standing(&grant.owner).suspended {
+    if state.is_suspended(&caller) {
         return Err(plain(403, "This installation has been suspended."));
     }
     if level == Level::Write && state.repo(repo).archived {
         return Err(plain(403, "This repository was archived so it is read-only."));
     }
-    Ok(repo)
+    Ok((repo, caller))
 }
 
-async fn serve(shared: &Shared, request: &Request, repo: RepoKey, route: &str, endpoint: &str) -> Result<Reply> {
+/// A person's token goes with any user name, or in place of one.
+fn identify(state: &State, request: &Request) -> Option<Caller> {
+    if request.header("authorization").is_none() {
+        return Some(Caller::Anonymous);
+    }
+    let basic = String::from_utf8(BASE64_STANDARD.decode(request.credentials(&["basic"])?).ok()?).ok()?;
+    let (user, password) = basic.split_once(':')?;
+    state.caller(password).or_else(|| state.caller(user)).filter(|caller| !caller.is_app() || user == "x-access-token")
+}
+
+async fn serve(
+    shared: &Shared,
+    request: &Request,
+    repo: RepoKey,
+    caller: &Caller,
+    route: &str,
+    endpoint: &str,
+) -> Result<Reply> {
     let (bare, rule) = {
         let state = shared.state();
         (state.repo(repo).git.clone(), state.repo(repo).push_rule.clone())
@@ -107,7 +123,7 @@ async fn serve(shared: &Shared, request: &Request, repo: RepoKey, route: &str, e
     };
     if route == GIT_PUSH {
         let push = Push::parse(body).context("the push is malformed")?;
-        if let Some(stray) = push.refs.iter().find(|name| !name.starts_with(APP_BRANCHES)) {
+        if let Some(stray) = push.refs.iter().find(|name| caller.is_app() && !name.starts_with(APP_BRANCHES)) {
             shared.violation(request, &format!("a push to {stray}, outside {APP_BRANCHES}"));
             return Ok(push.decline("The App may push only to its own branches."));
         }
@@ -115,7 +131,11 @@ async fn serve(shared: &Shared, request: &Request, repo: RepoKey, route: &str, e
             return Ok(push.decline(&rule));
         }
     }
-    backend(&bare, request, endpoint, body).await
+    let reply = backend(&bare, request, endpoint, body).await?;
+    if route == GIT_PUSH {
+        shared.state().follow_branches(repo, caller.login());
+    }
+    Ok(reply)
 }
 
 /// The commands at the head of a push.

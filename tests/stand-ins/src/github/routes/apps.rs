@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Input, Outcome};
 use crate::github::app::{self, Level, Permissions};
 use crate::github::auth::Grant;
+use crate::github::caller::Caller;
 use crate::github::reply::Reply;
 use crate::github::state::{State, now};
 
@@ -26,6 +27,11 @@ pub fn get_app(state: &mut State, _: &Input) -> Outcome {
 
 pub fn get_user(state: &mut State, input: &Input) -> Outcome {
     let account = state.find_account(input.text("username")).ok_or_else(Reply::not_found)?;
+    Ok(Reply::json(200, state.user_json(account)))
+}
+
+pub fn get_own_user(state: &mut State, input: &Input) -> Outcome {
+    let Caller::Person(account) = &input.caller else { return Err(Reply::forbidden(&input.caller)) };
     Ok(Reply::json(200, state.user_json(account)))
 }
 

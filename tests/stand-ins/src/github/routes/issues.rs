@@ -3,9 +3,8 @@
 use jiff::Timestamp;
 
 use super::{Input, LONGEST_BODY, Outcome};
-use crate::github::app::BOT;
 use crate::github::reply::Reply;
-use crate::github::state::{CommentId, State, ThreadKey};
+use crate::github::state::{CommentId, Role, State, ThreadKey};
 
 const LONGEST_LABEL: usize = 50;
 
@@ -43,7 +42,7 @@ pub fn comments(state: &mut State, input: &Input) -> Outcome {
 pub fn comment(state: &mut State, input: &Input) -> Outcome {
     let key = input.thread(state, "issue_number")?;
     check_unlocked(state, key)?;
-    let (comment, notice) = state.add_comment(key, BOT, comment_body(input)?);
+    let (comment, notice) = state.add_comment(key, input.sender(), comment_body(input)?);
     state.outbox.push(notice);
     Ok(Reply::json(201, state.comment_json(key, &comment)))
 }
@@ -51,11 +50,12 @@ pub fn comment(state: &mut State, input: &Input) -> Outcome {
 pub fn edit_comment(state: &mut State, input: &Input) -> Outcome {
     let id = CommentId(input.number("comment_id")?);
     let (key, place) = state.find_comment(input.repo(), id).ok_or_else(Reply::not_found)?;
+    input.needs_to_own(state, &state.thread(key).comments[place].author.login)?;
     check_unlocked(state, key)?;
-    let (comment, notice) = state.edit_comment(key, place, BOT, comment_body(input)?);
+    let (comment, notice) = state.edit_comment(key, place, input.sender(), comment_body(input)?);
     state.outbox.push(notice);
     // GitHub allows it, but only a forged marker would lead the App there.
-    if comment.author.login != BOT {
+    if comment.author.login != input.sender() {
         state.violations.push(format!("the App edited a comment by {}", comment.author.login));
     }
     Ok(Reply::json(200, state.comment_json(key, &comment)))
@@ -64,9 +64,10 @@ pub fn edit_comment(state: &mut State, input: &Input) -> Outcome {
 pub fn delete_comment(state: &mut State, input: &Input) -> Outcome {
     let id = CommentId(input.number("comment_id")?);
     let (key, place) = state.find_comment(input.repo(), id).ok_or_else(Reply::not_found)?;
+    input.needs_to_own(state, &state.thread(key).comments[place].author.login)?;
     let comment = state.thread_mut(key).comments.remove(place);
-    state.outbox.push(state.comment_notice(key, "deleted", BOT, &comment));
-    if comment.author.login != BOT {
+    state.outbox.push(state.comment_notice(key, "deleted", input.sender(), &comment));
+    if comment.author.login != input.sender() {
         state.violations.push(format!("the App deleted a comment by {}", comment.author.login));
     }
     Ok(Reply::bytes(204, "text/plain", ""))
@@ -87,13 +88,14 @@ fn comment_body(input: &Input) -> Result<&str, Reply> {
 
 pub fn add_labels(state: &mut State, input: &Input) -> Outcome {
     let key = input.thread(state, "issue_number")?;
+    input.needs_role(state, Role::triages)?;
     let labels = input.body["labels"].as_array().into_iter().flatten();
     let names: Vec<_> = labels.filter_map(|label| label.as_str().or(label["name"].as_str())).collect();
     if names.is_empty() || names.iter().any(|name| name.trim().is_empty() || name.chars().count() > LONGEST_LABEL) {
         return Err(Reply::invalid("Label", "name", "invalid"));
     }
     for name in names {
-        let notice = state.add_label(key, BOT, name);
+        let notice = state.add_label(key, input.sender(), name);
         state.outbox.extend(notice);
     }
     Ok(Reply::json(200, state.labels_json(key)))
@@ -101,7 +103,8 @@ pub fn add_labels(state: &mut State, input: &Input) -> Outcome {
 
 pub fn remove_label(state: &mut State, input: &Input) -> Outcome {
     let key = input.thread(state, "issue_number")?;
-    let notice = state.remove_label(key, BOT, input.text("name"));
+    input.needs_role(state, Role::triages)?;
+    let notice = state.remove_label(key, input.sender(), input.text("name"));
     state.outbox.push(notice.ok_or_else(|| Reply::error(404, "Label does not exist"))?);
     Ok(Reply::json(200, state.labels_json(key)))
 }

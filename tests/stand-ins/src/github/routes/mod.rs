@@ -1,6 +1,7 @@
 //! The API calls that the App may make. Any other call is a violation.
 
 mod apps;
+mod checks;
 mod deliveries;
 mod issues;
 mod pulls;
@@ -11,11 +12,11 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::app::Level::{self, Read, Write};
-use super::auth::Grant;
+use super::caller::Caller;
 use super::changes::Gone;
 use super::reply::Reply;
-use super::state::{RepoKey, State, ThreadKey};
-use Access::{App, Installation, Public, Repo};
+use super::state::{RepoKey, Role, State, ThreadKey};
+use Access::{App, Public, Repo, Token};
 
 const LONGEST_BODY: usize = 65_536;
 const DEFAULT_PAGE: usize = 30;
@@ -30,7 +31,8 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/app/hook/deliveries", App, deliveries::list),
     route("GET", "/app/hook/deliveries/{delivery_id}", App, deliveries::get),
     route("GET", "/repos/{owner}/{repo}/installation", App, apps::installation_of_repo),
-    route("GET", "/installation/repositories", Installation, repos::list),
+    route("GET", "/installation/repositories", Token, repos::list),
+    route("GET", "/user", Token, apps::get_own_user),
     route("GET", "/users/{username}", Public, apps::get_user),
     route("GET", "/repos/{owner}/{repo}", Repo("metadata", Read), repos::get),
     route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission", Repo("metadata", Read), repos::permission),
@@ -46,6 +48,12 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/repos/{owner}/{repo}/pulls", Repo("pull_requests", Read), pulls::list),
     route("POST", "/repos/{owner}/{repo}/pulls", Repo("pull_requests", Write), pulls::create),
     route("PATCH", "/repos/{owner}/{repo}/pulls/{pull_number}", Repo("pull_requests", Write), pulls::update),
+    route("GET", "/repos/{owner}/{repo}/pulls/{pull_number}", Repo("pull_requests", Read), pulls::get),
+    route("POST", "/repos/{owner}/{repo}/check-runs", Repo("checks", Write), checks::create),
+    route("PATCH", "/repos/{owner}/{repo}/check-runs/{check_run_id}", Repo("checks", Write), checks::update),
+    route("GET", "/repos/{owner}/{repo}/check-runs/{check_run_id}", Repo("checks", Read), checks::get),
+    route("GET", "/repos/{owner}/{repo}/check-runs/{check_run_id}/annotations", Repo("checks", Read), checks::annotations),
+    route("GET", "/repos/{owner}/{repo}/commits/{ref}/check-runs", Repo("checks", Read), checks::list),
 ];
 
 type Outcome = Result<Reply, Reply>;
@@ -66,11 +74,11 @@ const fn route(method: &'static str, template: &'static str, access: Access, han
 pub enum Access {
     /// The App's JWT.
     App,
-    /// Any installation token.
-    Installation,
-    /// An installation token or nothing, but not a JWT.
+    /// An installation's token or a person's.
+    Token,
+    /// A token or nothing, but not a JWT.
     Public,
-    /// An installation token that reaches the repository and holds this permission.
+    /// A caller who sees the repository and holds this permission.
     Repo(&'static str, Level),
 }
 
@@ -83,9 +91,8 @@ pub struct Input {
     pub query: HashMap<String, String>,
     pub body: Value,
     /// Set on [`Access::Repo`] routes.
-    pub scope: Option<(RepoKey, Grant)>,
-    /// Set on [`Access::Installation`] routes.
-    pub grant: Option<Grant>,
+    pub scope: Option<RepoKey>,
+    pub caller: Caller,
 }
 
 impl Input {
@@ -101,12 +108,26 @@ impl Input {
         self.query.get(name).map(String::as_str)
     }
 
-    fn scope(&self) -> &(RepoKey, Grant) {
-        self.scope.as_ref().expect("a route with `Access::Repo`")
+    fn repo(&self) -> RepoKey {
+        self.scope.expect("a route with `Access::Repo`")
     }
 
-    fn repo(&self) -> RepoKey {
-        self.scope().0
+    fn sender(&self) -> &str {
+        self.caller.login()
+    }
+
+    fn needs_role(&self, state: &State, is_enough: fn(Role) -> bool) -> Result<(), Reply> {
+        state.has_role(&self.caller, self.repo(), is_enough).then_some(()).ok_or_else(|| Reply::forbidden(&self.caller))
+    }
+
+    /// A person may change what they wrote, and a writer anything.
+    fn needs_to_own(&self, state: &State, author: &str) -> Result<(), Reply> {
+        if author == self.sender() { Ok(()) } else { self.needs_role(state, Role::writes) }
+    }
+
+    fn pull(&self, state: &State) -> Result<ThreadKey, Reply> {
+        let key = self.thread(state, "pull_number")?;
+        state.thread(key).pull.as_ref().map(|_| key).ok_or_else(Reply::not_found)
     }
 
     fn thread(&self, state: &State, parameter: &str) -> Result<ThreadKey, Reply> {
@@ -150,7 +171,7 @@ impl Input {
         let last = items.len().div_ceil(size);
         let reply = Reply::json(200, items.chunks(size).nth(page - 1).into_iter().flatten().map(render).collect());
 
-        let by_id = |(repo, _): &(RepoKey, Grant)| format!("/repositories/{}{}", state.repo(*repo).id, self.tail());
+        let by_id = |repo: &RepoKey| format!("/repositories/{}{}", state.repo(*repo).id, self.tail());
         let path = self.scope.as_ref().map_or(self.path.clone(), by_id);
         let link = |(relation, page): (&str, usize)| {
             let kept: BTreeMap<_, _> = self.query.iter().filter(|(name, _)| *name != "page").collect();

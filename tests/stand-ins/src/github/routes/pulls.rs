@@ -1,9 +1,10 @@
 //! Pull requests between branches of one repository.
 
 use super::{Input, LONGEST_BODY, Outcome};
-use crate::github::app::{BOT, Level};
+use crate::github::app::Level;
+use crate::github::pulls::Pull;
 use crate::github::reply::Reply;
-use crate::github::state::{Pull, RepoKey, State};
+use crate::github::state::{RepoKey, State};
 
 const RESOURCE: &str = "PullRequest";
 const LONGEST_TITLE: usize = 256;
@@ -29,30 +30,39 @@ pub fn list(state: &mut State, input: &Input) -> Outcome {
     Ok(input.page(state, &found, |(key, ..)| state.pull_json(*key)))
 }
 
+pub fn get(state: &mut State, input: &Input) -> Outcome {
+    Ok(Reply::json(200, state.pull_json(input.pull(state)?)))
+}
+
 pub fn create(state: &mut State, input: &Input) -> Outcome {
-    let (repo, grant) = input.scope();
+    let repo = input.repo();
     let title = title(input)?.ok_or_else(|| Reply::invalid(RESOURCE, "title", "missing_field"))?;
     let body = input.limited(RESOURCE, "body", LONGEST_BODY)?.unwrap_or_default();
-    if !state.permits(grant, "contents", Level::Read) {
+    if !state.may(&input.caller, repo, "contents", Level::Read) {
         return Err(Reply::unprocessable(RESOURCE, "not all refs are readable"));
     }
     let field = |name| input.body[name].as_str().unwrap_or_default();
     let head = match field("head").split_once(':') {
-        Some((owner, branch)) if owner.eq_ignore_ascii_case(&grant.owner) => branch,
+        Some((owner, branch)) if owner.eq_ignore_ascii_case(&state.repo(repo).owner) => branch,
         _ => field("head"),
     };
-    let pull = Pull { head: head.to_owned(), base: field("base").to_owned(), draft: input.body["draft"] == true };
-    check_can_open(state, *repo, &pull)?;
+    let pull = Pull {
+        head: head.to_owned(),
+        base: field("base").to_owned(),
+        draft: input.body["draft"] == true,
+        ..Pull::default()
+    };
+    check_can_open(state, repo, &pull)?;
 
-    let key = state.open_thread(*repo, BOT, title, body);
-    state.thread_mut(key).pull = Some(pull);
-    state.outbox.push(state.thread_notice(key, "opened", BOT));
+    let (key, notice) = state.open_pull(repo, input.sender(), title, body, pull);
+    state.outbox.push(notice);
     Ok(Reply::json(201, state.pull_json(key)))
 }
 
 pub fn update(state: &mut State, input: &Input) -> Outcome {
-    let key = input.thread(state, "pull_number")?;
-    let mut pull = state.thread(key).pull.clone().ok_or_else(Reply::not_found)?;
+    let key = input.pull(state)?;
+    input.needs_to_own(state, &state.thread(key).author.login)?;
+    let mut pull = state.pull(key).clone();
     let (title, body) = (title(input)?, input.limited(RESOURCE, "body", LONGEST_BODY)?);
     let closed = input.body["state"].as_str().map(|state| state == "closed");
     let reopens = closed == Some(false) && state.thread(key).closed_at.is_some();
@@ -65,7 +75,10 @@ pub fn update(state: &mut State, input: &Input) -> Outcome {
     }
 
     state.thread_mut(key).pull = Some(pull);
-    let notices = [state.edit_thread(key, BOT, title, body), closed.and_then(|it| state.set_closed(key, BOT, it))];
+    let notices = [
+        state.edit_thread(key, input.sender(), title, body),
+        closed.and_then(|it| state.set_closed(key, input.sender(), it)),
+    ];
     state.outbox.extend(notices.into_iter().flatten());
     Ok(Reply::json(200, state.pull_json(key)))
 }

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::{Input, Outcome};
-use crate::github::reply::{Content, Reply};
+use crate::github::caller::Caller;
+use crate::github::reply::Reply;
 use crate::github::state::{Role, State};
 
 pub fn get(state: &mut State, input: &Input) -> Outcome {
@@ -11,15 +12,14 @@ pub fn get(state: &mut State, input: &Input) -> Outcome {
 }
 
 pub fn list(state: &mut State, input: &Input) -> Outcome {
-    let repos = state.reached_repos(input.grant.as_ref().expect("a route with `Access::Installation`"));
-    let mut reply = input.page(state, &repos, |repo| state.repo_json(*repo));
-    if let Content::Json(page) = &mut reply.content {
-        *page = json!({"total_count": repos.len(), "repositories": page});
-    }
-    Ok(reply)
+    let Caller::App(grant) = &input.caller else { return Err(Reply::error(403, "An installation token is needed")) };
+    let repos = state.reached_repos(grant);
+    let page = input.page(state, &repos, |repo| state.repo_json(*repo));
+    Ok(page.inside(json!({"total_count": repos.len()}), "repositories"))
 }
 
 pub fn permission(state: &mut State, input: &Input) -> Outcome {
+    input.needs_role(state, Role::writes)?;
     let account = state.find_account(input.text("username")).ok_or_else(Reply::not_found)?;
     let role = state.repo(input.repo()).role(account);
     let permission = match role {

@@ -2,7 +2,9 @@
 
 mod api;
 mod auth;
+mod checks;
 mod faults;
+mod people;
 mod transport;
 mod webhooks;
 
@@ -11,11 +13,12 @@ use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use super::webhooks::CLIENT;
-use super::{GitHub, Issue};
+use super::{GitHub, Issue, Level, PullRequest};
 
 const SHOP: &str = "acme/shop";
 const COMMENTS: &str = "/repos/acme/shop/issues/1/comments";
 const LABELS: &str = "/repos/acme/shop/issues/1/labels";
+const PULL: &str = "/repos/acme/shop/pulls/2";
 const PULLS: &str = "/repos/acme/shop/pulls";
 
 /// A GitHub with one repository and one issue, and a client with a full installation token.
@@ -23,8 +26,18 @@ async fn shop() -> (GitHub, Issue, Client) {
     let github = GitHub::start().await;
     github.create_repo(SHOP, "main", &[("README.md", "# Shop\n")]);
     let issue = github.user("maintainer").opens_issue(SHOP, "Add slugify", "").await;
+    for (permission, level) in [("checks", Level::Write), ("actions", Level::Read), ("statuses", Level::Read)] {
+        github.lower_permission("acme", permission, level);
+    }
     let client = installation(&github, json!({})).await;
     (github, issue, client)
+}
+
+/// The App's pull request #2, from `agent/1`, which adds `slug.rs`.
+async fn open_pull(github: &GitHub, client: &Client) -> PullRequest {
+    github.commit(SHOP, "agent/1", &[("slug.rs", "one\ntwo\nthree\n")]);
+    client.post(PULLS, json!({"title": "Add", "head": "agent/1", "base": "main", "body": "Closes #1"})).await;
+    github.pull_requests(SHOP).remove(0)
 }
 
 /// A client whose JWT's times are these many seconds from now.

@@ -7,17 +7,17 @@ use tempfile::TempDir;
 use super::{Client, SHOP, installation, shop};
 use crate::github::{Fault, GIT_PUSH, GitHub, Hold, Level, git};
 
-fn url(github: &GitHub, user: &str, client: &Client) -> String {
+pub fn url(github: &GitHub, user: &str, client: &Client) -> String {
     format!("{}/{SHOP}.git", github.git_url().replace("://", &format!("://{user}:{}@", client.token)))
 }
 
-fn run(dir: &Path, arguments: &[&str]) -> Result<String, String> {
+pub fn run(dir: &Path, arguments: &[&str]) -> Result<String, String> {
     git::output(git::command().env("GIT_TERMINAL_PROMPT", "0").current_dir(dir).args(arguments))
         .map_err(|error| error.to_string())
 }
 
 /// A clone with one new commit, which adds `content` as `data`.
-fn changed_clone(github: &GitHub, client: &Client, content: &[u8]) -> TempDir {
+pub fn changed_clone(github: &GitHub, client: &Client, content: &[u8]) -> TempDir {
     let clone = TempDir::new().unwrap();
     run(clone.path(), &["clone", &url(github, "x-access-token", client), "."]).unwrap();
     std::fs::write(clone.path().join("data"), content).unwrap();
@@ -26,7 +26,7 @@ fn changed_clone(github: &GitHub, client: &Client, content: &[u8]) -> TempDir {
     clone
 }
 
-fn push(clone: &Path, branch: &str) -> Result<String, String> {
+pub fn push(clone: &Path, branch: &str) -> Result<String, String> {
     run(clone, &["push", "origin", &format!("HEAD:refs/heads/{branch}")])
 }
 
