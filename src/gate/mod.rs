@@ -3,6 +3,7 @@
 pub mod discover;
 mod litter;
 mod record;
+pub mod results;
 pub mod rules;
 
 use std::collections::BTreeMap;

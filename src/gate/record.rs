@@ -4,6 +4,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Litter;
+use super::results::Results;
 use crate::build::TreeId;
 
 /// One run of the gate on one tree.
@@ -29,6 +30,9 @@ pub struct Run {
     pub exit: Exit,
     pub millis: u64,
     pub output: String,
+    /// Read from the whole output of a gate command, of which `output` is only the two ends.
+    #[serde(default)]
+    pub tests: Results,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

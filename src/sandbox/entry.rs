@@ -165,7 +165,13 @@ impl Entry<'_> {
         self.files.clear();
         self.shims.clear();
         self.control_is_writable = true;
-        let command = Command { phase: Phase::Setup, run: script.into(), dir: None, timeout: OWN_SCRIPT_TIMEOUT };
+        let command = Command {
+            phase: Phase::Setup,
+            run: script.into(),
+            dir: None,
+            timeout: OWN_SCRIPT_TIMEOUT,
+            reports: Vec::new(),
+        };
         let (runs, ended) = self.run(vec![command], OnFailure::Stop).await?;
         if let Some(run) = runs.iter().find(|run| !run.passed()) {
             bail!("a script of ours {}: {}", run.exit, run.output.trim());

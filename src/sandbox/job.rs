@@ -51,6 +51,8 @@ pub struct Command {
     pub run: String,
     pub dir: Option<String>,
     pub timeout: Duration,
+    /// Globs of JUnit reports beside the usual places, from `dir`.
+    pub reports: Vec<String>,
 }
 
 /// The proxy's socket in a directory, by a path that fits a socket address however deep the directory is.

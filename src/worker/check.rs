@@ -107,6 +107,7 @@ impl Site<'_> {
         }
         let longest = self.sandbox.settings.command_timeout.0;
         let command = |entry: &GateEntry| Command {
+            reports: Vec::new(),
             phase: Phase::Gate,
             run: entry.run.clone(),
             dir: entry.dir.clone(),

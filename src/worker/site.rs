@@ -180,7 +180,8 @@ impl<'a> Site<'a> {
 
     async fn set_up(&self, space: &Space, code: Code) -> Result<Ran> {
         let timeout = self.sandbox.settings.command_timeout.0;
-        let command = |run: &String| Command { phase: Phase::Setup, run: run.clone(), dir: None, timeout };
+        let command =
+            |run: &String| Command { phase: Phase::Setup, run: run.clone(), dir: None, timeout, reports: Vec::new() };
         let commands: Vec<Command> = self.base.gate.setup.iter().map(command).collect();
         if commands.is_empty() {
             return Ok(Ran::default());
