@@ -5,5 +5,6 @@ mod build;
 mod durability;
 mod github;
 mod manual;
+mod proof;
 mod sandbox;
 mod world;

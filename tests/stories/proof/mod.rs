@@ -1,0 +1,3 @@
+//! The checks that show whether the tests would catch a wrong implementation.
+
+mod corpus;
