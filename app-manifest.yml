@@ -11,4 +11,5 @@ default_permissions:
   contents: write # fetch the base, push agent/ branches
   issues: write # comments and labels
   pull_requests: write # open the pull request
+  checks: write # the receipt, as a check run
   metadata: read # who has write access

@@ -143,6 +143,13 @@ impl Origin {
     }
 }
 
+impl Checkout {
+    /// `owner/name`, if it has an `origin`.
+    pub fn on_github(&self) -> Option<&str> {
+        Some(self.name.as_str()).filter(|name| !name.starts_with('/'))
+    }
+}
+
 impl IssueRef {
     pub fn repository_key(&self) -> String {
         format!("github-{}", self.repository_id)

@@ -1,20 +1,25 @@
 //! Prompts, from the templates in `prompts/`. Each starts with a part that depends only on the role and the
 //! repository, so that providers' caches hit.
 
+mod particulars;
+
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, context};
-use serde::Serialize;
 
+use self::particulars::{Particulars, gate_runs};
 use crate::brief::{Base, Request};
-use crate::build::{Job, Setback, Turn};
+use crate::build::Turn;
+use crate::gate::GateRecord;
 use crate::gate::rules::Rules;
-use crate::gate::{GateRecord, Run};
+use crate::proof::Records;
 
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 8] = [
     ("layout", include_str!("prompts/layout.md")),
     ("parts", include_str!("prompts/parts.md")),
     ("pm", include_str!("prompts/pm.md")),
+    ("test_writer", include_str!("prompts/test_writer.md")),
+    ("checker", include_str!("prompts/checker.md")),
     ("implementer", include_str!("prompts/implementer.md")),
     ("reviewer", include_str!("prompts/reviewer.md")),
     ("judge", include_str!("prompts/judge.md")),
@@ -26,19 +31,13 @@ pub struct Material<'a> {
     pub rules: &'a Rules,
     pub turn: &'a Turn,
     pub baseline: Option<&'a GateRecord>,
-    /// The record that the job refers to.
-    pub gate: Option<&'a GateRecord>,
+    /// Those that the job refers to.
+    pub records: &'a Records,
     /// The patch to review, and whether it was cut.
     pub diff: Option<(String, bool)>,
+    /// The part of it that is new since the last review or agreement.
+    pub news: Option<(String, bool)>,
     pub blocked_hosts: &'a [String],
-}
-
-#[derive(Serialize)]
-struct Shown<'a> {
-    command: &'a str,
-    result: String,
-    passed: bool,
-    output: &'a str,
 }
 
 pub fn render(material: &Material) -> Result<String, minijinja::Error> {
@@ -53,18 +52,7 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
     }
     let Material { request, base, rules, turn, .. } = material;
     let role = turn.job.role();
-    let (findings, setback, unmet) = match &turn.job {
-        Job::Shape => (&[][..], None, &[][..]),
-        Job::Implement { findings, setback, .. } => (&findings[..], setback.as_ref(), &[][..]),
-        Job::Review { open, .. } => (&open[..], None, &[][..]),
-        Job::Judge { finding, unmet, .. } => (std::slice::from_ref(&**finding), None, &unmet[..]),
-    };
-    let (breaches, remaining) = match setback {
-        Some(Setback::Breaches(breaches)) => (&breaches[..], None),
-        Some(Setback::Remaining(remaining)) => (&[][..], Some(remaining)),
-        Some(Setback::RedGate(_)) | None => (&[][..], None),
-    };
-    templates.get_template(&role.to_string())?.render(context! {
+    let shared = context! {
         role => role.to_string(),
         guidelines => Serde(&base.guidelines),
         addition => Serde(base.config.prompts.as_ref().and_then(|prompts| prompts.get(&role))),
@@ -76,24 +64,14 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
         round => turn.round,
         base_commit => base.commit.to_string(),
         retry => Serde(&turn.retry),
-        findings => Serde(findings),
-        unmet => Serde(unmet),
-        breaches => Serde(breaches),
-        remaining => Serde(remaining),
-        baseline => Serde(material.baseline.map(runs).unwrap_or_default()),
+        baseline => Serde(material.baseline.map(gate_runs).unwrap_or_default()),
         litter => Serde(material.baseline.map(|record| &record.litter.untracked)),
-        gate => Serde(material.gate.map(runs).unwrap_or_default()),
-        edited => Serde(material.gate.map(|record| &record.edited)),
         diff => Serde(&material.diff),
+        news => Serde(&material.news),
         blocked_hosts => Serde(material.blocked_hosts),
-    })
-}
-
-fn runs(record: &GateRecord) -> Vec<Shown<'_>> {
-    fn shown(run: &Run) -> Shown<'_> {
-        Shown { command: &run.command, result: run.exit.to_string(), passed: run.passed(), output: &run.output }
-    }
-    record.runs.iter().map(shown).collect()
+    };
+    let own = minijinja::Value::from(Serde(Particulars::of(material)));
+    templates.get_template(&role.to_string())?.render(context! { ..own, ..shared })
 }
 
 /// Others' text, in a fence that nothing in it can close.

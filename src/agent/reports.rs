@@ -10,6 +10,8 @@ use crate::build::{self, Report, Role};
 
 const MAX_BYTES: usize = 512 * 1024;
 const MAX_ITEMS: usize = 200;
+/// Of all the paths and commands under `tests`, which go into the pull request.
+const MAX_TESTS_BYTES: usize = 16 * 1024;
 
 #[derive(Deserialize, JsonSchema)]
 struct Pm {
@@ -32,6 +34,36 @@ struct Implementer {
     commits: Vec<Commit>,
     #[serde(default)]
     disputes: Vec<Dispute>,
+    /// The test that proves each criterion.
+    #[serde(default)]
+    tests: Vec<Test>,
+    /// The criteria that no test can prove.
+    #[serde(default)]
+    exempt: Vec<Exemption>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Test {
+    /// Such as AC1.
+    criterion: String,
+    /// The file that holds the test, from the repository's root.
+    path: String,
+    /// A shell command that runs this test alone.
+    command: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Exemption {
+    /// Such as AC1.
+    criterion: String,
+    reason: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Checker {
+    agreed: bool,
+    /// When not agreed: what must change.
+    problems: Option<Lines>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -67,6 +99,8 @@ struct Reviewer {
     findings: Vec<Finding>,
     /// What you ran or tried, and what you saw, one line each.
     exercised: Option<Lines>,
+    /// Whether every new or changed test would catch a wrong implementation.
+    tests_adequate: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema, PartialEq)]
@@ -95,7 +129,7 @@ struct Finding {
     line: Option<u32>,
     problem: String,
     evidence: Option<String>,
-    /// A shell command that shows the problem.
+    /// A shell command that fails while the problem is there.
     repro: Option<String>,
 }
 
@@ -145,7 +179,8 @@ pub fn schema(role: Role) -> Value {
     let generator = settings.into_generator();
     match role {
         Role::Pm => generator.into_root_schema_for::<Pm>(),
-        Role::Implementer => generator.into_root_schema_for::<Implementer>(),
+        Role::Checker => generator.into_root_schema_for::<Checker>(),
+        Role::TestWriter | Role::Implementer => generator.into_root_schema_for::<Implementer>(),
         Role::Reviewer => generator.into_root_schema_for::<Reviewer>(),
         Role::Judge => generator.into_root_schema_for::<Judge>(),
     }
@@ -163,7 +198,12 @@ pub fn read(role: Role, mut report: Value, clean: &impl Fn(&str) -> String) -> R
     tidy(&mut report, clean);
     match role {
         Role::Pm => typed::<Pm>(report)?.try_into().map(Report::Shaping),
-        Role::Implementer => typed::<Implementer>(report)?.try_into().map(Report::Delivery),
+        Role::Checker => match typed(report).map(|Checker { agreed, problems }| (agreed, lines(problems)))? {
+            (true, _) => Ok(Report::Consent(build::Consent::Agreed)),
+            (false, problems) if problems.is_empty() => Err("`agreed: false` needs at least one of `problems`".into()),
+            (false, problems) => Ok(Report::Consent(build::Consent::Refused(few("problems", problems)?.collect()))),
+        },
+        Role::TestWriter | Role::Implementer => typed::<Implementer>(report)?.try_into().map(Report::Delivery),
         Role::Reviewer => typed::<Reviewer>(report)?.try_into().map(Report::Verdict),
         Role::Judge => {
             let Judge { ruling, reason } = typed(report)?;
@@ -237,8 +277,37 @@ impl TryFrom<Implementer> for build::Delivery {
             summary: report.summary.trim().into(),
             concerns: concerns.map(|commit| build::Concern { message: commit.message, paths: commit.paths }).collect(),
             disputes: few("disputes", report.disputes)?.filter_map(dispute).collect(),
+            coverage: coverage(report.tests, report.exempt)?,
         })
     }
+}
+
+fn coverage(tests: Vec<Test>, exempt: Vec<Exemption>) -> Result<build::Coverage, String> {
+    if tests.iter().map(|test| test.path.len() + test.command.len()).sum::<usize>() > MAX_TESTS_BYTES {
+        return Err(format!("the paths and commands under `tests` come to more than {} KiB", MAX_TESTS_BYTES / 1024));
+    }
+    let test = |one: Test| {
+        Some(build::CriterionTest {
+            criterion: one.criterion.parse().ok()?,
+            path: one.path.trim().trim_start_matches("./").into(),
+            command: shell_command(one.command)?,
+        })
+    };
+    let exemption = |one: Exemption| {
+        Some(build::Exemption {
+            criterion: one.criterion.parse().ok()?,
+            reason: Some(one.reason).filter(|text| said(text))?,
+        })
+    };
+    Ok(build::Coverage {
+        tests: few("tests", tests)?.filter_map(test).collect(),
+        exempt: few("exemptions", exempt)?.filter_map(exemption).collect(),
+    })
+}
+
+/// `None` for what no shell could be given.
+fn shell_command(text: String) -> Option<String> {
+    (said(&text) && !text.contains('\0') && text.len() <= MAX_TESTS_BYTES).then(|| text.trim().into())
 }
 
 impl TryFrom<Reviewer> for build::Verdict {
@@ -258,13 +327,14 @@ impl TryFrom<Reviewer> for build::Verdict {
             line: finding.line,
             problem: finding.problem,
             evidence: finding.evidence.filter(|text| said(text)),
-            repro: finding.repro.filter(|text| said(text)),
+            repro: finding.repro.and_then(shell_command),
         };
         Ok(Self {
             approve: report.verdict == Verdict::Approve,
             criteria: report.criteria.into_iter().filter_map(assessment).collect(),
             findings: few("findings", report.findings)?.map(claim).collect(),
             exercised: lines(report.exercised),
+            tests_adequate: report.tests_adequate,
         })
     }
 }

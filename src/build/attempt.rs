@@ -1,13 +1,13 @@
-//! One attempt: spec, baseline, then the plan and its review in turn.
+//! One attempt: spec, baseline, then the plan, its proof and its review in turn.
 
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
+use super::proving::{Proved, Proving};
 use super::review::{Answer, Review};
-use super::task::Need;
 use super::{
-    Check, Concern, Delivery, Evidence, Finding, Job, Limits, Progress, RecordId, Report, Round, Shaping, Snapshot,
-    Step, Stop, TaskSummary, TreeId, Turn,
+    Check, Concern, Delivery, Evidence, Finding, Job, Limits, Need, Progress, RecordId, Report, Round, Shaping,
+    Snapshot, Step, Stop, TaskSummary, TreeId, Turn,
 };
 use crate::spec::{self, Criterion};
 
@@ -16,7 +16,9 @@ pub struct Attempt {
     state: State,
     spec: Spec,
     plan: Plan,
+    proving: Proving,
     review: Review,
+    turns: u32,
     /// What was wrong with the last turn. The next one is its only retry.
     fumble: Option<String>,
     baseline: Option<Evidence>,
@@ -32,6 +34,7 @@ enum State {
     Shaping,
     Baseline,
     Building,
+    Proving,
     Reviewing,
     Stopped(Stop),
 }
@@ -58,9 +61,11 @@ impl Attempt {
         let settled = spec.origin == SpecOrigin::Body && !spec.criteria.is_empty();
         Self {
             state: if settled { State::Baseline } else { State::Shaping },
-            plan: Plan::single(spec.title.clone(), base),
+            plan: Plan::single(spec.title.clone(), base, limits.tests_first),
             spec,
+            proving: Proving::new(limits.mutates),
             review: Review::new(limits.max_rounds),
+            turns: 0,
             fumble: None,
             baseline: None,
             gates: Vec::new(),
@@ -71,22 +76,27 @@ impl Attempt {
 
     /// Done with the tree that is green and approved.
     pub(super) fn next(&self) -> Progress<Step, TreeId> {
-        match (&self.state, self.plan.next(), self.review.next()) {
-            (State::Stopped(stop), ..) => Progress::Stop(stop.clone()),
-            (State::Shaping, ..) => self.turn(Job::Shape),
-            (State::Baseline, ..) => Progress::Next(Step::Check(Check::Baseline)),
-            (_, Progress::Next(Need::Agent(job)), _) | (_, Progress::Done(_), Progress::Next(job)) => self.turn(job),
-            (_, Progress::Next(Need::Gate(tree)), _) => Progress::Next(Step::Check(Check::Gate(tree))),
-            (_, Progress::Stop(stop), _) | (_, _, Progress::Stop(stop)) => Progress::Stop(stop),
-            (_, _, Progress::Done(Answer::Approved(tree))) => Progress::Done(tree),
-            // `hand_over` reopens the plan for a rework, so the two are never both at rest.
-            (_, _, Progress::Done(Answer::Rework(_))) => Progress::Stop(Stop::MaxRounds),
-        }
-    }
-
-    fn turn(&self, job: Job) -> Progress<Step, TreeId> {
-        let (round, criteria) = (self.review.round(), self.spec.criteria.clone());
-        Progress::Next(Step::Agent(Turn { round, criteria, job, retry: self.fumble.clone() }))
+        let need = match (&self.state, self.plan.next(), self.proving.next(), self.review.next()) {
+            (State::Stopped(stop), ..) => return Progress::Stop(stop.clone()),
+            (State::Shaping, ..) => Need::Agent(Job::Shape),
+            (State::Baseline, ..) => Need::Check(Check::Baseline),
+            (State::Building, Progress::Next(need), ..) | (State::Reviewing, .., Progress::Next(need)) => need,
+            (State::Proving, _, Some(Progress::Next(check)), _) => Need::Check(check),
+            (_, Progress::Stop(stop), ..) | (.., Progress::Stop(stop)) => return Progress::Stop(stop),
+            (State::Reviewing, .., Progress::Done(Answer::Approved(tree))) => return Progress::Done(tree),
+            // `hand_over` leaves no machine at rest while another could go on.
+            _ => return Progress::Stop(Stop::MaxRounds),
+        };
+        Progress::Next(match need {
+            Need::Check(check) => Step::Check(check),
+            Need::Agent(job) => Step::Agent(Turn {
+                round: self.review.round(),
+                serial: self.turns,
+                criteria: self.spec.criteria.clone(),
+                job,
+                retry: self.fumble.clone(),
+            }),
+        })
     }
 
     pub(super) fn worked(&mut self, work: &Snapshot) {
@@ -97,7 +107,10 @@ impl Attempt {
         let Progress::Next(Step::Agent(turn)) = self.next() else { return };
         match (turn.job, report, work) {
             (Job::Shape, Report::Shaping(shaping), _) => self.shaped(shaping),
-            (Job::Implement { .. }, Report::Delivery(delivery), Some(work)) => self.delivered(work, delivery),
+            (Job::WriteTests { .. } | Job::Implement { .. }, Report::Delivery(delivery), Some(work)) => {
+                self.delivered(work, delivery);
+            }
+            (Job::Agree { .. }, Report::Consent(consent), _) => self.plan.answered(consent),
             (Job::Review { .. }, Report::Verdict(verdict), _) => {
                 if let Err(problem) = self.review.reviewed(verdict, &self.spec.criteria) {
                     return self.fumbled(problem);
@@ -106,12 +119,13 @@ impl Attempt {
             (Job::Judge { .. }, Report::Ruling(ruling), _) => self.review.ruled(ruling),
             _ => return self.fumbled("the report does not answer the request".into()),
         }
-        self.fumble = None;
+        (self.fumble, self.turns) = (None, self.turns + 1);
         self.hand_over();
     }
 
     pub(super) fn fumbled(&mut self, problem: String) {
         let Progress::Next(Step::Agent(turn)) = self.next() else { return };
+        self.turns += 1;
         match self.fumble {
             None => self.fumble = Some(problem),
             Some(_) => self.state = State::Stopped(Stop::AgentFailed { role: turn.job.role(), problem }),
@@ -119,18 +133,18 @@ impl Attempt {
     }
 
     pub(super) fn checked(&mut self, evidence: Evidence) {
-        match self.next() {
-            Progress::Next(Step::Check(Check::Baseline)) => {
-                self.baseline = Some(evidence);
-                self.state = State::Building;
-            }
-            Progress::Next(Step::Check(Check::Gate(_))) => {
+        let Progress::Next(Step::Check(check)) = self.next() else { return };
+        match check {
+            Check::Baseline => (self.baseline, self.state) = (Some(evidence), State::Building),
+            Check::Gate { .. } => {
                 self.gates.push((self.review.round(), evidence.clone()));
-                self.plan.gated(evidence);
-                self.hand_over();
+                self.plan.checked(evidence);
             }
-            _ => {}
+            Check::Trial { .. } | Check::Lock { .. } => self.plan.checked(evidence),
+            Check::Mutation(_) | Check::Examination(_) => self.proving.checked(evidence, self.review.round()),
+            Check::Repro { .. } => self.review.reproduced(evidence),
         }
+        self.hand_over();
     }
 
     fn shaped(&mut self, shaping: Shaping) {
@@ -156,22 +170,30 @@ impl Attempt {
                 None => self.concerns.push(concern.clone()),
             }
         }
-        self.plan.delivered(work, delivery);
+        self.plan.delivered(work, delivery, &self.spec.criteria);
     }
 
-    /// Passes finished work to the review, and a review's findings back to the plan.
+    /// Passes finished work on to be proved and reviewed, and survivors and findings back to the plan.
     fn hand_over(&mut self) {
-        match (&self.state, self.plan.next(), self.review.next()) {
-            (State::Building, Progress::Done(submission), _) => {
-                self.review.submit(submission);
-                self.state = State::Reviewing;
+        self.state = match (&self.state, self.plan.next(), self.proving.next(), self.review.next()) {
+            (State::Building, Progress::Done(submission), ..) => {
+                self.proving.submit(submission.green);
+                State::Proving
             }
-            (State::Reviewing, _, Progress::Done(Answer::Rework(findings))) => {
+            (State::Proving, _, Some(Progress::Done(Proved::Survivors(record))), _) => {
+                self.plan.strengthen(record);
+                State::Building
+            }
+            (State::Proving, Progress::Done(submission), Some(Progress::Done(Proved::Ready(proof))), _) => {
+                self.review.submit(proof, submission.disputes);
+                State::Reviewing
+            }
+            (State::Reviewing, .., Progress::Done(Answer::Rework(findings))) => {
                 self.plan.rework(findings);
-                self.state = State::Building;
+                State::Building
             }
-            _ => {}
-        }
+            _ => return,
+        };
     }
 
     pub fn spec(&self) -> &Spec {
@@ -186,8 +208,12 @@ impl Attempt {
         &self.gates
     }
 
+    /// The records that reports show.
     pub fn records(&self) -> Vec<RecordId> {
-        self.gates.iter().map(|(_, gate)| gate).chain(&self.baseline).map(|evidence| evidence.record).collect()
+        let repros = self.findings().iter().flat_map(|finding| &finding.reproductions).map(|run| &run.evidence);
+        let single = self.gates.last().map(|(_, gate)| gate).into_iter().chain(&self.baseline).chain(repros);
+        let proof = self.rounds().last().into_iter().flat_map(|round| round.proof.records());
+        single.map(|evidence| evidence.record).chain(proof).collect()
     }
 
     pub fn rounds(&self) -> &[Round] {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Dispute, FindingId, Ruling, Severity};
+use super::limits::REPROS_PER_TREE;
+use super::{Claim, Dispute, Evidence, FindingId, Ruling, Severity, TreeId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -16,6 +17,14 @@ pub struct Finding {
     /// The implementer's evidence against it.
     pub dispute: Option<String>,
     pub ruling: Option<Ruling>,
+    /// The runs of its `repro` command, oldest first.
+    pub reproductions: Vec<Reproduction>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reproduction {
+    pub command: String,
+    pub evidence: Evidence,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -48,6 +57,30 @@ impl Findings {
     /// The first open finding that is disputed and has no ruling.
     pub fn contested(&self) -> Option<&Finding> {
         self.open().find(|finding| finding.dispute.is_some() && finding.ruling.is_none())
+    }
+
+    /// The next command to run on `tree`: a new one, one that blocks, or one that has not been seen to pass.
+    pub fn unreproduced(&self, tree: &TreeId) -> Option<(FindingId, &String)> {
+        let all = self.0.iter().flat_map(|finding| &finding.reproductions);
+        if all.filter(|run| run.evidence.tree == *tree).count() >= REPROS_PER_TREE {
+            return None;
+        }
+        let due = self.0.iter().filter_map(|finding| {
+            let command = finding.claim.repro.as_ref().filter(|_| finding.standing != Standing::Overruled)?;
+            let runs: Vec<&Evidence> =
+                finding.reproductions.iter().filter(|run| run.command == *command).map(|run| &run.evidence).collect();
+            let is_settled = finding.standing != Standing::Open && runs.last().is_some_and(|run| run.passed);
+            (!is_settled && runs.iter().all(|run| run.tree != *tree)).then_some((finding, command))
+        });
+        due.min_by_key(|(finding, _)| finding.claim.severity).map(|(finding, command)| (finding.id, command))
+    }
+
+    pub fn reproduced(&mut self, evidence: Evidence) {
+        let Some((id, command)) = self.unreproduced(&evidence.tree) else { return };
+        let command = command.clone();
+        if let Some(finding) = self.0.iter_mut().find(|finding| finding.id == id) {
+            finding.reproductions.push(Reproduction { command, evidence });
+        }
     }
 
     pub fn has_overruled(&self, claim: &Claim) -> bool {
@@ -102,7 +135,8 @@ impl Findings {
                 None => {
                     let id = FindingId(self.0.last().map_or(1, |last| last.id.0 + 1));
                     taken.insert(id);
-                    self.0.push(Finding { id, raised_in: round, claim, standing, dispute: None, ruling: None });
+                    let (dispute, ruling, reproductions) = Default::default();
+                    self.0.push(Finding { id, raised_in: round, claim, standing, dispute, ruling, reproductions });
                 }
             }
         }

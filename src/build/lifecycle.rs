@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::TaskStatus;
 use super::{
-    Attempt, Breach, CommitId, GitStep, Input, Outcome, Park, Progress, Publish, Snapshot, Spec, Step, Stop,
+    Attempt, Breach, CommitId, GitStep, Input, Outcome, Park, Progress, Publish, RecordId, Snapshot, Spec, Step, Stop,
     TaskSummary, TreeId, Trouble, TurnResult,
 };
 
@@ -226,6 +226,11 @@ impl Build {
 
     pub fn attempt(&self) -> Option<&Attempt> {
         self.attempt.as_ref()
+    }
+
+    /// The records that reports show.
+    pub fn records(&self) -> Vec<RecordId> {
+        self.attempt.iter().flat_map(Attempt::records).chain(self.stop().and_then(Stop::record)).collect()
     }
 
     pub fn spec(&self) -> &Spec {

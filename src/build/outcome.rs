@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cancel, CommitId, FindingId, Limits, Park, RecordId, Stop, TreeId};
+use super::{Cancel, CommitId, Coverage, FindingId, Limits, Park, RecordId, Stop, TreeId};
 use crate::spec::CriterionId;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -73,6 +73,7 @@ pub enum Report {
     Delivery(Delivery),
     Verdict(Verdict),
     Ruling(Ruling),
+    Consent(Consent),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -87,6 +88,7 @@ pub struct Delivery {
     pub summary: String,
     pub concerns: Vec<Concern>,
     pub disputes: Vec<Dispute>,
+    pub coverage: Coverage,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,6 +117,15 @@ pub struct Verdict {
     pub criteria: Vec<Assessment>,
     pub findings: Vec<Claim>,
     pub exercised: Vec<String>,
+    /// Whether each test would catch a wrong implementation.
+    pub tests_adequate: Option<bool>,
+}
+
+/// The checker's answer to the tests.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Consent {
+    Agreed,
+    Refused(Vec<String>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

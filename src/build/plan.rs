@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::task::{Need, Submission, Task};
-use super::{Delivery, Evidence, Finding, Progress, Snapshot, TreeId};
+use super::task::{Submission, Task};
+use super::{Consent, Delivery, Evidence, Finding, Need, Progress, RecordId, Snapshot, TreeId};
+use crate::spec::Criterion;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -34,8 +35,8 @@ pub enum TaskStatus {
 }
 
 impl Plan {
-    pub fn single(title: String, base: TreeId) -> Self {
-        Self { items: vec![Item { id: "1".into(), title }], task: Task::new(base) }
+    pub fn single(title: String, base: TreeId, tests_first: bool) -> Self {
+        Self { items: vec![Item { id: "1".into(), title }], task: Task::new(base, tests_first) }
     }
 
     pub fn next(&self) -> Progress<Need, Submission> {
@@ -46,12 +47,20 @@ impl Plan {
         self.task.worked(work);
     }
 
-    pub fn delivered(&mut self, work: Snapshot, delivery: Delivery) {
-        self.task.delivered(work, delivery);
+    pub fn delivered(&mut self, work: Snapshot, delivery: Delivery, spec: &[Criterion]) {
+        self.task.delivered(work, delivery, spec);
     }
 
-    pub fn gated(&mut self, gate: Evidence) {
-        self.task.gated(gate);
+    pub fn checked(&mut self, evidence: Evidence) {
+        self.task.checked(evidence);
+    }
+
+    pub fn answered(&mut self, consent: Consent) {
+        self.task.answered(consent);
+    }
+
+    pub fn strengthen(&mut self, survivors: RecordId) {
+        self.task.strengthen(survivors);
     }
 
     pub fn rework(&mut self, findings: Vec<Finding>) {

@@ -25,6 +25,13 @@ impl Dice {
 #[derive(Default)]
 struct Witness {
     max_rounds: u8,
+    tests_first: bool,
+    /// The trees whose tests were seen to fail, and those whose tests a checker agreed to or that left them alone.
+    tried: BTreeSet<TreeId>,
+    consented: BTreeSet<TreeId>,
+    written: u8,
+    examined: BTreeSet<TreeId>,
+    survivors_sent_in: Vec<u8>,
     green: BTreeSet<TreeId>,
     approved: BTreeSet<TreeId>,
     overruled: BTreeSet<String>,
@@ -46,6 +53,10 @@ fn tree(number: u8) -> TreeId {
     TreeId(number.to_string())
 }
 
+fn delivery(status: DeliveryStatus, disputes: Vec<Dispute>) -> Delivery {
+    Delivery { status, summary: "done".into(), concerns: vec![], disputes, coverage: Coverage::default() }
+}
+
 impl Witness {
     fn perform(&mut self, step: Step, dice: &mut Dice) -> Outcome {
         if dice.one_in(60) {
@@ -54,13 +65,37 @@ impl Witness {
         match step {
             Step::Git(GitStep::ReadBase) => {
                 self.max_rounds = MAX_ROUNDS - dice.roll(5).saturating_sub(2);
-                Outcome::Base { tree: tree(BASE), limits: Limits { max_rounds: self.max_rounds } }
+                self.tests_first = dice.one_in(3);
+                let limits =
+                    Limits { max_rounds: self.max_rounds, tests_first: self.tests_first, mutates: dice.one_in(2) };
+                Outcome::Base { tree: tree(BASE), limits }
             }
             Step::Check(Check::Baseline) => {
                 self.baseline = true;
                 Outcome::Checked(Evidence { tree: tree(BASE), record: RecordId(0), passed: !dice.one_in(2) })
             }
-            Step::Check(Check::Gate(gated)) => {
+            Step::Check(Check::Trial { tree, has_code, .. }) => {
+                assert_eq!(has_code, !self.consented.is_empty());
+                let passed = !dice.one_in(4);
+                self.tried.extend(passed.then(|| tree.clone()));
+                Outcome::Checked(Evidence { tree, record: RecordId(2), passed })
+            }
+            Step::Check(Check::Lock { agreed, tree, .. }) => {
+                assert!(self.consented.contains(&agreed));
+                let passed = !dice.one_in(3);
+                self.consented.extend(passed.then(|| tree.clone()));
+                Outcome::Checked(Evidence { tree, record: RecordId(3), passed })
+            }
+            Step::Check(Check::Mutation(Evidence { tree, .. }) | Check::Repro { tree, .. }) => {
+                assert!(self.green.contains(&tree));
+                Outcome::Checked(Evidence { tree, record: RecordId(4), passed: !dice.one_in(2) })
+            }
+            Step::Check(Check::Examination(Green { gate, .. })) => {
+                self.examined.insert(gate.tree.clone());
+                Outcome::Checked(Evidence { record: RecordId(5), passed: !dice.one_in(2), ..gate })
+            }
+            Step::Check(Check::Gate { tree: gated, tests }) => {
+                assert!(!self.tests_first || (self.consented.contains(&gated) && tests == ["test"]));
                 assert!(gated != tree(BASE) && gated != tree(BREACHING));
                 let passed = self.green.contains(&gated) || !dice.one_in(3);
                 self.reds_in_a_row = if passed { 0 } else { self.reds_in_a_row + 1 };
@@ -81,6 +116,7 @@ impl Witness {
             Step::Publish(Publish::PullRequest) => {
                 let tree = self.committed.as_ref().unwrap();
                 assert!(self.pushed && self.green.contains(tree) && self.approved.contains(tree));
+                assert!(self.examined.contains(tree));
                 assert!(!self.pull_request);
                 self.pull_request = true;
                 Outcome::Published { url: Some("url".into()) }
@@ -91,7 +127,7 @@ impl Witness {
 
     fn turn(&mut self, turn: Turn, dice: &mut Dice) -> Outcome {
         assert!(turn.round <= self.max_rounds && self.failures_in_a_row < 2 && self.reds_in_a_row < 3);
-        let work = matches!(turn.job, Job::Implement { .. }).then(|| {
+        let work = turn.job.works_on().map(|_| {
             assert!(self.baseline && !turn.criteria.is_empty());
             let number = if dice.one_in(8) { BREACHING + dice.roll(2) } else { dice.roll(BREACHING) };
             let breach = (number == BREACHING).then(|| Breach { path: "ci".into(), rule: "protected".into() });
@@ -118,10 +154,34 @@ impl Witness {
                 criteria: if dice.one_in(5) { vec![] } else { vec!["shaped".into()] },
                 questions: if dice.one_in(8) { vec!["which?".into()] } else { vec![] },
             }),
-            Job::Implement { findings, .. } => {
+            Job::WriteTests { .. } => {
+                self.written += 1;
+                assert!(self.tests_first && self.written <= 3 && self.deliveries == 0);
+                let covered = turn.criteria.iter().filter(|_| !dice.one_in(6));
+                let test =
+                    |one: &Criterion| CriterionTest { criterion: one.id, path: "t".into(), command: "test".into() };
+                Report::Delivery(Delivery {
+                    coverage: Coverage { tests: covered.map(test).collect(), exempt: vec![] },
+                    ..delivery(DeliveryStatus::Delivered, vec![])
+                })
+            }
+            Job::Agree { trial, .. } => {
+                assert!(self.tried.contains(&trial.tree));
+                if dice.one_in(3) {
+                    return Report::Consent(Consent::Refused(vec!["too weak".into()]));
+                }
+                self.consented.insert(trial.tree);
+                Report::Consent(Consent::Agreed)
+            }
+            Job::Implement { findings, setback, .. } => {
+                assert!(!self.tests_first || !self.consented.is_empty());
+                if let Some(Setback::Survivors(_)) = setback {
+                    assert!(!self.survivors_sent_in.contains(&turn.round));
+                    self.survivors_sent_in.push(turn.round);
+                }
                 self.deliveries += 1;
-                // Each round has one delivery, one return for `partial` and two repairs.
-                assert!(self.deliveries <= 4 * turn.round);
+                // Each round has one delivery and one return for survivors, two repairs of each, and one `partial`.
+                assert!(usize::from(self.deliveries) <= usize::from(4 * turn.round) + 3 * self.survivors_sent_in.len());
                 let status = match dice.roll(16) {
                     1 => DeliveryStatus::Blocked,
                     2..=4 => DeliveryStatus::Partial { remaining: "more".into() },
@@ -129,9 +189,10 @@ impl Witness {
                 };
                 let disputed = findings.iter().filter(|_| dice.one_in(2));
                 let disputes = disputed.map(|one| Dispute { finding: one.id, evidence: "see".into() }).collect();
-                Report::Delivery(Delivery { status, summary: "done".into(), concerns: vec![], disputes })
+                Report::Delivery(delivery(status, disputes))
             }
-            Job::Review { gate, .. } => {
+            Job::Review { proof, .. } => {
+                let gate = proof.green.gate;
                 assert!(gate.passed && self.green.contains(&gate.tree));
                 Report::Verdict(self.verdict(gate.tree, &turn.criteria, dice))
             }
@@ -166,7 +227,7 @@ impl Witness {
             line: None,
             problem: format!("problem {}", dice.roll(3)),
             evidence: None,
-            repro: None,
+            repro: dice.one_in(3).then(|| "show".into()),
         };
         let findings: Vec<Claim> = (0..dice.roll(3)).map(|_| claim(dice)).collect();
         let blocking = findings.iter().filter(|claim| claim.severity == Severity::Blocking);
@@ -177,7 +238,7 @@ impl Witness {
             self.standing = Some((tree, against));
             self.approve_if_nothing_stands();
         }
-        Verdict { approve, criteria, findings, exercised: vec![] }
+        Verdict { approve, criteria, findings, exercised: vec![], tests_adequate: None }
     }
 
     fn approve_if_nothing_stands(&mut self) {
@@ -190,7 +251,7 @@ impl Witness {
 }
 
 fn play(tape: Vec<u8>) -> Build {
-    let most_steps = tape.len() + 20;
+    let most_steps = tape.len() + 40;
     let mut dice = Dice(tape.into_iter());
     let criteria = spec::numbered((0..dice.roll(3)).map(|number| format!("criterion {number}")));
     let origin = if dice.one_in(4) { SpecOrigin::Discussed } else { SpecOrigin::Body };
@@ -225,6 +286,6 @@ fn any_sequence_of_outcomes_ends_within_limits_and_delivers_only_green_approved_
     });
     result.unwrap();
     let reached = "agent_failed approved blocked budget cancelled environment gate_red max_rounds needs_spec \
-                   no_changes no_progress";
+                   no_changes no_progress tests_not_agreed";
     assert_eq!(reasons.into_inner(), reached.split(' ').collect());
 }

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::findings::Findings;
-use super::task::Submission;
 use super::{
-    Assessment, Claim, Evidence, Finding, FindingId, Job, MAX_ROUNDS, Progress, Ruling, Severity, Stall, Stop, TreeId,
-    Verdict,
+    Assessment, Check, Claim, Dispute, Evidence, Finding, FindingId, Job, MAX_ROUNDS, Need, Progress, Proof, Ruling,
+    Severity, Stall, Stop, TreeId, Verdict,
 };
 use crate::spec::Criterion;
 
@@ -24,7 +23,7 @@ pub struct Review {
 #[serde(rename_all = "snake_case")]
 enum State {
     AwaitingWork,
-    Reviewing(Evidence),
+    Reviewing(Box<Proof>),
     Judging { tree: TreeId, finding: FindingId },
     Approved(TreeId),
     Stopped(Stop),
@@ -32,12 +31,13 @@ enum State {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Round {
-    pub gate: Evidence,
+    pub proof: Proof,
     /// Whether the reviewer itself approved, with nothing against it.
     pub approved: bool,
     /// One for each criterion of the spec, in its order.
     pub criteria: Vec<Assessment>,
     pub exercised: Vec<String>,
+    pub tests_adequate: Option<bool>,
     /// What blocked, before any ruling.
     pub blockers: BTreeSet<FindingId>,
     pub judged: BTreeSet<FindingId>,
@@ -54,37 +54,59 @@ impl Review {
         Self { state: State::AwaitingWork, max_rounds, rounds: Vec::new(), findings: Findings::default() }
     }
 
-    pub fn next(&self) -> Progress<Job, Answer> {
+    pub fn next(&self) -> Progress<Need, Answer> {
+        if let Some((tree, (_, command))) = self.tree().and_then(|tree| Some((tree, self.findings.unreproduced(tree)?)))
+        {
+            return Progress::Next(Need::Check(Check::Repro { tree: tree.clone(), command: command.clone() }));
+        }
         let open = || self.findings.open().cloned().collect();
         match (&self.state, self.findings.contested()) {
-            (State::Reviewing(gate), _) => Progress::Next(Job::Review { gate: gate.clone(), open: open() }),
-            (State::Judging { tree, .. }, Some(finding)) => Progress::Next(Job::Judge {
+            (State::Reviewing(proof), _) => Progress::Next(Need::Agent(Job::Review {
+                proof: proof.clone(),
+                since: self.rounds.last().map(|round| round.proof.tree().clone()),
+                open: open(),
+            })),
+            (State::Judging { tree, .. }, Some(finding)) => Progress::Next(Need::Agent(Job::Judge {
                 tree: tree.clone(),
                 finding: Box::new(finding.clone()),
                 unmet: self.resting_on_last_blocker(),
-            }),
+            })),
             (State::AwaitingWork | State::Judging { .. }, _) => Progress::Done(Answer::Rework(open())),
             (State::Approved(tree), _) => Progress::Done(Answer::Approved(tree.clone())),
             (State::Stopped(stop), _) => Progress::Stop(stop.clone()),
         }
     }
 
-    pub fn submit(&mut self, submission: Submission) {
-        for dispute in submission.disputes {
+    /// The tree that is being reviewed, or was last.
+    fn tree(&self) -> Option<&TreeId> {
+        match &self.state {
+            State::Reviewing(proof) => Some(proof.tree()),
+            _ => self.rounds.last().map(|round| round.proof.tree()),
+        }
+    }
+
+    pub fn reproduced(&mut self, evidence: Evidence) {
+        if self.tree() == Some(&evidence.tree) {
+            self.findings.reproduced(evidence);
+        }
+    }
+
+    pub fn submit(&mut self, proof: Proof, disputes: Vec<Dispute>) {
+        for dispute in disputes {
             self.findings.dispute(dispute);
         }
-        let seen = self.rounds.iter().any(|round| round.gate.tree == submission.gate.tree);
+        let seen = self.rounds.iter().any(|round| round.proof.tree() == proof.tree());
         let defies_ruling = self.findings.open().any(|finding| finding.ruling.is_some());
         self.state = if seen && (defies_ruling || self.findings.contested().is_none()) {
             State::Stopped(Stop::NoProgress(Stall::SameTree))
         } else {
-            State::Reviewing(submission.gate)
+            State::Reviewing(Box::new(proof))
         };
     }
 
     /// Refuses a verdict that gives the implementer nothing to act on.
     pub fn reviewed(&mut self, verdict: Verdict, spec: &[Criterion]) -> Result<(), String> {
-        let State::Reviewing(gate) = self.state.clone() else { return Ok(()) };
+        let State::Reviewing(proof) = self.state.clone() else { return Ok(()) };
         let criteria: Vec<Assessment> = spec.iter().map(|criterion| assess(criterion, &verdict.criteria)).collect();
         let mut claims = verdict.findings;
         let blocks = |claims: &[Claim]| claims.iter().any(|claim| claim.severity == Severity::Blocking);
@@ -98,15 +120,17 @@ impl Review {
             return Err("`request_changes` needs a blocking finding or a criterion that is not met".into());
         }
         self.findings.review(self.round(), claims);
+        let tree = proof.tree().clone();
         self.rounds.push(Round {
-            gate: gate.clone(),
+            proof: *proof,
             approved,
             criteria,
             exercised: verdict.exercised,
+            tests_adequate: verdict.tests_adequate,
             blockers: self.findings.open_ids(),
             judged: BTreeSet::new(),
         });
-        self.state = self.conclude(gate.tree);
+        self.state = self.conclude(tree);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, CommitId, Concern, Evidence, Finding, Park, RecordId, TreeId};
+use super::{Breach, CommitId, Concern, Coverage, Evidence, Finding, Green, Park, Proof, RecordId, TreeId};
 use crate::spec::Criterion;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -29,7 +29,33 @@ pub enum GitStep {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Check {
     Baseline,
-    Gate(TreeId),
+    /// `tests` are the commands that agents supplied, which only add to the gate.
+    Gate {
+        tree: TreeId,
+        tests: Vec<String>,
+    },
+    /// Whether the tests of `tree` fail soundly on the code of `start`. Until it `has_code`, nothing else may differ.
+    Trial {
+        start: TreeId,
+        tree: TreeId,
+        coverage: Coverage,
+        has_code: bool,
+    },
+    /// Whether `tree` still has the tests that `agreed` added to `start`.
+    Lock {
+        start: TreeId,
+        agreed: TreeId,
+        tree: TreeId,
+    },
+    /// Fails when a mutant survives on the tree of this gate.
+    Mutation(Evidence),
+    /// Red on base, and weakened checks. It informs, and never blocks.
+    Examination(Green),
+    /// Fails when the finding's command does.
+    Repro {
+        tree: TreeId,
+        command: String,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -43,6 +69,8 @@ pub enum Publish {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Turn {
     pub round: u8,
+    /// How many turns of the build came to an end before this one.
+    pub serial: u32,
     pub criteria: Vec<Criterion>,
     pub job: Job,
     /// What was wrong with the first try, when this is the second.
@@ -53,9 +81,34 @@ pub struct Turn {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Job {
     Shape,
-    Implement { tree: TreeId, findings: Vec<Finding>, setback: Option<Setback> },
-    Review { gate: Evidence, open: Vec<Finding> },
-    Judge { tree: TreeId, finding: Box<Finding>, unmet: Vec<String> },
+    WriteTests {
+        tree: TreeId,
+        objection: Option<Objection>,
+    },
+    /// `agreed` is the tree of the earlier agreement, when the implementer has changed its tests.
+    Agree {
+        start: TreeId,
+        agreed: Option<TreeId>,
+        trial: Evidence,
+        coverage: Coverage,
+    },
+    Implement {
+        tree: TreeId,
+        findings: Vec<Finding>,
+        setback: Option<Setback>,
+        agreed: Option<Coverage>,
+    },
+    /// `since` is the tree of the last review.
+    Review {
+        proof: Box<Proof>,
+        since: Option<TreeId>,
+        open: Vec<Finding>,
+    },
+    Judge {
+        tree: TreeId,
+        finding: Box<Finding>,
+        unmet: Vec<String>,
+    },
 }
 
 /// Why work goes back to the implementer within a round.
@@ -65,12 +118,25 @@ pub enum Setback {
     RedGate(RecordId),
     Breaches(Vec<Breach>),
     Remaining(String),
+    Survivors(RecordId),
+    Locked(Objection),
+}
+
+/// Why tests are not accepted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Objection {
+    Breaches(Vec<Breach>),
+    Trial(RecordId),
+    Problems(Vec<String>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Pm,
+    TestWriter,
+    Checker,
     Implementer,
     Reviewer,
     Judge,
@@ -81,8 +147,11 @@ pub enum Role {
 pub enum Stage {
     Spec,
     Baseline,
+    Tests,
     Implement,
     Gate,
+    Mutation,
+    Proof,
     Review,
     Judge,
 }
@@ -91,6 +160,8 @@ impl Job {
     pub fn role(&self) -> Role {
         match self {
             Self::Shape => Role::Pm,
+            Self::WriteTests { .. } => Role::TestWriter,
+            Self::Agree { .. } => Role::Checker,
             Self::Implement { .. } => Role::Implementer,
             Self::Review { .. } => Role::Reviewer,
             Self::Judge { .. } => Role::Judge,
@@ -100,9 +171,37 @@ impl Job {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Shape => Stage::Spec,
+            Self::WriteTests { .. } | Self::Agree { .. } => Stage::Tests,
             Self::Implement { .. } => Stage::Implement,
             Self::Review { .. } => Stage::Review,
             Self::Judge { .. } => Stage::Judge,
+        }
+    }
+
+    /// The records that it refers to.
+    pub fn records(&self) -> Vec<RecordId> {
+        match self {
+            Self::WriteTests { objection: Some(Objection::Trial(record)), .. }
+            | Self::Agree { trial: Evidence { record, .. }, .. }
+            | Self::Implement {
+                setback:
+                    Some(
+                        Setback::RedGate(record)
+                        | Setback::Survivors(record)
+                        | Setback::Locked(Objection::Trial(record)),
+                    ),
+                ..
+            } => vec![*record],
+            Self::Review { proof, .. } => proof.records().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The tree that the job carries on from, for those whose changes are kept.
+    pub fn works_on(&self) -> Option<&TreeId> {
+        match self {
+            Self::WriteTests { tree, .. } | Self::Implement { tree, .. } => Some(tree),
+            _ => None,
         }
     }
 }
@@ -111,19 +210,25 @@ impl Check {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Baseline => Stage::Baseline,
-            Self::Gate(_) => Stage::Gate,
+            Self::Gate { .. } => Stage::Gate,
+            Self::Trial { .. } | Self::Lock { .. } => Stage::Tests,
+            Self::Mutation(_) => Stage::Mutation,
+            Self::Examination(_) | Self::Repro { .. } => Stage::Proof,
         }
     }
 }
 
 impl Role {
-    pub const ALL: [Self; 4] = [Self::Pm, Self::Implementer, Self::Reviewer, Self::Judge];
+    pub const ALL: [Self; 6] =
+        [Self::Pm, Self::TestWriter, Self::Checker, Self::Implementer, Self::Reviewer, Self::Judge];
 }
 
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Pm => "pm",
+            Self::TestWriter => "test_writer",
+            Self::Checker => "checker",
             Self::Implementer => "implementer",
             Self::Reviewer => "reviewer",
             Self::Judge => "judge",
@@ -136,8 +241,11 @@ impl Stage {
         match self {
             Self::Spec => "spec",
             Self::Baseline => "baseline",
+            Self::Tests => "tests",
             Self::Implement => "implement",
             Self::Gate => "gate",
+            Self::Mutation => "mutation",
+            Self::Proof => "proof",
             Self::Review => "review",
             Self::Judge => "judge",
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, RecordId, Role};
+use super::{Breach, Objection, RecordId, Role};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +24,7 @@ pub enum Stop {
     },
     GateRed(RecordId),
     Breaches(Vec<Breach>),
+    TestsNotAgreed(Objection),
     NoProgress(Stall),
     MaxRounds,
     AgentFailed {
@@ -94,12 +95,21 @@ impl Stop {
             Self::Blocked { .. } => "blocked",
             Self::NoChanges { .. } => "no_changes",
             Self::GateRed(_) | Self::Breaches(_) => "gate_red",
+            Self::TestsNotAgreed(_) => "tests_not_agreed",
             Self::NoProgress(_) => "no_progress",
             Self::MaxRounds => "max_rounds",
             Self::AgentFailed { .. } => "agent_failed",
             Self::Budget { .. } => "budget",
             Self::Undeliverable(_) => "undeliverable",
             Self::Cancelled(_) => "cancelled",
+        }
+    }
+
+    /// The record that tells why.
+    pub fn record(&self) -> Option<RecordId> {
+        match self {
+            Self::GateRed(record) | Self::TestsNotAgreed(Objection::Trial(record)) => Some(*record),
+            _ => None,
         }
     }
 }

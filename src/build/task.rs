@@ -1,15 +1,24 @@
-//! One task: implement and gate, until the tree is green or the repairs run out.
+//! One task: its tests where they come first, then implement and gate, until the tree is green or the repairs run out.
 
 use serde::{Deserialize, Serialize};
 
+use super::agreement::Agreement;
 use super::limits::FREE_REPAIRS;
-use super::{Delivery, DeliveryStatus, Dispute, Evidence, Finding, Job, Progress, Setback, Snapshot, Stop, TreeId};
+use super::{
+    Check, Consent, Coverage, Delivery, DeliveryStatus, Dispute, Evidence, Finding, Green, Job, Need, Progress,
+    RecordId, Setback, Snapshot, Stop, TreeId,
+};
+use crate::spec::Criterion;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     state: State,
     start: TreeId,
     tree: TreeId,
+    /// Only with tests first.
+    agreement: Option<Agreement>,
+    /// What the implementer claims.
+    coverage: Coverage,
     findings: Vec<Finding>,
     disputes: Vec<Dispute>,
     repairs: u8,
@@ -19,29 +28,30 @@ pub struct Task {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum State {
+    /// The agreement is at work, before any code.
+    Agreeing,
     Implementing(Option<Setback>),
+    /// The agreement is at work, on the implementer's tree.
+    Guarding,
     Gating,
     Green(Evidence),
     Stopped(Stop),
 }
 
-pub enum Need {
-    Agent(Job),
-    Gate(TreeId),
-}
-
 /// A green tree, with what the implementer holds against the last review.
 pub struct Submission {
-    pub gate: Evidence,
+    pub green: Green,
     pub disputes: Vec<Dispute>,
 }
 
 impl Task {
-    pub fn new(start: TreeId) -> Self {
+    pub fn new(start: TreeId, tests_first: bool) -> Self {
         Self {
-            state: State::Implementing(None),
+            state: if tests_first { State::Agreeing } else { State::Implementing(None) },
             tree: start.clone(),
+            agreement: tests_first.then(|| Agreement::new(start.clone())),
             start,
+            coverage: Coverage::default(),
             findings: Vec::new(),
             disputes: Vec::new(),
             repairs: 0,
@@ -50,56 +60,115 @@ impl Task {
     }
 
     pub fn next(&self) -> Progress<Need, Submission> {
-        match &self.state {
-            State::Implementing(setback) => Progress::Next(Need::Agent(Job::Implement {
-                tree: self.tree.clone(),
+        let (tree, coverage) = (self.tree.clone(), self.binding_coverage());
+        match (self.state.clone(), self.agreement.as_ref().map(Agreement::next)) {
+            (State::Stopped(stop), _) | (_, Some(Progress::Stop(stop))) => Progress::Stop(stop),
+            (_, Some(Progress::Next(need))) => Progress::Next(need),
+            (State::Implementing(setback), _) => Progress::Next(Need::Agent(Job::Implement {
+                tree,
                 findings: self.findings.clone(),
-                setback: setback.clone(),
+                setback,
+                agreed: self.agreement.as_ref().map(Agreement::coverage),
             })),
-            State::Gating => Progress::Next(Need::Gate(self.tree.clone())),
-            State::Green(gate) => Progress::Done(Submission { gate: gate.clone(), disputes: self.disputes.clone() }),
-            State::Stopped(stop) => Progress::Stop(stop.clone()),
+            (State::Green(gate), _) => Progress::Done(Submission {
+                green: Green { gate, coverage, is_agreed: self.agreement.is_some() },
+                disputes: self.disputes.clone(),
+            }),
+            (State::Agreeing | State::Guarding | State::Gating, _) => {
+                Progress::Next(Need::Check(Check::Gate { tree, tests: coverage.commands() }))
+            }
         }
+    }
+
+    fn binding_coverage(&self) -> Coverage {
+        self.agreement.as_ref().map_or_else(|| self.coverage.clone(), Agreement::coverage)
     }
 
     /// Starts another round from the present tree, with fresh counters.
     pub fn reopen(&mut self, findings: Vec<Finding>) {
-        *self = Self { tree: self.tree.clone(), findings, ..Self::new(self.start.clone()) };
+        (self.state, self.findings, self.disputes) = (State::Implementing(None), findings, Vec::new());
+        (self.repairs, self.sent_back_partial) = (0, false);
+    }
+
+    pub fn strengthen(&mut self, survivors: RecordId) {
+        (self.state, self.repairs) = (State::Implementing(Some(Setback::Survivors(survivors))), 0);
     }
 
     /// Keeps the tree of a turn that ended without a report.
     pub fn worked(&mut self, work: &Snapshot) {
-        if matches!(self.state, State::Implementing(_)) {
+        if matches!(self.state, State::Agreeing | State::Implementing(_)) {
             self.tree = work.tree.clone();
+            self.agreement.iter_mut().for_each(|agreement| agreement.worked(work));
         }
     }
 
-    pub fn delivered(&mut self, work: Snapshot, delivery: Delivery) {
-        if !matches!(self.state, State::Implementing(_)) {
-            return;
+    pub fn delivered(&mut self, work: Snapshot, delivery: Delivery, spec: &[Criterion]) {
+        let Delivery { status, summary, disputes, coverage, .. } = delivery;
+        let coverage = coverage.within(spec);
+        // A green tree is not given up over mutants that cannot be killed.
+        let may_block = !matches!(self.state, State::Implementing(Some(Setback::Survivors(_))));
+        self.worked(&work);
+        match (&self.state, &mut self.agreement) {
+            (State::Agreeing | State::Implementing(_), _) if status == DeliveryStatus::Blocked && may_block => {
+                self.state = State::Stopped(Stop::Blocked { summary });
+            }
+            (State::Agreeing, Some(agreement)) => agreement.written(work, coverage, spec),
+            (State::Implementing(_), _) => {
+                self.disputes.extend(disputes);
+                self.coverage = std::mem::take(&mut self.coverage).amended(coverage);
+                self.state = self.after_delivery(work, status, summary);
+            }
+            _ => {}
         }
-        self.tree = work.tree;
-        self.disputes.extend(delivery.disputes);
-        self.state = match delivery.status {
-            DeliveryStatus::Blocked => State::Stopped(Stop::Blocked { summary: delivery.summary }),
-            DeliveryStatus::Partial { remaining } if !self.sent_back_partial => {
+    }
+
+    fn after_delivery(&mut self, work: Snapshot, status: DeliveryStatus, summary: String) -> State {
+        match (status, &mut self.agreement) {
+            (DeliveryStatus::Partial { remaining }, _) if !self.sent_back_partial => {
                 self.sent_back_partial = true;
                 State::Implementing(Some(Setback::Remaining(remaining)))
             }
-            _ if self.tree == self.start => State::Stopped(Stop::NoChanges { summary: delivery.summary }),
-            _ if work.breaches.is_empty() => State::Gating,
-            _ => self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches)),
-        };
+            _ if self.tree == self.start => State::Stopped(Stop::NoChanges { summary }),
+            _ if !work.breaches.is_empty() => {
+                self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
+            }
+            (_, Some(agreement)) => {
+                agreement.compare(work.tree, std::mem::take(&mut self.coverage));
+                State::Guarding
+            }
+            (_, None) => State::Gating,
+        }
     }
 
-    pub fn gated(&mut self, gate: Evidence) {
-        if self.state != State::Gating || gate.tree != self.tree {
-            return;
+    pub fn checked(&mut self, evidence: Evidence) {
+        match (&self.state, &mut self.agreement) {
+            (State::Agreeing | State::Guarding, Some(agreement)) => agreement.checked(evidence),
+            (State::Gating, _) if evidence.tree != self.tree => {}
+            (State::Gating, _) if evidence.passed => self.state = State::Green(evidence),
+            (State::Gating, _) => {
+                self.state = self.send_back(Setback::RedGate(evidence.record), Stop::GateRed(evidence.record));
+            }
+            _ => {}
         }
-        self.state = if gate.passed {
-            State::Green(gate)
-        } else {
-            self.send_back(Setback::RedGate(gate.record), Stop::GateRed(gate.record))
+        self.follow_agreement();
+    }
+
+    pub fn answered(&mut self, consent: Consent) {
+        if let Some(agreement) = &mut self.agreement {
+            agreement.answered(consent);
+        }
+        self.follow_agreement();
+    }
+
+    fn follow_agreement(&mut self) {
+        let Some(Progress::Done(objection)) = self.agreement.as_ref().map(Agreement::next) else { return };
+        self.state = match (&self.state, objection) {
+            (State::Agreeing, _) => State::Implementing(None),
+            (State::Guarding, None) => State::Gating,
+            (State::Guarding, Some(objection)) => {
+                self.send_back(Setback::Locked(objection.clone()), Stop::TestsNotAgreed(objection))
+            }
+            _ => return,
         };
     }
 

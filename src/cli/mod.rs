@@ -4,9 +4,11 @@ mod cost;
 mod input;
 mod logging;
 mod run;
+mod scratch;
 mod serve;
 mod shell;
 mod spec;
+mod verify;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -16,6 +18,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
+use self::scratch::in_scratch;
 use self::serve::Duty;
 use crate::worker::Services;
 use crate::{config, sandbox};
@@ -43,6 +46,8 @@ enum Command {
     Run(run::Args),
     /// Show the acceptance criteria that are read from an issue's body
     Spec(spec::Args),
+    /// Run the checks of a pull request or branch again, and compare them with its receipt
+    Verify(verify::Args),
     /// Open the sandbox that a gate gets
     Shell(shell::Args),
     /// Report model spending by day, repository and stage
@@ -69,6 +74,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Serve => runtime()?.block_on(async { serve::main(services("info").await?, Duty::Everything).await }),
         Command::Worker => runtime()?.block_on(async { serve::main(services("info").await?, Duty::BuildsOnly).await }),
         Command::Run(args) => runtime()?.block_on(async { run::main(args, services("warn").await?).await }),
+        Command::Verify(args) => runtime()?.block_on(async { verify::main(args, services("warn").await?).await }),
         Command::Shell(args) => runtime()?.block_on(async { shell::main(args, services("warn").await?).await }),
         Command::Cost(args) => runtime()?.block_on(async { cost::main(args, services("warn").await?).await }),
         Command::Spec(args) => spec::main(args),

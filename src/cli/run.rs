@@ -10,7 +10,7 @@ use crate::brief::{Origin, Request, digest};
 use crate::build::{Cancel, Input, Outcome, Status, Stop, TaskSummary};
 use crate::lock::Lock;
 use crate::money::{Spend, Usd};
-use crate::report::{self, View};
+use crate::report::{self, Flag, View};
 use crate::store::NewBuild;
 use crate::worker::{LocalHost, Services, drive};
 use crate::{git, spec};
@@ -42,6 +42,7 @@ struct Summary<'a> {
     cost_usd: Option<Usd>,
     report: &'a str,
     tasks: Vec<TaskSummary>,
+    flags: Vec<Flag>,
     usage: Spend,
 }
 
@@ -106,6 +107,7 @@ fn conclude(view: &View, services: &Services, json: bool) -> Result<ExitCode> {
             cost_usd: (usage.unpriced_tokens == 0).then_some(usage.cost_usd),
             report: &report,
             tasks: build.tasks(),
+            flags: view.reviewed().map(|reviewed| reviewed.flags()).unwrap_or_default(),
             usage,
         })?)?;
     } else {

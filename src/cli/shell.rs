@@ -2,17 +2,13 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
-use super::asked_to_stop;
+use super::in_scratch;
 use crate::brief::{Checkout, Origin};
-use crate::build::Stop;
 use crate::git;
-use crate::sandbox::{Space, Streams, remove_tree};
+use crate::sandbox::Streams;
 use crate::worker::{Code, Fault, LocalHost, Services, Site, read_base};
-
-/// What a shell gives for SIGINT.
-const INTERRUPTED: u8 = 130;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,23 +28,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         _ if std::io::stdin().is_terminal() => ["script", "-qec", "bash --norc", "/dev/null"].map(String::from).into(),
         _ => vec!["bash".into()],
     };
-    let scratch = Space::temporary(&services.settings.data_dir.join("scratch"))?;
-    let stop = asked_to_stop()?;
-    let opened = tokio::select! {
-        opened = open(&services, checkout, argv, scratch.dir()) => opened,
-        () = stop => Ok(ExitCode::from(INTERRUPTED)),
-    };
-    // Dropping it would only start the removal, which our exit cuts short.
-    if let Err(error) = tokio::task::block_in_place(|| remove_tree(scratch.dir())) {
-        tracing::warn!("cannot remove {}: {error}", scratch.dir().display());
-    }
-    opened.map_err(|fault| match fault {
-        Fault::Stop(Stop::Environment(trouble)) => {
-            anyhow!("{} {}\n{}", trouble.problem, trouble.remedy, trouble.output.unwrap_or_default())
-        }
-        Fault::Stop(Stop::Config { problem }) | Fault::Later { why: problem, .. } => anyhow!(problem),
-        fault => anyhow!("{fault:?}"),
-    })
+    in_scratch(&services, async |scratch| open(&services, checkout, argv, scratch).await).await
 }
 
 async fn open(services: &Services, checkout: Checkout, argv: Vec<String>, scratch: &Path) -> Result<ExitCode, Fault> {

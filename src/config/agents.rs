@@ -24,6 +24,7 @@ pub struct Agents {
     pub default: AgentSettings,
     pub pm: AgentSettings,
     pub implementer: AgentSettings,
+    pub checker: AgentSettings,
     pub reviewer: AgentSettings,
     pub judge: AgentSettings,
 }
@@ -42,15 +43,17 @@ impl Agents {
     pub fn of(&self, role: Role) -> AgentSettings {
         let own = match role {
             Role::Pm => &self.pm,
-            Role::Implementer => &self.implementer,
+            // They share one session.
+            Role::TestWriter | Role::Implementer => &self.implementer,
+            Role::Checker => &self.checker,
             Role::Reviewer => &self.reviewer,
             Role::Judge => &self.judge,
         };
         own.clone().or(self.default.clone())
     }
 
-    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 5] {
-        [&mut self.default, &mut self.pm, &mut self.implementer, &mut self.reviewer, &mut self.judge]
+    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 6] {
+        [&mut self.default, &mut self.pm, &mut self.implementer, &mut self.checker, &mut self.reviewer, &mut self.judge]
     }
 }
 

@@ -10,9 +10,9 @@ use serde_json::Value;
 use super::agents::Agents;
 use super::mutation::Mutation;
 use super::operator::{Budget, SandboxAdditions};
-use super::values::{Globs, List, Runnable, Timeout, command};
+use super::values::{Globs, List, Runnable, Switch, Timeout, command};
 use super::yaml;
-use crate::build::{MAX_ROUNDS, Role};
+use crate::build::{Limits, MAX_ROUNDS, Role};
 
 pub const REPOSITORY_CONFIG: &str = ".github/agent-build.yml";
 
@@ -63,8 +63,8 @@ repository_keys! {
     scope: Globs,
     protected: Globs,
     prompts: BTreeMap<Role, String>,
-    known_failures: Value,
-    tests_first: Value,
+    known_failures: List<String>,
+    tests_first: Switch,
     mutation: Mutation,
     polish: Value,
     journey: Value,
@@ -79,6 +79,8 @@ pub struct GateEntry {
     pub dir: Option<String>,
     pub paths: Option<Globs>,
     pub timeout: Option<Timeout>,
+    /// JUnit XML files that it writes, outside the usual places.
+    pub reports: Option<Globs>,
     #[serde(default, rename = "final")]
     pub last: bool,
 }
@@ -96,6 +98,14 @@ impl RepoConfig {
         yaml::parse(file, bytes)
     }
 
+    pub fn limits(&self) -> Limits {
+        Limits {
+            max_rounds: self.max_rounds.unwrap_or(MAX_ROUNDS),
+            tests_first: self.tests_first == Some(Switch::On),
+            mutates: self.mutation != Some(Mutation::Off),
+        }
+    }
+
     /// Keys that ask for something which this version does not do. Reports say so.
     pub fn not_acted_on(&self) -> Vec<&'static str> {
         let asks = |value: &Value| match value {
@@ -104,19 +114,14 @@ impl RepoConfig {
             Value::Array(items) => !items.is_empty(),
             _ => true,
         };
-        let keys = [
-            ("known_failures", &self.known_failures),
-            ("tests_first", &self.tests_first),
-            ("polish", &self.polish),
-            ("journey", &self.journey),
-        ];
+        let keys = [("polish", &self.polish), ("journey", &self.journey)];
         keys.into_iter().filter(|(_, value)| value.as_ref().is_some_and(asks)).map(|(key, _)| key).collect()
     }
 }
 
 impl From<String> for GateEntry {
     fn from(run: String) -> Self {
-        Self { run, dir: None, paths: None, timeout: None, last: false }
+        Self { run, dir: None, paths: None, timeout: None, reports: None, last: false }
     }
 }
 

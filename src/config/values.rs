@@ -74,6 +74,26 @@ pub fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::
     Ok(text.trim().to_owned())
 }
 
+/// `true`, `false` or `auto`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Switch {
+    On,
+    Off,
+    Auto,
+}
+
+impl<'de> Deserialize<'de> for Switch {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.to_lowercase().as_str() {
+            "true" | "on" | "yes" => Ok(Self::On),
+            "false" | "off" | "no" => Ok(Self::Off),
+            "auto" => Ok(Self::Auto),
+            _ => Err(D::Error::custom("expected `true`, `false` or `auto`")),
+        }
+    }
+}
+
 /// Seconds, or a span such as `20m`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

@@ -16,6 +16,13 @@ pub struct Litter {
 }
 
 impl Litter {
+    pub fn extend(&mut self, mut more: Self) {
+        self.untracked.append(&mut more.untracked);
+        self.untracked.sort();
+        self.untracked.dedup();
+        self.edited.append(&mut more.edited);
+    }
+
     /// In gitignore's syntax. A tool's own directory, such as `.pytest_cache`, is litter at any depth.
     pub fn exclusions(&self) -> String {
         let pattern = |path: &String| {

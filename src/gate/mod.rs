@@ -5,13 +5,17 @@ mod litter;
 mod record;
 pub mod results;
 pub mod rules;
+mod run;
+mod tries;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 pub use litter::Litter;
-pub use record::{Exit, GateRecord, Phase, Run};
+pub use record::GateRecord;
+pub use run::{Excuse, Exit, Phase, Run};
+pub use tries::Tries;
 
 use crate::config::{GateEntry, RepoConfig, Service};
 
@@ -24,6 +28,7 @@ pub struct Gate {
     pub entries: Vec<GateEntry>,
     pub env: BTreeMap<String, String>,
     pub services: Vec<Service>,
+    pub known_failures: Vec<String>,
 }
 
 impl Gate {
@@ -48,6 +53,7 @@ impl Gate {
             entries,
             env: config.env.clone().unwrap_or_default(),
             services: config.services.iter().flat_map(|list| &list.0).map(|service| service.0.clone()).collect(),
+            known_failures: config.known_failures.clone().map(|list| list.0).unwrap_or_default(),
         }
     }
 

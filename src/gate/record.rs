@@ -1,10 +1,8 @@
 use std::collections::BTreeSet;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Litter;
-use super::results::Results;
+use super::{Litter, Run};
 use crate::build::TreeId;
 
 /// One run of the gate on one tree.
@@ -13,6 +11,8 @@ pub struct GateRecord {
     pub tree: TreeId,
     pub passed: bool,
     pub runs: Vec<Run>,
+    /// The runs of the commands that agents named for the criteria.
+    pub tests: Vec<Run>,
     /// Commands that their path filter left out.
     pub filtered: Vec<String>,
     /// Tracked files that the run changed, although the base's run did not.
@@ -22,65 +22,23 @@ pub struct GateRecord {
     pub hosts: BTreeSet<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Run {
-    pub phase: Phase,
-    pub command: String,
-    pub dir: Option<String>,
-    pub exit: Exit,
-    pub millis: u64,
-    pub output: String,
-    /// Read from the whole output of a gate command, of which `output` is only the two ends.
-    #[serde(default)]
-    pub tests: Results,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Phase {
-    Setup,
-    Service,
-    Gate,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Exit {
-    Code(i32),
-    TimedOut,
-    OutOfMemory,
-    TooManyProcesses,
-}
-
 impl GateRecord {
-    pub fn failures(&self) -> impl Iterator<Item = &Run> {
-        self.runs.iter().filter(|run| !run.passed())
+    pub fn all_runs(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().chain(&self.tests)
     }
 
-    /// Whether the result speaks of the tree alone, and not of the machine or the network at that moment.
-    pub fn is_reusable(&self) -> bool {
-        self.failures().all(|run| run.phase == Phase::Gate && matches!(run.exit, Exit::Code(1..=125)))
+    pub fn failures(&self) -> impl Iterator<Item = &Run> {
+        let proves_nothing = |run: &&Run| !run.passed() || run.ran_no_test();
+        self.runs.iter().filter(|run| !run.passed()).chain(self.tests.iter().filter(proves_nothing))
+    }
+
+    /// By the gate's own commands. `None` when none of them showed a runner that we know.
+    pub fn tests_run(&self) -> Option<u64> {
+        let known = self.runs.iter().filter(|run| run.tests.runner.is_some());
+        known.map(Run::tests_run).reduce(|all, more| all + more)
     }
 
     pub fn millis(&self) -> u64 {
         self.runs.iter().map(|run| run.millis).sum()
-    }
-}
-
-impl Run {
-    pub fn passed(&self) -> bool {
-        self.exit == Exit::Code(0)
-    }
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Code(0) => f.write_str("passed"),
-            Self::Code(code) => write!(f, "failed with exit code {code}"),
-            Self::TimedOut => f.write_str("ran out of time"),
-            Self::OutOfMemory => f.write_str("went past the memory limit"),
-            Self::TooManyProcesses => f.write_str("went past the process limit"),
-        }
     }
 }

@@ -28,6 +28,10 @@ impl Change {
         self.before.mode == "000000"
     }
 
+    pub fn is_removal(&self) -> bool {
+        self.after.mode == "000000"
+    }
+
     pub fn undone(self) -> Self {
         Self { before: self.after, after: self.before, ..self }
     }
@@ -69,7 +73,14 @@ impl Mirror {
         Ok((String::from_utf8_lossy(&patch).into(), cut))
     }
 
-    pub(super) async fn tree_with(&self, tree: &TreeId, changes: &[Change]) -> Result<TreeId> {
+    /// `change`, but ending in `text`.
+    pub async fn rewritten(&self, change: &Change, text: String) -> Result<Change> {
+        let blob = self.git(&["hash-object", "-w", "--stdin"]).input(text).text().await?;
+        let mode = if change.is_removal() { &change.before.mode } else { &change.after.mode }.clone();
+        Ok(Change { after: Version { mode, blob }, ..change.clone() })
+    }
+
+    pub async fn tree_with(&self, tree: &TreeId, changes: &[Change]) -> Result<TreeId> {
         let scratch = tempfile::tempdir()?;
         let git = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));
         let mut entries = Vec::new();

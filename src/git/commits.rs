@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Mirror;
+use super::command::Git;
 use crate::build::{CommitId, TreeId};
 
 pub struct Author {
@@ -25,13 +26,18 @@ impl Author {
     }
 }
 
+impl Git {
+    pub fn by(self, author: &Author) -> Self {
+        ["AUTHOR", "COMMITTER"].iter().fold(self, |git, who| {
+            git.env(&format!("GIT_{who}_NAME"), &author.name).env(&format!("GIT_{who}_EMAIL"), &author.email)
+        })
+    }
+}
+
 impl Mirror {
     pub async fn commit(&self, tree: &TreeId, parent: &CommitId, message: &str, author: &Author) -> Result<CommitId> {
-        let mut git = self.git(&["commit-tree", "--no-gpg-sign", "-p", &parent.0, &tree.0]).input(message);
-        for who in ["AUTHOR", "COMMITTER"] {
-            git = git.env(&format!("GIT_{who}_NAME"), &author.name).env(&format!("GIT_{who}_EMAIL"), &author.email);
-        }
-        Ok(CommitId(git.text().await?))
+        let git = self.git(&["commit-tree", "--no-gpg-sign", "-p", &parent.0, &tree.0]);
+        Ok(CommitId(git.by(author).input(message).text().await?))
     }
 
     /// Each change goes into the first commit that names it, and what none names into one with the message `rest`.

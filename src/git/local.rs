@@ -1,4 +1,4 @@
-//! A person's checkout. It gains a branch; its work tree, index and HEAD are never touched.
+//! A person's checkout. It gains a branch and a note; its work tree, index and HEAD are never touched.
 
 use std::path::Path;
 
@@ -6,9 +6,11 @@ use anyhow::{Context, Result};
 
 use super::command::Git;
 use super::mirror::{Branch, free_branch};
-use super::{GitError, Mirror};
+use super::{Author, GitError, Mirror};
 use crate::brief::Checkout;
 use crate::build::CommitId;
+
+const NOTES: &str = "agent-build";
 
 pub async fn inspect(dir: &Path) -> Result<Checkout> {
     let top = Git::in_checkout(dir, &["rev-parse", "--show-toplevel"]).text().await;
@@ -23,6 +25,23 @@ pub async fn inspect(dir: &Path) -> Result<Checkout> {
         Some(format!("{owner}/{name}"))
     });
     Ok(Checkout { name: name.unwrap_or_else(|| dir.clone()), dir: dir.into(), head })
+}
+
+pub async fn find_branch(dir: &Path, name: &str) -> Option<CommitId> {
+    let args = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")];
+    Git::in_checkout(dir, &args).text().await.ok().map(CommitId)
+}
+
+/// Our notes on `head` and the commits just before it, newest first.
+pub async fn notes(dir: &Path, head: &CommitId) -> Result<String, GitError> {
+    let args =
+        ["log", "--no-show-signature", "--no-notes", &format!("--notes={NOTES}"), "--format=%N", "-200", &head.0];
+    Git::in_checkout(dir, &args).text().await
+}
+
+pub async fn add_note(dir: &Path, commit: &CommitId, text: &str) -> Result<(), GitError> {
+    let add = Git::in_checkout(dir, &["notes", "--ref", NOTES, "add", "--force", "--file=-", &commit.0]);
+    add.by(&Author::local()).input(text).bytes().await.map(drop)
 }
 
 /// As [`Mirror::publish`], but the checkout fetches, so that none of its hooks run.

@@ -2,24 +2,20 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use http::{HeaderName, Method};
+use http::Method;
 use jiff::Timestamp;
 use octocrab::Octocrab;
 use serde::Deserialize;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::repository::{Place, Repository};
-use super::transport::{Reply, all_pages, escaped, send};
+use super::transport::{self, Reply, all_pages, escaped, send};
 use super::{Answer, Installation, Issue, User};
 use crate::brief::IssueRef;
 use crate::config::GitHubSettings;
 use crate::git::Author;
-
-const API_VERSION: &str = "2022-11-28";
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct App(pub(super) Arc<Shared>);
@@ -58,19 +54,8 @@ impl App {
             .with_context(|| format!("cannot read `github.private_key_file`, {}", file.display()))?;
         let key = jsonwebtoken::EncodingKey::from_rsa_pem(&pem)
             .with_context(|| format!("{} is not an RSA private key in PEM form", file.display()))?;
-        // A redirect would turn a write into a read, so a moved repository is looked up by its id instead.
-        let transport =
-            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).build()?;
-        let client = |base: &str| -> Result<Octocrab> {
-            Ok(Octocrab::builder()
-                .base_uri(base)
-                .ok()
-                .context("`github.api_url` is not a URL")?
-                .app(id.into(), key.clone())
-                .add_header(http::header::USER_AGENT, concat!("agent-build/", env!("CARGO_PKG_VERSION")).into())
-                .add_header(HeaderName::from_static("x-github-api-version"), API_VERSION.into())
-                .build_with_reqwest(transport.clone())?)
-        };
+        let connections = transport::connections()?;
+        let client = |base: &str| transport::client(base, connections.clone(), Some((id, key.clone())));
         let api_url = settings.api_url.trim_end_matches('/');
         Ok(Self(Arc::new(Shared {
             rest: client(api_url)?,

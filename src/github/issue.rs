@@ -94,12 +94,12 @@ impl Issue {
         Self { app, repository, number }
     }
 
-    async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Answer<Reply> {
+    pub(super) async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Answer<Reply> {
         let request = |name: &str| (format!("/repos/{name}{path}"), body.clone());
         self.repository.call(&self.app, &self.app.0.rest, method, request).await
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
+    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
         self.call(Method::GET, path, None).await?.json()
     }
 

@@ -1,8 +1,12 @@
 //! One call to GitHub. octocrab signs and sends; the types and the retries are ours.
 
+use std::time::Duration;
+
+use anyhow::Context;
 use bytes::Bytes;
-use http::{HeaderValue, Method, StatusCode, header};
+use http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use http_body_util::BodyExt;
+use jsonwebtoken::EncodingKey;
 use octocrab::Octocrab;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
@@ -11,6 +15,8 @@ use url::Url;
 
 use super::{Answer, ApiError};
 
+const API_VERSION: &str = "2022-11-28";
+const TIMEOUT: Duration = Duration::from_secs(30);
 pub const PAGE_SIZE: usize = 100;
 pub const MAX_PAGES: usize = 100;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -28,6 +34,23 @@ impl Reply {
         serde_json::from_slice(&self.body)
             .map_err(|error| ApiError::passing(format!("its reply cannot be read: {error}")))
     }
+}
+
+/// A redirect would turn a write into a read, so a moved repository is looked up by its id instead.
+pub fn connections() -> reqwest::Result<reqwest::Client> {
+    reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).build()
+}
+
+/// `app` is the App's id and key, for a client that signs as the App.
+pub fn client(base: &str, connections: reqwest::Client, app: Option<(u64, EncodingKey)>) -> anyhow::Result<Octocrab> {
+    let builder = Octocrab::builder()
+        .base_uri(base.trim_end_matches('/'))
+        .ok()
+        .context("`github.api_url` is not a URL")?
+        .add_header(header::USER_AGENT, concat!("agent-build/", env!("CARGO_PKG_VERSION")).into())
+        .add_header(HeaderName::from_static("x-github-api-version"), API_VERSION.into());
+    let builder = app.into_iter().fold(builder, |builder, (id, key)| builder.app(id.into(), key));
+    Ok(builder.build_with_reqwest(connections)?)
 }
 
 /// `earlier` is the last reply to the same call. When it still holds, the call costs nothing of the rate limit.

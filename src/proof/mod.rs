@@ -1,5 +1,19 @@
 //! What a green gate cannot show. Nothing here runs anything.
 
+mod dossier;
+mod examination;
+mod flags;
 pub mod mutation;
+mod receipt;
+mod recheck;
+mod record;
 pub mod sources;
+mod trial;
 pub mod weakened;
+
+pub use dossier::{Dossier, Note};
+pub use examination::{BaseDefinition, ChangedTest, Examination, OnBase, Runs};
+pub use receipt::{Receipt, Results, Tally};
+pub use recheck::{Claim, Recheck};
+pub use record::{Record, Records};
+pub use trial::Trial;

@@ -2,10 +2,10 @@
 
 use super::text::{code, fenced, inline, quote};
 use super::{View, bullets, cost, document, gate, pull_request, rounds, section, share, short, spec};
-use crate::build::{Cancel, Cap, Park, Stall, Stop, Trouble};
+use crate::build::{Breach, Cancel, Cap, Objection, Park, Stall, Stop, Trouble};
 use crate::config::REPOSITORY_CONFIG;
 
-const MAX_BREACHES: usize = 30;
+const MAX_LISTED: usize = 30;
 
 pub fn escalation(view: &View) -> String {
     let (build, attempt) = (&view.build, view.build.attempt());
@@ -15,14 +15,15 @@ pub fn escalation(view: &View) -> String {
         (None, None) => ("Interrupted".into(), "Run the same command again to carry on.".into(), String::new()),
     };
     let reviewed =
-        attempt.and_then(|attempt| attempt.rounds().last()).filter(|round| Some(&round.gate.tree) == build.tree());
+        attempt.and_then(|attempt| attempt.rounds().last()).filter(|round| Some(round.proof.tree()) == build.tree());
     document([
         format!("## {title}"),
         cause,
         section("What to do next", next, 4_000),
-        attempt.map(rounds::unresolved).unwrap_or_default(),
+        rounds::unresolved(view),
         section("What was built", built(view), 8_000),
         reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
+        view.reviewed().filter(|_| reviewed.is_some()).map(|reviewed| reviewed.look()).unwrap_or_default(),
         gate::notes(view),
         cost::by_stage(view),
         format!("<sub>Reason: `{}`</sub>", build.reason().unwrap_or("none")),
@@ -44,6 +45,7 @@ pub fn title(stop: &Stop) -> String {
         Stop::NoChanges { .. } => "nothing was changed",
         Stop::GateRed(_) => "the gate stays red",
         Stop::Breaches(_) => "the change breaks the repository's rules",
+        Stop::TestsNotAgreed(_) => "the tests were not agreed",
         Stop::NoProgress(_) => "the last round made no progress",
         Stop::MaxRounds => "not approved in the rounds allowed",
         Stop::Budget { .. } => "the budget is spent",
@@ -69,13 +71,12 @@ fn cause(view: &View, stop: &Stop) -> String {
         Stop::Blocked { summary } => said("It cannot go on without a person:", summary),
         Stop::NoChanges { summary } => said("The implementer left the tree as it is on the base, and says:", summary),
         Stop::GateRed(record) => {
-            let failure = view.records.get(record).map(gate::failure).unwrap_or_default();
+            let failure = view.records.gate(*record).map(gate::failure).unwrap_or_default();
             document(["It was red three times in a row. The last time:".into(), failure])
         }
-        Stop::Breaches(breaches) => {
-            let items =
-                breaches.iter().take(MAX_BREACHES).map(|breach| format!("{} {}", code(&breach.path), breach.rule));
-            document(["The work went back twice, and still:".into(), bullets(items)])
+        Stop::Breaches(breaches) => document(["The work went back twice, and still:".into(), broken_rules(breaches)]),
+        Stop::TestsNotAgreed(objection) => {
+            document(["The tests went back twice, and still:".into(), objections(view, objection)])
         }
         Stop::NoProgress(Stall::SameTree) => {
             "The implementer handed in a tree that was already reviewed, and disputed nothing.".into()
@@ -87,6 +88,23 @@ fn cause(view: &View, stop: &Stop) -> String {
         }
         Stop::Budget { cap, limit } => format!("The build reached the operator's `{}` of {limit}.", setting(*cap)),
         Stop::Cancelled(_) => String::new(),
+    }
+}
+
+fn broken_rules(breaches: &[Breach]) -> String {
+    bullets(breaches.iter().take(MAX_LISTED).map(|breach| format!("{} {}", code(&breach.path), breach.rule)))
+}
+
+fn objections(view: &View, objection: &Objection) -> String {
+    match objection {
+        Objection::Breaches(breaches) => broken_rules(breaches),
+        Objection::Problems(problems) => {
+            bullets(problems.iter().take(MAX_LISTED).map(|problem| inline(problem, share(8_000, problems.len()))))
+        }
+        Objection::Trial(record) => {
+            let unfit = view.records.trial(*record).into_iter().flat_map(|trial| &trial.objections);
+            bullets(unfit.take(MAX_LISTED).map(|one| format!("{} {}", code(&one.subject), one.why)))
+        }
     }
 }
 
@@ -116,6 +134,7 @@ fn next_step(view: &View, stop: &Stop) -> String {
         Stop::GateRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
             format!("Finish the work by hand, or give guidance {tell}.")
         }
+        Stop::TestsNotAgreed(_) => format!("Say {tell} how the criteria can be tested, or make them more exact."),
         Stop::AgentFailed { .. } => "If this recurs, the operator should check the agent and its model.".into(),
         Stop::Budget { cap, .. } => {
             format!("Finish the work by hand, ask for less, or have the operator raise `{}`.", setting(*cap))

@@ -1,7 +1,7 @@
 //! The gate, and what its runs found.
 
 use super::text::{code, code_cell, fenced};
-use super::{View, bullets, document, duration, section, short};
+use super::{View, bullets, counted, document, duration, section, short};
 use crate::build::{Attempt, Evidence};
 use crate::config::GateEntry;
 use crate::gate::{Exit, GateRecord, Phase, Run};
@@ -15,7 +15,7 @@ pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
     let Some(gate) = view.base.as_ref().map(|base| &base.gate).filter(|gate| !gate.entries.is_empty()) else {
         return String::new();
     };
-    let record = |evidence: Option<&Evidence>| view.records.get(&evidence?.record);
+    let record = |evidence: Option<&Evidence>| view.records.gate(evidence?.record);
     let baseline = record(view.build.attempt().and_then(Attempt::baseline));
     let columns: Vec<(String, &GateRecord)> = (baseline.map(|record| ("Base".into(), record)).into_iter())
         .chain(record(evidence).map(|record| (format!("Tree {}", short(&record.tree)), record)))
@@ -43,7 +43,11 @@ pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
 fn cell(record: &GateRecord, entry: &GateEntry) -> String {
     let is_entry = |run: &&Run| run.phase == Phase::Gate && run.command == entry.run && run.dir == entry.dir;
     match record.runs.iter().find(is_entry) {
-        Some(run) if run.passed() => format!("✅ passed in {}", duration(run.millis)),
+        Some(run @ Run { excuse: Some(_), .. }) => format!("⚠️ {}", run.result()),
+        Some(run) if run.passed() => format!("✅ passed in {}{}", duration(run.millis), tally(run)),
+        Some(run) if run.tests.failed > 0 => {
+            format!("❌ {} failed", counted(run.tests.failed as usize, "test", "tests"))
+        }
         Some(Run { exit: Exit::Code(code), .. }) => format!("❌ exit code {code}"),
         Some(run) => format!("❌ {}", run.exit),
         None if record.filtered.contains(&entry.run) => "not run: none of its paths changed".into(),
@@ -51,11 +55,20 @@ fn cell(record: &GateRecord, entry: &GateEntry) -> String {
     }
 }
 
+fn tally(run: &Run) -> String {
+    match (run.tests.runner.is_some(), run.tests.passed) {
+        (false, _) => String::new(),
+        (true, 0) => ", but ran no test".into(),
+        (true, passed) => format!(", {}", counted(passed as usize, "test", "tests")),
+    }
+}
+
 /// Why a record is red.
 pub fn failure(record: &GateRecord) -> String {
     let runs = record.failures().map(|run| {
-        let output = if run.output.trim().is_empty() { String::new() } else { fenced(&run.output, MAX_OUTPUT_BYTES) };
-        document([format!("{} {}.", code(&run.command), run.exit), output])
+        let account = Some(run.account()).filter(|account| !account.trim().is_empty());
+        let account = account.map(|account| fenced(&account, MAX_OUTPUT_BYTES)).unwrap_or_default();
+        document([format!("{} {}.", code(&run.command), run.result()), account])
     });
     let edited = (!record.edited.is_empty()).then(|| {
         format!(

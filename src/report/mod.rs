@@ -2,28 +2,30 @@
 //!
 //! Whatever a user, an agent or a log said goes through [`text`].
 
+mod check_run;
 mod cost;
 mod escalation;
 mod gate;
 mod history;
+mod proof;
 mod pull_request;
 mod refusal;
 mod rounds;
 mod spec;
 mod text;
 
-use std::collections::BTreeMap;
-
+pub use check_run::{Annotation, CheckRun, check_run};
 pub use cost::{cost, tokens};
 pub use escalation::escalation;
 pub use history::{doing, history, progress};
-pub use pull_request::{commit_message, pull_request, pull_request_title};
+pub use proof::Flag;
+pub use pull_request::{commit_message, pull_request, pull_request_body, pull_request_title};
 pub use refusal::{Refusal, refusal};
 
 use crate::brief::{Base, Request};
-use crate::build::{Build, RecordId, TreeId};
-use crate::gate::GateRecord;
+use crate::build::{Build, TreeId};
 use crate::money::StageTotal;
+use crate::proof::Records;
 
 /// GitHub takes 65,536; the rest is room for a marker.
 const MAX_BYTES: usize = 65_000;
@@ -34,7 +36,7 @@ pub struct View {
     pub request: Request,
     pub base: Option<Base>,
     pub build: Build,
-    pub records: BTreeMap<RecordId, GateRecord>,
+    pub records: Records,
     pub totals: Vec<StageTotal>,
     pub blocked_hosts: Vec<String>,
     pub label: String,

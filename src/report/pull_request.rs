@@ -1,9 +1,11 @@
 //! The pull request, and its commits.
 
-use super::text::{inline, plain, plain_lines, quote};
-use super::{View, bullets, cost, document, gate, rounds, section, share, short, spec};
+use super::proof::Reviewed;
+use super::text::{self, inline, plain, plain_lines, quote};
+use super::{MAX_BYTES, View, bullets, cost, counted, document, folded, gate, rounds, section, share, short, spec};
 use crate::brief::Request;
 use crate::build::{Attempt, Round, Standing};
+use crate::proof::Receipt;
 
 pub fn pull_request_title(view: &View) -> String {
     subject(&view.request.title, 200)
@@ -21,31 +23,59 @@ fn subject(text: &str, max_chars: usize) -> String {
         .unwrap_or_else(|| "Make the requested change".into())
 }
 
+/// With the receipt for `verify` hidden at its end.
+pub fn pull_request_body(view: &View, redact: impl Fn(&str) -> String) -> String {
+    let hidden = view.receipt().map(|receipt| receipt.to_comment(&redact));
+    let hidden = hidden.filter(|hidden| hidden.len() <= MAX_BYTES / 2).unwrap_or_default();
+    document([text::fit(redact(&pull_request(view)), MAX_BYTES - hidden.len()), hidden])
+}
+
 pub fn pull_request(view: &View) -> String {
-    let Some((attempt, round)) = view.build.attempt().and_then(|attempt| Some((attempt, attempt.rounds().last()?)))
-    else {
-        return String::new();
-    };
-    let room = share(4_000, round.exercised.len());
+    let Some(reviewed) = view.reviewed() else { return String::new() };
     document([
         view.request.issue().map(|issue| format!("Closes #{}", issue.number)).unwrap_or_default(),
-        verdict(attempt, round),
-        section("What changed, in the implementer's words", summaries(attempt), 6_000),
-        spec::assessed(attempt.spec(), round),
-        rounds::rounds(attempt),
-        gate::gate(view, Some(&round.gate)),
-        section(
-            "What the reviewer says it exercised",
-            bullets(round.exercised.iter().map(|line| inline(line, room))),
-            6_000,
-        ),
+        receipt(&reviewed),
+        section("What changed, in the implementer's words", summaries(reviewed.attempt), 6_000),
         gate::notes(view),
+        details(view, &reviewed),
         cost::by_stage(view),
     ])
 }
 
+/// What a person needs to decide.
+pub fn receipt(reviewed: &Reviewed) -> String {
+    let Reviewed { attempt, round, .. } = reviewed;
+    document([verdict(attempt, round), reviewed.look(), reviewed.table(&spec::title(attempt.spec()))])
+}
+
+pub fn details(view: &View, reviewed: &Reviewed) -> String {
+    let Reviewed { attempt, round, .. } = reviewed;
+    let room = share(4_000, round.exercised.len());
+    let exercised = bullets(round.exercised.iter().map(|line| inline(line, room)));
+    let review = [
+        spec::assessed(attempt.spec(), round),
+        section("What the reviewer says it exercised", exercised, 6_000),
+        rounds::rounds(view),
+    ];
+    let findings = counted(attempt.findings().len(), "finding", "findings");
+    document([
+        folded(
+            &format!("The review: {}, {findings}", counted(attempt.rounds().len(), "round", "rounds")),
+            &document(review),
+        ),
+        reviewed.details(),
+        folded("The gate, command by command", &gate::gate(view, Some(&round.proof.green.gate))),
+    ])
+}
+
+impl View {
+    pub fn receipt(&self) -> Option<Receipt> {
+        Some(Receipt::new(self.base.as_ref()?, &self.reviewed()?.dossier))
+    }
+}
+
 fn verdict(attempt: &Attempt, round: &Round) -> String {
-    let (tree, number, most) = (short(&round.gate.tree), attempt.rounds().len(), attempt.max_rounds());
+    let (tree, number, most) = (short(round.proof.tree()), attempt.rounds().len(), attempt.max_rounds());
     let green = format!("**The gate is green** on this branch's tree, {tree}");
     if round.approved {
         return format!("{green}, and **a fresh reviewer approved it** in round {number} of {most}.");

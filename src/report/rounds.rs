@@ -1,12 +1,14 @@
 //! The round history, and its findings.
 
 use super::text::{code, inline};
-use super::{counted, section, share, short};
+use super::{View, counted, section, share, short};
 use crate::build::{Attempt, Finding, Round, Severity, Standing};
+use crate::gate::{Phase, Run};
 
 const MAX_BYTES: usize = 16_000;
 
-pub fn rounds(attempt: &Attempt) -> String {
+pub fn rounds(view: &View) -> String {
+    let Some(attempt) = view.build.attempt() else { return String::new() };
     let room = share(MAX_BYTES / 3, attempt.findings().len());
     let mut body = String::new();
     for (number, round) in (1..).zip(attempt.rounds()) {
@@ -15,14 +17,14 @@ pub fn rounds(attempt: &Attempt) -> String {
             if reds == 0 { String::new() } else { format!(" after {}", counted(reds, "red run", "red runs")) };
         body += &format!(
             "**Round {number}**, tree {}: gate green{repairs}; {}.\n\n",
-            short(&round.gate.tree),
+            short(round.proof.tree()),
             verdict(attempt, round)
         );
         let mut raised: Vec<&Finding> =
             attempt.findings().iter().filter(|finding| finding.raised_in == number).collect();
         raised.sort_by_key(|finding| finding.claim.severity);
         for finding in &raised {
-            body += &format!("- {}{}\n", headline(finding, room), fate(attempt, finding, room));
+            body += &format!("- {}{}\n", headline(finding, room), fate(view, attempt, finding, room));
         }
         if !raised.is_empty() {
             body += "\n";
@@ -48,7 +50,8 @@ pub fn verdict(attempt: &Attempt, round: &Round) -> String {
 }
 
 /// The findings that still block, with their evidence.
-pub fn unresolved(attempt: &Attempt) -> String {
+pub fn unresolved(view: &View) -> String {
+    let Some(attempt) = view.build.attempt() else { return String::new() };
     let open: Vec<&Finding> = attempt.findings().iter().filter(|finding| finding.standing == Standing::Open).collect();
     let room = share(MAX_BYTES / 4, open.len());
     let mut body = String::new();
@@ -57,10 +60,9 @@ pub fn unresolved(attempt: &Attempt) -> String {
         if let Some(evidence) = &finding.claim.evidence {
             body += &format!("  - Evidence: {}\n", inline(evidence, room));
         }
-        if let Some(repro) = &finding.claim.repro {
-            body += &format!("  - To reproduce: {}\n", code(repro));
-        }
-        body.extend(contest(finding, room).iter().map(|step| format!("  - {step}\n")));
+        body.extend(
+            reproductions(view, finding).into_iter().chain(contest(finding, room)).map(|step| format!("  - {step}\n")),
+        );
     }
     section("Unresolved findings", body, MAX_BYTES)
 }
@@ -76,6 +78,25 @@ fn headline(finding: &Finding, room: usize) -> String {
     format!("**{}** ({severity}{place}) {}", finding.id, inline(&claim.problem, room))
 }
 
+/// What its command did, tree by tree.
+fn reproductions(view: &View, finding: &Finding) -> Option<String> {
+    let command = finding.claim.repro.as_ref().or(finding.reproductions.last().map(|run| &run.command))?;
+    let mut has_failed = false;
+    let runs = finding.reproductions.iter().filter(|run| run.command == *command).map(|run| {
+        let ran = view.records.repro(run.evidence.record);
+        let result = match ran.filter(|ran| ran.phase == Phase::Gate && !ran.could_not_start()).map(Run::passed) {
+            None => "could not be run",
+            Some(false) if std::mem::replace(&mut has_failed, true) => "still failed",
+            Some(false) => "failed",
+            Some(true) if has_failed => "passed, so it is fixed,",
+            Some(true) => "passed, so it shows nothing,",
+        };
+        format!("{result} on {}", short(&run.evidence.tree))
+    });
+    let runs = runs.collect::<Vec<_>>().join("; ");
+    Some(format!("To reproduce: {}, which {}.", code(command), if runs.is_empty() { "was not run" } else { &runs }))
+}
+
 /// The implementer's dispute and the judge's ruling, where there are any.
 fn contest(finding: &Finding, room: usize) -> Vec<String> {
     let mut steps = Vec::new();
@@ -86,10 +107,11 @@ fn contest(finding: &Finding, room: usize) -> Vec<String> {
     steps
 }
 
-fn fate(attempt: &Attempt, finding: &Finding, room: usize) -> String {
-    let tree_of = |round: u8| Some(&attempt.rounds().get(usize::from(round).checked_sub(1)?)?.gate.tree);
+fn fate(view: &View, attempt: &Attempt, finding: &Finding, room: usize) -> String {
+    let tree_of = |round: u8| Some(attempt.rounds().get(usize::from(round).checked_sub(1)?)?.proof.tree());
     let was_disputed = finding.dispute.is_some() && finding.ruling.is_none();
     let mut steps = contest(finding, room);
+    steps.extend(reproductions(view, finding));
     match finding.standing {
         Standing::Cleared(round) if was_disputed || tree_of(round) == tree_of(round - 1) => {
             steps.push(format!("Dropped: the reviewer of round {round} did not find it."));

@@ -32,7 +32,7 @@ pub fn assessed(spec: &Spec, round: &Round) -> String {
     section(&title(spec), table, MAX_BYTES)
 }
 
-fn title(spec: &Spec) -> String {
+pub fn title(spec: &Spec) -> String {
     match spec.origin {
         SpecOrigin::Body | SpecOrigin::Discussed => "Acceptance criteria".into(),
         SpecOrigin::Amended | SpecOrigin::Shaped => format!("Acceptance criteria, {}", origin(spec)),

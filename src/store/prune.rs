@@ -14,7 +14,7 @@ const SHORTEST_DELIVERY_DAYS: i64 = 4;
 const WHOLE_DELIVERIES: i64 = 1000;
 
 impl Store {
-    /// Logs and gate records may each take half of `log_bytes`.
+    /// Logs and records may each take half of `log_bytes`.
     pub async fn prune(&self, days: u32, log_bytes: u64) -> Stores<()> {
         let cutoff = now() - i64::from(days) * DAY;
         let delivered_before = cutoff.min(now() - SHORTEST_DELIVERY_DAYS * DAY);
@@ -45,9 +45,9 @@ impl Store {
             ),
             // An active build can refer only to records that were used since it began.
             sql!(
-                "DELETE FROM gate_records WHERE id IN (
+                "DELETE FROM records WHERE id IN (
                      SELECT id FROM (
-                         SELECT id, used_at, SUM(OCTET_LENGTH(record)) OVER (ORDER BY used_at DESC, id DESC) AS newer FROM gate_records
+                         SELECT id, used_at, SUM(OCTET_LENGTH(record)) OVER (ORDER BY used_at DESC, id DESC) AS newer FROM records
                      ) AS sized WHERE used_at < $1 OR newer > $2
                  ) AND used_at < (SELECT COALESCE(MIN(created_at), $3) FROM builds WHERE settled_at IS NULL OR settled_at > $3) - 60",
                 cutoff,

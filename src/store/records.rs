@@ -1,30 +1,38 @@
-//! Gate records, and the hosts that a build was refused.
+//! The records of checks, and the hosts that a build was refused.
 
 use std::collections::BTreeSet;
 
 use super::sql::sql;
 use super::{Store, Stores, now};
 use crate::build::{BuildId, RecordId};
-use crate::gate::GateRecord;
+use crate::proof::{Record, Records};
 
 impl Store {
     /// A record with a key is found again by everyone who asks for that key.
-    pub async fn add_record(&self, key: Option<&str>, record: &GateRecord) -> Stores<RecordId> {
-        let insert = "INSERT INTO gate_records (key, record, used_at) VALUES ($1, $2, $3) RETURNING id";
+    pub async fn add_record(&self, key: Option<&str>, record: &Record) -> Stores<RecordId> {
+        let insert = "INSERT INTO records (key, record, used_at) VALUES ($1, $2, $3) RETURNING id";
         let (id,) = self.db.one(sql!(insert, key, serde_json::to_string(record)?, now())).await?;
         Ok(RecordId(id))
     }
 
-    pub async fn find_record(&self, key: &str) -> Stores<Option<(RecordId, GateRecord)>> {
-        let select = "UPDATE gate_records SET used_at = $2
-                      WHERE id = (SELECT MIN(id) FROM gate_records WHERE key = $1) RETURNING id, record";
+    pub async fn find_record(&self, key: &str) -> Stores<Option<(RecordId, Record)>> {
+        let select = "UPDATE records SET used_at = $2
+                      WHERE id = (SELECT MIN(id) FROM records WHERE key = $1) RETURNING id, record";
         let row: Option<(i64, String)> = self.db.first(sql!(select, key, now())).await?;
         row.map(|(id, record)| Ok((RecordId(id), serde_json::from_str(&record)?))).transpose()
     }
 
-    pub async fn record(&self, id: RecordId) -> Stores<GateRecord> {
-        let (record,): (String,) = self.db.one(sql!("SELECT record FROM gate_records WHERE id = $1", id.0)).await?;
+    pub async fn record(&self, id: RecordId) -> Stores<Record> {
+        let (record,): (String,) = self.db.one(sql!("SELECT record FROM records WHERE id = $1", id.0)).await?;
         Ok(serde_json::from_str(&record)?)
+    }
+
+    pub async fn records(&self, ids: Vec<RecordId>) -> Stores<Records> {
+        let mut records = Records::default();
+        for id in BTreeSet::from_iter(ids) {
+            records.0.insert(id, self.record(id).await?);
+        }
+        Ok(records)
     }
 
     pub async fn add_blocked_hosts(&self, build: BuildId, hosts: &BTreeSet<String>) -> Stores<()> {

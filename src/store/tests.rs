@@ -8,9 +8,9 @@ use stand_ins::postgres::Postgres;
 use super::sql::sql;
 use super::*;
 use crate::brief::{IssueRef, Origin, Request};
-use crate::build::{BuildId, Cancel, Input, Role, Stage, TreeId};
-use crate::gate::GateRecord;
+use crate::build::{BuildId, Cancel, Input, Role, Stage};
 use crate::money::Usd;
+use crate::proof::Record;
 use crate::proxy::Usage;
 
 const DAY: i64 = 24 * 3600;
@@ -192,15 +192,7 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
 
 async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {
     let (store, hold) = (&fixture.store, fixture.held(1).await);
-    let record = GateRecord {
-        tree: TreeId("tree".into()),
-        passed: true,
-        runs: vec![],
-        filtered: vec![],
-        edited: vec![],
-        litter: Default::default(),
-        hosts: Default::default(),
-    };
+    let record = Record::Lock(vec!["a changed test".into()]);
     for name in ["used", "unused"] {
         store.add_record(Some(name), &record).await.unwrap();
         store
@@ -209,7 +201,7 @@ async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {
             .unwrap();
     }
     store.receive("unhandled", &"event").await.unwrap();
-    for age in ["UPDATE gate_records SET used_at = $1", "UPDATE deliveries SET received_at = $1"] {
+    for age in ["UPDATE records SET used_at = $1", "UPDATE deliveries SET received_at = $1"] {
         store.db.execute(sql!(age, now() - 30 * DAY)).await.unwrap();
     }
     store.find_record("used").await.unwrap().unwrap();

@@ -2,7 +2,7 @@
 
 use super::{Fault, Host};
 use crate::brief::{Attachments, Base, Guideline};
-use crate::build::Stop;
+use crate::build::{CommitId, Stop};
 use crate::config::{Policy, REPOSITORY_CONFIG, RepoConfig};
 use crate::gate::{Gate, discover};
 use crate::git::Mirror;
@@ -13,7 +13,15 @@ const GUIDELINES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const MAX_GUIDELINE_BYTES: usize = 64 * 1024;
 
 pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Result<Base, Fault> {
-    let (commit, branch) = host.fetch_base(mirror).await?;
+    describe_base(host, mirror, policy, host.fetch_base(mirror).await?).await
+}
+
+pub async fn describe_base(
+    host: &dyn Host,
+    mirror: &Mirror,
+    policy: &Policy,
+    (commit, branch): (CommitId, Option<String>),
+) -> Result<Base, Fault> {
     let tree = mirror.tree_of(&commit).await?;
     let wanted = [&[REPOSITORY_CONFIG, OTHER_SPELLING], &GUIDELINES, discover::WANTED].concat();
     let files = mirror.files(&tree, &wanted).await?;

@@ -1,164 +1,127 @@
-//! Runs the gate on clean copies. There is one record for a tree and a gate, and everyone reuses it.
+//! Checks on clean copies. There is one record for a tree and a check, and everyone reuses it.
 
-use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
 
 use super::site::{Code, Ran};
 use super::{Fault, Site};
 use crate::brief::digest;
-use crate::build::{Evidence, RecordId, Stop, TreeId, Trouble};
+use crate::build::{Check, Evidence, TreeId};
 use crate::config::GateEntry;
-use crate::gate::{Exit, GateRecord, Litter, Phase, Run, discover};
-use crate::lock::Lock;
-use crate::sandbox::{Command, OnFailure};
+use crate::gate::{GateRecord, Phase};
+use crate::proof::Record;
+use crate::sandbox::{Command, OnFailure, Space};
 
-const ATTACHMENT_REMEDY: &str = "Submodules must be public and on this repository's host, or else be fetched by `setup`. \
-                                 For a local checkout, run `git submodule update --init` and `git lfs fetch` first.";
+/// A record, and whether it speaks of the tree alone, and not of the machine or the network at that moment.
+pub type Made = Result<(Record, bool), Fault>;
+
+/// A command that may hang on code that it was not written for gets this, and three times what the gate took.
+const SHORTEST_PATIENCE: Duration = Duration::from_secs(120);
 
 impl Site<'_> {
-    pub async fn check_base(&self) -> Result<Evidence, Fault> {
-        let (tree, entries) = (&self.base.tree, &self.base.gate.entries);
-        if entries.is_empty() {
-            return Err(Fault::Stop(Stop::NoGate));
+    pub async fn check(&self, check: &Check) -> Result<Evidence, Fault> {
+        match check {
+            Check::Baseline => self.check_base().await,
+            Check::Gate { tree, tests } => self.check_tree(tree, tests).await,
+            Check::Trial { start, tree, coverage, has_code } => {
+                let trial = self.try_tests(start, tree, coverage, *has_code);
+                self.recorded(tree, ("trial", start, coverage, has_code), trial).await
+            }
+            Check::Lock { start, agreed, tree } => {
+                self.recorded(tree, ("lock", start, agreed), self.compare_tests(start, agreed, tree)).await
+            }
+            Check::Mutation(gate) => {
+                let mutate = async {
+                    let record = self.mutate(&gate.tree, &self.gate_record(gate).await?).await?;
+                    let is_reusable = record.is_reusable();
+                    Ok((Record::Mutation(record), is_reusable))
+                };
+                self.recorded(&gate.tree, ("mutation", &self.base.config.mutation), mutate).await
+            }
+            Check::Examination(green) => {
+                let asked = ("examination", green.gate.record, &green.coverage.tests);
+                self.recorded(&green.gate.tree, asked, self.examine(green)).await
+            }
+            Check::Repro { tree, command } => {
+                self.recorded(tree, ("repro", command), self.reproduce(tree, command)).await
+            }
         }
-        let key = self.key(tree);
-        let _lock = Lock::acquire(
-            &self.services.settings.data_dir.join("bases").join(&self.repository).join(format!("{key}.lock")),
-        )
-        .await?;
-        if let Some((id, record)) = self.services.store.find_record(&key).await? {
-            return Ok(evidence(id, record));
-        }
-        // Every command runs, so that one red test hides no missing tool.
-        let (ran, litter) = self.run_gate(tree, entries, Code::Base, OnFailure::KeepGoing).await?;
-        if let Some(trouble) = ran.runs.iter().find_map(broken_environment) {
-            return Err(trouble.into());
-        }
-        if let Some((failure, path)) =
-            ran.runs.iter().find(|run| !run.passed()).zip(self.base.attachments.missing.first())
-        {
-            let problem = format!(
-                "The gate is red on the base, and the submodule or Git LFS file `{path}` could not be fetched."
-            );
-            return Err(Trouble::new(problem, ATTACHMENT_REMEDY).with_output(&failure.output).into());
-        }
-        let passed = ran.passed();
-        let record = GateRecord {
-            tree: tree.clone(),
-            passed,
-            runs: ran.runs,
-            filtered: vec![],
-            edited: vec![],
-            litter,
-            hosts: ran.reached,
-        };
-        self.keep(&key, record, ran.used_network).await
     }
 
-    pub async fn check_tree(&self, tree: &TreeId) -> Result<Evidence, Fault> {
-        let key = self.key(tree);
-        if let Some((id, record)) = self.services.store.find_record(&key).await? {
-            return Ok(evidence(id, record));
-        }
-        let changes = self.mirror.changes(&self.base.tree, tree).await?;
-        let entries = self.base.gate.entries_for(&changes.into_iter().map(|change| change.path).collect::<Vec<_>>());
-        let (ran, left) = self.run_gate(tree, &entries, Code::Agents, OnFailure::Stop).await?;
-        let as_on_base =
-            |path: &String| self.baseline.as_ref().is_some_and(|base| base.litter.edited.contains_key(path));
-        let (rewritten, edited): (BTreeMap<_, _>, BTreeMap<_, _>) =
-            left.edited.into_iter().partition(|(path, _)| as_on_base(path));
-        let edited: Vec<String> = edited.into_keys().collect();
-        let filtered = self.base.gate.entries.iter().filter(|entry| !entries.contains(entry));
-        let record = GateRecord {
-            tree: tree.clone(),
-            passed: ran.passed() && edited.is_empty(),
-            runs: ran.runs,
-            filtered: filtered.map(|entry| entry.run.clone()).collect(),
-            edited,
-            litter: Litter { untracked: Vec::new(), edited: rewritten },
-            hosts: ran.reached,
+    /// `make` is only run when there is no record of `asked` on `tree`.
+    pub(super) async fn recorded(
+        &self,
+        tree: &TreeId,
+        asked: impl Serialize,
+        make: impl Future<Output = Made>,
+    ) -> Result<Evidence, Fault> {
+        let (store, key) = (&self.services.store, self.key(tree, asked));
+        let (id, record) = match store.find_record(&key).await? {
+            Some(found) => found,
+            None => {
+                let (record, is_reusable) = Box::pin(make).await?;
+                (store.add_record(is_reusable.then_some(&key), &record).await?, record)
+            }
         };
-        self.keep(&key, record, ran.used_network).await
+        Ok(Evidence { tree: tree.clone(), record: id, passed: record.passed() })
     }
 
     /// The base is part of it, since it decides the path filters, the hosts and what set-up left.
-    fn key(&self, tree: &TreeId) -> String {
-        let Self { repository, base, sandbox, .. } = self;
-        digest(&(
-            repository,
-            tree,
-            &base.tree,
-            &base.gate,
-            &base.attachments,
-            &base.config.setup_inputs,
-            &sandbox.settings,
-        ))
+    pub(super) fn key(&self, tree: &TreeId, asked: impl Serialize) -> String {
+        let Self { repository, base, sandbox, witness, .. } = self;
+        let given = (&base.tree, &base.gate, &base.attachments, &base.config.setup_inputs, &sandbox.settings);
+        digest(&(repository, tree, asked, given, witness))
     }
 
-    async fn run_gate(
-        &self,
-        tree: &TreeId,
-        entries: &[GateEntry],
-        code: Code,
-        on_failure: OnFailure,
-    ) -> Result<(Ran, Litter), Fault> {
-        let (space, mut ran) = self.copy(tree, None).await?;
-        if !ran.passed() {
-            return Ok((ran, Litter::default()));
+    pub async fn gate_record(&self, evidence: &Evidence) -> Result<GateRecord, Fault> {
+        match self.services.store.record(evidence.record).await? {
+            Record::Gate(gate) => Ok(gate),
+            _ => Err(anyhow::anyhow!("record {} is not a gate's", evidence.record).into()),
         }
+    }
+
+    /// `run` is what is really run for `entry`.
+    pub(super) fn command(&self, entry: &GateEntry, run: String) -> Command {
         let longest = self.sandbox.settings.command_timeout.0;
-        let command = |entry: &GateEntry| Command {
-            reports: Vec::new(),
+        Command {
             phase: Phase::Gate,
-            run: entry.run.clone(),
+            run,
             dir: entry.dir.clone(),
             timeout: entry.timeout.map_or(longest, |timeout| timeout.0.min(longest)),
-        };
-        let entry = self.enter(&space, code, None)?.services(&self.base.gate.services);
-        let gate = self.run(entry, entries.iter().map(command).collect(), on_failure).await?;
-        ran.runs.extend(gate.runs);
-        ran.used_network = gate.used_network;
-        ran.reached.extend(gate.reached);
-        Ok((ran, self.work_tree(&space).survey(tree).await?))
-    }
-
-    async fn keep(&self, key: &str, record: GateRecord, used_network: bool) -> Result<Evidence, Fault> {
-        let reusable = record.is_reusable() && (record.passed || !used_network);
-        let id = self.services.store.add_record(reusable.then_some(key), &record).await?;
-        Ok(evidence(id, record))
-    }
-}
-
-fn evidence(id: RecordId, record: GateRecord) -> Evidence {
-    Evidence { tree: record.tree, record: id, passed: record.passed }
-}
-
-/// What is wrong, when a run on the untouched base failed for a reason that no change to the code can mend.
-pub fn broken_environment(run: &Run) -> Option<Trouble> {
-    let remedy = match run.exit {
-        Exit::Code(0) => return None,
-        Exit::Code(code) => discover::cannot_run(Some(code), &run.output),
-        Exit::OutOfMemory => Some("Raise the operator's `sandbox.memory_mb`.".into()),
-        Exit::TooManyProcesses => Some("Raise the operator's `sandbox.processes`.".into()),
-        Exit::TimedOut if run.phase == Phase::Setup => {
-            Some("Make it quicker, or raise the operator's `sandbox.command_timeout`.".into())
+            reports: entry.reports.iter().flat_map(|globs| globs.patterns()).cloned().collect(),
         }
-        Exit::TimedOut => None,
-    };
-    let (what, remedy) = match (run.phase, remedy) {
-        (Phase::Gate, remedy) => ("The gate command", remedy?),
-        (Phase::Setup, remedy) => (
-            "The set-up command",
-            remedy.unwrap_or_else(|| {
-                "Make it pass on a clean checkout, or set `setup` in `.github/agent-build.yml`.".into()
-            }),
-        ),
-        (Phase::Service, remedy) => (
-            "The service",
-            remedy.unwrap_or_else(|| {
-                "Make it start, as a user without privileges, and pass its `ready` check within a minute.".into()
-            }),
-        ),
-    };
-    let problem = format!("{what} `{}` {} on the untouched base.", run.command, run.exit);
-    Some(Trouble::new(problem, remedy).with_output(&run.output))
+    }
+
+    pub(super) fn impatient(&self, command: Command, gate: Option<&GateRecord>) -> Command {
+        let patience = SHORTEST_PATIENCE + Duration::from_millis(gate.map_or(0, GateRecord::millis)) * 3;
+        Command { timeout: command.timeout.min(patience), ..command }
+    }
+
+    /// The runs of set-up, where it was needed, and then those of `commands`, unless set-up or a service failed.
+    pub(super) async fn run_clean(
+        &self,
+        tree: &TreeId,
+        commands: Vec<Command>,
+        code: Code,
+        on_failure: OnFailure,
+    ) -> Result<(Ran, Space), Fault> {
+        let (space, mut ran) = self.copy(tree, None).await?;
+        if ran.passed() {
+            let entry = self.enter(&space, code, None)?.services(&self.base.gate.services);
+            let own = self.run(entry, commands, on_failure).await?;
+            ran.runs.extend(own.runs);
+            ran.used_network = own.used_network;
+            ran.reached.extend(own.reached);
+        }
+        Ok((ran, space))
+    }
+
+    async fn reproduce(&self, tree: &TreeId, command: &str) -> Made {
+        let command =
+            self.impatient(self.command(&String::from(command).into(), command.into()), self.baseline.as_ref());
+        let (mut ran, _) = self.run_clean(tree, vec![command], Code::Agents, OnFailure::Stop).await?;
+        let is_reusable = ran.is_reusable();
+        Ok((Record::Repro(ran.runs.pop().ok_or_else(|| anyhow::anyhow!("nothing ran"))?), is_reusable))
+    }
 }

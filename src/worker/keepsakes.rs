@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use super::workshop::Workshop;
 use super::{Fault, Site};
 use crate::brief::Attachments;
-use crate::build::{Job, TreeId, Trouble, Turn};
+use crate::build::{Role, TreeId, Trouble, Turn};
 use crate::git::Mirror;
 use crate::sandbox::Space;
 use crate::store::Keepsake;
@@ -24,11 +24,9 @@ const LONGEST_BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(60);
 
 /// Names the conversation that a turn belongs to. Only the implementer's outlasts a turn.
 pub fn seat(turn: &Turn) -> String {
-    let (role, round, tries) = (turn.job.role(), turn.round, 1 + u8::from(turn.retry.is_some()));
-    match &turn.job {
-        Job::Implement { .. } => role.to_string(),
-        Job::Shape | Job::Review { .. } => format!("{role}-{round}-{tries}"),
-        Job::Judge { finding, .. } => format!("{role}-{}-{tries}", finding.id),
+    match turn.job.works_on() {
+        Some(_) => Role::Implementer.to_string(),
+        None => format!("{}-{}", turn.job.role(), turn.serial),
     }
 }
 

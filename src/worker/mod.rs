@@ -2,15 +2,20 @@
 
 mod account;
 mod base;
+mod briefing;
 mod check;
+mod crossing;
 mod deliver;
 mod driver;
 mod fault;
+mod gate;
 mod host;
 mod janitor;
 mod keepsakes;
 mod launch;
 mod mutation;
+mod proof;
+mod recheck;
 mod site;
 mod snapshot;
 mod turn;
@@ -23,7 +28,7 @@ use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-pub use base::read_base;
+pub use base::{describe_base, read_base};
 pub use driver::drive;
 pub use fault::Fault;
 pub use host::{Host, LocalHost};

@@ -13,8 +13,9 @@ use super::janitor::use_marker;
 use super::{Fault, Services};
 use crate::brief::{Base, Origin, digest};
 use crate::build::TreeId;
+use crate::config::GateEntry;
 use crate::gate::rules::Rules;
-use crate::gate::{GateRecord, Phase, Run, discover};
+use crate::gate::{Exit, GateRecord, Phase, Run, discover};
 use crate::git::{Author, Leftovers, Mirror, WorkTree};
 use crate::lock::Lock;
 use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
@@ -30,6 +31,8 @@ pub struct Site<'a> {
     pub sandbox: Sandbox,
     pub rules: Rules,
     pub baseline: Option<GateRecord>,
+    /// Checks that someone witnesses share no record with any others, so they really run.
+    pub witness: Option<String>,
     blocked: Mutex<BTreeSet<String>>,
     /// Keeps the mirror and the prepared base from being pruned.
     in_use: Mutex<Vec<Lock>>,
@@ -56,6 +59,18 @@ impl Ran {
     pub fn passed(&self) -> bool {
         self.runs.iter().all(Run::passed)
     }
+
+    /// Whether the result speaks of the tree alone, and not of the machine or the network at that moment.
+    pub fn is_reusable(&self) -> bool {
+        let is_lasting = |run: &Run| run.phase == Phase::Gate && matches!(run.exit, Exit::Code(1..=125));
+        self.runs.iter().all(|run| run.passed() || (is_lasting(run) && !self.used_network))
+    }
+
+    /// Takes the runs of `entries` out, under their commands as they are written.
+    pub fn take_runs_of(&mut self, entries: &[GateEntry]) -> Vec<Run> {
+        let runs = self.runs.extract_if(.., |run| run.phase == Phase::Gate);
+        runs.zip(entries).map(|(run, entry)| Run { command: entry.run.clone(), ..run }).collect()
+    }
 }
 
 impl<'a> Site<'a> {
@@ -73,6 +88,7 @@ impl<'a> Site<'a> {
             sandbox,
             rules,
             baseline: None,
+            witness: None,
             blocked: Mutex::default(),
             in_use: Mutex::new(vec![in_use]),
         })
@@ -99,7 +115,7 @@ impl<'a> Site<'a> {
             self.ensure_room()?;
         }
         for run in &mut runs {
-            run.output = self.services.redact(&run.output);
+            run.clean_texts(|text| self.services.redact(text));
         }
         self.note(&traffic);
         Ok(Ran {

@@ -2,20 +2,18 @@
 
 use tokio_util::sync::CancellationToken;
 
-use super::check::broken_environment;
 use super::fault::is_disk_full;
+use super::gate::broken_environment;
 use super::keepsakes::{seat, session_files};
 use super::launch::{Launched, Program};
 use super::workshop::Workshop;
 use super::{Fault, Site};
-use crate::agent::prompt::{self, Material};
-use crate::build::{Attempt, Build, Job, Outcome, Report, Role, Setback, TreeId, Turn, TurnResult};
+use crate::build::{Attempt, Build, Job, Outcome, Report, Role, TreeId, Turn, TurnResult};
 use crate::git::GitError;
 use crate::sandbox::Space;
 use crate::store::Keepsake;
 
 const ROOM_POLL: std::time::Duration = std::time::Duration::from_secs(2);
-const MAX_DIFF_BYTES: u64 = 300 * 1024;
 
 /// Where the implementer's copy is, in the build's directory.
 const COPIES: &str = "implementer";
@@ -41,7 +39,7 @@ impl Workshop<'_> {
             return untouched(TurnResult::Interrupted);
         };
         let (space, prompt) = (space?, self.prompt(site, turn).await?);
-        let tree = if let Job::Implement { tree, .. } = &turn.job { Some(tree) } else { None };
+        let tree = turn.job.works_on();
         let over = CancellationToken::new();
         let converse = async {
             let _over = over.drop_guard_ref();
@@ -114,9 +112,12 @@ impl Workshop<'_> {
 
     async fn copy_for(&self, site: &Site<'_>, job: &Job, seat: &str) -> Result<Space, Fault> {
         let space = match job {
-            Job::Implement { tree, .. } => return self.kept_copy(site, tree, seat).await,
+            Job::WriteTests { tree, .. } | Job::Implement { tree, .. } => {
+                return self.kept_copy(site, tree, seat).await;
+            }
             Job::Shape => site.bare_copy().await?,
-            Job::Review { gate, .. } => site.copy(&gate.tree, None).await?.0,
+            Job::Agree { trial, .. } => site.copy(&trial.tree, None).await?.0,
+            Job::Review { proof, .. } => site.copy(proof.tree(), None).await?.0,
             Job::Judge { tree, .. } => site.copy(tree, None).await?.0,
         };
         self.restore_session_files(site, &space, seat).await?;
@@ -140,31 +141,6 @@ impl Workshop<'_> {
         self.restore_session_files(site, &space, seat).await?;
         store.keep(self.hold, Keepsake::CopyName, name).await?;
         Ok(space)
-    }
-
-    async fn prompt(&self, site: &Site<'_>, turn: &Turn) -> Result<String, Fault> {
-        let store = &self.services.store;
-        let (gate, diff) = match &turn.job {
-            Job::Implement { setback: Some(Setback::RedGate(record)), .. } => {
-                (Some(store.record(*record).await?), None)
-            }
-            Job::Review { gate, .. } => {
-                let diff = site.mirror.diff(&site.base.tree, &gate.tree, MAX_DIFF_BYTES).await?;
-                (Some(store.record(gate.record).await?), Some(diff))
-            }
-            _ => (None, None),
-        };
-        let material = Material {
-            request: &self.request,
-            base: site.base,
-            rules: &site.rules,
-            turn,
-            baseline: site.baseline.as_ref(),
-            gate: gate.as_ref(),
-            diff,
-            blocked_hosts: &store.blocked_hosts(self.hold.id).await?,
-        };
-        Ok(prompt::render(&material).map_err(anyhow::Error::from)?)
     }
 }
 

@@ -1,6 +1,5 @@
 //! One held build, with all that its effects need.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -9,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Fault, Host, Services, Site, read_base};
 use crate::brief::{Base, Request};
-use crate::build::{Attempt, Build, Check, Evidence, GitStep, Limits, MAX_ROUNDS, Outcome, Publish, Step};
+use crate::build::{Build, Check, Evidence, GitStep, Outcome, Publish, Step};
 use crate::config::Policy;
 use crate::git::Mirror;
 use crate::lock::Lock;
@@ -59,8 +58,7 @@ impl<'a> Workshop<'a> {
         Ok(Some(match step {
             Step::Git(GitStep::ReadBase) => {
                 let base = self.base.get_or_try_init(|| self.freeze_base()).await?;
-                let limits = Limits { max_rounds: base.config.max_rounds.unwrap_or(MAX_ROUNDS) };
-                Outcome::Base { tree: base.tree.clone(), limits }
+                Outcome::Base { tree: base.tree.clone(), limits: base.config.limits() }
             }
             Step::Git(GitStep::Commit { tree, concerns }) => {
                 let head = self.commit(tree, concerns).await?;
@@ -99,10 +97,7 @@ impl<'a> Workshop<'a> {
         let round = build.attempt().map_or(1, |attempt| attempt.round());
         let span = self.services.store.open_span(self.hold.id, check.stage(), round).await?;
         let started = std::time::Instant::now();
-        let evidence = match check {
-            Check::Baseline => site.check_base().await,
-            Check::Gate(tree) => site.check_tree(tree).await,
-        };
+        let evidence = site.check(check).await;
         self.services.store.close_span(span, started.elapsed(), "").await?;
         evidence
     }
@@ -132,22 +127,18 @@ impl<'a> Workshop<'a> {
         let mut site = Site::new(self.services, &self.request.origin, self.base()?, scratch).await?;
         site.ensure_room()?;
         if let Some(baseline) = build.attempt().and_then(|attempt| attempt.baseline()) {
-            site.baseline = Some(self.services.store.record(baseline.record).await?);
+            site.baseline = Some(site.gate_record(baseline).await?);
         }
         Ok(site)
     }
 
     pub async fn view(&self, build: &Build) -> Result<View, StoreError> {
         let store = &self.services.store;
-        let mut records = BTreeMap::new();
-        for id in build.attempt().map(Attempt::records).unwrap_or_default() {
-            records.insert(id, store.record(id).await?);
-        }
         Ok(View {
             request: self.request.clone(),
             base: self.base.get().cloned(),
             build: build.clone(),
-            records,
+            records: store.records(build.records()).await?,
             totals: store.stage_totals(self.hold.id).await?,
             blocked_hosts: store.blocked_hosts(self.hold.id).await?,
             label: self.services.settings.label.clone(),

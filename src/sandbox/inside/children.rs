@@ -94,6 +94,6 @@ impl Shell {
         let millis = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         self.closed.recv_timeout(OUTPUT_GRACE).ok();
         let output = self.output.lock().unwrap_or_else(PoisonError::into_inner).text();
-        Run { phase, command: self.line, dir: self.dir, exit, millis, output, tests: Default::default() }
+        Run { phase, command: self.line, dir: self.dir, exit, millis, output, tests: Default::default(), excuse: None }
     }
 }

@@ -130,6 +130,17 @@ impl<'a> GitHubHost<'a> {
         Ok(())
     }
 
+    async fn post_check_run(&self, view: &View, commit: &CommitId) -> Result<(), Unwritten> {
+        if let Some(mut run) = report::check_run(view)
+            && !self.issue.has_check_run(commit, &self.key).await?
+        {
+            run.summary = self.postable(&run.summary);
+            run.annotations.iter_mut().for_each(|one| one.message = self.services.redact(&one.message));
+            self.paced().await?.add_check_run(commit, &self.key, &run).await?;
+        }
+        Ok(())
+    }
+
     /// Whether the label that is there now asks for a new build.
     async fn is_labelled_anew(&self, view: &View) -> Result<bool, Fault> {
         if view.build.stop() == Some(&Stop::Cancelled(Cancel::LabelRemoved)) {
@@ -206,11 +217,18 @@ impl Host for GitHubHost<'_> {
         let base = view.base.as_ref().and_then(|base| base.branch.as_deref());
         let ((branch, commit), base) =
             view.build.pushed().zip(base).ok_or_else(|| anyhow::anyhow!("there is no branch"))?;
+        match self.post_check_run(view, commit).await {
+            // The pull request says all that the check run would.
+            Err(Unwritten::GitHub(refusal @ ApiError::Refused { .. })) => {
+                tracing::warn!("there is no check run. {}", refusal.explained());
+            }
+            posted => posted?,
+        }
         if let Some(url) = self.issue.find_pull_request(branch, &commit.0).await? {
             return Ok(Some(url));
         }
         let title = self.services.redact(&report::pull_request_title(view));
-        let body = self.postable(&report::pull_request(view));
+        let body = report::pull_request_body(view, |text| self.services.redact(text));
         match self.paced().await?.open_pull_request(branch, base, &title, &body).await {
             // An earlier try landed after we looked. The next one finds it.
             Err(error) if error.says("already exists") => {

@@ -59,7 +59,12 @@ impl Host for LocalHost {
         })
     }
 
-    async fn open_pull_request(&self, _: &View) -> Result<Option<String>, Fault> {
+    async fn open_pull_request(&self, view: &View) -> Result<Option<String>, Fault> {
+        if let Some((receipt, head)) = view.receipt().zip(view.build.head())
+            && let Err(error) = git::local::add_note(&self.checkout.dir, head, &receipt.to_comment(str::to_owned)).await
+        {
+            tracing::warn!("the branch has no receipt for `verify`: {error}");
+        }
         Ok(None)
     }
 

@@ -48,13 +48,13 @@ CREATE TABLE inputs (
 );
 CREATE INDEX inputs_of_build ON inputs (build, id);
 
-CREATE TABLE gate_records (
+CREATE TABLE records (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    key TEXT, -- a digest of repository, tree and gate; NULL when the result must not be reused
+    key TEXT, -- a digest of repository, tree and check; NULL when the result must not be reused
     record TEXT NOT NULL,
     used_at BIGINT NOT NULL
 );
-CREATE INDEX gate_records_by_key ON gate_records (key);
+CREATE INDEX records_by_key ON records (key);
 
 -- One launch of an agent, or one check.
 CREATE TABLE spans (

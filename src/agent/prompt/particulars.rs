@@ -1,0 +1,118 @@
+//! What a prompt shows of its own job.
+
+use serde::Serialize;
+
+use super::Material;
+use crate::build::{Breach, Coverage, Finding, Job, Objection, RecordId, Setback};
+use crate::gate::{GateRecord, Run};
+use crate::proof::mutation::Survivor;
+use crate::proof::{Dossier, Records};
+
+#[derive(Default, Serialize)]
+pub struct Particulars<'a> {
+    findings: &'a [Finding],
+    unmet: &'a [String],
+    breaches: &'a [Breach],
+    remaining: Option<&'a String>,
+    gate: Vec<Shown<'a>>,
+    edited: &'a [String],
+    survivors: Vec<&'a Survivor>,
+    objection: Option<Objected<'a>>,
+    agreed: Option<&'a Coverage>,
+    coverage: Option<&'a Coverage>,
+    trial: Vec<Shown<'a>>,
+    proof: Vec<String>,
+    flags: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Shown<'a> {
+    command: &'a str,
+    result: String,
+    passed: bool,
+    output: String,
+}
+
+#[derive(Serialize)]
+struct Objected<'a> {
+    problems: Vec<String>,
+    runs: Vec<Shown<'a>>,
+}
+
+impl<'a> Particulars<'a> {
+    pub fn of(material: &Material<'a>) -> Self {
+        let (records, mut own) = (material.records, Self::default());
+        match &material.turn.job {
+            Job::Shape => {}
+            Job::WriteTests { objection, .. } => own.objection = objection.as_ref().map(|one| objected(one, records)),
+            Job::Agree { trial, coverage, .. } => {
+                let runs = records.trial(trial.record).into_iter().flat_map(|trial| &trial.runs);
+                own.trial = runs.map(|run| Shown { output: run.output.clone(), ..shown(run) }).collect();
+                own.coverage = Some(coverage);
+            }
+            Job::Implement { findings, setback, agreed, .. } => {
+                (own.findings, own.agreed) = (findings, agreed.as_ref());
+                setback.iter().for_each(|setback| own.show_setback(setback, records));
+            }
+            Job::Review { proof, open, .. } => {
+                let Material { base, turn, baseline, .. } = material;
+                own.findings = open;
+                if let Some(dossier) = Dossier::new(proof, &turn.criteria, &base.gate, *baseline, records) {
+                    let plain = |text: &str| format!("`{text}`");
+                    own.gate = gate_runs(dossier.gate);
+                    own.proof = dossier.facts().iter().map(|fact| fact.sentence(plain)).collect();
+                    own.flags = dossier.flags().iter().map(|flag| flag.sentence(plain)).collect();
+                }
+                proof.mutation.iter().for_each(|mutation| own.show_survivors(mutation.record, records));
+            }
+            Job::Judge { finding, unmet, .. } => (own.findings, own.unmet) = (std::slice::from_ref(&**finding), unmet),
+        }
+        own
+    }
+
+    fn show_setback(&mut self, setback: &'a Setback, records: &'a Records) {
+        match setback {
+            Setback::RedGate(record) => {
+                if let Some(gate) = records.gate(*record) {
+                    (self.gate, self.edited) = (gate_runs(gate), &gate.edited);
+                }
+            }
+            Setback::Breaches(breaches) => self.breaches = breaches,
+            Setback::Remaining(remaining) => self.remaining = Some(remaining),
+            Setback::Survivors(record) => self.show_survivors(*record, records),
+            Setback::Locked(objection) => self.objection = Some(objected(objection, records)),
+        }
+    }
+
+    fn show_survivors(&mut self, record: RecordId, records: &'a Records) {
+        self.survivors = records.mutation(record).into_iter().flat_map(|mutation| mutation.survivors()).collect();
+    }
+}
+
+fn objected<'a>(objection: &Objection, records: &'a Records) -> Objected<'a> {
+    match objection {
+        Objection::Problems(problems) => Objected { problems: problems.clone(), runs: Vec::new() },
+        Objection::Breaches(breaches) => Objected {
+            problems: breaches.iter().map(|breach| format!("{} {}", breach.path, breach.rule)).collect(),
+            runs: Vec::new(),
+        },
+        Objection::Trial(record) => {
+            let trial = records.trial(*record);
+            let unfit = || trial.into_iter().flat_map(|trial| &trial.objections);
+            let runs = trial.into_iter().flat_map(|trial| &trial.runs);
+            Objected {
+                problems: unfit().map(|one| format!("`{}` {}", one.subject, one.why)).collect(),
+                runs: runs.filter(|run| unfit().any(|one| one.subject == run.command)).map(shown).collect(),
+            }
+        }
+    }
+}
+
+pub fn gate_runs(record: &GateRecord) -> Vec<Shown<'_>> {
+    let is_failure = |run| record.failures().any(|failure| std::ptr::eq(failure, run));
+    record.all_runs().map(|run| Shown { passed: !is_failure(run), ..shown(run) }).collect()
+}
+
+fn shown(run: &Run) -> Shown<'_> {
+    Shown { command: &run.command, result: run.result(), passed: run.passed(), output: run.account() }
+}

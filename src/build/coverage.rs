@@ -1,0 +1,58 @@
+//! Which test proves which criterion, as an agent claims it. Code then runs the claims.
+
+use serde::{Deserialize, Serialize};
+
+use crate::spec::{Criterion, CriterionId};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub tests: Vec<CriterionTest>,
+    pub exempt: Vec<Exemption>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CriterionTest {
+    pub criterion: CriterionId,
+    pub path: String,
+    pub command: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Exemption {
+    pub criterion: CriterionId,
+    pub reason: String,
+}
+
+impl Coverage {
+    /// What `newer` says of a criterion replaces what was said of it before.
+    pub fn amended(mut self, newer: Self) -> Self {
+        self.tests.retain(|test| !newer.covers(test.criterion));
+        self.exempt.retain(|exemption| !newer.covers(exemption.criterion));
+        self.tests.extend(newer.tests);
+        self.exempt.extend(newer.exempt);
+        self
+    }
+
+    /// Without claims about criteria that `spec` does not have.
+    pub fn within(mut self, spec: &[Criterion]) -> Self {
+        let is_known = |id: CriterionId| spec.iter().any(|criterion| criterion.id == id);
+        self.tests.retain(|test| is_known(test.criterion));
+        self.exempt.retain(|exemption| is_known(exemption.criterion));
+        self
+    }
+
+    pub fn covers(&self, id: CriterionId) -> bool {
+        self.tests.iter().any(|test| test.criterion == id) || self.exempt.iter().any(|one| one.criterion == id)
+    }
+
+    /// Each one once, in the order given.
+    pub fn commands(&self) -> Vec<String> {
+        let mut commands: Vec<String> = Vec::new();
+        for test in &self.tests {
+            if !commands.contains(&test.command) {
+                commands.push(test.command.clone());
+            }
+        }
+        commands
+    }
+}

@@ -1,0 +1,38 @@
+//! Work in sandboxes that belongs to no build.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+
+use super::asked_to_stop;
+use crate::build::Stop;
+use crate::sandbox::{Space, remove_tree};
+use crate::worker::{Fault, Services};
+
+/// What a shell gives for SIGINT.
+const INTERRUPTED: u8 = 130;
+
+/// Gives `work` a directory that is removed afterwards, even when it is interrupted.
+pub async fn in_scratch(
+    services: &Services,
+    work: impl AsyncFnOnce(&Path) -> Result<ExitCode, Fault>,
+) -> Result<ExitCode> {
+    let scratch = Space::temporary(&services.settings.data_dir.join("scratch"))?;
+    let stop = asked_to_stop()?;
+    let worked = tokio::select! {
+        worked = work(scratch.dir()) => worked,
+        () = stop => Ok(ExitCode::from(INTERRUPTED)),
+    };
+    // Dropping it would only start the removal, which our exit cuts short.
+    if let Err(error) = tokio::task::block_in_place(|| remove_tree(scratch.dir())) {
+        tracing::warn!("cannot remove {}: {error}", scratch.dir().display());
+    }
+    worked.map_err(|fault| match fault {
+        Fault::Stop(Stop::Environment(trouble)) => {
+            anyhow!("{} {}\n{}", trouble.problem, trouble.remedy, trouble.output.unwrap_or_default())
+        }
+        Fault::Stop(Stop::Config { problem }) | Fault::Later { why: problem, .. } => anyhow!(problem),
+        fault => anyhow!("{fault:?}"),
+    })
+}

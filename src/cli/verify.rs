@@ -1,0 +1,133 @@
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow};
+use serde_json::json;
+
+use super::{in_scratch, print};
+use crate::brief::{Checkout, Origin};
+use crate::build::CommitId;
+use crate::git::{self, Remote};
+use crate::github::{Numbered, Personal};
+use crate::proof::{Claim, Receipt};
+use crate::worker::{Fault, LocalHost, Services, Site, describe_base};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A pull request's URL or number, or a branch
+    target: String,
+    /// A checkout of the repository. Nothing in it is changed
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+    /// Leave mutation out, which is the slow part
+    #[arg(long)]
+    no_mutation: bool,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+struct Target {
+    receipt: Receipt,
+    head: CommitId,
+    /// Where `head` is to be had, if the checkout lacks it.
+    elsewhere: Option<Remote>,
+}
+
+pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
+    let checkout = git::local::inspect(&args.repo).await?;
+    let target =
+        find(&args.target, &checkout, &services).await.with_context(|| format!("cannot verify {}", args.target))?;
+    in_scratch(&services, async |scratch| {
+        let claims = recheck(&services, checkout, &target, !args.no_mutation, scratch).await?;
+        Ok(conclude(&claims, args.json)?)
+    })
+    .await
+}
+
+async fn find(name: &str, checkout: &Checkout, services: &Services) -> Result<Target> {
+    let numbered = Numbered::parse(name, "pull");
+    let local = if numbered.is_none() { git::local::find_branch(&checkout.dir, name).await } else { None };
+    if let Some(head) = &local
+        && let Ok(receipt) = Receipt::find(&git::local::notes(&checkout.dir, head).await?)
+    {
+        return Ok(Target { receipt, head: head.clone(), elsewhere: None });
+    }
+    let named = numbered.as_ref().and_then(|numbered| numbered.repository.as_deref());
+    let repository = named.or(checkout.on_github()).context(match local {
+        Some(_) => "it has no receipt, and the checkout has no `origin` in which to look for its pull request",
+        None => "it is no branch here, and the checkout has no `origin`; give the pull request's URL",
+    })?;
+    let github = Personal::new(&services.settings.github, repository)?;
+    let hint = || format!("cannot read it from {repository}; a private repository needs GH_TOKEN");
+    let proposal = match numbered {
+        Some(Numbered { number, .. }) => github.pull_request(number).await.with_context(hint)?,
+        None => {
+            let found = github.pull_request_from(name.strip_prefix("origin/").unwrap_or(name)).await;
+            found.with_context(hint)?.context("it has neither a receipt nor a pull request")?
+        }
+    };
+    let receipt = Receipt::find(&proposal.body.unwrap_or_default()).map_err(|problem| anyhow!(problem))?;
+    Ok(Target { receipt, head: local.unwrap_or(proposal.head.sha), elsewhere: Some(github.remote()) })
+}
+
+async fn recheck(
+    services: &Services,
+    checkout: Checkout,
+    Target { receipt, head, elsewhere }: &Target,
+    mutates: bool,
+    scratch: &Path,
+) -> Result<Vec<Claim>, Fault> {
+    let origin = Origin::Local(checkout.clone());
+    let (mirror, _in_use) = services.mirror(&origin.key()).await?;
+    let here = Remote { url: checkout.dir.to_string_lossy().into(), token: None };
+    let fetched = match (mirror.fetch(&here, &head.0).await?, elsewhere) {
+        (Err(_), Some(remote)) => mirror.fetch(remote, &head.0).await?,
+        (fetched, _) => fetched,
+    };
+    let tree = mirror.tree_of(&fetched.map_err(anyhow::Error::from)?).await?;
+    if !mirror.has(&receipt.base.0).await {
+        return Err(anyhow!("the receipt's base, {}, is not in the branch's history", receipt.base).into());
+    }
+    let policy = services.settings.policy(origin.name());
+    let mut base = describe_base(&LocalHost::new(checkout), &mirror, &policy, (receipt.base.clone(), None)).await?;
+    let own = base.gate.clone();
+    receipt.impose(&mut base.gate);
+    if base.gate != own {
+        eprintln!(
+            "warning: the receipt's gate is not the one that the base defines here; the operator may override it"
+        );
+    }
+    let commands = base.gate.setup.iter().chain(base.gate.entries.iter().map(|entry| &entry.run));
+    commands.for_each(|command| eprintln!("running: {}", printable(command)));
+    let site = Site::new(services, &origin, &base, scratch.into()).await?;
+    Ok(site.recheck(receipt, &tree, mutates).await?.claims(receipt))
+}
+
+fn conclude(claims: &[Claim], json: bool) -> Result<ExitCode> {
+    let matches = !claims.iter().any(Claim::is_broken);
+    let line = |claim: &Claim| match &claim.found {
+        None => format!("not checked  {}: {}", claim.subject, claim.recorded),
+        Some(found) if claim.is_broken() => {
+            format!("DIFFERS      {}: was {}; now {found}", claim.subject, claim.recorded)
+        }
+        Some(found) => format!("matches      {}: {found}", claim.subject),
+    };
+    let verdict = match (matches, claims.iter().all(|claim| claim.found.is_some())) {
+        (true, true) => "The tree and every result match the receipt.",
+        (true, false) => "The tree and the results that were checked match the receipt.",
+        (false, _) => "The receipt no longer holds.",
+    };
+    let lines = claims.iter().map(|claim| printable(&line(claim)) + "\n");
+    print(&if json {
+        json!({"matches": matches, "claims": claims}).to_string()
+    } else {
+        lines.collect::<String>() + verdict
+    })?;
+    Ok(if matches { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A receipt is others' text, which must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

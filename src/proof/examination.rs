@@ -1,0 +1,168 @@
+//! How a change's tests fare on the base's code, and what the change did to the checks.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::sources::Test;
+use super::weakened::Weakening;
+use crate::gate::Run;
+use crate::gate::results::{Kind, Verdict};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Examination {
+    /// Whether it changes any program source besides tests.
+    pub changes_code: bool,
+    pub tests: Vec<ChangedTest>,
+    /// Each command that was named for a criterion.
+    pub commands: Vec<(String, OnBase)>,
+    /// The paths that were named for a criterion and hold no test.
+    pub not_tests: Vec<String>,
+    pub weakenings: Vec<Weakening>,
+    /// Only when the change alters what the gate runs.
+    pub base_definition: Option<BaseDefinition>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ChangedTest {
+    pub path: String,
+    /// `None` stands for the whole file, where its tests cannot be told apart.
+    pub name: Option<String>,
+    pub on_base: OnBase,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnBase {
+    Fails,
+    /// It uses a name that the base lacks, or shares a file or a build with a test that does.
+    DoesNotLoad,
+    Passes,
+    /// The gate does not run it, even with the change.
+    NeverRuns,
+    Unknown,
+}
+
+/// The gate as the base defines it, on the new code.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BaseDefinition {
+    Passes,
+    Fails(Box<Run>),
+}
+
+/// The gate's runs on three trees.
+pub struct Runs<'a> {
+    pub base: &'a [Run],
+    /// The base's code with the change's tests.
+    pub crossed: &'a [Run],
+    pub changed: &'a [Run],
+}
+
+impl OnBase {
+    pub fn is_red(self) -> bool {
+        matches!(self, Self::Fails | Self::DoesNotLoad)
+    }
+
+    /// What one command's run on the base's code says.
+    pub fn of_command(run: Option<&Run>) -> Self {
+        match run {
+            None => Self::Unknown,
+            Some(run) if run.could_not_start() || run.ran_no_test() => Self::Unknown,
+            Some(run) if run.passed() => Self::Passes,
+            Some(run) if run.tests.failed == 0 && run.kinds().any(is_about_loading) => Self::DoesNotLoad,
+            Some(run) if run.tests.failed > 0 && run.kinds().all(is_about_loading) => Self::DoesNotLoad,
+            Some(_) => Self::Fails,
+        }
+    }
+}
+
+impl fmt::Display for OnBase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Fails => "fails",
+            Self::DoesNotLoad => "does not compile or load",
+            Self::Passes => "passes",
+            Self::NeverRuns => "is not run by the gate",
+            Self::Unknown => "could not be run",
+        })
+    }
+}
+
+impl Runs<'_> {
+    /// `named` are the new and changed tests, and `files` all the test files that were added or changed.
+    pub fn judge(&self, named: Vec<(String, Test)>, mut files: Vec<String>) -> Vec<ChangedTest> {
+        if self.changed.iter().any(|run| run.tests.runner.is_some()) && !named.is_empty() {
+            let judged = |(path, Test { name, .. }): (String, Test)| ChangedTest {
+                on_base: self.of_test(&path, &name),
+                name: Some(name),
+                path,
+            };
+            return named.into_iter().map(judged).collect();
+        }
+        files.extend(named.into_iter().map(|(path, _)| path));
+        files.sort();
+        files.dedup();
+        files.into_iter().map(|path| ChangedTest { path, name: None, on_base: self.of_whole_gate() }).collect()
+    }
+
+    fn of_test(&self, path: &str, name: &str) -> OnBase {
+        let verdicts = |runs: &[Run]| -> Vec<Verdict> {
+            let cases = runs.iter().flat_map(|run| &run.tests.cases);
+            cases.filter(|case| case.is(path, name)).map(|case| case.verdict.clone()).collect()
+        };
+        let (before, after) = (verdicts(self.crossed), verdicts(self.changed));
+        let names_every_pass = |run: &Run| {
+            let named = run.tests.cases.iter().filter(|case| case.verdict == Verdict::Passed).count();
+            u32::try_from(named) == Ok(run.tests.passed)
+        };
+        let is_named_if_run = !name.contains(['%', '$', '{']) && self.changed.iter().all(names_every_pass);
+        let failure = before.iter().find_map(|verdict| match verdict {
+            Verdict::Failed { kind, .. } => Some(*kind),
+            _ => None,
+        });
+        let was_whole = |run: &Run| run.passed() || (run.tests.failed > 0 && run.is_explained_by_its_tests());
+        match failure {
+            _ if after.iter().all(|verdict| *verdict == Verdict::Skipped) && (is_named_if_run || !after.is_empty()) => {
+                OnBase::NeverRuns
+            }
+            Some(kind) if is_about_loading(kind) => OnBase::DoesNotLoad,
+            Some(_) => OnBase::Fails,
+            None if before.contains(&Verdict::Passed) => OnBase::Passes,
+            None if self.newly_red().any(|run| run.tests.problems.iter().any(|one| is_about_loading(one.kind))) => {
+                OnBase::DoesNotLoad
+            }
+            None if before.is_empty()
+                && after.is_empty()
+                && self.is_complete()
+                && self.crossed.iter().all(was_whole) =>
+            {
+                OnBase::Passes
+            }
+            None => OnBase::Unknown,
+        }
+    }
+
+    fn of_whole_gate(&self) -> OnBase {
+        match self.newly_red().next() {
+            Some(run) => OnBase::of_command(Some(run)),
+            None if self.is_complete() && self.crossed.iter().all(Run::passed) => OnBase::Passes,
+            None => OnBase::Unknown,
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.crossed.len() == self.changed.len()
+    }
+
+    /// A command that was red on the base anyway says nothing by being red.
+    fn newly_red(&self) -> impl Iterator<Item = &Run> {
+        let was_green = |run: &&Run| self.base.iter().any(|base| base.is_same_command(run) && base.passed());
+        let had_no_test = |run: &&Run| self.base.iter().any(|base| base.is_same_command(run) && base.ran_no_test());
+        self.crossed.iter().filter(move |run| !run.passed() && (was_green(run) || had_no_test(run)))
+    }
+}
+
+fn is_about_loading(kind: Kind) -> bool {
+    matches!(kind, Kind::Syntax | Kind::Compile | Kind::Type)
+}

@@ -1,0 +1,140 @@
+//! What deserves a second look, from the reviewer and then from a person.
+
+use super::mutation::Extent;
+use super::weakened::{self, Weakening};
+use super::{BaseDefinition, Dossier, Examination, Note, OnBase};
+use crate::gate::{Excuse, Run, results};
+use crate::spec::Criterion;
+
+impl Dossier<'_> {
+    /// The gravest first.
+    pub fn flags(&self) -> Vec<Note> {
+        let mut flags: Vec<Note> = self.base_definition().into_iter().collect();
+        flags.extend(self.examination.weakenings.iter().map(weakening));
+        flags.extend(self.test_count());
+        flags.extend(self.changed_tests());
+        flags.extend(self.criteria.iter().filter_map(|criterion| self.criterion(criterion)));
+        flags.extend(self.mutants());
+        flags.extend(self.gate.all_runs().flat_map(|run| self.excused(run)));
+        flags.dedup();
+        flags
+    }
+
+    fn base_definition(&self) -> Option<Note> {
+        let Some(BaseDefinition::Fails(run)) = &self.examination.base_definition else { return None };
+        let words = format!("The gate as the base defines it does not pass on this change: {{}} {}.", run.exit);
+        Some(Note::new("base_gate_red", words, [&run.command]))
+    }
+
+    fn test_count(&self) -> Option<Note> {
+        let in_both = |run: &&Run| self.gate.runs.iter().any(|other| other.is_same_command(run));
+        let before: u64 = self.baseline.iter().flat_map(|base| &base.runs).filter(in_both).map(Run::tests_run).sum();
+        let after: u64 = self.gate.runs.iter().map(Run::tests_run).sum();
+        if after < before {
+            Some(Note::new("fewer_tests", format!("Fewer tests run: {after}, against {before} on the base."), []))
+        } else {
+            let is_empty = after == 0 && self.gate.runs.iter().any(Run::ran_no_test);
+            is_empty.then(|| Note::new("no_test_ran", "The gate ran no test.", []))
+        }
+    }
+
+    fn changed_tests(&self) -> Vec<Note> {
+        let Examination { tests, commands, changes_code, .. } = self.examination;
+        let unrun = tests.iter().filter(|test| test.on_base == OnBase::NeverRuns).map(|test| {
+            let name = test.name.as_deref().unwrap_or_default();
+            Note::new("test_not_run", "The gate does not run the test {} in {}.", [name, &test.path])
+        });
+        let results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|(_, on_base)| *on_base));
+        let words = match results.clone().next() {
+            None => "Code changed, and no test was added or changed.",
+            Some(_) => "Code changed, and no test was seen to fail without the change.",
+        };
+        let is_untested = *changes_code && !results.clone().any(OnBase::is_red);
+        unrun.chain(is_untested.then(|| Note::new("untested_change", words, []))).collect()
+    }
+
+    fn criterion(&self, Criterion { id, .. }: &Criterion) -> Option<Note> {
+        let tests: Vec<_> = self.coverage.tests.iter().filter(|test| test.criterion == *id).collect();
+        let knows_runner = self.gate.runs.iter().any(|run| run.tests.runner.is_some());
+        let shows_no_test = |command: &String| {
+            knows_runner && self.gate.tests.iter().any(|run| run.command == *command && run.tests.runner.is_none())
+        };
+        let is_doubtful = |path: &String, command| self.examination.not_tests.contains(path) || shows_no_test(command);
+        let exemption = self.coverage.exempt.iter().find(|exemption| exemption.criterion == *id);
+        Some(match (tests.first(), exemption) {
+            _ if !self.examination.changes_code => return None,
+            (None, None) => Note::new("criterion_untested", format!("No test is named for {id}."), []),
+            (None, Some(_)) => Note::new("criterion_exempt", format!("{id} is held to need no test."), []),
+            (Some(test), _) if tests.iter().all(|test| is_doubtful(&test.path, &test.command)) => {
+                let words = format!("What is named for {id} does not look like one of the project's tests: {{}}.");
+                Note::new("criterion_untested", words, [&test.command])
+            }
+            _ if tests.iter().any(|test| self.on_base(&test.command).is_red()) => return None,
+            _ => Note::new("criterion_not_red", format!("No test of {id} was seen to fail without the change."), []),
+        })
+    }
+
+    fn mutants(&self) -> Vec<Note> {
+        let mut flags = Vec::new();
+        for run in self.mutation.iter().flat_map(|mutation| &mutation.runs) {
+            if let Some(first) = run.survivors.first() {
+                let (place, more) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
+                let more = if more == 0 { String::new() } else { format!(", and with {more} more such changes") };
+                let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
+                flags.push(Note::new("surviving_mutants", words, [&place, &first.change]));
+            }
+            let words = match run.extent {
+                Extent::CutShort { .. } => "Mutation with {} ran out of time, so part of the change was not tried.",
+                Extent::Failed { .. } => "Mutation with {} failed, so the tests' strength is not known.",
+                Extent::Whole | Extent::Missing { .. } => continue,
+            };
+            flags.push(Note::new("mutation_incomplete", words, [&run.tool]));
+        }
+        flags
+    }
+
+    fn excused(&self, run: &Run) -> Vec<Note> {
+        let names: Vec<String> = run.tests.failures().map(ToString::to_string).collect();
+        let each = |kind, words: &str| names.iter().map(|name| Note::new(kind, words, [name])).collect::<Vec<_>>();
+        let flaky = "{} is flaky: it failed, then passed on a second run.";
+        match run.excuse {
+            None => each("ignored_failure", "{} fails, although its command ends as if all had passed."),
+            Some(Excuse::Flaky) if names.is_empty() => vec![Note::new("flaky", flaky, [&run.command])],
+            Some(Excuse::Flaky) => {
+                let (known, other): (Vec<_>, Vec<_>) =
+                    run.tests.failures().partition(|case| self.known_failures.iter().any(|one| case.answers_to(one)));
+                let flag = |kind, words, case: &results::Case| Note::new(kind, words, [&case.to_string()]);
+                let known = known.into_iter().map(|case| flag("known_failure", KNOWN, case));
+                other.into_iter().map(|case| flag("flaky", flaky, case)).chain(known).collect()
+            }
+            Some(Excuse::Known) => {
+                let words = "{} ends at its known failures, so any later step of it did not run.";
+                let hidden =
+                    (!results::is_simple(&run.command)).then(|| Note::new("known_failure", words, [&run.command]));
+                each("known_failure", KNOWN).into_iter().chain(hidden).collect()
+            }
+        }
+    }
+}
+
+const KNOWN: &str = "{} is red, and is allowed to be as a known failure.";
+
+fn weakening(Weakening { kind, path, line, subject, detail }: &Weakening) -> Note {
+    use weakened::Kind::*;
+    let (kind, words) = match kind {
+        DeletedTest => ("deleted_test", "A test was removed from"),
+        SkippedTest => ("skipped_test", "A test is skipped in"),
+        FocusedTest => ("focused_test", "A focused test keeps others from running in"),
+        ChangedExpectation => ("changed_expectation", "What an existing test expects was changed in"),
+        AssertsNothing => ("asserts_nothing", "A test asserts nothing in"),
+        GateDefinition => ("gate_changed", "What the gate runs was changed in"),
+        Suppression => ("suppression", "A check is switched off in"),
+        FittedToTests => ("fitted_to_tests", "Code may be fitted to its tests in"),
+    };
+    let place = line.map_or_else(|| path.clone(), |line| format!("{path}:{line}"));
+    match (subject.as_str(), detail.as_str()) {
+        ("", "") => Note::new(kind, format!("{words} {{}}."), [&place]),
+        ("", one) | (one, "") => Note::new(kind, format!("{words} {{}}: {{}}."), [&place, one]),
+        (subject, detail) => Note::new(kind, format!("{words} {{}}: {{}}, {{}}."), [&place, subject, detail]),
+    }
+}

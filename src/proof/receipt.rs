@@ -1,0 +1,110 @@
+//! What a pull request claims, in a form that `verify` can check again.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+
+use super::mutation::{Extent, MutationRecord};
+use super::{BaseDefinition, ChangedTest, Dossier, OnBase};
+use crate::brief::Base;
+use crate::build::{CommitId, Coverage, TreeId};
+use crate::config::GateEntry;
+use crate::gate::Gate;
+
+const FORMAT: u32 = 1;
+const OPENING: &str = "<!-- agent-build:receipt ";
+const CLOSING: &str = " -->";
+
+/// With the rest of a pull request's body, it must fit in what GitHub takes.
+const MAX_TESTS: usize = 40;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    format: u32,
+    pub base: CommitId,
+    pub tree: TreeId,
+    setup: Vec<String>,
+    gate: Vec<GateEntry>,
+    known_failures: Vec<String>,
+    pub coverage: Coverage,
+    pub results: Results,
+}
+
+/// What the checks found, beside the green gate.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    /// One for each of the coverage's commands.
+    pub commands: Vec<OnBase>,
+    /// The first few.
+    pub tests: Vec<ChangedTest>,
+    pub weakenings: usize,
+    pub base_definition_passes: Option<bool>,
+    /// Only the runs that were whole.
+    pub mutation: Vec<Tally>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub tool: String,
+    pub caught: u32,
+    pub survived: u32,
+}
+
+impl Receipt {
+    pub fn new(base: &Base, dossier: &Dossier) -> Self {
+        Self {
+            format: FORMAT,
+            base: base.commit.clone(),
+            tree: dossier.gate.tree.clone(),
+            setup: base.gate.setup.clone(),
+            gate: base.gate.entries.clone(),
+            known_failures: base.gate.known_failures.clone(),
+            coverage: Coverage { tests: dossier.coverage.tests.clone(), exempt: Vec::new() },
+            results: Results::new(dossier.examination, dossier.mutation),
+        }
+    }
+
+    /// Makes `gate` the one that was run.
+    pub fn impose(&self, gate: &mut Gate) {
+        (gate.setup, gate.entries, gate.known_failures) =
+            (self.setup.clone(), self.gate.clone(), self.known_failures.clone());
+    }
+
+    /// One line that Markdown does not show.
+    pub fn to_comment(&self, redact: impl Fn(&str) -> String) -> String {
+        let json = redact(&serde_json::to_string(self).unwrap_or_default());
+        format!("{OPENING}{}{CLOSING}", BASE64_STANDARD.encode(json))
+    }
+
+    /// Our marker is taken out of others' text, so the first such line is ours.
+    pub fn find(text: &str) -> Result<Self, String> {
+        let line = text.lines().find_map(|line| line.trim_end().strip_prefix(OPENING)?.strip_suffix(CLOSING));
+        let json = BASE64_STANDARD.decode(line.ok_or("it has no receipt")?).map_err(damaged)?;
+        match serde_json::from_slice::<serde_json::Value>(&json).map_err(damaged)?["format"].as_u64() {
+            Some(format) if format > FORMAT.into() => Err("its receipt is from a newer release of agent-build".into()),
+            _ => {
+                let receipt: Self = serde_json::from_slice(&json).map_err(damaged)?;
+                let is_id = !receipt.base.0.is_empty() && receipt.base.0.bytes().all(|c| c.is_ascii_hexdigit());
+                if is_id { Ok(receipt) } else { Err(damaged("its base is no commit")) }
+            }
+        }
+    }
+}
+
+impl Results {
+    pub fn new(examination: &super::Examination, mutation: Option<&MutationRecord>) -> Self {
+        let whole = mutation.iter().flat_map(|mutation| &mutation.runs).filter(|run| run.extent == Extent::Whole);
+        Self {
+            commands: examination.commands.iter().map(|(_, on_base)| *on_base).collect(),
+            tests: examination.tests.iter().take(MAX_TESTS).cloned().collect(),
+            weakenings: examination.weakenings.len(),
+            base_definition_passes: examination.base_definition.as_ref().map(|ran| *ran == BaseDefinition::Passes),
+            mutation: whole
+                .map(|run| Tally { tool: run.tool.clone(), caught: run.caught, survived: run.survived })
+                .collect(),
+        }
+    }
+}
+
+fn damaged(error: impl std::fmt::Display) -> String {
+    format!("its receipt is damaged: {error}")
+}

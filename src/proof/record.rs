@@ -1,0 +1,61 @@
+//! What each kind of check leaves in the store.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::mutation::MutationRecord;
+use super::{Examination, Trial};
+use crate::build::RecordId;
+use crate::gate::{GateRecord, Run};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    Gate(GateRecord),
+    Trial(Trial),
+    /// The files whose agreed tests were changed.
+    Lock(Vec<String>),
+    Mutation(MutationRecord),
+    Examination(Examination),
+    /// The command's run, or else that of the set-up or service that kept it from running.
+    Repro(Run),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Records(pub BTreeMap<RecordId, Record>);
+
+impl Record {
+    pub fn passed(&self) -> bool {
+        match self {
+            Self::Gate(gate) => gate.passed,
+            Self::Trial(trial) => trial.objections.is_empty(),
+            Self::Lock(changed) => changed.is_empty(),
+            Self::Mutation(mutation) => mutation.survivors().next().is_none(),
+            Self::Examination(_) => true,
+            Self::Repro(run) => run.passed(),
+        }
+    }
+}
+
+impl Records {
+    pub fn gate(&self, id: RecordId) -> Option<&GateRecord> {
+        if let Record::Gate(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+
+    pub fn trial(&self, id: RecordId) -> Option<&Trial> {
+        if let Record::Trial(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+
+    pub fn mutation(&self, id: RecordId) -> Option<&MutationRecord> {
+        if let Record::Mutation(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+
+    pub fn examination(&self, id: RecordId) -> Option<&Examination> {
+        if let Record::Examination(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+
+    pub fn repro(&self, id: RecordId) -> Option<&Run> {
+        if let Record::Repro(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+}

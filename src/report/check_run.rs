@@ -1,0 +1,54 @@
+//! The receipt again, as a check run on the head commit.
+
+use super::text::plain_lines;
+use super::{View, counted, document, pull_request};
+use crate::build::Standing;
+
+/// What GitHub takes in one request.
+const MAX_ANNOTATIONS: usize = 50;
+const MAX_MESSAGE_BYTES: usize = 2_000;
+
+pub struct CheckRun {
+    pub has_flags: bool,
+    pub title: String,
+    pub summary: String,
+    pub annotations: Vec<Annotation>,
+}
+
+pub struct Annotation {
+    pub path: String,
+    pub line: u32,
+    pub is_warning: bool,
+    pub title: String,
+    pub message: String,
+}
+
+pub fn check_run(view: &View) -> Option<CheckRun> {
+    let reviewed = view.reviewed()?;
+    let minor = reviewed.attempt.findings().iter().filter(|finding| finding.standing == Standing::Noted);
+    let minor = minor.filter(|finding| !finding.claim.path.is_empty()).map(|finding| Annotation {
+        path: finding.claim.path.clone(),
+        line: finding.claim.line.unwrap_or(1).max(1),
+        is_warning: false,
+        title: format!("{}, a minor finding", finding.id),
+        message: plain_lines(&finding.claim.problem, MAX_MESSAGE_BYTES),
+    });
+    let survivors = reviewed.dossier.mutation.into_iter().flat_map(|mutation| mutation.survivors());
+    let survivors = survivors.map(|survivor| Annotation {
+        path: survivor.path.clone(),
+        line: survivor.line.max(1),
+        is_warning: true,
+        title: "A mutant survived".into(),
+        message: format!("The tests still pass with this change: {}", plain_lines(&survivor.change, MAX_MESSAGE_BYTES)),
+    });
+    let flags = reviewed.flags().len();
+    Some(CheckRun {
+        has_flags: flags > 0,
+        title: match flags {
+            0 => "Green and approved, with nothing flagged".into(),
+            _ => format!("Green and approved, with {} to look at", counted(flags, "thing", "things")),
+        },
+        summary: document([pull_request::receipt(&reviewed), pull_request::details(view, &reviewed)]),
+        annotations: minor.take(MAX_ANNOTATIONS / 2).chain(survivors).take(MAX_ANNOTATIONS).collect(),
+    })
+}

@@ -1,0 +1,149 @@
+//! The receipt as people read it: what to look at, and which test proves which criterion.
+
+use serde::Serialize;
+
+use super::text::{code, code_cell, fenced, inline};
+use super::{View, bullets, document, folded, section, share, short};
+use crate::build::{Attempt, CriterionTest, Finding, Round, Standing};
+use crate::proof::mutation::Extent;
+use crate::proof::{Dossier, Note, OnBase};
+use crate::spec::Criterion;
+
+const MAX_BYTES: usize = 9_000;
+const MAX_OF_A_KIND: usize = 5;
+const MAX_LISTED: usize = 60;
+
+/// The last review, with the evidence about its tree.
+#[derive(Clone, Copy)]
+pub struct Reviewed<'a> {
+    pub attempt: &'a Attempt,
+    pub round: &'a Round,
+    pub dossier: Dossier<'a>,
+}
+
+#[derive(Serialize)]
+pub struct Flag {
+    pub kind: &'static str,
+    pub text: String,
+}
+
+impl View {
+    pub fn reviewed(&self) -> Option<Reviewed<'_>> {
+        let attempt = self.build.attempt()?;
+        let (round, gate) = (attempt.rounds().last()?, &self.base.as_ref()?.gate);
+        let baseline = attempt.baseline().and_then(|baseline| self.records.gate(baseline.record));
+        let dossier = Dossier::new(&round.proof, &attempt.spec().criteria, gate, baseline, &self.records)?;
+        Some(Reviewed { attempt, round, dossier })
+    }
+}
+
+impl Reviewed<'_> {
+    pub fn flags(&self) -> Vec<Flag> {
+        let has_survivors = self.dossier.mutation.is_some_and(|mutation| mutation.survivors().next().is_some());
+        let adequacy = match self.round.tests_adequate {
+            Some(false) => Some("The reviewer holds that the tests would not catch a wrong implementation."),
+            None if has_survivors => Some("The reviewer did not say whether the surviving mutants matter."),
+            _ => None,
+        };
+        let adequacy = adequacy.map(|words| Note::new("tests_inadequate", words, []));
+        let notes = self.attempt.findings().iter().filter_map(still_reproduces).chain(self.dossier.flags());
+        notes.chain(adequacy).map(|note| Flag { kind: note.kind, text: note.sentence(code) }).collect()
+    }
+
+    /// Many flags of one kind must not push another kind out of sight.
+    pub fn look(&self) -> String {
+        let flags = self.flags();
+        let mut kinds: Vec<&str> = Vec::new();
+        let mut lines = Vec::new();
+        for flag in &flags {
+            if !kinds.contains(&flag.kind) {
+                kinds.push(flag.kind);
+                let alike: Vec<&Flag> = flags.iter().filter(|other| other.kind == flag.kind).collect();
+                lines.extend(alike.iter().take(MAX_OF_A_KIND).map(|flag| flag.text.clone()));
+                lines.extend(rest(alike.len(), MAX_OF_A_KIND).map(|more| format!("{more} like that.")));
+            }
+        }
+        section("⚠️ Look at this first", bullets(lines), MAX_BYTES)
+    }
+
+    pub fn table(&self, title: &str) -> String {
+        let Dossier { criteria, .. } = self.dossier;
+        let room = share(MAX_BYTES / 2, criteria.len());
+        let mut table = String::from("| | Criterion | Test | Red before | Green after |\n|---|---|---|---|---|\n");
+        for criterion in criteria {
+            let mut lead = format!("{} | {}", criterion.id, inline(&criterion.text, room));
+            for cells in self.rows(criterion, room) {
+                table += &format!("| {} | {cells} |\n", std::mem::replace(&mut lead, " | ".into()));
+            }
+        }
+        let said = |notes: Vec<Note>| notes.iter().map(|note| note.sentence(code)).collect::<Vec<_>>().join(" ");
+        let first =
+            if self.round.proof.green.is_agreed { "Written, seen to fail and agreed before the code. " } else { "" };
+        let summary = [
+            format!("**Tests:** {first}{}", said(self.dossier.test_summary())),
+            format!("**Mutation:** {}", said(self.dossier.mutation_summary())),
+        ];
+        document([section(title, table, MAX_BYTES), bullets(summary)])
+    }
+
+    fn rows(&self, criterion: &Criterion, room: usize) -> Vec<String> {
+        let coverage = self.dossier.coverage;
+        let row = |test: &CriterionTest| {
+            let before = match self.dossier.on_base(&test.command) {
+                OnBase::Fails => "✅ fails".into(),
+                OnBase::DoesNotLoad => "✅ does not load".into(),
+                other => format!("⚠️ {other}"),
+            };
+            let is_flaky =
+                self.dossier.gate.tests.iter().any(|run| run.command == test.command && run.excuse.is_some());
+            format!(
+                "{} | {before} | {}",
+                code_cell(&test.command),
+                if is_flaky { "⚠️ on a second run" } else { "✅ passes" }
+            )
+        };
+        let rows: Vec<String> = coverage.tests.iter().filter(|test| test.criterion == criterion.id).map(row).collect();
+        match coverage.exempt.iter().find(|exemption| exemption.criterion == criterion.id) {
+            _ if !rows.is_empty() => rows,
+            Some(exemption) => vec![format!("exempt: {} | | ", inline(&exemption.reason, room))],
+            None => vec!["none named | | ".into()],
+        }
+    }
+
+    pub fn details(&self) -> String {
+        let list = |mut lines: Vec<String>| {
+            let more = rest(lines.len(), MAX_LISTED);
+            lines.truncate(MAX_LISTED);
+            bullets(lines.into_iter().chain(more))
+        };
+        let tests = list(self.dossier.each_test().map(|note| note.sentence(code)).collect());
+        let survivors = self.dossier.mutation.into_iter().flat_map(|mutation| mutation.survivors());
+        let survivors =
+            survivors.map(|one| format!("{}: {}", code(&format!("{}:{}", one.path, one.line)), code(&one.change)));
+        let runs = self.dossier.mutation.into_iter().flat_map(|mutation| &mutation.runs);
+        let failures = runs.filter_map(|run| match &run.extent {
+            Extent::Failed { output } => Some(fenced(output, 1_500)),
+            _ => None,
+        });
+        let body = document([
+            section("New and changed tests", tests, MAX_BYTES / 2),
+            section("Surviving mutants", list(survivors.collect()), MAX_BYTES / 2),
+            section("Why mutation failed", document(failures), MAX_BYTES / 3),
+        ]);
+        if body.trim().is_empty() { String::new() } else { folded("Tests and mutants, one by one", &body) }
+    }
+}
+
+fn still_reproduces(finding: &Finding) -> Option<Note> {
+    let (Standing::Cleared(_), [_, .., last]) = (finding.standing, &finding.reproductions[..]) else { return None };
+    let words = format!(
+        "{} no longer blocks, but its command still fails on {}: {{}}.",
+        finding.id,
+        short(&last.evidence.tree)
+    );
+    (!last.evidence.passed).then(|| Note::new("still_reproduces", words, [&last.command]))
+}
+
+fn rest(all: usize, shown: usize) -> Option<String> {
+    (all > shown).then(|| format!("And {} more", all - shown))
+}

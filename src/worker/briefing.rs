@@ -1,0 +1,42 @@
+//! Gathers what a turn's prompt shows.
+
+use super::workshop::Workshop;
+use super::{Fault, Site};
+use crate::agent::prompt::{self, Material};
+use crate::build::{Job, TreeId, Turn};
+use crate::proof::Records;
+
+const MAX_DIFF_BYTES: u64 = 300 * 1024;
+
+impl Workshop<'_> {
+    pub async fn prompt(&self, site: &Site<'_>, turn: &Turn) -> Result<String, Fault> {
+        let store = &self.services.store;
+        let records: Records = store.records(turn.job.records()).await?;
+        let diff = async |from: &TreeId, to: &TreeId| site.mirror.diff(from, to, MAX_DIFF_BYTES).await;
+        let (diff, news) = match &turn.job {
+            Job::Review { proof, since: None, .. } => (Some(diff(&site.base.tree, proof.tree()).await?), None),
+            Job::Review { proof, since: Some(since), .. } => {
+                (Some(diff(&site.base.tree, proof.tree()).await?), Some(diff(since, proof.tree()).await?))
+            }
+            Job::Agree { start, agreed: None, trial, .. } => (Some(diff(start, &trial.tree).await?), None),
+            Job::Agree { start, agreed: Some(agreed), trial, coverage } => {
+                let before = site.cross(&site.compare(start, agreed).await?, coverage).await?.tree;
+                let now = site.cross(&site.compare(start, &trial.tree).await?, coverage).await?.tree;
+                (Some(diff(start, &now).await?), Some(diff(&before, &now).await?))
+            }
+            _ => (None, None),
+        };
+        let material = Material {
+            request: &self.request,
+            base: site.base,
+            rules: &site.rules,
+            turn,
+            baseline: site.baseline.as_ref(),
+            records: &records,
+            diff,
+            news,
+            blocked_hosts: &store.blocked_hosts(self.hold.id).await?,
+        };
+        Ok(prompt::render(&material).map_err(anyhow::Error::from)?)
+    }
+}

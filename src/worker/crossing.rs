@@ -1,0 +1,108 @@
+//! Trees that take one part from a change and the rest from its start: its tests alone, or all but its gate.
+
+use anyhow::Result;
+
+use super::Site;
+use crate::build::{Coverage, TreeId};
+use crate::git::Change;
+use crate::proof::sources::{self, FileChange};
+use crate::proof::weakened::{self, GateCommands};
+
+/// Files past these limits are compared as if they were binary.
+const MAX_FILE_BYTES: u64 = 1024 * 1024;
+const MAX_TOTAL_BYTES: u64 = 64 * 1024 * 1024;
+
+/// How one tree differs from another, with the texts.
+pub struct Comparison {
+    from: TreeId,
+    to: TreeId,
+    changes: Vec<Change>,
+    /// One for each of `changes`.
+    pub files: Vec<FileChange>,
+}
+
+/// The code of one tree with the tests of another.
+pub struct Crossed {
+    pub tree: TreeId,
+    /// The test files that were added or changed.
+    pub test_files: Vec<String>,
+    /// The paths that change in more than their tests.
+    pub rest: Vec<String>,
+}
+
+impl Site<'_> {
+    pub(super) async fn compare(&self, from: &TreeId, to: &TreeId) -> Result<Comparison> {
+        let changes = self.mirror.changes(from, to).await?;
+        let blobs: Vec<String> =
+            changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
+        let mut room = MAX_TOTAL_BYTES;
+        let mut fits = |sizes: &[u64]| {
+            let left =
+                room.checked_sub(sizes.iter().sum()).filter(|_| sizes.iter().all(|size| *size <= MAX_FILE_BYTES));
+            left.inspect(|left| room = *left).is_some()
+        };
+        let fitting: Vec<bool> = self.mirror.sizes(&blobs).await?.chunks(2).map(&mut fits).collect();
+        let wanted = blobs.chunks(2).zip(&fitting).filter(|(_, fits)| **fits).flat_map(|(pair, _)| pair.to_vec());
+        let mut contents = self.mirror.blobs(&wanted.collect::<Vec<_>>()).await?.into_iter();
+        let file = |(change, fits): (&Change, bool)| {
+            let mut text = || String::from_utf8(fits.then(|| contents.next()).flatten().flatten()?).ok();
+            let (before, after) = (text().unwrap_or_default(), text().unwrap_or_default());
+            FileChange {
+                path: change.path.clone(),
+                before: (!change.is_addition()).then_some(before),
+                after: (!change.is_removal()).then_some(after),
+            }
+        };
+        let files = changes.iter().zip(fitting).map(file).collect();
+        Ok(Comparison { from: from.clone(), to: to.clone(), changes, files })
+    }
+
+    /// A new file counts as a test, whatever its name, when `coverage` says that it is one.
+    pub(super) async fn cross(&self, comparison: &Comparison, coverage: &Coverage) -> Result<Crossed> {
+        let (mut taken, mut test_files, mut rest) = (Vec::new(), Vec::new(), Vec::new());
+        for (change, file) in comparison.changes.iter().zip(&comparison.files) {
+            let is_named = file.before.is_none() && coverage.tests.iter().any(|test| test.path == file.path);
+            if sources::is_test_file(&file.path) || (is_named && !has_inline_tests(file)) {
+                taken.push(change.clone());
+                test_files.extend(file.after.as_ref().map(|_| file.path.clone()));
+                continue;
+            }
+            let spliced = sources::with_new_tests(file);
+            if spliced.is_none() || spliced != file.after {
+                rest.push(file.path.clone());
+            }
+            if let Some(text) = spliced {
+                taken.push(self.mirror.rewritten(change, text).await?);
+            }
+        }
+        let tree = match (&taken[..], &rest[..]) {
+            ([], _) => comparison.from.clone(),
+            (_, []) => comparison.to.clone(),
+            _ => self.mirror.tree_with(&comparison.from, &taken).await?,
+        };
+        Ok(Crossed { tree, test_files, rest })
+    }
+
+    /// The changed tree with what the gate runs put back, if the change alters that.
+    pub(super) async fn with_base_definition(
+        &self,
+        comparison: &Comparison,
+        gate: &GateCommands<'_>,
+    ) -> Result<Option<TreeId>> {
+        let mut undone = Vec::new();
+        for (change, file) in comparison.changes.iter().zip(&comparison.files) {
+            match weakened::with_base_definition(file, gate) {
+                Some(Some(text)) if Some(&text) != file.before.as_ref() => {
+                    undone.push(self.mirror.rewritten(change, text).await?);
+                }
+                Some(_) => undone.push(change.clone().undone()),
+                None => {}
+            }
+        }
+        if undone.is_empty() { Ok(None) } else { self.mirror.tree_with(&comparison.to, &undone).await.map(Some) }
+    }
+}
+
+pub fn has_inline_tests(file: &FileChange) -> bool {
+    file.after.as_ref().is_some_and(|text| !sources::test_lines(&file.path, text).is_empty())
+}

@@ -1,0 +1,158 @@
+//! Runs a change's tests on the code from before it.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::check::Made;
+use super::crossing::{Comparison, has_inline_tests};
+use super::site::{Code, Ran};
+use super::{Fault, Site};
+use crate::build::{Coverage, Green, TreeId};
+use crate::config::GateEntry;
+use crate::gate::{GateRecord, Phase, Run, Tries, discover, results};
+use crate::proof::sources::{self, FileChange};
+use crate::proof::weakened::{self, GateCommands};
+use crate::proof::{BaseDefinition, Examination, OnBase, Record, Runs, Trial};
+use crate::sandbox::OnFailure;
+
+impl Site<'_> {
+    pub(super) async fn try_tests(&self, start: &TreeId, tree: &TreeId, coverage: &Coverage, has_code: bool) -> Made {
+        let comparison = self.compare(start, tree).await?;
+        let crossed = self.cross(&comparison, coverage).await?;
+        // A test may need a new dependency.
+        let is_refused = |path: &String| {
+            !has_code && (sources::is_code(path) || !discover::affects_setup(path, &self.base.gate.setup))
+        };
+        let other_code: Vec<String> = crossed.rest.into_iter().filter(is_refused).collect();
+        let entries: Vec<GateEntry> = coverage.commands().into_iter().map(GateEntry::from).collect();
+        let (mut ran, runs) = match (&other_code[..], has_code) {
+            ([], true) => self.run_all(&crossed.tree, &entries, self.baseline.as_ref()).await?,
+            ([], false) => self.run_all(tree, &entries, self.baseline.as_ref()).await?,
+            _ => Default::default(),
+        };
+        ran.runs.retain(|run| !run.passed());
+        ran.runs.extend(runs);
+        let (is_reusable, not_tests) = (ran.is_reusable(), self.not_tests(tree, &comparison, coverage).await?);
+        Ok((Record::Trial(Trial::new(ran.runs, other_code, not_tests)), is_reusable))
+    }
+
+    pub(super) async fn compare_tests(&self, start: &TreeId, agreed: &TreeId, tree: &TreeId) -> Made {
+        let written = self.mirror.changes(start, agreed).await?;
+        let is_broken = |file: &FileChange| {
+            written.iter().find(|change| change.path == file.path).is_some_and(|change| {
+                let is_test_by_naming = change.is_addition()
+                    && !sources::is_test_file(&file.path)
+                    && !discover::affects_setup(&file.path, &self.base.gate.setup);
+                let is_opaque = sources::is_test_file(&file.path) && file.before == file.after;
+                is_test_by_naming || is_opaque || !sources::keeps_tests(file)
+            })
+        };
+        let files = self.compare(agreed, tree).await?.files;
+        Ok((Record::Lock(files.into_iter().filter(is_broken).map(|file| file.path).collect()), true))
+    }
+
+    pub(super) async fn examine(&self, Green { gate, coverage, .. }: &Green) -> Made {
+        let (gate, comparison) = (self.gate_record(gate).await?, self.compare(&self.base.tree, &gate.tree).await?);
+        let crossed = self.cross(&comparison, coverage).await?;
+        let changed: Vec<Run> = gate.runs.iter().filter(|run| run.phase == Phase::Gate).cloned().collect();
+        let (before, on_commands, is_reusable) = if crossed.tree == gate.tree {
+            (changed.clone(), gate.tests.clone(), true)
+        } else {
+            let ran_here =
+                |entry: &&GateEntry| changed.iter().any(|run| run.command == entry.run && run.dir == entry.dir);
+            let own = self.base.gate.entries.iter().filter(ran_here).filter(|_| crossed.tree != self.base.tree);
+            let mut entries: Vec<GateEntry> = own.cloned().collect();
+            let own = entries.len();
+            entries.extend(coverage.commands().into_iter().map(GateEntry::from));
+            let (mut ran, mut runs) = self.run_all(&crossed.tree, &entries, Some(&gate)).await?;
+            ran.runs.extend(runs.iter().cloned());
+            let on_commands = runs.split_off(own.min(runs.len()));
+            (runs, on_commands, ran.is_reusable())
+        };
+
+        let base = self.baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs);
+        let runs = Runs { base, crossed: &before, changed: &changed };
+        let mut tests = runs.judge(sources::changed_tests(&comparison.files), crossed.test_files);
+        // Tests inside a new source file cannot be taken to the base at all.
+        let is_in_new_code = |path: &String| {
+            let is_new = |file: &FileChange| file.path == *path && file.before.is_none() && has_inline_tests(file);
+            crossed.rest.contains(path) && comparison.files.iter().any(is_new)
+        };
+        for test in tests.iter_mut().filter(|test| test.on_base == OnBase::Unknown && is_in_new_code(&test.path)) {
+            test.on_base = OnBase::DoesNotLoad;
+        }
+        let on_base = |command: String| {
+            let run = on_commands.iter().find(|run| run.command == command);
+            let is_new = coverage.tests.iter().any(|test| test.command == command && is_in_new_code(&test.path));
+            (
+                command,
+                if is_new && run.is_some_and(Run::ran_no_test) { OnBase::DoesNotLoad } else { OnBase::of_command(run) },
+            )
+        };
+
+        let commands: Vec<_> =
+            self.base.gate.entries.iter().map(|entry| (entry.dir.clone(), entry.run.clone())).collect();
+        let base_files = self.texts(&self.base.tree, weakened::wanted_files(&commands)).await?;
+        let definition = GateCommands { commands: &commands, base_files: &base_files };
+        let examination = Examination {
+            changes_code: crossed.rest.iter().any(|path| sources::is_code(path)),
+            tests,
+            commands: coverage.commands().into_iter().map(on_base).collect(),
+            not_tests: self.not_tests(&gate.tree, &comparison, coverage).await?,
+            weakenings: weakened::find(&comparison.files, &definition),
+            base_definition: self.try_base_definition(&comparison, &definition).await?,
+        };
+        Ok((Record::Examination(examination), is_reusable))
+    }
+
+    async fn try_base_definition(
+        &self,
+        comparison: &Comparison,
+        definition: &GateCommands<'_>,
+    ) -> Result<Option<BaseDefinition>, Fault> {
+        let Some(tree) = self.with_base_definition(comparison, definition).await? else { return Ok(None) };
+        let record = self.gate_record(&self.check_tree(&tree, &[]).await?).await?;
+        let failure = record.failures().next().cloned();
+        Ok(Some(failure.map_or(BaseDefinition::Passes, |run| BaseDefinition::Fails(Box::new(run)))))
+    }
+
+    /// Runs every entry, whatever fails. Returns the runs of set-up and services apart from those of the entries.
+    async fn run_all(
+        &self,
+        tree: &TreeId,
+        entries: &[GateEntry],
+        gate: Option<&GateRecord>,
+    ) -> Result<(Ran, Vec<Run>), Fault> {
+        if entries.is_empty() {
+            return Ok(Default::default());
+        }
+        let command = |entry| self.impatient(self.command(entry, results::thorough(&entry.run)), gate);
+        let commands = entries.iter().map(command).collect();
+        let (mut ran, _) = self.run_clean(tree, commands, Code::Agents, OnFailure::KeepGoing).await?;
+        let mut tries = Tries::new(&self.base.gate.known_failures);
+        tries.take(ran.take_runs_of(entries));
+        Ok((ran, tries.into_runs()))
+    }
+
+    /// The paths that `coverage` names, where `tree` has no test.
+    async fn not_tests(&self, tree: &TreeId, comparison: &Comparison, coverage: &Coverage) -> Result<Vec<String>> {
+        let mut named: Vec<String> = coverage.tests.iter().map(|test| test.path.clone()).collect();
+        named.sort();
+        named.dedup();
+        let texts = self.texts(tree, named.clone()).await?;
+        let is_new = |path: &String| comparison.files.iter().any(|file| file.path == *path && file.before.is_none());
+        named.retain(|path| {
+            texts.get(path).is_none_or(|text| {
+                !(sources::is_test_file(path) || is_new(path)) && sources::test_lines(path, text).is_empty()
+            })
+        });
+        Ok(named)
+    }
+
+    async fn texts(&self, tree: &TreeId, paths: Vec<String>) -> Result<BTreeMap<String, String>> {
+        let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| !path.contains('\n')).collect();
+        let files = if paths.is_empty() { BTreeMap::new() } else { self.mirror.files(tree, &paths).await? };
+        Ok(files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect())
+    }
+}

@@ -1,0 +1,25 @@
+//! Runs a receipt's checks again, trusting no stored record.
+
+use super::{Fault, Site};
+use crate::build::{Check, Green, TreeId};
+use crate::proof::{Receipt, Recheck, Results};
+
+impl Site<'_> {
+    /// The site's gate must be the receipt's.
+    pub async fn recheck(mut self, receipt: &Receipt, tree: &TreeId, mutates: bool) -> Result<Recheck, Fault> {
+        self.witness = Some(uuid::Uuid::new_v4().to_string());
+        self.baseline = Some(self.gate_record(&self.check_base().await?).await?);
+        let evidence = self.check_tree(tree, &receipt.coverage.commands()).await?;
+        let gate = self.gate_record(&evidence).await?;
+        if !gate.passed {
+            return Ok(Recheck { gate, results: None });
+        }
+        let green = Green { gate: evidence, coverage: receipt.coverage.clone(), is_agreed: false };
+        let examined = self.check(&Check::Examination(green)).await?.record;
+        let mutation =
+            if mutates && !receipt.results.mutation.is_empty() { Some(self.mutate(tree, &gate).await?) } else { None };
+        let records = self.services.store.records(vec![examined]).await?;
+        let results = records.examination(examined).map(|examination| Results::new(examination, mutation.as_ref()));
+        Ok(Recheck { gate, results })
+    }
+}
