@@ -1,7 +1,7 @@
 //! Recognises credentials in a diff, and removes them from text that we store or post.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use regex::Regex;
 use serde::de::IgnoredAny;
@@ -13,26 +13,27 @@ const MIN_SECRET_CHARS: usize = 8;
 const MAX_JSON_NESTING: usize = 4;
 
 const PRIVATE_KEY: &str = "a private key";
+const KEY_CUE: &str = "-----BEGIN ";
 const KEY_LABEL: &str = "[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
 
-/// Each pattern's last group is the part that should look random.
-const TOKEN_SHAPES: &[(&str, &str)] = &[
-    ("a GitHub token", r"ghs_([0-9]+_eyJ[\w.-]{60,})"),
-    ("a GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,})"),
-    ("a GitHub token", r"github_pat_([A-Za-z0-9]{22}_[A-Za-z0-9]{59,})"),
-    ("a GitLab token", r"glpat-([\w-]{20,})"),
-    ("an AWS access key", r"(?:AKIA|ASIA)([A-Z2-7]{16})\b"),
-    ("an Anthropic key", r"sk-ant-[a-z]{3,5}[0-9]{2}-([\w-]{80,})"),
-    ("an OpenAI key", r"sk-(?:proj|svcacct|admin)-([\w-]{80,})"),
-    ("an OpenAI key", r"sk-([\w-]{20,80}T3BlbkFJ[\w-]{20,})"),
-    ("a Slack token", r"xox[abpr]-(?:[0-9]{8,14}-){2,3}([A-Za-z0-9]{24,})"),
-    ("a Slack webhook", r"hooks\.slack\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/([A-Za-z0-9]{24,})"),
-    ("a Stripe live key", r"[sr]k_live_([A-Za-z0-9]{24,})"),
-    ("a Google API key", r"AIza(Sy[\w-]{33})"),
-    ("a Google client secret", r"GOCSPX-([\w-]{28})"),
-    ("an npm token", r"npm_([A-Za-z0-9]{36})\b"),
-    ("a PyPI token", r"pypi-AgEIcHlwaS5vcmc([\w-]{50,})"),
-    ("a Hugging Face token", r"hf_([A-Za-z]{34})\b"),
+/// The kind, text that every match holds, and the pattern, whose last group is the part that should look random.
+const TOKEN_SHAPES: &[(&str, &str, &str)] = &[
+    ("a GitHub token", "ghs_", r"ghs_([0-9]+_eyJ[\w.-]{60,})"),
+    ("a GitHub token", "gh", r"gh[pousr]_([A-Za-z0-9]{36,})"),
+    ("a GitHub token", "github_pat_", r"github_pat_([A-Za-z0-9]{22}_[A-Za-z0-9]{59,})"),
+    ("a GitLab token", "glpat-", r"glpat-([\w-]{20,})"),
+    ("an AWS access key", "IA", r"(?:AKIA|ASIA)([A-Z2-7]{16})\b"),
+    ("an Anthropic key", "sk-ant-", r"sk-ant-[a-z]{3,5}[0-9]{2}-([\w-]{80,})"),
+    ("an OpenAI key", "sk-", r"sk-(?:proj|svcacct|admin)-([\w-]{80,})"),
+    ("an OpenAI key", "T3BlbkFJ", r"sk-([\w-]{20,80}T3BlbkFJ[\w-]{20,})"),
+    ("a Slack token", "xox", r"xox[abpr]-(?:[0-9]{8,14}-){2,3}([A-Za-z0-9]{24,})"),
+    ("a Slack webhook", "hooks.", r"hooks\.slack\.com/services/T[A-Z0-9]{8,12}/B[A-Z0-9]{8,12}/([A-Za-z0-9]{24,})"),
+    ("a Stripe live key", "k_live_", r"[sr]k_live_([A-Za-z0-9]{24,})"),
+    ("a Google API key", "AIza", r"AIza(Sy[\w-]{33})"),
+    ("a Google client secret", "GOCSPX-", r"GOCSPX-([\w-]{28})"),
+    ("an npm token", "npm_", r"npm_([A-Za-z0-9]{36})\b"),
+    ("a PyPI token", "pypi-", r"pypi-AgEIcHlwaS5vcmc([\w-]{50,})"),
+    ("a Hugging Face token", "hf_", r"hf_([A-Za-z]{34})\b"),
 ];
 
 /// In lower case: words of placeholders, then the starts of values in GitHub's, Stripe's and Google's manuals.
@@ -47,11 +48,15 @@ fn pattern(source: &str) -> Regex {
     Regex::new(&source.replace(r"[\w", "[A-Za-z0-9_").replace(r"\b", r"(?-u:\b)")).expect("the pattern is a constant")
 }
 
-/// A token starts a word or follows an escape (`\n`, `%3A`, a colour); in the middle of base64 data it is chance.
-static TOKENS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
+/// The shapes of token that `text` could hold. Most text holds none, so each is compiled only when it is needed.
+fn possible_tokens(text: &str) -> impl Iterator<Item = (&'static str, &'static Regex)> {
+    static COMPILED: [OnceLock<Regex>; TOKEN_SHAPES.len()] = [const { OnceLock::new() }; TOKEN_SHAPES.len()];
+    // A token starts a word or follows an escape (`\n`, `%3A`, a colour); in the middle of base64 data it is chance.
     let start = r"(?:^|[^A-Za-z0-9+]|\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]{0,20}m)";
-    TOKEN_SHAPES.iter().map(|&(kind, shape)| (kind, pattern(&format!("{start}({shape})")))).collect()
-});
+    let cued = TOKEN_SHAPES.iter().zip(&COMPILED).filter(|((_, cue, _), _)| text.contains(cue));
+    cued.map(move |(&(kind, _, shape), slot)| (kind, slot.get_or_init(|| pattern(&format!("{start}({shape})")))))
+}
+
 /// A header that opens a block. Code that only names one goes on with a closing quote.
 static KEY_OPENING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r#"(?:^\+?|["'`=:])\s*-----BEGIN {KEY_LABEL}(?:\\n\\?)?\s*$"#)));
@@ -70,10 +75,10 @@ pub fn find(line: &str) -> Option<&'static str> {
     let holds_real = |shape: &Regex| {
         shape.captures_iter(line).any(|found| found.iter().last().flatten().is_some_and(|it| looks_real(it.as_str())))
     };
-    if KEY_OPENING.is_match(line) || holds_real(&KEY_ON_ONE_LINE) {
+    if line.contains(KEY_CUE) && (KEY_OPENING.is_match(line) || holds_real(&KEY_ON_ONE_LINE)) {
         return Some(PRIVATE_KEY);
     }
-    TOKENS.iter().find(|(_, shape)| holds_real(shape)).map(|&(kind, _)| kind)
+    possible_tokens(line).find(|(_, shape)| holds_real(shape)).map(|(kind, _)| kind)
 }
 
 fn looks_real(value: &str) -> bool {
@@ -136,11 +141,14 @@ impl Redactor {
     }
 
     fn redact_plain(&self, text: &str) -> String {
-        let mut spans: Vec<Range<usize>> = KEY_BLOCK.find_iter(text).map(|block| block.range()).collect();
+        let mut spans: Vec<Range<usize>> = Vec::new();
+        if text.contains(KEY_CUE) {
+            spans.extend(KEY_BLOCK.find_iter(text).map(|block| block.range()));
+        }
         for secret in self.known.iter() {
             spans.extend(text.match_indices(secret).map(|(at, _)| at..at + secret.len()));
         }
-        for shape in TOKENS.iter().map(|(_, shape)| shape).chain([&*URL_PASSWORD]) {
+        for shape in possible_tokens(text).map(|(_, shape)| shape).chain(text.contains('@').then(|| &*URL_PASSWORD)) {
             spans.extend(shape.captures_iter(text).filter_map(|found| found.get(1)).map(|secret| secret.range()));
         }
         spans.sort_unstable_by_key(|span| span.start);
@@ -197,6 +205,9 @@ mod tests {
             (format!("github_pat_{}_{}", noise(22), noise(59)), "a GitHub token"),
             (format!("glpat-{}", noise(20)), "a GitLab token"),
             (format!("AKIA{}", noise(16).to_uppercase()), "an AWS access key"),
+            (format!("ASIA{}", noise(16).to_uppercase()), "an AWS access key"),
+            (format!("gho_{}", noise(36)), "a GitHub token"),
+            (format!("rk_live_{}", noise(24)), "a Stripe live key"),
             (format!("sk-ant-api03-{}", noise(95)), "an Anthropic key"),
             (format!("sk-proj-{}", noise(150)), "an OpenAI key"),
             (format!("sk-{0}T3BlbkFJ{0}", noise(20)), "an OpenAI key"),
