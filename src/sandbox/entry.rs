@@ -46,8 +46,8 @@ pub struct Entry<'a> {
     sandbox: &'a Sandbox,
     space: &'a Space,
     control: TempDir,
-    /// Only our own scripts may write to `control`.
-    control_is_writable: bool,
+    /// Only our own scripts may write to `control`, and they need fewer mounts.
+    is_own_script: bool,
     port: u16,
     env: Variables,
     files: Vec<(PathBuf, Vec<u8>)>,
@@ -69,7 +69,7 @@ impl Sandbox {
             sandbox: self,
             space,
             control: tempfile::tempdir_in(&self.scratch)?,
-            control_is_writable: false,
+            is_own_script: false,
             port: if self.has_fixed_path() { PROXY_PORT } else { free_port()? },
             env: Variables::new(),
             files: Vec::new(),
@@ -161,10 +161,12 @@ impl Entry<'_> {
         ];
         self.env = environment::trusted();
         self.env.extend(places.map(|(name, path)| (name.into(), path.to_string_lossy().into())));
+        // Paths are bytes, and no program has to load a locale.
+        self.env.insert("LC_ALL".into(), "C".into());
         // Links in HOME could steer these into `$IO`.
         self.files.clear();
         self.shims.clear();
-        self.control_is_writable = true;
+        self.is_own_script = true;
         let command = Command {
             phase: Phase::Setup,
             run: script.into(),

@@ -36,6 +36,9 @@ const ETC: [&str; 25] = [
     "timezone",
 ];
 
+/// The part of those without which a program may not start at all.
+const ETC_TO_START: [&str; 2] = ["alternatives", "ld.so.cache"];
+
 /// Where toolchains keep credentials, from their root.
 const CREDENTIALS: [&str; 16] = [
     ".cargo/credentials",
@@ -96,6 +99,14 @@ pub fn read_only(named: impl Iterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
     paths
 }
 
+/// Whether our own scripts need a path of [`read_only`]. They run only git and the basic tools, with no network.
+pub fn serves_own_scripts(path: &Path) -> bool {
+    let Ok(name) = path.strip_prefix("/etc") else { return true };
+    let name = name.to_string_lossy();
+    let is_listed = |listed: &&str| listed.strip_suffix('*').map_or(name == *listed, |prefix| name.starts_with(prefix));
+    ETC_TO_START.contains(&&*name) || !ETC.iter().any(is_listed)
+}
+
 /// What a directory on PATH needs around it.
 fn toolchain(bin: &Path) -> Vec<PathBuf> {
     let Some(root) = bin.parent().filter(|root| !is_shared_ground(root)) else { return vec![bin.into()] };
@@ -145,6 +156,7 @@ pub fn credentials(paths: &BTreeSet<PathBuf>, passes: &[PathBuf]) -> Vec<PathBuf
         roots.extend(found);
     }
     let passed = real_paths(passes);
+    roots.retain(|root| root.is_dir());
     let files = roots.iter().flat_map(|root| CREDENTIALS.map(|name| root.join(name))).filter(|file| file.is_file());
     files.filter_map(|file| file.canonicalize().ok()).filter(|file| !passed.contains(file)).collect()
 }

@@ -9,9 +9,11 @@ while IFS= read -r -d '' id && IFS= read -r -d '' path; do
   fi
 done < "$IO/submodules"
 
-while IFS= read -r -d '' id && IFS= read -r -d '' path; do
-  if [ -f "$path" ] && [ ! -L "$path" ] && grep -qaF "oid sha256:$id" <(head -c 1024 -- "$path"); then
-    cat "$OBJECTS/lfs/$id" > "$path"
-    printf '%s\0' "$path"
-  fi
-done < "$IO/large_files" | git update-index -z --assume-unchanged --stdin
+if [ -s "$IO/large_files" ]; then
+  while IFS= read -r -d '' id && IFS= read -r -d '' path; do
+    if [ -f "$path" ] && [ ! -L "$path" ] && grep -qaF "oid sha256:$id" <(head -c 1024 -- "$path"); then
+      cat "$OBJECTS/lfs/$id" > "$path"
+      printf '%s\0' "$path"
+    fi
+  done < "$IO/large_files" | git update-index -z --assume-unchanged --stdin
+fi

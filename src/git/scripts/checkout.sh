@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Lays the commit in $IO/commit over the work tree, which is empty or holds a checkout that only the base has touched.
-commit=$(cat "$IO/commit")
+commit=$(< "$IO/commit")
 git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false "$@"; }
 
 if [ -e .git ]; then

@@ -54,7 +54,9 @@ impl Entry<'_> {
         for dir in SCRATCH {
             args.tmpfs(dir.as_ref(), settings.memory_mb.saturating_mul(MB / 2));
         }
-        let visible = machine.read_only.iter().chain(&self.read_only).cloned().collect();
+        // bubblewrap reads the whole mount table after each mount, which is most of the cost of a start.
+        let needed = machine.read_only.iter().filter(|path| !self.is_own_script || mounts::serves_own_scripts(path));
+        let visible = needed.chain(&self.read_only).cloned().collect();
         let hidden = [mounts::credentials(&visible, &settings.files), machine.secrets.clone()].concat();
         let (toolchains, covers) = mounts::arguments(&visible, &hidden, &blank);
         args.list.extend(toolchains);
@@ -62,11 +64,11 @@ impl Entry<'_> {
             args.add("--ro-bind", &[place, original]);
             args.tmpfs(place, STAND_IN_BYTES);
         }
-        for (name, text) in ETC_FILES {
+        for (name, text) in ETC_FILES.into_iter().filter(|_| !self.is_own_script) {
             std::fs::write(control.join(name), text)?;
             args.add("--ro-bind", &[&control.join(name), &Path::new("/etc").join(name)]);
         }
-        args.add(if self.control_is_writable { "--bind" } else { "--ro-bind" }, &[control, CONTROL.as_ref()]);
+        args.add(if self.is_own_script { "--bind" } else { "--ro-bind" }, &[control, CONTROL.as_ref()]);
         args.add("--ro-bind", &[objects, OBJECTS.as_ref()]);
         args.add("--ro-bind", &[&machine.init, INIT.as_ref()]);
         self.mount_space(&mut args, &blank)?;
