@@ -30,10 +30,13 @@ async fn sqlite(options: SqliteConnectOptions, data_dir: &Path) -> Result<Db> {
         .busy_timeout(Duration::from_secs(30));
     // SQLite has no lock of its own for migrations.
     let _lock = Lock::acquire(&data_dir.join("migrations.lock")).await?;
-    let pool = SqlitePoolOptions::new().max_connections(4).connect_with(options).await;
+    // A connection to a file does not go stale.
+    let pool = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false).connect_with(options).await;
     let pool = pool.context("cannot open the database")?;
-    ours(sqlx::migrate!("src/store/migrations/sqlite")).run(&pool).await.map_err(explained)?;
-    apalis_sqlite::SqliteStorage::migrations().run(&pool).await.map_err(explained)?;
+    // One connection for all, since each other one would read the schema anew after every change.
+    let mut connection = pool.acquire().await.context("cannot open the database")?;
+    ours(sqlx::migrate!("src/store/migrations/sqlite")).run(&mut *connection).await.map_err(explained)?;
+    apalis_sqlite::SqliteStorage::migrations().run(&mut *connection).await.map_err(explained)?;
     Ok(Db::Sqlite(pool))
 }
 
