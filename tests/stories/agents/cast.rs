@@ -19,7 +19,11 @@ pub async fn implemented_by(kind: Kind) -> World {
     match kind {
         Kind::Claude => world.cast("implementer", Cli::Claude),
         Kind::Codex => world.cast("implementer", Cli::Codex),
-        Kind::Acp => world.cast("implementer", Cli::Opencode),
+        Kind::Acp => {
+            // Turns here are too short for the last tier of its JavaScript compiler to pay off.
+            let switch = "BUN_JSC_useFTLJIT";
+            world.set_env(switch, "0").add("sandbox.env", json!(switch)).cast("implementer", Cli::Opencode)
+        }
         Kind::Command => {
             world.set("agents.implementer", json!({"kind": "command", "command": [fixture("agents/tiny.py")]}))
         }
