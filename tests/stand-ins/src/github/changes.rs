@@ -24,6 +24,11 @@ impl State {
         self.standings.get(owner).cloned().unwrap_or(Standing { suspended: false, removed: false, permissions })
     }
 
+    pub fn events(&self) -> Vec<&String> {
+        let unchanged = app::manifest().default_events.iter().filter(|event| !self.subscriptions.contains_key(*event));
+        unchanged.chain(self.subscriptions.iter().filter(|(_, on)| **on).map(|(event, _)| event)).collect()
+    }
+
     pub fn find_moved_repo(&self, former_name: &str) -> Option<RepoKey> {
         self.repos.iter().position(|repo| repo.former_names.iter().any(|name| name == former_name)).map(RepoKey)
     }
@@ -70,6 +75,21 @@ impl GitHub {
         self.change_standing(owner, |standing| {
             standing.permissions.insert(permission.to_owned(), level);
         });
+    }
+
+    /// The App's owner changes its events from those of the manifest.
+    pub fn set_subscribed(&self, event: &str, subscribed: bool) {
+        self.shared.state().subscriptions.insert(event.to_owned(), subscribed);
+    }
+
+    /// As on an older Enterprise Server, asking for an issue's dependencies gives 404.
+    pub fn disable_dependencies(&self) {
+        self.shared.state().lacks_dependencies = true;
+    }
+
+    /// As on an Enterprise Server with no signing key, commits made through the API are unsigned.
+    pub fn disable_signing(&self) {
+        self.shared.state().lacks_signing = true;
     }
 
     fn change_standing(&self, owner: &str, change: impl FnOnce(&mut Standing)) {

@@ -12,7 +12,7 @@ use super::{GitHub, app};
 
 pub const COMPLETED: &str = "completed";
 /// A suite's conclusion is the first of these that one of its runs has, or else `success`.
-const BAD_CONCLUSIONS: [&str; 4] = ["action_required", "cancelled", "timed_out", "failure"];
+pub const BAD_CONCLUSIONS: [&str; 4] = ["action_required", "cancelled", "timed_out", "failure"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CheckRun {
@@ -30,6 +30,7 @@ pub struct CheckRun {
     pub summary: String,
     pub text: String,
     pub annotations: Vec<Annotation>,
+    pub(super) log: String,
     pub(super) suite_id: u64,
     pub(super) started_at: Timestamp,
     pub(super) completed_at: Option<Timestamp>,
@@ -58,9 +59,9 @@ impl State {
     /// A queued run that is not stored yet.
     pub fn new_check_run(&mut self, repo: RepoKey, app: &str, sha: &str, name: &str) -> CheckRun {
         self.sign_up(&format!("{app}[bot]"));
-        let sibling = self.repo(repo).check_runs.iter().find(|run| run.app == app && run.head_sha == sha);
+        let unused_id = self.next_id();
         CheckRun {
-            suite_id: sibling.map(|run| run.suite_id).unwrap_or_else(|| self.next_id()),
+            suite_id: *self.repo_mut(repo).suite_ids.entry((app.to_owned(), sha.to_owned())).or_insert(unused_id),
             id: self.next_id(),
             app: app.to_owned(),
             name: name.to_owned(),
@@ -94,6 +95,14 @@ impl State {
         notices
     }
 
+    /// GitHub offers each pushed commit to every App that may write checks.
+    pub fn request_suite(&mut self, repo: RepoKey, sha: &str, sender: &str) -> Notice {
+        let run = self.new_check_run(repo, app::SLUG, sha, "");
+        let mut suite = self.suite_json(repo, &run);
+        (suite["status"], suite["conclusion"]) = ("queued".into(), Value::Null);
+        self.notice("check_suite", "requested", repo, sender).with("check_suite", suite)
+    }
+
     /// Newest first. A re-run hides the earlier runs of its name and App.
     pub fn latest_check_runs(&self, repo: RepoKey, sha: &str) -> Vec<&CheckRun> {
         let mut seen = BTreeSet::new();
@@ -117,7 +126,7 @@ impl State {
             json!({
                 "id": thread.id,
                 "number": key.number,
-                "url": format!("{}/pulls/{}", self.api_url(key.repo), key.number),
+                "url": self.pull_url(key),
                 "head": {"ref": pull.head, "sha": pull.head_sha, "repo": repo},
                 "base": {"ref": pull.base, "sha": pull.base_sha, "repo": repo},
             })

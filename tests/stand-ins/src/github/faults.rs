@@ -5,6 +5,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use super::GitHub;
+use super::downloads::{ATTACHMENT, DOWNLOAD};
 use super::graphql::GRAPHQL;
 use super::reply::Reply;
 use super::routes::ROUTES;
@@ -153,7 +154,14 @@ pub fn known_route(method: &str, route: &str) -> (&'static str, &'static str) {
     fn shape(template: &str) -> impl Iterator<Item = &str> {
         template.split('/').map(|segment| if segment.starts_with('{') { "{}" } else { segment })
     }
-    let others = [("GET", GIT_REFS), ("POST", GIT_FETCH), ("POST", GIT_PUSH), ("POST", GRAPHQL)];
+    let others = [
+        ("GET", GIT_REFS),
+        ("POST", GIT_FETCH),
+        ("POST", GIT_PUSH),
+        ("POST", GRAPHQL),
+        ("GET", ATTACHMENT),
+        ("GET", DOWNLOAD),
+    ];
     let mut known = ROUTES.iter().map(|route| (route.method, route.template)).chain(others);
     let found = known.find(|known| known.0 == method && shape(known.1).eq(shape(route)));
     found.unwrap_or_else(|| panic!("the stand-in has no route {method} {route}"))

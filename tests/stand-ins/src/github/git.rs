@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use super::commits::{Commit, Identity};
 
 #[derive(Clone, Default)]
 pub struct BareRepo {
@@ -33,6 +36,16 @@ pub fn output(git: &mut Command) -> Result<String> {
     let arguments: Vec<_> = git.get_args().collect();
     ensure!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+pub fn folder_of(files: &[(&str, &str)]) -> TempDir {
+    let source = tempfile::tempdir().expect("a temporary directory");
+    for (path, content) in files {
+        let path = source.path().join(path);
+        std::fs::create_dir_all(path.parent().expect("a parent")).expect("a directory");
+        std::fs::write(path, content).expect("a file");
+    }
+    source
 }
 
 impl BareRepo {
@@ -68,7 +81,25 @@ impl BareRepo {
     }
 
     /// Commits the files in `source` over those of `parent`, and points `branch` at the result.
-    pub fn commit(&self, branch: &str, parent: Option<&str>, source: &Path, ignored: Ignored) -> Result<String> {
+    pub fn commit(
+        &self,
+        branch: &str,
+        parent: Option<&str>,
+        source: &Path,
+        ignored: Ignored,
+        signed: bool,
+    ) -> Result<String> {
+        let (author, tree) =
+            (Identity::new("maintainer", "maintainer@example.com"), self.tree_with(parent, source, ignored)?);
+        let message = if parent.is_some() { "Change files" } else { "Start the project" };
+        let id =
+            self.write_commit(&Commit::by(author, tree, Vec::from_iter(parent.map(Into::into)), message), signed)?;
+        self.run(&["update-ref", &format!("refs/heads/{branch}"), &id])?;
+        Ok(id)
+    }
+
+    /// The tree of `parent` with the files in `source` over it.
+    pub fn tree_with(&self, parent: Option<&str>, source: &Path, ignored: Ignored) -> Result<String> {
         let scratch = tempfile::tempdir()?;
         let source = source.canonicalize().with_context(|| source.display().to_string())?;
         let git = |arguments: &[&str]| {
@@ -80,12 +111,6 @@ impl BareRepo {
             git(&["read-tree", parent])?;
         }
         git(&["add", "--ignore-removal", if ignored == Ignored::Take { "--force" } else { "--no-force" }, "."])?;
-        let tree = git(&["write-tree"])?;
-        let commit = match parent {
-            Some(parent) => git(&["commit-tree", &tree, "-p", parent, "-m", "Change files"])?,
-            None => git(&["commit-tree", &tree, "-m", "Start the project"])?,
-        };
-        git(&["update-ref", &format!("refs/heads/{branch}"), &commit])?;
-        Ok(commit)
+        git(&["write-tree"])
     }
 }

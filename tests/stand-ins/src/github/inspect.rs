@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::app::{BOT, Level};
+use super::comments::Reaction;
 use super::people::Issue;
 use super::reply::Reply;
 use super::server::{Request, Shared};
-use super::state::{CommentId, GHOST};
+use super::state::{CommentId, GHOST, State, ThreadKey};
 use super::{GitHub, faults};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +34,33 @@ pub struct PullRequest {
     /// `open` or `closed`.
     pub state: &'static str,
     pub draft: bool,
+    pub merged: bool,
+    pub author: String,
+    /// The logins and team slugs whose review is awaited.
+    pub reviewers: Vec<String>,
+    pub team_reviewers: Vec<String>,
+}
+
+impl State {
+    pub fn pull_request(&self, key: ThreadKey) -> PullRequest {
+        let (thread, pull) = (self.thread(key), self.pull(key));
+        PullRequest {
+            number: key.number,
+            issue: Issue { repo: self.repo(key.repo).full_name(), number: key.number },
+            url: self.thread_url(key),
+            title: thread.title.clone(),
+            body: thread.body.clone(),
+            head: pull.head.clone(),
+            head_sha: pull.head_sha.clone(),
+            base: pull.base.clone(),
+            state: thread.state(),
+            draft: pull.draft,
+            merged: pull.merge.is_some(),
+            author: thread.author.login.clone(),
+            reviewers: pull.reviewers.clone(),
+            team_reviewers: pull.teams.iter().map(|team| team.slug.clone()).collect(),
+        }
+    }
 }
 
 /// A request that was answered, on the API or the git host.
@@ -81,19 +109,19 @@ impl GitHub {
     /// Open and closed ones, oldest first.
     pub fn pull_requests(&self, repo: &str) -> Vec<PullRequest> {
         let state = self.shared.state();
-        let pulls = state.pulls(state.repo_key(repo)).map(|(key, thread, pull)| PullRequest {
-            number: key.number,
-            issue: Issue { repo: repo.to_owned(), number: key.number },
-            url: state.thread_url(key),
-            title: thread.title.clone(),
-            body: thread.body.clone(),
-            head: pull.head.clone(),
-            head_sha: pull.head_sha.clone(),
-            base: pull.base.clone(),
-            state: thread.state(),
-            draft: pull.draft,
-        });
-        pulls.collect()
+        state.pulls(state.repo_key(repo)).map(|(key, ..)| state.pull_request(key)).collect()
+    }
+
+    /// Oldest first.
+    pub fn reactions(&self, issue: &Issue, comment: CommentId) -> Vec<Reaction> {
+        let state = self.shared.state();
+        let key = state.thread_key(issue);
+        state.thread(key).comments[state.comment_place(key, comment)].reactions.clone()
+    }
+
+    pub fn is_open(&self, issue: &Issue) -> bool {
+        let state = self.shared.state();
+        state.thread(state.thread_key(issue)).closed_at.is_none()
     }
 
     /// In the order that they were answered.

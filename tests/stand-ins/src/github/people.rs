@@ -24,7 +24,7 @@ impl State {
         self.find_thread(self.repo_key(&issue.repo), issue.number).unwrap_or_else(|| panic!("there is no {issue:?}"))
     }
 
-    fn comment_place(&self, key: ThreadKey, id: CommentId) -> usize {
+    pub fn comment_place(&self, key: ThreadKey, id: CommentId) -> usize {
         let place = self.thread(key).comments.iter().position(|comment| comment.id == id);
         place.unwrap_or_else(|| panic!("#{} has no {id:?}", key.number))
     }
@@ -32,8 +32,8 @@ impl State {
 
 #[derive(Clone)]
 pub struct Person {
-    shared: Arc<Shared>,
-    login: String,
+    pub(super) shared: Arc<Shared>,
+    pub(super) login: String,
 }
 
 impl GitHub {
@@ -111,6 +111,38 @@ impl Person {
         })
     }
 
+    /// GitHub has no webhook for it.
+    pub fn reacts(&self, issue: &Issue, id: CommentId, content: &str) {
+        let mut state = self.shared.state();
+        let key = state.thread_key(issue);
+        let place = state.comment_place(key, id);
+        state.react(key, place, &self.login, content);
+    }
+
+    pub fn assigns(&self, issue: &Issue, login: &str) -> Event {
+        self.acts(issue, |state, key| {
+            let account = state.sign_up(login);
+            state.thread_mut(key).assignees.push(account.clone());
+            Some(state.thread_notice(key, "assigned", &self.login).with("assignee", state.user_json(&account)))
+        })
+    }
+
+    pub fn marks_blocked(&self, issue: &Issue, by: &Issue) -> Event {
+        self.acts(issue, |state, key| {
+            let blocker = state.thread_key(by);
+            state.thread_mut(key).blocked_by.push(blocker);
+            Some(state.dependency_notice(key, "blocked_by_added", &self.login, blocker))
+        })
+    }
+
+    pub fn unmarks_blocked(&self, issue: &Issue, by: &Issue) -> Event {
+        self.acts(issue, |state, key| {
+            let blocker = state.thread_key(by);
+            state.thread_mut(key).blocked_by.retain(|other| *other != blocker);
+            Some(state.dependency_notice(key, "blocked_by_removed", &self.login, blocker))
+        })
+    }
+
     pub fn deletes_issue(&self, issue: &Issue) -> Event {
         self.acts(issue, |state, key| {
             let notice = state.thread_notice(key, "deleted", &self.login);
@@ -132,13 +164,17 @@ impl Person {
         })
     }
 
-    fn acts(&self, issue: &Issue, change: impl FnOnce(&mut State, ThreadKey) -> Option<Notice>) -> Event {
+    pub(super) fn acts<N: IntoIterator<Item = Notice>>(
+        &self,
+        issue: &Issue,
+        change: impl FnOnce(&mut State, ThreadKey) -> N,
+    ) -> Event {
         let mut state = self.shared.state();
         let key = state.thread_key(issue);
         self.event(change(&mut state, key))
     }
 
-    fn event(&self, notice: Option<Notice>) -> Event {
-        Event { shared: self.shared.clone(), notice }
+    pub(super) fn event(&self, notices: impl IntoIterator<Item = Notice>) -> Event {
+        Event { shared: self.shared.clone(), notices: notices.into_iter().collect() }
     }
 }

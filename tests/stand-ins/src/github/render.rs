@@ -4,10 +4,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::app;
-use super::state::{Account, GHOST, Label, RepoKey, Role, State, StoredComment, ThreadKey};
+use super::comments::StoredComment;
+use super::pulls::Team;
+use super::state::{Account, GHOST, Label, RepoKey, Role, State, ThreadKey};
 use super::webhooks::Notice;
 
-const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+pub const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 impl State {
     pub fn user_json(&self, account: &Account) -> Value {
@@ -29,11 +31,11 @@ impl State {
         })
     }
 
-    fn author_json(&self, account: &Account) -> Value {
+    pub fn author_json(&self, account: &Account) -> Value {
         if account.login == GHOST { Value::Null } else { self.user_json(account) }
     }
 
-    fn association(&self, repo: RepoKey, account: &Account) -> &'static str {
+    pub fn association(&self, repo: RepoKey, account: &Account) -> &'static str {
         if self.repo(repo).role(account) == Role::None { "NONE" } else { "COLLABORATOR" }
     }
 
@@ -48,6 +50,14 @@ impl State {
     pub fn thread_url(&self, key: ThreadKey) -> String {
         let kind = if self.thread(key).pull.is_some() { "pull" } else { "issues" };
         format!("{}/{kind}/{}", self.web_url(key.repo), key.number)
+    }
+
+    pub fn pull_url(&self, key: ThreadKey) -> String {
+        format!("{}/pulls/{}", self.api_url(key.repo), key.number)
+    }
+
+    pub fn node_id(&self, key: ThreadKey) -> String {
+        format!("{}_kwDO{:x}", if self.thread(key).pull.is_some() { "PR" } else { "I" }, self.thread(key).id)
     }
 
     pub fn repo_json(&self, key: RepoKey) -> Value {
@@ -81,6 +91,7 @@ impl State {
         let thread = self.thread(key);
         let mut issue = json!({
             "id": thread.id,
+            "node_id": self.node_id(key),
             "number": key.number,
             "title": thread.title,
             "body": Some(&thread.body).filter(|body| !body.is_empty()),
@@ -89,6 +100,9 @@ impl State {
             "user": self.author_json(&thread.author),
             "author_association": self.association(key.repo, &thread.author),
             "labels": self.labels_json(key),
+            "assignee": thread.assignees.first().map(|account| self.user_json(account)),
+            "assignees": thread.assignees.iter().map(|account| self.user_json(account)).collect::<Value>(),
+            "repository_url": self.api_url(key.repo),
             "comments": thread.comments.len(),
             "created_at": thread.created_at,
             "updated_at": thread.updated_at,
@@ -96,12 +110,16 @@ impl State {
             "url": format!("{}/issues/{}", self.api_url(key.repo), key.number),
             "html_url": self.thread_url(key),
         });
-        if thread.pull.is_some() {
-            issue["pull_request"] = json!({"html_url": self.thread_url(key)});
+        if let Some(pull) = &thread.pull {
+            let merged_at = pull.merge.as_ref().and(thread.closed_at);
+            issue["pull_request"] =
+                json!({"url": self.pull_url(key), "html_url": self.thread_url(key), "merged_at": merged_at});
+            issue["draft"] = pull.draft.into();
         }
         issue
     }
 
+    /// As lists give it, with no `merged` and no `mergeable`.
     pub fn pull_json(&self, key: ThreadKey) -> Value {
         let repo = self.repo(key.repo);
         let pull = self.pull(key);
@@ -116,10 +134,22 @@ impl State {
         };
         let mut json = self.issue_json(key);
         json.as_object_mut().expect("an object").remove("pull_request");
-        json["url"] = format!("{}/pulls/{}", self.api_url(key.repo), key.number).into();
+        json["url"] = self.pull_url(key).into();
         json["head"] = side(&pull.head, &pull.head_sha);
         json["base"] = side(&pull.base, &pull.base_sha);
-        json["draft"] = pull.draft.into();
+        json["merged_at"] = json!(pull.merge.as_ref().and(self.thread(key).closed_at));
+        json["merge_commit_sha"] = json!(pull.merge.as_ref().map(|merge| &merge.commit));
+        json["requested_reviewers"] = pull.reviewers.iter().map(|login| self.user_json(self.account(login))).collect();
+        json["requested_teams"] = pull.teams.iter().map(Team::json).collect();
+        json
+    }
+
+    pub fn full_pull_json(&self, key: ThreadKey) -> Value {
+        let (mut json, merge) = (self.pull_json(key), self.pull(key).merge.as_ref());
+        json["merged"] = merge.is_some().into();
+        json["merged_by"] = json!(merge.map(|merge| self.user_json(self.account(&merge.by))));
+        (json["mergeable"], json["mergeable_state"]) = (Value::Null, "unknown".into());
+        json["review_comments"] = self.review_comments(key).count().into();
         json
     }
 
@@ -138,8 +168,12 @@ impl State {
     }
 
     pub fn notice(&self, event: &'static str, action: &str, repo: RepoKey, sender: &str) -> Notice {
+        self.plain_notice(event, repo, sender).with("action", action.into())
+    }
+
+    /// For an event that has no actions.
+    pub fn plain_notice(&self, event: &'static str, repo: RepoKey, sender: &str) -> Notice {
         let payload = json!({
-            "action": action,
             "repository": self.repo_json(repo),
             "installation": {"id": self.account(&self.repo(repo).owner).installation_id()},
             "sender": self.user_json(self.account(sender)),
@@ -157,10 +191,20 @@ impl State {
     pub fn thread_notice(&self, key: ThreadKey, action: &str, sender: &str) -> Notice {
         if self.thread(key).pull.is_some() {
             let notice = self.notice("pull_request", action, key.repo, sender);
-            return notice.with("number", key.number.into()).with("pull_request", self.pull_json(key));
+            return notice.with("number", key.number.into()).with("pull_request", self.full_pull_json(key));
         }
         let issue = if action == "closed" { self.issue_json_naming_ghost(key) } else { self.issue_json(key) };
         self.notice("issues", action, key.repo, sender).with("issue", issue)
+    }
+
+    pub fn dependency_notice(&self, key: ThreadKey, action: &str, sender: &str, blocker: ThreadKey) -> Notice {
+        self.notice("issue_dependencies", action, key.repo, sender).with_all(json!({
+            "blocked_issue_id": self.thread(key).id,
+            "blocked_issue": self.issue_json(key),
+            "blocking_issue_id": self.thread(blocker).id,
+            "blocking_issue": self.issue_json(blocker),
+            "blocking_issue_repo": self.repo_json(blocker.repo),
+        }))
     }
 
     pub fn comment_notice(&self, key: ThreadKey, action: &str, sender: &str, comment: &StoredComment) -> Notice {

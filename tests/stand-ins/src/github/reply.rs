@@ -53,6 +53,10 @@ impl Reply {
         Self::error(status, "Moved Permanently").header("location", location)
     }
 
+    pub fn found(location: &str) -> Self {
+        Self::bytes(302, "text/html; charset=utf-8", "").header("location", location)
+    }
+
     /// A 422 that names a field and a code, such as `invalid`.
     pub fn invalid(resource: &str, field: &str, code: &str) -> Self {
         Self::validation_failed(json!({"resource": resource, "field": field, "code": code}))

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::GitHub;
-use super::git::{BareRepo, Ignored};
+use super::git::{self, BareRepo, Ignored};
+use super::pulls::Team;
+use super::pushes::Branches;
 use super::state::{GHOST, Repo, Role};
 
 impl GitHub {
@@ -31,20 +33,15 @@ impl GitHub {
     /// The first commit holds what `git add` would take from `dir`, with modes and symlinks.
     pub fn create_repo_from_dir(&self, repo: &str, default_branch: &str, dir: impl AsRef<Path>) {
         self.create_repo(repo, default_branch, &[]);
-        self.bare(repo).commit(default_branch, None, dir.as_ref(), Ignored::Leave).expect("a first commit");
+        self.bare(repo).commit(default_branch, None, dir.as_ref(), Ignored::Leave, false).expect("a first commit");
     }
 
-    /// A person adds or replaces files. A new branch starts from the default one. Returns the commit's id.
+    /// Adds or replaces files, with no webhook. A new branch starts from the default one. Returns the commit's id.
     pub fn commit(&self, repo: &str, branch: &str, files: &[(&str, &str)]) -> String {
-        let source = tempfile::tempdir().expect("a temporary directory");
-        for (path, content) in files {
-            let path = source.path().join(path);
-            std::fs::create_dir_all(path.parent().expect("a parent")).expect("a directory");
-            std::fs::write(path, content).expect("a file");
-        }
-        let git = self.bare(repo);
-        let parent = git.tip(branch).or_else(|| git.tip(&self.with_repo(repo, |repo| repo.default_branch.clone())));
-        let commit = git.commit(branch, parent.as_deref(), source.path(), Ignored::Take).expect("a commit");
+        let (parent, signed) = self.with_repo(repo, |repo| (repo.start_of(branch), repo.signature_rule.is_some()));
+        let source = git::folder_of(files);
+        let commit =
+            self.bare(repo).commit(branch, parent.as_deref(), source.path(), Ignored::Take, signed).expect("a commit");
         self.follow_quietly(repo);
         commit
     }
@@ -58,6 +55,27 @@ impl GitHub {
     /// Every push is declined as a branch rule would, with `rule` as the reason.
     pub fn refuse_pushes(&self, repo: &str, rule: &str) {
         self.with_repo(repo, |repo| repo.push_rule = Some(rule.to_owned()));
+    }
+
+    /// A push to these branches is declined unless GitHub, or a person in the test, signed its commits.
+    pub fn require_signatures(&self, repo: &str, on: Branches) {
+        self.with_repo(repo, |repo| repo.signature_rule = Some(on));
+    }
+
+    pub fn is_signed(&self, repo: &str, revision: &str) -> bool {
+        let git = self.bare(repo);
+        git.is_signed(&git.resolve(revision).expect("a commit"))
+    }
+
+    /// As for a private repository on a plan without draft pull requests.
+    pub fn disable_drafts(&self, repo: &str) {
+        self.with_repo(repo, |repo| repo.lacks_drafts = true);
+    }
+
+    /// A team with access to the repository, so that it can be asked for a review.
+    pub fn add_team(&self, repo: &str, slug: &str) {
+        let id = self.shared.state().next_id();
+        self.with_repo(repo, |repo| repo.teams.push(Team { id, slug: slug.to_owned() }));
     }
 
     pub fn make_public(&self, repo: &str) {

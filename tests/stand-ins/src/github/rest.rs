@@ -17,16 +17,22 @@ use super::state::State;
 use super::{auth, faults, graphql, webhooks};
 
 const API_VERSION: &str = "2022-11-28";
+const NEVER_WRITTEN: [&str; 4] = ["merge", "merges", "merge-async", "reviews"];
 const ENTERPRISE_PREFIX: &str = "/api/v3";
 
 pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Reply {
     if graphql::is_asked(request) {
-        return faults::around(shared, request, graphql::GRAPHQL, async { graphql::answer(shared, request) }).await;
+        let land = async {
+            let reply = graphql::answer(shared, request);
+            webhooks::send_outbox(shared);
+            reply
+        };
+        return faults::around(shared, request, graphql::GRAPHQL, land).await;
     }
     let found = find_route(&shared.state(), request);
     let Some((route, input)) = found else {
-        let merges = request.uri.path().ends_with("/merge") || request.uri.path().ends_with("/merges");
-        shared.violation(request, if merges { "the App must never merge" } else { "unknown route" });
+        let merges = request.method != "GET" && request.uri.path().split('/').any(|it| NEVER_WRITTEN.contains(&it));
+        shared.violation(request, if merges { "the App must never merge or approve" } else { "unknown route" });
         return shared.log(request, request.uri.path(), Reply::not_found());
     };
     let operation = openapi::rest().operation(route.method, route.template);
@@ -40,6 +46,7 @@ pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Reply {
     let land = async {
         let mut reply = run(&mut shared.state(), request, route, input).unwrap_or_else(|refusal| refusal);
         if let Content::Json(body) = &mut reply.content {
+            shared.state().render_bodies(request.header("accept").unwrap_or_default(), body);
             for problem in operation.finish_reply(reply.status, body) {
                 shared.violation(request, &format!("the stand-in's reply is wrong {problem}"));
             }

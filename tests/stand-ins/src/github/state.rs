@@ -10,10 +10,14 @@ use super::app::{self, Permissions};
 use super::auth::Token;
 use super::changes::{Gone, Standing};
 use super::checks::CheckRun;
+use super::ci::Status;
+use super::comments::StoredComment;
+use super::downloads::{Download, File};
 use super::faults::Intercept;
 use super::git::BareRepo;
 use super::inspect::Call;
-use super::pulls::Pull;
+use super::pulls::{Pull, Team};
+use super::pushes::Branches;
 use super::webhooks::{Attempt, Notice};
 
 /// The login that GitHub shows for a deleted account.
@@ -30,6 +34,13 @@ pub struct State {
     pub tokens: BTreeMap<String, Token>,
     pub personal_tokens: BTreeMap<String, Account>,
     pub webhook_url: Option<String>,
+    /// By event, where it is not as the manifest says.
+    pub subscriptions: BTreeMap<String, bool>,
+    /// Both by URL.
+    pub attachments: BTreeMap<String, File>,
+    pub downloads: BTreeMap<String, Download>,
+    pub lacks_dependencies: bool,
+    pub lacks_signing: bool,
     /// Events that the App's own calls caused, until they are sent.
     pub outbox: Vec<Notice>,
     pub attempts: Vec<Attempt>,
@@ -70,11 +81,11 @@ pub enum Role {
 }
 
 /// A repository's place in [`State::repos`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct RepoKey(pub usize);
 
 /// An issue or a pull request that is known to exist.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct ThreadKey {
     pub repo: RepoKey,
     pub number: u64,
@@ -98,6 +109,12 @@ pub struct Repo {
     pub archived: bool,
     pub gone: BTreeMap<u64, Gone>,
     pub check_runs: Vec<CheckRun>,
+    /// By App and commit.
+    pub suite_ids: BTreeMap<(String, String), u64>,
+    pub statuses: Vec<Status>,
+    pub teams: Vec<Team>,
+    pub signature_rule: Option<Branches>,
+    pub lacks_drafts: bool,
 }
 
 impl Repo {
@@ -136,6 +153,8 @@ pub struct Thread {
     pub pull: Option<Pull>,
     pub body_edited_at: Option<Timestamp>,
     pub locked: bool,
+    pub assignees: Vec<Account>,
+    pub blocked_by: Vec<ThreadKey>,
     /// Its labellings and changes of title, as the API gives them.
     pub events: Vec<Value>,
 }
@@ -148,16 +167,6 @@ impl Thread {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct CommentId(pub u64);
-
-#[derive(Clone)]
-pub struct StoredComment {
-    pub id: CommentId,
-    pub author: Account,
-    pub body: String,
-    pub earlier_bodies: Vec<String>,
-    pub created_at: Timestamp,
-    pub updated_at: Timestamp,
-}
 
 /// GitHub's times are whole seconds.
 pub fn now() -> Timestamp {
@@ -221,9 +230,13 @@ impl State {
 
     /// Counts as an update.
     pub fn thread_mut(&mut self, key: ThreadKey) -> &mut Thread {
-        let thread = self.repo_mut(key.repo).threads.get_mut(&key.number).expect("a key names a thread");
+        let thread = self.thread_mut_quietly(key);
         thread.updated_at = now();
         thread
+    }
+
+    pub fn thread_mut_quietly(&mut self, key: ThreadKey) -> &mut Thread {
+        self.repo_mut(key.repo).threads.get_mut(&key.number).expect("a key names a thread")
     }
 
     pub fn open_thread(&mut self, repo: RepoKey, author: &str, title: &str, body: &str) -> ThreadKey {
@@ -240,6 +253,8 @@ impl State {
             pull: None,
             body_edited_at: None,
             locked: false,
+            assignees: Vec::new(),
+            blocked_by: Vec::new(),
             events: Vec::new(),
         };
         let Repo { threads, gone, .. } = self.repo_mut(repo);
@@ -283,6 +298,7 @@ impl State {
         }
         self.thread_mut(key).closed_at = closed.then(now);
         if !closed && self.thread(key).pull.is_some() {
+            assert!(self.pull(key).merge.is_none(), "a merged pull request cannot be reopened");
             self.catch_up(key);
         }
         Some(self.thread_notice(key, if closed { "closed" } else { "reopened" }, sender))
@@ -309,37 +325,5 @@ impl State {
             self.note_event(key, sender, "renamed", ("rename", json!({"from": change["from"], "to": title})));
         }
         (!changes.is_empty()).then(|| self.thread_notice(key, "edited", sender).with("changes", changes.into()))
-    }
-
-    pub fn add_comment(&mut self, key: ThreadKey, author: &str, body: &str) -> (StoredComment, Notice) {
-        let comment = StoredComment {
-            id: CommentId(self.next_id()),
-            author: self.account(author).clone(),
-            body: body.to_owned(),
-            earlier_bodies: Vec::new(),
-            created_at: now(),
-            updated_at: now(),
-        };
-        self.thread_mut(key).comments.push(comment.clone());
-        let notice = self.comment_notice(key, "created", author, &comment);
-        (comment, notice)
-    }
-
-    /// The thread that holds a comment, and the comment's place in it.
-    pub fn find_comment(&self, repo: RepoKey, id: CommentId) -> Option<(ThreadKey, usize)> {
-        self.repo(repo).threads.iter().find_map(|(&number, thread)| {
-            Some((ThreadKey { repo, number }, thread.comments.iter().position(|comment| comment.id == id)?))
-        })
-    }
-
-    pub fn edit_comment(&mut self, key: ThreadKey, place: usize, sender: &str, body: &str) -> (StoredComment, Notice) {
-        let comment = &mut self.thread_mut(key).comments[place];
-        let earlier = std::mem::replace(&mut comment.body, body.to_owned());
-        let changes = json!({"body": {"from": earlier}});
-        comment.earlier_bodies.push(earlier);
-        comment.updated_at = now();
-        let comment = comment.clone();
-        let notice = self.comment_notice(key, "edited", sender, &comment).with("changes", changes);
-        (comment, notice)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::process::Stdio;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -9,12 +10,12 @@ use tokio::io::AsyncWriteExt;
 
 use super::app::Level;
 use super::caller::Caller;
-use super::faults;
 use super::git::{self, BareRepo};
-use super::lfs;
-use super::reply::Reply;
+use super::pushes::{HEADS, Update};
+use super::reply::{Content, Reply};
 use super::server::{LARGEST_BODY, Request, Shared};
 use super::state::{RepoKey, State};
+use super::{downloads, faults, lfs, webhooks};
 
 /// The `GET` that starts every fetch and push.
 pub const GIT_REFS: &str = "/{owner}/{repo}.git/info/refs";
@@ -27,10 +28,22 @@ const GIT_LFS: &str = "/{owner}/{repo}.git/info/lfs";
 
 const APP_BRANCHES: &str = "refs/heads/agent/";
 const HOOKS: &str = concat!("core.hooksPath=", env!("CARGO_MANIFEST_DIR"), "/src/github/hooks");
+const SETTINGS: [&str; 6] = [
+    "receive.fsckObjects=true",
+    "receive.autoGc=false",
+    "receive.hideRefs=refs/pull",
+    "uploadpack.allowFilter=true",
+    "uploadpack.allowAnySHA1InWant=true",
+    HOOKS,
+];
+const UNSIGNED: &str = "Commits must have verified signatures.";
 const FLUSH: &str = "0000";
 const PUSH_RESULT: &str = "application/x-git-receive-pack-result";
 
-pub async fn answer(shared: &Shared, request: &Request) -> Reply {
+pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Reply {
+    if let Some(reply) = downloads::answer(shared, request).await {
+        return reply;
+    }
     let (name, endpoint) = request.uri.path().trim_start_matches('/').rsplit_once(".git/").unwrap_or_default();
     let (route, level) = match (request.method.as_str(), endpoint, request.uri.query()) {
         ("GET", "info/refs", Some("service=git-upload-pack")) => (GIT_REFS, Level::Read),
@@ -97,17 +110,14 @@ fn identify(state: &State, request: &Request) -> Option<Caller> {
 }
 
 async fn serve(
-    shared: &Shared,
+    shared: &Arc<Shared>,
     request: &Request,
     repo: RepoKey,
     caller: &Caller,
     route: &str,
     endpoint: &str,
 ) -> Result<Reply> {
-    let (bare, rule) = {
-        let state = shared.state();
-        (state.repo(repo).git.clone(), state.repo(repo).push_rule.clone())
-    };
+    let bare = shared.state().repo(repo).git.clone();
     match endpoint.strip_prefix(lfs::OBJECT) {
         Some("batch") => return Ok(lfs::batch(request, &bare.dir)),
         Some(oid) => return Ok(lfs::object(&bare.dir, oid)),
@@ -121,32 +131,59 @@ async fn serve(
     } else {
         &request.body[..]
     };
-    if route == GIT_PUSH {
-        let push = Push::parse(body).context("the push is malformed")?;
-        if let Some(stray) = push.refs.iter().find(|name| caller.is_app() && !name.starts_with(APP_BRANCHES)) {
-            shared.violation(request, &format!("a push to {stray}, outside {APP_BRANCHES}"));
-            return Ok(push.decline("The App may push only to its own branches."));
-        }
-        if let Some(rule) = rule {
-            return Ok(push.decline(&rule));
-        }
+    if route != GIT_PUSH {
+        return backend(&bare, request, endpoint, body, &[]).await;
     }
-    let reply = backend(&bare, request, endpoint, body).await?;
-    if route == GIT_PUSH {
-        shared.state().follow_branches(repo, caller.login());
+    let push = Push::parse(body).context("the push is malformed")?;
+    let mut ruled = push.updates.iter().filter(|it| it.is_branch_or_tag() || it.name.starts_with("refs/pull/"));
+    if let Some(stray) = ruled.clone().find(|it| caller.is_app() && !it.name.starts_with(APP_BRANCHES)) {
+        shared.violation(request, &format!("a push to {}, outside {APP_BRANCHES}", stray.name));
+        return Ok(push.decline("The App may push only to its own branches."));
     }
+    if let Some(rule) = ruled.next().and_then(|_| shared.state().repo(repo).push_rule.clone()) {
+        return Ok(push.decline(&rule));
+    }
+    let needs_signatures =
+        |name: &&str| name.strip_prefix(HEADS).is_some_and(|it| shared.state().repo(repo).needs_signatures(it));
+    let signed_refs =
+        push.updates.iter().map(|it| it.name.as_str()).filter(needs_signatures).collect::<Vec<_>>().join(" ");
+    let for_hook = [
+        ("PUSHER", if caller.is_app() { "app" } else { "person" }),
+        ("SIGNED_REFS", &signed_refs),
+        ("UNSIGNED", UNSIGNED),
+    ];
+    let reply = backend(&bare, request, endpoint, body, &for_hook).await?;
+    let Content::Bytes(report) = &reply.content else { return Ok(reply) };
+    let report = String::from_utf8_lossy(report);
+    if report.contains(UNSIGNED) {
+        return Ok(push.decline(UNSIGNED));
+    }
+    for update in
+        push.updates.iter().filter(|it| it.before != it.after && report.contains(&format!("ok {}\n", it.name)))
+    {
+        landed(&mut shared.state(), repo, caller, update);
+    }
+    webhooks::send_outbox(shared);
     Ok(reply)
+}
+
+fn landed(state: &mut State, repo: RepoKey, caller: &Caller, update: &Update) {
+    if caller.is_app() && update.name.starts_with(HEADS) && update.is_forced(state.repo(repo)) {
+        state.violations.push(format!("the App force-pushed {}, over {}", update.name, update.before));
+    }
+    let notices = state.after_update(repo, update, caller.login());
+    state.outbox.extend(notices);
 }
 
 /// The commands at the head of a push.
 struct Push {
-    refs: Vec<String>,
+    updates: Vec<Update>,
     side_band: bool,
 }
 
 impl Push {
     fn parse(mut body: &[u8]) -> Option<Self> {
-        let mut push = Self { refs: Vec::new(), side_band: false };
+        let mut push = Self { updates: Vec::new(), side_band: false };
         while !body.starts_with(FLUSH.as_bytes()) {
             let length = usize::from_str_radix(str::from_utf8(body.get(..4)?).ok()?, 16).ok()?;
             let line = String::from_utf8_lossy(body.get(4..length)?);
@@ -154,7 +191,8 @@ impl Push {
             let (command, capabilities) = line.split_once('\0').unwrap_or((&line, ""));
             push.side_band |= capabilities.contains("side-band-64k");
             if !command.starts_with("shallow ") {
-                push.refs.push(command.trim_end().splitn(3, ' ').nth(2)?.to_owned());
+                let mut words = command.trim_end().splitn(3, ' ').map(str::to_owned);
+                push.updates.push(Update { before: words.next()?, after: words.next()?, name: words.next()? });
             }
         }
         Some(push)
@@ -162,24 +200,32 @@ impl Push {
 
     fn decline(&self, rule: &str) -> Reply {
         let packet = |line: &str| format!("{:04x}{line}", line.len() + 4);
+        let names: Vec<_> = self.updates.iter().map(|update| update.name.as_str()).collect();
         let declined = |name| packet(&format!("ng {name} push declined due to repository rule violations\n"));
-        let report = packet("unpack ok\n") + &self.refs.iter().map(declined).collect::<String>() + FLUSH;
+        let report = packet("unpack ok\n") + &names.iter().map(declined).collect::<String>() + FLUSH;
         if !self.side_band {
             return Reply::bytes(200, PUSH_RESULT, report);
         }
-        let refs = self.refs.join(", ");
+        let refs = names.join(", ");
         let message = packet(&format!("\x02error: GH013: Repository rule violations found for {refs}.\n\n- {rule}\n"));
         Reply::bytes(200, PUSH_RESULT, message + &packet(&format!("\x01{report}")) + FLUSH)
     }
 }
 
-async fn backend(bare: &BareRepo, request: &Request, endpoint: &str, body: &[u8]) -> Result<Reply> {
+async fn backend(
+    bare: &BareRepo,
+    request: &Request,
+    endpoint: &str,
+    body: &[u8],
+    for_hook: &[(&str, &str)],
+) -> Result<Reply> {
     let mut backend = tokio::process::Command::from(git::command());
-    for setting in ["receive.fsckObjects=true", "receive.autoGc=false", "uploadpack.allowFilter=true", HOOKS] {
+    for setting in SETTINGS {
         backend.args(["-c", setting]);
     }
     backend
         .arg("http-backend")
+        .envs(for_hook.iter().copied())
         .env("GIT_PROJECT_ROOT", &bare.dir)
         .env("GIT_HTTP_EXPORT_ALL", "1")
         .env("GIT_PROTOCOL", request.header("git-protocol").unwrap_or_default())

@@ -34,12 +34,23 @@ impl Notice {
         self
     }
 
+    pub fn with_all(mut self, mut fields: Value) -> Self {
+        self.payload.as_object_mut().expect("an object").append(fields.as_object_mut().expect("an object"));
+        self
+    }
+
     fn is_wanted(&self, shared: &Shared) -> bool {
-        shared.state().webhook_url.is_some() && app::manifest().default_events.iter().any(|event| event == self.event)
+        let state = shared.state();
+        state.webhook_url.is_some() && state.events().iter().any(|event| *event == self.event)
     }
 
     fn into_delivery(mut self, shared: &Arc<Shared>) -> Delivery {
-        let name = format!("{}-{}", self.event, self.payload["action"].as_str().unwrap_or_default()).replace('_', "-");
+        let name = [self.event]
+            .into_iter()
+            .chain(self.payload["action"].as_str())
+            .collect::<Vec<_>>()
+            .join("-")
+            .replace('_', "-");
         let operation = openapi::webhooks().operation("POST", &name);
         let schema = operation.body.as_ref().expect("a webhook has a payload");
         schema.complete(&mut self.payload);
@@ -64,20 +75,29 @@ pub fn send_outbox(shared: &Arc<Shared>) {
     });
 }
 
-/// The webhook for something that a person has just done.
+/// The webhooks for something that a person has just done. The main one comes first.
 ///
-/// Awaiting it sends it and gives the status. That is `None` if nothing changed, the App does not subscribe to
-/// the event, no URL is set, or nobody answered.
+/// Awaiting it sends those to which the App subscribes, and gives the first one's status. That is `None` if nothing
+/// changed, the App subscribes to none, no URL is set, or nobody answered.
 #[must_use = "the state has changed, but no webhook is sent until this is awaited"]
 pub struct Event {
     pub(super) shared: Arc<Shared>,
-    pub(super) notice: Option<Notice>,
+    pub(super) notices: Vec<Notice>,
 }
 
 impl Event {
-    /// Keeps the webhook back, for the test to send later, twice, altered or never.
+    /// Keeps the main webhook back, for the test to send later, twice, altered or never. The others are lost.
     pub fn withheld(self) -> Delivery {
-        self.notice.expect("the action changed nothing, so it has no webhook").into_delivery(&self.shared)
+        self.notices
+            .into_iter()
+            .next()
+            .expect("the action changed nothing, so it has no webhook")
+            .into_delivery(&self.shared)
+    }
+
+    /// Keeps them all back, whether or not the App subscribes to them.
+    pub fn all_withheld(self) -> Vec<Delivery> {
+        self.notices.into_iter().map(|notice| notice.into_delivery(&self.shared)).collect()
     }
 }
 
@@ -86,8 +106,14 @@ impl IntoFuture for Event {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Self { shared, notice } = self;
-        Box::pin(async move { notice.filter(|notice| notice.is_wanted(&shared))?.into_delivery(&shared).send().await })
+        let Self { shared, notices } = self;
+        Box::pin(async move {
+            let mut statuses = Vec::new();
+            for notice in notices.into_iter().filter(|notice| notice.is_wanted(&shared)) {
+                statuses.push(notice.into_delivery(&shared).send().await);
+            }
+            *statuses.first()?
+        })
     }
 }
 
@@ -101,6 +127,10 @@ pub struct Creation<T> {
 impl<T> Creation<T> {
     pub fn withheld(self) -> (T, Delivery) {
         (self.created, self.event.withheld())
+    }
+
+    pub fn all_withheld(self) -> (T, Vec<Delivery>) {
+        (self.created, self.event.all_withheld())
     }
 }
 
@@ -159,6 +189,10 @@ impl Delivery {
 
     pub fn guid(&self) -> &str {
         &self.guid
+    }
+
+    pub fn event(&self) -> &str {
+        &self.event
     }
 
     pub fn payload(&self) -> Value {

@@ -20,7 +20,7 @@ pub fn get_app(state: &mut State, _: &Input) -> Outcome {
         "owner": state.user_json(state.account(app::OWNER)),
         "html_url": format!("{}/apps/{}", state.urls.web, app::SLUG),
         "permissions": app::manifest().default_permissions,
-        "events": app::manifest().default_events,
+        "events": state.events(),
     });
     Ok(Reply::json(200, app))
 }

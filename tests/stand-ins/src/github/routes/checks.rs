@@ -14,9 +14,9 @@ const LONGEST_OUTPUT_BYTES: usize = 65_535;
 
 pub fn create(state: &mut State, input: &Input) -> Outcome {
     let field = |name| input.body[name].as_str().unwrap_or_default();
-    let sha = state.repo(input.repo()).git.resolve(field("head_sha")).filter(|sha| sha == field("head_sha"));
+    let sha = Some(field("head_sha")).filter(|sha| state.repo(input.repo()).git.holds("commit", sha));
     let sha = sha.ok_or_else(|| no_commit(field("head_sha")))?;
-    let run = state.new_check_run(input.repo(), SLUG, &sha, field("name"));
+    let run = state.new_check_run(input.repo(), SLUG, sha, field("name"));
     Ok(Reply::json(201, save(state, input, run)?))
 }
 

@@ -1,10 +1,8 @@
-//! Issues, their comments and their labels.
+//! Issues, their blockers and their labels.
 
-use jiff::Timestamp;
-
-use super::{Input, LONGEST_BODY, Outcome};
+use super::{Input, Outcome};
 use crate::github::reply::Reply;
-use crate::github::state::{CommentId, Role, State, ThreadKey};
+use crate::github::state::{Role, State, Thread, ThreadKey};
 
 const LONGEST_LABEL: usize = 50;
 
@@ -19,71 +17,47 @@ pub fn list(state: &mut State, input: &Input) -> Outcome {
     let mut found: Vec<_> = (state.repo(repo).threads.iter())
         .filter(|(_, thread)| wanted_state == "all" || wanted_state == thread.state())
         .filter(|(_, thread)| names.iter().all(|name| thread.labels.iter().any(|label| label.is(name))))
+        .filter(|(_, thread)| input.query("assignee").is_none_or(|wanted| is_assigned(thread, wanted)))
+        .filter(|(_, thread)| input.query("creator").is_none_or(|it| thread.author.login.eq_ignore_ascii_case(it)))
+        .filter(|(_, thread)| thread.updated_at >= input.since())
         .map(|(&number, _)| ThreadKey { repo, number })
         .collect();
+    match input.query("sort") {
+        Some("updated") => found.sort_by_key(|key| state.thread(*key).updated_at),
+        Some("comments") => found.sort_by_key(|key| state.thread(*key).comments.len()),
+        _ => {}
+    }
     if input.query("direction") != Some("asc") {
         found.reverse();
     }
     Ok(input.page(state, &found, |key| state.issue_json(*key)))
 }
 
+fn is_assigned(thread: &Thread, wanted: &str) -> bool {
+    match wanted {
+        "none" => thread.assignees.is_empty(),
+        "*" => !thread.assignees.is_empty(),
+        login => thread.assignees.iter().any(|account| account.login.eq_ignore_ascii_case(login)),
+    }
+}
+
+/// Closed ones too, and those of other repositories that the caller sees.
+pub fn blockers(state: &mut State, input: &Input) -> Outcome {
+    if state.lacks_dependencies {
+        return Err(Reply::not_found());
+    }
+    let mut blockers = state.thread(input.thread(state, "issue_number")?).blocked_by.clone();
+    blockers.retain(|key| state.sees(&input.caller, key.repo) && state.find_thread(key.repo, key.number).is_some());
+    Ok(input.page(state, &blockers, |key| {
+        let mut issue = state.issue_json(*key);
+        issue["repository"] = state.repo_json(key.repo);
+        issue
+    }))
+}
+
 pub fn events(state: &mut State, input: &Input) -> Outcome {
     let key = input.thread(state, "issue_number")?;
     Ok(input.page(state, &state.thread(key).events, Clone::clone))
-}
-
-pub fn comments(state: &mut State, input: &Input) -> Outcome {
-    let key = input.thread(state, "issue_number")?;
-    let since = input.query("since").and_then(|since| since.parse().ok()).unwrap_or(Timestamp::MIN);
-    let comments: Vec<_> = state.thread(key).comments.iter().filter(|comment| comment.updated_at >= since).collect();
-    Ok(input.page(state, &comments, |comment| state.comment_json(key, comment)))
-}
-
-pub fn comment(state: &mut State, input: &Input) -> Outcome {
-    let key = input.thread(state, "issue_number")?;
-    check_unlocked(state, key)?;
-    let (comment, notice) = state.add_comment(key, input.sender(), comment_body(input)?);
-    state.outbox.push(notice);
-    Ok(Reply::json(201, state.comment_json(key, &comment)))
-}
-
-pub fn edit_comment(state: &mut State, input: &Input) -> Outcome {
-    let id = CommentId(input.number("comment_id")?);
-    let (key, place) = state.find_comment(input.repo(), id).ok_or_else(Reply::not_found)?;
-    input.needs_to_own(state, &state.thread(key).comments[place].author.login)?;
-    check_unlocked(state, key)?;
-    let (comment, notice) = state.edit_comment(key, place, input.sender(), comment_body(input)?);
-    state.outbox.push(notice);
-    // GitHub allows it, but only a forged marker would lead the App there.
-    if comment.author.login != input.sender() {
-        state.violations.push(format!("the App edited a comment by {}", comment.author.login));
-    }
-    Ok(Reply::json(200, state.comment_json(key, &comment)))
-}
-
-pub fn delete_comment(state: &mut State, input: &Input) -> Outcome {
-    let id = CommentId(input.number("comment_id")?);
-    let (key, place) = state.find_comment(input.repo(), id).ok_or_else(Reply::not_found)?;
-    input.needs_to_own(state, &state.thread(key).comments[place].author.login)?;
-    let comment = state.thread_mut(key).comments.remove(place);
-    state.outbox.push(state.comment_notice(key, "deleted", input.sender(), &comment));
-    if comment.author.login != input.sender() {
-        state.violations.push(format!("the App deleted a comment by {}", comment.author.login));
-    }
-    Ok(Reply::bytes(204, "text/plain", ""))
-}
-
-fn check_unlocked(state: &State, key: ThreadKey) -> Result<(), Reply> {
-    if state.thread(key).locked {
-        return Err(Reply::error(403, "Unable to create comment because issue is locked."));
-    }
-    Ok(())
-}
-
-fn comment_body(input: &Input) -> Result<&str, Reply> {
-    let body = input.limited("IssueComment", "body", LONGEST_BODY)?;
-    body.filter(|body| !body.trim().is_empty())
-        .ok_or_else(|| Reply::unprocessable("IssueComment", "body cannot be blank"))
 }
 
 pub fn add_labels(state: &mut State, input: &Input) -> Outcome {

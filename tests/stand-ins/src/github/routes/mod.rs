@@ -2,13 +2,18 @@
 
 mod apps;
 mod checks;
+mod ci;
+mod comments;
+mod commits;
 mod deliveries;
 mod issues;
 mod pulls;
 mod repos;
+mod reviews;
 
 use std::collections::{BTreeMap, HashMap};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::app::Level::{self, Read, Write};
@@ -22,7 +27,7 @@ const LONGEST_BODY: usize = 65_536;
 const DEFAULT_PAGE: usize = 30;
 const LARGEST_PAGE: usize = 100;
 
-/// Templates are spelled as in GitHub's OpenAPI description, which is looked up by them.
+/// Templates are spelled as in GitHub's OpenAPI description, which is looked up by them. The first match counts.
 #[rustfmt::skip]
 pub const ROUTES: &[Route] = &[
     route("GET", "/app", App, apps::get_app),
@@ -37,23 +42,39 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/repos/{owner}/{repo}", Repo("metadata", Read), repos::get),
     route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission", Repo("metadata", Read), repos::permission),
     route("GET", "/repos/{owner}/{repo}/issues", Repo("issues", Read), issues::list),
+    route("GET", "/repos/{owner}/{repo}/issues/comments", Repo("issues", Read), comments::list_of_repo),
+    route("GET", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Read), comments::get),
+    route("GET", "/repos/{owner}/{repo}/issues/comments/{comment_id}/reactions", Repo("issues", Read), comments::reactions),
+    route("POST", "/repos/{owner}/{repo}/issues/comments/{comment_id}/reactions", Repo("issues", Write), comments::react),
+    route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/dependencies/blocked_by", Repo("issues", Read), issues::blockers),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/events", Repo("issues", Read), issues::events),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}", Repo("issues", Read), issues::get),
-    route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Read), issues::comments),
-    route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Write), issues::comment),
-    route("PATCH", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Write), issues::edit_comment),
-    route("DELETE", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Write), issues::delete_comment),
+    route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Read), comments::list),
+    route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Write), comments::create),
+    route("PATCH", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Write), comments::edit),
+    route("DELETE", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Write), comments::delete),
     route("POST", "/repos/{owner}/{repo}/issues/{issue_number}/labels", Repo("issues", Write), issues::add_labels),
     route("DELETE", "/repos/{owner}/{repo}/issues/{issue_number}/labels/{name}", Repo("issues", Write), issues::remove_label),
     route("GET", "/repos/{owner}/{repo}/pulls", Repo("pull_requests", Read), pulls::list),
     route("POST", "/repos/{owner}/{repo}/pulls", Repo("pull_requests", Write), pulls::create),
     route("PATCH", "/repos/{owner}/{repo}/pulls/{pull_number}", Repo("pull_requests", Write), pulls::update),
     route("GET", "/repos/{owner}/{repo}/pulls/{pull_number}", Repo("pull_requests", Read), pulls::get),
+    route("POST", "/repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers", Repo("pull_requests", Write), reviews::request),
+    route("GET", "/repos/{owner}/{repo}/pulls/{pull_number}/reviews", Repo("pull_requests", Read), reviews::list),
+    route("GET", "/repos/{owner}/{repo}/pulls/{pull_number}/reviews/{review_id}", Repo("pull_requests", Read), reviews::get),
+    route("GET", "/repos/{owner}/{repo}/pulls/{pull_number}/reviews/{review_id}/comments", Repo("pull_requests", Read), reviews::comments_of_review),
+    route("GET", "/repos/{owner}/{repo}/pulls/{pull_number}/comments", Repo("pull_requests", Read), reviews::comments),
+    route("POST", "/repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies", Repo("pull_requests", Write), reviews::reply),
     route("POST", "/repos/{owner}/{repo}/check-runs", Repo("checks", Write), checks::create),
     route("PATCH", "/repos/{owner}/{repo}/check-runs/{check_run_id}", Repo("checks", Write), checks::update),
     route("GET", "/repos/{owner}/{repo}/check-runs/{check_run_id}", Repo("checks", Read), checks::get),
     route("GET", "/repos/{owner}/{repo}/check-runs/{check_run_id}/annotations", Repo("checks", Read), checks::annotations),
     route("GET", "/repos/{owner}/{repo}/commits/{ref}/check-runs", Repo("checks", Read), checks::list),
+    route("GET", "/repos/{owner}/{repo}/commits/{ref}/status", Repo("statuses", Read), ci::combined_status),
+    route("GET", "/repos/{owner}/{repo}/actions/jobs/{job_id}/logs", Repo("actions", Read), ci::job_logs),
+    route("GET", "/repos/{owner}/{repo}/rules/branches/{branch}", Repo("metadata", Read), commits::rules),
+    route("POST", "/repos/{owner}/{repo}/git/commits", Repo("contents", Write), commits::create),
+    route("GET", "/repos/{owner}/{repo}/git/commits/{commit_sha}", Repo("contents", Read), commits::get),
 ];
 
 type Outcome = Result<Reply, Reply>;
@@ -106,6 +127,10 @@ impl Input {
 
     fn query(&self, name: &str) -> Option<&str> {
         self.query.get(name).map(String::as_str)
+    }
+
+    fn since(&self) -> Timestamp {
+        self.query("since").and_then(|since| since.parse().ok()).unwrap_or(Timestamp::MIN)
     }
 
     fn repo(&self) -> RepoKey {

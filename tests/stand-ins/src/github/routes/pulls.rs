@@ -2,7 +2,7 @@
 
 use super::{Input, LONGEST_BODY, Outcome};
 use crate::github::app::Level;
-use crate::github::pulls::Pull;
+use crate::github::pulls::{NO_DRAFTS, Pull};
 use crate::github::reply::Reply;
 use crate::github::state::{RepoKey, State};
 
@@ -31,7 +31,12 @@ pub fn list(state: &mut State, input: &Input) -> Outcome {
 }
 
 pub fn get(state: &mut State, input: &Input) -> Outcome {
-    Ok(Reply::json(200, state.pull_json(input.pull(state)?)))
+    let key = input.pull(state)?;
+    let mut json = state.full_pull_json(key);
+    if let Some(found) = state.ask_mergeable(key) {
+        (json["mergeable"], json["mergeable_state"]) = ((found != "dirty").into(), found.into());
+    }
+    Ok(Reply::json(200, json))
 }
 
 pub fn create(state: &mut State, input: &Input) -> Outcome {
@@ -53,10 +58,13 @@ pub fn create(state: &mut State, input: &Input) -> Outcome {
         ..Pull::default()
     };
     check_can_open(state, repo, &pull)?;
+    if pull.draft && state.repo(repo).lacks_drafts {
+        return Err(Reply::error(422, NO_DRAFTS));
+    }
 
     let (key, notice) = state.open_pull(repo, input.sender(), title, body, pull);
     state.outbox.push(notice);
-    Ok(Reply::json(201, state.pull_json(key)))
+    Ok(Reply::json(201, state.full_pull_json(key)))
 }
 
 pub fn update(state: &mut State, input: &Input) -> Outcome {
@@ -71,16 +79,22 @@ pub fn update(state: &mut State, input: &Input) -> Outcome {
         pull.base = base.to_owned();
     }
     if reopens || new_base.is_some() {
+        if pull.merge.is_some() {
+            return Err(Reply::unprocessable(RESOURCE, "The pull request has already been merged."));
+        }
         check_can_open(state, key.repo, &pull)?;
     }
 
     state.thread_mut(key).pull = Some(pull);
+    if new_base.is_some() {
+        state.catch_up(key);
+    }
     let notices = [
         state.edit_thread(key, input.sender(), title, body),
         closed.and_then(|it| state.set_closed(key, input.sender(), it)),
     ];
     state.outbox.extend(notices.into_iter().flatten());
-    Ok(Reply::json(200, state.pull_json(key)))
+    Ok(Reply::json(200, state.full_pull_json(key)))
 }
 
 fn title(input: &Input) -> Result<Option<&str>, Reply> {

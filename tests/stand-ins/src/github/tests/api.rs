@@ -125,6 +125,16 @@ async fn a_call_that_the_app_should_never_make_is_a_violation() {
     for (method, path, body, problem) in [
         ("GET", "/repos/acme/shop/hooks", Value::Null, "unknown route"),
         ("PUT", "/repos/acme/shop/pulls/2/merge", Value::Null, "never merge"),
+        ("POST", "/repos/acme/shop/pulls/2/reviews", json!({"event": "APPROVE"}), "never merge or approve"),
+        (
+            "POST",
+            "/graphql",
+            json!({"query": "mutation { enablePullRequestAutoMerge(input: {}) { x } }"}),
+            "never merge",
+        ),
+        ("POST", "/graphql", json!({"query": "{ viewer { login } }"}), "unknown field viewer"),
+        ("POST", "/graphql", json!({"query": "{ repository(owner: $owner) { id } }"}), "$owner"),
+        ("POST", "/graphql", json!({"query": "query Open { repository("}), "cannot be read"),
         ("GET", "/repos/acme/shop/issues/one", Value::Null, "issue_number"),
         ("GET", "/repos/acme/shop/pulls?state=merged", Value::Null, "state"),
         ("GET", "/repos/acme/shop/pulls?perpage=1", Value::Null, "unknown query parameter"),

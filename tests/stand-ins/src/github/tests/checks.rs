@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{SHOP, installation, open_pull, shop};
+use super::{CLIENT, SHOP, each, heard, installation, listen, names, open_pull, shop};
 
 const RUNS: &str = "/repos/acme/shop/check-runs";
 
@@ -14,6 +14,7 @@ fn output(summary: &str, annotations: usize) -> Value {
 async fn a_check_run_gathers_annotations_and_a_newer_one_hides_it() {
     let (github, _, client) = shop().await;
     let sha = open_pull(&github, &client).await.head_sha;
+    listen(&github, &["check_run", "check_suite"]).await;
     let run = json!({"name": "receipt", "head_sha": sha, "external_id": "b1", "output": output("First", 50)});
     let id = client.post(RUNS, run.clone()).await.json["id"].clone();
 
@@ -23,6 +24,8 @@ async fn a_check_run_gathers_annotations_and_a_newer_one_hides_it() {
     let [stored] = &github.bot_check_runs(SHOP)[..] else { panic!("not one run") };
     assert_eq!((&*stored.summary, &*stored.external_id, stored.annotations.len()), ("Second", "b1", 52));
     assert_eq!(client.get(&format!("{RUNS}/{id}/annotations?page=2")).await.json.as_array().unwrap().len(), 22);
+
+    assert_eq!((heard(&github, "check_run.completed").await, heard(&github, "check_suite.completed").await), (1, 1));
 
     client.post(RUNS, run).await;
     for (query, count) in [("", 1), ("filter=all", 2), ("check_name=receipt&app_id=4242", 1), ("check_name=ci", 0)] {
@@ -48,4 +51,40 @@ async fn a_check_run_needs_a_commit_the_permission_and_an_output_within_the_limi
     let reader = installation(&github, json!({"permissions": {"checks": "read"}})).await;
     assert_eq!(reader.post(RUNS, run(&sha, output("", 0))).await.status, 403);
     assert_eq!(github.check_runs(SHOP), []);
+}
+
+#[tokio::test]
+async fn a_failed_job_has_a_log_and_a_suite_ends_with_its_last_job() {
+    let (github, _, client) = shop().await;
+    open_pull(&github, &client).await;
+    let (test, lint) = (github.ci(SHOP, "agent/1", "test"), github.ci(SHOP, "agent/1", "lint"));
+    assert_eq!(names(&lint.starts().all_withheld()), ["check_run.created"]);
+
+    assert_eq!(names(&test.fails("one\ntwo", &[("slug.rs", 2, "Wrong")]).all_withheld()), ["check_run.completed"]);
+    assert_eq!(lint.passes().all_withheld()[1].payload()["check_suite"]["conclusion"], "failure");
+    assert_eq!(test.passes().all_withheld()[1].payload()["check_suite"]["conclusion"], "success");
+
+    let [_, failed, _] = &github.check_runs(SHOP)[..] else { panic!("not three runs") };
+    let annotations = client.get(&format!("{RUNS}/{}/annotations", failed.id)).await.json;
+    assert_eq!(each(&annotations, "path"), json!(["slug.rs", ".github"]));
+    let moved = client.get(&format!("/repos/acme/shop/actions/jobs/{}/logs", failed.id)).await;
+    let fetch = || CLIENT.get(moved.headers["location"].to_str().unwrap());
+    let log = fetch().send().await.unwrap().text().await.unwrap();
+    assert!(moved.status == 302 && log.lines().nth(1).unwrap().ends_with(".0000001Z two"), "{log}");
+    fetch().bearer_auth(&client.token).send().await.unwrap();
+    assert!(github.take_violations()[0].contains("a token was sent"));
+}
+
+#[tokio::test]
+async fn the_combined_status_takes_the_last_of_each_context() {
+    let (github, _, client) = shop().await;
+    let combined = async || client.get("/repos/acme/shop/commits/main/status").await.json["state"].clone();
+    assert_eq!(combined().await, "pending");
+
+    for (context, outcome, expected) in
+        [("a", "error", "failure"), ("b", "success", "failure"), ("a", "success", "success")]
+    {
+        github.ci(SHOP, "main", context).by("other-ci").reports(outcome, "Done").withheld();
+        assert_eq!(combined().await, expected);
+    }
 }

@@ -4,7 +4,11 @@ mod api;
 mod auth;
 mod checks;
 mod faults;
+mod issues;
 mod people;
+mod pulls;
+mod reviews;
+mod signing;
 mod transport;
 mod webhooks;
 
@@ -13,7 +17,7 @@ use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use super::webhooks::CLIENT;
-use super::{GitHub, Issue, Level, PullRequest};
+use super::{Delivery, GitHub, Issue, Level, PullRequest};
 
 const SHOP: &str = "acme/shop";
 const COMMENTS: &str = "/repos/acme/shop/issues/1/comments";
@@ -60,6 +64,31 @@ async fn installation(github: &GitHub, narrowing: Value) -> Client {
     Client { root: github.api_url(), token: minted.json["token"].as_str().unwrap().to_owned() }
 }
 
+/// Each as `event.action`, or as the event alone.
+fn names(deliveries: &[Delivery]) -> Vec<String> {
+    deliveries.iter().map(|it| name(it.event(), &it.payload())).collect()
+}
+
+fn name(event: &str, payload: &Value) -> String {
+    payload["action"].as_str().map_or(event.to_owned(), |action| format!("{event}.{action}"))
+}
+
+/// Subscribes to these events, so that the ones which the App causes are checked and sent.
+async fn listen(github: &GitHub, events: &[&str]) {
+    webhooks::receive(github).await;
+    events.iter().for_each(|event| github.set_subscribed(event, true));
+}
+
+async fn heard(github: &GitHub, wanted: &str) -> usize {
+    github.settle().await;
+    github.attempts().iter().filter(|it| name(&it.event, &it.payload) == wanted).count()
+}
+
+/// One field of each item in a list.
+fn each(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+}
+
 #[derive(Clone)]
 struct Client {
     root: String,
@@ -88,7 +117,7 @@ impl Client {
         Answer {
             status: answer.status().as_u16(),
             headers: answer.headers().clone(),
-            json: answer.json().await.unwrap(),
+            json: answer.json().await.unwrap_or_default(),
         }
     }
 }

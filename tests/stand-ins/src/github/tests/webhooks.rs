@@ -8,10 +8,10 @@ use super::{LABELS, PULLS, SHOP, shop};
 use crate::github::GitHub;
 use crate::github::webhooks::{Notice, sign};
 
-type Received = Arc<Mutex<Vec<(HeaderMap, Bytes)>>>;
+pub type Received = Arc<Mutex<Vec<(HeaderMap, Bytes)>>>;
 
 /// A receiver that answers 202 to a good signature and 401 to any other.
-async fn receive(github: &GitHub) -> Received {
+pub async fn receive(github: &GitHub) -> Received {
     let received = Received::default();
     let (kept, secret) = (received.clone(), github.webhook_secret().to_owned());
     let webhook = move |headers: HeaderMap, body: Bytes| async move {
@@ -58,8 +58,8 @@ async fn an_event_outside_the_manifest_is_not_sent() {
     let (github, ..) = shop().await;
     let received = receive(&github).await;
 
-    let notice = Some(Notice { event: "star", payload: json!({"action": "created"}) });
-    assert_eq!(crate::github::Event { shared: github.shared.clone(), notice }.await, None);
+    let notices = vec![Notice { event: "star", payload: json!({"action": "created"}) }];
+    assert_eq!(crate::github::Event { shared: github.shared.clone(), notices }.await, None);
 
     assert!(received.lock().unwrap().is_empty());
 }
@@ -97,6 +97,7 @@ async fn every_action_has_a_payload_that_fits_its_schema() {
             for event in [
                 person.edits_body(thread, &format!("Edited for #{}", issue.number)),
                 person.labels(thread, "bug"),
+                person.assigns(thread, "maintainer"),
                 person.edits_comment(thread, comment, "Edited"),
                 person.deletes_comment(thread, comment),
                 person.closes(thread),
@@ -114,7 +115,7 @@ async fn every_action_has_a_payload_that_fits_its_schema() {
 async fn a_payload_that_breaks_its_schema_is_a_violation() {
     let (github, issue, _) = shop().await;
     let mut event = github.user("maintainer").labels(&issue, "bug");
-    event.notice = event.notice.map(|notice| notice.with("label", json!({"name": 1})));
+    event.notices[0].payload["label"] = json!({"name": 1});
 
     event.withheld();
 
