@@ -6,6 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 missing_packages=()
 missing_components=()
 missing_npm=()
+missing_tools=()
 
 say() { printf '%s\n' "$@" >&2; }
 has() { command -v "$1" > /dev/null; }
@@ -46,6 +47,12 @@ want_component() { (cd "$root" && cargo "$2" --version) > /dev/null 2>&1 || miss
 # want_npm DIR WHAT [--omit=dev]: the packages of DIR's lockfile.
 want_npm() { npm_in_step "$1" "${3:-}" || missing_npm+=("$1|$2|${3:-}"); }
 
+# The tests' programs. Checkouts that share tests/tools/node_modules by a link share these too.
+tools_dir() { readlink -m "$root/tests/tools/node_modules/../../../target/tools"; }
+
+# want_tool cargo|pip NAME VERSION: a program for the tests, which gets a link in the tools' bin folder.
+want_tool() { [[ $(tools_dir)/bin/$2 -ef $(tools_dir)/$2-$3/bin/$2 ]] || missing_tools+=("$*"); }
+
 npm_in_step() { has node && node "$root/deploy/in-step.js" "$root/$1" "$2"; }
 
 can_compile_c() { has cc && cc -E - <<< '#include <stdio.h>'; }
@@ -60,14 +67,18 @@ want_service_packages() {
 }
 
 install_missing() {
-  ((${#missing_packages[@]} + ${#missing_components[@]} + ${#missing_npm[@]})) || return 0
-  local entry dir what omit
+  ((${#missing_packages[@]} + ${#missing_components[@]} + ${#missing_npm[@]} + ${#missing_tools[@]})) || return 0
+  local entry dir what omit installer name version
   say "These are missing, and will be installed:"
   ((${#missing_packages[@]} == 0)) || say "  with apt-get: ${missing_packages[*]}"
   ((${#missing_components[@]} == 0)) || say "  with rustup: ${missing_components[*]}"
   for entry in "${missing_npm[@]}"; do
     IFS='|' read -r dir what omit <<< "$entry"
     say "  with npm, into $dir/node_modules: $what"
+  done
+  for entry in "${missing_tools[@]}"; do
+    read -r installer name version <<< "$entry"
+    say "  with $installer, into target/tools: $name $version"
   done
 
   ((${#missing_packages[@]} == 0)) || apt_install "${missing_packages[@]}"
@@ -79,7 +90,25 @@ install_missing() {
     IFS='|' read -r dir what omit <<< "$entry"
     npm_install "$dir" "$omit"
   done
+  for entry in "${missing_tools[@]}"; do
+    read -r installer name version <<< "$entry"
+    tool_install "$installer" "$name" "$version"
+  done
 }
+
+tool_install() {
+  local place
+  place=$(tools_dir)/$2-$3
+  case $1 in
+    # A debug build is ready in a fraction of the time, and is quick enough.
+    cargo) CARGO_PROFILE_DEV_DEBUG=false cargo install --locked --debug --root "$place" "$2@$3" ;;
+    pip) python3 -m venv "$place" && "$place/bin/pip" install --quiet --disable-pip-version-check "$2==$3" ;;
+  esac >&2 || fail "$1 could not install $2 $3."
+  link_tool "$place/bin/$2"
+}
+
+# The link comes last, so that an install which was cut off is made again.
+link_tool() { mkdir -p "$(tools_dir)/bin" && ln -sf "$1" "$(tools_dir)/bin/"; }
 
 apt_install() {
   has apt-get || fail "there is no apt-get. Install what your system calls $*, and run this again."

@@ -4,6 +4,7 @@ mod attachments;
 mod changes;
 mod command;
 mod commits;
+mod hunks;
 pub mod local;
 mod mirror;
 mod packs;

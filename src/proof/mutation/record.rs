@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tally::Tally;
 use crate::build::TreeId;
+
+const MAX_SURVIVORS: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct MutationRecord {
@@ -33,7 +36,7 @@ pub enum Extent {
 }
 
 /// A wrong version of the code that the tests let through.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Survivor {
     /// From the repository's root.
     pub path: String,
@@ -42,6 +45,18 @@ pub struct Survivor {
 }
 
 impl MutationRecord {
+    /// The runs of one tool, in several projects of the repository, become one.
+    pub fn new(tree: TreeId, all: impl IntoIterator<Item = ToolRun>) -> Self {
+        let mut runs: Vec<ToolRun> = Vec::new();
+        for run in all {
+            match runs.iter_mut().find(|earlier| earlier.tool == run.tool) {
+                Some(earlier) => earlier.absorb(run),
+                None => runs.push(run),
+            }
+        }
+        Self { tree, runs }
+    }
+
     pub fn survivors(&self) -> impl Iterator<Item = &Survivor> {
         self.runs.iter().flat_map(|run| &run.survivors)
     }
@@ -53,8 +68,33 @@ impl MutationRecord {
 }
 
 impl ToolRun {
+    pub(super) fn new(tool: &str, extent: Extent, tally: Tally, millis: u64) -> Self {
+        let Tally { caught, mut survivors, .. } = tally;
+        let survived = u32::try_from(survivors.len()).unwrap_or(u32::MAX);
+        // Tools try mutants in any order.
+        survivors.sort();
+        survivors.truncate(MAX_SURVIVORS);
+        Self { tool: tool.into(), extent, caught, survived, survivors, millis }
+    }
+
     /// A run that tried no mutant.
     pub fn empty(tool: &str, extent: Extent) -> Self {
-        Self { tool: tool.into(), extent, caught: 0, survived: 0, survivors: Vec::new(), millis: 0 }
+        Self::new(tool, extent, Tally::default(), 0)
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.caught += other.caught;
+        self.survived += other.survived;
+        self.millis += other.millis;
+        self.survivors.extend(other.survivors);
+        self.survivors.truncate(MAX_SURVIVORS);
+        self.extent = match (std::mem::replace(&mut self.extent, Extent::Whole), other.extent) {
+            (Extent::CutShort { untried: one }, Extent::CutShort { untried: other }) => {
+                Extent::CutShort { untried: one.zip(other).map(|(one, other)| one.saturating_add(other)) }
+            }
+            (worst @ Extent::Failed { .. }, _) | (_, worst @ Extent::Failed { .. }) => worst,
+            (worst @ Extent::Missing { .. }, _) | (_, worst @ Extent::Missing { .. }) => worst,
+            (Extent::Whole, worst) | (worst, Extent::Whole) => worst,
+        };
     }
 }

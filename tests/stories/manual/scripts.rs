@@ -20,7 +20,7 @@ const COPIED: [&str; 7] = [
     "tests/run",
     "tests/tools/package-lock.json",
 ];
-const REAL: [&str; 10] = ["bash", "cat", "cp", "dirname", "env", "mkdir", "readlink", "sed", "sort", "uname"];
+const REAL: [&str; 11] = ["bash", "cat", "cp", "dirname", "env", "ln", "mkdir", "readlink", "sed", "sort", "uname"];
 
 /// Leaves what `npm ci` would: a folder for each package, and its record of them.
 const NPM: &str = r#"echo "npm $*" >&2
@@ -29,7 +29,14 @@ cp package-lock.json node_modules/.package-lock.json"#;
 
 const CARGO: &str = r#"case $1 in
   metadata) echo "{\"target_directory\":\"$PWD/target\"}" ;;
+  install) echo "cargo $*" >&2; mkdir -p "$5/bin"; : > "$5/bin/${6%@*}" ;;
   *) echo "cargo $*" ;;
+esac"#;
+
+/// Makes a virtual environment, and serves as its pip.
+const PYTHON: &str = r#"case "$1 $2" in
+  "-m venv") mkdir -p "$3/bin"; cp "$0" "$3/bin/pip" ;;
+  install*) echo "pip $*" >&2; : > "${0%/*}/${4%==*}" ;;
 esac"#;
 
 struct Machine(TempDir);
@@ -47,10 +54,11 @@ impl Machine {
         // A version manager's `node` may be a script that needs the rest of PATH.
         let node = Command::new("node").args(["-p", "process.execPath"]).output().unwrap().stdout;
         symlink(String::from_utf8(node).unwrap().trim(), machine.place("bin/node")).unwrap();
-        for name in ["git", "bwrap", "cc", "claude", "curl", "make", "python3", "shellcheck"] {
+        for name in ["git", "bwrap", "cc", "claude", "curl", "make", "ps", "shellcheck"] {
             machine.program(&format!("bin/{name}"), "true");
         }
         machine.program("bin/rustc", "echo rustc 1.100.0").program("bin/cargo", CARGO).program("bin/npm", NPM);
+        machine.program("bin/python3", PYTHON);
         machine.program("bin/sudo", r#"exec "$@""#).program("bin/apt-get", r#"echo "apt-get $*" >&2"#);
         machine.program("target/release/agent-build", r#"echo "started $*, with ${PATH%%:*} first on PATH""#);
         machine.program("target/debug/demo", r#"echo "the demo's key is ${ANTHROPIC_API_KEY:-unset}""#);
@@ -183,6 +191,19 @@ fn the_test_script_installs_its_tools_and_passes_on_its_arguments() {
     assert_has(&ran.stderr, "shellcheck\n");
     assert_has(&ran.stderr, "--include=dev");
     assert_eq!(ran.stdout, "cargo test --locked --workspace --no-fail-fast --test stories github::\n");
+}
+
+#[test]
+fn the_mutation_tools_are_installed_once() {
+    let machine = Machine::new();
+
+    let (first, second) = (machine.run(&["tests/run"]), machine.run(&["tests/run"]));
+
+    for install in ["cargo install --locked", "pip install"] {
+        assert_has(&first.stderr, install);
+        assert_lacks(&second.stderr, install);
+    }
+    assert!(machine.place("target/tools/bin/stryker").is_symlink());
 }
 
 #[test]
