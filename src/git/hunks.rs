@@ -68,8 +68,11 @@ fn edits(raw: &[u8]) -> impl Iterator<Item = Edit> {
         let words: Vec<&str> = header.trim_start_matches(':').split(' ').collect();
         let [old_mode, new_mode, before, after, _] = words[..] else { return None };
         let before = old_mode.starts_with("100").then_some(before);
-        (new_mode.starts_with("100") && before != Some(after))
-            .then(|| Edit { path: path.into(), before: before.map(String::from), after: after.into() })
+        (new_mode.starts_with("100") && before != Some(after)).then(|| Edit {
+            path: path.into(),
+            before: before.map(String::from),
+            after: after.into(),
+        })
     })
 }
 

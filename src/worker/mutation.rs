@@ -78,7 +78,8 @@ impl Site<'_> {
         let places = [("MUTATION_REPO".to_owned(), repo.clone()), ("MUTATION_DIR".to_owned(), own)];
         let files = job.files.iter().map(|(name, text)| (Path::new(folder).join(name), text.clone()));
         let entry = entry.env(places.clone()).files(files.collect()).services(&self.base.gate.services);
-        let command = Command { phase: Phase::Setup, run: job.script.into(), dir: Some(format!("./{}", job.dir)), timeout };
+        let dir = Some(format!("./{}", job.dir));
+        let command = Command { phase: Phase::Setup, run: job.script.into(), dir, timeout, reports: Vec::new() };
         let run = self.run(entry, vec![command], OnFailure::Stop).await?.runs.pop().context("nothing ran")?;
         if run.phase == Phase::Service {
             return Ok(job.prevented(&run));
@@ -104,7 +105,8 @@ impl Site<'_> {
         let mut process = entry.attach(argv.into(), Streams::Piped)?;
         let (_, stdout) = process.pipes().context("the sandbox has no output")?;
         let mut printed = Vec::new();
-        let read = tokio::time::timeout(COLLECTION_TIMEOUT, stdout.take(MAX_REPORT_BYTES + 1).read_to_end(&mut printed)).await;
+        let read =
+            tokio::time::timeout(COLLECTION_TIMEOUT, stdout.take(MAX_REPORT_BYTES + 1).read_to_end(&mut printed)).await;
         process.end().await;
         // A report that never ends is one that cannot be read, and its reader says so.
         read.unwrap_or(Ok(0))?;

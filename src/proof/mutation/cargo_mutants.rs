@@ -28,7 +28,9 @@ pub fn workspace<'a>(path: &'a str, project: &Project) -> Option<&'a str> {
         table.get("workspace").is_some_and(|workspace| {
             let excluded = workspace.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
             let mut excluded = excluded.filter_map(toml::Value::as_str);
-            !excluded.any(|folder| path.starts_with(&format!("{dir}{}/", folder.trim_start_matches("./").trim_end_matches('/'))))
+            !excluded.any(|folder| {
+                path.starts_with(&format!("{dir}{}/", folder.trim_start_matches("./").trim_end_matches('/')))
+            })
         })
     };
     let manifests = || folders(path).filter_map(manifest);
@@ -52,7 +54,8 @@ pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> Job {
 fn arguments(command: &str) -> Option<Vec<String>> {
     let words = shlex::split(&command.replace("\\\n", " ").replace(['\n', ';'], " ; "))?;
     let at = words.windows(2).position(|pair| pair[0] == "cargo" && among(&pair[1], "test nextest"))?;
-    let mut words = words.into_iter().skip(at + 1).take_while(|word| !word.contains(['&', '|', ';', '<', '>', '$', ')']));
+    let mut words =
+        words.into_iter().skip(at + 1).take_while(|word| !word.contains(['&', '|', ';', '<', '>', '$', ')']));
     let mut arguments = Vec::new();
     while let Some(word) = words.next() {
         let name = word.split_once('=').map_or(word.as_str(), |(name, _)| name);
@@ -62,7 +65,9 @@ fn arguments(command: &str) -> Option<Vec<String>> {
             arguments.extend(["--".into(), word]);
             arguments.extend(words.by_ref());
         } else if among(&word, OPTIONS) {
-            arguments.extend(words.next().into_iter().flat_map(|value| [&word, &value].map(|it| format!("--cargo-arg={it}"))));
+            arguments.extend(
+                words.next().into_iter().flat_map(|value| [&word, &value].map(|it| format!("--cargo-arg={it}"))),
+            );
         } else if among(&word, FLAGS) || among(name, OPTIONS) {
             arguments.push(format!("--cargo-arg={word}"));
         }

@@ -83,7 +83,9 @@ impl Job {
         };
         let ended = format!("The tool {}", run.exit);
         let (extent, tally) = match (run.exit, tally) {
-            (Exit::Code(0), Err(why)) => (failed(&run.output, &format!("The tool ended, but {why}.")), Tally::default()),
+            (Exit::Code(0), Err(why)) => {
+                (failed(&run.output, &format!("The tool ended, but {why}.")), Tally::default())
+            }
             (Exit::Code(_), Err(why)) => (failed(&run.output, &format!("{ended}, and {why}.")), Tally::default()),
             (Exit::Code(code), Ok(tally)) if code != 0 && !tally.explains_error => {
                 (failed(&run.output, &format!("{ended}.")), Tally::default())

@@ -102,6 +102,7 @@ impl Plan {
 
 fn no_tool(extensions: &BTreeSet<String>) -> Option<ToolRun> {
     let kinds: Vec<String> = extensions.iter().map(|extension| format!("`.{extension}`")).collect();
-    let install = format!("To mutate {} files, set `mutation: {{command, report}}` in `{REPOSITORY_CONFIG}`.", kinds.join(", "));
+    let install =
+        format!("To mutate {} files, set `mutation: {{command, report}}` in `{REPOSITORY_CONFIG}`.", kinds.join(", "));
     (!kinds.is_empty()).then(|| ToolRun::empty(Tool::Custom.name(), Extent::Missing { install }))
 }

@@ -96,7 +96,9 @@ impl Source {
             true => format!("\"{side}/{}\"", path.replace('\\', "\\\\").replace('"', "\\\"")),
             false => format!("{side}/{path}"),
         };
-        let mut diff = format!("--- {}\n+++ {}\n", name("a"), name("b"));
+        // Without the tab, a space would end the name.
+        let end = if path.contains(' ') { "\t" } else { "" };
+        let mut diff = format!("--- {}{end}\n+++ {}{end}\n", name("a"), name("b"));
         let (text, mut added): (Vec<&str>, u32) = (self.text.lines().collect(), 0);
         for range in &self.lines {
             let (first, count) = (*range.start(), range.end() - range.start() + 1);

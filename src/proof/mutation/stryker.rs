@@ -44,9 +44,7 @@ pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> Job {
         },
         _ => None,
     };
-    // Stryker takes a path for a pattern, and has no way to escape one.
-    let pattern = |source: &Source| source.path_from(&dir).replace(['*', '[', ']', '{', '}', '(', ')', '!', '#', '\\'], "?");
-    let mutate: Vec<String> = sources.iter().flat_map(|source| source.ranges(&pattern(source))).collect();
+    let mutate: Vec<String> = sources.iter().flat_map(|source| patterns(source, &dir)).collect();
     let own = settings(&dir, project).map(|(name, text)| json!({"name": name, "text": String::from_utf8_lossy(text)}));
     let files = vec![
         ("job.json", json!({"mutate": mutate, "own": own}).to_string()),
@@ -57,6 +55,17 @@ pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> Job {
         ("reporter.mjs", include_str!("scripts/stryker_reporter.mjs").into()),
     ];
     Job { tool: Tool::Stryker, sources, dir, files, script: SCRIPT, collect: r#"cat "$MUTATION_DIR/report""# }
+}
+
+/// Stryker reads a path as a glob, and allows no range beside a wildcard.
+fn patterns(source: &Source, dir: &str) -> Vec<String> {
+    let escape = |c: char| if "[*?(".contains(c) { format!("[{c}]") } else { c.into() };
+    let pattern: String = source.path_from(dir).chars().map(escape).collect();
+    // These cannot be escaped, so the whole file is mutated, and the report is narrowed instead.
+    if pattern.contains(['{', '\\']) || pattern.starts_with(['!', '#']) {
+        return vec![pattern.replace(['{', '\\', '!', '#'], "?")];
+    }
+    source.ranges(&pattern)
 }
 
 /// A line of our reporter's.

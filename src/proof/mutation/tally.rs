@@ -44,7 +44,9 @@ impl Tally {
     /// A change could hide its survivors behind the tool's own `marker`, so each one that it adds counts as one.
     pub fn add_exemptions(&mut self, source: &Source, marker: &str) {
         for (line, _) in (1..).zip(source.text.lines()).filter(|(_, text)| text.contains(marker)) {
-            self.add(source, &(line..=line), Fate::Survived, || format!("{marker} keeps mutants here from being tried"));
+            self.add(source, &(line..=line), Fate::Survived, || {
+                format!("{marker} keeps mutants here from being tried")
+            });
         }
     }
 }
@@ -54,7 +56,9 @@ pub fn replacement(old: &str, new: &str) -> String {
     let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
     let is_long = old.len().max(new.len()) > MAX_SIDE_CHARS;
     let side = |text: &str| match shared.saturating_sub(CONTEXT_CHARS) {
-        skipped @ 1.. if is_long => shorten(&format!("…{}", text.chars().skip(skipped).collect::<String>()), MAX_SIDE_CHARS),
+        skipped @ 1.. if is_long => {
+            shorten(&format!("…{}", text.chars().skip(skipped).collect::<String>()), MAX_SIDE_CHARS)
+        }
         _ => shorten(text, MAX_SIDE_CHARS),
     };
     match (side(old), side(new)) {

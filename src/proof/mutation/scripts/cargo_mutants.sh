@@ -7,4 +7,4 @@ status=0
 cargo mutants --in-place --workspace --colors=never --annotations=none --output "$MUTATION_DIR/out" \
   --config "$MUTATION_DIR/settings.toml" --in-diff "$MUTATION_DIR/changes.diff" "${arguments[@]}" || status=$?
 # 2 stands for survivors, and 3 for mutants that ran out of time.
-case $status in 2 | 3) ;; *) exit "$status" ;; esac
+[[ $status == [23] && -f $MUTATION_DIR/out/mutants.out/outcomes.json ]] || exit "$status"
