@@ -1,3 +1,4 @@
 //! The checks that show whether the tests would catch a wrong implementation.
 
 mod corpus;
+mod mutation;
