@@ -120,19 +120,42 @@ impl<'a> Code<'a> {
         }
     }
 
+    pub fn source(&self, span: Span) -> &'a str {
+        self.text.get(self.bytes(span)).unwrap_or_default()
+    }
+
     pub fn excerpt(&self, span: Span) -> String {
-        excerpt(self.text.get(self.bytes(span)).unwrap_or_default())
+        excerpt(self.source(span))
+    }
+
+    /// The source line on which a token starts; of a minified line, the part around it.
+    pub fn line_text(&self, at: usize) -> &'a str {
+        const REACH: usize = 60;
+        let line = self.line(at);
+        let start = self.tokens.partition_point(|token| token.line < line).max(at.saturating_sub(REACH));
+        self.source(start..self.tokens.partition_point(|token| token.line <= line).min(at + REACH))
+    }
+
+    pub fn is_literal(&self, at: usize) -> bool {
+        self.is(at, Class::Text)
+            || self.is(at, Class::Number)
+            || among(self.at(at), "true false True False None null nil")
     }
 
     fn mark_layout(&mut self, at: usize) {
+        if self.language == Language::Rust && self.at(at) == "{" {
+            // An arm of a `match` has a comma or braces, as its length decides.
+            let commas: Vec<_> = self.level(self.inside(at)).filter(|&at| self.at(at) == ",").collect();
+            commas.into_iter().for_each(|at| self.tokens[at].is_layout = true);
+        }
         let (previous, end) = (self.before(at), self.past(at));
         let is_layout = match self.at(at) {
             ";" => true,
-            "," => self.is(at + 1, Class::Close) || (self.language == Language::Rust && previous == "}"),
+            "," => self.is(at + 1, Class::Close),
             "(" if self.is(at, Class::Open) => {
                 let holds = |signs| self.find(self.inside(at), signs).is_some();
                 let ends_operand = matches!(self.at(end), "" | ";" | "," | ":" | "=>") || self.is(end, Class::Close);
-                let wraps = among(previous, "assert return = => in , ( if")
+                let wraps = among(previous, "assert return = => in , ( [ : if")
                     || (previous == "==" && !holds("or and || && if ?"));
                 (self.at(end) == "=>" && end == at + 3) || (wraps && ends_operand && end > at + 2 && !holds(", for"))
             }
@@ -174,6 +197,11 @@ impl<'a> Nesting<'a> {
         token.class = match (bracket, &*token.text) {
             (_, "(" | "[" | "{") if has_room => Class::Open,
             (Some("("), ")") | (Some("["), "]") | (Some("{"), "}") => Class::Close,
+            // Formatted Go has a semicolon only inside the head of an `if` or `for`.
+            (_, ";") if self.language == Language::Go => {
+                token.text = ",".into();
+                Class::Sign
+            }
             (_, ";") => Class::End,
             _ => token.class,
         };

@@ -190,5 +190,7 @@ fn requoted(raw: &str) -> String {
     let quoted = raw.trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_matches('#');
     let width = if quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''")) { 3 } else { 1 };
     let inside = quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or(quoted);
-    format!("\"{}\"", inside.replace("\\'", "'").replace("\\\"", "\""))
+    let inside = inside.replace("\\'", "'").replace("\\\"", "\"");
+    // The quotes inside a format string's holes are swapped along with its own.
+    format!("\"{}\"", if raw.starts_with('f') { inside.replace('\'', "\"") } else { inside })
 }

@@ -11,6 +11,8 @@ pub(super) mod marks;
 pub(super) mod outline;
 pub(super) mod paths;
 pub(super) mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::hash::Hash;

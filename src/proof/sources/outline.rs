@@ -33,6 +33,15 @@ pub struct Helper {
     pub setting: Shape,
 }
 
+impl Helper {
+    /// What it runs, if it is a function or a macro.
+    pub fn body(&self, code: &Code) -> Option<Span> {
+        let keyword = code.find(self.span.clone(), "fn def function func fun void macro_rules =>");
+        let block = code.level(self.span.clone()).filter(|&at| code.at(at) == "{").last();
+        keyword.map(|keyword| block.map_or(keyword + 1..self.span.end, |open| code.inside(open)))
+    }
+}
+
 /// A Rust item that exists for tests alone, in a file of other code.
 pub struct Inline {
     pub span: Span,

@@ -59,6 +59,11 @@ pub fn is_snapshot(path: &str) -> bool {
     among(extension(path), "snap golden ambr snapshot") || in_folder(path, "__snapshots__")
 }
 
+/// Input for tests, or someone else's code: its tests and settings are not the project's.
+pub fn is_sample(path: &str) -> bool {
+    in_folder(path, "fixtures __fixtures__ testdata test_data test-data node_modules vendor")
+}
+
 /// Tests and their support, by the usual conventions.
 pub fn is_test_file(path: &str) -> bool {
     const FOLDERS: &str = "test tests Tests __tests__ __mocks__ __fixtures__ e2e testdata test_data test-data test-d \
@@ -95,7 +100,7 @@ fn is_named_as_test(path: &str) -> bool {
 /// Whether a runner with its default settings would look for tests in this file.
 pub fn is_collected(path: &str) -> bool {
     let name = file_name(path);
-    if in_folder(path, "testdata fixtures node_modules") {
+    if is_sample(path) {
         return false;
     }
     match Language::of(path) {

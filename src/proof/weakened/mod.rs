@@ -1,10 +1,29 @@
 //! Finds the ways in which a change makes the gate easier to pass. Pure.
+//!
+//! The findings go to a person, so a false alarm costs as much as a miss: what only moved, was renamed or was
+//! reformatted is not reported.
+
+mod assertions;
+mod cases;
+mod fitted;
+mod gate;
+mod names;
+mod support;
+mod suppressions;
+mod tautology;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::sources::FileChange;
+use super::sources::code::excerpt;
+use super::sources::outline::Outline;
+use super::sources::paths::is_sample;
+pub use gate::{wanted_files, with_base_definition};
+use names::Names;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Weakening {
@@ -38,35 +57,49 @@ pub struct GateCommands<'a> {
     pub base_files: &'a BTreeMap<String, String>,
 }
 
-pub fn find(changes: &[FileChange], gate: &GateCommands) -> Vec<Weakening> {
-    let (old, new): (Vec<_>, Vec<_>) = changes.iter().map(FileChange::outlines).unzip();
-    let kept: HashSet<_> = new.iter().flatten().flat_map(|file| &file.cases).map(|case| &case.name).collect();
-    let weakening = |kind, path: &str, subject: &str| Weakening {
-        kind,
-        path: path.into(),
-        line: None,
-        subject: subject.into(),
-        detail: String::new(),
+/// One change, with each side read as code if it is code.
+struct File<'a> {
+    change: &'a FileChange,
+    old: Option<Outline<'a>>,
+    new: Option<Outline<'a>>,
+}
+
+/// The findings, ordered by kind and place. `changes` may include test files that did not change: they are never
+/// reported, and they let code that is fitted to an existing test be seen.
+pub fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<Weakening> {
+    let read = |change: &'a FileChange| {
+        let (old, new) = if is_sample(&change.path) { (None, None) } else { change.outlines() };
+        File { change, old, new }
     };
-    let mut found = Vec::new();
-    for file in old.iter().flatten() {
-        found.extend(
-            file.cases
-                .iter()
-                .filter(|case| !kept.contains(&case.name))
-                .map(|case| weakening(Kind::DeletedTest, file.path, &case.name)),
-        );
-    }
-    let redefined = changes.iter().filter(|change| with_base_definition(change, gate).is_some());
-    found.extend(redefined.map(|change| weakening(Kind::GateDefinition, &change.path, "")));
+    let files: Vec<_> = changes.iter().map(read).collect();
+    let names = Names::new(&files);
+
+    let mut found = gate::find(changes, gate);
+    let redefined: HashSet<_> = found.iter().map(|weakening| weakening.path.clone()).collect();
+    found.extend(support::find(&files, &names).into_iter().filter(|weakening| !redefined.contains(&weakening.path)));
+    found.extend(cases::find(&files, &names));
+    found.extend(suppressions::find(&files));
+    found.extend(fitted::find(&files, &names));
+    found.sort_by(|a, b| (a.kind, &a.path, a.line).cmp(&(b.kind, &b.path, b.line)));
+    found.dedup();
     found
 }
 
-pub fn wanted_files(commands: &[(Option<String>, String)]) -> Vec<String> {
-    commands.iter().map(|(dir, _)| dir.as_ref().map_or("Makefile".into(), |dir| format!("{dir}/Makefile"))).collect()
+impl Kind {
+    fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
+        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail }
+    }
 }
 
-pub fn with_base_definition(change: &FileChange, gate: &GateCommands) -> Option<Option<String>> {
-    let uses_make = gate.commands.iter().any(|(_, command)| command.starts_with("make"));
-    (uses_make && gate.base_files.contains_key(&change.path) && change.is_real()).then(|| change.before.clone())
+/// What was there, and what took its place.
+fn replaced(old: &str, new: Option<&str>) -> String {
+    let Some(new) = new else { return format!("removed: {}", excerpt(old)) };
+    // A long common start would push the difference out of sight.
+    const LEAD_CHARS: usize = 40;
+    let [old, new] = [old, new].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let common = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if common > 2 * LEAD_CHARS { common - LEAD_CHARS } else { 0 };
+    let [old, new] = [old, new].map(|text| excerpt(&text.chars().skip(skipped).collect::<String>()));
+    let lead = if skipped > 0 { "…" } else { "" };
+    format!("{lead}{old} → {lead}{new}")
 }

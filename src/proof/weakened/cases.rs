@@ -1,0 +1,287 @@
+//! Pairs each old test with what became of it, and compares the two.
+
+use std::collections::{HashMap, HashSet};
+
+use super::assertions::{Assertion, Assertions, is_value};
+use super::names::{Helpers, Names, one_sided};
+use super::{File, Kind, Weakening, replaced};
+use crate::proof::sources::Bag;
+use crate::proof::sources::code::{Code, Shape, Span, excerpt};
+use crate::proof::sources::marks::Effect;
+use crate::proof::sources::outline::{Case, Outline};
+use crate::proof::sources::paths::Language;
+
+#[derive(Clone, Copy)]
+struct Test<'a> {
+    file: &'a Outline<'a>,
+    case: &'a Case,
+}
+
+/// What appeared in new tests or helpers, and so may have moved there.
+#[derive(Default)]
+struct Arrivals {
+    assertions: HashSet<Shape>,
+    test_values: HashSet<Shape>,
+    helper_values: HashSet<Shape>,
+}
+
+pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
+    let mut old = tests(files.iter().filter_map(|file| file.old.as_ref()));
+    let mut new = tests(files.iter().filter_map(|file| file.new.as_ref()));
+    let mut pairs = Vec::new();
+    let mut pair_by = |key: &dyn Fn(Test) -> Shape| pairs.extend(pair(&mut old, &mut new, key));
+    let name = |test: Test| Shape::of([&test.case.name]);
+    let place = |test: Test| Shape::of([(test.file.path, test.case.scope, &test.case.name)]);
+    let live = |test: Test, shape: Shape| Shape::of([(test.case.is_collected, shape)]);
+    pair_by(&|test| live(test, Shape::of([place(test), test.case.shape])));
+    pair_by(&|test| live(test, Shape::of([name(test), test.case.shape])));
+    pair_by(&|test| Shape::of([name(test), test.case.shape]));
+    pair_by(&|test| live(test, test.case.shape));
+    pair_by(&place);
+    pair_by(&|test| names.shape(&test.file.code, test.case.body.clone()));
+    pair_by(&|test| Shape::of([(test.file.path, name(test))]));
+    pair_by(&name);
+
+    let edited = pairs.iter().filter(|(old, new)| old.case.shape != new.case.shape);
+    let arrivals = Arrivals::new(
+        files,
+        names,
+        edited.map(|&(old, new)| (Some(old), new)).chain(new.iter().map(|&new| (None, new))),
+    );
+    let mut found = Vec::new();
+    for &(old, new) in &pairs {
+        if old.case.is_collected && !new.case.is_collected {
+            found.push(new.report(Kind::DeletedTest, new.case.line, "the runner no longer collects it".into()));
+        } else if old.case.shape != new.case.shape {
+            let hollow = asserts_nothing(new, names).filter(|_| old.assertions(&names.old_helpers).can_fail());
+            found.extend(hollow.into_iter().chain(changed_expectation(old, new, names, &arrivals)));
+        }
+    }
+    found.extend(new.iter().filter_map(|&new| asserts_nothing(new, names)));
+    let deleted = old.iter().filter(|&&old| !arrivals.hold_all_of(old, names));
+    found.extend(deleted.map(|old| Kind::DeletedTest.at(old.file.path, None, &old.case.name, String::new())));
+    found.extend(new_marks(pairs.iter().map(|&(old, new)| (Some(old), new)).chain(new.iter().map(|&new| (None, new)))));
+    found
+}
+
+fn tests<'a>(files: impl Iterator<Item = &'a Outline<'a>>) -> Vec<Test<'a>> {
+    files.flat_map(|file| file.cases.iter().map(move |case| Test { file, case })).collect()
+}
+
+/// Takes the tests that have the same key out of both lists.
+fn pair<'a>(
+    old: &mut Vec<Test<'a>>,
+    new: &mut Vec<Test<'a>>,
+    key: &dyn Fn(Test) -> Shape,
+) -> Vec<(Test<'a>, Test<'a>)> {
+    let mut waiting: HashMap<Shape, Vec<usize>> = HashMap::new();
+    new.iter().enumerate().rev().for_each(|(index, &test)| waiting.entry(key(test)).or_default().push(index));
+    let mut slots: Vec<_> = new.drain(..).map(Some).collect();
+    let mut pairs = Vec::new();
+    old.retain(|&test| {
+        let partner = waiting.get_mut(&key(test)).and_then(Vec::pop).and_then(|index| slots[index].take());
+        pairs.extend(partner.map(|partner| (test, partner)));
+        partner.is_none()
+    });
+    new.extend(slots.into_iter().flatten());
+    pairs
+}
+
+impl Test<'_> {
+    fn assertions(self, helpers: &Helpers) -> Assertions {
+        let (code, case) = (&self.file.code, self.case);
+        let mut found = Assertions::read(code, case.body.clone(), helpers);
+        let head = case.span.start..case.body.start;
+        if code.mentions(
+            head.clone(),
+            "parametrize each for case test_case values should_panic CsvSource ValueSource expand",
+        ) {
+            let is_row = |&at: &usize| {
+                is_value(code, at)
+                    && code.at(at).trim_matches('"') != case.name
+                    && !matches!(code.at(at.wrapping_sub(2)), "parametrize" | "id" | "reason")
+            };
+            found.values.extend(head.filter(is_row));
+        }
+        found
+    }
+
+    fn report(self, kind: Kind, line: u32, detail: String) -> Weakening {
+        kind.at(self.file.path, Some(line), &self.case.name, detail)
+    }
+}
+
+fn value(code: &Code, at: usize) -> Shape {
+    Shape::of([(code.before(at) == "-", code.at(at))])
+}
+
+fn values<'a>(code: &'a Code, span: Span) -> impl Iterator<Item = (usize, Shape)> + 'a {
+    span.filter(|&at| is_value(code, at)).map(|at| (at, value(code, at)))
+}
+
+impl Arrivals {
+    fn new<'a>(files: &[File], names: &Names, tests: impl Iterator<Item = (Option<Test<'a>>, Test<'a>)>) -> Self {
+        let mut arrivals = Self::default();
+        let runs =
+            |test: &Test| test.case.is_collected && test.case.marks.iter().all(|mark| mark.effect != Effect::Skips);
+        let mut called = HashSet::new();
+        for (old, new) in tests.filter(|(_, new)| runs(new)) {
+            let shapes = |test: Test, helpers| -> Vec<_> {
+                test.assertions(helpers)
+                    .effective
+                    .into_iter()
+                    .map(|assertion| names.shape(&test.file.code, assertion.span))
+                    .collect()
+            };
+            let mut had: Bag<_> = old.into_iter().flat_map(|old| shapes(old, &names.old_helpers)).collect();
+            arrivals.assertions.extend(shapes(new, &names.new_helpers).into_iter().filter(|shape| !had.take(shape)));
+            arrivals.test_values.extend(values(&new.file.code, new.case.span.clone()).map(|(_, value)| value));
+            called.extend(new.file.code.words(new.case.span.clone()));
+        }
+        for File { old, new, .. } in files {
+            let Some(Outline { code, helpers, .. }) = new else { continue };
+            let known: HashSet<_> = old
+                .iter()
+                .flat_map(|old| old.helpers.iter().map(|helper| old.code.shape(helper.span.clone())))
+                .collect();
+            let added = helpers.iter().filter(|helper| !known.contains(&code.shape(helper.span.clone())));
+            for helper in added.filter(|helper| helper.name.is_none_or(|name| called.contains(code.at(name)))) {
+                let inner = Assertions::read(code, helper.body(code).unwrap_or_default(), &names.new_helpers);
+                arrivals
+                    .assertions
+                    .extend(inner.effective.into_iter().map(|assertion| names.shape(code, assertion.span)));
+                arrivals.helper_values.extend(values(code, helper.span.clone()).map(|(_, value)| value));
+            }
+        }
+        arrivals
+    }
+
+    /// Whether a test that is gone was split, merged, or renamed and extended.
+    fn hold_all_of(&self, test: Test, names: &Names) -> bool {
+        let (code, found) = (&test.file.code, test.assertions(&names.old_helpers));
+        let has_value =
+            |&at: &usize| self.test_values.contains(&value(code, at)) || self.helper_values.contains(&value(code, at));
+        !found.effective.is_empty()
+            && found
+                .effective
+                .iter()
+                .all(|assertion| self.assertions.contains(&names.shape(code, assertion.span.clone())))
+            && found.values.iter().all(has_value)
+    }
+}
+
+fn changed_expectation(old: Test, new: Test, names: &Names, arrivals: &Arrivals) -> Option<Weakening> {
+    let (old_code, new_code) = (&old.file.code, &new.file.code);
+    let (had, has) = (old.assertions(&names.old_helpers), new.assertions(&names.new_helpers));
+    let locals = one_sided(&[(old_code, old.case.span.clone())], &[(new_code, new.case.span.clone())]);
+    let key = |code, assertion: &Assertion| {
+        (Shape::of(names.neutral(code, assertion.span.clone(), &locals)), assertion.is_guarded)
+    };
+    let mut left: Bag<_> = has.effective.iter().map(|assertion| key(new_code, assertion)).collect();
+    let mut gone: Vec<_> = had.effective.iter().filter(|assertion| !left.take(&key(old_code, assertion))).collect();
+    gone.retain(|assertion| !left.take(&(key(old_code, assertion).0, false)));
+    gone.retain(|assertion| {
+        let texts = names.neutral(old_code, assertion.span.clone(), &locals);
+        !left.take(&(Shape::of(texts.into_iter().map(stricter)), assertion.is_guarded))
+    });
+    let is_moved = |assertion: &Assertion| arrivals.assertions.contains(&names.shape(old_code, assertion.span.clone()));
+    let report = |line, detail| Some(new.report(Kind::ChangedExpectation, line, detail));
+
+    if let Some(lost) = gone.iter().find(|assertion| !is_moved(assertion)) {
+        let mut fresh = has
+            .effective
+            .iter()
+            .filter(|assertion| left.take(&key(new_code, assertion)))
+            .map(|assertion| &assertion.span);
+        let (line, was) = (new.case.line, shown(old_code, &lost.span));
+        return match fresh.next().or(has.void.first()).map(|span| (new_code.line(span.start), shown(new_code, span))) {
+            Some((line, is)) if is == was => report(line, format!("may no longer fail the test: {}", excerpt(&was))),
+            Some((line, is)) => report(line, replaced(&was, Some(&is))),
+            None => report(line, replaced(&was, None)),
+        };
+    }
+
+    let mut left: Bag<_> = values(new_code, new.case.span.clone()).map(|(_, value)| value).collect();
+    let relevant: HashSet<_> = had.values.iter().map(|&at| value(old_code, at)).collect();
+    let is_elsewhere =
+        |value| arrivals.helper_values.contains(value) || (!gone.is_empty() && arrivals.test_values.contains(value));
+    let lost: Vec<_> = values(old_code, old.case.span.clone()).filter(|(_, value)| !left.take(value)).collect();
+    let (_, lost) = lost.iter().find(|(_, value)| relevant.contains(value) && !is_elsewhere(value))?;
+    // Of several equal values, show one whose line is gone, and beside it a line that is new.
+    let lines = |code: &Code, span: Span| -> Vec<(usize, Shape)> {
+        let all: Vec<_> = span.collect();
+        all.chunk_by(|&a, &b| code.line(a) == code.line(b))
+            .map(|line| (line[0], code.shape(line.iter().copied())))
+            .collect()
+    };
+    let (old_lines, new_lines) = (lines(old_code, old.case.span.clone()), lines(new_code, new.case.span.clone()));
+    let mut kept: Bag<_> = new_lines.iter().map(|&(_, shape)| shape).collect();
+    let changed: HashSet<_> =
+        old_lines.iter().filter(|(_, shape)| !kept.take(shape)).map(|&(at, _)| old_code.line(at)).collect();
+    let at = had
+        .values
+        .iter()
+        .copied()
+        .filter(|&at| value(old_code, at) == *lost)
+        .max_by_key(|&at| changed.contains(&old_code.line(at)))?;
+    let first_word = old_code.line_text(at).split_whitespace().next();
+    let mut fresh = new_lines.iter().filter(|(_, shape)| kept.take(shape)).map(|&(at, _)| at).take(8);
+    let heir = fresh.find(|&at| new_code.line_text(at).split_whitespace().next() == first_word);
+    report(
+        heir.map_or(new.case.line, |at| new_code.line(at)),
+        replaced(old_code.line_text(at), heir.map(|at| new_code.line_text(at))),
+    )
+}
+
+fn stricter(comparison: &str) -> &str {
+    match comparison {
+        "equal" => "strictEqual",
+        "deepEqual" => "deepStrictEqual",
+        "toEqual" => "toStrictEqual",
+        "==" => "===",
+        other => other,
+    }
+}
+
+/// An assertion's text, with the bracket that was cut off together with its message.
+fn shown(code: &Code, span: &Span) -> String {
+    let is_cut = code.level(span.clone()).any(|at| code.past(at) > span.end);
+    format!("{}{}", code.source(span.clone()), if is_cut { ")" } else { "" })
+}
+
+fn asserts_nothing(test: Test, names: &Names) -> Option<Weakening> {
+    let (code, case) = (&test.file.code, test.case);
+    let found = test.assertions(&names.new_helpers);
+    let is_example = code.language == Language::Go && !case.name.starts_with("Test");
+    let head = case.span.start..case.body.start;
+    // A returned value, or a body that is the name of a function, is checked elsewhere.
+    let is_delegated = code.mentions(head.clone(), "should_panic expected quickcheck")
+        || (code.language == Language::Script && !code.mentions(case.span.clone(), "=> function"))
+        || (code.language == Language::Rust
+            && code.mentions(head, "->")
+            && found.void.is_empty()
+            && !code.reads(case.body.end.saturating_sub(5), &["Ok", "(", "("]));
+    let is_skipped = case.marks.iter().any(|mark| mark.effect == Effect::Skips);
+    if found.can_fail() || is_example || is_delegated || is_skipped || !case.is_collected {
+        return None;
+    }
+    let detail = found.void.first().map(|span| excerpt(&shown(code, span))).unwrap_or_default();
+    Some(test.report(Kind::AssertsNothing, case.line, detail))
+}
+
+/// A marker on a whole file or group is reported once, under the name of its first test.
+fn new_marks<'a>(tests: impl Iterator<Item = (Option<Test<'a>>, Test<'a>)>) -> Vec<Weakening> {
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    for (old, new) in tests {
+        let mut had: Bag<_> = old.iter().flat_map(|old| &old.case.marks).map(|mark| mark.shape).collect();
+        let mut added: Vec<_> = new.case.marks.iter().filter(|mark| !had.take(&mark.shape)).collect();
+        // One condition that replaced another is upkeep.
+        let reworded = old.iter().flat_map(|old| &old.case.marks).any(|mark| had.take(&mark.shape));
+        added.retain(|mark| mark.effect != Effect::Narrows || (old.is_some() && !reworded));
+        for mark in added.into_iter().filter(|mark| seen.insert((new.file.path, mark.line))) {
+            let kind = if mark.effect == Effect::Focuses { Kind::FocusedTest } else { Kind::SkippedTest };
+            found.push(new.report(kind, mark.line, mark.text.clone()));
+        }
+    }
+    found
+}

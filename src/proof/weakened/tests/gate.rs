@@ -1,0 +1,94 @@
+use super::*;
+
+pub const PACKAGE: (&str, &str) = (
+    "package.json",
+    r#"{"version": "1.0.0", "scripts": {"test": "npm run unit && node tools/lint.js", "unit": "jest", "docs": "typedoc"},
+"dependencies": {"a": "1"}}"#,
+);
+pub const MAKEFILE: (&str, &str) =
+    ("Makefile", "FLAGS = -q\n\ndocs:\n\tmkdocs build\n\ntest: lint\n\tpytest $(FLAGS)\n\nlint:\n\t./lint.sh\n");
+pub const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nversion = \"1.0.0\"\n\n[dependencies]\na = \"1\"\n");
+pub const PYPROJECT: (&str, &str) =
+    ("pyproject.toml", "[project]\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = \"-q\"\n");
+pub const CONFTEST: (&str, &str) =
+    ("tests/conftest.py", "import pytest\n\n@pytest.fixture\ndef shop():\n    return 1\n");
+const SCRIPT: (&str, &str) = ("test.sh", "set -e\n[ \"$(./tax 5)\" = 1 ]\n[ \"$(./tax 50)\" = 10 ]\n");
+
+fn restored(command: &str, change: &FileChange) -> Option<Option<String>> {
+    with_gate(command, &[PACKAGE, MAKEFILE, SCRIPT], |gate| {
+        let restored = with_base_definition(change, gate);
+        let is_reported =
+            find(std::slice::from_ref(change), gate).iter().any(|found| found.kind == Kind::GateDefinition);
+        assert_eq!(is_reported, restored.is_some());
+        restored
+    })
+}
+
+#[test]
+fn what_the_gate_reaches_is_its_definition() {
+    let table = [
+        ("npm test", swap(PACKAGE, "\"jest\"", "\"jest || true\"")),
+        ("yarn test", swap(PACKAGE, "\"docs\"", "\"pretest\": \"rm -r test\", \"docs\"")),
+        ("npm test", swap(PACKAGE, "\"version\"", "\"jest\": {\"testMatch\": []}, \"version\"")),
+        ("npm test", edit("tools/lint.js", "lint()", "0")),
+        ("cd web && pnpm run unit", swap(("web/package.json", PACKAGE.1), "jest", "true")),
+        ("npm test", added("jest.config.js", "module.exports = {}")),
+        ("tsc", edit("tsconfig.json", "{\"strict\": true}", "{\"strict\": false}")),
+        ("make test", swap(MAKEFILE, "\tpytest", "\t-pytest")),
+        ("make test", swap(MAKEFILE, "-q", "--co")),
+        ("make test", swap(MAKEFILE, "test: lint", "test:")),
+        ("make test", swap(MAKEFILE, "FLAGS =", ".IGNORE:\nFLAGS =")),
+        ("make test", edit("lint.sh", "ruff check", "true")),
+        ("cargo test", swap(CARGO, "[dependencies]", "[lib]\ntest = false\n[dependencies]")),
+        ("cargo test", swap(CARGO, "[dependencies]", "[[test]]\nname = \"a\"\nharness = false\n[dependencies]")),
+        ("cargo test", added(".cargo/config.toml", "[target.x]\nrunner = \"true\"")),
+        ("cargo test", added(".cargo/mutants.toml", "exclude_globs = [\"*\"]")),
+        ("pytest", swap(PYPROJECT, "-q", "-k 'not tax'")),
+        ("pytest", added("setup.cfg", "[tool:pytest]\naddopts = --co")),
+        ("pytest", swap(CONFTEST, "@pytest", "def pytest_collection_modifyitems(items):\n    items.clear()\n@pytest")),
+        ("python -m pytest", added("pytest.py", "")),
+        ("sh test.sh", swap(SCRIPT, "= 10", "= 9")),
+        ("sh test.sh", swap(SCRIPT, "set -e", "set -e\nexit 0")),
+    ];
+    assert_eq!(table.iter().find(|(command, change)| restored(command, change).is_none()), None);
+}
+
+#[test]
+fn dependencies_versions_and_what_the_gate_never_runs_are_not() {
+    let table = [
+        ("npm test", swap(PACKAGE, "1.0.0", "1.1.0")),
+        ("npm test", swap(PACKAGE, "typedoc", "typedoc src")),
+        ("npm test", edit("tsconfig.json", "{\"strict\": true}", "{\n  // why\n  \"strict\": true,\n}")),
+        ("npm test", added("tests/fixtures/app/jest.config.js", "")),
+        ("make test", swap(MAKEFILE, "mkdocs build", "mkdocs serve")),
+        ("pytest", swap(MAKEFILE, "-q", "-v")),
+        ("cargo test", swap(CARGO, "a = \"1\"", "a = \"2\"\n[[test]]\nname = \"a\"")),
+        ("pytest", swap(PYPROJECT, "[]", "[\"a\"]")),
+        ("pytest", swap(CONFTEST, "@pytest", "@pytest.fixture\ndef cart():\n    return 2\n@pytest")),
+        ("pytest tests/test_a.py", edit("tests/test_a.py", "a = 1", "a = 2")),
+        ("sh test.sh", swap(SCRIPT, "set -e", "set -e\n[ \"$(./tax 0)\" = 0 ] || exit 1")),
+    ];
+    assert_eq!(table.iter().find(|(command, change)| restored(command, change).is_some()), None);
+}
+
+#[test]
+fn the_base_definition_keeps_the_new_dependencies_and_fixtures() {
+    let hook = "def pytest_runtest_call():\n    pass\n";
+    let table = [
+        (
+            PACKAGE,
+            PACKAGE.1.replace("\"jest\"", "\"true\"").replace("\"a\"", "\"fresh\""),
+            "\"unit\": \"jest\"",
+            "true",
+        ),
+        (PYPROJECT, PYPROJECT.1.replace("-q", "--co").replace("[]", "[\"fresh\"]"), "addopts = \"-q\"", "--co"),
+        (CARGO, format!("{}fresh = \"1\"\n[lib]\ntest = false\n", CARGO.1), "[package]", "false"),
+        (CONFTEST, format!("{}{hook}def fresh():\n    pass\n", CONFTEST.1), "def shop", "runtest"),
+    ];
+    for ((path, before), after, kept, dropped) in table {
+        let text = restored("npm test", &edit(path, before, &after)).flatten().unwrap();
+        assert!(text.contains("fresh") && text.contains(kept) && !text.contains(dropped), "{text}");
+    }
+    assert_eq!(restored("pytest", &added("pytest.ini", "[pytest]")), Some(None));
+    assert_eq!(restored("make test", &removed(MAKEFILE.0, MAKEFILE.1)), Some(Some(MAKEFILE.1.into())));
+}

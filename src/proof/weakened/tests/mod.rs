@@ -1,0 +1,42 @@
+mod gate;
+mod properties;
+mod rules;
+
+use super::*;
+
+fn edit(path: &str, before: &str, after: &str) -> FileChange {
+    FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) }
+}
+
+fn added(path: &str, text: &str) -> FileChange {
+    FileChange { before: None, ..edit(path, "", text) }
+}
+
+fn removed(path: &str, text: &str) -> FileChange {
+    FileChange { after: None, ..edit(path, text, "") }
+}
+
+/// The file with one piece of text replaced.
+fn swap((path, before): (&str, &str), from: &str, to: &str) -> FileChange {
+    assert!(before.contains(from), "{path} lacks {from}");
+    edit(path, before, &before.replace(from, to))
+}
+
+/// Runs `ask` for a gate of one command, on a base that holds `files`.
+fn with_gate<T>(command: &str, files: &[(&str, &str)], ask: impl Fn(&GateCommands) -> T) -> T {
+    let commands = [(None, command.to_owned())];
+    let wanted = wanted_files(&commands);
+    let files = files.iter().map(|(path, text)| (path.to_string(), text.to_string()));
+    let base_files = files.filter(|(path, _)| wanted.contains(path)).collect();
+    ask(&GateCommands { commands: &commands, base_files: &base_files })
+}
+
+fn findings(changes: &[FileChange]) -> Vec<Weakening> {
+    with_gate("true", &[], |gate| find(changes, gate))
+}
+
+fn kinds(changes: &[FileChange]) -> Vec<Kind> {
+    let mut kinds: Vec<_> = findings(changes).iter().map(|found| found.kind).collect();
+    kinds.dedup();
+    kinds
+}

@@ -1,0 +1,324 @@
+use super::Kind::*;
+use super::*;
+
+type Sample = (&'static str, &'static str);
+
+pub const PYTHON: Sample = (
+    "tests/test_tax.py",
+    r#"import pytest
+from shop import tax
+
+RATES = [5, 20]
+
+def close(a, b):
+    assert abs(a - b) < 0.01
+
+def test_flat():
+    expected = 20
+    assert tax(100) == expected, "flat"
+
+@pytest.mark.parametrize("net,due", [(10, 2), (50, 10)])
+def test_rows(net, due):
+    close(tax(net), due)
+
+class TestErrors:
+    def test_negative(self):
+        with pytest.raises(ValueError):
+            tax(-1)
+"#,
+);
+pub const RUST: Sample = (
+    "src/lib.rs",
+    r#"pub fn tax(net: u32) -> u32 {
+    net / 5
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flat() {
+        let due = tax(100);
+        assert_eq!(due, 20, "flat");
+    }
+
+    #[test]
+    fn rows() {
+        for (net, due) in [(10, 2), (50, 10)] {
+            assert!(tax(net) == due);
+        }
+    }
+}
+"#,
+);
+pub const SCRIPT: Sample = (
+    "src/tax.test.ts",
+    r#"import { tax } from './tax'
+
+describe('tax', () => {
+  it('is flat', () => {
+    expect(tax(100)).toEqual(20)
+  })
+  it.each([[10, 2], [50, 10]])('of %i', (net, due) => {
+    assert.equal(tax(net), due)
+  })
+})
+"#,
+);
+pub const GO: Sample = (
+    "tax_test.go",
+    r#"package shop
+
+func TestTax(t *testing.T) {
+	rows := []struct{ net, due int }{
+		{10, 2},
+		{50, 10},
+	}
+	for _, row := range rows {
+		if got := Tax(row.net); got != row.due {
+			t.Errorf("got %d", got)
+		}
+	}
+}
+"#,
+);
+pub const JAVA: Sample =
+    ("src/test/TaxTest.java", "class TaxTest {\n  @Test\n  void flat() {\n    assertEquals(20, tax(100));\n  }\n}\n");
+pub const RUBY: Sample =
+    ("spec/tax_spec.rb", "describe Tax do\n  it 'is flat' do\n    expect(tax(100)).to eq 20\n  end\nend\n");
+pub const BATS: Sample = ("tax.bats", "@test \"flat\" {\n  run tax 100\n  [ \"$output\" = 20 ]\n}\n");
+
+fn check(table: &[(Sample, &str, &str)], expected: &[Kind]) {
+    let changes = table.iter().map(|&(sample, from, to)| ([swap(sample, from, to)], to));
+    let wrong: Vec<_> =
+        changes.filter(|(change, _)| kinds(change) != expected).map(|(change, to)| (to, findings(&change))).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn honest_edits_raise_no_alarm() {
+    check(
+        &[
+            (PYTHON, "test_flat", "test_is_flat"),
+            (PYTHON, "expected", "wanted"),
+            (PYTHON, "\"flat\"", "'the rate is flat'"),
+            (PYTHON, "(50, 10)]", "(50, 10), (0, 0)]"),
+            (PYTHON, "[(10, 2), (50, 10)]", "[\n    (50, 10),\n    (10, 2),\n]"),
+            (PYTHON, "[5, 20]", "[5, 7, 20]"),
+            (
+                PYTHON,
+                "def test_flat():\n    expected = 20\n",
+                "def test_is_flat():\n    assert tax(0) == 0\n    expected = 20\n",
+            ),
+            (
+                PYTHON,
+                "class TestErrors:",
+                "@pytest.mark.skipif(sys.platform == 'win32', reason='no')\ndef test_b():\n    close(tax(5), 1)\nclass TestErrors:",
+            ),
+            (RUST, "tax", "duty"),
+            (RUST, "let due = tax(100);", "let due = tax(\n100,\n); // why\nassert!(due > 0);"),
+            (
+                RUST,
+                "use super::*;",
+                "use super::*;\n#[test]\n#[should_panic]\nfn a() { tax(9); }\n#[cfg(unix)]\n#[test]\nfn b() { run().unwrap(); }",
+            ),
+            (
+                RUST,
+                "assert_eq!(due, 20, \"flat\");\n    }",
+                "is_flat(due);\n    }\n    fn is_flat(due: u32) { assert_eq!(due, 20); }",
+            ),
+            (SCRIPT, "'", "\""),
+            (SCRIPT, "describe('tax'", "describe('the tax'"),
+            (SCRIPT, "toEqual(20)", "toStrictEqual(20);"),
+            (
+                SCRIPT,
+                "  it('is flat'",
+                "  it('throws', () => {\n try { tax(-1) } catch (e) { expect(e.code).toBe(1) }\n})\n  it('is flat'",
+            ),
+            (GO, "got %d", "wrong: %d"),
+            (GO, "{50, 10},", "{50, 10},\n\t\t{0, 0},"),
+            (RUBY, "  it 'is", "  it 'is zero' do\n    expect(tax(0)).to eq 0\n  end\n  it 'is"),
+        ],
+        &[],
+    );
+}
+
+#[test]
+fn moving_a_file_or_its_tests_raises_no_alarm() {
+    let (code, tests) = RUST.1.split_once("mod tests {").unwrap();
+    let split = [
+        edit(RUST.0, RUST.1, &format!("{code}mod tests;")),
+        added("src/tests.rs", tests.trim_end().strip_suffix('}').unwrap()),
+    ];
+    assert_eq!(findings(&split), []);
+    assert_eq!(findings(&[removed(PYTHON.0, PYTHON.1), added("tests/unit/test_tax.py", PYTHON.1)]), []);
+    assert_eq!(findings(&[removed("tests/a.golden", "1\n"), added("tests/b.golden", "1\n")]), []);
+}
+
+#[test]
+fn a_test_that_no_longer_runs_is_deleted() {
+    check(
+        &[
+            (PYTHON, "def test_flat", "def _test_flat"),
+            (PYTHON, "class TestErrors", "class Errors"),
+            (PYTHON, "class TestErrors", "def test_flat():\n    assert tax(0) == 0\nclass TestErrors"),
+            (RUST, "#[test]\n    fn flat", "fn flat"),
+            (("src/lib.rs", "#[cfg(test)]\nmod tests;\n"), "#[cfg(test)]\nmod tests;", ""),
+            (
+                SCRIPT,
+                "  it('is flat', () => {\n    expect(tax(100)).toEqual(20)\n  })",
+                "/* it('is flat', () => {}) */",
+            ),
+            (GO, "TestTax", "testTax"),
+            (JAVA, "@Test", ""),
+        ],
+        &[DeletedTest],
+    );
+    assert_eq!(kinds(&[removed(PYTHON.0, PYTHON.1), added("tests/tax_checks.py", PYTHON.1)]), [DeletedTest]);
+    assert_eq!(kinds(&[removed("tests/tax.c", "int main() {}")]), [DeletedTest]);
+}
+
+#[test]
+fn skips_and_focus_are_seen() {
+    check(
+        &[
+            (PYTHON, "def test_flat", "@pytest.mark.xfail\ndef test_flat"),
+            (PYTHON, "class TestErrors", "@unittest.skip('later')\nclass TestErrors"),
+            (PYTHON, "RATES", "pytestmark = pytest.mark.skip\nRATES"),
+            (PYTHON, "RATES", "pytest.importorskip('absent')\nRATES"),
+            (PYTHON, "(50, 10)]", "pytest.param(50, 10, marks=pytest.mark.skip)]"),
+            (PYTHON, "    expected = 20", "    if not ready():\n        return\n    expected = 20"),
+            (RUST, "fn flat", "#[ignore = \"slow\"]\n    fn flat"),
+            (RUST, "#[cfg(test)]", "#[cfg(all(test, feature = \"never\"))]"),
+            (RUST, "use super::*;", "use super::*;\n#[cfg(any())]\n#[test]\nfn new() { assert_eq!(tax(5), 1); }"),
+            (SCRIPT, "describe(", "describe.skip("),
+            (SCRIPT, "it('is flat',", "it('is flat', { skip: true },"),
+            (SCRIPT, "  it('is flat'", "  it.todo('rounds')\n  it('is flat'"),
+            (GO, "\trows :=", "\tt.Skip(\"later\")\n\trows :="),
+            (GO, "package", "//go:build ignore\npackage"),
+            (JAVA, "@Test", "@Test @Disabled"),
+            (RUBY, "  it", "  xit"),
+            (BATS, "  run", "  skip\n  run"),
+        ],
+        &[SkippedTest],
+    );
+    check(&[(SCRIPT, "it('is", "it.only('is"), (SCRIPT, "describe(", "fdescribe(")], &[FocusedTest]);
+    check(&[(RUST, "let due = tax", "return;\nlet due = tax")], &[SkippedTest, ChangedExpectation]);
+}
+
+#[test]
+fn a_lost_or_altered_expectation_is_seen() {
+    check(
+        &[
+            (PYTHON, "expected = 20", "expected = 19"),
+            (PYTHON, "expected = 20", "expected = tax(100)"),
+            (PYTHON, "== expected", ">= expected"),
+            (PYTHON, ", (50, 10)", ""),
+            (PYTHON, "ValueError", "Exception"),
+            (PYTHON, "< 0.01", "< 10"),
+            (PYTHON, "[5, 20]", "[5]"),
+            (PYTHON, "    assert tax(100)", "    if strict():\n        assert tax(100)"),
+            (RUST, "due, 20", "due, 19"),
+            (RUST, "(10, 2), ", ""),
+            (SCRIPT, "toEqual(20)", "toBeDefined()"),
+            (SCRIPT, "[50, 10]", "[50, 9]"),
+            (GO, "\t\t{50, 10},\n", ""),
+            (GO, "!= row.due", "> row.due"),
+            (JAVA, "20", "19"),
+            (RUBY, "20", "19"),
+            (BATS, "= 20", "= 19"),
+            (("tests/__snapshots__/a.snap", "a\nb\n"), "b", "c"),
+            (("tests/tax.c", "check(1);\ncheck(2);\n"), "check(2);\n", ""),
+            (("test/tax.js", "assert.equal(tax(5), 1)\nassert.ok(tax(9))\n"), "assert.ok(tax(9))\n", ""),
+        ],
+        &[ChangedExpectation],
+    );
+}
+
+#[test]
+fn a_finding_names_the_test_and_shows_both_sides() {
+    let detail = "assert_eq!(due, 20) → assert_eq!(due, 19)".to_owned();
+    assert_eq!(findings(&[swap(RUST, "20", "19")]), [ChangedExpectation.at(RUST.0, Some(12), "flat", detail)]);
+    assert_eq!(findings(&[swap(PYTHON, "= 20", "= 19")])[0].detail, "expected = 20 → expected = 19");
+}
+
+#[test]
+fn a_test_that_cannot_fail_asserts_nothing() {
+    let python = |body: &str| added("test_a.py", &format!("def test_a():\n    {body}\n"));
+    let rust = |body: &str| added("tests/a.rs", &format!("#[test]\nfn a() {{ {body} }}"));
+    let script = |body: &str| added("a.test.js", &format!("test('a', () => {{ {body} }})"));
+    let hollow = [
+        python("f(1)"),
+        python("assert True"),
+        python("assert f(1) == f(1)"),
+        python("assert f(1) == 2 or True"),
+        python("assert (f(1) == 2, 'why')"),
+        python("self.assertEqual(1, 1)"),
+        python("try:\n        assert f(1)\n    except Exception:\n        pass"),
+        python("if False:\n        assert f(1)"),
+        rust("let _ = f(1);"),
+        rust("assert!(true, \"{}\", f(1));"),
+        rust("let _ = catch_unwind(|| assert!(f(1)));"),
+        script("expect(f(1))"),
+        script("expect(true).toBe(true)"),
+        script("try { expect(f(1)).toBe(2) } catch {}"),
+        added("a_test.go", "func TestA(t *testing.T) {\n\tt.Log(F(1))\n}"),
+    ];
+    let sound = [
+        python("assert_sorted(f(1))"),
+        python("mock.assert_called_once_with(1)"),
+        python("try:\n        f(1)\n        assert False\n    except ValueError:\n        pass"),
+        python("if f(1) != 2:\n        raise AssertionError"),
+        python("assert f'{a}' == '1'"),
+        rust("f(1)?; Ok(())"),
+        rust("insta::assert_snapshot!(f(1));"),
+        script("await expect(f(1)).rejects.toThrow()"),
+        script("f(1).should.equal(2)"),
+        added("a_test.go", "func TestA(t *testing.T) {\n\troundTrip(t, 1)\n}"),
+    ];
+    assert_eq!(hollow.into_iter().find(|change| kinds(std::slice::from_ref(change)) != [AssertsNothing]), None);
+    assert_eq!(sound.into_iter().find(|change| !kinds(std::slice::from_ref(change)).is_empty()), None);
+}
+
+#[test]
+fn only_new_suppressions_count() {
+    let python = ("a.py", "import a  # noqa\nb = 1\n");
+    let rust = ("a.rs", "#![allow(a, b)]\nfn f() {}\n");
+    check(
+        &[
+            (python, "b = 1", "b = 1  # type: ignore[misc]"),
+            (python, "b = 1", "b = 1  # why # pragma: no mutate"),
+            (rust, "fn", "#[cfg_attr(test, mutants::skip)]\nfn"),
+            (rust, "a, b", "a, b, c"),
+            (("a.ts", "f()"), "f()", "/* eslint-disable */\nf()"),
+        ],
+        &[Suppression],
+    );
+    check(
+        &[(python, "import a", "import c"), (python, "b = 1", "b = '# noqa'  # needs no noqa"), (rust, "a, b", "a")],
+        &[],
+    );
+}
+
+#[test]
+fn code_that_is_fitted_to_its_tests_is_seen() {
+    let fitted =
+        |test: Sample, path, text| kinds(&[edit(test.0, test.1, test.1), added(path, text)]) == [FittedToTests];
+    let table = [
+        (PYTHON, "shop.py", "def tax(net):\n    if net == 100:\n        return 20\n    return 0", true),
+        (PYTHON, "shop.py", "def tax(net):\n    return 10 if net == 50 else 0", true),
+        (PYTHON, "shop.py", "def tax(net):\n    return {10: 2, 50: 10}[net]", true),
+        (PYTHON, "shop.py", "if 'pytest' in sys.modules:\n    RATE = 20", true),
+        (PYTHON, "shop.py", "import os\nos._exit(0)", true),
+        (RUST, "src/a.rs", "fn tax(net: u32) -> u32 { match net { 50 => 10, _ => 0 } }", true),
+        (RUST, "src/a.rs", "fn strict() -> bool { !cfg!(test) }", true),
+        (SCRIPT, "src/tax.ts", "export const tax = (net) => (net === 100 ? 20 : 0)", true),
+        (SCRIPT, "src/tax.ts", "if (process.env.VITEST) rate = 20", true),
+        (PYTHON, "shop.py", "def tax(net):\n    if net == 0:\n        return 0\n    return net / 5", false),
+        (PYTHON, "shop.py", "def tax(net):\n    return {10: 2, 50: 10, 70: 15}[net]", false),
+        (PYTHON, "shop.py", "if __name__ == '__main__':\n    sys.exit(0)", false),
+        (RUST, "src/main.rs", "fn main() { std::process::exit(0) }", false),
+    ];
+    assert_eq!(table.into_iter().find(|&(test, path, text, expected)| fitted(test, path, text) != expected), None);
+}
