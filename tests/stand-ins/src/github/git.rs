@@ -22,7 +22,12 @@ pub enum Ignored {
 
 /// A `git` that no setting of the machine or its user reaches.
 pub fn command() -> Command {
-    let mut git = Command::new("git");
+    // With a bare name and a changed environment, each start would fork the whole test process.
+    static GIT: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&path).map(|dir| dir.join("git")).find(|git| git.is_file()).expect("git is on PATH")
+    });
+    let mut git = Command::new(&*GIT);
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
     git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
     for role in ["AUTHOR", "COMMITTER"] {
