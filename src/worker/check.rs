@@ -50,21 +50,24 @@ impl Site<'_> {
     }
 
     /// `make` is only run when there is no record of `asked` on `tree`.
-    pub(super) async fn recorded(
+    pub(super) fn recorded(
         &self,
         tree: &TreeId,
         asked: impl Serialize,
         make: impl Future<Output = Made>,
-    ) -> Result<Evidence, Fault> {
-        let (store, key) = (&self.services.store, self.key(tree, asked));
-        let (id, record) = match store.find_record(&key).await? {
-            Some(found) => found,
-            None => {
-                let (record, is_reusable) = Box::pin(make).await?;
-                (store.add_record(is_reusable.then_some(&key), &record).await?, record)
-            }
-        };
-        Ok(Evidence { tree: tree.clone(), record: id, passed: record.passed() })
+    ) -> impl Future<Output = Result<Evidence, Fault>> {
+        // Boxed before our own future is made, or every caller's would hold copies of it and outgrow the stack.
+        let (store, key, make) = (&self.services.store, self.key(tree, asked), Box::pin(make));
+        async move {
+            let (id, record) = match store.find_record(&key).await? {
+                Some(found) => found,
+                None => {
+                    let (record, is_reusable) = make.await?;
+                    (store.add_record(is_reusable.then_some(&key), &record).await?, record)
+                }
+            };
+            Ok(Evidence { tree: tree.clone(), record: id, passed: record.passed() })
+        }
     }
 
     /// The base is part of it, since it decides the path filters, the hosts and what set-up left.
