@@ -65,6 +65,18 @@ pub fn untrusted(home: &Path, operators: &[String]) -> Variables {
     fixed.chain(locations()).chain(passed(named)).chain([path(own.into()), ("HOME".into(), text(home))]).collect()
 }
 
+/// Makes pytest and Go name their passing tests, after any options that `env` gives them. Neither writes a file for it.
+pub fn naming_tests(env: &Variables) -> Variables {
+    // The variable would hide the flags that `go env -w` has stored.
+    let stored = env.get("HOME").and_then(|home| std::fs::read_to_string(Path::new(home).join(".config/go/env")).ok());
+    let stored = stored.as_deref().unwrap_or("").lines().find_map(|line| line.strip_prefix("GOFLAGS="));
+    let added = |(name, unset, option): (&str, Option<&str>, &str)| {
+        let given = env.get(name).map(String::as_str).or(unset).unwrap_or("");
+        (name.into(), format!("{given} {option}").trim_start().into())
+    };
+    [("PYTEST_ADDOPTS", None, "-rpxXsfE"), ("GOFLAGS", stored, "-test.v")].map(added).into()
+}
+
 pub fn proxied(url: &str) -> impl Iterator<Item = (String, String)> {
     let local = "127.0.0.1,localhost,::1";
     let both = |(name, value): (&str, &str)| [(name.into(), value.into()), (name.to_lowercase(), value.into())];

@@ -1,12 +1,41 @@
-//! What a command's output and JUnit reports say about its tests.
+//! What a command's output and JUnit reports say about its tests. Pure.
+//!
+//! `reader` cuts the output into lines for the `formats`, which fill a `tally`. `command` recognises a runner's
+//! command line, and `rewrite` changes one. Time is linear in the output, and memory is bounded by the limits below.
+//! The output is the repository's own word: a command's exit code, never this, says whether it passed.
 
 mod case;
+mod command;
+mod formats;
+mod junit;
+mod message;
+mod reader;
+mod rewrite;
+mod tally;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Verdict};
+pub use command::is_simple;
+pub use reader::Reader;
+pub use rewrite::{only_failed, thorough, verbose};
+
+/// The rest of a longer line is not read.
+const MAX_LINE_BYTES: usize = 4096;
+const MAX_NAME_BYTES: usize = 500;
+/// Passed and skipped tests that are listed. Any more are only counted.
+const MAX_CASES: usize = 20_000;
+/// Failures have room of their own, so that passes cannot displace them.
+const MAX_FAILURES: usize = 2_000;
+/// Later failures keep their name and kind, with an empty message. Also the number of problems kept.
+const MAX_MESSAGES: usize = 50;
+const MAX_MESSAGE_BYTES: usize = 2_000;
+/// Of suites within suites.
+const MAX_DEPTH: usize = 32;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -104,16 +133,4 @@ impl fmt::Display for Runner {
             Self::Junit => "JUnit",
         })
     }
-}
-
-pub fn only_failed(_command: &str, _results: &Results) -> Option<String> {
-    None
-}
-
-pub fn thorough(command: &str) -> String {
-    command.into()
-}
-
-pub fn is_simple(_command: &str) -> bool {
-    false
 }

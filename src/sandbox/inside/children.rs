@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Read;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
@@ -9,15 +10,19 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use rustix::process::{WaitOptions, wait};
 
+use super::reports::Reports;
 use super::watchdog::Watchdog;
+use crate::gate::results::Reader;
 use crate::gate::{Exit, Phase, Run};
-use crate::sandbox::Capture;
-use crate::sandbox::job::Job;
+use crate::sandbox::job::{self, Job};
+use crate::sandbox::{Capture, environment};
 
 const LONGEST_NAP: Duration = Duration::from_millis(10);
 
 /// Output still in the pipe is worth waiting for; a background process that holds the pipe is not.
 const OUTPUT_GRACE: Duration = Duration::from_millis(500);
+/// A pipe holds one piece. Before it come the piece being read and the word of the one before.
+const LAST_PIECES: usize = 4;
 
 pub struct Children<'a> {
     job: &'a Job,
@@ -29,8 +34,16 @@ pub struct Shell {
     pub pid: u32,
     line: String,
     dir: Option<String>,
-    output: Arc<Mutex<Capture>>,
-    closed: mpsc::Receiver<()>,
+    output: Arc<Mutex<Output>>,
+    /// Gets a message for each piece of output, and is disconnected at its end.
+    progress: mpsc::Receiver<()>,
+    /// For a gate command: where it runs, and its reports.
+    reports: Option<(PathBuf, Reports)>,
+}
+
+struct Output {
+    capture: Capture,
+    tests: Option<Reader>,
 }
 
 impl<'a> Children<'a> {
@@ -44,8 +57,22 @@ impl<'a> Children<'a> {
         command
     }
 
+    pub fn shell(&mut self, line: &str) -> Result<Shell> {
+        self.spawn(line, None, None)
+    }
+
+    pub fn start(&mut self, command: &job::Command) -> Result<Shell> {
+        let reports = (command.phase == Phase::Gate).then(|| {
+            let dir = self.job.repo.join(command.dir.as_deref().unwrap_or(""));
+            let dir = dir.canonicalize().unwrap_or(dir);
+            let reports = Reports::watch(&dir, &command.run, &command.reports);
+            (dir, reports)
+        });
+        self.spawn(&command.run, command.dir.as_deref(), reports)
+    }
+
     /// A failure anywhere in a pipeline or a script of several lines is a failure.
-    pub fn shell(&mut self, line: &str, dir: Option<&str>) -> Result<Shell> {
+    fn spawn(&mut self, line: &str, dir: Option<&str>, reports: Option<(PathBuf, Reports)>) -> Result<Shell> {
         let (mut reader, writer) = std::io::pipe()?;
         let script = match dir {
             Some(dir) => format!("cd -- {}\n{line}", shlex::try_quote(dir)?),
@@ -53,20 +80,28 @@ impl<'a> Children<'a> {
         };
         let mut command = self.command("/bin/bash");
         command.args(["--norc", "-e", "-o", "pipefail", "-c", &script]).stdout(writer.try_clone()?).stderr(writer);
+        if reports.is_some() {
+            command.envs(environment::naming_tests(&self.job.env));
+        }
         let pid = command.spawn().context("cannot start /bin/bash")?.id();
         self.ours.insert(pid, None);
 
-        let output = Arc::new(Mutex::new(Capture::default()));
-        let (open, closed) = mpsc::channel();
-        let capture = output.clone();
+        let tests = reports.is_some().then(Reader::default);
+        let output = Arc::new(Mutex::new(Output { capture: Capture::default(), tests }));
+        let (progress, heard) = mpsc::sync_channel(1);
+        let shared = output.clone();
         std::thread::spawn(move || {
             let mut buffer = vec![0; 64 * 1024];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
-                capture.lock().unwrap_or_else(PoisonError::into_inner).push(&buffer[..length]);
+                let mut output = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                output.capture.push(&buffer[..length]);
+                if let Some(tests) = &mut output.tests {
+                    tests.push(&buffer[..length]);
+                }
+                progress.try_send(()).ok();
             }
-            drop(open);
         });
-        Ok(Shell { pid, line: line.into(), dir: dir.map(String::from), output, closed })
+        Ok(Shell { pid, line: line.into(), dir: dir.map(String::from), output, progress: heard, reports })
     }
 
     /// `None` when the process is still running after `patience`.
@@ -92,8 +127,23 @@ impl<'a> Children<'a> {
 impl Shell {
     pub fn into_run(self, phase: Phase, exit: Exit, started: Instant) -> Run {
         let millis = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        self.closed.recv_timeout(OUTPUT_GRACE).ok();
-        let output = self.output.lock().unwrap_or_else(PoisonError::into_inner).text();
-        Run { phase, command: self.line, dir: self.dir, exit, millis, output, tests: Default::default(), excuse: None }
+        for _ in 0..LAST_PIECES {
+            if self.progress.recv_timeout(OUTPUT_GRACE).is_err() {
+                // The reader may be busy with a piece rather than waiting for one.
+                drop(self.output.lock());
+                if self.progress.try_recv().is_err() {
+                    break;
+                }
+            }
+        }
+        let (output, reader) = {
+            let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
+            (output.capture.text(), output.tests.take())
+        };
+        let finish = |(reader, (dir, reports)): (Reader, (PathBuf, Reports))| {
+            reader.finish(&self.line, &dir.to_string_lossy(), exit == Exit::TimedOut, reports.written())
+        };
+        let tests = reader.zip(self.reports).map(finish).unwrap_or_default();
+        Run { phase, command: self.line, dir: self.dir, exit, millis, output, tests, excuse: None }
     }
 }

@@ -3,6 +3,7 @@
 
 mod bridge;
 mod children;
+mod reports;
 mod watchdog;
 
 use std::io::Write;
@@ -94,7 +95,7 @@ fn print(run: &Run) -> Result<ExitCode> {
 fn script(children: &mut Children, commands: &[Command], keep_going: bool) -> Result<ExitCode> {
     for command in commands {
         let started = Instant::now();
-        let shell = children.shell(&command.run, command.dir.as_deref())?;
+        let shell = children.start(command)?;
         let exit = children.wait(shell.pid, command.timeout).unwrap_or(Exit::TimedOut);
         let run = shell.into_run(command.phase, exit, started);
         print(&run)?;
@@ -121,14 +122,14 @@ fn attached(children: &mut Children, argv: &[String]) -> Result<ExitCode> {
 /// A service may stay in the foreground or put itself in the background. Returns its failure.
 fn start_service(children: &mut Children, service: &Service) -> Result<Option<Run>> {
     let started = Instant::now();
-    let shell = children.shell(&service.run, None)?;
+    let shell = children.shell(&service.run)?;
     let failure = loop {
         let ended = children.wait(shell.pid, Duration::from_millis(100));
         if let Some(exit) = ended.filter(|exit| *exit != Exit::Code(0)) {
             break exit;
         }
         let Some(ready) = &service.ready else { return Ok(None) };
-        let probe = children.shell(ready, None)?;
+        let probe = children.shell(ready)?;
         match children.wait(probe.pid, SERVICE_START.saturating_sub(started.elapsed())) {
             Some(Exit::Code(0)) => return Ok(None),
             Some(exit @ Exit::Code(126 | 127)) => return Ok(Some(probe.into_run(Phase::Service, exit, started))),
