@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::build::{Build, CommitId, Spec, SpecOrigin, TreeId};
+use crate::build::{Build, Comment, CommitId, Options, Spec, SpecOrigin, TreeId};
 use crate::config::RepoConfig;
 use crate::gate::Gate;
 use crate::spec;
@@ -18,6 +18,11 @@ pub struct Request {
     pub body: String,
     /// By people with write access only.
     pub comments: Vec<Comment>,
+    pub options: Options,
+    /// Whether the label asked for it, as against a command.
+    pub is_labelled: bool,
+    /// When there is one, all that is asked for is a pick from it.
+    pub backlog: Vec<Item>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,15 +49,19 @@ pub struct Checkout {
     pub name: String,
 }
 
+/// One of a backlog.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Comment {
-    pub author: String,
+pub struct Item {
+    pub number: u64,
+    pub title: String,
     pub body: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Base {
     pub branch: Option<String>,
+    /// Whether that is the default branch, the only one toward which `Closes` works.
+    pub is_default: bool,
     pub commit: CommitId,
     pub tree: TreeId,
     pub config: RepoConfig,
@@ -92,12 +101,32 @@ impl Request {
             .map(|comment| Comment { body: spec::visible(&comment.body), ..comment })
             .filter(|comment| !comment.body.trim().is_empty())
             .collect();
-        Self { origin, title: spec::without_invisible(title).trim().into(), body: spec::visible(body), comments }
+        let (title, body) = (spec::without_invisible(title).trim().into(), spec::visible(body));
+        Self { origin, title, body, comments, options: Options::default(), is_labelled: false, backlog: Vec::new() }
+    }
+
+    /// `wish` is what the person said about the pick.
+    pub fn to_choose(origin: Origin, wish: &str, backlog: Vec<Item>) -> Self {
+        Self { backlog, ..Self::new(origin, "Pick what to build next", wish, Vec::new()) }
+    }
+
+    pub fn has_text(&self, title: &str, body: &str) -> bool {
+        let now = Self::new(self.origin.clone(), title, body, Vec::new());
+        (now.title, now.body.trim()) == (self.title.clone(), self.body.trim())
+    }
+
+    /// Whether the label's removal cancels what `build` is doing. It comes off by itself at the first ending.
+    pub fn is_held_by_label(&self, build: &Build) -> bool {
+        self.is_labelled && build.earlier().is_empty()
     }
 
     pub fn build(&self) -> Build {
-        let origin = if self.comments.is_empty() { SpecOrigin::Body } else { SpecOrigin::Discussed };
-        Build::new(Spec { title: self.title.clone(), criteria: spec::criteria(&self.body), origin })
+        let (origin, criteria) = match (&self.backlog[..], &self.comments[..]) {
+            ([], []) => (SpecOrigin::Body, spec::criteria(&self.body)),
+            ([], _) => (SpecOrigin::Discussed, spec::criteria(&self.body)),
+            (items, _) => (SpecOrigin::Backlog(items.iter().map(|item| item.number).collect()), Vec::new()),
+        };
+        Build::new(Spec { title: self.title.clone(), criteria, origin }, self.options)
     }
 
     pub fn issue(&self) -> Option<&IssueRef> {

@@ -9,14 +9,15 @@ use minijinja::{Environment, UndefinedBehavior, context};
 
 use self::particulars::{Particulars, gate_runs};
 use crate::brief::{Base, Request};
-use crate::build::Turn;
+use crate::build::{Build, Job, Turn};
 use crate::gate::GateRecord;
 use crate::gate::rules::Rules;
 use crate::proof::Records;
 
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: [(&str, &str); 9] = [
     ("layout", include_str!("prompts/layout.md")),
     ("parts", include_str!("prompts/parts.md")),
+    ("choice", include_str!("prompts/choice.md")),
     ("pm", include_str!("prompts/pm.md")),
     ("test_writer", include_str!("prompts/test_writer.md")),
     ("checker", include_str!("prompts/checker.md")),
@@ -28,6 +29,7 @@ const TEMPLATES: [(&str, &str); 8] = [
 pub struct Material<'a> {
     pub request: &'a Request,
     pub base: &'a Base,
+    pub build: &'a Build,
     pub rules: &'a Rules,
     pub turn: &'a Turn,
     pub baseline: Option<&'a GateRecord>,
@@ -60,6 +62,7 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
         scope => Serde(rules.scope()),
         protected => Serde(rules.protected()),
         request => Serde(request),
+        discussion => Serde(material.build.discussion()),
         criteria => Serde(&turn.criteria),
         round => turn.round,
         base_commit => base.commit.to_string(),
@@ -71,7 +74,8 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
         blocked_hosts => Serde(material.blocked_hosts),
     };
     let own = minijinja::Value::from(Serde(Particulars::of(material)));
-    templates.get_template(&role.to_string())?.render(context! { ..own, ..shared })
+    let name = if turn.job == Job::Choose { "choice".into() } else { role.to_string() };
+    templates.get_template(&name)?.render(context! { ..own, ..shared })
 }
 
 /// Others' text, in a fence that nothing in it can close.

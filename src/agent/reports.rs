@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::build::{self, Report, Role};
+use crate::build::{self, Job, Report, Role};
 
 const MAX_BYTES: usize = 512 * 1024;
 const MAX_ITEMS: usize = 200;
@@ -21,6 +21,13 @@ struct Pm {
     /// Only what a person must answer before anything can be built.
     #[serde(default)]
     questions: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Pick {
+    /// The number of the item to build, unless none is ready.
+    pick: Option<u64>,
+    reason: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,6 +47,17 @@ struct Implementer {
     /// The criteria that no test can prove.
     #[serde(default)]
     exempt: Vec<Exemption>,
+    /// Only when you are given review threads: an answer to each.
+    #[serde(default)]
+    replies: Vec<Reply>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Reply {
+    /// Such as T1.
+    thread: String,
+    /// What you changed, or why you did not.
+    reply: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -171,13 +189,14 @@ impl JsonSchema for Lines {
     }
 }
 
-pub fn schema(role: Role) -> Value {
+pub fn schema(job: &Job) -> Value {
     let settings = SchemaSettings::draft07().with(|settings| {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
     let generator = settings.into_generator();
-    match role {
+    match job.role() {
+        Role::Pm if *job == Job::Choose => generator.into_root_schema_for::<Pick>(),
         Role::Pm => generator.into_root_schema_for::<Pm>(),
         Role::Checker => generator.into_root_schema_for::<Checker>(),
         Role::TestWriter | Role::Implementer => generator.into_root_schema_for::<Implementer>(),
@@ -188,7 +207,7 @@ pub fn schema(role: Role) -> Value {
 }
 
 /// `clean` is applied to every string, before anything is stored or shown.
-pub fn read(role: Role, mut report: Value, clean: &impl Fn(&str) -> String) -> Result<Report, String> {
+pub fn read(job: &Job, mut report: Value, clean: &impl Fn(&str) -> String) -> Result<Report, String> {
     if report.to_string().len() > MAX_BYTES {
         return Err(format!("the report is larger than {} KiB", MAX_BYTES / 1024));
     }
@@ -196,7 +215,10 @@ pub fn read(role: Role, mut report: Value, clean: &impl Fn(&str) -> String) -> R
         return Err("the report is not a JSON object".into());
     }
     tidy(&mut report, clean);
-    match role {
+    match job.role() {
+        Role::Pm if *job == Job::Choose => {
+            typed(report).map(|Pick { pick, reason }| Report::Choice(build::Choice { item: pick, reason }))
+        }
         Role::Pm => typed::<Pm>(report)?.try_into().map(Report::Shaping),
         Role::Checker => match typed(report).map(|Checker { agreed, problems }| (agreed, lines(problems)))? {
             (true, _) => Ok(Report::Consent(build::Consent::Agreed)),
@@ -207,7 +229,7 @@ pub fn read(role: Role, mut report: Value, clean: &impl Fn(&str) -> String) -> R
         Role::Reviewer => typed::<Reviewer>(report)?.try_into().map(Report::Verdict),
         Role::Judge => {
             let Judge { ruling, reason } = typed(report)?;
-            Ok(Report::Ruling(build::Ruling { upheld: ruling == Ruling::Upheld, reason }))
+            Ok(Report::Ruling(build::Ruling { upheld: ruling == Ruling::Upheld, is_by_person: false, reason }))
         }
     }
 }
@@ -267,6 +289,7 @@ impl TryFrom<Implementer> for build::Delivery {
     fn try_from(report: Implementer) -> Result<Self, String> {
         let dispute =
             |one: Dispute| Some(build::Dispute { finding: one.finding.parse().ok()?, evidence: one.evidence });
+        let reply = |one: Reply| Some((one.thread.trim().trim_start_matches(['T', 't']).parse().ok()?, one.reply));
         let concerns = few("commits", report.commits)?.filter(|commit| said(&commit.message));
         Ok(Self {
             status: match report.status {
@@ -277,6 +300,7 @@ impl TryFrom<Implementer> for build::Delivery {
             summary: report.summary.trim().into(),
             concerns: concerns.map(|commit| build::Concern { message: commit.message, paths: commit.paths }).collect(),
             disputes: few("disputes", report.disputes)?.filter_map(dispute).collect(),
+            replies: few("replies", report.replies)?.filter(|one| said(&one.reply)).filter_map(reply).collect(),
             coverage: coverage(report.tests, report.exempt)?,
         })
     }

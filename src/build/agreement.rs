@@ -41,6 +41,17 @@ impl Agreement {
         Self { state: State::Writing(None), start, proposed, agreed: None, corrections: 0 }
     }
 
+    /// Goes on at `tree` with fresh counters. Returns whether the tests are agreed.
+    pub fn renew(&mut self, start: &TreeId, tree: &TreeId) -> bool {
+        (self.proposed.tree, self.corrections) = (tree.clone(), 0);
+        if self.agreed.is_some() {
+            self.state = State::Settled(None);
+        } else {
+            (self.state, self.start) = (State::Writing(None), start.clone());
+        }
+        self.agreed.is_some()
+    }
+
     pub fn next(&self) -> Progress<Need, Option<Objection>> {
         let (start, Tests { tree, coverage }) = (self.start.clone(), self.proposed.clone());
         let agreed = self.agreed.as_ref().map(|agreed| agreed.tree.clone());

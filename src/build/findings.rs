@@ -42,6 +42,11 @@ pub enum Standing {
 pub struct Findings(Vec<Finding>);
 
 impl Findings {
+    /// The open ones alone, for another attempt. They were raised before its first round, and may be disputed anew.
+    pub fn left_open(&self) -> Self {
+        Self(self.open().map(|open| Finding { raised_in: 0, dispute: None, ruling: None, ..open.clone() }).collect())
+    }
+
     pub fn all(&self) -> &[Finding] {
         &self.0
     }

@@ -1,33 +1,50 @@
-//! A build from admission to its last word. Only this machine knows about waiting, budgets and cancelling.
+//! A build from admission to its pull request's end. Only this machine knows about waiting, budgets and cancelling.
+
+mod inputs;
+mod reading;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::TaskStatus;
+pub use self::reading::Status;
+use super::attempt::{Commission, Renewal};
 use super::{
-    Attempt, Breach, CommitId, GitStep, Input, Outcome, Park, Progress, Publish, RecordId, Snapshot, Spec, Step, Stop,
-    TaskSummary, TreeId, Trouble, TurnResult,
+    Attempt, Branch, Comment, CommitId, Errand, GitStep, Limits, Options, Outcome, Park, Progress, Publish, Pull,
+    Snapshot, Spec, Step, Stop, Sync, Synced, TreeId, Trouble, TurnResult,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Build {
     state: State,
+    is_paused: bool,
     /// The spec as it was admitted. An attempt may shape its own.
     admitted: Spec,
-    base: Option<TreeId>,
+    options: Options,
+    errand: Errand,
+    /// What each earlier errand or retry came to.
+    earlier: Vec<Past>,
     attempt: Option<Attempt>,
-    /// The newest work that may be pushed when the build stops.
-    kept: Option<TreeId>,
-    /// Why the work that is newer than `kept` may not be pushed.
-    withheld: Vec<Breach>,
-    head: Option<CommitId>,
-    branch: Option<String>,
-    push_trouble: Option<Trouble>,
-    pull_request: Option<String>,
+    /// The newest attempt that was approved, once another has followed it.
+    approved: Option<Box<Attempt>>,
+    branch: Branch,
+    pull: Option<Pull>,
+    /// What writers have added since admission.
+    discussion: Vec<Comment>,
+    retries: BTreeSet<String>,
+    is_edited: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum State {
+    /// Whether anything stands in the way of starting. `Renewal` is how the attempt will then begin.
+    Screening(Renewal),
+    /// By these open issues, such as `#12` or `owner/name#12`.
+    Blocked(Renewal, Vec<String>),
+    Syncing(Renewal),
+    /// The work is approved, and the base is looked at once more before the pull request opens.
+    CatchingUp(TreeId),
     Working,
     Parked(Park),
     Closing(Ending, Closing),
@@ -49,89 +66,160 @@ pub enum Ending {
     Stopped(Stop),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Running,
-    Approved,
-    Escalated,
-    Waiting,
-    Cancelled,
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Past {
+    /// Without its texts.
+    pub errand: Errand,
+    pub ending: Ending,
+    pub rounds: usize,
 }
 
 impl Build {
-    pub fn new(spec: Spec) -> Self {
+    pub fn new(spec: Spec, options: Options) -> Self {
+        let (earlier, attempt, approved, branch, pull, discussion, retries) = Default::default();
         Self {
-            state: State::Working,
+            state: State::Screening(Renewal::Retry { is_guided: false }),
+            is_paused: false,
             admitted: spec,
-            base: None,
-            attempt: None,
-            kept: None,
-            withheld: Vec::new(),
-            head: None,
-            branch: None,
-            push_trouble: None,
-            pull_request: None,
+            options,
+            errand: Errand::Request,
+            earlier,
+            attempt,
+            approved,
+            branch,
+            pull,
+            discussion,
+            retries,
+            is_edited: false,
         }
     }
 
-    /// `None` once the build has ended.
+    /// `None` while there is nothing to do. An input may bring more.
     pub fn next(&self) -> Option<Step> {
-        match (&self.state, &self.attempt) {
-            (State::Working, None) => Some(Step::Git(GitStep::ReadBase)),
-            (State::Working, Some(attempt)) => match attempt.next() {
-                Progress::Next(step) => Some(step),
-                Progress::Done(_) | Progress::Stop(_) => None,
+        Some(match &self.state {
+            _ if self.pull.as_ref().is_some_and(Pull::has_news) => Step::Publish(Publish::Notices),
+            State::Ended(_) => return None,
+            State::Closing(ending, closing) => self.closing_step(ending, closing)?,
+            _ if self.is_paused => Step::Wait(None),
+            State::Screening(_) => Step::Screen { minds_rivals: self.earlier.is_empty() },
+            State::Blocked(..) => Step::Wait(None),
+            State::Syncing(renewal) => Step::Git(GitStep::Sync(self.sync(*renewal))),
+            State::CatchingUp(_) => Step::Git(GitStep::Sync(self.sync(Renewal::CatchUp))),
+            State::Working => match self.attempt.as_ref()?.next() {
+                Progress::Next(step) => step,
+                Progress::Done(_) | Progress::Stop(_) => return None,
             },
-            (State::Parked(park), _) => Some(Step::Wait(*park)),
-            (State::Closing(_, Closing::Commit(tree)), attempt) => Some(Step::Git(GitStep::Commit {
+            State::Parked(park) => Step::Wait(Some(park.until)),
+        })
+    }
+
+    fn closing_step(&self, ending: &Ending, closing: &Closing) -> Option<Step> {
+        Some(match (ending, closing) {
+            (_, Closing::Commit(tree)) => Step::Git(GitStep::Commit {
+                footing: self.branch.footing_of(tree)?.clone(),
                 tree: tree.clone(),
-                concerns: attempt.iter().flat_map(Attempt::concerns).cloned().collect(),
-            })),
-            (State::Closing(_, Closing::Push(commit)), _) => Some(Step::Publish(Publish::Branch(commit.clone()))),
-            (State::Closing(Ending::Approved(_), Closing::Announce), _) => Some(Step::Publish(Publish::PullRequest)),
-            (State::Closing(Ending::Stopped(_), Closing::Announce), _) => Some(Step::Publish(Publish::Stop)),
-            (State::Ended(_), _) => None,
+                concerns: self.attempt.iter().flat_map(Attempt::concerns).cloned().collect(),
+            }),
+            (_, Closing::Push(commit)) => {
+                Step::Publish(Publish::Branch { commit: commit.clone(), onto: self.branch.onto() })
+            }
+            (Ending::Approved(_), Closing::Announce) => Step::Publish(Publish::PullRequest),
+            (Ending::Stopped(_), Closing::Announce) => Step::Publish(Publish::Stop),
+        })
+    }
+
+    fn sync(&self, renewal: Renewal) -> Sync {
+        let is_merging = self.branch.latest().is_some() && self.branch.footing().is_some_and(|on| on.merges.is_some());
+        Sync {
+            branch: self.branch.pushed().map(|pushed| pushed.branch.clone()),
+            work: self.branch.footing().cloned().zip(self.branch.latest().cloned()),
+            takes_base: self.pull.is_none() || is_merging || matches!(self.errand, Errand::Update { .. }),
+            keeps_settings: renewal == Renewal::CatchUp,
+            approved: self.last_approved().and_then(Attempt::approval),
         }
+    }
+
+    fn last_approved(&self) -> Option<&Attempt> {
+        self.attempt.as_ref().filter(|attempt| attempt.approval().is_some()).or(self.approved.as_deref())
     }
 
     pub fn apply(&mut self, outcome: Outcome) {
+        if let Some(pull) = self.pull.as_mut().filter(|pull| pull.has_news()) {
+            // A warning that GitHub refuses is no reason to stop the work.
+            return pull.mark_shown();
+        }
         match (self.state.clone(), outcome) {
-            (State::Working | State::Parked(_), Outcome::Stopped(stop)) => self.close(Ending::Stopped(stop)),
-            (State::Working, outcome) => self.work(outcome),
-            (State::Parked(_), Outcome::Woke) => self.state = State::Working,
             (State::Closing(ending, closing), outcome) => self.state = self.wind_up(ending, closing, outcome),
+            (State::Ended(_), _) => {}
+            (_, Outcome::Stopped(stop)) => self.close(Ending::Stopped(stop)),
+            (State::Screening(renewal), Outcome::Screened(blockers)) if blockers.is_empty() => {
+                self.state = State::Syncing(renewal)
+            }
+            (State::Screening(renewal), Outcome::Screened(blockers)) => {
+                self.state = State::Blocked(renewal, blockers);
+            }
+            (State::CatchingUp(tree), Outcome::Synced(synced)) if self.branch.footing() == Some(&synced.footing) => {
+                self.close(Ending::Approved(tree));
+            }
+            (State::CatchingUp(_), Outcome::Synced(synced)) => self.commission(Renewal::CatchUp, &synced),
+            (State::Syncing(renewal), Outcome::Synced(synced)) => self.commission(renewal, &synced),
+            (State::Parked(_), Outcome::Woke) => self.state = State::Working,
+            (State::Working, outcome) => self.work(outcome),
             _ => {}
         }
+        self.take_errand();
     }
 
-    pub fn take(&mut self, input: Input) {
-        let Input::Cancel(cancel) = input;
-        let cancelled = Ending::Stopped(Stop::Cancelled(cancel));
-        match self.state.clone() {
-            State::Working | State::Parked(_) => self.close(cancelled),
-            // Once the pull request is asked for it may exist, so it is too late.
-            State::Closing(Ending::Approved(_), closing @ (Closing::Commit(_) | Closing::Push(_))) => {
-                self.state = State::Closing(cancelled, closing);
-            }
-            State::Closing(..) | State::Ended(_) => {}
+    fn commission(&mut self, renewal: Renewal, synced: &Synced) {
+        let Synced { footing, work, conflicts, limits, .. } = synced.clone();
+        if self.pull.is_some() && !synced.has_branch {
+            let trouble = Trouble::new("The pull request's branch is gone.", "Restore it, or start over.");
+            return self.close(Ending::Stopped(Stop::Undeliverable(trouble)));
         }
+        let Options { tests_first, budget } = self.options;
+        let answers_people = matches!(self.errand, Errand::Feedback(_) | Errand::RedChecks { .. });
+        let commission = Commission {
+            idle: if answers_people && footing.merges.is_none() { footing.tree } else { footing.base.clone() },
+            base: footing.base,
+            tree: work,
+            conflicts,
+            limits: Limits { tests_first: tests_first.unwrap_or(limits.tests_first), budget, ..limits },
+        };
+        let approved = self.last_approved().cloned();
+        let carried = approved.as_ref().filter(|_| synced.keeps_patch);
+        self.attempt = Some(match (&self.attempt, &approved, renewal) {
+            (None, ..) => Attempt::new(self.admitted.clone(), &commission),
+            // A new errand goes on from what was delivered, and only takes the count of turns from what failed since.
+            (Some(last), Some(approved), Renewal::FollowUp | Renewal::Update) => {
+                approved.renewed(&commission, renewal, carried).after(last)
+            }
+            (Some(last), ..) => last.renewed(&commission, renewal, carried),
+        });
+        self.approved = approved.map(Box::new);
+        self.branch.synced(synced);
+        self.state = State::Working;
+        self.follow_attempt();
     }
 
     fn work(&mut self, outcome: Outcome) {
         match (outcome, &mut self.attempt) {
-            (Outcome::Base { tree, limits }, None) => {
-                self.attempt = Some(Attempt::new(self.admitted.clone(), tree.clone(), limits));
-                self.base = Some(tree);
-            }
             (Outcome::Checked(evidence), Some(attempt)) => attempt.checked(evidence),
             (Outcome::Turn { work, result }, Some(_)) => self.turn_ended(work, result),
             _ => {}
         }
-        match (&self.state, self.attempt.as_ref().map(Attempt::next)) {
-            (State::Working, Some(Progress::Done(tree))) => self.close(Ending::Approved(tree)),
-            (State::Working, Some(Progress::Stop(stop))) => self.close(Ending::Stopped(stop)),
-            _ => {}
+        self.follow_attempt();
+    }
+
+    fn follow_attempt(&mut self) {
+        let (State::Working, Some(attempt)) = (&self.state, &self.attempt) else { return };
+        match attempt.next() {
+            // Once is enough: on a busy repository the base never stands still.
+            Progress::Done(tree) if self.pull.is_none() && !attempt.has_caught_up() => {
+                self.state = State::CatchingUp(tree);
+            }
+            Progress::Done(tree) => self.close(Ending::Approved(tree)),
+            Progress::Stop(stop) => self.close(Ending::Stopped(stop)),
+            Progress::Next(_) => {}
         }
     }
 
@@ -139,10 +227,7 @@ impl Build {
         let Some(attempt) = &mut self.attempt else { return };
         if let Some(work) = &work {
             attempt.worked(work);
-            self.withheld.clone_from(&work.breaches);
-            if self.withheld.is_empty() && Some(&work.tree) != self.base.as_ref() {
-                self.kept = Some(work.tree.clone());
-            }
+            self.branch.worked(work);
         }
         match result {
             TurnResult::Report(report) => attempt.reported(work, report),
@@ -153,26 +238,38 @@ impl Build {
         }
     }
 
+    /// A pull request's branch takes only what is approved. Before there is one, unfinished work is pushed too.
     fn close(&mut self, ending: Ending) {
         let tree = match &ending {
             Ending::Approved(tree) => Some(tree.clone()),
-            Ending::Stopped(_) => self.kept.clone(),
+            Ending::Stopped(_) => self.branch.kept().filter(|_| self.pull.is_none()).cloned(),
         };
+        self.is_paused = false;
         self.state = State::Closing(ending, tree.map_or(Closing::Announce, Closing::Commit));
     }
 
     fn wind_up(&mut self, ending: Ending, closing: Closing, outcome: Outcome) -> State {
         match (ending, closing, outcome) {
-            (ending, Closing::Commit(_), Outcome::Committed(commit)) => {
-                self.head = Some(commit.clone());
+            (ending, Closing::Commit(tree), Outcome::Committed(commit)) => {
+                self.branch.committed(commit.clone(), tree);
                 State::Closing(ending, Closing::Push(commit))
             }
             (ending, Closing::Push(_), Outcome::Pushed { branch }) => {
-                self.branch = Some(branch);
+                let has_merged = self.branch.footing().is_some_and(|footing| footing.merges.is_some());
+                self.pull.iter_mut().for_each(|pull| pull.pushed(has_merged));
+                self.branch.pushed_to(branch);
                 State::Closing(ending, Closing::Announce)
             }
-            (ending, Closing::Announce, Outcome::Published { url }) => {
-                self.pull_request = url.filter(|_| matches!(ending, Ending::Approved(_)));
+            (Ending::Approved(_), Closing::Push(_), Outcome::Overtaken) => State::Syncing(Renewal::CatchUp),
+            (ending, Closing::Push(_), Outcome::Overtaken) => {
+                self.branch
+                    .refused(Trouble::new("Someone has pushed to the branch meanwhile.", "A retry joins the two."));
+                State::Closing(ending, Closing::Announce)
+            }
+            (ending, Closing::Announce, Outcome::Published(opened)) => {
+                if self.pull.is_none() && matches!(ending, Ending::Approved(_)) {
+                    self.pull = opened.map(Pull::new);
+                }
                 State::Ended(ending)
             }
             (Ending::Approved(_), _, Outcome::Stopped(stop)) => {
@@ -182,94 +279,11 @@ impl Build {
             // The first reason stays the reason; a push that fails on top of it is told beside it.
             (ending, _, Outcome::Stopped(stop)) => {
                 if let Stop::Undeliverable(trouble) | Stop::Environment(trouble) = stop {
-                    self.push_trouble = Some(trouble);
+                    self.branch.refused(trouble);
                 }
                 State::Closing(ending, Closing::Announce)
             }
             (ending, closing, _) => State::Closing(ending, closing),
         }
-    }
-
-    /// How the build ends, from the moment that it is decided.
-    pub fn ending(&self) -> Option<&Ending> {
-        match &self.state {
-            State::Working | State::Parked(_) => None,
-            State::Closing(ending, _) | State::Ended(ending) => Some(ending),
-        }
-    }
-
-    pub fn stop(&self) -> Option<&Stop> {
-        match self.ending()? {
-            Ending::Approved(_) => None,
-            Ending::Stopped(stop) => Some(stop),
-        }
-    }
-
-    pub fn status(&self) -> Status {
-        match (&self.state, self.stop()) {
-            (State::Parked(_), _) | (_, Some(Stop::NeedsSpec { .. })) => Status::Waiting,
-            (_, Some(Stop::Cancelled(_))) => Status::Cancelled,
-            (_, Some(_)) => Status::Escalated,
-            (State::Ended(_), None) => Status::Approved,
-            (State::Working | State::Closing(..), None) => Status::Running,
-        }
-    }
-
-    /// Why it stopped or rests, for programs.
-    pub fn reason(&self) -> Option<&'static str> {
-        self.stop().map(Stop::reason).or(self.park().map(|_| "quota"))
-    }
-
-    pub fn park(&self) -> Option<Park> {
-        if let State::Parked(park) = self.state { Some(park) } else { None }
-    }
-
-    pub fn attempt(&self) -> Option<&Attempt> {
-        self.attempt.as_ref()
-    }
-
-    /// The records that reports show.
-    pub fn records(&self) -> Vec<RecordId> {
-        self.attempt.iter().flat_map(Attempt::records).chain(self.stop().and_then(Stop::record)).collect()
-    }
-
-    pub fn spec(&self) -> &Spec {
-        self.attempt.as_ref().map_or(&self.admitted, Attempt::spec)
-    }
-
-    pub fn tasks(&self) -> Vec<TaskSummary> {
-        let unplanned =
-            || TaskSummary { id: "1".into(), title: self.admitted.title.clone(), status: TaskStatus::Pending };
-        self.attempt.as_ref().map_or_else(|| vec![unplanned()], Attempt::tasks)
-    }
-
-    /// The tree that the branch holds, or will.
-    pub fn tree(&self) -> Option<&TreeId> {
-        match self.ending() {
-            Some(Ending::Approved(tree)) => Some(tree),
-            _ => self.kept.as_ref(),
-        }
-    }
-
-    pub fn withheld(&self) -> &[Breach] {
-        &self.withheld
-    }
-
-    /// The branch and its head, once they are pushed.
-    pub fn pushed(&self) -> Option<(&str, &CommitId)> {
-        self.branch.as_deref().zip(self.head.as_ref())
-    }
-
-    /// The last commit of the work, pushed or not.
-    pub fn head(&self) -> Option<&CommitId> {
-        self.head.as_ref()
-    }
-
-    pub fn push_trouble(&self) -> Option<&Trouble> {
-        self.push_trouble.as_ref()
-    }
-
-    pub fn pull_request(&self) -> Option<&str> {
-        self.pull_request.as_deref()
     }
 }

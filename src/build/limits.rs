@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::money::Usd;
+
 /// A round is one review verdict. A repository may ask for fewer, never more.
 pub const MAX_ROUNDS: u8 = 3;
 
@@ -12,10 +14,25 @@ pub const TEST_CORRECTIONS: u8 = 2;
 /// The findings of one tree whose commands are run.
 pub const REPROS_PER_TREE: usize = 10;
 
+/// Tries at failed checks, until a person gives a command.
+pub const CHECK_FIXES: u8 = 2;
+
+/// Reviews that are taken up, until a person gives a command. Another bot may be writing them.
+pub const UNASKED_FOLLOW_UPS: u8 = 10;
+
+pub const QUEUED_FOLLOW_UPS: usize = 20;
+
+/// How much of what writers have added since admission goes into prompts.
+pub const DISCUSSION_BYTES: usize = 128 * 1024;
+
 /// The limits that a repository sets, frozen with its config.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     pub max_rounds: u8,
     pub tests_first: bool,
     pub mutates: bool,
+    /// Whether a spec that the pm wrote waits for a writer.
+    pub approves_spec: bool,
+    /// What a writer asked for, in place of the operator's `build_usd`.
+    pub budget: Option<Usd>,
 }

@@ -5,7 +5,9 @@
 
 mod agreement;
 mod attempt;
+mod branch;
 mod coverage;
+mod errand;
 mod findings;
 mod ids;
 mod lifecycle;
@@ -15,25 +17,31 @@ mod plan;
 #[cfg(test)]
 mod properties;
 mod proving;
+mod pull;
 mod review;
+mod shaping;
 mod step;
 mod stop;
 mod task;
 
-pub use attempt::{Attempt, Spec, SpecOrigin};
+pub use attempt::Attempt;
+pub use branch::{Branch, Footing, Pushed};
 pub use coverage::{Coverage, CriterionTest, Exemption};
+pub use errand::{Comment, Errand, FailedCheck, Feedback, Input, Options, Retry, Sighting, Thread, UpdateCause};
 pub use findings::{Finding, Standing};
 pub use ids::{BuildId, CommitId, FindingId, RecordId, TreeId};
-pub use lifecycle::{Build, Status};
-pub use limits::{Limits, MAX_ROUNDS};
+pub use lifecycle::{Build, Ending, Past, Status};
+pub use limits::{CHECK_FIXES, Limits, MAX_ROUNDS, UNASKED_FOLLOW_UPS};
 pub use outcome::{
-    Assessment, Breach, Claim, Concern, Consent, Delivery, DeliveryStatus, Dispute, Evidence, Input, Outcome, Report,
-    Ruling, Severity, Shaping, Snapshot, TurnResult, Verdict,
+    Assessment, Breach, Choice, Claim, Concern, Consent, Delivery, DeliveryStatus, Dispute, Evidence, Outcome, Report,
+    Ruling, Severity, Shaping, Snapshot, Synced, TurnResult, Verdict,
 };
 pub use plan::TaskSummary;
 pub use proving::{Green, Proof};
+pub use pull::{Opened, Pull};
 pub use review::Round;
-pub use step::{Check, GitStep, Job, Objection, Publish, Role, Setback, Stage, Step, Turn};
+pub use shaping::{Spec, SpecOrigin};
+pub use step::{Check, GitStep, Job, Objection, Publish, Role, Setback, Stage, Step, Sync, Turn};
 pub use stop::{Cancel, Cap, Park, Stall, Stop, Trouble};
 
 /// What an inner machine wants done.

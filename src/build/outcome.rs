@@ -1,16 +1,17 @@
-//! What comes of a step, and what people ask of a running build.
+//! What comes of a step.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cancel, CommitId, Coverage, FindingId, Limits, Park, RecordId, Stop, TreeId};
+use super::{CommitId, Coverage, FindingId, Footing, Limits, Opened, Park, RecordId, Stop, TreeId};
 use crate::spec::CriterionId;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
-    Base {
-        tree: TreeId,
-        limits: Limits,
-    },
+    /// With the open issues that block it.
+    Screened(Vec<String>),
+    Synced(Synced),
     /// `work` is the implementer's tree, taken however its turn ended.
     Turn {
         work: Option<Snapshot>,
@@ -21,9 +22,9 @@ pub enum Outcome {
     Pushed {
         branch: String,
     },
-    Published {
-        url: Option<String>,
-    },
+    /// The branch is no longer where the commits start, so nothing was pushed.
+    Overtaken,
+    Published(Option<Opened>),
     Woke,
     /// The step cannot be done, and trying again will not help.
     Stopped(Stop),
@@ -40,10 +41,17 @@ pub enum TurnResult {
     Interrupted,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Input {
-    Cancel(Cancel),
+#[derive(Debug, Clone, PartialEq)]
+pub struct Synced {
+    pub footing: Footing,
+    /// The work, moved onto the footing.
+    pub work: TreeId,
+    /// Those that it has yet to resolve.
+    pub conflicts: Vec<String>,
+    /// Whether it has the same patch against its base as the approved tree had.
+    pub keeps_patch: bool,
+    pub has_branch: bool,
+    pub limits: Limits,
 }
 
 /// The result of a check that code ran on one tree.
@@ -69,11 +77,19 @@ pub struct Breach {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Report {
+    Choice(Choice),
     Shaping(Shaping),
     Delivery(Delivery),
     Verdict(Verdict),
     Ruling(Ruling),
     Consent(Consent),
+}
+
+/// The pm's pick from a backlog. It may find nothing ready.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub item: Option<u64>,
+    pub reason: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -89,6 +105,7 @@ pub struct Delivery {
     pub concerns: Vec<Concern>,
     pub disputes: Vec<Dispute>,
     pub coverage: Coverage,
+    pub replies: BTreeMap<u32, String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -157,5 +174,7 @@ pub enum Severity {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ruling {
     pub upheld: bool,
+    /// Else by the judge agent.
+    pub is_by_person: bool,
     pub reason: String,
 }

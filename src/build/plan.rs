@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Commission;
 use super::task::{Submission, Task};
 use super::{Consent, Delivery, Evidence, Finding, Need, Progress, RecordId, Snapshot, TreeId};
 use crate::spec::Criterion;
@@ -61,6 +62,10 @@ impl Plan {
 
     pub fn strengthen(&mut self, survivors: RecordId) {
         self.task.strengthen(survivors);
+    }
+
+    pub fn renew(&mut self, commission: &Commission, findings: Vec<Finding>, wants_work: bool) {
+        self.task.renew(commission, findings, wants_work);
     }
 
     pub fn rework(&mut self, findings: Vec<Finding>) {

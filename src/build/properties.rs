@@ -1,4 +1,4 @@
-//! Whatever comes of its steps, a build ends, keeps its limits, and delivers only what is green and approved.
+//! Whatever comes of its steps and whatever people ask, a build ends, keeps its limits, and delivers only what is green and approved.
 
 use std::collections::BTreeSet;
 
@@ -25,6 +25,7 @@ impl Dice {
 #[derive(Default)]
 struct Witness {
     max_rounds: u8,
+    moves: u32,
     tests_first: bool,
     /// The trees whose tests were seen to fail, and those whose tests a checker agreed to or that left them alone.
     tried: BTreeSet<TreeId>,
@@ -54,7 +55,14 @@ fn tree(number: u8) -> TreeId {
 }
 
 fn delivery(status: DeliveryStatus, disputes: Vec<Dispute>) -> Delivery {
-    Delivery { status, summary: "done".into(), concerns: vec![], disputes, coverage: Coverage::default() }
+    Delivery {
+        status,
+        summary: "done".into(),
+        concerns: vec![],
+        disputes,
+        coverage: Coverage::default(),
+        replies: Default::default(),
+    }
 }
 
 impl Witness {
@@ -63,13 +71,8 @@ impl Witness {
             return Outcome::Stopped(Stop::Environment(Trouble::new("broken", "mend it")));
         }
         match step {
-            Step::Git(GitStep::ReadBase) => {
-                self.max_rounds = MAX_ROUNDS - dice.roll(5).saturating_sub(2);
-                self.tests_first = dice.one_in(3);
-                let limits =
-                    Limits { max_rounds: self.max_rounds, tests_first: self.tests_first, mutates: dice.one_in(2) };
-                Outcome::Base { tree: tree(BASE), limits }
-            }
+            Step::Screen { .. } => Outcome::Screened(dice.one_in(10).then(|| "#2".into()).into_iter().collect()),
+            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice)),
             Step::Check(Check::Baseline) => {
                 self.baseline = true;
                 Outcome::Checked(Evidence { tree: tree(BASE), record: RecordId(0), passed: !dice.one_in(2) })
@@ -109,20 +112,62 @@ impl Witness {
                 self.committed = Some(committed);
                 Outcome::Committed(CommitId("head".into()))
             }
-            Step::Publish(Publish::Branch(_)) => {
+            Step::Publish(Publish::Branch { onto, .. }) => {
+                assert_eq!(onto.is_some(), self.pushed);
+                assert!(!self.pull_request || self.is_fit_for_people());
+                if self.pushed && dice.one_in(6) {
+                    return Outcome::Overtaken;
+                }
                 self.pushed = true;
                 Outcome::Pushed { branch: "agent/1".into() }
             }
             Step::Publish(Publish::PullRequest) => {
-                let tree = self.committed.as_ref().unwrap();
-                assert!(self.pushed && self.green.contains(tree) && self.approved.contains(tree));
-                assert!(self.examined.contains(tree));
-                assert!(!self.pull_request);
+                assert!(self.pushed && self.is_fit_for_people());
                 self.pull_request = true;
-                Outcome::Published { url: Some("url".into()) }
+                Outcome::Published(Some(Opened { number: 2, url: "url".into() }))
             }
-            Step::Publish(Publish::Stop) => Outcome::Published { url: None },
+            Step::Publish(Publish::Stop | Publish::Notices) => Outcome::Published(None),
         }
+    }
+
+    fn is_fit_for_people(&self) -> bool {
+        let tree = self.committed.as_ref().unwrap();
+        self.green.contains(tree) && self.examined.contains(tree) && self.approved.contains(tree)
+    }
+
+    /// The base or the branch may have moved, which gives the work a tree that has never been seen.
+    fn sync(&mut self, sync: Sync, dice: &mut Dice) -> Synced {
+        if self.max_rounds == 0 {
+            (self.max_rounds, self.tests_first) = (MAX_ROUNDS - dice.roll(5).saturating_sub(2), dice.one_in(3));
+        }
+        let (max_rounds, tests_first) = (self.max_rounds, self.tests_first);
+        let limits =
+            Limits { max_rounds, tests_first, mutates: dice.one_in(2), approves_spec: dice.one_in(6), budget: None };
+        let delivered = sync.approved.clone().filter(|_| self.pull_request).map_or(tree(BASE), |(_, tree)| tree);
+        let fresh = Footing {
+            base: tree(BASE),
+            tip: CommitId("tip".into()),
+            merges: None,
+            tree: delivered.clone(),
+            conflicts: vec![],
+        };
+        let (mut footing, mut work) = sync.work.unwrap_or((fresh, delivered));
+        let mut keeps_patch = sync.approved.is_some_and(|(_, approved)| approved == work);
+        let (has_moved, mut conflicts) = (![tree(BASE), tree(BREACHING)].contains(&work) && dice.one_in(3), vec![]);
+        if has_moved {
+            self.moves += 1;
+            let old = std::mem::replace(&mut work, TreeId(format!("moved {}", self.moves)));
+            footing.tip = CommitId(work.0.clone());
+            conflicts.extend(dice.one_in(3).then(|| "file".to_owned()));
+            keeps_patch &= conflicts.is_empty() && !dice.one_in(3);
+            self.approved.extend((keeps_patch && self.approved.contains(&old)).then(|| work.clone()));
+            self.consented.extend(self.consented.contains(&old).then(|| work.clone()));
+        }
+        if has_moved || !sync.keeps_settings || self.pushed {
+            (self.written, self.deliveries, self.reds_in_a_row, self.failures_in_a_row) = (0, 0, 0, 0);
+            (self.survivors_sent_in, self.overruled) = Default::default();
+        }
+        Synced { footing, work, conflicts, keeps_patch, has_branch: self.pushed, limits }
     }
 
     fn turn(&mut self, turn: Turn, dice: &mut Dice) -> Outcome {
@@ -150,7 +195,8 @@ impl Witness {
 
     fn report(&mut self, turn: Turn, dice: &mut Dice) -> Report {
         match turn.job {
-            Job::Shape => Report::Shaping(Shaping {
+            Job::Choose => unreachable!("there is no backlog"),
+            Job::Shape { .. } => Report::Shaping(Shaping {
                 criteria: if dice.one_in(5) { vec![] } else { vec!["shaped".into()] },
                 questions: if dice.one_in(8) { vec!["which?".into()] } else { vec![] },
             }),
@@ -203,7 +249,7 @@ impl Witness {
                     self.overruled.insert(finding.claim.problem);
                     self.approve_if_nothing_stands();
                 }
-                Report::Ruling(Ruling { upheld, reason: "because".into() })
+                Report::Ruling(Ruling { upheld, is_by_person: false, reason: "because".into() })
             }
         }
     }
@@ -250,42 +296,82 @@ impl Witness {
     }
 }
 
-fn play(tape: Vec<u8>) -> Build {
-    let most_steps = tape.len() + 40;
+fn input(build: &Build, dice: &mut Dice) -> Input {
+    let (key, ours) = (dice.roll(200).to_string(), CommitId("head".into()));
+    match dice.roll(12) {
+        0..=2 => {
+            let guidance =
+                dice.one_in(2).then(|| Comment { author: "a".into(), body: "so".into(), confirmed_by: None });
+            Input::Retry(Retry { key, guidance: guidance.into_iter().collect(), options: Options::default() })
+        }
+        3..=5 => {
+            let (author, text, threads) = Default::default();
+            Input::FollowUp(Errand::Feedback(Feedback { key, author, text, threads, is_command: dice.one_in(2) }))
+        }
+        6 => Input::FollowUp(Errand::RedChecks { commit: ours, failures: vec![] }),
+        7 | 8 => Input::FollowUp(Errand::Update { key, cause: UpdateCause::Moved }),
+        9 => {
+            let red = Some(dice.one_in(2).then(|| "ci".into()).into_iter().collect());
+            Input::Seen(Sighting { head: ours.clone(), ours, red, red_on_base_too: vec![], conflicts: None })
+        }
+        10 => Input::Pause,
+        _ => Input::Cancel(if build.pull().is_some() && dice.one_in(2) {
+            Cancel::PullMerged
+        } else {
+            Cancel::IssueClosed
+        }),
+    }
+}
+
+/// Returns each way in which an errand ended.
+fn play(tape: Vec<u8>) -> BTreeSet<&'static str> {
+    let most_steps = 3 * tape.len() + 200;
     let mut dice = Dice(tape.into_iter());
     let criteria = spec::numbered((0..dice.roll(3)).map(|number| format!("criterion {number}")));
     let origin = if dice.one_in(4) { SpecOrigin::Discussed } else { SpecOrigin::Body };
-    let mut build = Build::new(Spec { title: "title".into(), criteria, origin });
-    let mut witness = Witness::default();
+    let mut build = Build::new(Spec { title: "title".into(), criteria, origin }, Options::default());
+    let (mut witness, mut endings) = (Witness::default(), BTreeSet::new());
     for _ in 0..most_steps {
-        let Some(step) = build.next() else { break };
-        build.apply(witness.perform(step, &mut dice));
-        if dice.one_in(120) {
-            build.take(Input::Cancel(Cancel::IssueClosed));
+        match build.next() {
+            Some(Step::Wait(None)) => build.take(if build.is_paused() { Input::Resume } else { Input::LookAgain }),
+            Some(step) => {
+                assert!(build.pull().is_none_or(Pull::is_open) || !matches!(step, Step::Agent(_) | Step::Git(_)));
+                build.apply(witness.perform(step, &mut dice));
+            }
+            None => {
+                assert!(build.has_ended() && build.pull().is_some() == witness.pull_request);
+                assert!(witness.pull_request || build.status() != Status::Approved);
+                let rounds = build.attempt().map_or(0, |attempt| attempt.rounds().len());
+                assert!(rounds <= usize::from(witness.max_rounds));
+                assert!(build.stop() != Some(&Stop::MaxRounds) || rounds == usize::from(witness.max_rounds));
+                let is_carried = build.attempt().is_some_and(Attempt::is_carried);
+                endings.insert(build.stop().map_or(if is_carried { "carried" } else { "approved" }, Stop::reason));
+                if dice.0.len() == 0 {
+                    return endings;
+                }
+            }
         }
-        let stored: Build = serde_json::from_str(&serde_json::to_string(&build).unwrap()).unwrap();
-        assert_eq!(stored, build);
+        if build.has_ended() || dice.one_in(30) {
+            let input = input(&build, &mut dice);
+            build.take(input.clone());
+            assert!(!build.heeds(&input), "{input:?} counts twice");
+            let stored: Build = serde_json::from_str(&serde_json::to_string(&build).unwrap()).unwrap();
+            assert_eq!(stored, build);
+        }
     }
-    assert!(build.next().is_none() && build.ending().is_some());
-    assert_eq!(build.status() == Status::Approved, witness.pull_request);
-    let rounds = build.attempt().map_or(0, |attempt| attempt.rounds().len());
-    assert!(rounds <= usize::from(witness.max_rounds));
-    if build.stop() == Some(&Stop::MaxRounds) {
-        assert_eq!(rounds, usize::from(witness.max_rounds));
-    }
-    build
+    panic!("the build does not end");
 }
 
 #[test]
 fn any_sequence_of_outcomes_ends_within_limits_and_delivers_only_green_approved_trees() {
-    let config = Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let reasons = std::cell::RefCell::new(BTreeSet::new());
-    let result = TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..200), |tape| {
-        reasons.borrow_mut().insert(play(tape).stop().map_or("approved", Stop::reason));
+    let result = TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..400), |tape| {
+        reasons.borrow_mut().extend(play(tape));
         Ok(())
     });
     result.unwrap();
-    let reached = "agent_failed approved blocked budget cancelled environment gate_red max_rounds needs_spec \
+    let reached = "agent_failed approved blocked budget cancelled carried environment gate_red max_rounds needs_approval needs_spec \
                    no_changes no_progress tests_not_agreed";
     assert_eq!(reasons.into_inner(), reached.split(' ').collect());
 }

@@ -53,6 +53,11 @@ impl Proving {
         Self { state: State::Idle, mutates, sent_back_in: 0, mutated: BTreeSet::new() }
     }
 
+    /// The survivors on `tree` are not to go back.
+    pub fn spare(&mut self, tree: TreeId) {
+        self.mutated.insert(tree);
+    }
+
     pub fn submit(&mut self, green: Green) {
         self.state = if self.mutates { State::Mutating(green) } else { State::Examining(green, None) };
     }

@@ -54,24 +54,31 @@ impl Review {
         Self { state: State::AwaitingWork, max_rounds, rounds: Vec::new(), findings: Findings::default() }
     }
 
+    pub fn renewed(&self, max_rounds: u8) -> Self {
+        Self { findings: self.findings.left_open(), ..Self::new(max_rounds) }
+    }
+
+    pub fn open_findings(&self) -> Vec<Finding> {
+        self.findings.open().cloned().collect()
+    }
+
     pub fn next(&self) -> Progress<Need, Answer> {
         if let Some((tree, (_, command))) = self.tree().and_then(|tree| Some((tree, self.findings.unreproduced(tree)?)))
         {
             return Progress::Next(Need::Check(Check::Repro { tree: tree.clone(), command: command.clone() }));
         }
-        let open = || self.findings.open().cloned().collect();
         match (&self.state, self.findings.contested()) {
             (State::Reviewing(proof), _) => Progress::Next(Need::Agent(Job::Review {
                 proof: proof.clone(),
                 since: self.rounds.last().map(|round| round.proof.tree().clone()),
-                open: open(),
+                open: self.open_findings(),
             })),
             (State::Judging { tree, .. }, Some(finding)) => Progress::Next(Need::Agent(Job::Judge {
                 tree: tree.clone(),
                 finding: Box::new(finding.clone()),
                 unmet: self.resting_on_last_blocker(),
             })),
-            (State::AwaitingWork | State::Judging { .. }, _) => Progress::Done(Answer::Rework(open())),
+            (State::AwaitingWork | State::Judging { .. }, _) => Progress::Done(Answer::Rework(self.open_findings())),
             (State::Approved(tree), _) => Progress::Done(Answer::Approved(tree.clone())),
             (State::Stopped(stop), _) => Progress::Stop(stop.clone()),
         }

@@ -4,26 +4,42 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, CommitId, Concern, Coverage, Evidence, Finding, Green, Park, Proof, RecordId, TreeId};
+use super::{Breach, CommitId, Concern, Coverage, Evidence, Finding, Footing, Green, Proof, RecordId, TreeId};
+use crate::money::Usd;
 use crate::spec::Criterion;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
+    /// Look for open blockers, and for others' work on the same issue.
+    Screen {
+        minds_rivals: bool,
+    },
     Git(GitStep),
     Agent(Turn),
     Check(Check),
     Publish(Publish),
-    Wait(Park),
+    /// Until a time, or else until an input.
+    Wait(Option<i64>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum GitStep {
-    /// Fetch the base, and freeze its config, gate and guidelines.
-    ReadBase,
-    Commit {
-        tree: TreeId,
-        concerns: Vec<Concern>,
-    },
+    Sync(Sync),
+    Commit { footing: Footing, tree: TreeId, concerns: Vec<Concern> },
+}
+
+/// Fetch the base and the branch, freeze the base's config, gate and guidelines, and move the work onto them.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sync {
+    pub branch: Option<String>,
+    /// With what it stands on now.
+    pub work: Option<(Footing, TreeId)>,
+    /// Whether to merge a base that has moved into the branch.
+    pub takes_base: bool,
+    /// Whether what was frozen before stays so.
+    pub keeps_settings: bool,
+    /// The last approved tree, after its base.
+    pub approved: Option<(TreeId, TreeId)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -60,8 +76,12 @@ pub enum Check {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Publish {
-    Branch(CommitId),
+    /// `onto` is our branch and the head that it must still have. Without it, a branch is made.
+    Branch { commit: CommitId, onto: Option<(String, CommitId)> },
+    /// Open it, or bring it up to date and answer the follow-up.
     PullRequest,
+    /// The warnings at the top of the pull request.
+    Notices,
     /// Tell people why the build stopped.
     Stop,
 }
@@ -71,6 +91,7 @@ pub struct Turn {
     pub round: u8,
     /// How many turns of the build came to an end before this one.
     pub serial: u32,
+    pub budget: Option<Usd>,
     pub criteria: Vec<Criterion>,
     pub job: Job,
     /// What was wrong with the first try, when this is the second.
@@ -80,7 +101,10 @@ pub struct Turn {
 /// Everything that an agent is told beyond the spec.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Job {
-    Shape,
+    Choose,
+    Shape {
+        asked: Vec<String>,
+    },
     WriteTests {
         tree: TreeId,
         objection: Option<Objection>,
@@ -118,6 +142,7 @@ pub enum Setback {
     RedGate(RecordId),
     Breaches(Vec<Breach>),
     Remaining(String),
+    Conflicts(Vec<String>),
     Survivors(RecordId),
     Locked(Objection),
 }
@@ -159,7 +184,7 @@ pub enum Stage {
 impl Job {
     pub fn role(&self) -> Role {
         match self {
-            Self::Shape => Role::Pm,
+            Self::Choose | Self::Shape { .. } => Role::Pm,
             Self::WriteTests { .. } => Role::TestWriter,
             Self::Agree { .. } => Role::Checker,
             Self::Implement { .. } => Role::Implementer,
@@ -170,7 +195,7 @@ impl Job {
 
     pub fn stage(&self) -> Stage {
         match self {
-            Self::Shape => Stage::Spec,
+            Self::Choose | Self::Shape { .. } => Stage::Spec,
             Self::WriteTests { .. } | Self::Agree { .. } => Stage::Tests,
             Self::Implement { .. } => Stage::Implement,
             Self::Review { .. } => Stage::Review,

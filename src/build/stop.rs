@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, Objection, RecordId, Role};
+use super::{Breach, Choice, Objection, RecordId, Role};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -10,6 +10,13 @@ pub enum Stop {
     NeedsSpec {
         questions: Vec<String>,
     },
+    /// The pm's criteria wait for a writer's go-ahead.
+    NeedsApproval,
+    /// Others' open pull requests that close the issue, by URL.
+    Rivals(Vec<String>),
+    /// All that was asked for was a pick from the backlog.
+    Chose(Choice),
+    TooManyFollowUps,
     /// The repository's settings cannot be read.
     Config {
         problem: String,
@@ -79,7 +86,10 @@ pub struct Park {
 pub enum Cancel {
     LabelRemoved,
     IssueClosed,
+    /// By a command, or at the terminal.
     Interrupted,
+    PullClosed,
+    PullMerged,
     /// The issue or its repository is gone, or closed to the App.
     AccessLost,
 }
@@ -89,6 +99,10 @@ impl Stop {
     pub fn reason(&self) -> &'static str {
         match self {
             Self::NeedsSpec { .. } => "needs_spec",
+            Self::NeedsApproval => "needs_approval",
+            Self::Rivals(_) => "rival",
+            Self::Chose(_) => "nothing_ready",
+            Self::TooManyFollowUps => "follow_up_limit",
             Self::Config { .. } => "config",
             Self::NoGate => "no_gate",
             Self::Environment(_) => "environment",
@@ -103,6 +117,10 @@ impl Stop {
             Self::Undeliverable(_) => "undeliverable",
             Self::Cancelled(_) => "cancelled",
         }
+    }
+
+    pub fn is_a_question(&self) -> bool {
+        matches!(self, Self::NeedsSpec { .. } | Self::NeedsApproval | Self::Rivals(_))
     }
 
     /// The record that tells why.

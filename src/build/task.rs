@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::agreement::Agreement;
+use super::attempt::Commission;
 use super::limits::FREE_REPAIRS;
 use super::{
     Check, Consent, Coverage, Delivery, DeliveryStatus, Dispute, Evidence, Finding, Green, Job, Need, Progress,
@@ -13,7 +14,8 @@ use crate::spec::Criterion;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     state: State,
-    start: TreeId,
+    /// The tree that means that nothing was done.
+    idle: TreeId,
     tree: TreeId,
     /// Only with tests first.
     agreement: Option<Agreement>,
@@ -50,7 +52,7 @@ impl Task {
             state: if tests_first { State::Agreeing } else { State::Implementing(None) },
             tree: start.clone(),
             agreement: tests_first.then(|| Agreement::new(start.clone())),
-            start,
+            idle: start,
             coverage: Coverage::default(),
             findings: Vec::new(),
             disputes: Vec::new(),
@@ -88,6 +90,29 @@ impl Task {
     pub fn reopen(&mut self, findings: Vec<Finding>) {
         (self.state, self.findings, self.disputes) = (State::Implementing(None), findings, Vec::new());
         (self.repairs, self.sent_back_partial) = (0, false);
+    }
+
+    /// Goes on in another attempt. Work that was ready for the gate is not paid for again, unless more is wanted.
+    pub fn renew(&mut self, commission: &Commission, findings: Vec<Finding>, wants_work: bool) {
+        let Commission { base, tree, idle, conflicts, limits } = commission;
+        let is_ready = matches!(self.state, State::Gating | State::Green(_)) && !wants_work && findings.is_empty();
+        self.reopen(findings);
+        (self.tree, self.idle) = (tree.clone(), idle.clone());
+        match &self.agreement {
+            Some(agreement) if !limits.tests_first => (self.coverage, self.agreement) = (agreement.coverage(), None),
+            // Tests can only come first while there is no code.
+            None if limits.tests_first && tree == base => self.agreement = Some(Agreement::new(base.clone())),
+            _ => {}
+        }
+        if self.agreement.as_mut().is_some_and(|agreement| !agreement.renew(base, tree)) {
+            self.state = State::Agreeing;
+        } else if !conflicts.is_empty() {
+            self.state = State::Implementing(Some(Setback::Conflicts(conflicts.clone())));
+        } else if is_ready && tree == base {
+            self.state = State::Stopped(Stop::NoChanges { summary: String::new() });
+        } else if is_ready {
+            self.state = State::Gating;
+        }
     }
 
     pub fn strengthen(&mut self, survivors: RecordId) {
@@ -128,7 +153,7 @@ impl Task {
                 self.sent_back_partial = true;
                 State::Implementing(Some(Setback::Remaining(remaining)))
             }
-            _ if self.tree == self.start => State::Stopped(Stop::NoChanges { summary }),
+            _ if self.tree == self.idle => State::Stopped(Stop::NoChanges { summary }),
             _ if !work.breaches.is_empty() => {
                 self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
             }

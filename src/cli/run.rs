@@ -73,7 +73,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let stop = asked_to_stop()?;
     let cancel = async {
         stop.await;
-        store.append_input(active.wake.build, &Input::Cancel(Cancel::Interrupted)).await?;
+        store.append_input(active.id, &Input::Cancel(Cancel::Interrupted)).await?;
         asked_to_stop()?.await;
         bail!("interrupted twice; run the same command again to finish cancelling")
     };
@@ -96,7 +96,7 @@ fn conclude(view: &View, services: &Services, json: bool) -> Result<ExitCode> {
         _ => (report::escalation(view), ExitCode::FAILURE),
     };
     let report = report::fit(services.secrets.redactor.redact(&report));
-    let branch = build.pushed().map(|(branch, _)| branch);
+    let branch = build.branch().pushed().map(|pushed| pushed.branch.as_str());
     if json {
         let usage: Spend = view.totals.iter().map(|total| total.spend).sum();
         print(&serde_json::to_string(&Summary {

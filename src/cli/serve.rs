@@ -73,8 +73,13 @@ async fn take_events(
     let listener = listener.with_context(|| format!("cannot listen on {}", settings.listen))?;
     tracing::info!("listening on http://{}", listener.local_addr()?);
 
-    let intake =
-        Intake { settings: settings.clone(), store: store.clone(), app: app.clone(), arrived: arrived.clone() };
+    let intake = Intake {
+        settings: settings.clone(),
+        store: store.clone(),
+        app: app.clone(),
+        redactor: services.secrets.redactor.clone(),
+        arrived: arrived.clone(),
+    };
     let stopping = shutdown.clone();
     tasks.spawn(async move { intake.run(stopping).await });
     let router =

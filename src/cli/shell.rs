@@ -35,7 +35,7 @@ async fn open(services: &Services, checkout: Checkout, argv: Vec<String>, scratc
     let origin = Origin::Local(checkout.clone());
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     let base = read_base(&LocalHost::new(checkout), &mirror, &services.settings.policy(origin.name())).await?;
-    let site = Site::new(services, &origin, &base, scratch.into()).await?;
+    let site = Site::new(services, &origin, base.clone().into(), scratch.into()).await?;
     for command in &base.gate.setup {
         eprintln!("set-up: {command}");
     }

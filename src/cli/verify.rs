@@ -10,7 +10,7 @@ use crate::build::CommitId;
 use crate::git::{self, Remote};
 use crate::github::{Numbered, Personal};
 use crate::proof::{Claim, Receipt};
-use crate::worker::{Fault, LocalHost, Services, Site, describe_base};
+use crate::worker::{Fault, LocalHost, Services, Site, Source, describe_base};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -90,7 +90,8 @@ async fn recheck(
         return Err(anyhow!("the receipt's base, {}, is not in the branch's history", receipt.base).into());
     }
     let policy = services.settings.policy(origin.name());
-    let mut base = describe_base(&LocalHost::new(checkout), &mirror, &policy, (receipt.base.clone(), None)).await?;
+    let mut base =
+        describe_base(&LocalHost::new(checkout), &mirror, &policy, Source::new(receipt.base.clone(), None)).await?;
     let own = base.gate.clone();
     receipt.impose(&mut base.gate);
     if base.gate != own {
@@ -100,7 +101,7 @@ async fn recheck(
     }
     let commands = base.gate.setup.iter().chain(base.gate.entries.iter().map(|entry| &entry.run));
     commands.for_each(|command| eprintln!("running: {}", printable(command)));
-    let site = Site::new(services, &origin, &base, scratch.into()).await?;
+    let site = Site::new(services, &origin, base.into(), scratch.into()).await?;
     Ok(site.recheck(receipt, &tree, mutates).await?.claims(receipt))
 }
 

@@ -12,5 +12,5 @@ pub use agents::{AgentKind, AgentSettings};
 pub use load::{Secrets, load};
 pub use mutation::Mutation;
 pub use operator::{GitHubSettings, Policy, SandboxKind, SandboxSettings, Settings};
-pub use repository::{GateEntry, REPOSITORY_CONFIG, RepoConfig, Service};
+pub use repository::{GateEntry, REPOSITORY_CONFIG, RepoConfig, Service, Update};
 pub use values::Globs;

@@ -107,6 +107,8 @@ pub struct SandboxAdditions {
 pub struct Budget {
     pub stage_usd: Option<Usd>,
     pub build_usd: Option<Usd>,
+    /// The most that a command may raise `build_usd` to.
+    pub max_build_usd: Option<Usd>,
     pub day_usd: Option<Usd>,
     /// The token caps hold for models with no known price.
     pub build_tokens: Option<u64>,
@@ -134,6 +136,7 @@ impl Settings {
         let (own, all) = (overrides.budget, self.budget);
         let mut agents = self.agents.clone();
         agents.default.kind.get_or_insert_default();
+        let build_usd = own.build_usd.or(all.build_usd).or(Some(Usd::whole(10)));
         Policy {
             config: overrides.repository_keys(),
             agents: [overrides.agents, agents],
@@ -141,7 +144,8 @@ impl Settings {
             own_budget: own,
             budget: Budget {
                 stage_usd: own.stage_usd.or(all.stage_usd),
-                build_usd: own.build_usd.or(all.build_usd).or(Some(Usd::whole(10))),
+                build_usd,
+                max_build_usd: own.max_build_usd.or(all.max_build_usd).max(build_usd),
                 build_tokens: own.build_tokens.or(all.build_tokens).or(Some(20_000_000)),
                 day_usd: all.day_usd.or(Some(Usd::whole(50))),
                 day_tokens: all.day_tokens.or(Some(100_000_000)),

@@ -66,6 +66,10 @@ repository_keys! {
     known_failures: List<String>,
     tests_first: Switch,
     mutation: Mutation,
+    require_spec_approval: bool,
+    #[serde(deserialize_with = "branch_name")]
+    base: String,
+    update: Update,
     polish: Value,
     journey: Value,
 }
@@ -93,6 +97,27 @@ pub struct Service {
     pub ready: Option<String>,
 }
 
+/// When the base is brought into an open pull request.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Update {
+    OnRequest,
+    #[default]
+    Conflict,
+    Always,
+}
+
+impl<'de> Deserialize<'de> for Update {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.to_lowercase().replace('-', "_").as_str() {
+            "on_request" => Ok(Self::OnRequest),
+            "conflict" => Ok(Self::Conflict),
+            "always" => Ok(Self::Always),
+            _ => Err(D::Error::custom("expected `on_request`, `conflict` or `always`")),
+        }
+    }
+}
+
 impl RepoConfig {
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, String> {
         yaml::parse(file, bytes)
@@ -103,6 +128,8 @@ impl RepoConfig {
             max_rounds: self.max_rounds.unwrap_or(MAX_ROUNDS),
             tests_first: self.tests_first == Some(Switch::On),
             mutates: self.mutation != Some(Mutation::Off),
+            approves_spec: self.require_spec_approval == Some(true),
+            budget: None,
         }
     }
 
@@ -137,6 +164,13 @@ fn rounds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u8>, D::E
         Some(Ok(rounds @ 1..=MAX_ROUNDS)) => Ok(Some(rounds)),
         Some(_) => Err(D::Error::custom(format!("expected a number from 1 to {MAX_ROUNDS}"))),
     }
+}
+
+fn branch_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let name = Option::<String>::deserialize(deserializer)?.map(|name| name.trim().to_owned());
+    let is_unfit = |c: char| c.is_control() || " ~^:?*[\\".contains(c);
+    let is_name = |name: &String| !(name.is_empty() || name.contains(is_unfit) || name.contains(".."));
+    if name.iter().all(is_name) { Ok(name) } else { Err(D::Error::custom("expected the name of a branch")) }
 }
 
 fn inner_directory<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

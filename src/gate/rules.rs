@@ -78,3 +78,11 @@ pub fn added_secret(path: &str, found: &[(usize, &str, &'static str)], before: &
     let (number, _, kind) = found.iter().find(|(_, line, _)| !old.contains(line.trim()))?;
     Some(Breach { path: path.into(), rule: format!("adds {kind} on line {number}") })
 }
+
+pub fn conflict_markers(path: String, content: &[u8]) -> Option<Breach> {
+    let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> ");
+    content
+        .split(|byte| *byte == b'\n')
+        .any(is_marker)
+        .then(|| Breach { path, rule: "still has conflict markers".into() })
+}

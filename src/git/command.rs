@@ -42,6 +42,7 @@ pub(super) struct Git {
     command: Command,
     verb: String,
     input: Vec<u8>,
+    allows_no: bool,
 }
 
 impl Git {
@@ -53,7 +54,7 @@ impl Git {
         }
         command.env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C").stdin(Stdio::piped()).arg("-C").arg(dir);
         command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args);
-        Self { command, verb: args.first().copied().unwrap_or_default().into(), input: Vec::new() }
+        Self { command, verb: args.first().copied().unwrap_or_default().into(), input: Vec::new(), allows_no: false }
     }
 
     /// In a mirror, where nobody's configuration may change what is committed or where it is pushed.
@@ -84,6 +85,11 @@ impl Git {
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
+    }
+
+    /// For commands whose exit code 1 is an answer.
+    pub fn allowing_no(self) -> Self {
+        Self { allows_no: true, ..self }
     }
 
     pub fn input_file(mut self, file: &Path) -> std::io::Result<Self> {
@@ -117,7 +123,7 @@ impl Git {
             .await
             .map_err(|_| failed("it ran out of time".into()))?;
         let output = output.map_err(|error| failed(error.to_string()))?;
-        if output.status.success() {
+        if output.status.success() || (self.allows_no && output.status.code() == Some(1) && output.stderr.is_empty()) {
             Ok(output.stdout)
         } else {
             Err(failed(String::from_utf8_lossy(&output.stderr).trim().into()))

@@ -35,9 +35,16 @@ impl Git {
 }
 
 impl Mirror {
-    pub async fn commit(&self, tree: &TreeId, parent: &CommitId, message: &str, author: &Author) -> Result<CommitId> {
-        let git = self.git(&["commit-tree", "--no-gpg-sign", "-p", &parent.0, &tree.0]);
-        Ok(CommitId(git.by(author).input(message).text().await?))
+    pub async fn commit(
+        &self,
+        tree: &TreeId,
+        parents: &[&CommitId],
+        message: &str,
+        author: &Author,
+    ) -> Result<CommitId> {
+        let mut args = vec!["commit-tree", "--no-gpg-sign", &tree.0];
+        args.extend(parents.iter().flat_map(|parent| ["-p", &parent.0]));
+        Ok(CommitId(self.git(&args).by(author).input(message).text().await?))
     }
 
     /// Each change goes into the first commit that names it, and what none names into one with the message `rest`.
@@ -76,7 +83,7 @@ impl Mirror {
         let (mut head, mut so_far) = (base.clone(), start);
         while let Some((message, changes)) = commits.next() {
             so_far = if commits.peek().is_some() { self.tree_with(&so_far, &changes).await? } else { tree.clone() };
-            head = self.commit(&so_far, &head, message, author).await?;
+            head = self.commit(&so_far, &[&head], message, author).await?;
         }
         Ok(head)
     }

@@ -82,6 +82,29 @@ impl Mirror {
         Ok(branch)
     }
 
+    /// Moves `branch` on to `commit`, which descends from `from`. False when the branch is no longer at `from`.
+    pub async fn advance(
+        &self,
+        remote: &Remote,
+        commit: &CommitId,
+        branch: &str,
+        from: &CommitId,
+    ) -> Result<bool, GitError> {
+        let name = format!("refs/heads/{branch}");
+        // The lease also keeps us from bringing back a commit that a person has taken off.
+        let push = [
+            "push",
+            "--quiet",
+            &format!("--force-with-lease={name}:{from}"),
+            "--",
+            &remote.url,
+            &format!("{commit}:{name}"),
+        ];
+        let Err(error) = self.git(&push).signed_in(remote).bytes().await else { return Ok(true) };
+        let listing = self.git(&["ls-remote", "--", &remote.url, &name]).signed_in(remote).text().await?;
+        if listing.starts_with(&from.0) { Err(error) } else { Ok(listing.starts_with(&commit.0)) }
+    }
+
     pub async fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
         Ok(TreeId(self.git(&["rev-parse", &format!("{commit}^{{tree}}")]).text().await?))
     }

@@ -24,6 +24,9 @@ pub(super) struct Shared {
     pub rest: Octocrab,
     pub graphql: Octocrab,
     pub git_url: String,
+    pub api_url: String,
+    /// For downloads, which octocrab would read whole.
+    pub connections: reqwest::Client,
     identity: OnceCell<Identity>,
     bot_id: OnceCell<u64>,
     installations: Mutex<HashMap<u64, Arc<Installation>>>,
@@ -62,6 +65,8 @@ impl App {
             // Enterprise Server has `/api/graphql` beside `/api/v3`.
             graphql: client(api_url.strip_suffix("/v3").unwrap_or(api_url))?,
             git_url: settings.git_url.trim_end_matches('/').into(),
+            api_url: api_url.into(),
+            connections: connections.clone(),
             identity: OnceCell::new(),
             bot_id: OnceCell::new(),
             installations: Mutex::default(),
@@ -76,6 +81,10 @@ impl App {
 
     async fn identity(&self) -> Answer<&Identity> {
         self.0.identity.get_or_try_init(|| async { self.get("/app").await?.json() }).await
+    }
+
+    pub(super) async fn slug(&self) -> Answer<&str> {
+        Ok(&self.identity().await?.slug)
     }
 
     pub async fn is_us(&self, user: Option<&User>) -> Answer<bool> {

@@ -8,7 +8,7 @@ use super::{Answer, Issue};
 use crate::build::CommitId;
 use crate::report::{Annotation, CheckRun};
 
-const NAME: &str = "agent-build";
+pub(super) const NAME: &str = "agent-build";
 
 impl Issue {
     /// `key` tells ours from another's of the same name.

@@ -1,13 +1,18 @@
 //! Webhook payloads become our own events here, with only the fields that we use.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{IssueComment, checks};
 use crate::brief::IssueRef;
+use crate::build::{CommitId, Options};
 
+const OUR_BRANCHES: &str = "agent/";
 const ENDINGS: [&str; 3] = ["closed", "deleted", "transferred"];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Event {
+    /// Its number is a pull request's for what happens to one, and 0 for what happens to the repository.
     pub issue: IssueRef,
     pub sender: Option<User>,
     pub happening: Happening,
@@ -21,13 +26,38 @@ pub enum Happening {
         title: String,
         body: String,
     },
-    Unlabelled,
+    /// The label came off, or the title or text was edited.
+    Changed,
     /// Or deleted, or transferred.
     Closed,
     /// The sweep found a label that nothing has answered.
     Found,
     /// The sweep found a label that was answered, and could not be taken off then.
     LeftOn,
+    Commented(Said),
+    /// The pm picked it from the backlog, as it was then.
+    Chosen {
+        title: String,
+        body: String,
+        options: Options,
+    },
+    PullChanged,
+    /// A check of this commit has a result.
+    Checked(CommitId),
+    /// To this branch.
+    Pushed(String),
+}
+
+/// A person's new comment.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Said {
+    pub id: u64,
+    pub author: User,
+    pub body: String,
+    pub at: Timestamp,
+    pub is_on_pull: bool,
+    /// The issue's title and body at that moment, where they are known and may be needed.
+    pub issue_text: Option<(String, String)>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -49,11 +79,19 @@ pub(super) struct Label {
 }
 
 #[derive(Deserialize)]
-struct IssuesPayload {
-    issue: IssuePayload,
+struct Payload {
     repository: Repository,
     installation: Option<Installation>,
     sender: Option<User>,
+    issue: Option<IssuePayload>,
+    comment: Option<IssueComment>,
+    pull_request: Option<Numbered>,
+    check_run: Option<CheckRun>,
+    /// Of a status.
+    sha: Option<CommitId>,
+    /// Of a push.
+    #[serde(rename = "ref")]
+    reference: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +99,24 @@ struct IssuePayload {
     number: u64,
     title: String,
     body: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    number: u64,
+    head: Branch,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    #[serde(rename = "ref")]
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct CheckRun {
+    name: String,
+    head_sha: CommitId,
 }
 
 #[derive(Deserialize)]
@@ -75,37 +131,88 @@ struct Installation {
 }
 
 impl Event {
-    /// Whether a delivery's payload is worth fetching.
+    /// Whether a delivery's payload is worth reading.
     pub(super) fn may_concern_us(name: &str, action: Option<&str>) -> bool {
-        name == "issues" && action.is_some_and(|it| matches!(it, "labeled" | "unlabeled") || ENDINGS.contains(&it))
+        match (name, action.unwrap_or_default()) {
+            ("issues", action) => matches!(action, "labeled" | "unlabeled" | "edited") || ENDINGS.contains(&action),
+            ("issue_comment", "created") | ("pull_request", "closed" | "synchronize") => true,
+            ("pull_request_review", "submitted") | ("check_run", "completed") | ("status" | "push", _) => true,
+            _ => false,
+        }
     }
 
     /// `None` for all that is not our business. `name` is the `X-GitHub-Event` header.
     pub fn parse(name: &str, payload: &[u8], trigger: &str) -> serde_json::Result<Option<Self>> {
-        if name != "issues" {
+        let Head { action, label } = serde_json::from_slice(payload)?;
+        let is_about_labels = matches!(action.as_deref(), Some("labeled" | "unlabeled"));
+        if !Self::may_concern_us(name, action.as_deref())
+            || (is_about_labels && !label.is_some_and(|it| it.is(trigger)))
+        {
             return Ok(None);
         }
-        let head: Head = serde_json::from_slice(payload)?;
-        let is_trigger = head.label.is_some_and(|label| label.is(trigger));
-        let happening: fn(IssuePayload) -> Happening = match head.action.as_deref() {
-            Some("labeled") if is_trigger => {
-                |issue| Happening::Labelled { title: issue.title, body: issue.body.unwrap_or_default() }
-            }
-            Some("unlabeled") if is_trigger => |_| Happening::Unlabelled,
-            Some(action) if ENDINGS.contains(&action) => |_| Happening::Closed,
-            _ => return Ok(None),
-        };
-        let IssuesPayload { issue, repository, installation, sender } = serde_json::from_slice(payload)?;
-        Ok(installation.map(|installation| Self {
+        let mut payload: Payload = serde_json::from_slice(payload)?;
+        let found = payload.happening(name, action.as_deref().unwrap_or_default());
+        let Payload { repository, installation, sender, .. } = payload;
+        Ok(installation.zip(found).map(|(installation, (number, happening))| Self {
             issue: IssueRef {
                 installation: installation.id,
                 repository_id: repository.id,
                 repository: repository.full_name,
-                number: issue.number,
+                number,
             },
             sender,
-            happening: happening(issue),
+            happening,
         }))
+    }
+}
+
+impl Payload {
+    /// With the number of its issue or pull request, or 0.
+    fn happening(&mut self, name: &str, action: &str) -> Option<(u64, Happening)> {
+        let issue = self.issue.take().map(|issue| (issue.number, (issue.title, issue.body.unwrap_or_default())));
+        match (name, action) {
+            ("issues", "labeled") => issue.map(|(number, (title, body))| (number, Happening::Labelled { title, body })),
+            ("issues", "unlabeled" | "edited") => Some((issue?.0, Happening::Changed)),
+            ("issues", _) => Some((issue?.0, Happening::Closed)),
+            ("issue_comment", _) => {
+                let (number, text) = issue?;
+                Some((number, Happening::Commented(Said::of(self.comment.take()?, Some(text))?)))
+            }
+            ("pull_request" | "pull_request_review", _) => {
+                let pull = self
+                    .pull_request
+                    .take()
+                    .filter(|pull| action == "closed" || pull.head.name.starts_with(OUR_BRANCHES))?;
+                Some((pull.number, Happening::PullChanged))
+            }
+            ("check_run", _) => {
+                Some((0, Happening::Checked(self.check_run.take().filter(|run| run.name != checks::NAME)?.head_sha)))
+            }
+            ("status", _) => Some((0, Happening::Checked(self.sha.take()?))),
+            _ => {
+                let branch = self
+                    .reference
+                    .as_ref()?
+                    .strip_prefix("refs/heads/")
+                    .filter(|name| !name.starts_with(OUR_BRANCHES))?;
+                Some((0, Happening::Pushed(branch.into())))
+            }
+        }
+    }
+}
+
+impl Said {
+    /// `None` for a bot's.
+    pub fn of(comment: IssueComment, issue_text: Option<(String, String)>) -> Option<Self> {
+        let body = comment.body?;
+        Some(Self {
+            id: comment.id,
+            author: comment.user.filter(|user| !user.is_bot())?,
+            is_on_pull: comment.html_url.rsplit('/').nth(1) == Some("pull"),
+            at: comment.created_at,
+            issue_text: issue_text.filter(|_| body.to_lowercase().contains("/agent-build")),
+            body,
+        })
     }
 }
 

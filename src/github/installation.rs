@@ -13,10 +13,10 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::pace::Pace;
-use super::transport::{PAGE_SIZE, Reply, all_pages, escaped, send};
+use super::transport::{Reply, all_pages, escaped, send, with_has_next};
 use super::{Answer, ApiError};
 
-const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(5);
+pub(super) const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(5);
 
 pub struct Installation {
     pub id: u64,
@@ -46,8 +46,8 @@ pub struct Listed {
 }
 
 impl Token {
-    pub fn lasts(&self) -> bool {
-        self.expires_at.duration_since(Timestamp::now()) > RENEW_BEFORE
+    pub fn lasts(&self, time: SignedDuration) -> bool {
+        self.expires_at.duration_since(Timestamp::now()) > time
     }
 }
 
@@ -117,7 +117,7 @@ impl Installation {
     async fn read_once(&self, path: &str) -> Answer<Reply> {
         let token = {
             let mut reader = self.reader.lock().await;
-            let token = match reader.take().filter(Token::lasts) {
+            let token = match reader.take().filter(|token| token.lasts(RENEW_BEFORE)) {
                 Some(token) => token,
                 None => self.mint(json!({"permissions": {"issues": "read"}})).await?,
             };
@@ -127,10 +127,4 @@ impl Installation {
         let earlier = self.pages.lock().await.get(path).cloned();
         self.unless_limited(send(&client, Method::GET, path, None, earlier)).await
     }
-}
-
-/// A page that has not changed may have got a successor, so a kept `Link` header cannot tell.
-fn with_has_next<T>(items: Vec<T>) -> (Vec<T>, bool) {
-    let is_full = items.len() == PAGE_SIZE;
-    (items, is_full)
 }

@@ -4,26 +4,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::{Method, StatusCode};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use secrecy::SecretString;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::app::owner;
 use super::events::Label;
-use super::repository::Repository;
-use super::transport::{Reply, all_pages, escaped};
+use super::repository::{Place, Repository};
+use super::transport::{Reply, all_pages, escaped, with_has_next};
 use super::{Answer, ApiError, App, Loss, User};
 use crate::brief::IssueRef;
 use crate::git::{Author, Remote};
+
+const LONGEST_TRANSFER: SignedDuration = SignedDuration::from_mins(35);
 
 const LAST_EDIT: &str = "query($owner: String!, $name: String!, $number: Int!) \
                          { repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } } }";
 
 pub struct Issue {
-    app: App,
-    repository: Arc<Repository>,
-    number: u64,
+    pub(super) app: App,
+    pub(super) repository: Arc<Repository>,
+    pub(super) number: u64,
 }
 
 #[derive(Deserialize)]
@@ -32,7 +35,9 @@ pub struct IssueState {
     labels: Vec<Label>,
     pub title: String,
     pub body: Option<String>,
+    pub user: Option<User>,
     pub updated_at: Timestamp,
+    closed_at: Option<Timestamp>,
 }
 
 /// One adding of a label.
@@ -58,23 +63,18 @@ pub struct IssueComment {
     pub id: u64,
     pub user: Option<User>,
     pub body: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct PullRequest {
-    html_url: String,
-    state: String,
-    head: Head,
-}
-
-#[derive(Deserialize)]
-struct Head {
-    sha: String,
+    pub html_url: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
 }
 
 impl IssueState {
     pub fn is_open(&self) -> bool {
         self.state == "open"
+    }
+
+    pub fn is_closed_since(&self, time: i64) -> bool {
+        self.closed_at.is_some_and(|closed| closed.as_second() >= time)
     }
 
     pub fn has_label(&self, name: &str) -> bool {
@@ -101,6 +101,41 @@ impl Issue {
 
     pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
         self.call(Method::GET, path, None).await?.json()
+    }
+
+    pub(super) async fn poll(&self, path: &str) -> Answer<Reply> {
+        self.repository.poll(&self.app, path).await
+    }
+
+    /// Every item of a list. `path` ends where a parameter can follow, and `items` takes them out of a page.
+    pub(super) async fn poll_all<P: DeserializeOwned, T>(
+        &self,
+        path: &str,
+        items: impl Fn(P) -> Answer<Vec<T>>,
+    ) -> Answer<Vec<T>> {
+        let items = &items;
+        all_pages(|page| async move { items(self.poll(&format!("{path}{page}")).await?.json()?).map(with_has_next) })
+            .await
+    }
+
+    /// `variables` is given the repository's present name.
+    pub(super) async fn graphql(&self, query: &str, variables: impl Fn(&str) -> Value) -> Answer<Value> {
+        let request = |name: &str| ("/graphql".into(), Some(json!({"query": query, "variables": variables(name)})));
+        self.repository.call(&self.app, &self.app.0.graphql, Method::POST, request).await?.json()
+    }
+
+    pub(super) fn variables(&self, repository: &str) -> Value {
+        let (owner, name) = repository.split_once('/').unwrap_or_default();
+        json!({"owner": owner, "name": name, "number": self.number})
+    }
+
+    pub(super) async fn present_name(&self) -> Answer<String> {
+        Ok(self.repository.access(&self.app).await?.0.name)
+    }
+
+    /// Another issue, or the conversation of a pull request, in the same repository.
+    pub fn sibling(&self, number: u64) -> Self {
+        Self::new(self.app.clone(), self.repository.clone(), number)
     }
 
     /// A call on the issue itself. The repository's name is up to date by now, so it is the issue that has moved.
@@ -151,7 +186,9 @@ impl Issue {
     }
 
     pub async fn state(&self) -> Answer<IssueState> {
-        self.call_here(Method::GET, "", None).await?.json()
+        unless_absent(self.poll(&format!("/issues/{}", self.number)).await)?
+            .ok_or(ApiError::Lost(Loss::IssueGone))?
+            .json()
     }
 
     /// `None` when the issue's history does not show the label as being on.
@@ -178,12 +215,7 @@ impl Issue {
 
     /// When the body was last edited, which only GraphQL tells.
     pub async fn last_edit(&self) -> Answer<Option<Timestamp>> {
-        let request = |name: &str| {
-            let (owner, name) = name.split_once('/').unwrap_or_default();
-            let variables = json!({"owner": owner, "name": name, "number": self.number});
-            ("/graphql".into(), Some(json!({"query": LAST_EDIT, "variables": variables})))
-        };
-        let reply: Value = self.repository.call(&self.app, &self.app.0.graphql, Method::POST, request).await?.json()?;
+        let reply = self.graphql(LAST_EDIT, |name| self.variables(name)).await?;
         match reply.pointer("/data/repository/issue/lastEditedAt") {
             Some(time) => Option::deserialize(time).map_err(ApiError::passing),
             // A lasting cause will stop the REST calls that come before this one.
@@ -259,24 +291,18 @@ impl Issue {
         Ok(self.get::<Described>("").await?.default_branch)
     }
 
-    /// The URL of a pull request from `branch`: an open one, or one at `commit` that was closed since.
-    pub async fn find_pull_request(&self, branch: &str, commit: &str) -> Answer<Option<String>> {
-        let (place, _) = self.repository.access(&self.app).await?;
-        let head = format!("{}:{branch}", owner(&place.name));
-        let found: Vec<PullRequest> =
-            self.get(&format!("/pulls?state=all&per_page=100&head={}", escaped(&head))).await?;
-        Ok(found.into_iter().find(|pull| pull.state == "open" || pull.head.sha == commit).map(|pull| pull.html_url))
-    }
-
-    pub async fn open_pull_request(&self, branch: &str, base: &str, title: &str, body: &str) -> Answer<String> {
-        let request = json!({"head": branch, "base": base, "title": title, "body": body});
-        Ok(self.call(Method::POST, "/pulls", Some(request)).await?.json::<PullRequest>()?.html_url)
-    }
-
     /// With a new token, which a long transfer will not outlast.
     pub async fn remote(&self) -> Answer<Remote> {
-        let (place, token) = self.repository.fresh_access(&self.app).await?;
-        Ok(Remote { url: format!("{}/{}.git", self.app.0.git_url, place.name), token: Some(token) })
+        Ok(self.remote_with(self.repository.fresh_access(&self.app).await?))
+    }
+
+    /// The same, right after a call has shown that the token works and the name is current.
+    pub async fn proven_remote(&self) -> Answer<Remote> {
+        Ok(self.remote_with(self.repository.access_for(&self.app, LONGEST_TRANSFER).await?))
+    }
+
+    fn remote_with(&self, (place, token): (Place, SecretString)) -> Remote {
+        Remote { url: format!("{}/{}.git", self.app.0.git_url, place.name), token: Some(token) }
     }
 
     pub async fn author(&self) -> Answer<Author> {
@@ -284,7 +310,7 @@ impl Issue {
     }
 }
 
-fn unless_absent<T>(answer: Answer<T>) -> Answer<Option<T>> {
+pub(super) fn unless_absent<T>(answer: Answer<T>) -> Answer<Option<T>> {
     let is_absent =
         |status: StatusCode| matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) || status.is_redirection();
     match answer {

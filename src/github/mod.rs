@@ -2,23 +2,29 @@
 
 mod app;
 mod checks;
+mod ci;
 mod deliveries;
+mod download;
 mod error;
 mod events;
 mod installation;
 mod issue;
+mod neighbours;
 mod pace;
 mod personal;
+mod pulls;
 mod repository;
 mod signature;
 mod transport;
 
 pub use app::{AllowList, App};
+pub use ci::{Checks, RedCheck};
 pub use error::{ApiError, Loss};
-pub use events::{Event, Happening, User};
+pub use events::{Event, Happening, Said, User};
 pub use installation::Installation;
-pub use issue::{Issue, IssueState, Labelling};
+pub use issue::{Issue, IssueComment, IssueState, Labelling};
 pub use personal::{Numbered, Personal};
+pub use pulls::{PullRequest, Review};
 pub use signature::is_signed;
 
 type Answer<T> = Result<T, ApiError>;

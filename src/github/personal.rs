@@ -4,12 +4,10 @@ use anyhow::Result;
 use http::Method;
 use octocrab::Octocrab;
 use secrecy::SecretString;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::transport::{self, escaped, send};
-use super::{Answer, app};
-use crate::build::CommitId;
+use super::{Answer, PullRequest, app};
 use crate::config::GitHubSettings;
 use crate::git::Remote;
 
@@ -26,17 +24,6 @@ pub struct Personal {
 pub struct Numbered {
     pub repository: Option<String>,
     pub number: u64,
-}
-
-#[derive(Deserialize)]
-pub struct Proposal {
-    pub body: Option<String>,
-    pub head: Tip,
-}
-
-#[derive(Deserialize)]
-pub struct Tip {
-    pub sha: CommitId,
 }
 
 impl Numbered {
@@ -72,14 +59,14 @@ impl Personal {
         send(&self.client, Method::GET, &format!("/repos/{}{path}", self.repository), None, None).await?.json()
     }
 
-    pub async fn pull_request(&self, number: u64) -> Answer<Proposal> {
+    pub async fn pull_request(&self, number: u64) -> Answer<PullRequest> {
         self.get(&format!("/pulls/{number}")).await
     }
 
     /// The newest one.
-    pub async fn pull_request_from(&self, branch: &str) -> Answer<Option<Proposal>> {
+    pub async fn pull_request_from(&self, branch: &str) -> Answer<Option<PullRequest>> {
         let head = escaped(&format!("{}:{branch}", app::owner(&self.repository)));
-        Ok(self.get::<Vec<Proposal>>(&format!("/pulls?state=all&head={head}")).await?.into_iter().next())
+        Ok(self.get::<Vec<PullRequest>>(&format!("/pulls?state=all&head={head}")).await?.into_iter().next())
     }
 
     pub fn remote(&self) -> Remote {

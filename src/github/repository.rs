@@ -1,22 +1,28 @@
 //! Access to one repository, with a token that opens no other. It is known by its id, since its name and its
 //! installation can change.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use http::{Method, StatusCode};
+use jiff::SignedDuration;
 use octocrab::Octocrab;
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::installation::{Installation, Token};
+use super::installation::{Installation, RENEW_BEFORE, Token};
 use super::transport::{Reply, send};
 use super::{Answer, ApiError, App, Loss};
+
+/// Past this many, the kept replies are dropped and read anew.
+const MAX_KEPT_REPLIES: usize = 1000;
 
 pub struct Repository {
     pub id: u64,
     known: Mutex<(Place, Option<Token>)>,
+    polled: Mutex<HashMap<String, Reply>>,
 }
 
 #[derive(Clone)]
@@ -28,7 +34,7 @@ pub struct Place {
 
 impl Repository {
     pub fn new(id: u64, place: Place) -> Self {
-        Self { id, known: Mutex::new((place, None)) }
+        Self { id, known: Mutex::new((place, None)), polled: Mutex::default() }
     }
 
     /// As of the last token's making.
@@ -61,11 +67,28 @@ impl Repository {
     }
 
     pub async fn access(&self, app: &App) -> Answer<(Place, SecretString)> {
+        self.access_for(app, RENEW_BEFORE).await
+    }
+
+    pub async fn access_for(&self, app: &App, time: SignedDuration) -> Answer<(Place, SecretString)> {
         let (place, token) = self.known.lock().await.clone();
-        match token.filter(Token::lasts) {
+        match token.filter(|token| token.lasts(time)) {
             Some(token) => Ok((place, token.token)),
             None => self.fresh_access(app).await,
         }
+    }
+
+    /// A read that is repeated often. While its answer stays the same, it costs nothing of the rate limit.
+    pub async fn poll(&self, app: &App, path: &str) -> Answer<Reply> {
+        let earlier = self.polled.lock().await.get(path).cloned();
+        let request = |name: &str| (format!("/repos/{name}{path}"), None);
+        let reply = self.call_again(app, &app.0.rest, Method::GET, request, earlier).await?;
+        let mut polled = self.polled.lock().await;
+        if polled.len() >= MAX_KEPT_REPLIES {
+            polled.clear();
+        }
+        polled.insert(path.into(), reply.clone());
+        Ok(reply)
     }
 
     /// `request` gives the path and body for the repository's present name. A dead token or an old name is renewed once.
@@ -76,11 +99,22 @@ impl Repository {
         method: Method,
         request: impl Fn(&str) -> (String, Option<Value>),
     ) -> Answer<Reply> {
+        self.call_again(app, client, method, request, None).await
+    }
+
+    async fn call_again(
+        &self,
+        app: &App,
+        client: &Octocrab,
+        method: Method,
+        request: impl Fn(&str) -> (String, Option<Value>),
+        earlier: Option<Reply>,
+    ) -> Answer<Reply> {
         let attempt = |(place, token): (Place, SecretString)| {
-            let (method, (path, body)) = (method.clone(), request(&place.name));
+            let (method, (path, body), earlier) = (method.clone(), request(&place.name), earlier.clone());
             async move {
                 let client = client.user_access_token(token).map_err(ApiError::passing)?;
-                place.installation.unless_limited(send(&client, method, &path, body.as_ref(), None)).await
+                place.installation.unless_limited(send(&client, method, &path, body.as_ref(), earlier)).await
             }
         };
         let access = self.access(app).await?;

@@ -101,3 +101,9 @@ where
 pub fn escaped(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
+
+/// A page that has not changed may have got a successor, so a kept `Link` header cannot tell.
+pub fn with_has_next<T>(items: Vec<T>) -> (Vec<T>, bool) {
+    let is_full = items.len() == PAGE_SIZE;
+    (items, is_full)
+}

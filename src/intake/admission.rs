@@ -2,18 +2,16 @@
 //!
 //! What counts is the labelling that put the label there now, whichever event made us look.
 
-use std::collections::HashMap;
-
 use jiff::{SignedDuration, Timestamp};
 
+use super::commands::Order;
+use super::discussion::writers_comments;
 use super::{Intake, LEASE_SECONDS, Unfinished};
-use crate::brief::{Comment, IssueRef, Origin, Request, digest};
+use crate::brief::{IssueRef, Origin, Request, digest};
+use crate::build::Options;
 use crate::github::{ApiError, Event, Happening, Issue, IssueState, Labelling, User};
-use crate::report::{self, Refusal};
+use crate::report::{self, Refusal, Reply};
 use crate::store::NewBuild;
-
-/// The newest comments that fit are given to agents.
-const MAX_COMMENT_BYTES: usize = 128 * 1024;
 
 /// How far an issue's history may trail its labels.
 const HISTORY_LAG: SignedDuration = SignedDuration::from_mins(1);
@@ -78,7 +76,7 @@ impl Intake {
     pub(super) async fn labelled(&self, guid: &str, event: &Event) -> Result<(), Unfinished> {
         let at = &event.issue;
         if let Some(active) = self.store.active_build(&at.repository_key(), &at.number.to_string()).await? {
-            return if active.is_ending { Err(Unfinished::Busy) } else { Ok(()) };
+            return if active.is_winding_up() { Err(Unfinished::Busy) } else { Ok(()) };
         }
         let Some(found) = self.look_at(at).await? else { return Ok(()) };
         if guid == found.key {
@@ -98,8 +96,8 @@ impl Intake {
 
     async fn answer(&self, found: &Labelled, event: &Event) -> Result<(), Unfinished> {
         let (issue, key) = (&found.issue, found.key.as_str());
-        let at = issue.place().await;
-        if let Some(refusal) = self.refusal(found, &at).await? {
+        let refusal = self.refusal_of(issue, found.labelling.by.as_ref().map(|user| &user.login)).await?;
+        if let Some(refusal) = refusal.or((!found.state.is_open()).then_some(Refusal::Closed)) {
             tracing::info!("nothing starts: {refusal:?}");
             return self.refuse(issue, key, &report::refusal(&refusal, &self.settings.label)).await;
         }
@@ -107,8 +105,37 @@ impl Intake {
             tracing::info!("nothing starts: the issue was edited after it was labelled");
             return self.refuse(issue, key, EDITED).await;
         };
+        self.admit(issue, key, (title, body), None).await
+    }
+
+    pub(super) async fn start_on_command(&self, order: &Order<'_>) -> Result<Option<Reply>, Unfinished> {
+        let (issue, state) = (&order.conversation, order.conversation.state().await?);
+        let (title, body) = match &order.said.issue_text {
+            _ if !state.is_open() => return Ok(Some(Reply::Refused(Refusal::Closed))),
+            Some((title, body)) => (title.as_str(), body.as_str()),
+            None if issue.last_edit().await?.is_some_and(|edit| edit >= order.said.at) => {
+                return Ok(Some(Reply::EditedSince));
+            }
+            None => (state.title.as_str(), state.body.as_deref().unwrap_or_default()),
+        };
+        self.admit(issue, order.guid, (title, body), Some(order.options())).await.map(|()| None)
+    }
+
+    /// `key` is the delivery that asks for it. Only a label comes with no `options`.
+    pub(super) async fn admit(
+        &self,
+        issue: &Issue,
+        key: &str,
+        (title, body): (&str, &str),
+        options: Option<Options>,
+    ) -> Result<(), Unfinished> {
+        let at = issue.place().await;
         let subject = at.number.to_string();
-        let request = Request::new(Origin::Issue(at), title, body, writers_comments(issue).await?);
+        let request = Request {
+            is_labelled: options.is_none(),
+            options: options.unwrap_or_default(),
+            ..Request::new(Origin::Issue(at), title, body, writers_comments(issue).await?)
+        };
         if let Some(build) =
             self.store.admit(NewBuild { request: &request, subject: &subject, delivery: Some(key) }).await?
         {
@@ -127,23 +154,25 @@ impl Intake {
         }
         // The worker adds it too, so a failure here is no loss; but it may also have finished meanwhile.
         issue.add_label(label).await.ok();
-        if self.store.active_build(&at.repository_key(), &at.number.to_string()).await?.is_none_or(|now| now.is_ending)
+        if self
+            .store
+            .active_build(&at.repository_key(), &at.number.to_string())
+            .await?
+            .is_none_or(|now| now.is_winding_up())
         {
             issue.remove_label(label).await.ok();
         }
         Ok(())
     }
 
-    async fn refusal(&self, found: &Labelled, at: &IssueRef) -> Result<Option<Refusal>, ApiError> {
-        if !self.app.allow_list(self.settings.allow.as_deref()).await?.has(&at.repository) {
+    /// Why the person with this login may ask for nothing here.
+    pub(super) async fn refusal_of(&self, issue: &Issue, login: Option<&String>) -> Result<Option<Refusal>, ApiError> {
+        if !self.app.allow_list(self.settings.allow.as_deref()).await?.has(&issue.place().await.repository) {
             return Ok(Some(Refusal::NotAllowed));
         }
-        let login = found.labelling.by.as_ref().map(|user| user.login.clone());
-        match &login {
-            Some(login) if found.issue.can_write(login).await? => {
-                Ok((!found.state.is_open()).then_some(Refusal::Closed))
-            }
-            _ => Ok(Some(Refusal::NotAWriter(login))),
+        match login {
+            Some(login) if issue.can_write(login).await? => Ok(None),
+            _ => Ok(Some(Refusal::NotAWriter(login.cloned()))),
         }
     }
 
@@ -155,26 +184,4 @@ impl Intake {
         }
         Ok(told?)
     }
-}
-
-async fn writers_comments(issue: &Issue) -> Result<Vec<Comment>, ApiError> {
-    let mut writers: HashMap<String, bool> = HashMap::new();
-    let (mut kept, mut bytes) = (Vec::new(), 0);
-    for comment in issue.comments().await?.into_iter().rev() {
-        let (Some(user), Some(body)) = (comment.user.filter(|user| !user.is_bot()), comment.body) else { continue };
-        let is_writer = match writers.get(&user.login) {
-            Some(known) => *known,
-            None => issue.can_write(&user.login).await?,
-        };
-        writers.insert(user.login.clone(), is_writer);
-        if is_writer {
-            bytes += body.len();
-            if bytes > MAX_COMMENT_BYTES {
-                break;
-            }
-            kept.push(Comment { author: user.login, body });
-        }
-    }
-    kept.reverse();
-    Ok(kept)
 }

@@ -1,7 +1,11 @@
 //! Turns stored deliveries into builds, and into inputs for them. An event only says where to look.
 
 mod admission;
-mod cancellation;
+mod backlog;
+mod changes;
+mod commands;
+mod discussion;
+mod following;
 mod recovery;
 
 use std::collections::HashMap;
@@ -13,16 +17,20 @@ use tokio::sync::{Mutex, Notify};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+use self::following::Concerning;
 use crate::brief::IssueRef;
+use crate::build::Input;
 use crate::config::Settings;
 use crate::github::{ApiError, App, Event, Happening};
-use crate::store::{Delivery, Store, StoreError};
+use crate::secrets::Redactor;
+use crate::store::{Delivery, Known, Store, StoreError};
 
 const POLL: Duration = Duration::from_secs(1);
 const LONGEST_DELAY_SECONDS: u64 = 300;
 
 /// Deliveries that are taken at once. Those of one repository go one by one, so a slow one holds up only its own.
 const MAX_TAKEN: usize = 256;
+const MAX_TRIES_UNTIL_SWEEP: u32 = 7;
 const LEASE_SECONDS: u64 = 12;
 const RENEW_LEASE: Duration = Duration::from_secs(4);
 
@@ -30,6 +38,7 @@ pub struct Intake {
     pub settings: Settings,
     pub store: Store,
     pub app: App,
+    pub redactor: Redactor,
     pub arrived: Arc<Notify>,
 }
 
@@ -37,6 +46,9 @@ pub struct Intake {
 enum Unfinished {
     #[error("something else about the issue has to finish first")]
     Busy,
+    /// The same, where it may take long and the sweep will look again.
+    #[error("something has to finish first")]
+    NotYet,
     #[error(transparent)]
     GitHub(#[from] ApiError),
     #[error(transparent)]
@@ -74,15 +86,45 @@ impl Intake {
         let span = tracing::info_span!("delivery", delivery = guid, repository, issue = number);
         let work = async {
             let _first = shutdown.run_until_cancelled(line.lock()).await.ok_or(Unfinished::Busy)?;
-            match event.happening {
-                _ if self.app.is_us(event.sender.as_ref()).await? => Ok(()),
-                Happening::Labelled { .. } | Happening::Found | Happening::LeftOn => self.labelled(&guid, &event).await,
-                Happening::Unlabelled | Happening::Closed => self.withdrawn(&event.issue).await,
-            }
+            self.handle(&guid, &event).await
         };
         if let Err(error) = self.see_through(&guid, tries, work).instrument(span.clone()).await {
             span.in_scope(|| tracing::error!("{error}"));
         }
+    }
+
+    async fn handle(&self, guid: &str, event: &Event) -> Result<(), Unfinished> {
+        let at = &event.issue;
+        match &event.happening {
+            Happening::PullChanged => {
+                self.unblock(at).await?;
+                self.follow(at, Concerning::Number(at.number)).await
+            }
+            Happening::Checked(commit) => self.follow(at, Concerning::Head(commit)).await,
+            Happening::Pushed(branch) => self.follow(at, Concerning::Base(branch)).await,
+            _ if self.app.is_us(event.sender.as_ref()).await? => Ok(()),
+            Happening::Labelled { .. } | Happening::Found | Happening::LeftOn => self.labelled(guid, event).await,
+            Happening::Changed => self.look_at_issue(at).await,
+            Happening::Closed => {
+                self.unblock(at).await?;
+                self.look_at_issue(at).await
+            }
+            Happening::Commented(said) => self.commented(guid, at, said).await,
+            Happening::Chosen { title, body, options } => {
+                self.admit(&self.app.issue(at).await, guid, (title, body), Some(*options)).await
+            }
+        }
+    }
+
+    /// Gives the build an input, unless that would change nothing.
+    async fn send(&self, known: &mut Known, input: Input) -> Result<(), Unfinished> {
+        if known.build.heeds(&input) {
+            if !self.store.append_input(known.id, &input).await? {
+                return Err(Unfinished::NotYet);
+            }
+            known.build.take(input);
+        }
+        Ok(())
     }
 
     /// Keeps a taken delivery from other processes while `work` runs, then finishes it or sets its next try.
@@ -102,11 +144,12 @@ impl Intake {
                 self.store.defer_delivery(guid, LEASE_SECONDS).await.ok();
             }
         };
+        let backoff = 2_u64.saturating_pow(tries.saturating_sub(1)).min(LONGEST_DELAY_SECONDS);
         match tokio::join!(Box::pin(work), renew).0 {
-            Ok(()) => self.store.finish_delivery(guid).await,
+            Err(Unfinished::NotYet) if tries < MAX_TRIES_UNTIL_SWEEP => self.store.defer_delivery(guid, backoff).await,
+            Ok(()) | Err(Unfinished::NotYet) => self.store.finish_delivery(guid).await,
             Err(Unfinished::Busy) => self.store.put_back_delivery(guid, 1).await,
             Err(Unfinished::GitHub(ApiError::Passing { why, retry_after })) => {
-                let backoff = 2_u64.saturating_pow(tries.saturating_sub(1)).min(LONGEST_DELAY_SECONDS);
                 let seconds = retry_after.map_or(backoff, |wait| wait.as_secs() + 1);
                 tracing::warn!("GitHub is not available ({why}); trying again in {seconds} s");
                 self.store.defer_delivery(guid, seconds).await

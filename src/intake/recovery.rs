@@ -1,16 +1,16 @@
-//! Finds what no webhook told us: in GitHub's record of failed deliveries, and by a sweep of labelled issues.
+//! Finds what no webhook told us: in GitHub's record of failed deliveries, and by a sweep of issues and pull requests.
 //! What it finds is stored as a delivery, and meets the same checks as any other.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use tracing::Instrument;
 
+use super::following::Concerning;
 use super::{Intake, Unfinished};
 use crate::brief::IssueRef;
-use crate::github::{AllowList, ApiError, Event, Happening, Installation};
+use crate::github::{AllowList, ApiError, Event, Happening, Installation, Said};
 
 const WITH_WEBHOOKS: Duration = Duration::from_secs(300);
 const WITHOUT_WEBHOOKS: Duration = Duration::from_secs(30);
@@ -21,6 +21,8 @@ const WEBHOOK_GRACE: Duration = Duration::from_secs(15);
 
 const DELIVERIES_KEPT: Duration = Duration::from_secs(3 * 24 * 3600);
 
+const COMMENTS_READ_BACK: Duration = Duration::from_secs(24 * 3600);
+
 /// A delivery is listed a while after its time, and the clocks differ.
 const OVERLAP: Duration = Duration::from_secs(600);
 
@@ -29,8 +31,8 @@ const REPOSITORIES_AT_ONCE: usize = 4;
 /// What one pass has seen.
 #[derive(Default)]
 struct Pass {
-    /// Repository ids and issue numbers.
-    labelled: HashSet<(u64, u64)>,
+    /// Without webhooks, how far back comments are read.
+    comments_since: Option<Timestamp>,
     has_unripe_label: bool,
     met_outage: bool,
 }
@@ -40,7 +42,7 @@ impl Pass {
     fn note<T>(&mut self, what: &str, result: Result<T, impl Into<Unfinished>>) -> Option<T> {
         match result.map_err(Into::into) {
             Ok(value) => return Some(value),
-            Err(Unfinished::Busy) => self.has_unripe_label = true,
+            Err(Unfinished::Busy | Unfinished::NotYet) => self.has_unripe_label = true,
             Err(Unfinished::GitHub(error)) => {
                 self.met_outage |= matches!(error, ApiError::Passing { .. });
                 tracing::warn!("cannot check {what} for missed events. {}", error.explained());
@@ -64,11 +66,17 @@ impl Intake {
         let mut since = Timestamp::now() - DELIVERIES_KEPT;
         for passes in 0_u64.. {
             let (mut pass, started) = (Pass::default(), Timestamp::now());
+            // In whole hours, so that the list's address stays the same and an unchanged list is free.
+            let hour = since.max(started - COMMENTS_READ_BACK).as_second() / 3600 * 3600;
+            pass.comments_since = Timestamp::from_second(hour).ok().filter(|_| !self.settings.webhooks);
             if self.settings.webhooks && pass.note("past deliveries", self.recover_deliveries(since).await).is_some() {
                 since = started - OVERLAP;
             }
             let swept = self.sweep(&mut pass).await;
             pass.note("the App's installations", swept);
+            if !(self.settings.webhooks || pass.met_outage) {
+                since = started - OVERLAP;
+            }
             if passes == 0 {
                 tracing::info!("checked for missed events, and will every {} s", self.interval().as_secs());
             }
@@ -107,10 +115,11 @@ impl Intake {
             pass.note(&format!("installation {}", installation.id), swept);
         }
         for at in being_built {
-            if !pass.labelled.contains(&(at.repository_id, at.number)) {
-                let span = tracing::info_span!("sweep", repository = at.repository, issue = at.number);
-                pass.note(&name(&at), self.withdrawn(&at).instrument(span).await);
-            }
+            let span = tracing::info_span!("sweep", repository = at.repository, issue = at.number);
+            pass.note(&name(&at), self.look_at_issue(&at).instrument(span).await);
+        }
+        for at in self.store.followed_repositories().await? {
+            pass.note(&format!("the pull requests of {}", at.repository), self.follow(&at, Concerning::All).await);
         }
         Ok(())
     }
@@ -123,13 +132,19 @@ impl Intake {
     ) -> Result<(), Unfinished> {
         let mut repositories = installation.repositories().await?;
         repositories.retain(|it| !it.archived && it.has_issues != Some(false) && allowed.has(&it.full_name));
+        let comments_since = pass.comments_since;
         let swept = stream::iter(repositories).map(|listed| async move {
-            let found = self.sweep_repository(installation, listed.id, &listed.full_name).await;
+            let at = IssueRef {
+                installation: installation.id,
+                repository_id: listed.id,
+                repository: listed.full_name.clone(),
+                number: 0,
+            };
+            let found = self.sweep_repository(installation, at, comments_since).await;
             (listed.full_name, found)
         });
         for (repository, found) in swept.buffer_unordered(REPOSITORIES_AT_ONCE).collect::<Vec<_>>().await {
             for (at, result) in pass.note(&repository, found).unwrap_or_default() {
-                pass.labelled.insert((at.repository_id, at.number));
                 pass.note(&name(&at), result);
             }
         }
@@ -139,16 +154,38 @@ impl Intake {
     async fn sweep_repository(
         &self,
         installation: &Installation,
-        repository_id: u64,
-        repository: &str,
+        repository: IssueRef,
+        comments_since: Option<Timestamp>,
     ) -> Result<Vec<(IssueRef, Result<(), Unfinished>)>, ApiError> {
         let mut found = Vec::new();
-        for number in installation.labelled_issues(repository, &self.settings.label).await? {
-            let at = IssueRef { installation: installation.id, repository_id, repository: repository.into(), number };
+        for number in installation.labelled_issues(&repository.repository, &self.settings.label).await? {
+            let at = IssueRef { number, ..repository.clone() };
             let result = self.sweep_issue(&at).await;
             found.push((at, result));
         }
+        if let Some(since) = comments_since {
+            let result = self.sweep_comments(&repository, since).await;
+            found.push((repository, result));
+        }
         Ok(found)
+    }
+
+    async fn sweep_comments(&self, repository: &IssueRef, since: Timestamp) -> Result<(), Unfinished> {
+        for comment in self.app.issue(repository).await.comments_since(since).await? {
+            let guid = format!("comment-{}-{}", repository.repository_id, comment.id);
+            let number = comment.html_url.rsplit('/').next().and_then(|last| last.split('#').next()?.parse().ok());
+            // An edit gives no command, as with webhooks.
+            let said = Some(comment)
+                .filter(|comment| comment.updated_at == comment.created_at)
+                .and_then(|it| Said::of(it, None));
+            if let Some((number, said)) = number.zip(said)
+                && !self.store.has_delivery(&guid).await?
+            {
+                let issue = IssueRef { number, ..repository.clone() };
+                self.recovered(&guid, &Event { issue, sender: None, happening: Happening::Commented(said) }).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn sweep_issue(&self, at: &IssueRef) -> Result<(), Unfinished> {

@@ -1,21 +1,27 @@
 //! Why a build stopped, and what a person can do about it.
 
 use super::text::{code, fenced, inline, quote};
-use super::{View, bullets, cost, document, gate, pull_request, rounds, section, share, short, spec};
-use crate::build::{Breach, Cancel, Cap, Objection, Park, Stall, Stop, Trouble};
+use super::{View, bullets, cost, counted, document, gate, rounds, section, share, short, spec};
+use crate::build::{
+    Breach, Build, Cancel, Cap, Choice, Objection, Park, Pushed, Stall, Stop, TreeId, Trouble, UNASKED_FOLLOW_UPS,
+};
 use crate::config::REPOSITORY_CONFIG;
 
 const MAX_LISTED: usize = 30;
 
 pub fn escalation(view: &View) -> String {
     let (build, attempt) = (&view.build, view.build.attempt());
+    if let Some(Stop::Chose(choice)) = build.stop() {
+        return chosen(view, choice);
+    }
     let (title, cause, next) = match (build.stop(), build.park()) {
         (Some(stop), _) => (title(stop), cause(view, stop), next_step(view, stop)),
         (None, Some(park)) => ("Waiting".into(), parked(view, park), String::new()),
         (None, None) => ("Interrupted".into(), "Run the same command again to carry on.".into(), String::new()),
     };
-    let reviewed =
-        attempt.and_then(|attempt| attempt.rounds().last()).filter(|round| Some(round.proof.tree()) == build.tree());
+    let reviewed = attempt
+        .and_then(|attempt| attempt.rounds().last())
+        .filter(|round| Some(round.proof.tree()) == shown_tree(build));
     document([
         format!("## {title}"),
         cause,
@@ -30,9 +36,31 @@ pub fn escalation(view: &View) -> String {
     ])
 }
 
+fn chosen(view: &View, Choice { item, reason }: &Choice) -> String {
+    let lead = match view.request.backlog.iter().find(|offered| Some(offered.number) == *item) {
+        Some(item) if view.request.issue().is_some() => {
+            format!("**Next is #{}**, and its build is starting.", item.number)
+        }
+        Some(item) => format!("**Next is:** {}", inline(&item.title, 200)),
+        None => format!("**None of the {} is ready.**", counted(view.request.backlog.len(), "item", "items")),
+    };
+    document([lead, "The pm agent says:".into(), quote(reason, 2_000), cost::by_stage(view)])
+}
+
+/// The tree that holds the work, pushed or not.
+fn shown_tree(build: &Build) -> Option<&TreeId> {
+    build.branch().kept().or(build.branch().pushed().map(|pushed| &pushed.tree))
+}
+
 pub fn title(stop: &Stop) -> String {
     let why = match stop {
         Stop::NeedsSpec { .. } => return "Waiting for answers".into(),
+        Stop::NeedsApproval => return "Waiting for a go-ahead on the acceptance criteria".into(),
+        Stop::Rivals(_) => return "Waiting: another pull request closes this issue".into(),
+        Stop::Chose(_) => return "Picked from the backlog".into(),
+        Stop::Cancelled(Cancel::PullClosed) => return "Cancelled: the pull request was closed".into(),
+        Stop::Cancelled(Cancel::PullMerged) => return "Cancelled: the pull request was merged".into(),
+        Stop::TooManyFollowUps => "too many reviews in a row",
         Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
         Stop::Cancelled(Cancel::IssueClosed) => return "Cancelled: the issue was closed".into(),
         Stop::Cancelled(Cancel::AccessLost) => return "Cancelled: the App lost access to this issue".into(),
@@ -65,6 +93,18 @@ fn cause(view: &View, stop: &Stop) -> String {
             let list = (1..).zip(questions).map(|(number, question)| format!("{number}. {}\n", inline(question, room)));
             document(["Nothing is built without a spec, and the pm agent asks:".into(), list.collect()])
         }
+        Stop::NeedsApproval => {
+            "The pm agent wrote the criteria below, and this repository wants them approved first.".into()
+        }
+        Stop::Rivals(urls) => {
+            document(["Nothing was built, so as not to compete with:".into(), bullets(urls.iter().cloned())])
+        }
+        Stop::TooManyFollowUps => {
+            format!(
+                "{UNASKED_FOLLOW_UPS} reviews were taken up with no command between them, so another bot may be writing them."
+            )
+        }
+        Stop::NoChanges { summary } if summary.is_empty() => "The tree is as it is on the base.".into(),
         Stop::Config { problem } => fenced(problem, 4_000),
         Stop::NoGate => "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
         Stop::Environment(trouble) | Stop::Undeliverable(trouble) => problem(trouble),
@@ -87,7 +127,7 @@ fn cause(view: &View, stop: &Stop) -> String {
             document(["It was tried twice. The second time:".into(), fenced(problem, 4_000)])
         }
         Stop::Budget { cap, limit } => format!("The build reached the operator's `{}` of {limit}.", setting(*cap)),
-        Stop::Cancelled(_) => String::new(),
+        Stop::Cancelled(_) | Stop::Chose(_) => String::new(),
     }
 }
 
@@ -117,11 +157,24 @@ fn problem(trouble: &Trouble) -> String {
 
 fn next_step(view: &View, stop: &Stop) -> String {
     let on_issue = view.request.issue().is_some();
-    let tell = if on_issue { "in a comment or in the issue's text" } else { "in the spec" };
+    let tell = if on_issue { "in your reply" } else { "in the spec" };
     let first = match stop {
-        Stop::NeedsSpec { .. } => {
-            let whose = if on_issue { " Only comments by people with write access are read." } else { "" };
-            format!("Answer {tell}, or add a list under the heading `Acceptance criteria`.{whose}")
+        Stop::NeedsSpec { .. } if on_issue => {
+            return "Answer in a comment, and the build goes on. An answer by a reporter without write access counts once \
+                    someone who has it replies `/agent-build retry`."
+                .into();
+        }
+        Stop::NeedsApproval if on_issue => {
+            return "Reply `/agent-build build` to go ahead, or `/agent-build retry` and what should change.".into();
+        }
+        Stop::Rivals(_) => return "Reply `/agent-build build` to build it all the same.".into(),
+        Stop::TooManyFollowUps => return "Reply `/agent-build retry` to take this one up.".into(),
+        Stop::NeedsSpec { .. } | Stop::NeedsApproval => {
+            "Put the answers in the spec, or a list under the heading `Acceptance criteria`.".into()
+        }
+        Stop::Budget { cap: Cap::Build, .. } if on_issue => {
+            "Finish the work by hand, or retry with `--budget DOLLARS`, up to the operator's `budget.max_build_usd`."
+                .into()
         }
         Stop::Config { .. } => "Correct the file and commit it to the base.".into(),
         Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
@@ -139,17 +192,22 @@ fn next_step(view: &View, stop: &Stop) -> String {
         Stop::Budget { cap, .. } => {
             format!("Finish the work by hand, ask for less, or have the operator raise `{}`.", setting(*cap))
         }
-        Stop::Cancelled(_) => return String::new(),
+        Stop::Cancelled(_) | Stop::Chose(_) => return String::new(),
     };
-    let again =
-        if on_issue { format!("add the {} label again", code(&view.label)) } else { "run agent-build again".into() };
-    format!("{first} To start a new build, {again}.")
+    let again = match (on_issue, view.build.pull()) {
+        (false, _) => "To start a new build, run agent-build again.",
+        (true, Some(_)) => "Reply `/agent-build retry`, with any guidance, to carry on.",
+        (true, None) => {
+            "Reply `/agent-build retry`, with any guidance, to carry on, or `/agent-build retry --reset` to start over."
+        }
+    };
+    format!("{first} {again}")
 }
 
 fn built(view: &View) -> String {
     let build = &view.build;
     let gates = build.attempt().map_or(&[][..], |attempt| attempt.gates());
-    let pushed = build.pushed().zip(build.tree()).map(|((branch, _), tree)| {
+    let pushed = build.branch().pushed().filter(|_| build.pull().is_none()).map(|Pushed { branch, tree, .. }| {
         let gate = match gates.iter().rfind(|(_, gate)| gate.tree == *tree) {
             Some((_, gate)) if gate.passed => "is green",
             Some(_) => "is red",
@@ -157,21 +215,26 @@ fn built(view: &View) -> String {
         };
         format!("The work is kept on the branch {}. The gate {gate} on its tree, {}.", code(branch), short(tree))
     });
-    let stranded = build.head().filter(|_| build.pushed().is_none()).map(|head| {
+    let stranded = build.branch().unpushed().map(|head| {
         format!("The work is the commit `{head}`. The operator can fetch it from the mirror under `data_dir`.")
     });
-    let withheld = build.withheld().first().map(|breach| {
+    let withheld = build.branch().withheld().first().map(|breach| {
         let first = format!("{} {}", code(&breach.path), breach.rule);
         format!("The newest changes were not pushed, since {first}, and a push can start CI.")
     });
-    let unpushed = build.push_trouble().map(|trouble| {
+    let unpushed = build.branch().push_trouble().map(|trouble| {
         document(["The work could not be pushed.".into(), problem(trouble), inline(&trouble.remedy, 1_500)])
     });
     let is_quoted_above = matches!(build.stop(), Some(Stop::Blocked { .. } | Stop::NoChanges { .. }));
-    let summaries =
-        build.attempt().filter(|_| !is_quoted_above).map(pull_request::summaries).filter(|words| !words.is_empty());
-    let summaries = summaries.map(|words| document(["In the implementer's words:".into(), words]));
-    document([pushed, withheld, unpushed, stranded, summaries].into_iter().flatten())
+    let summaries = build
+        .attempt()
+        .filter(|_| !is_quoted_above)
+        .map(|attempt| attempt.news().join("\n\n"))
+        .filter(|words| !words.is_empty());
+    let summaries = summaries.map(|words| document(["In the implementer's words:".into(), quote(&words, 5_000)]));
+    let untouched =
+        build.pull().map(|_| "Nothing was pushed: a pull request takes only what is green and approved.".into());
+    document([untouched, pushed, withheld, unpushed, stranded, summaries].into_iter().flatten())
 }
 
 pub fn parked(view: &View, park: Park) -> String {

@@ -94,10 +94,13 @@ pub fn notes(view: &View) -> String {
     let missing = view.base.as_ref().map(|base| &base.attachments.missing).filter(|paths| !paths.is_empty());
     let missing =
         missing.map(|paths| format!("These submodules or Git LFS files could not be fetched: {}.", listed(paths)));
-    section("Notes", bullets(hosts.into_iter().chain(keys).chain(missing)), MAX_BYTES)
+    let edited = view.build.is_edited().then(|| {
+        "The issue was edited after this build was asked for, and the edit was not taken up. `/agent-build retry --reset` on the issue starts over from the new text.".into()
+    });
+    section("Notes", bullets(edited.into_iter().chain(hosts).chain(keys).chain(missing)), MAX_BYTES)
 }
 
-fn listed(items: &[impl AsRef<str>]) -> String {
+pub fn listed(items: &[impl AsRef<str>]) -> String {
     let shown: Vec<String> = items.iter().take(MAX_LISTED).map(|item| code(item.as_ref())).collect();
     match items.len() - shown.len() {
         0 => shown.join(", "),

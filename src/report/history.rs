@@ -1,25 +1,34 @@
 //! The one comment that follows a build, and the same story as lines for a terminal.
 
 use super::text::code;
-use super::{View, cost, counted, document, escalation, gate, rounds, short, spec};
-use crate::build::{Attempt, Check, GitStep, Job, Setback, Status, Step};
+use super::{View, cost, counted, document, escalation, follow_up, gate, rounds, short, spec};
+use crate::build::{Attempt, Build, Check, Errand, GitStep, Job, Setback, Status, Step};
 
 pub fn history(view: &View) -> String {
     let (build, attempt) = (&view.build, view.build.attempt());
-    let branch = build.pushed().map(|(branch, _)| format!("The work is on {}.", code(branch))).unwrap_or_default();
-    let (title, lead) = match (build.status(), build.stop(), build.park()) {
-        (_, _, Some(park)) => ("⏸️ Waiting".into(), escalation::parked(view, park)),
-        (status, Some(stop), _) => {
-            let mark = if status == Status::Cancelled { "⏹️" } else { "🛑" };
-            (format!("{mark} {}", escalation::title(stop)), branch)
-        }
-        (Status::Approved, ..) => ("✅ Pull request opened".into(), build.pull_request().unwrap_or_default().into()),
-        _ => (format!("⏳ {}", doing(view)), format!("Remove the {} label to cancel.", code(&view.label))),
+    let link = build.pull().map(|pull| pull.opened.url.clone());
+    let branch = build.branch().pushed().map(|pushed| format!("The work is on {}.", code(&pushed.branch)));
+    let cancel = match view.request.is_held_by_label(build) {
+        true => format!("Remove the {} label to cancel.", code(&view.label)),
+        false => "Comment `/agent-build cancel` to cancel.".into(),
+    };
+    let (mark, lead) = match (build.status(), build.blockers(), build.park()) {
+        _ if build.is_paused() => ("⏸️", "The work so far is kept. `/agent-build resume` goes on with it.".into()),
+        (_, Some(blockers), _) => (
+            "⏸️",
+            format!("It is blocked by {}, and starts when nothing open blocks it. {cancel}", blockers.join(", ")),
+        ),
+        (_, _, Some(park)) => ("⏸️", escalation::parked(view, park)),
+        (Status::Running, ..) => ("⏳", document([link.unwrap_or_default(), cancel])),
+        (Status::Approved, ..) => ("✅", link.unwrap_or_default()),
+        (Status::Cancelled, ..) => ("⏹️", link.or(branch).unwrap_or_default()),
+        (Status::Escalated | Status::Waiting, ..) => ("🛑", link.or(branch).unwrap_or_default()),
     };
     document([
-        format!("## {title}"),
+        format!("## {mark} {}", title(build)),
         lead,
         spec::criteria(build.spec()),
+        follow_up::earlier(view),
         rounds::rounds(view),
         gate::gate(view, attempt.and_then(|attempt| attempt.gates().last()).map(|(_, evidence)| evidence)),
         gate::notes(view),
@@ -27,14 +36,29 @@ pub fn history(view: &View) -> String {
     ])
 }
 
+pub fn title(build: &Build) -> String {
+    let about = |words: String| match build.errand() {
+        Errand::Request => words,
+        errand => format!("{words}, for {}", follow_up::cause(errand)),
+    };
+    match (build.status(), build.stop()) {
+        _ if build.is_paused() => "Paused".into(),
+        (_, Some(stop)) => about(escalation::title(stop)),
+        (Status::Waiting, _) => "Waiting".into(),
+        (Status::Approved, _) if *build.errand() == Errand::Request => "Pull request opened".into(),
+        (Status::Approved, _) => about("Pull request updated".into()),
+        _ => about(doing(build)),
+    }
+}
+
 /// The step that is under way.
-pub fn doing(view: &View) -> String {
+pub fn doing(build: &Build) -> String {
     let in_round = |what: &str| {
-        let (round, most) = view.build.attempt().map_or((1, 1), |attempt| (attempt.round(), attempt.max_rounds()));
+        let (round, most) = build.attempt().map_or((1, 1), |attempt| (attempt.round(), attempt.max_rounds()));
         format!("Round {round} of {most}: {what}")
     };
-    match view.build.next() {
-        Some(Step::Git(GitStep::ReadBase)) => "Reading the repository".into(),
+    match build.next() {
+        Some(Step::Screen { .. } | Step::Git(GitStep::Sync(_))) => "Reading the repository".into(),
         Some(Step::Check(Check::Baseline)) => "Running the gate on the base".into(),
         Some(Step::Check(Check::Gate { .. })) => in_round("running the gate"),
         Some(Step::Check(Check::Trial { .. })) => in_round("running the tests without the code"),
@@ -43,10 +67,12 @@ pub fn doing(view: &View) -> String {
         Some(Step::Check(Check::Examination(_))) => in_round("running the new tests on the base"),
         Some(Step::Check(Check::Repro { .. })) => in_round("reproducing a finding"),
         Some(Step::Agent(turn)) => match turn.job {
-            Job::Shape => "Working out the acceptance criteria".into(),
+            Job::Choose => "Picking from the backlog".into(),
+            Job::Shape { .. } => "Working out the acceptance criteria".into(),
             Job::Implement { setback: Some(Setback::RedGate(_)), .. } => in_round("repairing a red gate"),
             Job::Implement { setback: Some(Setback::Breaches(_)), .. } => in_round("undoing changes that break a rule"),
             Job::Implement { setback: Some(Setback::Survivors(_)), .. } => in_round("strengthening the tests"),
+            Job::Implement { setback: Some(Setback::Conflicts(_)), .. } => in_round("resolving conflicts"),
             Job::WriteTests { .. } => in_round("writing the tests"),
             Job::Agree { .. } => in_round("checking the tests"),
             Job::Implement { .. } => in_round("implementing"),

@@ -2,25 +2,33 @@
 //!
 //! Whatever a user, an agent or a log said goes through [`text`].
 
+mod body;
 mod check_run;
 mod cost;
 mod escalation;
+mod follow_up;
 mod gate;
 mod history;
 mod proof;
 mod pull_request;
 mod refusal;
+mod reply;
 mod rounds;
 mod spec;
 mod text;
 
+use std::sync::Arc;
+
+pub use body::Body;
 pub use check_run::{Annotation, CheckRun, check_run};
 pub use cost::{cost, tokens};
 pub use escalation::escalation;
+pub use follow_up::{errand_subject, follow_up, thread_reply};
 pub use history::{doing, history, progress};
 pub use proof::Flag;
-pub use pull_request::{commit_message, pull_request, pull_request_body, pull_request_title};
+pub use pull_request::{commit_message, pull_request, pull_request_title};
 pub use refusal::{Refusal, refusal};
+pub use reply::{Reply, reply};
 
 use crate::brief::{Base, Request};
 use crate::build::{Build, TreeId};
@@ -34,7 +42,7 @@ const MAX_BYTES: usize = 65_000;
 #[derive(Debug, Clone)]
 pub struct View {
     pub request: Request,
-    pub base: Option<Base>,
+    pub base: Option<Arc<Base>>,
     pub build: Build,
     pub records: Records,
     pub totals: Vec<StageTotal>,
@@ -45,6 +53,10 @@ pub struct View {
 /// The first line of a comment of ours, by which we find it again.
 pub fn marker(kind: &str, key: &str) -> String {
     format!("<!-- agent-build:{kind} {key} -->")
+}
+
+pub fn has_marker(body: &str, kind: &str) -> bool {
+    body.starts_with(&format!("<!-- agent-build:{kind} "))
 }
 
 pub fn fit(markdown: String) -> String {

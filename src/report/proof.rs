@@ -32,7 +32,7 @@ impl View {
         let attempt = self.build.attempt()?;
         let (round, gate) = (attempt.rounds().last()?, &self.base.as_ref()?.gate);
         let baseline = attempt.baseline().and_then(|baseline| self.records.gate(baseline.record));
-        let dossier = Dossier::new(&round.proof, &attempt.spec().criteria, gate, baseline, &self.records)?;
+        let dossier = Dossier::new(attempt.proof()?, &attempt.spec().criteria, gate, baseline, &self.records)?;
         Some(Reviewed { attempt, round, dossier })
     }
 }

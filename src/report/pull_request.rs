@@ -2,9 +2,9 @@
 
 use super::proof::Reviewed;
 use super::text::{self, inline, plain, plain_lines, quote};
-use super::{MAX_BYTES, View, bullets, cost, counted, document, folded, gate, rounds, section, share, short, spec};
+use super::{View, bullets, cost, counted, document, folded, gate, rounds, section, share, short, spec};
 use crate::brief::Request;
-use crate::build::{Attempt, Round, Standing};
+use crate::build::{Attempt, Standing};
 use crate::proof::Receipt;
 
 pub fn pull_request_title(view: &View) -> String {
@@ -23,17 +23,25 @@ fn subject(text: &str, max_chars: usize) -> String {
         .unwrap_or_else(|| "Make the requested change".into())
 }
 
-/// With the receipt for `verify` hidden at its end.
-pub fn pull_request_body(view: &View, redact: impl Fn(&str) -> String) -> String {
-    let hidden = view.receipt().map(|receipt| receipt.to_comment(&redact));
-    let hidden = hidden.filter(|hidden| hidden.len() <= MAX_BYTES / 2).unwrap_or_default();
-    document([text::fit(redact(&pull_request(view)), MAX_BYTES - hidden.len()), hidden])
+pub fn pull_request(view: &View) -> String {
+    document([closing(view), report(view)])
 }
 
-pub fn pull_request(view: &View) -> String {
+pub fn closing(view: &View) -> String {
+    let Some(issue) = view.request.issue() else { return String::new() };
+    match view.base.as_ref().filter(|base| !base.is_default).and_then(|base| base.branch.as_ref()) {
+        None => format!("Closes #{}", issue.number),
+        Some(base) => format!(
+            "Refs #{}. Merging this will not close it, since {} is not the default branch.",
+            issue.number,
+            text::code(base)
+        ),
+    }
+}
+
+pub fn report(view: &View) -> String {
     let Some(reviewed) = view.reviewed() else { return String::new() };
     document([
-        view.request.issue().map(|issue| format!("Closes #{}", issue.number)).unwrap_or_default(),
         receipt(&reviewed),
         section("What changed, in the implementer's words", summaries(reviewed.attempt), 6_000),
         gate::notes(view),
@@ -44,8 +52,7 @@ pub fn pull_request(view: &View) -> String {
 
 /// What a person needs to decide.
 pub fn receipt(reviewed: &Reviewed) -> String {
-    let Reviewed { attempt, round, .. } = reviewed;
-    document([verdict(attempt, round), reviewed.look(), reviewed.table(&spec::title(attempt.spec()))])
+    document([verdict(reviewed), reviewed.look(), reviewed.table(&spec::title(reviewed.attempt.spec()))])
 }
 
 pub fn details(view: &View, reviewed: &Reviewed) -> String {
@@ -64,7 +71,7 @@ pub fn details(view: &View, reviewed: &Reviewed) -> String {
             &document(review),
         ),
         reviewed.details(),
-        folded("The gate, command by command", &gate::gate(view, Some(&round.proof.green.gate))),
+        folded("The gate, command by command", &gate::gate(view, attempt.proof().map(|proof| &proof.green.gate))),
     ])
 }
 
@@ -74,16 +81,25 @@ impl View {
     }
 }
 
-fn verdict(attempt: &Attempt, round: &Round) -> String {
-    let (tree, number, most) = (short(round.proof.tree()), attempt.rounds().len(), attempt.max_rounds());
+pub fn verdict(Reviewed { attempt, round, dossier }: &Reviewed) -> String {
+    let (tree, number, most) = (short(&dossier.gate.tree), attempt.rounds().len(), attempt.max_rounds());
     let green = format!("**The gate is green** on this branch's tree, {tree}");
+    if round.approved && round.proof.tree() != &dossier.gate.tree {
+        let earlier = short(round.proof.tree());
+        return format!(
+            "{green}. **The approval is carried** from {earlier}: the base was merged in without a conflict, and the patch is the same."
+        );
+    }
     if round.approved {
         return format!("{green}, and **a fresh reviewer approved it** in round {number} of {most}.");
     }
     let overruled = attempt.findings().iter().filter(|finding| finding.standing == Standing::Overruled);
     let ids = overruled.map(|finding| finding.id.to_string()).collect::<Vec<_>>().join(", ");
+    let is_by_person =
+        attempt.findings().iter().filter_map(|finding| finding.ruling.as_ref()).all(|ruling| ruling.is_by_person);
+    let who = if is_by_person { "the person who ran the build" } else { "a judge" };
     format!(
-        "{green}. **The reviewer did not approve it**: a judge overruled {ids}, and nothing else blocked. Read that ruling first."
+        "{green}. **The reviewer did not approve it**: {who} overruled {ids}, and nothing else blocked. Read that ruling first."
     )
 }
 

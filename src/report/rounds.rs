@@ -102,7 +102,12 @@ fn contest(finding: &Finding, room: usize) -> Vec<String> {
     let mut steps = Vec::new();
     steps.extend(finding.dispute.as_ref().map(|evidence| format!("Disputed: {}", inline(evidence, room))));
     steps.extend(finding.ruling.as_ref().map(|ruling| {
-        format!("{} by the judge: {}", if ruling.upheld { "Upheld" } else { "Overruled" }, inline(&ruling.reason, room))
+        format!(
+            "{} by {}: {}",
+            if ruling.upheld { "Upheld" } else { "Overruled" },
+            if ruling.is_by_person { "the person who ran the build" } else { "the judge" },
+            inline(&ruling.reason, room)
+        )
     }));
     steps
 }

@@ -1,5 +1,7 @@
-//! What an issue body says, read with no model and no I/O.
+//! What an issue body or a comment says, read with no model and no I/O.
 
+mod blockers;
+mod command;
 mod criterion;
 mod read;
 #[cfg(test)]
@@ -7,6 +9,8 @@ mod tests;
 mod title;
 mod visible;
 
+pub use blockers::blockers;
+pub use command::{Command, Mistake, Verb, command};
 pub use criterion::{Criterion, CriterionId, numbered};
 pub use title::title;
 pub use visible::{visible, without_invisible};

@@ -1,7 +1,6 @@
 //! Builds and their inputs. Only the holder of the newest epoch may write a build.
 
 use super::holds::{Hold, Place};
-use super::queue::{self, Wake};
 use super::sql::{Arg, Sql, persistently, sql};
 use super::{Store, StoreError, Stores, deliveries, now};
 use crate::brief::{Base, Request};
@@ -24,19 +23,13 @@ pub struct Stored {
     pub starts: i64,
 }
 
-pub struct Active {
-    pub wake: Wake,
-    /// Its end is decided, or it has an input that may end it.
-    pub is_ending: bool,
-}
-
 impl Store {
     /// Does nothing when the subject has an active build.
     pub async fn admit(&self, new: NewBuild<'_>) -> Stores<Option<BuildId>> {
         let NewBuild { request, subject, delivery } = new;
         let insert = sql!(
-            "INSERT INTO builds (key, repository, repository_name, subject, request, state, place, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING id",
+            "INSERT INTO builds (key, repository, repository_name, subject, request, state, place, created_at, roused_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING RETURNING id",
             uuid::Uuid::new_v4().simple().to_string(),
             request.origin.key(),
             request.origin.name(),
@@ -57,16 +50,6 @@ impl Store {
             self.commit_and_fill_slots(tx, &request.origin.key()).await.map(|()| build)
         })
         .await
-    }
-
-    pub async fn active_build(&self, repository: &str, subject: &str) -> Stores<Option<Active>> {
-        let select = "SELECT id, wake, state,
-                          (SELECT COUNT(*) FROM inputs WHERE build = builds.id AND inputs.id > last_input)
-                      FROM builds WHERE repository = $1 AND subject = $2 AND settled_at IS NULL";
-        let row: Option<(i64, i64, String, i64)> = self.db.first(sql!(select, repository, subject)).await?;
-        let Some((id, number, state, inputs)) = row else { return Ok(None) };
-        let is_ending = inputs > 0 || serde_json::from_str::<Build>(&state)?.ending().is_some();
-        Ok(Some(Active { wake: Wake { build: BuildId(id), number }, is_ending }))
     }
 
     /// The build as it is stored now, whoever holds it.
@@ -100,17 +83,15 @@ impl Store {
         Ok(self.db.one::<(i64,)>(sql!("SELECT COUNT(*) FROM builds WHERE settled_at IS NULL")).await?.0.unsigned_abs())
     }
 
-    /// Stores the state, and with it the id of the last input that went into it.
-    pub async fn save(&self, hold: Hold, build: &Build, last_input: Option<i64>) -> Stores<()> {
-        let save = "UPDATE builds SET state = $3, starts = 1, stuck_since = NULL,
-                        last_input = COALESCE($4, last_input)
+    /// Stores the state, and with it the id of the last input that went into it, or the base that it has moved to.
+    pub async fn save(&self, hold: Hold, build: &Build, last_input: Option<i64>, base: Option<&Base>) -> Stores<()> {
+        let save =
+            "UPDATE builds SET state = $3, starts = 1, stuck_since = NULL, last_input = COALESCE($4, last_input),
+                        base = COALESCE($5, base), pull_request = $6
                     WHERE id = $1 AND epoch = $2";
-        self.fenced(sql!(save, hold.id.0, hold.epoch, serde_json::to_string(build)?, Arg::Int(last_input))).await
-    }
-
-    pub async fn freeze_base(&self, hold: Hold, base: &Base) -> Stores<()> {
-        let freeze = "UPDATE builds SET base = $3 WHERE id = $1 AND epoch = $2";
-        self.fenced(sql!(freeze, hold.id.0, hold.epoch, serde_json::to_string(base)?)).await
+        let (state, base) = (serde_json::to_string(build)?, base.map(serde_json::to_string).transpose()?);
+        let pull = Arg::Int(build.pull().and_then(|pull| pull.opened.number.try_into().ok()));
+        self.fenced(sql!(save, hold.id.0, hold.epoch, state, Arg::Int(last_input), base.as_deref(), pull)).await
     }
 
     pub async fn history_comment(&self, id: BuildId) -> Stores<Option<u64>> {
@@ -121,22 +102,6 @@ impl Store {
     pub async fn keep_history_comment(&self, hold: Hold, comment: u64) -> Stores<()> {
         let keep = "UPDATE builds SET comment_id = $3 WHERE id = $1 AND epoch = $2";
         self.fenced(sql!(keep, hold.id.0, hold.epoch, comment)).await
-    }
-
-    /// A build that nobody holds is queued at once, ahead of its turn, since the input may end it.
-    pub async fn append_input(&self, build: BuildId, input: &Input) -> Stores<()> {
-        let rouse = "UPDATE builds SET wake = wake + 1, place = 'queued'
-                     WHERE id = $1 AND place IN ('waiting', 'resting') RETURNING wake";
-        let insert = sql!("INSERT INTO inputs (build, input) VALUES ($1, $2)", build.0, serde_json::to_string(input)?);
-        let appended = persistently(|| async {
-            let mut tx = self.db.begin().await?;
-            if let Some((number,)) = tx.first(sql!(rouse, build.0)).await? {
-                queue::push(&mut tx, Wake { build, number }, now()).await?;
-            }
-            tx.execute(insert.clone()).await?;
-            tx.commit().await
-        });
-        appended.await.inspect(|()| self.queued.send_replace(()))
     }
 
     /// The inputs that the state has not taken yet, oldest first.

@@ -18,6 +18,9 @@ const SILENCE: Duration = Duration::from_secs(4);
 
 const LOOK_AGAIN_SECONDS: i64 = 5;
 
+const UNREAD: &str =
+    "SELECT inputs.id FROM inputs JOIN builds ON builds.id = build WHERE build = $1 AND inputs.id > last_input";
+
 /// The right to write one build.
 #[derive(Debug, Clone, Copy)]
 pub struct Hold {
@@ -99,14 +102,12 @@ impl Store {
 
     /// Hands the build back until `until`, or until it has an input.
     pub async fn rest(&self, hold: Hold, until: i64) -> Stores<()> {
-        let unread =
-            "SELECT inputs.id FROM inputs JOIN builds ON builds.id = build WHERE build = $1 AND inputs.id > last_input";
         let rest = "UPDATE builds SET wake = wake + 1, epoch = epoch + 1, place = $3, starts = 0
                     WHERE id = $1 AND epoch = $2 RETURNING wake, repository";
         persistently(|| async {
             let mut tx = self.db.begin().await?;
             // An input that cannot be acted on for now must not make the build spin.
-            let has_input = tx.first::<(i64,)>(sql!(unread, hold.id.0)).await?.is_some();
+            let has_input = tx.first::<(i64,)>(sql!(UNREAD, hold.id.0)).await?.is_some();
             let due = if has_input { until.min(now() + LOOK_AGAIN_SECONDS) } else { until };
             let place = if due > now() { Place::Resting } else { Place::Waiting };
             let rested: Option<(i64, String)> = tx.first(sql!(rest, hold.id.0, hold.epoch, place)).await?;
@@ -119,16 +120,22 @@ impl Store {
         .await
     }
 
-    /// The build is over, and its subject is free for another.
-    pub async fn settle(&self, hold: Hold) -> Stores<()> {
-        let settle =
-            "UPDATE builds SET settled_at = $3, place = 'settled' WHERE id = $1 AND epoch = $2 RETURNING repository";
+    /// The build has nothing to do, and its subject is free for another. False when an input has come meanwhile.
+    pub async fn settle(&self, hold: Hold, may_go_on: bool) -> Stores<bool> {
+        let settle = "UPDATE builds SET settled_at = $3, place = 'settled', may_go_on = $4
+                      WHERE id = $1 AND epoch = $2 RETURNING repository";
         persistently(|| async {
             let mut tx = self.db.begin().await?;
-            let settled: Option<(String,)> = tx.first(sql!(settle, hold.id.0, hold.epoch, now())).await?;
+            if tx.first::<(i64,)>(sql!(UNREAD, hold.id.0)).await?.is_some() {
+                return Ok(false);
+            }
+            let settled: Option<(String,)> =
+                tx.first(sql!(settle, hold.id.0, hold.epoch, now(), i64::from(may_go_on))).await?;
             let (repository,) = settled.ok_or(StoreError::Fenced)?;
-            tx.execute(sql!("DELETE FROM keepsakes WHERE build = $1", hold.id.0)).await?;
-            self.commit_and_fill_slots(tx, &repository).await
+            if !may_go_on {
+                tx.execute(sql!("DELETE FROM keepsakes WHERE build = $1", hold.id.0)).await?;
+            }
+            self.commit_and_fill_slots(tx, &repository).await.map(|()| true)
         })
         .await
     }

@@ -1,4 +1,4 @@
-//! What another machine needs to take a build over. It is deleted when the build settles.
+//! What another machine needs to take a build over or up again. It is deleted when the build cannot go on.
 
 use super::sql::{Arg, sql};
 use super::{Hold, Store, Stores};

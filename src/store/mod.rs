@@ -5,6 +5,7 @@ mod connect;
 mod deliveries;
 mod holds;
 mod keepsakes;
+mod known;
 mod ledger;
 mod prune;
 mod queue;
@@ -25,6 +26,7 @@ pub use builds::{NewBuild, Stored};
 pub use deliveries::Delivery;
 pub use holds::Hold;
 pub use keepsakes::Keepsake;
+pub use known::Known;
 pub use ledger::{CostRow, Entry, SpanId, Within};
 pub use queue::Wake;
 

@@ -21,13 +21,18 @@ impl Store {
         let statements = [
             // A `run` that was cut off and never repeated.
             sql!(
-                "UPDATE builds SET settled_at = $1, place = 'settled' WHERE place = 'local' AND created_at < $2
+                "UPDATE builds SET settled_at = $1, place = 'settled', may_go_on = 0 WHERE place = 'local' AND created_at < $2
                  AND NOT EXISTS (SELECT 1 FROM spans WHERE build = builds.id AND started_at >= $2)",
                 now(),
                 cutoff.min(now() - DAY),
             ),
-            sql!("DELETE FROM keepsakes WHERE build NOT IN (SELECT id FROM builds WHERE settled_at IS NULL)"),
-            sql!("UPDATE builds SET base = NULL WHERE settled_at < $1 AND base IS NOT NULL", cutoff),
+            sql!(
+                "DELETE FROM keepsakes WHERE build NOT IN (
+                     SELECT id FROM builds WHERE may_go_on = 1 AND (settled_at IS NULL OR settled_at >= $1)
+                 )",
+                cutoff,
+            ),
+            sql!("UPDATE builds SET base = NULL WHERE settled_at < $1 AND base IS NOT NULL AND (may_go_on = 0 OR pull_request IS NULL)", cutoff),
             sql!("DELETE FROM deliveries WHERE due_at IS NULL AND received_at < $1", delivered_before),
             sql!(
                 "UPDATE deliveries SET event = '' WHERE due_at IS NULL AND event <> ''
@@ -49,7 +54,7 @@ impl Store {
                      SELECT id FROM (
                          SELECT id, used_at, SUM(OCTET_LENGTH(record)) OVER (ORDER BY used_at DESC, id DESC) AS newer FROM records
                      ) AS sized WHERE used_at < $1 OR newer > $2
-                 ) AND used_at < (SELECT COALESCE(MIN(created_at), $3) FROM builds WHERE settled_at IS NULL OR settled_at > $3) - 60",
+                 ) AND used_at < (SELECT COALESCE(MIN(roused_at), $3) FROM builds WHERE settled_at IS NULL OR settled_at > $3) - 60",
                 cutoff,
                 log_bytes / 2,
                 now() - 60,

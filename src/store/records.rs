@@ -27,10 +27,14 @@ impl Store {
         Ok(serde_json::from_str(&record)?)
     }
 
+    /// Without those that were pruned, as a build that is taken up again may refer to.
     pub async fn records(&self, ids: Vec<RecordId>) -> Stores<Records> {
         let mut records = Records::default();
         for id in BTreeSet::from_iter(ids) {
-            records.0.insert(id, self.record(id).await?);
+            let row: Option<(String,)> = self.db.first(sql!("SELECT record FROM records WHERE id = $1", id.0)).await?;
+            records
+                .0
+                .extend(row.map(|(record,)| serde_json::from_str(&record)).transpose()?.map(|record| (id, record)));
         }
         Ok(records)
     }

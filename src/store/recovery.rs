@@ -6,7 +6,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::sql::sql;
+use super::sql::{Sql, sql};
 use super::{Store, Stores, now};
 use crate::brief::{IssueRef, Request};
 
@@ -51,7 +51,19 @@ impl Store {
     }
 
     pub async fn issues_being_built(&self) -> Stores<Vec<IssueRef>> {
-        let rows: Vec<(String,)> = self.db.fetch(sql!("SELECT request FROM builds WHERE settled_at IS NULL")).await?;
+        self.issues(sql!("SELECT request FROM builds WHERE settled_at IS NULL")).await
+    }
+
+    /// One issue of each repository that has an open pull request of ours.
+    pub async fn followed_repositories(&self) -> Stores<Vec<IssueRef>> {
+        let newest = "SELECT request FROM builds WHERE id IN (
+                          SELECT MAX(id) FROM builds WHERE may_go_on = 1 AND pull_request IS NOT NULL GROUP BY repository
+                      )";
+        self.issues(sql!(newest)).await
+    }
+
+    async fn issues(&self, select: Sql) -> Stores<Vec<IssueRef>> {
+        let rows: Vec<(String,)> = self.db.fetch(select).await?;
         let issue = |(request,): &(String,)| serde_json::from_str::<Request>(request).ok()?.issue().cloned();
         Ok(rows.iter().filter_map(issue).collect())
     }

@@ -95,7 +95,7 @@ async fn a_delivery_is_taken_once_and_admits_one_build(fixture: &Fixture) {
 
     assert!(fixture.admit(1, 7, "first").await.is_some());
     assert!(fixture.admit(1, 7, "second").await.is_none());
-    store.settle(store.claim(fixture.wake(7).await).await.unwrap().unwrap()).await.unwrap();
+    store.settle(store.claim(fixture.wake(7).await).await.unwrap().unwrap(), false).await.unwrap();
     assert!(fixture.admit(1, 7, "first").await.is_none());
     assert!(fixture.admit(1, 7, "third").await.is_some());
 }
@@ -113,7 +113,7 @@ async fn a_repository_has_only_its_slots_in_the_queue(fixture: &Fixture) {
     assert_eq!(fixture.places().await, ["resting", "queued", "queued", "waiting", "queued"]);
     assert!(fixture.store.claim(fixture.wake(1).await).await.unwrap().is_none());
     let second = fixture.store.claim(fixture.wake(2).await).await.unwrap().unwrap();
-    fixture.store.settle(second).await.unwrap();
+    fixture.store.settle(second, false).await.unwrap();
     assert_eq!(fixture.places().await, ["queued", "settled", "queued", "waiting", "queued"]);
 }
 
@@ -129,14 +129,14 @@ async fn a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out(fixtu
     tokio::time::sleep(Duration::from_millis(200)).await;
     let second = store.claim(wake).await.unwrap().unwrap();
     let build = store.load(second).await.unwrap().build;
-    store.save(second, &build, None).await.unwrap();
+    store.save(second, &build, None, None).await.unwrap();
     let refused = [
         store.check(first).await,
-        store.save(first, &build, None).await,
+        store.save(first, &build, None, None).await,
         store.keep(first, Keepsake::Draft, "x").await,
         store.keep_history_comment(first, 1).await,
         store.rest(first, 0).await,
-        store.settle(first).await,
+        store.settle(first, false).await.map(drop),
     ];
     assert!(refused.iter().all(|result| matches!(result, Err(StoreError::Fenced))), "{refused:?}");
 }
@@ -152,7 +152,7 @@ async fn an_input_wakes_a_resting_build(fixture: &Fixture) {
     let second = store.claim(fixture.wake(1).await).await.unwrap().unwrap();
     let [(id, unread)] = &store.inputs(second).await.unwrap()[..] else { panic!("expected one input") };
     assert_eq!(*unread, input);
-    store.save(second, &store.load(second).await.unwrap().build, Some(*id)).await.unwrap();
+    store.save(second, &store.load(second).await.unwrap().build, Some(*id), None).await.unwrap();
     assert_eq!(store.inputs(second).await.unwrap(), []);
 }
 
@@ -164,7 +164,7 @@ async fn keepsakes_last_until_the_build_settles(fixture: &Fixture) {
     assert_eq!(store.kept_packs(hold.id).await.unwrap(), ["tree"]);
     assert_eq!(store.kept(hold.id, Keepsake::Pack("tree")).await.unwrap(), Some(vec![0, 255]));
     assert_eq!(store.kept(hold.id, Keepsake::Draft).await.unwrap(), None);
-    store.settle(hold).await.unwrap();
+    store.settle(hold, false).await.unwrap();
     assert_eq!(fixture.count("SELECT COUNT(*) FROM keepsakes").await, 0);
 }
 

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::workshop::Workshop;
-use crate::build::{Cap, Job, Park, Stage, Stop, Turn, TurnResult};
+use crate::build::{Cap, Park, Stop, Turn, TurnResult};
 use crate::money::Usd;
 use crate::proxy::{Call, Metering, Usage};
 use crate::store::{Entry, SpanId, StoreError, Within, now};
@@ -31,11 +31,12 @@ struct Tab {
 
 impl Workshop<'_> {
     /// How the turn must end, if a cap is reached.
-    pub async fn over_budget(&self, stage: Stage) -> Result<Option<TurnResult>, StoreError> {
+    pub async fn over_budget(&self, turn: &Turn) -> Result<Option<TurnResult>, StoreError> {
         let (store, budget, id) = (&self.services.store, &self.policy.budget, self.hold.id);
         let stop = |cap, limit: String| Ok(Some(TurnResult::Stopped(Stop::Budget { cap, limit })));
+        let (stage, asked) = (turn.job.stage(), turn.budget.min(budget.max_build_usd));
         let build = store.spent(Within::Build(id)).await?;
-        if let Some(limit) = budget.build_usd.filter(|limit| build.cost_usd >= *limit) {
+        if let Some(limit) = asked.or(budget.build_usd).filter(|limit| build.cost_usd >= *limit) {
             return stop(Cap::Build, limit.to_string());
         }
         if let Some(limit) = budget.build_tokens.filter(|limit| build.unpriced_tokens >= (*limit).max(1)) {
@@ -79,13 +80,13 @@ impl Workshop<'_> {
     /// Answers the proxy until it closes. `stop_agent` is cancelled as soon as nothing more may be spent.
     pub async fn meter(
         &self,
-        (span, job): (SpanId, &Job),
+        (span, turn): (SpanId, &Turn),
         mut events: mpsc::Receiver<Metering>,
         stop_agent: &CancellationToken,
     ) -> Result<Metered, StoreError> {
         // What cannot be booked must not be spent.
         let on_error = stop_agent.clone().drop_guard();
-        let (stage, chosen) = (job.stage(), self.policy.agent(job.role()).model_name().unwrap_or_default().to_owned());
+        let chosen = self.policy.agent(turn.job.role()).model_name().unwrap_or_default().to_owned();
         let is_priced = |model: &str| self.services.prices.cost_micro_usd(model, Usage::default()).is_some();
         let (mut metered, mut tabs) = (Metered::default(), Vec::new());
         loop {
@@ -100,7 +101,7 @@ impl Workshop<'_> {
             match event {
                 Some(Metering::MaySpend(question)) => {
                     if metered.halt.is_none() {
-                        metered.halt = self.over_budget(stage).await?;
+                        metered.halt = self.over_budget(turn).await?;
                     }
                     if metered.halt.is_some() {
                         question.send(false).ok();

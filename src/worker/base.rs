@@ -1,8 +1,10 @@
 //! Reads from the base all that a build is frozen to. Nothing that an agent writes later can change it.
 
+use std::collections::BTreeMap;
+
 use super::{Fault, Host};
 use crate::brief::{Attachments, Base, Guideline};
-use crate::build::{CommitId, Stop};
+use crate::build::{CommitId, Stop, TreeId};
 use crate::config::{Policy, REPOSITORY_CONFIG, RepoConfig};
 use crate::gate::{Gate, discover};
 use crate::git::Mirror;
@@ -12,27 +14,81 @@ const OTHER_SPELLING: &str = ".github/agent-build.yaml";
 const GUIDELINES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const MAX_GUIDELINE_BYTES: usize = 64 * 1024;
 
-pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Result<Base, Fault> {
-    describe_base(host, mirror, policy, host.fetch_base(mirror).await?).await
+/// A commit to build on, and where it is from.
+pub struct Source {
+    pub commit: CommitId,
+    pub branch: Option<String>,
+    pub is_default: bool,
+    /// The default branch's settings, for another base that has none.
+    pub inherited: RepoConfig,
 }
 
-pub async fn describe_base(
+impl Source {
+    pub fn new(commit: CommitId, branch: Option<String>) -> Self {
+        Self { commit, branch, is_default: true, inherited: RepoConfig::default() }
+    }
+}
+
+pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Result<Base, Fault> {
+    describe_base(host, mirror, policy, find_base(host, mirror, policy, None).await?).await
+}
+
+/// The head of the branch that `bound` is on, or else of the one that the default branch's settings name.
+pub async fn find_base(
     host: &dyn Host,
     mirror: &Mirror,
     policy: &Policy,
-    (commit, branch): (CommitId, Option<String>),
-) -> Result<Base, Fault> {
+    bound: Option<&Base>,
+) -> Result<Source, Fault> {
+    let (commit, branch) = host.fetch_base(mirror).await?;
+    let default = Source::new(commit, branch);
+    if default.branch.is_none() || bound.is_some_and(|base| base.is_default) {
+        return Ok(default);
+    }
+    let files = mirror.files(&mirror.tree_of(&default.commit).await?, &[REPOSITORY_CONFIG, OTHER_SPELLING]).await?;
+    let inherited = own_config(&files)?.unwrap_or_default();
+    let named = bound.map_or_else(|| policy.config.base.clone().or(inherited.base.clone()), |base| base.branch.clone());
+    let Some(name) = named.filter(|name| Some(name) != default.branch.as_ref()) else { return Ok(default) };
+    let problem = format!("`base` names the branch `{name}`, which does not exist");
+    let commit = host.fetch_branch(mirror, &name).await?.ok_or(Fault::Stop(Stop::Config { problem }))?;
+    Ok(Source { commit, branch: Some(name), is_default: false, inherited })
+}
+
+fn own_config(files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, Fault> {
+    let parsed = match (files.get(REPOSITORY_CONFIG), files.get(OTHER_SPELLING)) {
+        (Some(_), Some(_)) => Err(format!("both {REPOSITORY_CONFIG} and {OTHER_SPELLING} exist; keep one")),
+        (Some(bytes), None) => RepoConfig::parse(REPOSITORY_CONFIG, bytes).map(Some),
+        (None, Some(bytes)) => RepoConfig::parse(OTHER_SPELLING, bytes).map(Some),
+        (None, None) => Ok(None),
+    };
+    parsed.map_err(|problem| Fault::Stop(Stop::Config { problem }))
+}
+
+/// The same settings, gate and guidelines on another commit.
+pub async fn move_base(host: &dyn Host, mirror: &Mirror, frozen: &Base, source: Source) -> Result<Base, Fault> {
+    let Source { commit, branch, .. } = source;
+    if commit == frozen.commit {
+        return Ok(Base { branch, ..frozen.clone() });
+    }
+    let tree = mirror.tree_of(&commit).await?;
+    Ok(Base { attachments: attachments(host, mirror, &tree).await?, branch, commit, tree, ..frozen.clone() })
+}
+
+async fn attachments(host: &dyn Host, mirror: &Mirror, tree: &TreeId) -> Result<Attachments, Fault> {
+    if mirror.has_attachments(tree).await {
+        Ok(mirror.attach(&host.remote().await?, tree).await?)
+    } else {
+        Ok(Attachments::default())
+    }
+}
+
+pub async fn describe_base(host: &dyn Host, mirror: &Mirror, policy: &Policy, source: Source) -> Result<Base, Fault> {
+    let Source { commit, branch, is_default, inherited } = source;
     let tree = mirror.tree_of(&commit).await?;
     let wanted = [&[REPOSITORY_CONFIG, OTHER_SPELLING], &GUIDELINES, discover::WANTED].concat();
     let files = mirror.files(&tree, &wanted).await?;
-
     let file = if files.contains_key(OTHER_SPELLING) { OTHER_SPELLING } else { REPOSITORY_CONFIG };
-    let own = match (files.get(REPOSITORY_CONFIG), files.get(OTHER_SPELLING)) {
-        (Some(_), Some(_)) => Err(format!("both {REPOSITORY_CONFIG} and {OTHER_SPELLING} exist; keep one")),
-        (Some(bytes), None) | (None, Some(bytes)) => RepoConfig::parse(file, bytes),
-        (None, None) => Ok(RepoConfig::default()),
-    };
-    let config = policy.config.clone().or(own.map_err(|problem| Fault::Stop(Stop::Config { problem }))?);
+    let config = policy.config.clone().or(own_config(&files)?.unwrap_or(inherited));
 
     let texts = files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect();
     let files = discover::Files { paths: mirror.paths(&tree).await?, texts };
@@ -47,14 +103,10 @@ pub async fn describe_base(
     let mut guidelines: Vec<Guideline> = GUIDELINES.into_iter().filter_map(guideline).collect();
     // One is often a link to the other.
     guidelines.dedup_by(|one, other| one.text == other.text);
-    let attachments = if mirror.has_attachments(&tree).await {
-        mirror.attach(&host.remote().await?, &tree).await?
-    } else {
-        Attachments::default()
-    };
     Ok(Base {
-        attachments,
+        attachments: attachments(host, mirror, &tree).await?,
         branch,
+        is_default,
         commit,
         tree,
         gate: Gate::resolve(&config, file, &policy.config, &files),

@@ -3,20 +3,25 @@
 use super::workshop::Workshop;
 use super::{Fault, Site};
 use crate::agent::prompt::{self, Material};
-use crate::build::{Job, TreeId, Turn};
+use crate::build::{Build, Job, TreeId, Turn};
 use crate::proof::Records;
 
 const MAX_DIFF_BYTES: u64 = 300 * 1024;
 
 impl Workshop<'_> {
-    pub async fn prompt(&self, site: &Site<'_>, turn: &Turn) -> Result<String, Fault> {
+    pub async fn prompt(&self, site: &Site<'_>, build: &Build, turn: &Turn) -> Result<String, Fault> {
         let store = &self.services.store;
         let records: Records = store.records(turn.job.records()).await?;
         let diff = async |from: &TreeId, to: &TreeId| site.mirror.diff(from, to, MAX_DIFF_BYTES).await;
         let (diff, news) = match &turn.job {
-            Job::Review { proof, since: None, .. } => (Some(diff(&site.base.tree, proof.tree()).await?), None),
-            Job::Review { proof, since: Some(since), .. } => {
-                (Some(diff(&site.base.tree, proof.tree()).await?), Some(diff(since, proof.tree()).await?))
+            Job::Review { proof, since, .. } => {
+                let delivered =
+                    build.branch().footing().filter(|on| build.pull().is_some() && on.tree != *proof.tree());
+                let news = match since.as_ref().or(delivered.map(|footing| &footing.tree)) {
+                    Some(since) => Some(diff(since, proof.tree()).await?),
+                    None => None,
+                };
+                (Some(diff(&site.base.tree, proof.tree()).await?), news)
             }
             Job::Agree { start, agreed: None, trial, .. } => (Some(diff(start, &trial.tree).await?), None),
             Job::Agree { start, agreed: Some(agreed), trial, coverage } => {
@@ -28,7 +33,8 @@ impl Workshop<'_> {
         };
         let material = Material {
             request: &self.request,
-            base: site.base,
+            base: &site.base,
+            build,
             rules: &site.rules,
             turn,
             baseline: site.baseline.as_ref(),

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::workshop::Workshop;
 use super::{Fault, Host, Services};
-use crate::build::{Build, Outcome, Step, Stop, Trouble};
+use crate::build::{Build, Check, Outcome, Status, Step, Stop, Trouble};
 use crate::report::View;
 use crate::store::{StoreError, Stored, now};
 
@@ -24,6 +24,9 @@ type Probation = Option<OwnedMutexGuard<()>>;
 /// A longer wait is spent in the queue, where it holds no slot.
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const OUTAGE_REST: Duration = Duration::from_secs(30);
+
+/// A build that waits for an input is looked at this often all the same.
+const LONGEST_REST_SECONDS: i64 = 24 * 3600;
 
 /// What fails for longer than this is not passing.
 const LONGEST_OUTAGE_HOURS: i64 = 6;
@@ -54,20 +57,23 @@ pub async fn drive(
         let remedy = "The operator should check the service's log, and the machine's memory.";
         shop.record(&mut build, Outcome::Stopped(Stop::Environment(Trouble::new(problem, remedy)))).await?;
     }
-    let left = match shop.run(&mut build, probation, shutdown).await {
-        Ok(()) => {
-            shop.clear("").await;
-            services.store.settle(hold).await?;
-            None
+    let left = loop {
+        match shop.run(&mut build, probation.take(), shutdown).await {
+            Ok(()) => shop.clear("").await,
+            Err(Leave::Until(time)) => break Some(time),
+            Err(Leave::Failed(error)) => return Err(error),
         }
-        Err(Leave::Until(time)) => Some(time),
-        Err(Leave::Failed(error)) => return Err(error),
+        // Only GitHub can bring a retry or a follow-up later.
+        if services.store.settle(hold, build.may_go_on() && shop.request.issue().is_some()).await? {
+            break None;
+        }
     };
     Ok((shop.view(&build).await?, left))
 }
 
 impl Workshop<'_> {
     async fn run(&self, build: &mut Build, probation: Probation, shutdown: &CancellationToken) -> Result<(), Leave> {
+        self.take_inputs(build).await?;
         // Nothing is paid for on an issue where we cannot say what became of it.
         if let Err(stop) = self.show(build, shutdown).await?
             && build.ending().is_none()
@@ -94,7 +100,7 @@ impl Workshop<'_> {
             self.take_steps(build, views, probation, shutdown).await
         };
         let (stepped, ()) = tokio::join!(steps, keep_showing);
-        if (stepped.is_ok() || build.park().is_some())
+        if (stepped.is_ok() || build.status() == Status::Waiting)
             && let Err(stop) = self.show(build, shutdown).await?
         {
             tracing::error!("the outcome is not shown: {stop:?}");
@@ -110,17 +116,17 @@ impl Workshop<'_> {
         shutdown: &CancellationToken,
     ) -> Result<(), Leave> {
         loop {
-            for (id, input) in self.services.store.inputs(self.hold).await? {
-                build.take(input);
-                self.services.store.save(self.hold, build, Some(id)).await?;
-            }
+            self.take_inputs(build).await?;
             let step = match build.next() {
                 None => return Ok(()),
-                Some(Step::Wait(park)) if now() < park.until => return Err(Leave::Until(park.until)),
+                Some(Step::Wait(None)) => return Err(Leave::Until(now() + LONGEST_REST_SECONDS)),
+                Some(Step::Wait(Some(until))) if now() < until => return Err(Leave::Until(until)),
                 Some(_) if shutdown.is_cancelled() => return Err(Leave::Until(now())),
                 Some(step) => step,
             };
-            views.send_replace(Some(self.view(build).await?));
+            if is_worth_showing(&step) {
+                views.send_replace(Some(self.view(build).await?));
+            }
             let interrupt = shutdown.child_token();
             let performed = tokio::select! {
                 performed = self.persevere(|| self.perform(build, &step, &interrupt), shutdown) => performed?,
@@ -133,12 +139,21 @@ impl Workshop<'_> {
         }
     }
 
+    async fn take_inputs(&self, build: &mut Build) -> Result<(), StoreError> {
+        for (id, input) in self.services.store.inputs(self.hold).await? {
+            build.take(input);
+            self.services.store.save(self.hold, build, Some(id), None).await?;
+        }
+        Ok(())
+    }
+
     async fn record(&self, build: &mut Build, outcome: Outcome) -> Result<(), StoreError> {
+        let base = self.frozen_base().filter(|_| matches!(outcome, Outcome::Synced(_)));
         build.apply(outcome);
         if build.next().is_none() {
             tracing::info!(status = ?build.status(), reason = build.reason(), stop = ?build.stop(), "ended");
         }
-        self.services.store.save(self.hold, build, None).await
+        self.services.store.save(self.hold, build, None, base.as_deref()).await
     }
 
     async fn show(&self, build: &Build, shutdown: &CancellationToken) -> Result<Result<(), Stop>, Leave> {
@@ -146,12 +161,12 @@ impl Workshop<'_> {
         self.persevere(|| self.host.show(&view), shutdown).await
     }
 
-    /// Interrupts the step when the build has an input, or has passed to another worker.
+    /// Interrupts the step when an input calls for that, or the build has passed to another worker.
     async fn watch_inputs(&self, interrupt: &CancellationToken) -> std::convert::Infallible {
         loop {
             tokio::time::sleep(INPUT_POLL).await;
             match self.services.store.inputs(self.hold).await {
-                Ok(inputs) if !inputs.is_empty() => interrupt.cancel(),
+                Ok(inputs) if inputs.iter().any(|(_, input)| input.interrupts()) => interrupt.cancel(),
                 Err(StoreError::Fenced) => interrupt.cancel(),
                 _ => {}
             }
@@ -191,6 +206,11 @@ impl Workshop<'_> {
             }
         }
     }
+}
+
+/// Each showing is a write, which the steps that pass in a moment do not earn.
+fn is_worth_showing(step: &Step) -> bool {
+    matches!(step, Step::Agent(_) | Step::Check(Check::Baseline | Check::Gate { .. } | Check::Mutation(_)))
 }
 
 impl From<StoreError> for Leave {

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use super::base::find_base;
 use super::workshop::Workshop;
 use super::{Fault, Site};
-use crate::brief::Attachments;
+use crate::brief::{Attachments, Base};
 use crate::build::{Role, TreeId, Trouble, Turn};
 use crate::git::Mirror;
 use crate::sandbox::Space;
@@ -31,23 +32,18 @@ pub fn seat(turn: &Turn) -> String {
 }
 
 impl Workshop<'_> {
-    pub async fn keep_objects(&self, mirror: &Mirror, id: &str) -> Result<(), Fault> {
-        if let Some(pack) = self.pack(mirror, id).await? {
+    pub async fn keep_objects(&self, mirror: &Mirror, base: &Base, id: &str) -> Result<(), Fault> {
+        if let Some(pack) = pack(mirror, base, id).await? {
             self.services.store.keep(self.hold, Keepsake::Pack(id), pack).await?;
         }
         Ok(())
     }
 
-    async fn pack(&self, mirror: &Mirror, id: &str) -> anyhow::Result<Option<Vec<u8>>> {
-        let base = self.base()?;
-        Ok(Some(mirror.pack(id, (&base.commit, &base.tree)).await?).filter(|pack| pack.len() <= MAX_PACK_BYTES))
-    }
-
     /// Brings the base and the build's own objects into a mirror that may never have seen them.
     pub async fn restore_objects(&self, mirror: &Mirror) -> Result<(), Fault> {
-        let (store, Some(base)) = (&self.services.store, self.base.get()) else { return Ok(()) };
-        if !mirror.has(&base.commit.0).await {
-            self.host.fetch_base(mirror).await?;
+        let Some(base) = self.frozen_base() else { return Ok(()) };
+        if !(mirror.has(&base.commit.0).await && self.unpack_all(mirror).await.is_ok()) {
+            find_base(self.host, mirror, &self.policy, Some(&base)).await?;
             if !mirror.has(&base.commit.0).await {
                 let problem =
                     format!("The commit that this build started from, {}, is no longer on the base.", base.commit);
@@ -55,10 +51,16 @@ impl Workshop<'_> {
                     Trouble::new(problem, "The base's history was rewritten, so this build cannot go on.").into()
                 );
             }
+            self.unpack_all(mirror).await?;
         }
         if base.attachments != Attachments::default() {
             mirror.attach(&self.host.remote().await?, &base.tree).await?;
         }
+        Ok(())
+    }
+
+    async fn unpack_all(&self, mirror: &Mirror) -> Result<(), Fault> {
+        let store = &self.services.store;
         for id in store.kept_packs(self.hold.id).await? {
             if let Some(pack) = store.kept(self.hold.id, Keepsake::Pack(&id)).await? {
                 mirror.unpack(&pack).await?;
@@ -128,11 +130,15 @@ impl Workshop<'_> {
         let session = session_files(site, space).await?;
         if let Some(before) = tree {
             let tree = site.snapshot(space, before, Vec::new()).await?.tree;
-            let Some(pack) = self.pack(&site.mirror, &tree.0).await? else { return Ok(()) };
+            let Some(pack) = pack(&site.mirror, &site.base, &tree.0).await? else { return Ok(()) };
             self.keep_draft(&tree, pack).await?;
         }
         self.keep_session(seat, session).await
     }
+}
+
+async fn pack(mirror: &Mirror, base: &Base, id: &str) -> anyhow::Result<Option<Vec<u8>>> {
+    Ok(Some(mirror.pack(id, (&base.commit, &base.tree)).await?).filter(|pack| pack.len() <= MAX_PACK_BYTES))
 }
 
 pub async fn session_files(site: &Site<'_>, space: &Space) -> anyhow::Result<Option<Vec<u8>>> {

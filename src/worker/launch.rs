@@ -64,7 +64,7 @@ impl Workshop<'_> {
             role,
             round: turn.round,
             prompt: prompt.into(),
-            schema: reports::schema(role),
+            schema: reports::schema(&turn.job),
             session,
             model: settings.model.clone(),
             proxy_url: entry.proxy_url(),
@@ -102,7 +102,7 @@ impl Workshop<'_> {
             (reply, process.end().await)
         };
         let ((reply, ended), metered, heard) =
-            tokio::join!(talk, self.meter((span, &turn.job), metering, &stop_agent), self.listen(&seat, heard));
+            tokio::join!(talk, self.meter((span, turn), metering, &stop_agent), self.listen(&seat, heard));
         let (metered, (opened_session, mut log)) = (metered?, heard?);
 
         site.note(&ended.traffic);
@@ -116,7 +116,7 @@ impl Workshop<'_> {
         let mut lost_session = false;
         let result = match (reply, metered.halt, ended.traffic.trouble) {
             (Ok(Reply { report: Ok(report), .. }), ..) => {
-                reports::read(role, report, &|text| self.services.redact(text))
+                reports::read(&turn.job, report, &|text| self.services.redact(text))
                     .map_or_else(TurnResult::Failed, TurnResult::Report)
             }
             (_, Some(halt), _) => halt,

@@ -18,6 +18,7 @@ mod proof;
 mod recheck;
 mod site;
 mod snapshot;
+mod sync;
 mod turn;
 mod workshop;
 
@@ -28,7 +29,7 @@ use tokio::sync::{Mutex, OnceCell};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-pub use base::{describe_base, read_base};
+pub use base::{Source, describe_base, read_base};
 pub use driver::drive;
 pub use fault::Fault;
 pub use host::{Host, LocalHost};

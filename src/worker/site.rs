@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::janitor::use_marker;
 use super::{Fault, Services};
 use crate::brief::{Base, Origin, digest};
-use crate::build::TreeId;
+use crate::build::{Footing, TreeId};
 use crate::config::GateEntry;
 use crate::gate::rules::Rules;
 use crate::gate::{Exit, GateRecord, Phase, Run, discover};
@@ -26,7 +26,9 @@ const LEAST_FREE_BYTES: u64 = 16 * 1024 * 1024;
 pub struct Site<'a> {
     pub services: &'a Services,
     pub repository: String,
-    pub base: &'a Base,
+    pub base: Arc<Base>,
+    /// What the build's own changes are measured from. Without it, the base.
+    pub footing: Option<Footing>,
     pub mirror: Mirror,
     pub sandbox: Sandbox,
     pub rules: Rules,
@@ -74,7 +76,12 @@ impl Ran {
 }
 
 impl<'a> Site<'a> {
-    pub async fn new(services: &'a Services, origin: &Origin, base: &'a Base, scratch: PathBuf) -> Result<Self, Fault> {
+    pub async fn new(
+        services: &'a Services,
+        origin: &Origin,
+        base: Arc<Base>,
+        scratch: PathBuf,
+    ) -> Result<Self, Fault> {
         let settings = services.settings.policy(origin.name()).sandbox;
         let (mirror, in_use) = services.mirror(&origin.key()).await?;
         let rules = Rules::new(&base.config, settings.max_file_mb).map_err(anyhow::Error::msg)?;
@@ -87,6 +94,7 @@ impl<'a> Site<'a> {
             mirror,
             sandbox,
             rules,
+            footing: None,
             baseline: None,
             witness: None,
             blocked: Mutex::default(),
@@ -164,7 +172,7 @@ impl<'a> Site<'a> {
         let (commit, code) = if *tree == self.base.tree {
             (self.base.commit.clone(), Code::Base)
         } else {
-            (self.mirror.commit(tree, &self.base.commit, "The change\n", &Author::local()).await?, Code::Agents)
+            (self.mirror.commit(tree, &[&self.base.commit], "The change\n", &Author::local()).await?, Code::Agents)
         };
         let setup = match base_setup {
             Some(setup) if code == Code::Base => {

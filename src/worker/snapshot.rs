@@ -16,7 +16,8 @@ const FILES_AT_ONCE: usize = 32;
 impl Site<'_> {
     /// `named` are the paths that the implementer put in commits. With what `before` added, they are never litter.
     pub async fn snapshot(&self, space: &Space, before: &TreeId, mut named: Vec<String>) -> Result<Snapshot> {
-        let base = &self.base.tree;
+        // What people have put on the branch is theirs, and is held against no rule.
+        let base = self.footing.as_ref().map_or(&self.base.tree, |footing| &footing.tree);
         let litter = self.baseline.as_ref().map(|baseline| baseline.litter.clone()).unwrap_or_default();
         if before != base {
             named.extend(
@@ -29,8 +30,19 @@ impl Site<'_> {
             );
         }
         let tree = self.work_tree(space).snapshot(base, &litter, &named).await?;
-        let breaches = self.breaches(&self.mirror.changes(base, &tree).await?).await?;
+        let mut breaches = self.breaches(&self.mirror.changes(base, &tree).await?).await?;
+        breaches.extend(self.unresolved(&tree).await?);
         Ok(Snapshot { tree, breaches })
+    }
+
+    async fn unresolved(&self, tree: &TreeId) -> Result<Vec<Breach>> {
+        let conflicts = self.footing.iter().flat_map(|footing| &footing.conflicts).filter(|path| !path.contains('\n'));
+        let mut breaches = Vec::new();
+        for group in conflicts.map(String::as_str).collect::<Vec<_>>().chunks(FILES_AT_ONCE) {
+            let files = self.mirror.files(tree, group).await?.into_iter();
+            breaches.extend(files.filter_map(|(path, content)| rules::conflict_markers(path, &content)));
+        }
+        Ok(breaches)
     }
 
     async fn breaches(&self, changes: &[Change]) -> Result<Vec<Breach>> {

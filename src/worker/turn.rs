@@ -31,14 +31,14 @@ impl Workshop<'_> {
         for role in Role::ALL {
             Program::locate(&self.policy.agent(role), role)?;
         }
-        if let Some(halt) = self.over_budget(turn.job.stage()).await? {
+        if let Some(halt) = self.over_budget(turn).await? {
             return untouched(halt);
         }
         let seat = seat(turn);
         let Some(space) = interrupt.run_until_cancelled(self.copy_for(site, &turn.job, &seat)).await else {
             return untouched(TurnResult::Interrupted);
         };
-        let (space, prompt) = (space?, self.prompt(site, turn).await?);
+        let (space, prompt) = (space?, self.prompt(site, build, turn).await?);
         let tree = turn.job.works_on();
         let over = CancellationToken::new();
         let converse = async {
@@ -75,7 +75,7 @@ impl Workshop<'_> {
         }
         match site.snapshot(space, before, named_paths(build, &result)).await {
             Ok(work) => {
-                self.keep_objects(&site.mirror, &work.tree.0).await?;
+                self.keep_objects(&site.mirror, &site.base, &work.tree.0).await?;
                 self.keep_draft(&work.tree, Vec::new()).await?;
                 Ok(Outcome::Turn { work: Some(work), result })
             }
@@ -115,7 +115,7 @@ impl Workshop<'_> {
             Job::WriteTests { tree, .. } | Job::Implement { tree, .. } => {
                 return self.kept_copy(site, tree, seat).await;
             }
-            Job::Shape => site.bare_copy().await?,
+            Job::Choose | Job::Shape { .. } => site.bare_copy().await?,
             Job::Agree { trial, .. } => site.copy(&trial.tree, None).await?.0,
             Job::Review { proof, .. } => site.copy(proof.tree(), None).await?.0,
             Job::Judge { tree, .. } => site.copy(tree, None).await?.0,

@@ -1,12 +1,13 @@
 //! One held build, with all that its effects need.
 
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-use super::{Fault, Host, Services, Site, read_base};
+use super::{Fault, Host, Services, Site};
 use crate::brief::{Base, Request};
 use crate::build::{Build, Check, Evidence, GitStep, Outcome, Publish, Step};
 use crate::config::Policy;
@@ -24,7 +25,7 @@ pub struct Workshop<'a> {
     pub policy: Policy,
     /// The build's own directory on this machine.
     pub dir: PathBuf,
-    pub base: OnceCell<Base>,
+    base: Mutex<Option<Arc<Base>>>,
     mirror: OnceCell<(Mirror, Lock)>,
 }
 
@@ -41,7 +42,7 @@ impl<'a> Workshop<'a> {
                 request,
                 policy,
                 dir,
-                base: OnceCell::new_with(base),
+                base: Mutex::new(base.map(Arc::new)),
                 mirror: OnceCell::new(),
             },
             build,
@@ -56,14 +57,10 @@ impl<'a> Workshop<'a> {
         interrupt: &CancellationToken,
     ) -> Result<Option<Outcome>, Fault> {
         Ok(Some(match step {
-            Step::Git(GitStep::ReadBase) => {
-                let base = self.base.get_or_try_init(|| self.freeze_base()).await?;
-                Outcome::Base { tree: base.tree.clone(), limits: base.config.limits() }
-            }
-            Step::Git(GitStep::Commit { tree, concerns }) => {
-                let head = self.commit(tree, concerns).await?;
-                self.keep_objects(self.mirror().await?, &head.0).await?;
-                Outcome::Committed(head)
+            Step::Screen { minds_rivals } => Outcome::Screened(self.host.screen(&self.request, *minds_rivals).await?),
+            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync).await?),
+            Step::Git(GitStep::Commit { footing, tree, concerns }) => {
+                Outcome::Committed(self.commit(build, footing, tree, concerns).await?)
             }
             Step::Agent(turn) => {
                 let site = self.site(build).await?;
@@ -79,16 +76,7 @@ impl<'a> Workshop<'a> {
                 self.services.store.add_blocked_hosts(self.hold.id, &site.blocked_hosts()).await?;
                 Outcome::Checked(evidence?)
             }
-            Step::Publish(Publish::Branch(commit)) => {
-                Outcome::Pushed { branch: self.host.push(self.mirror().await?, commit, &self.request.branch()).await? }
-            }
-            Step::Publish(Publish::PullRequest) => {
-                Outcome::Published { url: self.host.open_pull_request(&self.view(build).await?).await? }
-            }
-            Step::Publish(Publish::Stop) => {
-                self.host.announce_stop(&self.view(build).await?).await?;
-                Outcome::Published { url: None }
-            }
+            Step::Publish(publish) => self.publish(build, publish).await?,
             Step::Wait(_) => Outcome::Woke,
         }))
     }
@@ -102,14 +90,36 @@ impl<'a> Workshop<'a> {
         evidence
     }
 
-    async fn freeze_base(&self) -> Result<Base, Fault> {
-        let base = read_base(self.host, self.mirror().await?, &self.policy).await?;
-        self.services.store.freeze_base(self.hold, &base).await?;
-        Ok(base)
+    async fn publish(&self, build: &Build, publish: &Publish) -> Result<Outcome, Fault> {
+        Ok(match publish {
+            Publish::Branch { commit, onto: None } => {
+                Outcome::Pushed { branch: self.host.push(self.mirror().await?, commit, &self.request.branch()).await? }
+            }
+            Publish::Branch { commit, onto: Some((branch, from)) } => {
+                let is_pushed = self.host.advance(self.mirror().await?, commit, (branch, from), build.pull()).await?;
+                if is_pushed { Outcome::Pushed { branch: branch.clone() } } else { Outcome::Overtaken }
+            }
+            Publish::PullRequest => Outcome::Published(self.host.deliver(&self.view(build).await?).await?),
+            Publish::Stop => {
+                self.host.announce_stop(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
+            }
+            Publish::Notices => {
+                self.host.show_notices(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
+            }
+        })
     }
 
-    pub fn base(&self) -> anyhow::Result<&Base> {
-        self.base.get().context("the build has no base")
+    pub fn frozen_base(&self) -> Option<Arc<Base>> {
+        self.base.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// It is stored together with the outcome of the step.
+    pub fn adopt_base(&self, base: Base) {
+        *self.base.lock().unwrap_or_else(PoisonError::into_inner) = Some(base.into());
+    }
+
+    pub fn base(&self) -> anyhow::Result<Arc<Base>> {
+        self.frozen_base().context("the build has no base")
     }
 
     /// With all of the build's objects in it.
@@ -126,6 +136,7 @@ impl<'a> Workshop<'a> {
         let scratch = self.dir.join("scratch").join(self.hold.epoch.to_string());
         let mut site = Site::new(self.services, &self.request.origin, self.base()?, scratch).await?;
         site.ensure_room()?;
+        site.footing = build.branch().footing().cloned();
         if let Some(baseline) = build.attempt().and_then(|attempt| attempt.baseline()) {
             site.baseline = Some(site.gate_record(baseline).await?);
         }
@@ -136,7 +147,7 @@ impl<'a> Workshop<'a> {
         let store = &self.services.store;
         Ok(View {
             request: self.request.clone(),
-            base: self.base.get().cloned(),
+            base: self.frozen_base(),
             build: build.clone(),
             records: store.records(build.records()).await?,
             totals: store.stage_totals(self.hold.id).await?,

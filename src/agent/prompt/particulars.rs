@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Material;
-use crate::build::{Breach, Coverage, Finding, Job, Objection, RecordId, Setback};
+use crate::build::{Breach, Coverage, Errand, FailedCheck, Feedback, Finding, Job, Objection, RecordId, Setback};
 use crate::gate::{GateRecord, Run};
 use crate::proof::mutation::Survivor;
 use crate::proof::{Dossier, Records};
@@ -11,6 +11,10 @@ use crate::proof::{Dossier, Records};
 #[derive(Default, Serialize)]
 pub struct Particulars<'a> {
     findings: &'a [Finding],
+    asked: &'a [String],
+    feedback: Option<&'a Feedback>,
+    failures: &'a [FailedCheck],
+    conflicts: &'a [String],
     unmet: &'a [String],
     breaches: &'a [Breach],
     remaining: Option<&'a String>,
@@ -42,8 +46,14 @@ struct Objected<'a> {
 impl<'a> Particulars<'a> {
     pub fn of(material: &Material<'a>) -> Self {
         let (records, mut own) = (material.records, Self::default());
+        match material.build.errand() {
+            Errand::Feedback(feedback) => own.feedback = Some(feedback),
+            Errand::RedChecks { failures, .. } => own.failures = failures,
+            Errand::Request | Errand::Update { .. } => {}
+        }
         match &material.turn.job {
-            Job::Shape => {}
+            Job::Choose => {}
+            Job::Shape { asked } => own.asked = asked,
             Job::WriteTests { objection, .. } => own.objection = objection.as_ref().map(|one| objected(one, records)),
             Job::Agree { trial, coverage, .. } => {
                 let runs = records.trial(trial.record).into_iter().flat_map(|trial| &trial.runs);
@@ -78,6 +88,7 @@ impl<'a> Particulars<'a> {
                 }
             }
             Setback::Breaches(breaches) => self.breaches = breaches,
+            Setback::Conflicts(paths) => self.conflicts = paths,
             Setback::Remaining(remaining) => self.remaining = Some(remaining),
             Setback::Survivors(record) => self.show_survivors(*record, records),
             Setback::Locked(objection) => self.objection = Some(objected(objection, records)),

@@ -1,18 +1,21 @@
 //! A build that an issue asked for.
 
+mod pull;
 mod transfer;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use async_trait::async_trait;
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::Mutex;
 
 use self::transfer::transfer_fault;
 use super::Host;
-use crate::build::{Cancel, CommitId, Input, Stop, Trouble};
+use crate::brief::{IssueRef, Request};
+use crate::build::{Cancel, Choice, CommitId, Input, Opened, Pull, Stop, Trouble};
 use crate::git::{Author, Mirror, Remote};
-use crate::github::{ApiError, Issue};
+use crate::github::{ApiError, Event, Happening, Issue};
 use crate::report::{self, View};
+use crate::spec;
 use crate::store::{Hold, StoreError, Stored};
 use crate::worker::{Fault, Services};
 
@@ -21,13 +24,15 @@ pub struct GitHubHost<'a> {
     issue: Issue,
     hold: Hold,
     key: String,
-    labelled: OnceCell<()>,
+    is_labelled: AtomicBool,
     shown: Mutex<String>,
     /// Room for a progress edit was granted, and no edit has used it yet.
     has_room: AtomicBool,
-    /// An earlier worker's comment, or one that seemed to fail, may land after we have looked for it.
+    /// An earlier worker's write, or one that seemed to fail, may land after we have looked for it.
     may_have_duplicates: AtomicBool,
-    /// An earlier worker may have taken the labels off already.
+    /// Or may have, or an earlier worker may have.
+    has_posted_check_run: AtomicBool,
+    /// The label that asked for the build, if one did, may have come off already.
     had_ended: bool,
 }
 
@@ -55,11 +60,12 @@ impl<'a> GitHubHost<'a> {
             issue,
             hold: stored.hold,
             key: stored.key.clone(),
-            labelled: OnceCell::new(),
+            is_labelled: AtomicBool::new(false),
             shown: Mutex::default(),
             has_room: AtomicBool::new(false),
             may_have_duplicates: AtomicBool::new(stored.hold.epoch > 1),
-            had_ended: stored.build.next().is_none(),
+            has_posted_check_run: AtomicBool::new(stored.hold.epoch > 1),
+            had_ended: stored.build.has_ended() || !stored.request.is_held_by_label(&stored.build),
         }
     }
 
@@ -102,7 +108,10 @@ impl<'a> GitHubHost<'a> {
             None => Ok(None),
         };
         if edit(store.history_comment(self.hold.id).await?).await?.is_none() {
-            let found = self.issue.find_comments(&report::marker("history", &self.key)).await?;
+            let found = match self.may_have_duplicates.load(Relaxed) {
+                true => self.issue.find_comments(&report::marker("history", &self.key)).await?,
+                false => Vec::new(),
+            };
             let id = match edit(found.first().copied()).await? {
                 Some(id) => id,
                 None => self.add_comment(&body).await?,
@@ -115,8 +124,10 @@ impl<'a> GitHubHost<'a> {
 
     async fn show_progress(&self, view: &View) -> Result<(), Unwritten> {
         let settings = &self.services.settings;
-        let label = || async { Ok::<_, Unwritten>(self.paced().await?.add_label(&settings.progress_label).await?) };
-        self.labelled.get_or_try_init(label).await?;
+        if !self.is_labelled.load(Relaxed) {
+            self.paced().await?.add_label(&settings.progress_label).await?;
+            self.is_labelled.store(true, Relaxed);
+        }
         self.show_history(view).await?;
         Ok(self.issue.check_owner(view.request.origin.name(), settings.allow.as_deref()).await?)
     }
@@ -130,15 +141,25 @@ impl<'a> GitHubHost<'a> {
         Ok(())
     }
 
-    async fn post_check_run(&self, view: &View, commit: &CommitId) -> Result<(), Unwritten> {
-        if let Some(mut run) = report::check_run(view)
-            && !self.issue.has_check_run(commit, &self.key).await?
-        {
-            run.summary = self.postable(&run.summary);
-            run.annotations.iter_mut().for_each(|one| one.message = self.services.redact(&one.message));
-            self.paced().await?.add_check_run(commit, &self.key, &run).await?;
+    /// Tells the comments of one errand or retry from those of the others.
+    fn errand_key(&self, view: &View) -> String {
+        match view.build.earlier().len() {
+            0 => self.key.clone(),
+            earlier => format!("{}-{}", self.key, earlier + 1),
         }
-        Ok(())
+    }
+
+    /// The pick is admitted like any other request.
+    async fn hand_on(&self, view: &View, number: u64) -> Result<(), StoreError> {
+        let (Some(at), Some(item)) =
+            (view.request.issue(), view.request.backlog.iter().find(|item| item.number == number))
+        else {
+            return Ok(());
+        };
+        let happening =
+            Happening::Chosen { title: item.title.clone(), body: item.body.clone(), options: view.request.options };
+        let event = Event { issue: IssueRef { number, ..at.clone() }, sender: None, happening };
+        self.services.store.receive(&format!("chosen-{}", self.key), &event).await
     }
 
     /// Whether the label that is there now asks for a new build.
@@ -154,14 +175,14 @@ impl<'a> GitHubHost<'a> {
     /// Returns the history comment that is left.
     async fn delete_duplicates(&self, view: &View) -> Result<Option<u64>, Fault> {
         if view.build.stop().is_some() {
-            self.leave_one("stop").await?;
+            self.leave_one(&report::marker("stop", &self.errand_key(view))).await?;
         }
-        self.leave_one("history").await
+        self.leave_one(&report::marker("history", &self.key)).await
     }
 
     /// Leaves one comment of a kind, the stored one or else the oldest, and returns it.
-    async fn leave_one(&self, kind: &str) -> Result<Option<u64>, Fault> {
-        let found = self.issue.find_comments(&report::marker(kind, &self.key)).await?;
+    async fn leave_one(&self, marker: &str) -> Result<Option<u64>, Fault> {
+        let found = self.issue.find_comments(marker).await?;
         let stored = self.services.store.history_comment(self.hold.id).await?;
         let kept = stored.filter(|id| found.contains(id)).or(found.first().copied());
         for id in found.into_iter().filter(|id| Some(*id) != kept) {
@@ -179,7 +200,7 @@ impl<'a> GitHubHost<'a> {
         if let (None, Some(at)) = (view.build.next(), view.request.issue()) {
             // A later build of the same issue keeps its label.
             let active = self.services.store.active_build(&at.repository_key(), &at.number.to_string()).await?;
-            if active.is_none_or(|active| active.wake.build == self.hold.id) {
+            if active.is_none_or(|active| active.id == self.hold.id) {
                 self.issue.remove_label(&self.services.settings.progress_label).await?;
             }
         }
@@ -189,13 +210,25 @@ impl<'a> GitHubHost<'a> {
 
 #[async_trait]
 impl Host for GitHubHost<'_> {
+    async fn screen(&self, request: &Request, minds_rivals: bool) -> Result<Vec<String>, Fault> {
+        if !request.backlog.is_empty() {
+            return Ok(Vec::new());
+        }
+        let blockers = self.issue.open_blockers(&spec::blockers(&request.body)).await?;
+        let rivals = if minds_rivals && blockers.is_empty() { self.issue.rivals().await? } else { Vec::new() };
+        if rivals.is_empty() { Ok(blockers) } else { Err(Fault::Stop(Stop::Rivals(rivals))) }
+    }
+
     async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault> {
         let branch = self.issue.default_branch().await?;
-        match mirror.fetch(&self.issue.remote().await?, &format!("refs/heads/{branch}")).await? {
-            Ok(commit) => Ok((commit, Some(branch))),
-            Err(error) if error.output.contains("couldn't find remote ref") => {
-                Err(Trouble::new("The repository is empty.", "Push a first commit to its default branch.").into())
-            }
+        let empty = || Trouble::new("The repository is empty.", "Push a first commit to its default branch.");
+        Ok((self.fetch_branch(mirror, &branch).await?.ok_or_else(empty)?, Some(branch)))
+    }
+
+    async fn fetch_branch(&self, mirror: &Mirror, name: &str) -> Result<Option<CommitId>, Fault> {
+        match mirror.fetch(&self.issue.proven_remote().await?, &format!("refs/heads/{name}")).await? {
+            Ok(commit) => Ok(Some(commit)),
+            Err(error) if error.output.contains("couldn't find remote ref") => Ok(None),
             Err(error) => Err(transfer_fault(error, "The repository cannot be fetched.")),
         }
     }
@@ -213,37 +246,50 @@ impl Host for GitHubHost<'_> {
         pushed.map_err(|error| transfer_fault(error, "GitHub refused the push."))
     }
 
-    async fn open_pull_request(&self, view: &View) -> Result<Option<String>, Fault> {
-        let base = view.base.as_ref().and_then(|base| base.branch.as_deref());
-        let ((branch, commit), base) =
-            view.build.pushed().zip(base).ok_or_else(|| anyhow::anyhow!("there is no branch"))?;
-        match self.post_check_run(view, commit).await {
-            // The pull request says all that the check run would.
-            Err(Unwritten::GitHub(refusal @ ApiError::Refused { .. })) => {
-                tracing::warn!("there is no check run. {}", refusal.explained());
+    async fn advance(
+        &self,
+        mirror: &Mirror,
+        commit: &CommitId,
+        (branch, from): (&str, &CommitId),
+        pull: Option<&Pull>,
+    ) -> Result<bool, Fault> {
+        if let Some(pull) = pull {
+            let state = self.issue.pull_request(pull.opened.number).await?;
+            if !state.is_open() {
+                return Err(Fault::Stop(Stop::Cancelled(if state.merged {
+                    Cancel::PullMerged
+                } else {
+                    Cancel::PullClosed
+                })));
             }
-            posted => posted?,
         }
-        if let Some(url) = self.issue.find_pull_request(branch, &commit.0).await? {
-            return Ok(Some(url));
-        }
-        let title = self.services.redact(&report::pull_request_title(view));
-        let body = report::pull_request_body(view, |text| self.services.redact(text));
-        match self.paced().await?.open_pull_request(branch, base, &title, &body).await {
-            // An earlier try landed after we looked. The next one finds it.
-            Err(error) if error.says("already exists") => {
-                Err(Fault::Later { why: error.to_string(), retry_after: None })
-            }
-            opened => Ok(Some(opened?)),
-        }
+        let advanced = mirror.advance(&self.held().await?.remote().await?, commit, branch, from).await;
+        advanced.map_err(|error| transfer_fault(error, "GitHub refused the push."))
+    }
+
+    async fn deliver(&self, view: &View) -> Result<Option<Opened>, Fault> {
+        let pushed = view.build.branch().pushed().ok_or_else(|| anyhow::anyhow!("there is no branch"))?;
+        self.post_check_run(view, pushed).await?;
+        let Some(pull) = view.build.pull() else { return self.open(view, pushed).await.map(Some) };
+        self.refresh(view, pull).await?;
+        self.answer(view, pull).await?;
+        Ok(None)
+    }
+
+    async fn show_notices(&self, view: &View) -> Result<(), Fault> {
+        let Some(pull) = view.build.pull() else { return Ok(()) };
+        Ok(self.warn(view, pull).await?)
     }
 
     async fn announce_stop(&self, view: &View) -> Result<(), Fault> {
-        // Whoever cancels needs no notification; the history comment says where the work is.
-        if matches!(view.build.stop(), Some(Stop::Cancelled(_))) {
-            return Ok(());
+        match (view.build.stop(), view.build.pull()) {
+            // Whoever cancels needs no notification; the history comment says where the work is.
+            (Some(Stop::Cancelled(_)), _) => return Ok(()),
+            (_, Some(pull)) => return Ok(self.answer(view, pull).await?),
+            (Some(Stop::Chose(Choice { item: Some(number), .. })), _) => self.hand_on(view, *number).await?,
+            _ => {}
         }
-        let marker = report::marker("stop", &self.key);
+        let marker = report::marker("stop", &self.errand_key(view));
         if self.issue.find_comments(&marker).await?.is_empty() {
             let body = format!("{marker}\n{}", self.postable(&report::escalation(view)));
             self.add_comment(&body).await?;
@@ -253,7 +299,11 @@ impl Host for GitHubHost<'_> {
 
     async fn show(&self, view: &View) -> Result<(), Fault> {
         let (trigger, progress) = (&self.services.settings.label, &self.services.settings.progress_label);
-        if view.build.next().is_some() {
+        // A pick from the backlog is not about this issue.
+        if !view.request.backlog.is_empty() || (view.build.has_ended() && view.build.next().is_some()) {
+            return Ok(());
+        }
+        if !view.build.has_ended() {
             let shown = self.show_progress(view).await;
             // Work that cannot be delivered is not paid for.
             if let (Err(Unwritten::GitHub(loss @ ApiError::Lost(_))), None) = (&shown, view.build.ending()) {
@@ -266,6 +316,7 @@ impl Host for GitHubHost<'_> {
         // The labels come off even when comments are refused, as they are on a locked issue.
         let shown = self.show_ending(view).await;
         if matches!(shown, Ok(()) | Err(Fault::Stop(_))) {
+            self.is_labelled.store(false, Relaxed);
             self.held().await?.remove_label(progress).await?;
             if !self.is_labelled_anew(view).await? {
                 self.held().await?.remove_label(trigger).await?;

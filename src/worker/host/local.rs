@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Host;
 use crate::brief::Checkout;
-use crate::build::{CommitId, Stop, Trouble};
+use crate::build::{CommitId, Opened, Pull, Stop, Trouble};
 use crate::git::{self, Author, Mirror, Remote};
 use crate::report::{self, View};
 use crate::worker::Fault;
@@ -59,8 +59,17 @@ impl Host for LocalHost {
         })
     }
 
-    async fn open_pull_request(&self, view: &View) -> Result<Option<String>, Fault> {
-        if let Some((receipt, head)) = view.receipt().zip(view.build.head())
+    /// A branch in the checkout is the person's as soon as it is made, so later work gets another.
+    async fn fetch_branch(&self, _: &Mirror, _: &str) -> Result<Option<CommitId>, Fault> {
+        Ok(None)
+    }
+
+    async fn advance(&self, _: &Mirror, _: &CommitId, _: (&str, &CommitId), _: Option<&Pull>) -> Result<bool, Fault> {
+        Ok(false)
+    }
+
+    async fn deliver(&self, view: &View) -> Result<Option<Opened>, Fault> {
+        if let Some((receipt, head)) = view.receipt().zip(view.build.branch().pushed().map(|pushed| &pushed.head))
             && let Err(error) = git::local::add_note(&self.checkout.dir, head, &receipt.to_comment(str::to_owned)).await
         {
             tracing::warn!("the branch has no receipt for `verify`: {error}");
@@ -78,7 +87,7 @@ impl Host for LocalHost {
             self.spinner.suspend(|| eprintln!("{line}"));
             *printed += 1;
         }
-        self.spinner.set_prefix(report::doing(view));
+        self.spinner.set_prefix(report::doing(&view.build));
         self.spinner.set_message("");
         self.spinner.enable_steady_tick(Duration::from_millis(100));
         Ok(())

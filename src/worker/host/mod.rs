@@ -9,15 +9,24 @@ pub use github::GitHubHost;
 pub use local::LocalHost;
 
 use super::Fault;
-use crate::build::CommitId;
+use crate::brief::Request;
+use crate::build::{CommitId, Opened, Pull};
 use crate::git::{Author, Mirror, Remote};
 use crate::report::View;
 
 /// Every method may be cut off and called again, and does its work once.
 #[async_trait]
 pub trait Host: Send + Sync {
-    /// Brings the base into the mirror. Returns its commit, and its branch where it has one.
+    /// The open issues that block the request.
+    async fn screen(&self, _request: &Request, _minds_rivals: bool) -> Result<Vec<String>, Fault> {
+        Ok(Vec::new())
+    }
+
+    /// Brings the default branch, or a checkout's HEAD, into the mirror. Returns its commit, and the branch's name.
     async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault>;
+
+    /// `None` when there is no such branch.
+    async fn fetch_branch(&self, mirror: &Mirror, name: &str) -> Result<Option<CommitId>, Fault>;
 
     /// Where the repository's submodules and Git LFS files are to be had.
     async fn remote(&self) -> Result<Remote, Fault>;
@@ -27,8 +36,21 @@ pub trait Host: Send + Sync {
     /// Returns the branch's name, which is `wanted` unless that was taken.
     async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, Fault>;
 
-    /// Returns its URL, where there is such a thing.
-    async fn open_pull_request(&self, view: &View) -> Result<Option<String>, Fault>;
+    /// Moves our branch on from the given head. False when someone else has moved it since.
+    async fn advance(
+        &self,
+        mirror: &Mirror,
+        commit: &CommitId,
+        onto: (&str, &CommitId),
+        pull: Option<&Pull>,
+    ) -> Result<bool, Fault>;
+
+    /// Opens the pull request, where there is such a thing, or brings it up to date.
+    async fn deliver(&self, view: &View) -> Result<Option<Opened>, Fault>;
+
+    async fn show_notices(&self, _view: &View) -> Result<(), Fault> {
+        Ok(())
+    }
 
     async fn announce_stop(&self, view: &View) -> Result<(), Fault>;
 

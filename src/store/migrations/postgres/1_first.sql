@@ -27,10 +27,16 @@ CREATE TABLE builds (
     stuck_since BIGINT, -- when an outage first kept it from progress
     last_input BIGINT NOT NULL DEFAULT 0,
     comment_id BIGINT,
+    pull_request BIGINT,
+    may_go_on BIGINT NOT NULL DEFAULT 1, -- 0 once no retry or follow-up can come
     created_at BIGINT NOT NULL,
+    roused_at BIGINT NOT NULL, -- when it was admitted, or last taken up again
     settled_at BIGINT
 );
 CREATE UNIQUE INDEX one_active_build ON builds (repository, subject) WHERE settled_at IS NULL;
+CREATE INDEX builds_of_subject ON builds (repository, subject);
+CREATE INDEX builds_of_pull ON builds (repository, pull_request) WHERE pull_request IS NOT NULL;
+CREATE INDEX builds_going_on ON builds (repository) WHERE may_go_on = 1;
 CREATE INDEX builds_in_line ON builds (repository, place, id) WHERE settled_at IS NULL;
 
 -- What another machine needs to take an active build over: git packs and agents' sessions.

@@ -15,6 +15,8 @@ impl Schema {
     /// `source` holds no `$ref`.
     pub fn compile(source: Value) -> Self {
         let options = jsonschema::options().with_draft(Draft::Draft202012).should_validate_formats(true);
+        // A bot's address has brackets in it, which GitHub's own description would not allow.
+        let options = options.with_format("email", |address: &str| address.contains('@'));
         let validator = options.build(&source).unwrap_or_else(|error| panic!("a schema does not compile: {error}"));
         Self { source, validator }
     }

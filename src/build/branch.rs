@@ -1,0 +1,127 @@
+//! Where the work stands in git: what it is built on, what may be pushed, and what was.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Breach, CommitId, Snapshot, Synced, TreeId, Trouble};
+
+/// What new commits go on top of.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Footing {
+    /// The tree of the base that the whole change is measured from.
+    pub base: TreeId,
+    /// The branch's head, or the base while there is no branch.
+    pub tip: CommitId,
+    /// A newer commit of the base that is being merged into the branch.
+    pub merges: Option<CommitId>,
+    /// The tree of `tip`, or of that merge.
+    pub tree: TreeId,
+    /// The paths that had conflicts, in that merge or under the work.
+    pub conflicts: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pushed {
+    pub branch: String,
+    pub head: CommitId,
+    pub tree: TreeId,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Branch {
+    footing: Option<Footing>,
+    /// The newest work.
+    latest: Option<TreeId>,
+    /// The newest work that is not pushed, and may be when the build stops.
+    kept: Option<(Footing, TreeId)>,
+    /// Why the work that is newer than `kept` may not be pushed.
+    withheld: Vec<Breach>,
+    /// A commit that waits to be pushed, with its tree.
+    committed: Option<(CommitId, TreeId)>,
+    pushed: Option<Pushed>,
+    push_trouble: Option<Trouble>,
+}
+
+impl Branch {
+    pub(super) fn synced(&mut self, synced: &Synced) {
+        let Synced { footing, work, has_branch, .. } = synced;
+        // Work with conflict markers in it is not pushed; it is then kept as it was before it moved.
+        if self.withheld.is_empty() && synced.conflicts.is_empty() {
+            self.kept = (*work != footing.tree).then(|| (footing.clone(), work.clone()));
+        }
+        self.pushed = self.pushed.take().filter(|_| *has_branch);
+        (self.footing, self.latest) = (Some(footing.clone()), Some(work.clone()));
+        (self.committed, self.push_trouble) = (None, None);
+    }
+
+    pub(super) fn worked(&mut self, work: &Snapshot) {
+        (self.latest, self.withheld) = (Some(work.tree.clone()), work.breaches.clone());
+        if let Some(footing) =
+            self.footing.clone().filter(|footing| footing.tree != work.tree && self.withheld.is_empty())
+        {
+            self.kept = Some((footing, work.tree.clone()));
+        }
+    }
+
+    /// Another errand does not start from the remains of one that failed.
+    pub(super) fn drop_work(&mut self) {
+        (self.latest, self.kept, self.withheld) = Default::default();
+    }
+
+    pub(super) fn committed(&mut self, commit: CommitId, tree: TreeId) {
+        self.committed = Some((commit, tree));
+    }
+
+    pub(super) fn pushed_to(&mut self, branch: String) {
+        let Some((head, tree)) = self.committed.take() else { return };
+        let Some(old) = self.footing_of(&tree).cloned() else { return };
+        if Some(&old) != self.footing.as_ref() {
+            (self.latest, self.withheld) = (Some(tree.clone()), Vec::new());
+        }
+        self.footing =
+            Some(Footing { tip: head.clone(), merges: None, tree: tree.clone(), conflicts: Vec::new(), ..old });
+        (self.pushed, self.kept) = (Some(Pushed { branch, head, tree }), None);
+    }
+
+    pub(super) fn footing_of(&self, tree: &TreeId) -> Option<&Footing> {
+        self.kept.as_ref().filter(|(_, kept)| kept == tree).map(|(footing, _)| footing).or(self.footing.as_ref())
+    }
+
+    /// Our branch, if there is one, and the head on which the waiting commit stands.
+    pub(super) fn onto(&self) -> Option<(String, CommitId)> {
+        let footing = self.footing_of(&self.committed.as_ref()?.1)?;
+        Some((self.pushed.as_ref()?.branch.clone(), footing.tip.clone()))
+    }
+
+    pub(super) fn refused(&mut self, trouble: Trouble) {
+        self.push_trouble = Some(trouble);
+    }
+
+    pub fn footing(&self) -> Option<&Footing> {
+        self.footing.as_ref()
+    }
+
+    pub fn latest(&self) -> Option<&TreeId> {
+        self.latest.as_ref()
+    }
+
+    pub fn kept(&self) -> Option<&TreeId> {
+        self.kept.as_ref().map(|(_, tree)| tree)
+    }
+
+    pub fn withheld(&self) -> &[Breach] {
+        &self.withheld
+    }
+
+    /// A commit of the work that never reached the branch.
+    pub fn unpushed(&self) -> Option<&CommitId> {
+        self.committed.as_ref().map(|(commit, _)| commit)
+    }
+
+    pub fn pushed(&self) -> Option<&Pushed> {
+        self.pushed.as_ref()
+    }
+
+    pub fn push_trouble(&self) -> Option<&Trouble> {
+        self.push_trouble.as_ref()
+    }
+}

@@ -1,0 +1,144 @@
+//! What people ask of a build, and what GitHub shows of its pull request.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cancel, CommitId};
+use crate::money::Usd;
+
+/// An input that changes nothing may be given again, so whoever sends one need not remember it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Cancel(Cancel),
+    Pause,
+    Resume,
+    /// An issue that it waits for may have closed.
+    LookAgain,
+    /// The issue's title or text is no longer what the build was frozen to.
+    Edited,
+    Retry(Retry),
+    FollowUp(Errand),
+    Seen(Sighting),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Retry {
+    /// Names the comment that asks for it.
+    pub key: String,
+    pub guidance: Vec<Comment>,
+    pub options: Options,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub tests_first: Option<bool>,
+    pub budget: Option<Usd>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Comment {
+    pub author: String,
+    pub body: String,
+    /// The writer who vouches for it, when its author has no write access.
+    pub confirmed_by: Option<String>,
+}
+
+/// Why the build is at work.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Errand {
+    Request,
+    Feedback(Feedback),
+    RedChecks {
+        commit: CommitId,
+        failures: Vec<FailedCheck>,
+    },
+    /// Bring the base in.
+    Update {
+        key: String,
+        cause: UpdateCause,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UpdateCause {
+    Command,
+    Moved,
+    /// With this head of the base.
+    Conflict(CommitId),
+}
+
+/// A review that requests changes, or a `fix` command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Feedback {
+    pub key: String,
+    pub author: String,
+    pub text: String,
+    pub threads: Vec<Thread>,
+    pub is_command: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    /// The comment that opens it, which is the one that takes replies.
+    pub comment: u64,
+    pub path: String,
+    pub line: Option<u32>,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FailedCheck {
+    pub name: String,
+    /// Its summary, its annotations and the telling part of its log.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    /// Our last push at the time. A later one makes the sighting out of date.
+    pub ours: CommitId,
+    pub head: CommitId,
+    /// The checks that fail on `head` and not on the base. `None` while none has failed and some are yet to end.
+    pub red: Option<Vec<String>>,
+    pub red_on_base_too: Vec<String>,
+    /// `None` while GitHub is working it out.
+    pub conflicts: Option<bool>,
+}
+
+impl Input {
+    /// Whether the step that is under way should be cut off for it.
+    pub fn interrupts(&self) -> bool {
+        matches!(self, Self::Cancel(_) | Self::Pause)
+    }
+}
+
+impl Options {
+    pub fn or(self, other: Self) -> Self {
+        Self { tests_first: self.tests_first.or(other.tests_first), budget: self.budget.or(other.budget) }
+    }
+}
+
+impl Errand {
+    pub(super) fn key(&self) -> String {
+        match self {
+            Self::Request => String::new(),
+            Self::Feedback(Feedback { key, .. }) | Self::Update { key, .. } => key.clone(),
+            Self::RedChecks { commit, .. } => format!("checks-{commit}"),
+        }
+    }
+
+    pub fn threads(&self) -> &[Thread] {
+        if let Self::Feedback(feedback) = self { &feedback.threads } else { &[] }
+    }
+}
+
+impl Feedback {
+    /// For later turns, which should know why the work is as it is.
+    pub(super) fn to_comment(&self) -> Comment {
+        let threads = self.threads.iter().map(|thread| format!("\n\nOn {}: {}", thread.path, thread.text));
+        let body = threads.fold(self.text.clone(), |all, thread| all + &thread);
+        Comment { author: self.author.clone(), body, confirmed_by: None }
+    }
+}

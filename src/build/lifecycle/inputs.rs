@@ -1,0 +1,111 @@
+//! What people's words and GitHub's news do to a build.
+
+use super::{Build, Closing, Ending, Past, State};
+use crate::build::attempt::Renewal;
+use crate::build::limits::DISCUSSION_BYTES;
+use crate::build::{Cancel, Comment, Errand, Feedback, Input, Pull, Retry, Stop};
+
+impl Build {
+    pub fn take(&mut self, input: Input) {
+        let ours = self.branch.pushed().map(|pushed| pushed.head.clone());
+        match (input, self.state.clone(), &mut self.pull) {
+            (Input::Cancel(cancel), ..) => self.cancel(cancel),
+            (Input::Pause, State::Closing(..) | State::Ended(_), _) => {}
+            (Input::Pause, ..) => self.is_paused = true,
+            (Input::Resume, ..) => self.is_paused = false,
+            (Input::LookAgain, State::Blocked(renewal, _), _) => self.state = State::Screening(renewal),
+            (Input::Edited, ..) => self.is_edited = true,
+            (Input::Retry(retry), State::Ended(Ending::Stopped(_)), _) => self.retry(retry),
+            (Input::FollowUp(errand), _, Some(pull)) => pull.ask(errand),
+            (Input::Seen(sighting), _, Some(pull)) if Some(&sighting.ours) == ours.as_ref() => pull.see(sighting),
+            _ => {}
+        }
+        self.take_errand();
+    }
+
+    /// Whether `input` would change anything.
+    pub fn heeds(&self, input: &Input) -> bool {
+        let mut after = self.clone();
+        after.take(input.clone());
+        after != *self
+    }
+
+    fn cancel(&mut self, cancel: Cancel) {
+        if let Some(pull) = &mut self.pull {
+            if matches!(cancel, Cancel::PullClosed | Cancel::PullMerged) { pull.close() } else { pull.drop_queue() }
+        }
+        let cancelled = Ending::Stopped(Stop::Cancelled(cancel));
+        match self.state.clone() {
+            State::Closing(Ending::Approved(_), Closing::Commit(_) | Closing::Push(_)) if self.pull.is_some() => {
+                self.close(cancelled);
+            }
+            State::Closing(Ending::Approved(_), closing @ (Closing::Commit(_) | Closing::Push(_))) => {
+                self.state = State::Closing(cancelled, closing);
+            }
+            // Once the pull request is asked for it may exist, so it is too late.
+            State::Closing(..) | State::Ended(_) => {}
+            _ => self.close(cancelled),
+        }
+    }
+
+    fn retry(&mut self, Retry { key, guidance, options }: Retry) {
+        if self.pull.as_ref().is_some_and(|pull| !pull.is_open()) || !self.retries.insert(key) {
+            return;
+        }
+        // An errand that was never begun has no work to go on from.
+        let renewal = match self.stop() {
+            Some(Stop::TooManyFollowUps) => Renewal::FollowUp,
+            _ if self.pull.is_some() && self.branch.latest().is_none() => renewal_for(&self.errand),
+            _ => Renewal::Retry { is_guided: !guidance.is_empty() },
+        };
+        self.remember_ending();
+        self.discuss(guidance);
+        self.options = options.or(self.options);
+        self.pull.iter_mut().for_each(Pull::hear_from_person);
+        self.state = if self.pull.is_some() { State::Syncing(renewal) } else { State::Screening(renewal) };
+    }
+
+    /// Starts on the next follow-up, once the last has ended.
+    pub(super) fn take_errand(&mut self) {
+        let (State::Ended(_), Some(pull), Some(pushed)) = (&self.state, &mut self.pull, self.branch.pushed()) else {
+            return;
+        };
+        let Some((errand, is_allowed)) = pull.take_errand(&pushed.head) else { return };
+        self.remember_ending();
+        if let (Errand::Feedback(done), State::Ended(Ending::Approved(_))) = (&self.errand, &self.state) {
+            self.discuss(vec![done.to_comment()]);
+        }
+        self.branch.drop_work();
+        self.state = State::Syncing(renewal_for(&errand));
+        self.errand = errand;
+        if !is_allowed {
+            self.close(Ending::Stopped(Stop::TooManyFollowUps));
+        }
+    }
+
+    fn remember_ending(&mut self) {
+        let State::Ended(ending) = self.state.clone() else { return };
+        let errand = match self.errand.clone() {
+            Errand::Feedback(feedback) => {
+                Errand::Feedback(Feedback { text: String::new(), threads: Vec::new(), ..feedback })
+            }
+            Errand::RedChecks { commit, .. } => Errand::RedChecks { commit, failures: Vec::new() },
+            other => other,
+        };
+        self.earlier.push(Past { errand, ending, rounds: self.rounds_of_errand() });
+    }
+
+    /// The oldest comments give way.
+    fn discuss(&mut self, comments: Vec<Comment>) {
+        self.discussion.extend(comments);
+        while self.discussion.len() > 1
+            && self.discussion.iter().map(|one| one.body.len()).sum::<usize>() > DISCUSSION_BYTES
+        {
+            self.discussion.remove(0);
+        }
+    }
+}
+
+fn renewal_for(errand: &Errand) -> Renewal {
+    if matches!(errand, Errand::Update { .. }) { Renewal::Update } else { Renewal::FollowUp }
+}

@@ -1,0 +1,137 @@
+//! What others may know of a build.
+
+use serde::Serialize;
+
+use super::{Build, Ending, Past, State};
+use crate::build::plan::TaskStatus;
+use crate::build::{Attempt, Branch, Comment, Errand, Park, Pull, RecordId, Spec, Stop, TaskSummary};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Running,
+    Approved,
+    Escalated,
+    Waiting,
+    Cancelled,
+}
+
+impl Build {
+    /// How the present errand ends, from the moment that it is decided.
+    pub fn ending(&self) -> Option<&Ending> {
+        if let State::Closing(ending, _) | State::Ended(ending) = &self.state { Some(ending) } else { None }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.state, State::Ended(_))
+    }
+
+    /// Whether a retry or a follow-up could still come.
+    pub fn may_go_on(&self) -> bool {
+        match (&self.pull, self.stop()) {
+            (Some(pull), _) => pull.is_open(),
+            (None, stop) => !self.has_ended() || stop.is_some_and(|stop| !matches!(stop, Stop::Chose(_))),
+        }
+    }
+
+    pub fn stop(&self) -> Option<&Stop> {
+        if let Ending::Stopped(stop) = self.ending()? { Some(stop) } else { None }
+    }
+
+    pub fn status(&self) -> Status {
+        match (&self.state, self.stop()) {
+            (_, Some(stop)) if stop.is_a_question() => Status::Waiting,
+            (_, Some(Stop::Cancelled(_))) => Status::Cancelled,
+            (_, Some(_)) => Status::Escalated,
+            (State::Ended(_), None) => Status::Approved,
+            _ if self.reason().is_some() => Status::Waiting,
+            _ => Status::Running,
+        }
+    }
+
+    /// Why it stopped or rests, for programs.
+    pub fn reason(&self) -> Option<&'static str> {
+        match &self.state {
+            _ if self.is_paused => Some("paused"),
+            State::Parked(_) => Some("quota"),
+            State::Blocked(..) => Some("blockers"),
+            _ => self.stop().map(Stop::reason),
+        }
+    }
+
+    pub fn park(&self) -> Option<Park> {
+        if let State::Parked(park) = self.state { Some(park) } else { None }
+    }
+
+    pub fn blockers(&self) -> Option<&[String]> {
+        if let State::Blocked(_, blockers) = &self.state { Some(blockers) } else { None }
+    }
+
+    pub fn has_retried(&self, key: &str) -> bool {
+        self.retries.contains(key)
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.is_edited
+    }
+
+    /// `None` until the present errand has one of its own.
+    pub fn attempt(&self) -> Option<&Attempt> {
+        let is_begun = self.branch.latest().is_some()
+            && !matches!(self.state, State::Screening(_) | State::Blocked(..) | State::Syncing(_));
+        self.attempt.as_ref().filter(|_| is_begun)
+    }
+
+    /// The reviews that the present errand has had.
+    pub fn rounds_of_errand(&self) -> usize {
+        let is_update = matches!(self.errand, Errand::Update { .. });
+        let own = self.attempt().filter(|attempt| !(is_update && attempt.is_carried()));
+        own.map_or(0, |attempt| attempt.rounds().len())
+    }
+
+    /// The records that reports show.
+    pub fn records(&self) -> Vec<RecordId> {
+        self.attempt().into_iter().flat_map(Attempt::records).chain(self.stop().and_then(Stop::record)).collect()
+    }
+
+    pub fn spec(&self) -> &Spec {
+        self.attempt.as_ref().map_or(&self.admitted, Attempt::spec)
+    }
+
+    pub fn tasks(&self) -> Vec<TaskSummary> {
+        let unplanned =
+            || TaskSummary { id: "1".into(), title: self.admitted.title.clone(), status: TaskStatus::Pending };
+        self.attempt.as_ref().map_or_else(|| vec![unplanned()], Attempt::tasks)
+    }
+
+    pub fn errand(&self) -> &Errand {
+        &self.errand
+    }
+
+    pub fn earlier(&self) -> &[Past] {
+        &self.earlier
+    }
+
+    pub fn discussion(&self) -> &[Comment] {
+        &self.discussion
+    }
+
+    pub fn branch(&self) -> &Branch {
+        &self.branch
+    }
+
+    pub fn pull(&self) -> Option<&Pull> {
+        self.pull.as_ref()
+    }
+
+    /// Whether it is bringing the base in, or is about to.
+    pub fn is_updating(&self) -> bool {
+        let running = Some(&self.errand).filter(|_| !self.has_ended() && self.reason().is_none());
+        let mut errands = running.into_iter().chain(self.pull.iter().flat_map(Pull::queue));
+        errands.any(|errand| matches!(errand, Errand::Update { .. }))
+    }
+}

@@ -1,0 +1,141 @@
+//! The open pull request: what is asked of it, in turn, and what its body must warn of.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use super::limits::{CHECK_FIXES, QUEUED_FOLLOW_UPS, UNASKED_FOLLOW_UPS};
+use super::{CommitId, Errand, Feedback, Sighting, UpdateCause};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pull {
+    pub opened: Opened,
+    is_closed: bool,
+    queue: VecDeque<Errand>,
+    heard: BTreeSet<String>,
+    check_fixes: u8,
+    /// Reviews taken up since a person last gave a command.
+    reviews: u8,
+    /// The head of the base whose conflict it last took on unasked, and how often it has done so.
+    unasked_updates: Option<(CommitId, u32)>,
+    notices: Notices,
+    shown: Notices,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Opened {
+    pub number: u64,
+    pub url: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notices {
+    pub red: Vec<String>,
+    pub red_on_base_too: Vec<String>,
+    /// No more fixes of red checks will be tried unasked.
+    pub has_given_up: bool,
+    /// Someone else's push, which the receipt does not cover.
+    pub foreign_head: Option<CommitId>,
+    pub conflicts: bool,
+}
+
+impl Pull {
+    pub(super) fn new(opened: Opened) -> Self {
+        let (queue, heard, check_fixes, reviews, unasked_updates, notices, shown) = Default::default();
+        Self { opened, is_closed: false, queue, heard, check_fixes, reviews, unasked_updates, notices, shown }
+    }
+
+    pub(super) fn close(&mut self) {
+        self.is_closed = true;
+        self.queue.clear();
+    }
+
+    pub(super) fn drop_queue(&mut self) {
+        self.queue.clear();
+    }
+
+    pub(super) fn ask(&mut self, errand: Errand) {
+        if self.is_closed || self.queue.len() >= QUEUED_FOLLOW_UPS || self.has_heard(&errand.key()) {
+            return;
+        }
+        match &errand {
+            Errand::RedChecks { .. } if self.check_fixes >= CHECK_FIXES => return self.notices.has_given_up = true,
+            Errand::Update { cause: UpdateCause::Conflict(base), .. } => {
+                self.unasked_updates = Some((base.clone(), self.unasked_updates() + 1));
+            }
+            _ => {}
+        }
+        self.heard.insert(errand.key());
+        self.queue.push_back(errand);
+    }
+
+    /// The next errand that still makes sense with the branch at `ours`, and whether it may be run.
+    pub(super) fn take_errand(&mut self, ours: &CommitId) -> Option<(Errand, bool)> {
+        let is_wanted = |errand: &Errand| match errand {
+            Errand::RedChecks { commit, .. } => commit == ours && self.notices.foreign_head.is_none(),
+            _ => true,
+        };
+        let errand = std::iter::from_fn(|| self.queue.pop_front()).find(is_wanted)?;
+        match &errand {
+            Errand::RedChecks { .. } => self.check_fixes += 1,
+            Errand::Feedback(Feedback { is_command: true, .. }) => self.hear_from_person(),
+            Errand::Feedback(_) if self.reviews >= UNASKED_FOLLOW_UPS => return Some((errand, false)),
+            Errand::Feedback(_) => self.reviews += 1,
+            Errand::Request | Errand::Update { .. } => {}
+        }
+        Some((errand, true))
+    }
+
+    /// A command shows that it is not two bots that keep each other going.
+    pub(super) fn hear_from_person(&mut self) {
+        (self.reviews, self.check_fixes, self.notices.has_given_up) = (0, 0, false);
+    }
+
+    pub(super) fn see(&mut self, Sighting { ours, head, red, red_on_base_too, conflicts }: Sighting) {
+        let notices = &mut self.notices;
+        notices.foreign_head = (head != ours).then_some(head);
+        notices.conflicts = conflicts.unwrap_or(notices.conflicts);
+        if let Some(red) = red {
+            notices.has_given_up &= !red.is_empty();
+            (notices.red, notices.red_on_base_too) = (red, red_on_base_too);
+        }
+    }
+
+    /// Red checks stay noted until they are seen to pass.
+    pub(super) fn pushed(&mut self, has_merged_base: bool) {
+        self.notices.foreign_head = None;
+        self.notices.conflicts &= !has_merged_base;
+    }
+
+    pub(super) fn has_news(&self) -> bool {
+        !self.is_closed && self.notices != self.shown
+    }
+
+    pub(super) fn mark_shown(&mut self) {
+        self.shown = self.notices.clone();
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.is_closed
+    }
+
+    pub fn has_heard(&self, key: &str) -> bool {
+        self.heard.contains(key)
+    }
+
+    pub fn queue(&self) -> impl Iterator<Item = &Errand> {
+        self.queue.iter()
+    }
+
+    pub fn notices(&self) -> &Notices {
+        &self.notices
+    }
+
+    pub fn unasked_updates(&self) -> u32 {
+        self.unasked_updates.as_ref().map_or(0, |(_, count)| *count)
+    }
+
+    pub fn was_updated_for(&self, base: &CommitId) -> bool {
+        self.unasked_updates.as_ref().is_some_and(|(last, _)| last == base)
+    }
+}

@@ -1,0 +1,94 @@
+//! The spec, until it is settled: the pm's criteria and questions, or its pick from a backlog.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Choice, Job, Progress, Shaping, Stop};
+use crate::spec::{self, Criterion};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spec {
+    pub title: String,
+    pub criteria: Vec<Criterion>,
+    pub origin: SpecOrigin,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SpecOrigin {
+    Body,
+    /// From the body, with writers' comments that may amend it.
+    Discussed,
+    Amended,
+    Shaped,
+    /// There is nothing to build yet, only one of these items to pick.
+    Backlog(Vec<u64>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Shaper {
+    state: State,
+    spec: Spec,
+    /// Every question so far, so that the answers make sense to a fresh agent.
+    asked: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Shaping,
+    Settled,
+    Stopped(Stop),
+}
+
+impl Shaper {
+    pub fn new(spec: Spec) -> Self {
+        let is_settled = spec.origin == SpecOrigin::Body && !spec.criteria.is_empty();
+        Self { state: if is_settled { State::Settled } else { State::Shaping }, spec, asked: Vec::new() }
+    }
+
+    pub fn next(&self) -> Progress<Job, ()> {
+        match (&self.state, &self.spec.origin) {
+            (State::Shaping, SpecOrigin::Backlog(_)) => Progress::Next(Job::Choose),
+            (State::Shaping, _) => Progress::Next(Job::Shape { asked: self.asked.clone() }),
+            (State::Settled, _) => Progress::Done(()),
+            (State::Stopped(stop), _) => Progress::Stop(stop.clone()),
+        }
+    }
+
+    /// A retry with no words is the go-ahead for a spec that waited for one.
+    pub fn retry(&mut self, is_guided: bool) {
+        self.state = match self.state {
+            State::Stopped(Stop::NeedsApproval) if !is_guided => State::Settled,
+            State::Stopped(_) | State::Shaping => State::Shaping,
+            State::Settled => State::Settled,
+        };
+    }
+
+    pub fn shaped(&mut self, Shaping { criteria, questions }: Shaping, needs_approval: bool) {
+        let criteria = spec::numbered(criteria);
+        self.state = if !questions.is_empty() || (criteria.is_empty() && self.spec.criteria.is_empty()) {
+            self.asked.extend(questions.iter().cloned());
+            State::Stopped(Stop::NeedsSpec { questions })
+        } else if criteria.is_empty() || criteria == self.spec.criteria {
+            State::Settled
+        } else {
+            let was_given = !self.spec.criteria.is_empty() && self.spec.origin != SpecOrigin::Shaped;
+            self.spec.origin = if was_given { SpecOrigin::Amended } else { SpecOrigin::Shaped };
+            self.spec.criteria = criteria;
+            if needs_approval { State::Stopped(Stop::NeedsApproval) } else { State::Settled }
+        };
+    }
+
+    pub fn chose(&mut self, choice: Choice) -> Result<(), String> {
+        let is_offered = |item: &u64| matches!(&self.spec.origin, SpecOrigin::Backlog(items) if items.contains(item));
+        if let Some(item) = choice.item.filter(|item| !is_offered(item)) {
+            return Err(format!("{item} is not one of the items"));
+        }
+        self.state = State::Stopped(Stop::Chose(choice));
+        Ok(())
+    }
+
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+}

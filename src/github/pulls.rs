@@ -1,0 +1,121 @@
+//! Pull requests and their reviews. Nothing here can merge or approve one.
+
+use http::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::app::owner;
+use super::transport::escaped;
+use super::{Answer, Issue, User};
+use crate::build::{CommitId, Opened};
+
+const TO_DRAFT: &str =
+    "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }";
+const TO_READY: &str =
+    "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }";
+
+#[derive(Deserialize)]
+pub struct PullRequest {
+    number: u64,
+    html_url: String,
+    node_id: String,
+    state: String,
+    pub body: Option<String>,
+    pub head: Tip,
+    #[serde(default)]
+    pub draft: bool,
+    #[serde(default)]
+    pub merged: bool,
+    /// `None` while GitHub is working it out.
+    pub mergeable: Option<bool>,
+}
+
+#[derive(Deserialize)]
+pub struct Tip {
+    pub sha: CommitId,
+}
+
+#[derive(Deserialize)]
+pub struct Review {
+    pub id: u64,
+    pub user: Option<User>,
+    pub body: Option<String>,
+    /// `CHANGES_REQUESTED`, `APPROVED`, `COMMENTED`, `DISMISSED` or `PENDING`.
+    pub state: String,
+}
+
+#[derive(Deserialize)]
+pub struct ReviewComment {
+    pub id: u64,
+    pub in_reply_to_id: Option<u64>,
+    pub pull_request_review_id: Option<u64>,
+    pub user: Option<User>,
+    pub path: String,
+    pub line: Option<u32>,
+    pub original_line: Option<u32>,
+    pub body: String,
+}
+
+impl PullRequest {
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    pub fn opened(self) -> Opened {
+        Opened { number: self.number, url: self.html_url }
+    }
+}
+
+impl Issue {
+    /// A pull request from `branch`: an open one, or one at `commit` that was closed since.
+    pub async fn find_pull_request(&self, branch: &str, commit: &str) -> Answer<Option<Opened>> {
+        let head = format!("{}:{branch}", owner(&self.present_name().await?));
+        let found: Vec<PullRequest> =
+            self.get(&format!("/pulls?state=all&per_page=100&head={}", escaped(&head))).await?;
+        Ok(found.into_iter().find(|pull| pull.is_open() || pull.head.sha.0 == commit).map(PullRequest::opened))
+    }
+
+    pub async fn open_pull_request(&self, branch: &str, base: &str, title: &str, body: &str) -> Answer<Opened> {
+        let request = json!({"head": branch, "base": base, "title": title, "body": body});
+        Ok(self.call(Method::POST, "/pulls", Some(request)).await?.json::<PullRequest>()?.opened())
+    }
+
+    pub async fn pull_request(&self, number: u64) -> Answer<PullRequest> {
+        self.poll(&format!("/pulls/{number}")).await?.json()
+    }
+
+    pub async fn edit_pull_request(&self, number: u64, body: &str) -> Answer<()> {
+        self.call(Method::PATCH, &format!("/pulls/{number}"), Some(json!({"body": body}))).await.map(drop)
+    }
+
+    /// False when GitHub will not do it, as where the repository's plan has no drafts.
+    pub async fn set_draft(&self, pull: &PullRequest, is_draft: bool) -> Answer<bool> {
+        let reply = self.graphql(if is_draft { TO_DRAFT } else { TO_READY }, |_| json!({"id": pull.node_id})).await?;
+        Ok(reply.get("errors").is_none_or(Value::is_null))
+    }
+
+    /// Oldest first.
+    pub async fn reviews(&self, number: u64) -> Answer<Vec<Review>> {
+        self.poll_all(&format!("/pulls/{number}/reviews?"), Ok).await
+    }
+
+    pub async fn review_comments(&self, number: u64) -> Answer<Vec<ReviewComment>> {
+        self.poll_all(&format!("/pulls/{number}/comments?"), Ok).await
+    }
+
+    /// The threads in which a reply of ours starts with `marker`.
+    pub async fn answered_threads(&self, number: u64, marker: &str) -> Answer<Vec<u64>> {
+        let mut threads = Vec::new();
+        for comment in self.review_comments(number).await? {
+            if comment.body.starts_with(marker) && self.app.is_us(comment.user.as_ref()).await? {
+                threads.extend(comment.in_reply_to_id);
+            }
+        }
+        Ok(threads)
+    }
+
+    pub async fn reply_in_thread(&self, number: u64, comment: u64, body: &str) -> Answer<()> {
+        let path = format!("/pulls/{number}/comments/{comment}/replies");
+        self.call(Method::POST, &path, Some(json!({"body": body}))).await.map(drop)
+    }
+}

@@ -1,0 +1,134 @@
+//! What a pull request is told after it has opened.
+
+use super::gate::listed;
+use super::text::{code, quote};
+use super::{View, bullets, counted, document, escalation, pull_request, section};
+use crate::brief::Request;
+use crate::build::{Attempt, CHECK_FIXES, CommitId, Ending, Errand, Feedback, Past, Stop, UpdateCause};
+
+const MAX_PAST: usize = 20;
+
+/// The warnings at the top of the body.
+pub fn notices(view: &View, is_our_draft: bool) -> String {
+    let Some(notices) = view.build.pull().map(|pull| pull.notices()) else { return String::new() };
+    let red = (!notices.red.is_empty()).then(|| {
+        let draft = if is_our_draft { " This is a draft until they pass." } else { "" };
+        let given_up = match notices.has_given_up {
+            true => {
+                format!(" {CHECK_FIXES} fixes were tried, and no more will be unless you ask with `/agent-build fix`.")
+            }
+            false => String::new(),
+        };
+        format!("**Checks are red:** {}.{draft}{given_up}", listed(&notices.red))
+    });
+    let inherited = (!notices.red_on_base_too.is_empty())
+        .then(|| format!("Red on the base too, and so left alone: {}.", listed(&notices.red_on_base_too)));
+    let stale = notices.foreign_head.as_ref().map(|head| {
+        format!(
+            "**The receipt below is stale:** it does not cover {}, which someone else pushed. `/agent-build update` checks and reviews the branch again.",
+            commit(head)
+        )
+    });
+    let conflicts = notices
+        .conflicts
+        .then(|| "**It conflicts with its base.** Unless that is under way, `/agent-build update` resolves it.".into());
+    let lines: Vec<String> =
+        [red, inherited, stale, conflicts].into_iter().flatten().map(|line| format!("> {line}\n")).collect();
+    if lines.is_empty() { String::new() } else { format!("> [!WARNING]\n{}", lines.join(">\n")) }
+}
+
+/// The comment that ends a follow-up. None where nobody asked and nothing needs a look.
+pub fn follow_up(view: &View) -> Option<String> {
+    let (build, errand) = (&view.build, view.build.errand());
+    let attempt = build.attempt();
+    match (build.ending()?, errand) {
+        (Ending::Stopped(Stop::Cancelled(_)), _) => None,
+        (Ending::Stopped(Stop::NoChanges { summary }), Errand::Feedback(_) | Errand::RedChecks { .. }) => {
+            Some(document([
+                format!("**Nothing was changed** for {}. The implementer says:", cause(errand)),
+                quote(summary, 4_000),
+            ]))
+        }
+        (Ending::Stopped(_), _) => Some(escalation::escalation(view)),
+        (_, Errand::Update { cause, .. })
+            if *cause != UpdateCause::Command && attempt.is_some_and(Attempt::is_carried) =>
+        {
+            None
+        }
+        (Ending::Approved(_), _) => {
+            let (reviewed, head) = (view.reviewed()?, &build.branch().pushed()?.head);
+            let news = Some(reviewed.attempt.news().join("\n\n")).filter(|news| !news.is_empty());
+            Some(document([
+                format!("**The branch is at {}** after {}.", commit(head), cause(errand)),
+                pull_request::verdict(&reviewed),
+                news.map(|news| document(["In the implementer's words:".into(), quote(&news, 5_000)]))
+                    .unwrap_or_default(),
+                reviewed.look(),
+            ]))
+        }
+    }
+}
+
+/// `thread` counts from 1.
+pub fn thread_reply(view: &View, thread: u32) -> String {
+    let attempt = view.build.attempt();
+    let words = |attempt: &Attempt| match attempt.reply(thread) {
+        Some(reply) => document(["The implementer says:".into(), quote(reply, 3_000)]),
+        None => document([
+            "The implementer did not answer this thread. Of the whole review it says:".into(),
+            quote(&attempt.news().join("\n\n"), 1_500),
+        ]),
+    };
+    match (view.build.stop(), view.build.branch().pushed()) {
+        (None, Some(pushed)) => document([
+            format!("The branch is now at {}.", commit(&pushed.head)),
+            attempt.map(words).unwrap_or_default(),
+        ]),
+        (Some(Stop::NoChanges { .. }), _) => {
+            document(["Nothing was changed.".into(), attempt.map(words).unwrap_or_default()])
+        }
+        (stop, _) => format!("Nothing was pushed for this. {}.\n", stop.map(escalation::title).unwrap_or_default()),
+    }
+}
+
+/// What came before the present errand, for the history comment.
+pub fn earlier(view: &View) -> String {
+    let past = view.build.earlier();
+    let line = |Past { errand, ending, rounds }: &Past| {
+        let ending = match ending {
+            Ending::Approved(_) if *rounds == 0 => "Delivered, with the approval carried".into(),
+            Ending::Approved(_) => "Delivered".into(),
+            Ending::Stopped(stop) => escalation::title(stop),
+        };
+        let rounds = if *rounds == 0 { String::new() } else { format!(" ({})", counted(*rounds, "round", "rounds")) };
+        format!("For {}: {ending}{rounds}.", cause(errand))
+    };
+    section("Earlier", bullets(past.iter().skip(past.len().saturating_sub(MAX_PAST)).map(line)), 6_000)
+}
+
+pub fn cause(errand: &Errand) -> String {
+    match errand {
+        Errand::Request => "the request".into(),
+        Errand::Feedback(Feedback { author, is_command: true, .. }) => {
+            format!("the fix that {} asked for", code(author))
+        }
+        Errand::Feedback(Feedback { author, .. }) => format!("the review by {}", code(author)),
+        Errand::RedChecks { commit: head, .. } => format!("the red checks on {}", commit(head)),
+        Errand::Update { .. } => "the update from its base".into(),
+    }
+}
+
+/// For the commit that takes what the implementer put in no other.
+pub fn errand_subject(errand: &Errand, request: &Request) -> String {
+    match errand {
+        Errand::Request => request.title.clone(),
+        Errand::Feedback(_) => "Address the review".into(),
+        Errand::RedChecks { .. } => "Fix the failing checks".into(),
+        Errand::Update { .. } => "Adapt to the base".into(),
+    }
+}
+
+/// Bare, so that GitHub links it.
+fn commit(id: &CommitId) -> String {
+    id.0.chars().take(10).collect()
+}

@@ -1,0 +1,109 @@
+//! What the pull request gets: its body, its check run, its warnings, and the answers to a follow-up.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{GitHubHost, Unwritten};
+use crate::build::{Opened, Pull, Pushed};
+use crate::github::ApiError;
+use crate::report::{self, Body, View};
+use crate::worker::Fault;
+
+impl GitHubHost<'_> {
+    pub(super) async fn open(&self, view: &View, pushed: &Pushed) -> Result<Opened, Fault> {
+        if let Some(opened) = self.issue.find_pull_request(&pushed.branch, &pushed.head.0).await? {
+            return Ok(opened);
+        }
+        let base = view.base.as_ref().and_then(|base| base.branch.as_deref()).unwrap_or_default();
+        let title = self.services.redact(&report::pull_request_title(view));
+        let body = Body::new(view).with_report(view, |text| self.services.redact(text)).text();
+        match self.paced().await?.open_pull_request(&pushed.branch, base, &title, &body).await {
+            // An earlier try landed after we looked. The next one finds it.
+            Err(error) if error.says("already exists") => {
+                Err(Fault::Later { why: error.to_string(), retry_after: None })
+            }
+            opened => Ok(opened?),
+        }
+    }
+
+    pub(super) async fn post_check_run(&self, view: &View, pushed: &Pushed) -> Result<(), Unwritten> {
+        let may_exist = self.has_posted_check_run.swap(true, Relaxed);
+        let post = async {
+            if let Some(mut run) = report::check_run(view)
+                && !(may_exist && self.issue.has_check_run(&pushed.head, &self.key).await?)
+            {
+                run.summary = self.postable(&run.summary);
+                run.annotations.iter_mut().for_each(|one| one.message = self.services.redact(&one.message));
+                self.paced().await?.add_check_run(&pushed.head, &self.key, &run).await?;
+            }
+            Ok(())
+        };
+        // The pull request says all that the check run would.
+        unless_refused("there is no check run", post.await)
+    }
+
+    /// What people have written around our part of the body stays.
+    pub(super) async fn refresh(&self, view: &View, pull: &Pull) -> Result<(), Unwritten> {
+        let state = self.issue.pull_request(pull.opened.number).await?;
+        let body = Body::read(state.body.as_deref().unwrap_or_default());
+        self.rewrite(pull, &state.body, body.with_report(view, |text| self.services.redact(text))).await
+    }
+
+    /// A pull request is a draft while its checks are red. The body remembers whether it was we who made it one.
+    pub(super) async fn warn(&self, view: &View, pull: &Pull) -> Result<(), Unwritten> {
+        let mut state = self.issue.pull_request(pull.opened.number).await?;
+        let (body, is_red) = (Body::read(state.body.as_deref().unwrap_or_default()), !pull.notices().red.is_empty());
+        let redact = |text: &str| self.services.redact(text);
+        let mut is_our_draft = body.is_our_draft() && state.draft;
+        if is_red && !state.draft {
+            // The claim comes first, so that a crash in between leaves no draft that nobody will undo.
+            let claim = body.clone().with_notices(view, true, redact);
+            self.rewrite(pull, &state.body, claim.clone()).await?;
+            state.body = Some(claim.text());
+            is_our_draft = self.paced().await?.set_draft(&state, true).await?;
+        } else if !is_red && is_our_draft {
+            is_our_draft = !self.paced().await?.set_draft(&state, false).await?;
+        }
+        self.rewrite(pull, &state.body, body.with_notices(view, is_our_draft, redact)).await
+    }
+
+    async fn rewrite(&self, pull: &Pull, present: &Option<String>, body: Body) -> Result<(), Unwritten> {
+        let text = body.text();
+        if present.as_ref() != Some(&text) {
+            self.paced().await?.edit_pull_request(pull.opened.number, &text).await?;
+        }
+        Ok(())
+    }
+
+    /// A reply in each thread, and one comment for the whole.
+    pub(super) async fn answer(&self, view: &View, pull: &Pull) -> Result<(), Unwritten> {
+        let (number, threads) = (pull.opened.number, view.build.errand().threads());
+        let marker = report::marker("answer", &self.errand_key(view));
+        let answered =
+            if threads.is_empty() { Vec::new() } else { self.issue.answered_threads(number, &marker).await? };
+        for (index, thread) in (1..).zip(threads).filter(|(_, thread)| !answered.contains(&thread.comment)) {
+            let body = format!("{marker}\n{}", self.postable(&report::thread_reply(view, index)));
+            let replied = self.paced().await?.reply_in_thread(number, thread.comment, &body).await;
+            unless_refused("a thread has no reply", replied.map_err(Unwritten::from))?;
+        }
+        let conversation = self.issue.sibling(number);
+        if let Some(text) = report::follow_up(view)
+            && conversation.find_comments(&marker).await?.is_empty()
+        {
+            self.paced().await?;
+            let added = conversation.add_comment(&format!("{marker}\n{}", self.postable(&text))).await;
+            unless_refused("the follow-up has no comment", added.map(drop).map_err(Unwritten::from))?;
+        }
+        Ok(())
+    }
+}
+
+/// For a write without which the work is delivered all the same.
+fn unless_refused(what: &str, written: Result<(), Unwritten>) -> Result<(), Unwritten> {
+    match written {
+        Err(Unwritten::GitHub(refusal @ ApiError::Refused { .. })) => {
+            tracing::warn!("{what}. {}", refusal.explained());
+            Ok(())
+        }
+        written => written,
+    }
+}

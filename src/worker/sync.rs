@@ -1,0 +1,115 @@
+//! Brings the base and people's commits in, and moves the work onto them.
+
+use anyhow::Result;
+
+use super::Fault;
+use super::base::{Source, describe_base, find_base, move_base};
+use super::workshop::Workshop;
+use crate::build::{CommitId, Footing, Sync, Synced, TreeId, Trouble};
+use crate::git::{Merged, Mirror};
+use crate::store::Keepsake;
+
+impl Workshop<'_> {
+    pub async fn sync(&self, sync: &Sync) -> Result<Synced, Fault> {
+        let (mirror, frozen) = (self.mirror().await?, self.frozen_base());
+        // A branch stays with the base that it was made for.
+        let bound = frozen.as_deref().filter(|_| sync.keeps_settings || sync.branch.is_some());
+        let newest = find_base(self.host, mirror, &self.policy, bound).await?;
+        let head = match &sync.branch {
+            Some(name) => self.host.fetch_branch(mirror, name).await?,
+            None => None,
+        };
+        let (commit, merges) = choose_base(mirror, head.as_ref(), &newest.commit, sync.takes_base).await?;
+        let tip = head.clone().unwrap_or_else(|| commit.clone());
+        let source = Source { commit, ..newest };
+        let base = match frozen.filter(|_| sync.keeps_settings) {
+            Some(frozen) => move_base(self.host, mirror, &frozen, source).await?,
+            None => describe_base(self.host, mirror, &self.policy, source).await?,
+        };
+
+        let Merged { tree, conflicts } = match &merges {
+            Some(merged) => mirror.merge(&tip, merged).await?,
+            None if head.is_none() => Merged { tree: base.tree.clone(), conflicts: Vec::new() },
+            None => Merged { tree: mirror.tree_of(&tip).await?, conflicts: Vec::new() },
+        };
+        let mut footing = Footing { base: base.tree.clone(), tip, merges, tree, conflicts };
+        let is_branch_gone = sync.branch.is_some() && head.is_none();
+        let Merged { tree: work, conflicts } =
+            move_work(mirror, sync.work.as_ref(), &mut footing, is_branch_gone).await?;
+        let keeps_patch = match &sync.approved {
+            // What was approved long ago may have been pruned, and is then reviewed again.
+            Some((from, to)) => mirror.is_same_patch((from, to), (&footing.base, &work)).await.unwrap_or(false),
+            None => false,
+        };
+        let synced =
+            Synced { footing, work, conflicts, keeps_patch, has_branch: head.is_some(), limits: base.config.limits() };
+        let is_unmoved = sync.keeps_settings && sync.work.as_ref().is_some_and(|(old, _)| *old == synced.footing);
+        if !is_unmoved {
+            self.keep_synced(mirror, &base, &synced).await?;
+        }
+        self.adopt_base(base);
+        Ok(synced)
+    }
+
+    async fn keep_synced(&self, mirror: &Mirror, base: &crate::brief::Base, synced: &Synced) -> Result<(), Fault> {
+        let mut ids = vec![&synced.footing.tip.0, &synced.footing.tree.0, &synced.work.0];
+        ids.retain(|id| ![&base.commit.0, &base.tree.0].contains(id));
+        ids.dedup();
+        for id in ids {
+            self.keep_objects(mirror, base, id).await?;
+        }
+        // The implementer's copy is of the old footing. Its session is laid into the new one.
+        for stale in [Keepsake::CopyName, Keepsake::Draft] {
+            self.services.store.keep(self.hold, stale, "").await?;
+        }
+        Ok(())
+    }
+}
+
+/// The commit of the base to measure from, and the same again if it has yet to be merged into the branch at `head`.
+async fn choose_base(
+    mirror: &Mirror,
+    head: Option<&CommitId>,
+    newest: &CommitId,
+    takes_base: bool,
+) -> Result<(CommitId, Option<CommitId>), Fault> {
+    let Some(head) = head else { return Ok((newest.clone(), None)) };
+    match mirror.fork_point(head, newest).await? {
+        Some(fork) if fork == *newest || !takes_base => Ok((fork, None)),
+        Some(_) => Ok((newest.clone(), Some(newest.clone()))),
+        None => {
+            let remedy = "The history of one of them was rewritten, so the work has to start over.";
+            Err(Trouble::new("The branch and its base have no commit in common.", remedy).into())
+        }
+    }
+}
+
+/// The work on its new footing, with the conflicts that are still to be resolved. `footing` notes all that there were.
+async fn move_work(
+    mirror: &Mirror,
+    work: Option<&(Footing, TreeId)>,
+    footing: &mut Footing,
+    is_branch_gone: bool,
+) -> Result<Merged> {
+    let untouched = Merged { tree: footing.tree.clone(), conflicts: footing.conflicts.clone() };
+    let Some((old, work)) = work else { return Ok(untouched) };
+    let from = if is_branch_gone { &old.base } else { &old.tree };
+    if work == from || !(mirror.has(&work.0).await && mirror.has(&from.0).await) {
+        return Ok(untouched);
+    }
+    let mut moved = if *from == footing.tree {
+        Merged { tree: work.clone(), conflicts: Vec::new() }
+    } else {
+        mirror.merge_trees(from, work, &footing.tree).await?
+    };
+    if !footing.conflicts.is_empty() {
+        let touched = mirror.changes(&footing.tree, &moved.tree).await?;
+        moved
+            .conflicts
+            .extend(untouched.conflicts.into_iter().filter(|path| touched.iter().all(|one| one.path != *path)));
+    }
+    footing.conflicts.extend(old.conflicts.iter().chain(&moved.conflicts).cloned());
+    footing.conflicts.sort();
+    footing.conflicts.dedup();
+    Ok(moved)
+}
