@@ -5,6 +5,7 @@ mod build;
 mod durability;
 mod github;
 mod manual;
+mod people;
 mod proof;
 mod sandbox;
 mod world;

@@ -1,0 +1,1 @@
+//! Working with people: on the issue, on the pull request, and at the terminal.
