@@ -28,7 +28,7 @@ pub use attempt::Attempt;
 pub use branch::{Branch, Footing, Pushed};
 pub use coverage::{Coverage, CriterionTest, Exemption};
 pub use errand::{Comment, Errand, FailedCheck, Feedback, Input, Options, Retry, Sighting, Thread, UpdateCause};
-pub use findings::{Finding, Standing};
+pub use findings::{Finding, Reproduction, Standing};
 pub use ids::{BuildId, CommitId, FindingId, RecordId, TreeId};
 pub use lifecycle::{Build, Ending, Past, Status};
 pub use limits::{CHECK_FIXES, Limits, MAX_ROUNDS, UNASKED_FOLLOW_UPS};

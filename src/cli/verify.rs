@@ -22,6 +22,9 @@ pub struct Args {
     /// Leave mutation out, which is the slow part
     #[arg(long)]
     no_mutation: bool,
+    /// Run the receipt's set-up and gate even if the base defines others. Read them first
+    #[arg(long)]
+    trust_receipt: bool,
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
@@ -39,7 +42,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let target =
         find(&args.target, &checkout, &services).await.with_context(|| format!("cannot verify {}", args.target))?;
     in_scratch(&services, async |scratch| {
-        let claims = recheck(&services, checkout, &target, !args.no_mutation, scratch).await?;
+        let claims = recheck(&services, checkout, &target, &args, scratch).await?;
         Ok(conclude(&claims, args.json)?)
     })
     .await
@@ -49,7 +52,7 @@ async fn find(name: &str, checkout: &Checkout, services: &Services) -> Result<Ta
     let numbered = Numbered::parse(name, "pull");
     let local = if numbered.is_none() { git::local::find_branch(&checkout.dir, name).await } else { None };
     if let Some(head) = &local
-        && let Ok(receipt) = Receipt::find(&git::local::notes(&checkout.dir, head).await?)
+        && let Some(receipt) = Receipt::find(&git::local::notes(&checkout.dir, head).await?)?
     {
         return Ok(Target { receipt, head: head.clone(), elsewhere: None });
     }
@@ -67,7 +70,7 @@ async fn find(name: &str, checkout: &Checkout, services: &Services) -> Result<Ta
             found.with_context(hint)?.context("it has neither a receipt nor a pull request")?
         }
     };
-    let receipt = Receipt::find(&proposal.body.unwrap_or_default()).map_err(|problem| anyhow!(problem))?;
+    let receipt = Receipt::find(&proposal.body.unwrap_or_default())?.context("it has no receipt")?;
     Ok(Target { receipt, head: local.unwrap_or(proposal.head.sha), elsewhere: Some(github.remote()) })
 }
 
@@ -75,7 +78,7 @@ async fn recheck(
     services: &Services,
     checkout: Checkout,
     Target { receipt, head, elsewhere }: &Target,
-    mutates: bool,
+    args: &Args,
     scratch: &Path,
 ) -> Result<Vec<Claim>, Fault> {
     let origin = Origin::Local(checkout.clone());
@@ -94,15 +97,19 @@ async fn recheck(
         describe_base(&LocalHost::new(checkout), &mirror, &policy, Source::new(receipt.base.clone(), None)).await?;
     let own = base.gate.clone();
     receipt.impose(&mut base.gate);
-    if base.gate != own {
-        eprintln!(
-            "warning: the receipt's gate is not the one that the base defines here; the operator may override it"
-        );
-    }
     let commands = base.gate.setup.iter().chain(base.gate.entries.iter().map(|entry| &entry.run));
-    commands.for_each(|command| eprintln!("running: {}", printable(command)));
+    let listing: String = commands.map(|command| format!("\n  {}", printable(command))).collect();
+    // Anyone can write a receipt, and what passes for the base's code may reach the network.
+    if base.gate != own && !args.trust_receipt {
+        return Err(anyhow!(
+            "the receipt's set-up, gate or known failures are not those that the base defines. Either the operator \
+             overrides them, or the receipt was edited. To run its commands anyway, add --trust-receipt:{listing}"
+        )
+        .into());
+    }
+    eprintln!("Running again, in the sandbox:{listing}");
     let site = Site::new(services, &origin, base.into(), scratch.into()).await?;
-    Ok(site.recheck(receipt, &tree, mutates).await?.claims(receipt))
+    Ok(site.recheck(receipt, &tree, !args.no_mutation).await?.claims(receipt))
 }
 
 fn conclude(claims: &[Claim], json: bool) -> Result<ExitCode> {

@@ -56,3 +56,6 @@ fn may_be_flaky(run: &Run) -> bool {
     matches!(run.exit, Exit::Code(_) | Exit::TimedOut)
         && !(run.passed() || run.could_not_start() || run.ran_no_test() || did_not_build)
 }
+
+#[cfg(test)]
+mod tests;

@@ -79,7 +79,8 @@ impl<'a> Dossier<'a> {
             )
         });
         let tests = self.test_summary().into_iter().chain(named).chain(exempt).chain(self.each_test());
-        tests.chain(self.mutation_summary()).collect()
+        let labelled = |note: Note| Note { words: format!("Mutation: {}", note.words), ..note };
+        tests.chain(self.mutation_summary().into_iter().map(labelled)).collect()
     }
 
     pub fn each_test(&self) -> impl Iterator<Item = Note> {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::sources::Test;
 use super::weakened::Weakening;
-use crate::gate::Run;
 use crate::gate::results::{Kind, Verdict};
+use crate::gate::{Excuse, Run};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Examination {
@@ -65,14 +65,25 @@ impl OnBase {
     }
 
     /// What one command's run on the base's code says.
-    pub fn of_command(run: Option<&Run>) -> Self {
+    fn of_command(run: Option<&Run>) -> Self {
         match run {
             None => Self::Unknown,
             Some(run) if run.could_not_start() || run.ran_no_test() => Self::Unknown,
-            Some(run) if run.passed() => Self::Passes,
+            Some(run) if run.passed() && run.excuse != Some(Excuse::Known) => Self::Passes,
             Some(run) if run.tests.failed == 0 && run.kinds().any(is_about_loading) => Self::DoesNotLoad,
             Some(run) if run.tests.failed > 0 && run.kinds().all(is_about_loading) => Self::DoesNotLoad,
             Some(_) => Self::Fails,
+        }
+    }
+
+    /// The same for a criterion's command, which may be red only because it also loads another test's file.
+    pub fn of_criterion(run: Option<&Run>, with_change: Option<&Run>) -> Self {
+        let all_pass = |(run, with_change): (&Run, &Run)| {
+            run.tests.failed == 0 && run.tests.passed > 0 && run.tests.passed >= with_change.tests.passed
+        };
+        match Self::of_command(run) {
+            Self::DoesNotLoad if run.zip(with_change).is_some_and(all_pass) => Self::Passes,
+            on_base => on_base,
         }
     }
 }

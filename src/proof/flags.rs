@@ -2,9 +2,21 @@
 
 use super::mutation::Extent;
 use super::weakened::{self, Weakening};
-use super::{BaseDefinition, Dossier, Examination, Note, OnBase};
+use super::{BaseDefinition, ChangedTest, Dossier, Examination, Note, OnBase};
 use crate::gate::{Excuse, Run, results};
-use crate::spec::Criterion;
+use crate::spec::CriterionId;
+
+const MAX_NAMED: usize = 10;
+const KNOWN: &str = "{} fails, which `known_failures` allows.";
+
+/// Why a criterion is not proved by a test.
+#[derive(Clone, Copy, PartialEq)]
+enum Gap {
+    Unnamed,
+    NoTest,
+    NotRed,
+    Exempt,
+}
 
 impl Dossier<'_> {
     /// The gravest first.
@@ -13,7 +25,7 @@ impl Dossier<'_> {
         flags.extend(self.examination.weakenings.iter().map(weakening));
         flags.extend(self.test_count());
         flags.extend(self.changed_tests());
-        flags.extend(self.criteria.iter().filter_map(|criterion| self.criterion(criterion)));
+        flags.extend(self.criteria());
         flags.extend(self.mutants());
         flags.extend(self.gate.all_runs().flat_map(|run| self.excused(run)));
         flags.dedup();
@@ -39,11 +51,16 @@ impl Dossier<'_> {
     }
 
     fn changed_tests(&self) -> Vec<Note> {
-        let Examination { tests, commands, changes_code, .. } = self.examination;
-        let unrun = tests.iter().filter(|test| test.on_base == OnBase::NeverRuns).map(|test| {
-            let name = test.name.as_deref().unwrap_or_default();
-            Note::new("test_not_run", "The gate does not run the test {} in {}.", [name, &test.path])
-        });
+        let Examination { tests, commands, changes_code, weakenings, .. } = self.examination;
+        let is_flagged_as_skipped = |test: &ChangedTest| {
+            let mut skips = weakenings.iter().filter(|one| one.kind == weakened::Kind::SkippedTest);
+            skips.any(|one| one.path == test.path && test.name.as_ref() == Some(&one.subject))
+        };
+        let unrun =
+            tests.iter().filter(|test| test.on_base == OnBase::NeverRuns && !is_flagged_as_skipped(test)).map(|test| {
+                let name = test.name.as_deref().unwrap_or_default();
+                Note::new("test_not_run", "The gate does not run the test {} in {}.", [name, &test.path])
+            });
         let results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|(_, on_base)| *on_base));
         let words = match results.clone().next() {
             None => "Code changed, and no test was added or changed.",
@@ -53,25 +70,42 @@ impl Dossier<'_> {
         unrun.chain(is_untested.then(|| Note::new("untested_change", words, []))).collect()
     }
 
-    fn criterion(&self, Criterion { id, .. }: &Criterion) -> Option<Note> {
-        let tests: Vec<_> = self.coverage.tests.iter().filter(|test| test.criterion == *id).collect();
+    /// Criteria with the same gap share one flag.
+    fn criteria(&self) -> Vec<Note> {
+        let gaps: Vec<_> = self.criteria.iter().filter_map(|one| Some((one.id, self.gap(one.id)?))).collect();
+        let flag = |(gap, kind, words): (Gap, &'static str, &str)| {
+            let ids: Vec<String> = gaps.iter().filter(|one| one.1 == gap).map(|(id, _)| id.to_string()).collect();
+            let named = match ids.len() {
+                0 => return None,
+                1..=MAX_NAMED => ids.join(", "),
+                count => format!("{} and {} more", ids[..MAX_NAMED].join(", "), count - MAX_NAMED),
+            };
+            Some(Note::new(kind, words.replace("{}", &named), []))
+        };
+        let all = [
+            (Gap::Unnamed, "criterion_untested", "No test is named for {}."),
+            (Gap::NoTest, "criterion_untested", "What is named for {} does not look like one of the project's tests."),
+            (Gap::NotRed, "criterion_not_red", "No test of {} was seen to fail without the change."),
+            (Gap::Exempt, "criterion_exempt", "The implementer gives a reason in place of a test for {}."),
+        ];
+        all.into_iter().filter_map(flag).collect()
+    }
+
+    fn gap(&self, id: CriterionId) -> Option<Gap> {
+        let tests: Vec<_> = self.coverage.tests.iter().filter(|test| test.criterion == id).collect();
         let knows_runner = self.gate.runs.iter().any(|run| run.tests.runner.is_some());
         let shows_no_test = |command: &String| {
             knows_runner && self.gate.tests.iter().any(|run| run.command == *command && run.tests.runner.is_none())
         };
         let is_doubtful = |path: &String, command| self.examination.not_tests.contains(path) || shows_no_test(command);
-        let exemption = self.coverage.exempt.iter().find(|exemption| exemption.criterion == *id);
-        Some(match (tests.first(), exemption) {
-            _ if !self.examination.changes_code => return None,
-            (None, None) => Note::new("criterion_untested", format!("No test is named for {id}."), []),
-            (None, Some(_)) => Note::new("criterion_exempt", format!("{id} is held to need no test."), []),
-            (Some(test), _) if tests.iter().all(|test| is_doubtful(&test.path, &test.command)) => {
-                let words = format!("What is named for {id} does not look like one of the project's tests: {{}}.");
-                Note::new("criterion_untested", words, [&test.command])
-            }
-            _ if tests.iter().any(|test| self.on_base(&test.command).is_red()) => return None,
-            _ => Note::new("criterion_not_red", format!("No test of {id} was seen to fail without the change."), []),
-        })
+        match &tests[..] {
+            _ if !self.examination.changes_code => None,
+            [] if self.coverage.covers(id) => Some(Gap::Exempt),
+            [] => Some(Gap::Unnamed),
+            _ if tests.iter().all(|test| is_doubtful(&test.path, &test.command)) => Some(Gap::NoTest),
+            _ if tests.iter().any(|test| self.on_base(&test.command).is_red()) => None,
+            _ => Some(Gap::NotRed),
+        }
     }
 
     fn mutants(&self) -> Vec<Note> {
@@ -79,7 +113,7 @@ impl Dossier<'_> {
         for run in self.mutation.iter().flat_map(|mutation| &mutation.runs) {
             if let Some(first) = run.survivors.first() {
                 let (place, more) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
-                let more = if more == 0 { String::new() } else { format!(", and with {more} more such changes") };
+                let more = if more == 0 { String::new() } else { format!(", and with {more} more") };
                 let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
                 flags.push(Note::new("surviving_mutants", words, [&place, &first.change]));
             }
@@ -117,14 +151,12 @@ impl Dossier<'_> {
     }
 }
 
-const KNOWN: &str = "{} is red, and is allowed to be as a known failure.";
-
 fn weakening(Weakening { kind, path, line, subject, detail }: &Weakening) -> Note {
     use weakened::Kind::*;
     let (kind, words) = match kind {
         DeletedTest => ("deleted_test", "A test was removed from"),
         SkippedTest => ("skipped_test", "A test is skipped in"),
-        FocusedTest => ("focused_test", "A focused test keeps others from running in"),
+        FocusedTest => ("focused_test", "A test is focused, which can keep others from running, in"),
         ChangedExpectation => ("changed_expectation", "What an existing test expects was changed in"),
         AssertsNothing => ("asserts_nothing", "A test asserts nothing in"),
         GateDefinition => ("gate_changed", "What the gate runs was changed in"),

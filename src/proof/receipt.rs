@@ -49,6 +49,15 @@ pub struct Tally {
     pub survived: u32,
 }
 
+/// A decoder's own words would quote the receipt, which is others' text.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum Unreadable {
+    #[error("its receipt is damaged")]
+    Damaged,
+    #[error("its receipt is from a newer release of agent-build")]
+    Newer,
+}
+
 impl Receipt {
     pub fn new(base: &Base, dossier: &Dossier) -> Self {
         Self {
@@ -76,17 +85,23 @@ impl Receipt {
     }
 
     /// Our marker is taken out of others' text, so the first such line is ours.
-    pub fn find(text: &str) -> Result<Self, String> {
-        let line = text.lines().find_map(|line| line.trim_end().strip_prefix(OPENING)?.strip_suffix(CLOSING));
-        let json = BASE64_STANDARD.decode(line.ok_or("it has no receipt")?).map_err(damaged)?;
-        match serde_json::from_slice::<serde_json::Value>(&json).map_err(damaged)?["format"].as_u64() {
-            Some(format) if format > FORMAT.into() => Err("its receipt is from a newer release of agent-build".into()),
-            _ => {
-                let receipt: Self = serde_json::from_slice(&json).map_err(damaged)?;
-                let is_id = !receipt.base.0.is_empty() && receipt.base.0.bytes().all(|c| c.is_ascii_hexdigit());
-                if is_id { Ok(receipt) } else { Err(damaged("its base is no commit")) }
-            }
+    pub fn find(text: &str) -> Result<Option<Self>, Unreadable> {
+        let Some(line) = text.lines().find_map(|line| line.strip_prefix(OPENING)) else { return Ok(None) };
+        let encoded = line.trim_end().strip_suffix(CLOSING).ok_or(Unreadable::Damaged)?;
+        let json = BASE64_STANDARD.decode(encoded).map_err(|_| Unreadable::Damaged)?;
+        let json: serde_json::Value = serde_json::from_slice(&json).map_err(|_| Unreadable::Damaged)?;
+        if json["format"].as_u64() > Some(FORMAT.into()) {
+            return Err(Unreadable::Newer);
         }
+        serde_json::from_value(json).ok().filter(Self::is_whole).map(Some).ok_or(Unreadable::Damaged)
+    }
+
+    fn is_whole(&self) -> bool {
+        let is_id = |id: &str| matches!(id.len(), 40 | 64) && id.bytes().all(|c| c.is_ascii_hexdigit());
+        is_id(&self.base.0)
+            && is_id(&self.tree.0)
+            && !self.gate.is_empty()
+            && self.coverage.commands().len() == self.results.commands.len()
     }
 }
 
@@ -105,6 +120,5 @@ impl Results {
     }
 }
 
-fn damaged(error: impl std::fmt::Display) -> String {
-    format!("its receipt is damaged: {error}")
-}
+#[cfg(test)]
+mod tests;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::mutation::MutationRecord;
 use super::{Examination, Trial};
 use crate::build::RecordId;
-use crate::gate::{GateRecord, Run};
+use crate::gate::{GateRecord, Phase, Run};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,7 +55,9 @@ impl Records {
         if let Record::Examination(record) = self.0.get(&id)? { Some(record) } else { None }
     }
 
-    pub fn repro(&self, id: RecordId) -> Option<&Run> {
-        if let Record::Repro(record) = self.0.get(&id)? { Some(record) } else { None }
+    /// Whether a finding's command failed. `None` when it could not be run.
+    pub fn reproduces(&self, id: RecordId) -> Option<bool> {
+        let Record::Repro(run) = self.0.get(&id)? else { return None };
+        (run.phase == Phase::Gate && !run.could_not_start()).then(|| !run.passed())
     }
 }

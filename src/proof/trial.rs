@@ -40,7 +40,7 @@ fn unsound(run: &Run) -> Option<&'static str> {
         (Phase::Setup | Phase::Service, _) => (!run.passed()).then_some("failed, so the tests could not run"),
         _ if has_syntax_error => Some("fails from a syntax error"),
         _ if run.ran_no_test() => Some("runs no test"),
-        (_, Exit::Code(0)) => Some("passes, although the code is not written yet"),
+        (_, Exit::Code(0)) => Some("passes without the change, so it proves nothing"),
         _ if run.could_not_start() => Some("cannot be started"),
         (_, Exit::Code(_)) => None,
         (_, Exit::TimedOut) => Some("ran out of time"),

@@ -42,11 +42,13 @@ pub fn check_run(view: &View) -> Option<CheckRun> {
         message: format!("The tests still pass with this change: {}", plain_lines(&survivor.change, MAX_MESSAGE_BYTES)),
     });
     let flags = reviewed.flags().len();
+    let verdict =
+        if reviewed.round.approved { "Green and approved" } else { "Green, and approved by a judge's ruling" };
     Some(CheckRun {
         has_flags: flags > 0,
         title: match flags {
-            0 => "Green and approved, with nothing flagged".into(),
-            _ => format!("Green and approved, with {} to look at", counted(flags, "thing", "things")),
+            0 => format!("{verdict}, with nothing flagged"),
+            _ => format!("{verdict}, with {} to look at", counted(flags, "thing", "things")),
         },
         summary: document([pull_request::receipt(&reviewed), pull_request::details(view, &reviewed)]),
         annotations: minor.take(MAX_ANNOTATIONS / 2).chain(survivors).take(MAX_ANNOTATIONS).collect(),

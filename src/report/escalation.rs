@@ -29,7 +29,10 @@ pub fn escalation(view: &View) -> String {
         rounds::unresolved(view),
         section("What was built", built(view), 8_000),
         reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
-        view.reviewed().filter(|_| reviewed.is_some()).map(|reviewed| reviewed.look()).unwrap_or_default(),
+        view.reviewed()
+            .filter(|_| reviewed.is_some())
+            .map(|reviewed| reviewed.look("⚠️ Flagged on this tree"))
+            .unwrap_or_default(),
         gate::notes(view),
         cost::by_stage(view),
         format!("<sub>Reason: `{}`</sub>", build.reason().unwrap_or("none")),

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::text::{code, code_cell, fenced, inline};
-use super::{View, bullets, document, folded, section, share, short};
+use super::{View, bullets, document, folded, rounds, section, share};
 use crate::build::{Attempt, CriterionTest, Finding, Round, Standing};
 use crate::proof::mutation::Extent;
-use crate::proof::{Dossier, Note, OnBase};
+use crate::proof::{Dossier, Note, OnBase, Records};
 use crate::spec::Criterion;
 
 const MAX_BYTES: usize = 9_000;
@@ -19,6 +19,7 @@ pub struct Reviewed<'a> {
     pub attempt: &'a Attempt,
     pub round: &'a Round,
     pub dossier: Dossier<'a>,
+    records: &'a Records,
 }
 
 #[derive(Serialize)]
@@ -33,7 +34,7 @@ impl View {
         let (round, gate) = (attempt.rounds().last()?, &self.base.as_ref()?.gate);
         let baseline = attempt.baseline().and_then(|baseline| self.records.gate(baseline.record));
         let dossier = Dossier::new(attempt.proof()?, &attempt.spec().criteria, gate, baseline, &self.records)?;
-        Some(Reviewed { attempt, round, dossier })
+        Some(Reviewed { attempt, round, dossier, records: &self.records })
     }
 }
 
@@ -46,12 +47,13 @@ impl Reviewed<'_> {
             _ => None,
         };
         let adequacy = adequacy.map(|words| Note::new("tests_inadequate", words, []));
-        let notes = self.attempt.findings().iter().filter_map(still_reproduces).chain(self.dossier.flags());
+        let findings = self.attempt.findings().iter().filter_map(|finding| still_reproduces(self.records, finding));
+        let notes = findings.chain(self.dossier.flags());
         notes.chain(adequacy).map(|note| Flag { kind: note.kind, text: note.sentence(code) }).collect()
     }
 
     /// Many flags of one kind must not push another kind out of sight.
-    pub fn look(&self) -> String {
+    pub fn look(&self, title: &str) -> String {
         let flags = self.flags();
         let mut kinds: Vec<&str> = Vec::new();
         let mut lines = Vec::new();
@@ -63,7 +65,7 @@ impl Reviewed<'_> {
                 lines.extend(rest(alike.len(), MAX_OF_A_KIND).map(|more| format!("{more} like that.")));
             }
         }
-        section("⚠️ Look at this first", bullets(lines), MAX_BYTES)
+        section(title, bullets(lines), MAX_BYTES)
     }
 
     pub fn table(&self, title: &str) -> String {
@@ -77,8 +79,8 @@ impl Reviewed<'_> {
             }
         }
         let said = |notes: Vec<Note>| notes.iter().map(|note| note.sentence(code)).collect::<Vec<_>>().join(" ");
-        let first =
-            if self.round.proof.green.is_agreed { "Written, seen to fail and agreed before the code. " } else { "" };
+        let came_first = self.round.proof.green.is_agreed && !self.dossier.coverage.tests.is_empty();
+        let first = if came_first { "Written before the code, seen to fail, and agreed by a checker. " } else { "" };
         let summary = [
             format!("**Tests:** {first}{}", said(self.dossier.test_summary())),
             format!("**Mutation:** {}", said(self.dossier.mutation_summary())),
@@ -114,7 +116,7 @@ impl Reviewed<'_> {
         let list = |mut lines: Vec<String>| {
             let more = rest(lines.len(), MAX_LISTED);
             lines.truncate(MAX_LISTED);
-            bullets(lines.into_iter().chain(more))
+            bullets(lines.into_iter().chain(more.map(|more| more + ".")))
         };
         let tests = list(self.dossier.each_test().map(|note| note.sentence(code)).collect());
         let survivors = self.dossier.mutation.into_iter().flat_map(|mutation| mutation.survivors());
@@ -134,14 +136,10 @@ impl Reviewed<'_> {
     }
 }
 
-fn still_reproduces(finding: &Finding) -> Option<Note> {
-    let (Standing::Cleared(_), [_, .., last]) = (finding.standing, &finding.reproductions[..]) else { return None };
-    let words = format!(
-        "{} no longer blocks, but its command still fails on {}: {{}}.",
-        finding.id,
-        short(&last.evidence.tree)
-    );
-    (!last.evidence.passed).then(|| Note::new("still_reproduces", words, [&last.command]))
+fn still_reproduces(records: &Records, finding: &Finding) -> Option<Note> {
+    let last = rounds::lingering(records, finding).filter(|_| matches!(finding.standing, Standing::Cleared(_)))?;
+    let words = format!("The reviewer dropped {}, but its command still fails: {{}}.", finding.id);
+    Some(Note::new("still_reproduces", words, [&last.command]))
 }
 
 fn rest(all: usize, shown: usize) -> Option<String> {

@@ -52,7 +52,11 @@ pub fn report(view: &View) -> String {
 
 /// What a person needs to decide.
 pub fn receipt(reviewed: &Reviewed) -> String {
-    document([verdict(reviewed), reviewed.look(), reviewed.table(&spec::title(reviewed.attempt.spec()))])
+    document([
+        verdict(reviewed),
+        reviewed.look("⚠️ Look at this first"),
+        reviewed.table(&spec::title(reviewed.attempt.spec())),
+    ])
 }
 
 pub fn details(view: &View, reviewed: &Reviewed) -> String {
@@ -81,7 +85,7 @@ impl View {
     }
 }
 
-pub fn verdict(Reviewed { attempt, round, dossier }: &Reviewed) -> String {
+pub fn verdict(Reviewed { attempt, round, dossier, .. }: &Reviewed) -> String {
     let (tree, number, most) = (short(&dossier.gate.tree), attempt.rounds().len(), attempt.max_rounds());
     let green = format!("**The gate is green** on this branch's tree, {tree}");
     if round.approved && round.proof.tree() != &dossier.gate.tree {

@@ -2,8 +2,8 @@
 
 use super::text::{code, inline};
 use super::{View, counted, section, share, short};
-use crate::build::{Attempt, Finding, Round, Severity, Standing};
-use crate::gate::{Phase, Run};
+use crate::build::{Attempt, Finding, Reproduction, Round, Severity, Standing};
+use crate::proof::Records;
 
 const MAX_BYTES: usize = 16_000;
 
@@ -81,20 +81,30 @@ fn headline(finding: &Finding, room: usize) -> String {
 /// What its command did, tree by tree.
 fn reproductions(view: &View, finding: &Finding) -> Option<String> {
     let command = finding.claim.repro.as_ref().or(finding.reproductions.last().map(|run| &run.command))?;
-    let mut has_failed = false;
-    let runs = finding.reproductions.iter().filter(|run| run.command == *command).map(|run| {
-        let ran = view.records.repro(run.evidence.record);
-        let result = match ran.filter(|ran| ran.phase == Phase::Gate && !ran.could_not_start()).map(Run::passed) {
+    let runs = finding.reproductions.iter().filter(|run| run.command == *command);
+    let runs: Vec<_> =
+        runs.map(|run| (view.records.reproduces(run.evidence.record), short(&run.evidence.tree))).collect();
+    let told = runs.chunk_by(|one, next| one.0 == next.0).map(|alike| {
+        let result = match alike[0].0 {
             None => "could not be run",
-            Some(false) if std::mem::replace(&mut has_failed, true) => "still failed",
-            Some(false) => "failed",
-            Some(true) if has_failed => "passed, so it is fixed,",
-            Some(true) => "passed, so it shows nothing,",
+            Some(true) => "failed",
+            Some(false) => "passed",
         };
-        format!("{result} on {}", short(&run.evidence.tree))
+        format!("{result} on {}", alike.iter().map(|(_, tree)| tree.as_str()).collect::<Vec<_>>().join(" and "))
     });
-    let runs = runs.collect::<Vec<_>>().join("; ");
-    Some(format!("To reproduce: {}, which {}.", code(command), if runs.is_empty() { "was not run" } else { &runs }))
+    let told = told.collect::<Vec<_>>().join(", then ");
+    let told = match &runs[..] {
+        [] => "was not run".into(),
+        _ if runs.iter().all(|run| run.0 == Some(false)) => told + ", so it does not show the problem",
+        _ => told,
+    };
+    Some(format!("To reproduce: {}. It {told}.", code(command)))
+}
+
+/// The last run of a finding's command, if it failed on a later tree than the one that it was raised on.
+pub fn lingering<'a>(records: &Records, finding: &'a Finding) -> Option<&'a Reproduction> {
+    let [_, .., last] = &finding.reproductions[..] else { return None };
+    records.reproduces(last.evidence.record)?.then_some(last)
 }
 
 /// The implementer's dispute and the judge's ruling, where there are any.
@@ -115,10 +125,11 @@ fn contest(finding: &Finding, room: usize) -> Vec<String> {
 fn fate(view: &View, attempt: &Attempt, finding: &Finding, room: usize) -> String {
     let tree_of = |round: u8| Some(attempt.rounds().get(usize::from(round).checked_sub(1)?)?.proof.tree());
     let was_disputed = finding.dispute.is_some() && finding.ruling.is_none();
+    let lingers = lingering(&view.records, finding).is_some();
     let mut steps = contest(finding, room);
     steps.extend(reproductions(view, finding));
     match finding.standing {
-        Standing::Cleared(round) if was_disputed || tree_of(round) == tree_of(round - 1) => {
+        Standing::Cleared(round) if was_disputed || lingers || tree_of(round) == tree_of(round - 1) => {
             steps.push(format!("Dropped: the reviewer of round {round} did not find it."));
         }
         Standing::Cleared(round) => steps.push(format!("Fixed in round {round}.")),

@@ -7,7 +7,7 @@ use super::site::{Code, Ran};
 use super::{Fault, Site};
 use crate::build::{Evidence, Stop, TreeId, Trouble};
 use crate::config::GateEntry;
-use crate::gate::{Excuse, Exit, GateRecord, Litter, Phase, Run, Tries, discover, results};
+use crate::gate::{Exit, GateRecord, Litter, Phase, Run, Tries, discover, results};
 use crate::lock::Lock;
 use crate::proof::Record;
 use crate::sandbox::OnFailure;
@@ -86,7 +86,11 @@ impl Site<'_> {
             (ran.is_reusable(), ran.runs.iter().filter(|run| run.phase == Phase::Gate).count());
         let mut tests = ran.runs.split_off(ran.runs.len() - ran_entries.saturating_sub(own.len()));
         // A criterion is not proved by a test that is allowed to fail.
-        tests.iter_mut().for_each(|run| _ = run.excuse.take_if(|excuse| *excuse == Excuse::Known));
+        for run in &mut tests {
+            if run.tests.failures().any(|case| gate.known_failures.iter().any(|known| case.answers_to(known))) {
+                run.excuse = None;
+            }
+        }
         let mut record = GateRecord {
             tree: tree.clone(),
             passed: false,
@@ -116,7 +120,7 @@ impl Site<'_> {
             let command = |(index, entry): (usize, &GateEntry)| {
                 let whole =
                     if on_failure == OnFailure::Stop { entry.run.clone() } else { results::thorough(&entry.run) };
-                self.command(entry, tries.narrowed(index).unwrap_or(whole))
+                self.command(entry, results::verbose(&tries.narrowed(index).unwrap_or(whole)))
             };
             let commands = entries.iter().enumerate().map(command).collect();
             let (mut ran, space) = self.run_clean(tree, commands, code, on_failure).await?;

@@ -83,12 +83,11 @@ impl Site<'_> {
             test.on_base = OnBase::DoesNotLoad;
         }
         let on_base = |command: String| {
-            let run = on_commands.iter().find(|run| run.command == command);
+            let [run, with_change] =
+                [&on_commands, &gate.tests].map(|runs| runs.iter().find(|run| run.command == command));
             let is_new = coverage.tests.iter().any(|test| test.command == command && is_in_new_code(&test.path));
-            (
-                command,
-                if is_new && run.is_some_and(Run::ran_no_test) { OnBase::DoesNotLoad } else { OnBase::of_command(run) },
-            )
+            let is_absent = is_new && run.is_some_and(Run::ran_no_test);
+            (command, if is_absent { OnBase::DoesNotLoad } else { OnBase::of_criterion(run, with_change) })
         };
 
         let commands: Vec<_> =
@@ -127,7 +126,9 @@ impl Site<'_> {
         if entries.is_empty() {
             return Ok(Default::default());
         }
-        let command = |entry| self.impatient(self.command(entry, results::thorough(&entry.run)), gate);
+        let command = |entry: &GateEntry| {
+            self.impatient(self.command(entry, results::verbose(&results::thorough(&entry.run))), gate)
+        };
         let commands = entries.iter().map(command).collect();
         let (mut ran, _) = self.run_clean(tree, commands, Code::Agents, OnFailure::KeepGoing).await?;
         let mut tries = Tries::new(&self.base.gate.known_failures);
