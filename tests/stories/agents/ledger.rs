@@ -9,7 +9,8 @@ use super::tally::{assert_all_booked, costs, tokens};
 use crate::world::*;
 
 fn cost_table(text: &str) -> String {
-    steady(&text[text.find("<details><summary>Cost").unwrap()..])
+    let table = &text[text.find("<details><summary>Cost").unwrap()..];
+    steady(table.split_inclusive("</details>\n").next().unwrap())
 }
 
 #[tokio::test]

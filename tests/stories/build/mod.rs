@@ -6,7 +6,7 @@ mod clean_copies;
 mod commits;
 mod delivery;
 mod escalations;
-mod hostile_text;
+pub mod hostile_text;
 mod judge;
 mod projects;
 mod review;

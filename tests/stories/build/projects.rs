@@ -22,7 +22,11 @@ async fn assert_builds(story: Story<'_>) {
     let ran = world.run_spec(story.spec).await;
 
     ran.assert_approved(1);
-    assert_has(&steady(ran.report()), &format!("| `{}` | ✅ passed in TIME | ✅ passed in TIME |", story.gate));
+    assert_has(
+        &steady(ran.report()),
+        &format!("| `{}` | ✅ passed in TIME, 1 test | ✅ passed in TIME, 2 tests |", story.gate),
+    );
+    assert_has(ran.report(), "New and changed tests, on the base's code: 1 red.");
     assert_has(&world.prompt_of("implementer", 1), story.red_output);
     assert_has(&only(world.agents.turns("reviewer")).printed, story.trial.1);
     assert_eq!(world.changed_on(ran.branch()), story.changes);
@@ -41,7 +45,7 @@ END"#;
         project: "till",
         spec: "# Show refunds\n\n## Acceptance criteria\n\n- -5 cents is `-0.05`\n- Other prices stay as they are\n",
         turns: [test, fix],
-        red_output: "a_refund_keeps_its_sign ... FAILED",
+        red_output: "[assertion] tests/refunds.rs a_refund_keeps_its_sign\n",
         gate: "cargo test",
         trial: ("cargo test --test refunds", "1 passed"),
         changes: &["M src/lib.rs", "A tests/refunds.rs"],
@@ -62,7 +66,7 @@ python -m pytest"#;
         project: "domains",
         spec: "# Drop a final dot\n\n## Acceptance criteria\n\n- `example.com.` is `example.com`\n- Other dots stay\n",
         turns: [test, r#"sed -i 's/name.strip()/name.strip().removesuffix(".")/' src/domains/__init__.py"#],
-        red_output: "1 failed, 1 passed",
+        red_output: "[assertion] tests/test_names.py::test_a_final_dot_is_dropped\n",
         gate: "python -m pytest",
         trial: (
             "python -c 'import domains; print([domains.to_ascii(\"bücher.example.\")])'",
@@ -87,7 +91,7 @@ END"#;
         project: "reminders",
         spec: "# Escape tasks\n\n## Acceptance criteria\n\n- `<b>` is shown as text\n- Plain tasks stay as they are\n",
         turns: [test, fix],
-        red_output: "fail 1",
+        red_output: "[assertion] test/reminder.test.js > a task is safe to show in a page\n",
         gate: "npm test",
         trial: ("npm test", "pass 2"),
         changes: &["M index.js", "M package.json", "M test/reminder.test.js"],

@@ -24,13 +24,17 @@ async fn with_json_the_output_is_the_one_object_of_the_contract() {
     let approved = json!({
         "status": "approved", "reason": null, "branch": "agent/greet-people-by-name", "rounds": 1, "cost_usd": 0.25,
         "tasks": [{"id": "1", "title": TITLE, "status": "done"}],
+        "flags": [
+            {"kind": "untested_change", "text": "Code changed, and no test was added or changed."},
+            {"kind": "criterion_untested", "text": "No test is named for AC1, AC2."},
+        ],
     });
     assert_eq!(outline().await, (0, approved));
 
     world.agents.script("implementer", [delivers(BAD_EDIT).with("status", json!("blocked"))]);
     let escalated = json!({
         "status": "escalated", "reason": "blocked", "branch": "agent/greet-people-by-name-2", "rounds": 0,
-        "cost_usd": 0.0, "tasks": [{"id": "1", "title": TITLE, "status": "blocked"}],
+        "cost_usd": 0.0, "tasks": [{"id": "1", "title": TITLE, "status": "blocked"}], "flags": [],
     });
     assert_eq!(outline().await, (1, escalated));
 }

@@ -67,7 +67,7 @@ async fn cargo_installs_through_the_proxy() {
         ("Cargo.toml", &format!("{}[dependencies]\nfirst = '1'\n", manifest("shop"))),
         ("src/main.rs", "fn main() { first::speak(); }"),
     ]);
-    world.configure("setup: cargo fetch\ngate: cargo run");
+    world.configure("setup: cargo fetch\ngate: cargo run\nmutation: off");
     let adds = r#"echo "second = '1'" >> Cargo.toml; sed -i 's/}/second::speak(); }/' src/main.rs"#;
 
     assert_both_install(&world, adds, "cargo run -q", "Cargo.toml\ngreet.sh\nsrc/main.rs").await;

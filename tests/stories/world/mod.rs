@@ -179,6 +179,7 @@ pub async fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T
 /// Posted text without what differs from run to run, for snapshots.
 pub fn steady(text: &str) -> String {
     let varying = [
+        (r"agent-build:receipt \S+", "agent-build:receipt RECEIPT"),
         (r"\b[0-9a-f]{32}\b", "KEY"),
         (r"`[0-9a-f]{12}`", "`TREE`"),
         (r"\b\d+(\.\d)? (s|min)\b", "TIME"),
