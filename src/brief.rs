@@ -1,9 +1,14 @@
 //! What a build is frozen to: the request as it was made, and the base as it was then.
 
+pub mod customs;
+pub mod uploads;
+
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use self::customs::Customs;
+use self::uploads::Uploads;
 use crate::build::{Build, Comment, CommitId, Options, Spec, SpecOrigin, TreeId};
 use crate::config::RepoConfig;
 use crate::gate::Gate;
@@ -68,6 +73,9 @@ pub struct Base {
     pub gate: Gate,
     pub guidelines: Vec<Guideline>,
     pub attachments: Attachments,
+    pub customs: Customs,
+    /// Not of the base, but read and frozen with it.
+    pub uploads: Uploads,
 }
 
 /// What the base's tree only points to.

@@ -40,6 +40,8 @@ pub struct Material<'a> {
     /// The part of it that is new since the last review or agreement.
     pub news: Option<(String, bool)>,
     pub blocked_hosts: &'a [String],
+    /// A line for each file that people attached.
+    pub uploads: Vec<String>,
 }
 
 pub fn render(material: &Material) -> Result<String, minijinja::Error> {
@@ -62,6 +64,8 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
         known_failures => Serde(&base.gate.known_failures),
         scope => Serde(rules.scope()),
         protected => Serde(rules.protected()),
+        customs => Serde(&base.customs),
+        uploads => Serde(&material.uploads),
         request => Serde(request),
         discussion => Serde(material.build.discussion()),
         criteria => Serde(&turn.criteria),

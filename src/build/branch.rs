@@ -71,6 +71,11 @@ impl Branch {
         self.committed = Some((commit, tree));
     }
 
+    /// The same work in another commit.
+    pub(super) fn recommitted(&mut self, commit: CommitId) {
+        self.committed = self.committed.take().map(|(_, tree)| (commit, tree));
+    }
+
     pub(super) fn pushed_to(&mut self, branch: String) {
         let Some((head, tree)) = self.committed.take() else { return };
         let Some(old) = self.footing_of(&tree).cloned() else { return };
@@ -115,6 +120,11 @@ impl Branch {
     /// A commit of the work that never reached the branch.
     pub fn unpushed(&self) -> Option<&CommitId> {
         self.committed.as_ref().map(|(commit, _)| commit)
+    }
+
+    /// What that commit's row of commits stands on.
+    pub fn unpushed_from(&self) -> Option<&CommitId> {
+        Some(&self.footing_of(&self.committed.as_ref()?.1)?.tip)
     }
 
     pub fn pushed(&self) -> Option<&Pushed> {

@@ -254,6 +254,11 @@ impl Build {
                 self.branch.committed(commit.clone(), tree);
                 State::Closing(ending, Closing::Push(commit))
             }
+            // The push was refused for want of signatures, and this is the same work with them.
+            (ending, Closing::Push(_), Outcome::Committed(commit)) => {
+                self.branch.recommitted(commit.clone());
+                State::Closing(ending, Closing::Push(commit))
+            }
             (ending, Closing::Push(_), Outcome::Pushed { branch }) => {
                 let has_merged = self.branch.footing().is_some_and(|footing| footing.merges.is_some());
                 self.pull.iter_mut().for_each(|pull| pull.pushed(has_merged));

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::agents::Agents;
 use super::mutation::Mutation;
 use super::operator::{Budget, SandboxAdditions};
+use super::pull_request::PullSettings;
 use super::values::{Globs, List, Runnable, Switch, Timeout, command};
 use super::yaml;
 use crate::build::{Limits, MAX_ROUNDS, Role};
@@ -70,6 +71,7 @@ repository_keys! {
     #[serde(deserialize_with = "branch_name")]
     base: String,
     update: Update,
+    pull_request: PullSettings,
     polish: Value,
     journey: Value,
 }

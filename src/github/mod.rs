@@ -15,7 +15,10 @@ mod personal;
 mod pulls;
 mod repository;
 mod signature;
+mod signing;
 mod transport;
+mod triage;
+mod uploads;
 
 pub use app::{AllowList, App};
 pub use ci::{Checks, RedCheck};
@@ -26,5 +29,6 @@ pub use issue::{Issue, IssueComment, IssueState, Labelling};
 pub use personal::{Numbered, Personal};
 pub use pulls::{PullRequest, Review};
 pub use signature::is_signed;
+pub use uploads::{Downloader, asset_id};
 
 type Answer<T> = Result<T, ApiError>;

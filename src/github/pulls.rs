@@ -75,8 +75,15 @@ impl Issue {
         Ok(found.into_iter().find(|pull| pull.is_open() || pull.head.sha.0 == commit).map(PullRequest::opened))
     }
 
-    pub async fn open_pull_request(&self, branch: &str, base: &str, title: &str, body: &str) -> Answer<Opened> {
-        let request = json!({"head": branch, "base": base, "title": title, "body": body});
+    pub async fn open_pull_request(
+        &self,
+        branch: &str,
+        base: &str,
+        title: &str,
+        body: &str,
+        is_draft: bool,
+    ) -> Answer<Opened> {
+        let request = json!({"head": branch, "base": base, "title": title, "body": body, "draft": is_draft});
         Ok(self.call(Method::POST, "/pulls", Some(request)).await?.json::<PullRequest>()?.opened())
     }
 

@@ -61,8 +61,18 @@ pub async fn send(
     body: Option<&Value>,
     earlier: Option<Reply>,
 ) -> Answer<Reply> {
-    let mut head =
-        http::Request::builder().method(method).uri(path).header(header::ACCEPT, "application/vnd.github+json");
+    send_accepting("application/vnd.github+json", client, method, path, body, earlier).await
+}
+
+pub async fn send_accepting(
+    media_type: &str,
+    client: &Octocrab,
+    method: Method,
+    path: &str,
+    body: Option<&Value>,
+    earlier: Option<Reply>,
+) -> Answer<Reply> {
+    let mut head = http::Request::builder().method(method).uri(path).header(header::ACCEPT, media_type);
     if let Some(etag) = earlier.as_ref().and_then(|earlier| earlier.etag.as_ref()) {
         head = head.header(header::IF_NONE_MATCH, etag);
     }

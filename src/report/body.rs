@@ -1,6 +1,6 @@
 //! The pull request's body in its parts, so that ours can be rewritten and people's left alone.
 
-use super::{MAX_BYTES, View, document, follow_up, pull_request, text};
+use super::{MAX_BYTES, View, document, follow_up, pull_request, template, text};
 
 const NOTICES: &str = "<!-- agent-build:notices -->";
 const REPORT: &str = "<!-- agent-build:report -->";
@@ -36,12 +36,23 @@ impl Body {
         Self { above, notices, report, below }
     }
 
+    /// The repository's template is filled once. From then on it is people's text.
+    pub fn with_template(self, view: &View, redact: impl Fn(&str) -> String) -> Self {
+        Self { below: redact(&template::filled(view)), ..self }
+    }
+
+    pub fn without_drafts(self) -> Self {
+        let remark = "`pull_request.draft` had no effect, since this repository has no draft pull requests.";
+        Self { above: document([self.above, remark.into()]), ..self }
+    }
+
     /// With the receipt for `verify` hidden at its end.
     pub fn with_report(self, view: &View, redact: impl Fn(&str) -> String) -> Self {
         let room = MAX_BYTES.saturating_sub(self.above.len() + self.below.len() + NOTICE_BYTES);
         let hidden = view.receipt().map(|receipt| receipt.to_comment(&redact));
         let hidden = hidden.filter(|hidden| hidden.len() <= room / 2).unwrap_or_default();
-        Self { report: document([text::fit(redact(&pull_request::report(view)), room - hidden.len()), hidden]), ..self }
+        let report = pull_request::report(view, |summary| self.below.contains(&redact(summary)));
+        Self { report: document([text::fit(redact(&report), room - hidden.len()), hidden]), ..self }
     }
 
     pub fn with_notices(self, view: &View, is_our_draft: bool, redact: impl Fn(&str) -> String) -> Self {

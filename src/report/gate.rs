@@ -2,6 +2,7 @@
 
 use super::text::{code, code_cell, fenced};
 use super::{View, bullets, counted, document, duration, section, short};
+use crate::brief::uploads::shown;
 use crate::build::{Attempt, Evidence};
 use crate::config::GateEntry;
 use crate::gate::{Exit, GateRecord, Phase, Run};
@@ -38,6 +39,16 @@ pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
         ),
     };
     section("Gate", document([format!("From {source}, run by code on clean copies.{setup}"), table, caveat]), MAX_BYTES)
+}
+
+/// For a text that later pushes leave as it is.
+pub fn at_opening(view: &View, record: &GateRecord) -> String {
+    let entries = view.base.iter().flat_map(|base| &base.gate.entries).take(MAX_LISTED);
+    let place = |entry: &GateEntry| entry.dir.as_deref().map(|dir| format!(" in {}", code(dir))).unwrap_or_default();
+    let results = entries.map(|entry| format!("{}{}: {}", code(&entry.run), place(entry), cell(record, entry)));
+    // A quote keeps the list apart from any that follows.
+    let lead = format!("The gate on tree {}, with which this was opened:", short(&record.tree));
+    document([lead, results.map(|result| format!("> - {result}\n")).collect()])
 }
 
 fn cell(record: &GateRecord, entry: &GateEntry) -> String {
@@ -97,7 +108,20 @@ pub fn notes(view: &View) -> String {
     let edited = view.build.is_edited().then(|| {
         "The issue was edited after this build was asked for, and the edit was not taken up. `/agent-build retry --reset` on the issue starts over from the new text.".into()
     });
-    section("Notes", bullets(edited.into_iter().chain(hosts).chain(keys).chain(missing)), MAX_BYTES)
+    let notes = edited.into_iter().chain(hosts).chain(keys).chain(missing).chain(unread_uploads(view));
+    section("Notes", bullets(notes), MAX_BYTES)
+}
+
+/// A line for each reason.
+fn unread_uploads(view: &View) -> Vec<String> {
+    let mut unread: Vec<_> = view.base.iter().flat_map(|base| &base.uploads.unread).collect();
+    unread.sort_by_key(|one| one.obstacle as u8);
+    let groups = unread.chunk_by(|one, other| one.obstacle == other.obstacle);
+    let lines = groups.filter_map(|group| {
+        let urls: Vec<String> = group.iter().map(|one| shown(&one.url)).collect();
+        Some(format!("Not shown to the agents, since {}: {}.", group.first()?.obstacle, listed(&urls)))
+    });
+    lines.collect()
 }
 
 pub fn listed(items: &[impl AsRef<str>]) -> String {

@@ -15,6 +15,7 @@ mod refusal;
 mod reply;
 mod rounds;
 mod spec;
+mod template;
 mod text;
 
 use std::sync::Arc;
@@ -29,6 +30,7 @@ pub use proof::Flag;
 pub use pull_request::{commit_message, pull_request, pull_request_title};
 pub use refusal::{Refusal, refusal};
 pub use reply::{Reply, reply};
+pub use template::unmet_settings;
 
 use crate::brief::{Base, Request};
 use crate::build::{Build, TreeId};

@@ -8,7 +8,10 @@ use crate::build::{Attempt, Standing};
 use crate::proof::Receipt;
 
 pub fn pull_request_title(view: &View) -> String {
-    subject(&view.request.title, 200)
+    let concerns = view.build.attempt().into_iter().flat_map(Attempt::concerns);
+    let own: Vec<&str> = concerns.map(|concern| concern.message.as_str()).collect();
+    let title = subject(&view.request.title, 200);
+    view.base.as_ref().map(|base| base.customs.conform(&title, &own)).unwrap_or(title)
 }
 
 pub fn commit_message(message: &str, request: &Request) -> String {
@@ -24,7 +27,7 @@ fn subject(text: &str, max_chars: usize) -> String {
 }
 
 pub fn pull_request(view: &View) -> String {
-    document([closing(view), report(view)])
+    document([closing(view), report(view, |_| false)])
 }
 
 pub fn closing(view: &View) -> String {
@@ -39,11 +42,13 @@ pub fn closing(view: &View) -> String {
     }
 }
 
-pub fn report(view: &View) -> String {
+/// `is_told` says whether the summary is in the body already.
+pub fn report(view: &View, is_told: impl Fn(&str) -> bool) -> String {
     let Some(reviewed) = view.reviewed() else { return String::new() };
+    let summary = Some(summaries(reviewed.attempt)).filter(|summary| !is_told(summary)).unwrap_or_default();
     document([
         receipt(&reviewed),
-        section("What changed, in the implementer's words", summaries(reviewed.attempt), 6_000),
+        section("What changed, in the implementer's words", summary, 6_000),
         gate::notes(view),
         details(view, &reviewed),
         cost::by_stage(view),

@@ -25,6 +25,7 @@ const CONTROL: &str = "/run/agent-build/control";
 const OBJECTS: &str = "/run/agent-build/objects";
 const INIT: &str = "/run/agent-build/init";
 const SHIMS: &str = "/run/agent-build/shims";
+const UPLOADS: &str = "/run/agent-build/uploads";
 const PROXY_PORT: u16 = 61999;
 const OWN_SCRIPT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const MB: u64 = 1024 * 1024;
@@ -56,6 +57,7 @@ pub struct Entry<'a> {
     /// Folders that get a writable copy: where the original is mounted, and where the copy goes.
     shims: Vec<(PathBuf, PathBuf)>,
     hidden: &'static [&'static str],
+    uploads: Option<PathBuf>,
     network: Option<(Egress, Option<ModelAccess>)>,
 }
 
@@ -77,6 +79,7 @@ impl Sandbox {
             read_only: [self.settings.read_only.as_slice(), &self.settings.files].concat(),
             shims: shims.map(|(index, dir)| (Path::new(SHIMS).join(index.to_string()), dir.clone())).collect(),
             hidden: &[],
+            uploads: None,
             network: None,
         };
         entry.env = environment::untrusted(&entry.home(), &self.settings.env);
@@ -90,6 +93,15 @@ impl Sandbox {
             }
         }
         Ok(entry)
+    }
+
+    /// Where the files that people attached are laid out.
+    pub fn uploads_outside(&self) -> PathBuf {
+        self.scratch.join("uploads")
+    }
+
+    pub fn uploads_inside(&self) -> PathBuf {
+        if self.has_fixed_path() { UPLOADS.into() } else { self.uploads_outside() }
     }
 }
 
@@ -129,6 +141,11 @@ impl Entry<'_> {
     pub fn read_only(mut self, paths: Vec<PathBuf>) -> Self {
         self.read_only.extend(paths);
         self
+    }
+
+    /// For agents only. A test that read them would pass here and nowhere else.
+    pub fn uploads(self, dir: Option<PathBuf>) -> Self {
+        Self { uploads: dir, ..self }
     }
 
     /// Names at the top of the work tree that appear empty.

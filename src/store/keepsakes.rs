@@ -13,6 +13,8 @@ pub enum Keepsake<'a> {
     Draft,
     /// The name of the implementer's copy. Any other copy, on any machine, is out of date.
     CopyName,
+    /// A file that someone attached, by the digest of its address.
+    Upload(&'a str),
     SessionId {
         seat: &'a str,
     },
@@ -27,6 +29,7 @@ impl Keepsake<'_> {
             Self::Pack(id) => format!("pack:{id}"),
             Self::Draft => "draft".into(),
             Self::CopyName => "copy".into(),
+            Self::Upload(key) => format!("upload:{key}"),
             Self::SessionId { seat } => format!("session:{seat}"),
             Self::SessionFiles { seat } => format!("files:{seat}"),
         }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::customs::read_customs;
 use super::{Fault, Host};
+use crate::brief::uploads::Uploads;
 use crate::brief::{Attachments, Base, Guideline};
 use crate::build::{CommitId, Stop, TreeId};
 use crate::config::{Policy, REPOSITORY_CONFIG, RepoConfig};
@@ -105,6 +107,8 @@ pub async fn describe_base(host: &dyn Host, mirror: &Mirror, policy: &Policy, so
     guidelines.dedup_by(|one, other| one.text == other.text);
     Ok(Base {
         attachments: attachments(host, mirror, &tree).await?,
+        customs: read_customs(mirror, &commit, &tree, &files).await?,
+        uploads: Uploads::default(),
         branch,
         is_default,
         commit,

@@ -41,6 +41,7 @@ impl Workshop<'_> {
             records: &records,
             diff,
             news,
+            uploads: site.base.uploads.listed(&site.sandbox.uploads_inside()),
             blocked_hosts: &store.blocked_hosts(self.hold.id).await?,
         };
         Ok(prompt::render(&material).map_err(anyhow::Error::from)?)

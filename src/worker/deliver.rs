@@ -2,7 +2,7 @@
 
 use super::Fault;
 use super::workshop::Workshop;
-use crate::build::{Build, CommitId, Concern, Footing, TreeId};
+use crate::build::{Build, CommitId, Concern, Footing, Publish, Stop, TreeId, Trouble};
 use crate::git::Planned;
 use crate::report;
 
@@ -15,7 +15,16 @@ impl Workshop<'_> {
         concerns: &[Concern],
     ) -> Result<CommitId, Fault> {
         let (mirror, author, base) = (self.mirror().await?, self.host.author().await?, self.base()?);
-        let message = |text: &str| self.services.redact(&report::commit_message(text, &self.request));
+        let sign_off = Some(&author).filter(|_| base.customs.signs_off);
+        let sign_off = sign_off.map(|author| format!("\nSigned-off-by: {} <{}>\n", author.name, author.email));
+        let as_it_is = |text: &str| {
+            self.services.redact(&report::commit_message(text, &self.request)) + sign_off.as_deref().unwrap_or_default()
+        };
+        let own: Vec<&str> = concerns.iter().map(|concern| concern.message.as_str()).collect();
+        let message = |text: &str| {
+            let (subject, body) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+            as_it_is(&format!("{}\n{body}", base.customs.conform(subject, &own)))
+        };
         let planned = |concern: &Concern| Planned { message: message(&concern.message), paths: concern.paths.clone() };
         let plan: Vec<Planned> = concerns.iter().map(planned).collect();
         let mut parent = footing.tip.clone();
@@ -24,15 +33,43 @@ impl Workshop<'_> {
             let mut resolved = mirror.changes(&footing.tree, tree).await?;
             resolved.retain(|change| footing.conflicts.contains(&change.path));
             let tree = mirror.tree_with(&footing.tree, &resolved).await?;
-            let words = message(&format!("Merge branch '{}'", base.branch.as_deref().unwrap_or_default()));
+            let words = as_it_is(&format!("Merge branch '{}'", base.branch.as_deref().unwrap_or_default()));
             parent = mirror.commit(&tree, &[&parent, merged], &words, &author).await?;
         }
         let rest = message(&report::errand_subject(build.errand(), &self.request));
-        let head = mirror.commit_by_concern(&parent, tree, &plan, &rest, &author).await?;
+        let mut head = mirror.commit_by_concern(&parent, tree, &plan, &rest, &author).await?;
         if mirror.tree_of(&head).await? != *tree {
             return Err(anyhow::anyhow!("the commits do not add up to the tree {tree}").into());
         }
+        let is_asked = base.config.pull_request.as_ref().is_some_and(|settings| settings.signed);
+        if is_asked || self.host.requires_signatures(base.branch.as_deref().unwrap_or_default()).await? {
+            head = self.host.sign(mirror, &footing.tip, &head).await?;
+        }
         self.keep_objects(mirror, &base, &head.0).await?;
         Ok(head)
+    }
+
+    /// A rule on our own branch shows only when it refuses the push. Returns the commit to push instead, or `fault`.
+    pub async fn sign_if_refused(&self, build: &Build, publish: &Publish, fault: Fault) -> Result<CommitId, Fault> {
+        let (
+            Publish::Branch { commit, .. },
+            Fault::Stop(Stop::Undeliverable(Trouble { output: Some(output), .. })),
+            Some(tip),
+        ) = (publish, &fault, build.branch().unpushed_from())
+        else {
+            return Err(fault);
+        };
+        let mirror = self.mirror().await?;
+        let wants_signatures = ["verified signatures", "valid signature"].iter().any(|words| output.contains(words));
+        if !wants_signatures || mirror.is_signed(commit).await? {
+            return Err(fault);
+        }
+        let signed = self.host.sign(mirror, tip, commit).await?;
+        // Or it would be refused, and signed, without end.
+        if !mirror.is_signed(&signed).await? {
+            return Err(fault);
+        }
+        self.keep_objects(mirror, &*self.base()?, &signed.0).await?;
+        Ok(signed)
     }
 }

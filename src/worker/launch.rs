@@ -50,6 +50,7 @@ impl Workshop<'_> {
         let (role, store) = (turn.job.role(), &self.services.store);
         let settings = self.policy.agent(role);
         let (agent, program) = (agent::of_kind(settings.kind()), Program::locate(&settings, role)?);
+        let uploads = self.lay_out_uploads(site).await?;
         let span = match self.book_launch(turn).await? {
             Ok(span) => span,
             Err(park) => return Ok(Launched { result: TurnResult::Parked(park), lost_session: false }),
@@ -58,7 +59,7 @@ impl Workshop<'_> {
         let (meter, metering) = mpsc::channel(16);
         let token = uuid::Uuid::new_v4().simple().to_string();
         let access = ModelAccess { token: token.clone(), upstreams: settings.upstreams()?, meter };
-        let entry = site.enter(space, Code::Agents, Some(access))?;
+        let entry = site.enter(space, Code::Agents, Some(access))?.uploads(uploads);
         let gate_takes = Duration::from_millis(site.baseline.as_ref().map_or(0, |baseline| baseline.millis()));
         let request = agent::Request {
             role,

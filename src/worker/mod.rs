@@ -5,6 +5,7 @@ mod base;
 mod briefing;
 mod check;
 mod crossing;
+mod customs;
 mod deliver;
 mod driver;
 mod fault;
@@ -20,6 +21,7 @@ mod site;
 mod snapshot;
 mod sync;
 mod turn;
+mod uploads;
 mod workshop;
 
 use std::sync::Arc;

@@ -5,12 +5,13 @@ use anyhow::Result;
 use super::Fault;
 use super::base::{Source, describe_base, find_base, move_base};
 use super::workshop::Workshop;
-use crate::build::{CommitId, Footing, Sync, Synced, TreeId, Trouble};
+use crate::brief::Base;
+use crate::build::{Build, CommitId, Footing, Sync, Synced, TreeId, Trouble};
 use crate::git::{Merged, Mirror};
 use crate::store::Keepsake;
 
 impl Workshop<'_> {
-    pub async fn sync(&self, sync: &Sync) -> Result<Synced, Fault> {
+    pub async fn sync(&self, build: &Build, sync: &Sync) -> Result<Synced, Fault> {
         let (mirror, frozen) = (self.mirror().await?, self.frozen_base());
         // A branch stays with the base that it was made for.
         let bound = frozen.as_deref().filter(|_| sync.keeps_settings || sync.branch.is_some());
@@ -24,7 +25,10 @@ impl Workshop<'_> {
         let source = Source { commit, ..newest };
         let base = match frozen.filter(|_| sync.keeps_settings) {
             Some(frozen) => move_base(self.host, mirror, &frozen, source).await?,
-            None => describe_base(self.host, mirror, &self.policy, source).await?,
+            None => {
+                let base = describe_base(self.host, mirror, &self.policy, source).await?;
+                Base { uploads: self.gather_uploads(build).await?, ..base }
+            }
         };
 
         let Merged { tree, conflicts } = match &merges {
@@ -51,7 +55,7 @@ impl Workshop<'_> {
         Ok(synced)
     }
 
-    async fn keep_synced(&self, mirror: &Mirror, base: &crate::brief::Base, synced: &Synced) -> Result<(), Fault> {
+    async fn keep_synced(&self, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), Fault> {
         let mut ids = vec![&synced.footing.tip.0, &synced.footing.tree.0, &synced.work.0];
         ids.retain(|id| ![&base.commit.0, &base.tree.0].contains(id));
         ids.dedup();

@@ -58,7 +58,7 @@ impl<'a> Workshop<'a> {
     ) -> Result<Option<Outcome>, Fault> {
         Ok(Some(match step {
             Step::Screen { minds_rivals } => Outcome::Screened(self.host.screen(&self.request, *minds_rivals).await?),
-            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync).await?),
+            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(build, sync).await?),
             Step::Git(GitStep::Commit { footing, tree, concerns }) => {
                 Outcome::Committed(self.commit(build, footing, tree, concerns).await?)
             }
@@ -76,7 +76,10 @@ impl<'a> Workshop<'a> {
                 self.services.store.add_blocked_hosts(self.hold.id, &site.blocked_hosts()).await?;
                 Outcome::Checked(evidence?)
             }
-            Step::Publish(publish) => self.publish(build, publish).await?,
+            Step::Publish(publish) => match self.publish(build, publish).await {
+                Err(fault) => Outcome::Committed(self.sign_if_refused(build, publish, fault).await?),
+                Ok(outcome) => outcome,
+            },
             Step::Wait(_) => Outcome::Woke,
         }))
     }

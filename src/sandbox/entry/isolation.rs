@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT};
+use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT, UPLOADS};
 use crate::sandbox::machine::Bubblewrap;
 use crate::sandbox::{Sandbox, mounts};
 
@@ -71,6 +71,9 @@ impl Entry<'_> {
         args.add(if self.is_own_script { "--bind" } else { "--ro-bind" }, &[control, CONTROL.as_ref()]);
         args.add("--ro-bind", &[objects, OBJECTS.as_ref()]);
         args.add("--ro-bind", &[&machine.init, INIT.as_ref()]);
+        if let Some(dir) = &self.uploads {
+            args.add("--ro-bind", &[dir, UPLOADS.as_ref()]);
+        }
         self.mount_space(&mut args, &blank)?;
         for place in covers.iter().map(AsRef::as_ref).chain(["/dev", "/"].map(Path::new)) {
             args.add("--remount-ro", &[place]);

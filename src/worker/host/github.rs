@@ -1,6 +1,8 @@
 //! A build that an issue asked for.
 
+mod opening;
 mod pull;
+mod signing;
 mod transfer;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -239,6 +241,21 @@ impl Host for GitHubHost<'_> {
 
     async fn author(&self) -> Result<Author, Fault> {
         Ok(self.issue.author().await?)
+    }
+
+    async fn rendered_images(&self, pull: Option<u64>) -> Result<Vec<String>, Fault> {
+        match self.issue.rendered_images(pull).await {
+            Err(ApiError::Refused { .. } | ApiError::TooLong) => Ok(Vec::new()),
+            images => Ok(images?),
+        }
+    }
+
+    async fn requires_signatures(&self, branch: &str) -> Result<bool, Fault> {
+        Ok(self.issue.requires_signatures(branch).await?)
+    }
+
+    async fn sign(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, Fault> {
+        self.signed(mirror, tip, head).await
     }
 
     async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, Fault> {

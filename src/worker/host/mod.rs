@@ -33,6 +33,20 @@ pub trait Host: Send + Sync {
 
     async fn author(&self) -> Result<Author, Fault>;
 
+    /// The addresses of the images on the issue and on its pull request, signed where they are private.
+    async fn rendered_images(&self, _pull: Option<u64>) -> Result<Vec<String>, Fault> {
+        Ok(Vec::new())
+    }
+
+    async fn requires_signatures(&self, _branch: &str) -> Result<bool, Fault> {
+        Ok(false)
+    }
+
+    /// Makes the commits from `tip` to `head` again with signatures, where there is a way to. Returns the new head.
+    async fn sign(&self, _mirror: &Mirror, _tip: &CommitId, head: &CommitId) -> Result<CommitId, Fault> {
+        Ok(head.clone())
+    }
+
     /// Returns the branch's name, which is `wanted` unless that was taken.
     async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, Fault>;
 

@@ -1,1 +1,4 @@
 //! Working with people: on the issue, on the pull request, and at the terminal.
+
+mod attachments;
+mod fit;

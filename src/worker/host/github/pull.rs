@@ -10,19 +10,15 @@ use crate::worker::Fault;
 
 impl GitHubHost<'_> {
     pub(super) async fn open(&self, view: &View, pushed: &Pushed) -> Result<Opened, Fault> {
-        if let Some(opened) = self.issue.find_pull_request(&pushed.branch, &pushed.head.0).await? {
-            return Ok(opened);
-        }
-        let base = view.base.as_ref().and_then(|base| base.branch.as_deref()).unwrap_or_default();
-        let title = self.services.redact(&report::pull_request_title(view));
-        let body = Body::new(view).with_report(view, |text| self.services.redact(text)).text();
-        match self.paced().await?.open_pull_request(&pushed.branch, base, &title, &body).await {
-            // An earlier try landed after we looked. The next one finds it.
-            Err(error) if error.says("already exists") => {
-                Err(Fault::Later { why: error.to_string(), retry_after: None })
+        let redact = |text: &str| self.services.redact(text);
+        let opened = match self.issue.find_pull_request(&pushed.branch, &pushed.head.0).await? {
+            Some(opened) => opened,
+            None => {
+                self.create(view, pushed, Body::new(view).with_template(view, redact).with_report(view, redact)).await?
             }
-            opened => Ok(opened?),
-        }
+        };
+        self.triage(view, opened.number).await?;
+        Ok(opened)
     }
 
     pub(super) async fn post_check_run(&self, view: &View, pushed: &Pushed) -> Result<(), Unwritten> {
@@ -98,7 +94,7 @@ impl GitHubHost<'_> {
 }
 
 /// For a write without which the work is delivered all the same.
-fn unless_refused(what: &str, written: Result<(), Unwritten>) -> Result<(), Unwritten> {
+pub(super) fn unless_refused(what: &str, written: Result<(), Unwritten>) -> Result<(), Unwritten> {
     match written {
         Err(Unwritten::GitHub(refusal @ ApiError::Refused { .. })) => {
             tracing::warn!("{what}. {}", refusal.explained());

@@ -1,0 +1,55 @@
+//! Reads commits back, and shows a remote commits that are on no branch.
+
+use anyhow::{Context, Result};
+
+use super::command::fields;
+use super::{GitError, Mirror, Remote};
+use crate::build::{CommitId, TreeId};
+
+const MAX_HISTORY_BYTES: u64 = 1024 * 1024;
+
+pub struct Logged {
+    pub tree: TreeId,
+    pub parents: Vec<CommitId>,
+    pub message: String,
+}
+
+impl Mirror {
+    /// Newest first, without merges. Bots keep to their own style, so theirs are left out too.
+    pub async fn recent_messages(&self, commit: &CommitId) -> Result<Vec<String>> {
+        let git = self.git(&["log", "-z", "--no-merges", "--max-count=100", "--format=%an%n%B", &commit.0, "--"]);
+        let (log, _) = git.head(MAX_HISTORY_BYTES).await?;
+        let by_person = |record| {
+            let record = String::from_utf8_lossy(record);
+            let (author, message) = record.split_once('\n')?;
+            (!author.ends_with("[bot]")).then(|| message.to_owned())
+        };
+        Ok(fields(&log).filter_map(by_person).collect())
+    }
+
+    /// The commits that lead from `tip` to `head`, oldest first, without those that a merge brings in.
+    pub async fn commits_between(&self, tip: &CommitId, head: &CommitId) -> Result<Vec<Logged>> {
+        let range = format!("{tip}..{head}");
+        let log = ["log", "-z", "--first-parent", "--reverse", "--format=%T %P%n%B", &range, "--"];
+        let parse = |record| {
+            let record = String::from_utf8_lossy(record);
+            let (ids, message) = record.split_once('\n')?;
+            let mut ids = ids.split_whitespace().map(String::from);
+            let tree = TreeId(ids.next()?);
+            Some(Logged { tree, parents: ids.map(CommitId).collect(), message: message.into() })
+        };
+        fields(&self.git(&log).bytes().await?).map(parse).collect::<Option<_>>().context("git log gave no commit")
+    }
+
+    /// Whether it carries a signature, valid or not.
+    pub async fn is_signed(&self, commit: &CommitId) -> Result<bool> {
+        let object = self.git(&["cat-file", "commit", &commit.0]).text().await?;
+        Ok(object.lines().take_while(|line| !line.is_empty()).any(|line| line.starts_with("gpgsig")))
+    }
+
+    /// Points the remote's `refs/agent-build/NAME` at `commit`, or removes it. No rule or workflow looks there.
+    pub async fn set_aside(&self, remote: &Remote, name: &str, commit: Option<&CommitId>) -> Result<(), GitError> {
+        let refspec = format!("+{}:refs/agent-build/{name}", commit.map_or("", |commit| &commit.0));
+        self.git(&["push", "--quiet", "--", &remote.url, &refspec]).signed_in(remote).bytes().await.map(drop)
+    }
+}

@@ -1,0 +1,23 @@
+//! Reads a base's customs from its files and its history.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::brief::customs::{Customs, commitlint_path, template_path};
+use crate::build::{CommitId, TreeId};
+use crate::gate::discover::Files;
+use crate::git::Mirror;
+
+pub async fn read_customs(mirror: &Mirror, commit: &CommitId, tree: &TreeId, files: &Files) -> Result<Customs> {
+    let read = async |path: Option<&str>| -> Result<Option<String>> {
+        let Some(path) = path else { return Ok(None) };
+        Ok(mirror.files(tree, &[path]).await?.remove(path).map(|bytes| String::from_utf8_lossy(&bytes).into()))
+    };
+    let in_manifest = || {
+        let manifest: Value = serde_json::from_str(files.texts.get("package.json")?).ok()?;
+        Some(manifest.get("commitlint")?.to_string())
+    };
+    let lint_rules = read(commitlint_path(&files.paths)).await?.or_else(in_manifest).unwrap_or_default();
+    let template = read(template_path(&files.paths)).await?;
+    Ok(Customs::new(template.as_deref(), &mirror.recent_messages(commit).await?, &lint_rules))
+}

@@ -1,0 +1,56 @@
+//! Has GitHub make our commits again, signed.
+
+use super::GitHubHost;
+use super::transfer::transfer_fault;
+use crate::build::{CommitId, Stop, Trouble};
+use crate::git::{Logged, Mirror};
+use crate::worker::Fault;
+
+impl GitHubHost<'_> {
+    pub(super) async fn signed(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, Fault> {
+        let commits = mirror.commits_between(tip, head).await?;
+        if commits.is_empty() {
+            return Ok(head.clone());
+        }
+        // GitHub makes a commit only of a tree that it has.
+        let remote = self.held().await?.remote().await?;
+        let sent = mirror.set_aside(&remote, &self.key, Some(head)).await;
+        sent.map_err(|error| transfer_fault(error, "GitHub refused the commits that it was to sign."))?;
+        let remade = async {
+            let signed = self.remake(tip, commits).await?;
+            let fetched = mirror.fetch(&remote, &signed.0).await?;
+            fetched.map_err(|error| transfer_fault(error, "The signed commits cannot be fetched."))
+        };
+        let signed = remade.await;
+        if let Err(error) = mirror.set_aside(&remote, &self.key, None).await {
+            tracing::warn!("refs/agent-build/{} is left on GitHub: {error}", self.key);
+        }
+        let signed = signed?;
+        if mirror.tree_of(&signed).await? != mirror.tree_of(head).await? {
+            return Err(unsigned("the commit that GitHub signed has another tree than the one that was checked"));
+        }
+        Ok(signed)
+    }
+
+    /// Each stands on the one before, and a merge keeps its other parent.
+    async fn remake(&self, tip: &CommitId, commits: Vec<Logged>) -> Result<CommitId, Fault> {
+        let mut head = tip.clone();
+        for Logged { tree, parents, message } in commits {
+            let parents: Vec<CommitId> = [head].into_iter().chain(parents.into_iter().skip(1)).collect();
+            let made = self.paced().await?.make_commit(&message, &tree, &parents).await?;
+            if !made.verification.verified {
+                return Err(unsigned(&format!(
+                    "GitHub did not sign those that the App made (it says `{}`)",
+                    made.verification.reason
+                )));
+            }
+            head = made.sha;
+        }
+        Ok(head)
+    }
+}
+
+fn unsigned(why: &str) -> Fault {
+    let remedy = "On GitHub Enterprise Server, an administrator can turn on web commit signing. Otherwise, exempt the App from the rule.";
+    Fault::Stop(Stop::Undeliverable(Trouble::new(format!("Commits must be signed here, and {why}."), remedy)))
+}

@@ -1,0 +1,125 @@
+//! Gathers what people attached, keeps it in the store, and lays it out for agents.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::time::{Instant, timeout_at};
+
+use super::workshop::Workshop;
+use super::{Fault, Site};
+use crate::brief::digest;
+use crate::brief::uploads::{self, MAX_FILES, MAX_TOTAL_BYTES, Obstacle, Unread, Upload, Uploads};
+use crate::build::Build;
+use crate::github::{Downloader, asset_id};
+use crate::sandbox::remove_tree;
+use crate::store::Keepsake;
+
+/// For all downloads together. Signed addresses last little longer.
+const PATIENCE: Duration = Duration::from_secs(4 * 60);
+
+type Fetched = Result<Vec<u8>, Obstacle>;
+
+struct Fetcher<'a> {
+    shop: &'a Workshop<'a>,
+    downloader: Downloader,
+    pull: Option<u64>,
+    deadline: Instant,
+    /// Asked for when the first image turns out to be private.
+    signed: Option<Vec<String>>,
+}
+
+impl Fetcher<'_> {
+    async fn download(&self, url: &str) -> Fetched {
+        timeout_at(self.deadline, self.downloader.fetch(url)).await.unwrap_or(Err(Obstacle::Unavailable))
+    }
+
+    async fn fetch(&mut self, url: &str) -> Result<Fetched, Fault> {
+        let fetched = self.download(url).await;
+        if fetched != Err(Obstacle::Denied) || asset_id(url).is_none() {
+            return Ok(fetched);
+        }
+        if self.signed.is_none() {
+            self.signed = Some(self.shop.host.rendered_images(self.pull).await?);
+        }
+        Ok(match self.downloader.signed_form(url, self.signed.as_deref().unwrap_or_default()) {
+            Some(signed) => self.download(signed).await,
+            None => fetched,
+        })
+    }
+}
+
+impl Workshop<'_> {
+    /// What was fetched before is not fetched again, nor is what can never be read.
+    pub async fn gather_uploads(&self, build: &Build) -> Result<Uploads, Fault> {
+        let (store, links) = (&self.services.store, uploads::links(&self.request, build));
+        let mut gathered = Uploads::default();
+        if links.is_empty() {
+            return Ok(gathered);
+        }
+        let known = self.frozen_base().map(|base| base.uploads.unread.clone()).unwrap_or_default();
+        let is_lasting = |one: &&Unread| matches!(one.obstacle, Obstacle::TooLarge | Obstacle::Unreadable);
+        let lasting: Vec<&Unread> = known.iter().filter(is_lasting).collect();
+        let mut fetcher = Fetcher {
+            shop: self,
+            downloader: Downloader::new(&self.services.settings.github.git_url)?,
+            pull: build.pull().map(|pull| pull.opened.number),
+            deadline: Instant::now() + PATIENCE,
+            signed: None,
+        };
+        let (mut tried, mut room) = (0, MAX_TOTAL_BYTES);
+        for link in links {
+            if !fetcher.downloader.is_attached(&link) {
+                continue;
+            }
+            let (key, url, mut is_kept) = (digest(&link.url), link.url, false);
+            let fetched = if !fetcher.downloader.may_fetch(&url) {
+                Err(Obstacle::Elsewhere)
+            } else if let Some(earlier) = lasting.iter().find(|one| one.url == url) {
+                Err(earlier.obstacle)
+            } else if tried == MAX_FILES {
+                Err(Obstacle::TooMuch)
+            } else {
+                let kept = store.kept(self.hold.id, Keepsake::Upload(&key)).await?;
+                (tried, is_kept) = (tried + 1, kept.is_some());
+                match kept {
+                    Some(content) => Ok(content),
+                    None => fetcher.fetch(&url).await?,
+                }
+            };
+            let named = fetched.and_then(|content| {
+                let name = uploads::file_name(gathered.files.len() + 1, &url, &content)?;
+                room = room.checked_sub(content.len()).ok_or(Obstacle::TooMuch)?;
+                Ok((name, content))
+            });
+            match named {
+                Ok((name, content)) => {
+                    if !is_kept {
+                        store.keep(self.hold, Keepsake::Upload(&key), content).await?;
+                    }
+                    gathered.files.push(Upload { url, name });
+                }
+                Err(obstacle) => gathered.unread.push(Unread { url, obstacle }),
+            }
+        }
+        Ok(gathered)
+    }
+
+    /// Returns the folder, if there is anything to put in it.
+    pub async fn lay_out_uploads(&self, site: &Site<'_>) -> Result<Option<PathBuf>, Fault> {
+        let (files, dir) = (&site.base.uploads.files, site.sandbox.uploads_outside());
+        if files.is_empty() {
+            return Ok(None);
+        }
+        remove_tree(&dir).and_then(|()| std::fs::create_dir_all(&dir)).with_context(|| unwritable(&dir))?;
+        for Upload { url, name } in files {
+            let content = self.services.store.kept(self.hold.id, Keepsake::Upload(&digest(url))).await?;
+            tokio::fs::write(dir.join(name), content.unwrap_or_default()).await.with_context(|| unwritable(&dir))?;
+        }
+        Ok(Some(dir))
+    }
+}
+
+fn unwritable(dir: &Path) -> String {
+    format!("cannot write the uploads to {}", dir.display())
+}
