@@ -15,6 +15,9 @@ use crate::secrets::Redactor;
 const PREFIX: &str = "AGENT_BUILD_";
 const MODEL_KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"];
 
+/// Where a person's own token for GitHub may be. The first that is set counts.
+pub const PERSONAL_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
+
 /// What must stay out of every sandbox, log and comment.
 pub struct Secrets {
     pub paths: Vec<PathBuf>,
@@ -122,7 +125,7 @@ fn secrets(settings: &Settings, file: Option<PathBuf>) -> Secrets {
     let key_file = settings.github.private_key_file.clone();
     let passed = settings.sandbox.env.iter().chain(settings.repositories.values().flat_map(|one| &one.sandbox.env));
     let sensitive = |name: &&str| ["TOKEN", "SECRET", "KEY", "PASS"].iter().any(|word| name.contains(word));
-    let variables = passed.map(String::as_str).filter(sensitive).chain(MODEL_KEYS);
+    let variables = passed.map(String::as_str).filter(sensitive).chain(MODEL_KEYS).chain(PERSONAL_TOKENS);
     let known = variables
         .filter_map(|name| env::var(name).ok())
         .chain(settings.github.webhook_secret.clone())

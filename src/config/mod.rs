@@ -10,7 +10,7 @@ mod values;
 mod yaml;
 
 pub use agents::{AgentKind, AgentSettings};
-pub use load::{Secrets, load};
+pub use load::{PERSONAL_TOKENS, Secrets, load};
 pub use mutation::Mutation;
 pub use operator::{GitHubSettings, Policy, SandboxKind, SandboxSettings, Settings};
 pub use pull_request::PullSettings;

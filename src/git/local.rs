@@ -27,6 +27,24 @@ pub async fn inspect(dir: &Path) -> Result<Checkout> {
     Ok(Checkout { name: name.unwrap_or_else(|| dir.clone()), dir: dir.into(), head })
 }
 
+/// `None` for a detached HEAD.
+pub async fn current_branch(dir: &Path) -> Option<String> {
+    let name = Git::in_checkout(dir, &["symbolic-ref", "--quiet", "HEAD"]).text().await.ok()?;
+    name.strip_prefix("refs/heads/").map(String::from)
+}
+
+/// As it is written, and as `insteadOf` rewrites it. Either may hold a password.
+pub async fn origin_urls(dir: &Path) -> Vec<String> {
+    let written = Git::in_checkout(dir, &["config", "remote.origin.url"]).text().await;
+    let rewritten = Git::in_checkout(dir, &["remote", "get-url", "origin"]).text().await;
+    written.into_iter().chain(rewritten).collect()
+}
+
+/// How many commits of `head` are not in `base`.
+pub async fn commits_beyond(mirror: &Mirror, base: &CommitId, head: &CommitId) -> Result<usize> {
+    Ok(mirror.git(&["rev-list", "--count", &format!("{base}..{head}")]).text().await?.parse()?)
+}
+
 pub async fn find_branch(dir: &Path, name: &str) -> Option<CommitId> {
     let args = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")];
     Git::in_checkout(dir, &args).text().await.ok().map(CommitId)

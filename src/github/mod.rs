@@ -26,7 +26,7 @@ pub use error::{ApiError, Loss};
 pub use events::{Event, Happening, Said, User};
 pub use installation::Installation;
 pub use issue::{Issue, IssueComment, IssueState, Labelling};
-pub use personal::{Numbered, Personal};
+pub use personal::{Numbered, Personal, is_same_site};
 pub use pulls::{PullRequest, Review};
 pub use signature::is_signed;
 pub use uploads::{Downloader, asset_id};

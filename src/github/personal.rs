@@ -1,15 +1,24 @@
 //! GitHub as the person at the terminal, with their own token if they have one.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
-use http::Method;
+use http::{Method, StatusCode};
 use octocrab::Octocrab;
 use secrecy::SecretString;
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+use url::Url;
 
-use super::transport::{self, escaped, send};
-use super::{Answer, PullRequest, app};
-use crate::config::GitHubSettings;
+use super::transport::{self, Reply, all_pages, escaped, send};
+use super::{Answer, ApiError, PullRequest, User, app};
+use crate::build::{Comment, Opened};
+use crate::config::{GitHubSettings, PERSONAL_TOKENS};
 use crate::git::Remote;
+
+/// Those who usually have write access, for when GitHub will not say who has.
+const INSIDERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 
 pub struct Personal {
     client: Octocrab,
@@ -24,19 +33,53 @@ pub struct Personal {
 pub struct Numbered {
     pub repository: Option<String>,
     pub number: u64,
+    pub url: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct IssueText {
+    pub title: String,
+    pub body: Option<String>,
+    pull_request: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Remark {
+    user: Option<User>,
+    body: Option<String>,
+    #[serde(default)]
+    author_association: String,
+}
+
+impl IssueText {
+    pub fn is_pull_request(&self) -> bool {
+        self.pull_request.is_some()
+    }
+}
+
+/// Whether a page's or a git remote's address is on `site`, which is the URL of a GitHub.
+pub fn is_same_site(address: &str, site: &str) -> bool {
+    let address =
+        if address.contains("://") { address.into() } else { format!("ssh://{}", address.replacen(':', "/", 1)) };
+    let (Ok(address), Ok(site)) = (Url::parse(&address), Url::parse(site)) else { return false };
+    let (Some(host), Some(ours)) = (address.host_str().map(str::to_lowercase), site.host_str()) else { return false };
+    let is_our_host = ["", "www.", "ssh."].iter().any(|prefix| host.strip_prefix(prefix) == Some(ours));
+    is_our_host && (!address.scheme().starts_with("http") || address.port() == site.port())
 }
 
 impl Numbered {
     /// `kind` is the word before the number in its URL.
     pub fn parse(text: &str, kind: &str) -> Option<Self> {
         if let Ok(number) = text.trim_start_matches('#').parse() {
-            return Some(Self { repository: None, number });
+            return Some(Self { repository: None, number, url: None });
         }
-        let url = url::Url::parse(text).ok()?;
+        let url = Url::parse(text).ok()?;
         match url.path_segments()?.collect::<Vec<_>>()[..] {
-            [owner, name, word, number, ..] if word == kind => {
-                Some(Self { repository: Some(format!("{owner}/{name}")), number: number.parse().ok()? })
-            }
+            [owner, name, word, number, ..] if word == kind => Some(Self {
+                repository: Some(format!("{owner}/{name}")),
+                number: number.parse().ok()?,
+                url: Some(text.into()),
+            }),
             _ => None,
         }
     }
@@ -44,8 +87,8 @@ impl Numbered {
 
 impl Personal {
     pub fn new(settings: &GitHubSettings, repository: &str) -> Result<Self> {
-        let variable = |name| std::env::var(name).ok().filter(|token| !token.trim().is_empty());
-        let token = variable("GH_TOKEN").or(variable("GITHUB_TOKEN")).map(|token| SecretString::from(token.trim()));
+        let token = Self::token_variable().and_then(|name| std::env::var(name).ok());
+        let token = token.map(|token| SecretString::from(token.trim()));
         let client = transport::client(&settings.api_url, transport::connections()?, None)?;
         Ok(Self {
             client: token.clone().map_or(Ok(client.clone()), |token| client.user_access_token(token))?,
@@ -55,8 +98,68 @@ impl Personal {
         })
     }
 
+    /// The variable that holds the person's token.
+    pub fn token_variable() -> Option<&'static str> {
+        PERSONAL_TOKENS.into_iter().find(|name| std::env::var(name).is_ok_and(|token| !token.trim().is_empty()))
+    }
+
+    async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Answer<Reply> {
+        send(&self.client, method, &format!("/repos/{}{path}", self.repository), body, None).await
+    }
+
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
-        send(&self.client, Method::GET, &format!("/repos/{}{path}", self.repository), None, None).await?.json()
+        self.call(Method::GET, path, None).await?.json()
+    }
+
+    pub async fn default_branch(&self) -> Answer<String> {
+        #[derive(Deserialize)]
+        struct Described {
+            default_branch: String,
+        }
+        Ok(self.get::<Described>("").await?.default_branch)
+    }
+
+    pub async fn issue(&self, number: u64) -> Answer<IssueText> {
+        self.get(&format!("/issues/{number}")).await
+    }
+
+    /// Oldest first.
+    pub async fn writers_comments(&self, number: u64) -> Answer<Vec<Comment>> {
+        let remarks: Vec<Remark> = all_pages(|page| async move {
+            let reply = self.call(Method::GET, &format!("/issues/{number}/comments?{page}"), None).await?;
+            Ok((reply.json()?, reply.next.is_some()))
+        })
+        .await?;
+        let (mut comments, mut writers, mut may_ask) = (Vec::new(), HashMap::new(), self.token.is_some());
+        for Remark { user, body, author_association } in remarks {
+            let (Some(User { login, .. }), Some(body)) = (user.filter(|user| !user.is_bot()), body) else { continue };
+            if may_ask && !writers.contains_key(&login) {
+                match self.get::<Value>(&format!("/collaborators/{}/permission", escaped(&login))).await {
+                    Ok(answer) => {
+                        writers.insert(login.clone(), matches!(answer["permission"].as_str(), Some("admin" | "write")));
+                    }
+                    // Not finding one account says nothing about the others.
+                    Err(ApiError::Refused { status, .. }) => may_ask = status == StatusCode::NOT_FOUND,
+                    Err(error) => return Err(error),
+                }
+            }
+            if *writers.entry(login.clone()).or_insert(INSIDERS.contains(&author_association.as_str())) {
+                comments.push(Comment { author: login, body, confirmed_by: None });
+            }
+        }
+        Ok(comments)
+    }
+
+    pub async fn open_pull_request(&self, branch: &str, base: &str, title: &str, body: &str) -> Answer<Opened> {
+        let request = json!({"head": branch, "base": base, "title": title, "body": body});
+        match self.call(Method::POST, "/pulls", Some(&request)).await {
+            Ok(reply) => Ok(reply.json::<PullRequest>()?.opened()),
+            // A write that seemed to fail may have landed.
+            Err(error) => match self.pull_request_from(branch).await {
+                Ok(Some(found)) if found.is_open() => Ok(found.opened()),
+                _ => Err(error),
+            },
+        }
     }
 
     pub async fn pull_request(&self, number: u64) -> Answer<PullRequest> {
@@ -71,5 +174,26 @@ impl Personal {
 
     pub fn remote(&self) -> Remote {
         Remote { url: format!("{}/{}.git", self.git_url, self.repository), token: self.token.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_site;
+
+    #[test]
+    fn a_site_is_known_by_its_host_in_every_form_of_address() {
+        for (address, expected) in [
+            ("https://example.com/acme/shop/issues/1", true),
+            ("https://reader:secret@www.example.com:443/acme/shop.git", true),
+            ("git@Example.com:acme/shop.git", true),
+            ("ssh://git@ssh.example.com:443/acme/shop", true),
+            ("https://example.com:8443/acme/shop", false),
+            ("https://example.com@example.org/acme/shop", false),
+            ("git@example.com.example.org:acme/shop", false),
+            ("/srv/example.com/acme/shop", false),
+        ] {
+            assert_eq!(is_same_site(address, "https://example.com"), expected, "{address}");
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::github::{ApiError, Issue, IssueComment, IssueState, User};
 use crate::spec::{self, Verb};
 
 /// The newest comments that fit are given to agents.
-const MAX_COMMENT_BYTES: usize = 128 * 1024;
+pub const MAX_COMMENT_BYTES: usize = 128 * 1024;
 
 /// Asks GitHub once about each person.
 pub struct Writers<'a> {
@@ -63,7 +63,7 @@ async fn readable(
 }
 
 /// What a comment says about the work, without the command in it.
-fn words(body: &str) -> Option<String> {
+pub fn words(body: &str) -> Option<String> {
     let text = match spec::command(body) {
         None => spec::visible(body),
         Some(Ok(command)) if matches!(command.verb, Verb::Build | Verb::Retry | Verb::Fix) => command.text,

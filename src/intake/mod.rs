@@ -17,6 +17,7 @@ use tokio::sync::{Mutex, Notify};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+pub use self::discussion::{MAX_COMMENT_BYTES, words};
 use self::following::Concerning;
 use crate::brief::IssueRef;
 use crate::build::Input;

@@ -23,6 +23,10 @@ impl Body {
         Self { above: pull_request::closing(view), ..Self::default() }
     }
 
+    pub fn under(self, first_line: &str) -> Self {
+        Self { above: document([first_line.into(), self.above]), ..self }
+    }
+
     /// Where people have taken our markers out, all of the text is theirs.
     pub fn read(text: &str) -> Self {
         let parts = || {

@@ -16,6 +16,7 @@ mod reply;
 mod rounds;
 mod spec;
 mod template;
+pub mod terminal;
 mod text;
 
 use std::sync::Arc;
@@ -27,7 +28,7 @@ pub use escalation::escalation;
 pub use follow_up::{errand_subject, follow_up, thread_reply};
 pub use history::{doing, history, progress};
 pub use proof::Flag;
-pub use pull_request::{commit_message, pull_request, pull_request_title};
+pub use pull_request::{closing_line, commit_message, pull_request, pull_request_title};
 pub use refusal::{Refusal, refusal};
 pub use reply::{Reply, reply};
 pub use template::unmet_settings;

@@ -32,11 +32,18 @@ pub fn pull_request(view: &View) -> String {
 
 pub fn closing(view: &View) -> String {
     let Some(issue) = view.request.issue() else { return String::new() };
-    match view.base.as_ref().filter(|base| !base.is_default).and_then(|base| base.branch.as_ref()) {
-        None => format!("Closes #{}", issue.number),
+    closing_line(
+        issue.number,
+        view.base.as_ref().filter(|base| !base.is_default).and_then(|base| base.branch.as_deref()),
+    )
+}
+
+/// `other_base` is the base, unless that is the default branch.
+pub fn closing_line(issue: u64, other_base: Option<&str>) -> String {
+    match other_base {
+        None => format!("Closes #{issue}"),
         Some(base) => format!(
-            "Refs #{}. Merging this will not close it, since {} is not the default branch.",
-            issue.number,
+            "Refs #{issue}. Merging this will not close it, since {} is not the default branch.",
             text::code(base)
         ),
     }
@@ -104,9 +111,7 @@ pub fn verdict(Reviewed { attempt, round, dossier, .. }: &Reviewed) -> String {
     }
     let overruled = attempt.findings().iter().filter(|finding| finding.standing == Standing::Overruled);
     let ids = overruled.map(|finding| finding.id.to_string()).collect::<Vec<_>>().join(", ");
-    let is_by_person =
-        attempt.findings().iter().filter_map(|finding| finding.ruling.as_ref()).all(|ruling| ruling.is_by_person);
-    let who = if is_by_person { "the person who ran the build" } else { "a judge" };
+    let who = rounds::overrulers(attempt, "a judge", |_| true);
     format!(
         "{green}. **The reviewer did not approve it**: {who} overruled {ids}, and nothing else blocked. Read that ruling first."
     )

@@ -6,6 +6,7 @@ use crate::build::{Attempt, Finding, Reproduction, Round, Severity, Standing};
 use crate::proof::Records;
 
 const MAX_BYTES: usize = 16_000;
+const PERSON: &str = "the person who ran the build";
 
 pub fn rounds(view: &View) -> String {
     let Some(attempt) = view.build.attempt() else { return String::new() };
@@ -40,12 +41,27 @@ pub fn verdict(attempt: &Attempt, round: &Round) -> String {
         let blockers = attempt.findings().iter().filter(|finding| round.blockers.contains(&finding.id));
         blockers.filter(|finding| ruled_out(finding) == overruled).map(|finding| finding.id.to_string()).collect()
     };
+    let (ever, now) = (
+        overrulers(attempt, "a judge", |_| true),
+        overrulers(attempt, "the judge", |finding| round.judged.contains(&finding.id)),
+    );
     match (ids(false).join(", ").as_str(), ids(true).join(", ").as_str()) {
         _ if round.approved => "approved".into(),
-        ("", "") => "approved, since the reviewer held only what a judge had overruled".into(),
-        ("", overruled) => format!("approved, since the judge overruled {overruled}"),
+        ("", "") => format!("approved, since the reviewer held only what {ever} had overruled"),
+        ("", overruled) => format!("approved, since {now} overruled {overruled}"),
         (standing, "") => format!("changes requested for {standing}"),
-        (standing, overruled) => format!("changes requested for {standing}; the judge overruled {overruled}"),
+        (standing, overruled) => format!("changes requested for {standing}; {now} overruled {overruled}"),
+    }
+}
+
+/// Who overruled the findings that `counts`.
+pub fn overrulers(attempt: &Attempt, judge: &str, counts: impl Fn(&Finding) -> bool) -> String {
+    let overruled = attempt.findings().iter().filter(|one| one.standing == Standing::Overruled && counts(one));
+    let by_person: Vec<bool> = overruled.filter_map(|one| Some(one.ruling.as_ref()?.is_by_person)).collect();
+    match (by_person.contains(&true), by_person.contains(&false)) {
+        (true, true) => format!("{PERSON} and {judge}"),
+        (true, false) => PERSON.into(),
+        (false, _) => judge.into(),
     }
 }
 
@@ -79,7 +95,7 @@ fn headline(finding: &Finding, room: usize) -> String {
 }
 
 /// What its command did, tree by tree.
-fn reproductions(view: &View, finding: &Finding) -> Option<String> {
+pub fn reproductions(view: &View, finding: &Finding) -> Option<String> {
     let command = finding.claim.repro.as_ref().or(finding.reproductions.last().map(|run| &run.command))?;
     let runs = finding.reproductions.iter().filter(|run| run.command == *command);
     let runs: Vec<_> =
@@ -115,7 +131,7 @@ fn contest(finding: &Finding, room: usize) -> Vec<String> {
         format!(
             "{} by {}: {}",
             if ruling.upheld { "Upheld" } else { "Overruled" },
-            if ruling.is_by_person { "the person who ran the build" } else { "the judge" },
+            if ruling.is_by_person { PERSON } else { "the judge" },
             inline(&ruling.reason, room)
         )
     }));

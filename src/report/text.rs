@@ -10,7 +10,7 @@ mod line;
 
 pub use block::{fenced, fit, quote};
 pub use commit::{plain, plain_lines};
-pub use line::{code, code_cell, inline};
+pub use line::{code, code_cell, inline, one_line};
 
 #[cfg(test)]
 mod properties;

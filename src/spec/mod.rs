@@ -1,6 +1,7 @@
 //! What an issue body or a comment says, read with no model and no I/O.
 
 mod blockers;
+mod checklist;
 mod command;
 mod criterion;
 mod read;
@@ -10,6 +11,7 @@ mod title;
 mod visible;
 
 pub use blockers::blockers;
+pub use checklist::{checklist, unticked};
 pub use command::{Command, Mistake, Verb, command};
 pub use criterion::{Criterion, CriterionId, numbered};
 pub use title::title;

@@ -193,6 +193,7 @@ impl Workshop<'_> {
         match effect.retry(backoff).adjust(pause).await {
             Ok(done) => Ok(Ok(done)),
             Err(Fault::Stop(stop)) => Ok(Err(stop)),
+            Err(Fault::Left) => Err(Leave::Until(now())),
             Err(Fault::Store(error)) => Err(error.into()),
             Err(Fault::Later { why, retry_after }) => {
                 if now() - self.services.store.stuck_since(self.hold).await? > LONGEST_OUTAGE_HOURS * 3600 {

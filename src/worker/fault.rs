@@ -15,6 +15,8 @@ pub enum Fault {
     Later { why: String, retry_after: Option<Duration> },
     /// Nothing can be recorded, so the build stays as it was stored.
     Store(StoreError),
+    /// The person left a question open, so the step is asked for again at the next start.
+    Left,
 }
 
 impl From<StoreError> for Fault {

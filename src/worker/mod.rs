@@ -34,7 +34,7 @@ use tracing::Instrument;
 pub use base::{Source, describe_base, read_base};
 pub use driver::drive;
 pub use fault::Fault;
-pub use host::{Host, LocalHost};
+pub use host::{Host, Interview, LocalHost, Terminal};
 pub use site::{Code, Site};
 
 use self::host::GitHubHost;

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Fault, Host, Services, Site};
 use crate::brief::{Base, Request};
-use crate::build::{Build, Check, Evidence, GitStep, Outcome, Publish, Step};
+use crate::build::{Build, Check, Evidence, GitStep, Job, Outcome, Publish, Report, Step, TurnResult};
 use crate::config::Policy;
 use crate::git::Mirror;
 use crate::lock::Lock;
@@ -63,6 +63,11 @@ impl<'a> Workshop<'a> {
                 Outcome::Committed(self.commit(build, footing, tree, concerns).await?)
             }
             Step::Agent(turn) => {
+                if let (Job::Judge { finding, unmet, .. }, None) = (&turn.job, &turn.retry)
+                    && let Some(ruling) = self.host.rule(&self.view(build).await?, finding, unmet).await?
+                {
+                    return Ok(Some(Outcome::Turn { work: None, result: TurnResult::Report(Report::Ruling(ruling)) }));
+                }
                 let site = self.site(build).await?;
                 let outcome = self.take_turn(&site, build, turn, interrupt).await;
                 self.services.store.add_blocked_hosts(self.hold.id, &site.blocked_hosts()).await?;

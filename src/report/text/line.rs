@@ -28,7 +28,12 @@ static INDEX: Pattern = Pattern::new(|| pattern(r"^(\[[A-Za-z0-9 ,.-]{0,40}\])(?
 /// One line that is safe inline, at the start of a line and in a table cell. It shows at most `max_chars` of `text`;
 /// escapes come on top.
 pub fn inline(text: &str, max_chars: usize) -> String {
-    render(&cut_chars(&single_spaced(&visible(text)), max_chars))
+    render(&one_line(text, max_chars))
+}
+
+/// The same without Markdown's escapes, for a terminal.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    cut_chars(&single_spaced(&visible(text)), max_chars)
 }
 
 /// A code span, for a path or a command. In a table use [`code_cell`].

@@ -1,41 +1,43 @@
 //! A build on a person's checkout, with its progress on standard error.
 
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+mod interview;
+mod screen;
 
 use async_trait::async_trait;
-use indicatif::{ProgressBar, ProgressStyle};
+use tokio::sync::Mutex;
 
+pub use self::interview::Interview;
+use self::screen::Screen;
 use super::Host;
 use crate::brief::Checkout;
-use crate::build::{CommitId, Opened, Pull, Stop, Trouble};
+use crate::build::{CommitId, Finding, Opened, Pull, Ruling, Stop, Trouble};
 use crate::git::{self, Author, Mirror, Remote};
-use crate::report::{self, View};
+use crate::report::View;
 use crate::worker::Fault;
 
-pub struct LocalHost {
+pub struct LocalHost<'a> {
     checkout: Checkout,
-    /// Draws only on a terminal.
-    spinner: ProgressBar,
-    printed: Mutex<usize>,
+    /// A question holds it, so that no progress is drawn over a prompt.
+    screen: Mutex<Screen>,
+    interview: Option<Interview<'a>>,
 }
 
-impl LocalHost {
+impl<'a> LocalHost<'a> {
     pub fn new(checkout: Checkout) -> Self {
-        let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed:.dim} {wide_msg:.dim}");
-        let spinner = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-        Self { checkout, spinner, printed: Mutex::new(0) }
+        Self { checkout, screen: Mutex::new(Screen::new()), interview: None }
     }
-}
 
-impl Drop for LocalHost {
-    fn drop(&mut self) {
-        self.spinner.finish_and_clear();
+    pub fn with_interview(self, interview: Option<Interview<'a>>) -> Self {
+        Self { interview, ..self }
+    }
+
+    fn interview(&self) -> Option<&Interview<'a>> {
+        self.interview.as_ref().filter(|interview| !interview.terminal.is_dismissed())
     }
 }
 
 #[async_trait]
-impl Host for LocalHost {
+impl Host for LocalHost<'_> {
     async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault> {
         let remote = self.remote().await?;
         Ok((mirror.fetch(&remote, &self.checkout.head.0).await?.map_err(anyhow::Error::from)?, None))
@@ -77,23 +79,34 @@ impl Host for LocalHost {
         Ok(None)
     }
 
-    async fn announce_stop(&self, _: &View) -> Result<(), Fault> {
-        Ok(())
+    async fn rule(&self, view: &View, finding: &Finding, unmet: &[String]) -> Result<Option<Ruling>, Fault> {
+        let Some(interview) = self.interview() else { return Ok(None) };
+        let mut screen = self.screen.lock().await;
+        screen.make_room(view);
+        let ruling = interview.ruling(view, finding, unmet).await?;
+        if ruling.is_none() {
+            screen.show(view);
+        }
+        Ok(ruling)
+    }
+
+    async fn announce_stop(&self, view: &View) -> Result<(), Fault> {
+        let Some(interview) = self.interview() else { return Ok(()) };
+        let mut screen = self.screen.lock().await;
+        screen.make_room(view);
+        interview.ask_about_stop(view).await
     }
 
     async fn show(&self, view: &View) -> Result<(), Fault> {
-        let mut printed = self.printed.lock().unwrap_or_else(PoisonError::into_inner);
-        for line in report::progress(view).iter().skip(*printed) {
-            self.spinner.suspend(|| eprintln!("{line}"));
-            *printed += 1;
+        if let Ok(mut screen) = self.screen.try_lock() {
+            screen.show(view);
         }
-        self.spinner.set_prefix(report::doing(&view.build));
-        self.spinner.set_message("");
-        self.spinner.enable_steady_tick(Duration::from_millis(100));
         Ok(())
     }
 
     fn activity(&self, line: &str) {
-        self.spinner.set_message(line.replace(char::is_control, " "));
+        if let Ok(screen) = self.screen.try_lock() {
+            screen.activity(line);
+        }
     }
 }

@@ -2,15 +2,17 @@
 
 mod github;
 mod local;
+mod terminal;
 
 use async_trait::async_trait;
 
 pub use github::GitHubHost;
-pub use local::LocalHost;
+pub use local::{Interview, LocalHost};
+pub use terminal::Terminal;
 
 use super::Fault;
 use crate::brief::Request;
-use crate::build::{CommitId, Opened, Pull};
+use crate::build::{CommitId, Finding, Opened, Pull, Ruling};
 use crate::git::{Author, Mirror, Remote};
 use crate::report::View;
 
@@ -64,6 +66,11 @@ pub trait Host: Send + Sync {
 
     async fn show_notices(&self, _view: &View) -> Result<(), Fault> {
         Ok(())
+    }
+
+    /// A person's ruling on a disputed finding, on which the `unmet` criteria rest. `None` leaves it to the judge.
+    async fn rule(&self, _view: &View, _finding: &Finding, _unmet: &[String]) -> Result<Option<Ruling>, Fault> {
+        Ok(None)
     }
 
     async fn announce_stop(&self, view: &View) -> Result<(), Fault>;

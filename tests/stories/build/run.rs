@@ -85,7 +85,7 @@ async fn a_usage_error_exits_2_and_says_what_is_wrong() {
     world.git(&["init", "../unborn"]);
     std::fs::write(world.path("blank.md"), "<!-- Describe the change -->\n").unwrap();
     let mistakes: [(&[&str], &str); 7] = [
-        (&["run"], "<SPEC|--text <TEXT>>"),
+        (&["run", "--repo", "checkout"], "Give a SPEC or --text"),
         (&["run", "blank.md", "--text", "Greet"], "cannot be used with"),
         (&["run", "missing.md", "--repo", "checkout"], "cannot read missing.md"),
         (&["run", "blank.md", "--repo", "checkout"], "the spec is empty"),

@@ -2,3 +2,4 @@
 
 mod attachments;
 mod fit;
+mod terminal;

@@ -1,0 +1,109 @@
+//! With no SPEC, the pm picks from a checklist. The pick is a small build of its own.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::runner::{Driven, Runner};
+use crate::brief::{Checkout, Item, Origin, Request, digest};
+use crate::build::{Choice, Stop};
+use crate::cli::input;
+use crate::money::StageTotal;
+use crate::{report, spec};
+
+const USUAL_FILES: [&str; 3] = ["TODO.md", "BACKLOG.md", "ROADMAP.md"];
+const MAX_ITEMS: usize = 50;
+
+const ADVICE: &str = "Give a SPEC or --text, or name a checklist of `- [ ]` items with --backlog FILE";
+
+pub enum Picking {
+    Picked(Pick),
+    Stopped(Box<Driven>),
+}
+
+#[derive(Serialize)]
+pub struct Pick {
+    title: String,
+    reason: String,
+    #[serde(skip)]
+    text: String,
+    /// What picking cost.
+    #[serde(skip)]
+    pub totals: Vec<StageTotal>,
+}
+
+impl Pick {
+    pub fn request(&self, checkout: &Checkout) -> Request {
+        Request::new(Origin::Local(checkout.clone()), &self.title, &self.text, Vec::new())
+    }
+}
+
+pub async fn pick(runner: &Runner<'_>, named: Option<&Path>) -> Result<Picking> {
+    let (checkout, redactor) = (runner.checkout, &runner.services.secrets.redactor);
+    let file = match named {
+        Some(file) => file.to_owned(),
+        None => usual_file(&checkout.dir)?,
+    };
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let mut items = unticked_items(&redactor.redact(&input::read(&file)?));
+    ensure!(!items.is_empty(), "{name} has no unticked item. {ADVICE}");
+    if items.len() > MAX_ITEMS {
+        eprintln!("Only the first {MAX_ITEMS} of the {} unticked items are considered.", items.len());
+        items.truncate(MAX_ITEMS);
+    }
+    let wish = format!("The backlog is the unticked items of {name}.");
+    let request = Request::to_choose(Origin::Local(checkout.clone()), &wish, items);
+    // Without the items, so that a pick outlasts edits to the rest of the list.
+    let subject = digest(&(checkout, &name));
+    loop {
+        if let Some(pick) = standing_pick(runner, &request, &subject).await? {
+            eprintln!("{}", report::terminal::picked(&name, &pick.title, &pick.reason));
+            return Ok(Picking::Picked(pick));
+        }
+        let driven = runner.drive(&request, &subject).await?;
+        if driven.is_interrupted || !matches!(driven.view.build.stop(), Some(Stop::Chose(Choice { item: Some(_), .. })))
+        {
+            return Ok(Picking::Stopped(driven.into()));
+        }
+    }
+}
+
+fn usual_file(dir: &Path) -> Result<PathBuf> {
+    let entries = std::fs::read_dir(dir).with_context(|| format!("cannot read {}", dir.display()))?;
+    let rank = |file: &Path| {
+        USUAL_FILES.iter().position(|usual| file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(usual)))
+    };
+    let files = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file());
+    let first = files.filter_map(|file| Some((rank(&file)?, file))).min();
+    first
+        .map(|(_, file)| file)
+        .with_context(|| format!("the checkout has no TODO.md, BACKLOG.md or ROADMAP.md. {ADVICE}"))
+}
+
+fn unticked_items(markdown: &str) -> Vec<Item> {
+    let checklist = spec::checklist(markdown);
+    let texts = spec::unticked(&checklist).into_iter().map(|item| item.text.clone());
+    let titled = texts.filter_map(|body| Some((spec::title(&body)?, body)));
+    (1..).zip(titled).map(|(number, (title, body))| Item { number, title, body }).collect()
+}
+
+/// The last pick stands until its build has ended, as long as its item is still on offer.
+async fn standing_pick(runner: &Runner<'_>, offer: &Request, subject: &str) -> Result<Option<Pick>> {
+    let (store, repository) = (&runner.services.store, offer.origin.key());
+    let Some(picking) = store.latest_build(&repository, subject).await?.filter(|known| known.is_settled) else {
+        return Ok(None);
+    };
+    let Some(Stop::Chose(Choice { item, reason })) = picking.build.stop() else { return Ok(None) };
+    let chosen = picking.request.backlog.iter().find(|offered| Some(offered.number) == *item);
+    let Some(Item { title, body, .. }) =
+        chosen.filter(|chosen| offer.backlog.iter().any(|now| now.body == chosen.body))
+    else {
+        return Ok(None);
+    };
+    let mut totals = store.stage_totals(picking.id).await?;
+    totals.iter_mut().for_each(|total| total.stage = "pick".into());
+    let pick = Pick { title: title.clone(), reason: reason.clone(), text: body.clone(), totals };
+    let built = store.latest_build(&repository, &digest(&pick.request(runner.checkout))).await?;
+    Ok(built.is_none_or(|built| !built.is_settled || built.id.0 < picking.id.0).then_some(pick))
+}

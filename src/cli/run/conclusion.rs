@@ -1,0 +1,70 @@
+//! What `run` prints at the end, and its exit code.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::backlog::Pick;
+use super::runner::Driven;
+use crate::build::{Choice, Status, Stop, TaskSummary};
+use crate::cli::print;
+use crate::money::{Spend, Usd};
+use crate::report::{self, Flag};
+use crate::worker::Services;
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    status: Status,
+    reason: Option<&'static str>,
+    branch: Option<&'a str>,
+    rounds: usize,
+    /// Null when a model's price is unknown.
+    cost_usd: Option<Usd>,
+    report: &'a str,
+    tasks: Vec<TaskSummary>,
+    flags: Vec<Flag>,
+    usage: Spend,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pick: Option<&'a Pick>,
+}
+
+pub fn conclude(driven: &Driven, pick: Option<&Pick>, services: &Services, json: bool) -> Result<ExitCode> {
+    let (view, build) = (&driven.view, &driven.view.build);
+    if driven.is_left {
+        eprintln!("Nothing is lost: run the same command again, on the same commit, to carry on from here.");
+        return Ok(ExitCode::FAILURE);
+    }
+    let (report, code) = match (build.status(), build.stop()) {
+        (_, Some(Stop::Config { problem })) => bail!("{problem}"),
+        (_, Some(Stop::Chose(Choice { item: Some(_), .. }))) => {
+            bail!("interrupted after the pick; run the same command again to build it")
+        }
+        (Status::Running, _) => bail!("the build cannot go on for now; run the same command again to carry on"),
+        (Status::Approved, _) => (report::pull_request(view), ExitCode::SUCCESS),
+        _ => (report::escalation(view), ExitCode::FAILURE),
+    };
+    let report = report::fit(services.secrets.redactor.redact(&report));
+    let branch = build.branch().pushed().map(|pushed| pushed.branch.as_str());
+    if json {
+        let usage: Spend = view.totals.iter().map(|total| total.spend).sum();
+        print(&serde_json::to_string(&Summary {
+            status: build.status(),
+            reason: build.reason(),
+            branch,
+            rounds: build.attempt().map_or(0, |attempt| attempt.rounds().len()),
+            cost_usd: (usage.unpriced_tokens == 0).then_some(usage.cost_usd),
+            report: &report,
+            tasks: if view.request.backlog.is_empty() { build.tasks() } else { Vec::new() },
+            flags: view.reviewed().map(|reviewed| reviewed.flags()).unwrap_or_default(),
+            usage,
+            pick,
+        })?)?;
+    } else {
+        print(&report)?;
+    }
+    if let Some(branch) = branch {
+        eprintln!("The work is on the branch {branch}");
+    }
+    Ok(code)
+}

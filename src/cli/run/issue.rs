@@ -1,0 +1,79 @@
+//! An issue as the spec. It is only read.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::brief::{Checkout, Origin, Request};
+use crate::build::Comment;
+use crate::github::{ApiError, Numbered, Personal, is_same_site};
+use crate::intake::{MAX_COMMENT_BYTES, words};
+use crate::worker::Services;
+use crate::{git, report};
+
+/// `None` when `spec` is to be read as a file.
+pub fn named_by(spec: &Path) -> Result<Option<Numbered>> {
+    let Some(text) = spec.to_str().filter(|_| !spec.is_file()) else { return Ok(None) };
+    let numbered = Numbered::parse(text, "issues");
+    if numbered.is_none() && Numbered::parse(text, "pull").is_some() {
+        bail!("that is a pull request's URL; give an issue's");
+    }
+    let is_url = text.starts_with("https://") || text.starts_with("http://");
+    ensure!(numbered.is_some() || !is_url, "that URL is not an issue's, which ends in /OWNER/NAME/issues/NUMBER");
+    Ok(numbered)
+}
+
+/// `owner/name` of the checkout's `origin`, if that is on the configured GitHub.
+pub async fn origin<'a>(services: &Services, checkout: &'a Checkout) -> Option<&'a str> {
+    let urls = git::local::origin_urls(&checkout.dir).await;
+    checkout.on_github().filter(|_| urls.iter().any(|url| is_same_site(url, &services.settings.github.git_url)))
+}
+
+/// With the issue's number, if it is one of `origin`.
+pub async fn read(services: &Services, checkout: &Checkout, numbered: &Numbered) -> Result<(Request, Option<u64>)> {
+    let (settings, number) = (&services.settings.github, numbered.number);
+    let site = &settings.git_url;
+    ensure!(
+        numbered.url.as_ref().is_none_or(|url| is_same_site(url, site)),
+        "that issue is not on {site}; for another GitHub, set `github.git_url` and `github.api_url`"
+    );
+    let origin = origin(services, checkout).await;
+    let repository = numbered.repository.as_deref().or(origin).with_context(|| {
+        format!("there is no file {number}, and the checkout has no `origin` on {site}; give the issue's URL")
+    })?;
+    let (github, name) = (Personal::new(settings, repository)?, format!("{repository}#{number}"));
+    let unreadable = |error: ApiError| {
+        let hint = match (&error, Personal::token_variable()) {
+            (_, None) => " (a private repository needs GH_TOKEN)".into(),
+            (ApiError::Refused { .. }, Some(variable)) => format!(" with {variable}"),
+            _ => String::new(),
+        };
+        let why = report::terminal::line(&services.secrets.redactor.redact(&error.to_string()));
+        anyhow::anyhow!("cannot read {name}{hint}: {why}")
+    };
+    let issue = github.issue(number).await.map_err(unreadable)?;
+    ensure!(!issue.is_pull_request(), "{name} is a pull request; give an issue");
+    let comments = newest_words(github.writers_comments(number).await.map_err(unreadable)?);
+
+    // A token that someone has pasted there is not for agents.
+    let redact = |text: &str| services.secrets.redactor.redact(text);
+    let comments = comments.into_iter().map(|comment| Comment { body: redact(&comment.body), ..comment }).collect();
+    let (title, body) = (redact(&issue.title), redact(issue.body.as_deref().unwrap_or_default()));
+    let request = Request::new(Origin::Local(checkout.clone()), &title, &body, comments);
+    eprintln!("{}", report::terminal::issue(&name, &request));
+    Ok((request, origin.is_some_and(|origin| origin.eq_ignore_ascii_case(repository)).then_some(number)))
+}
+
+/// As much as the App would give to agents, oldest first.
+fn newest_words(comments: Vec<Comment>) -> Vec<Comment> {
+    let said =
+        comments.into_iter().rev().filter_map(|comment| Some(Comment { body: words(&comment.body)?, ..comment }));
+    let mut bytes = 0;
+    let fits = |comment: &Comment| {
+        bytes += comment.body.len();
+        bytes <= MAX_COMMENT_BYTES
+    };
+    let mut kept: Vec<Comment> = said.take_while(fits).collect();
+    kept.reverse();
+    kept
+}

@@ -1,0 +1,65 @@
+//! Drives one build in this process, and decides what Ctrl-C means.
+
+use anyhow::{Context, Result, bail};
+use tokio_util::sync::CancellationToken;
+
+use crate::brief::{Checkout, Request};
+use crate::build::{Cancel, Input, Outcome};
+use crate::cli::asked_to_stop;
+use crate::lock::Lock;
+use crate::report::View;
+use crate::store::NewBuild;
+use crate::worker::{Interview, LocalHost, Services, Terminal, drive};
+
+pub struct Runner<'a> {
+    pub services: &'a Services,
+    pub checkout: &'a Checkout,
+    pub terminal: Option<&'a Terminal>,
+}
+
+pub struct Driven {
+    pub view: View,
+    /// A signal came, whether or not in time to change the build.
+    pub is_interrupted: bool,
+    /// It came at a prompt, and the build waits for the same command to be run again.
+    pub is_left: bool,
+}
+
+impl Runner<'_> {
+    /// The same subject is the same build until that ends, so a run that was killed, parked or left carries on.
+    pub async fn drive(&self, request: &Request, subject: &str) -> Result<Driven> {
+        let store = &self.services.store;
+        let lock = Lock::try_acquire(&self.services.settings.data_dir.join("runs").join(subject))?;
+        let _lock = lock.context("this spec is being built on this commit already")?;
+        store.admit(NewBuild { request, subject, delivery: None }).await?;
+        let active = store.active_build(&request.origin.key(), subject).await?.context("the build was not stored")?;
+        let hold = store.claim(active.wake).await?.context("the build cannot be claimed")?;
+        let mut stored = store.load(hold).await?;
+        stored.build.apply(Outcome::Woke);
+
+        let (stop, leave, mut is_interrupted) = (asked_to_stop()?, CancellationToken::new(), false);
+        let signals = async {
+            stop.await;
+            is_interrupted = true;
+            if self.terminal.is_some_and(Terminal::dismiss) {
+                leave.cancel();
+            } else {
+                store.append_input(active.id, &Input::Cancel(Cancel::Interrupted)).await?;
+            }
+            asked_to_stop()?.await;
+            bail!("interrupted twice; run the same command again to finish cancelling")
+        };
+        let interview = self.terminal.map(|terminal| Interview { terminal, store, hold, leave: &leave });
+        let host = LocalHost::new(self.checkout.clone()).with_interview(interview);
+        let (view, rests_until) = tokio::select! {
+            driven = drive(self.services, &host, stored, &leave) => driven?,
+            failed = signals => return failed,
+        };
+        let is_left = leave.is_cancelled() && rests_until.is_some();
+        if is_left {
+            // Or the next start would count this one as a worker's death.
+            store.save(hold, &view.build, None, None).await?;
+        }
+        Ok(Driven { view, is_interrupted, is_left })
+    }
+}
