@@ -41,12 +41,19 @@ pub struct Branch {
     push_trouble: Option<Trouble>,
 }
 
+impl Footing {
+    /// Work that was all undone is not pushed over what the branch has.
+    fn gains_by(&self, work: &TreeId) -> bool {
+        ![&self.tree, &self.base].contains(&work)
+    }
+}
+
 impl Branch {
     pub(super) fn synced(&mut self, synced: &Synced) {
         let Synced { footing, work, has_branch, .. } = synced;
         // Work with conflict markers in it is not pushed; it is then kept as it was before it moved.
         if self.withheld.is_empty() && synced.conflicts.is_empty() {
-            self.kept = (*work != footing.tree).then(|| (footing.clone(), work.clone()));
+            self.kept = footing.gains_by(work).then(|| (footing.clone(), work.clone()));
         }
         self.pushed = self.pushed.take().filter(|_| *has_branch);
         (self.footing, self.latest) = (Some(footing.clone()), Some(work.clone()));
@@ -55,9 +62,7 @@ impl Branch {
 
     pub(super) fn worked(&mut self, work: &Snapshot) {
         (self.latest, self.withheld) = (Some(work.tree.clone()), work.breaches.clone());
-        if let Some(footing) =
-            self.footing.clone().filter(|footing| footing.tree != work.tree && self.withheld.is_empty())
-        {
+        if let Some(footing) = self.footing.clone().filter(|on| on.gains_by(&work.tree) && self.withheld.is_empty()) {
             self.kept = Some((footing, work.tree.clone()));
         }
     }

@@ -129,6 +129,11 @@ impl Errand {
         }
     }
 
+    /// One that is no command, and so may be another bot's.
+    pub(super) fn is_review(&self) -> bool {
+        matches!(self, Self::Feedback(Feedback { is_command: false, .. }))
+    }
+
     pub fn threads(&self) -> &[Thread] {
         if let Self::Feedback(feedback) = self { &feedback.threads } else { &[] }
     }

@@ -75,6 +75,10 @@ pub struct Breach {
     pub rule: String,
 }
 
+impl Breach {
+    pub const CONFLICT: &str = "still has conflict markers";
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Report {
     Choice(Choice),

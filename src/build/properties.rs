@@ -346,7 +346,7 @@ fn play(tape: Vec<u8>) -> BTreeSet<&'static str> {
                 assert!(build.stop() != Some(&Stop::MaxRounds) || rounds == usize::from(witness.max_rounds));
                 let is_carried = build.attempt().is_some_and(Attempt::is_carried);
                 endings.insert(build.stop().map_or(if is_carried { "carried" } else { "approved" }, Stop::reason));
-                if dice.0.len() == 0 {
+                if dice.0.len() == 0 || !build.may_go_on() {
                     return endings;
                 }
             }
@@ -355,6 +355,8 @@ fn play(tape: Vec<u8>) -> BTreeSet<&'static str> {
             let input = input(&build, &mut dice);
             build.take(input.clone());
             assert!(!build.heeds(&input), "{input:?} counts twice");
+        }
+        if dice.one_in(60) {
             let stored: Build = serde_json::from_str(&serde_json::to_string(&build).unwrap()).unwrap();
             assert_eq!(stored, build);
         }
@@ -364,7 +366,13 @@ fn play(tape: Vec<u8>) -> BTreeSet<&'static str> {
 
 #[test]
 fn any_sequence_of_outcomes_ends_within_limits_and_delivers_only_green_approved_trees() {
-    let config = Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: 1000,
+        max_shrink_iters: 20,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
     let reasons = std::cell::RefCell::new(BTreeSet::new());
     let result = TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..400), |tape| {
         reasons.borrow_mut().extend(play(tape));

@@ -14,7 +14,7 @@ pub struct Pull {
     queue: VecDeque<Errand>,
     heard: BTreeSet<String>,
     check_fixes: u8,
-    /// Reviews taken up since a person last gave a command.
+    /// Reviews taken up since a person last gave a command, and the one that was refused.
     reviews: u8,
     /// The head of the base whose conflict it last took on unasked, and how often it has done so.
     unasked_updates: Option<(CommitId, u32)>,
@@ -59,6 +59,7 @@ impl Pull {
             return;
         }
         match &errand {
+            _ if errand.is_review() && !self.takes_reviews() => return,
             Errand::RedChecks { .. } if self.check_fixes >= CHECK_FIXES => return self.notices.has_given_up = true,
             Errand::Update { cause: UpdateCause::Conflict(base), .. } => {
                 self.unasked_updates = Some((base.clone(), self.unasked_updates() + 1));
@@ -79,11 +80,22 @@ impl Pull {
         match &errand {
             Errand::RedChecks { .. } => self.check_fixes += 1,
             Errand::Feedback(Feedback { is_command: true, .. }) => self.hear_from_person(),
-            Errand::Feedback(_) if self.reviews >= UNASKED_FOLLOW_UPS => return Some((errand, false)),
             Errand::Feedback(_) => self.reviews += 1,
             Errand::Request | Errand::Update { .. } => {}
         }
-        Some((errand, true))
+        let is_refused = errand.is_review() && !self.takes_reviews();
+        if is_refused {
+            // A refusal of each would itself keep another bot going. They are heard again after a command.
+            for review in self.queue.iter().filter(|errand| errand.is_review()) {
+                self.heard.remove(&review.key());
+            }
+            self.queue.retain(|errand| !errand.is_review());
+        }
+        Some((errand, !is_refused))
+    }
+
+    pub fn takes_reviews(&self) -> bool {
+        self.reviews <= UNASKED_FOLLOW_UPS
     }
 
     /// A command shows that it is not two bots that keep each other going.

@@ -14,8 +14,8 @@ use crate::spec::Criterion;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     state: State,
-    /// The tree that means that nothing was done.
-    idle: TreeId,
+    /// The trees that leave nothing to deliver: the base, and what a follow-up began with.
+    idle: [TreeId; 2],
     tree: TreeId,
     /// Only with tests first.
     agreement: Option<Agreement>,
@@ -52,7 +52,7 @@ impl Task {
             state: if tests_first { State::Agreeing } else { State::Implementing(None) },
             tree: start.clone(),
             agreement: tests_first.then(|| Agreement::new(start.clone())),
-            idle: start,
+            idle: [start.clone(), start],
             coverage: Coverage::default(),
             findings: Vec::new(),
             disputes: Vec::new(),
@@ -97,7 +97,7 @@ impl Task {
         let Commission { base, tree, idle, conflicts, limits } = commission;
         let is_ready = matches!(self.state, State::Gating | State::Green(_)) && !wants_work && findings.is_empty();
         self.reopen(findings);
-        (self.tree, self.idle) = (tree.clone(), idle.clone());
+        (self.tree, self.idle) = (tree.clone(), [base.clone(), idle.clone()]);
         match &self.agreement {
             Some(agreement) if !limits.tests_first => (self.coverage, self.agreement) = (agreement.coverage(), None),
             // Tests can only come first while there is no code.
@@ -153,7 +153,7 @@ impl Task {
                 self.sent_back_partial = true;
                 State::Implementing(Some(Setback::Remaining(remaining)))
             }
-            _ if self.tree == self.idle => State::Stopped(Stop::NoChanges { summary }),
+            _ if self.idle.contains(&self.tree) => State::Stopped(Stop::NoChanges { summary }),
             _ if !work.breaches.is_empty() => {
                 self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
             }

@@ -81,8 +81,5 @@ pub fn added_secret(path: &str, found: &[(usize, &str, &'static str)], before: &
 
 pub fn conflict_markers(path: String, content: &[u8]) -> Option<Breach> {
     let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> ");
-    content
-        .split(|byte| *byte == b'\n')
-        .any(is_marker)
-        .then(|| Breach { path, rule: "still has conflict markers".into() })
+    content.split(|byte| *byte == b'\n').any(is_marker).then(|| Breach { path, rule: Breach::CONFLICT.into() })
 }

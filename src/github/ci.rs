@@ -12,10 +12,13 @@ const MAX_TEXT_BYTES: usize = 2_000;
 const LOG_END_BYTES: usize = 512 * 1024;
 const LOG_SHOWN_BYTES: usize = 12_000;
 
+#[derive(Default)]
 pub struct Checks {
     pub red: Vec<RedCheck>,
     /// Whether a check run has yet to end. A pending status may wait for a person for ever, so it does not count.
     pub is_running: bool,
+    /// The names of those statuses.
+    pub pending: Vec<String>,
     pub has_results: bool,
 }
 
@@ -89,6 +92,7 @@ impl Issue {
         runs.retain(|run| run.name != OUR_CHECK);
         let is_running = runs.iter().any(|run| ["queued", "in_progress"].contains(&run.status.as_str()));
         let has_results = !runs.is_empty() || statuses.iter().any(|status| status.state != "pending");
+        let pending = statuses.iter().filter(|one| one.state == "pending").map(|one| one.context.clone()).collect();
         let has_failed = |run: &Run| matches!(run.conclusion.as_deref(), Some("failure" | "timed_out"));
         let failed_runs = runs.into_iter().filter(has_failed).map(|run| RedCheck {
             name: run.name,
@@ -104,7 +108,7 @@ impl Issue {
         });
         let mut red: Vec<RedCheck> = failed_runs.chain(failed_statuses).collect();
         red.sort_by(|one, other| one.name.cmp(&other.name));
-        Ok(Checks { red, is_running, has_results })
+        Ok(Checks { red, is_running, pending, has_results })
     }
 
     /// All that can be read about why it failed. What cannot be is named.

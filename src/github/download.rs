@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use http::header;
 use secrecy::ExposeSecret;
 
+use super::transport::API_VERSION;
 use super::{Answer, ApiError, Issue};
 
 impl Issue {
@@ -15,7 +16,8 @@ impl Issue {
         // Its address is signed, so it stays out of the log.
         let failed = |error: reqwest::Error| ApiError::passing(error.without_url());
         let url = format!("{}/repos/{}{path}", shared.api_url, place.name);
-        let mut response = get(&url).bearer_auth(token.expose_secret()).send().await.map_err(failed)?;
+        let asked = get(&url).header("x-github-api-version", API_VERSION).bearer_auth(token.expose_secret());
+        let mut response = asked.send().await.map_err(failed)?;
         if let Some(location) = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok()) {
             response = get(location).send().await.map_err(failed)?;
         }

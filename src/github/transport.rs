@@ -15,7 +15,7 @@ use url::Url;
 
 use super::{Answer, ApiError};
 
-const API_VERSION: &str = "2022-11-28";
+pub const API_VERSION: &str = "2022-11-28";
 const TIMEOUT: Duration = Duration::from_secs(30);
 pub const PAGE_SIZE: usize = 100;
 pub const MAX_PAGES: usize = 100;

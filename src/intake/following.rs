@@ -3,7 +3,7 @@
 use super::discussion::Writers;
 use super::{Intake, Unfinished};
 use crate::brief::IssueRef;
-use crate::build::{Cancel, CommitId, Errand, Feedback, Input, Sighting, Thread, UpdateCause};
+use crate::build::{Cancel, CommitId, Errand, Feedback, Input, Pull, Sighting, Thread, UpdateCause};
 use crate::config::Update;
 use crate::github::{ApiError, Checks, Issue, PullRequest, RedCheck, Review};
 use crate::spec::{self, Command, Verb};
@@ -33,7 +33,8 @@ impl Concerning<'_> {
                 [foreign, ours, build.branch().unpushed()].contains(&Some(commit))
             }
             Self::Base(branch) => {
-                pull.is_some() && known.base.as_ref().is_some_and(|base| base.branch.as_deref() == Some(branch))
+                (pull.is_some() || known.is_delivering())
+                    && known.base.as_ref().is_some_and(|base| base.branch.as_deref() == Some(branch))
             }
         }
     }
@@ -59,7 +60,7 @@ impl Intake {
         for (index, known) in concerned.iter_mut().enumerate().filter(|(_, known)| !known.is_delivering()) {
             match self.look_at_pull(known).await {
                 Ok(Some(state)) if state.mergeable.is_none() => {
-                    unfinished = waits_its_turn.then_some(Unfinished::NotYet)
+                    unfinished = unfinished.or(waits_its_turn.then_some(Unfinished::NotYet));
                 }
                 Ok(Some(state)) => due.extend(self.wanted_update(known, &state).await?.map(|errand| (index, errand))),
                 Ok(None) => {}
@@ -109,11 +110,14 @@ impl Intake {
         let checks = match issue.checks(&head.0).await {
             Err(refusal @ ApiError::Refused { .. }) => {
                 tracing::warn!("the pull request's checks cannot be read. {}", refusal.explained());
-                Checks { red: Vec::new(), is_running: false, has_results: false }
+                Checks::default()
             }
             checks => checks?,
         };
-        let is_green = checks.has_results && !checks.is_running;
+        let was_red = |name: &String| {
+            known.build.pull().is_some_and(|pull| pull.notices().red.contains(&self.redactor.redact(name)))
+        };
+        let is_green = checks.has_results && !checks.is_running && !checks.pending.iter().any(was_red);
         let (inherited, red) = self.red_on_base(known, &issue, checks.red).await?;
         let names =
             |checks: &[RedCheck]| checks.iter().map(|check| self.redactor.redact(&check.name)).collect::<Vec<_>>();
@@ -166,7 +170,8 @@ impl Intake {
                 ("CHANGES_REQUESTED", _) => (spec::visible(body), false),
                 _ => continue,
             };
-            if is_withdrawn || known.build.pull().is_none_or(|pull| pull.has_heard(&key)) {
+            let is_due = |pull: &Pull| !pull.has_heard(&key) && (is_command || pull.takes_reviews());
+            if is_withdrawn || !known.build.pull().is_some_and(is_due) {
                 continue;
             }
             if let Some(author) = writers.among(review.user.as_ref()).await? {

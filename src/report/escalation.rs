@@ -1,7 +1,7 @@
 //! Why a build stopped, and what a person can do about it.
 
 use super::text::{code, fenced, inline, quote};
-use super::{View, bullets, cost, counted, document, gate, rounds, section, share, short, spec};
+use super::{View, bullets, cost, counted, document, follow_up, gate, rounds, section, share, short, spec};
 use crate::build::{
     Breach, Build, Cancel, Cap, Choice, Objection, Park, Pushed, Stall, Stop, TreeId, Trouble, UNASKED_FOLLOW_UPS,
 };
@@ -24,6 +24,7 @@ pub fn escalation(view: &View) -> String {
         .filter(|round| Some(round.proof.tree()) == shown_tree(build));
     document([
         format!("## {title}"),
+        follow_up::nothing_pushed(build),
         cause,
         section("What to do next", next, 4_000),
         rounds::unresolved(view),
@@ -75,6 +76,7 @@ pub fn title(stop: &Stop) -> String {
         Stop::Blocked { .. } => "the implementer is blocked",
         Stop::NoChanges { .. } => "nothing was changed",
         Stop::GateRed(_) => "the gate stays red",
+        Stop::Breaches(breaches) if are_conflicts(breaches) => "conflicts are left unresolved",
         Stop::Breaches(_) => "the change breaks the repository's rules",
         Stop::TestsNotAgreed(_) => "the tests were not agreed",
         Stop::NoProgress(_) => "the last round made no progress",
@@ -134,6 +136,10 @@ fn cause(view: &View, stop: &Stop) -> String {
     }
 }
 
+fn are_conflicts(breaches: &[Breach]) -> bool {
+    breaches.iter().all(|breach| breach.rule == Breach::CONFLICT)
+}
+
 fn broken_rules(breaches: &[Breach]) -> String {
     bullets(breaches.iter().take(MAX_LISTED).map(|breach| format!("{} {}", code(&breach.path), breach.rule)))
 }
@@ -171,7 +177,9 @@ fn next_step(view: &View, stop: &Stop) -> String {
             return "Reply `/agent-build build` to go ahead, or `/agent-build retry` and what should change.".into();
         }
         Stop::Rivals(_) => return "Reply `/agent-build build` to build it all the same.".into(),
-        Stop::TooManyFollowUps => return "Reply `/agent-build retry` to take this one up.".into(),
+        Stop::TooManyFollowUps => {
+            return "Reply `/agent-build retry` to take this one up. Until then, later reviews get no answer.".into();
+        }
         Stop::NeedsSpec { .. } | Stop::NeedsApproval => {
             "Put the answers in the spec, or a list under the heading `Acceptance criteria`.".into()
         }
@@ -184,6 +192,9 @@ fn next_step(view: &View, stop: &Stop) -> String {
         Stop::Environment(trouble) | Stop::Undeliverable(trouble) => inline(&trouble.remedy, 1_500),
         Stop::Blocked { .. } => format!("Clear the way, or say {tell} how to get around it."),
         Stop::NoChanges { .. } => format!("If something is still missing, say what {tell}."),
+        Stop::Breaches(breaches) if are_conflicts(breaches) => {
+            format!("Resolve them by hand, or say {tell} what each side needs.")
+        }
         Stop::Breaches(_) => {
             format!("Make that part by hand, or change `scope` or `protected` in `{REPOSITORY_CONFIG}`.")
         }
@@ -209,10 +220,9 @@ fn next_step(view: &View, stop: &Stop) -> String {
 
 fn built(view: &View) -> String {
     let build = &view.build;
-    let gates = build.attempt().map_or(&[][..], |attempt| attempt.gates());
     let pushed = build.branch().pushed().filter(|_| build.pull().is_none()).map(|Pushed { branch, tree, .. }| {
-        let gate = match gates.iter().rfind(|(_, gate)| gate.tree == *tree) {
-            Some((_, gate)) if gate.passed => "is green",
+        let gate = match build.gate_on(tree) {
+            Some(gate) if gate.passed => "is green",
             Some(_) => "is red",
             None => "has not run",
         };
@@ -221,7 +231,7 @@ fn built(view: &View) -> String {
     let stranded = build.branch().unpushed().map(|head| {
         format!("The work is the commit `{head}`. The operator can fetch it from the mirror under `data_dir`.")
     });
-    let withheld = build.branch().withheld().first().map(|breach| {
+    let withheld = build.branch().withheld().first().filter(|_| build.pull().is_none()).map(|breach| {
         let first = format!("{} {}", code(&breach.path), breach.rule);
         format!("The newest changes were not pushed, since {first}, and a push can start CI.")
     });
@@ -235,9 +245,7 @@ fn built(view: &View) -> String {
         .map(|attempt| attempt.news().join("\n\n"))
         .filter(|words| !words.is_empty());
     let summaries = summaries.map(|words| document(["In the implementer's words:".into(), quote(&words, 5_000)]));
-    let untouched =
-        build.pull().map(|_| "Nothing was pushed: a pull request takes only what is green and approved.".into());
-    document([untouched, pushed, withheld, unpushed, stranded, summaries].into_iter().flatten())
+    document([pushed, withheld, unpushed, stranded, summaries].into_iter().flatten())
 }
 
 pub fn parked(view: &View, park: Park) -> String {

@@ -1,10 +1,11 @@
 //! What a pull request is told after it has opened.
 
 use super::gate::listed;
+use super::proof::Reviewed;
 use super::text::{code, quote};
 use super::{View, bullets, counted, document, escalation, pull_request, section};
 use crate::brief::Request;
-use crate::build::{Attempt, CHECK_FIXES, CommitId, Ending, Errand, Feedback, Past, Stop, UpdateCause};
+use crate::build::{Attempt, Build, CHECK_FIXES, CommitId, Ending, Errand, Feedback, Past, Stop, UpdateCause};
 
 const MAX_PAST: usize = 20;
 
@@ -31,7 +32,7 @@ pub fn notices(view: &View, is_our_draft: bool) -> String {
     });
     let conflicts = notices
         .conflicts
-        .then(|| "**It conflicts with its base.** Unless that is under way, `/agent-build update` resolves it.".into());
+        .then(|| "**This branch conflicts with its base.** If no update is running, comment `/agent-build update` to start one.".into());
     let lines: Vec<String> =
         [red, inherited, stale, conflicts].into_iter().flatten().map(|line| format!("> {line}\n")).collect();
     if lines.is_empty() { String::new() } else { format!("> [!WARNING]\n{}", lines.join(">\n")) }
@@ -55,11 +56,14 @@ pub fn follow_up(view: &View) -> Option<String> {
         {
             None
         }
+        (Ending::Approved(_), Errand::Update { .. }) if view.reviewed().is_some_and(|it| is_as_reviewed(&it)) => {
+            Some("**The branch is up to date** with its base, and the receipt covers it.\n".into())
+        }
         (Ending::Approved(_), _) => {
             let (reviewed, head) = (view.reviewed()?, &build.branch().pushed()?.head);
             let news = Some(reviewed.attempt.news().join("\n\n")).filter(|news| !news.is_empty());
             Some(document([
-                format!("**The branch is at {}** after {}.", commit(head), cause(errand)),
+                format!("**Updated** for {}: the branch is at {}.", cause(errand), commit(head)),
                 pull_request::verdict(&reviewed),
                 news.map(|news| document(["In the implementer's words:".into(), quote(&news, 5_000)]))
                     .unwrap_or_default(),
@@ -67,6 +71,16 @@ pub fn follow_up(view: &View) -> Option<String> {
             ]))
         }
     }
+}
+
+/// Whether an update found the very tree that was approved before.
+fn is_as_reviewed(reviewed: &Reviewed) -> bool {
+    reviewed.attempt.is_carried() && *reviewed.round.proof.tree() == reviewed.dossier.gate.tree
+}
+
+/// Which follow-up an escalation is about. Empty before there is a pull request.
+pub fn nothing_pushed(build: &Build) -> String {
+    build.pull().map(|_| format!("**Nothing was pushed** for {}.", cause(build.errand()))).unwrap_or_default()
 }
 
 /// `thread` counts from 1.
@@ -114,7 +128,9 @@ pub fn cause(errand: &Errand) -> String {
         }
         Errand::Feedback(Feedback { author, .. }) => format!("the review by {}", code(author)),
         Errand::RedChecks { commit: head, .. } => format!("the red checks on {}", commit(head)),
-        Errand::Update { .. } => "the update from its base".into(),
+        Errand::Update { cause: UpdateCause::Command, .. } => "`/agent-build update`".into(),
+        Errand::Update { cause: UpdateCause::Moved, .. } => "the new commits on the base".into(),
+        Errand::Update { cause: UpdateCause::Conflict(_), .. } => "the conflict with the base".into(),
     }
 }
 
@@ -122,6 +138,7 @@ pub fn cause(errand: &Errand) -> String {
 pub fn errand_subject(errand: &Errand, request: &Request) -> String {
     match errand {
         Errand::Request => request.title.clone(),
+        Errand::Feedback(Feedback { is_command: true, .. }) => "Make the requested change".into(),
         Errand::Feedback(_) => "Address the review".into(),
         Errand::RedChecks { .. } => "Fix the failing checks".into(),
         Errand::Update { .. } => "Adapt to the base".into(),

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use stand_ins::postgres::Postgres;
 
 use super::sql::sql;
@@ -44,6 +45,8 @@ on_both!(
     a_repository_has_only_its_slots_in_the_queue,
     a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out,
     an_input_wakes_a_resting_build,
+    an_input_takes_a_settled_build_up_again_unless_its_subject_has_another,
+    an_input_that_races_settling_is_never_lost,
     keepsakes_last_until_the_build_settles,
     launches_and_spending_add_up,
     pruning_spares_what_an_active_build_needs,
@@ -154,6 +157,45 @@ async fn an_input_wakes_a_resting_build(fixture: &Fixture) {
     assert_eq!(*unread, input);
     store.save(second, &store.load(second).await.unwrap().build, Some(*id), None).await.unwrap();
     assert_eq!(store.inputs(second).await.unwrap(), []);
+}
+
+async fn an_input_takes_a_settled_build_up_again_unless_its_subject_has_another(fixture: &Fixture) {
+    let (store, first) = (&fixture.store, fixture.held(1).await);
+    store.keep(first, Keepsake::Pack("tree"), "work").await.unwrap();
+    assert!(store.settle(first, true).await.unwrap());
+    fixture.admit(1, 1, "rival").await.unwrap();
+    assert!(!store.append_input(first.id, &Input::Edited).await.unwrap());
+    store.settle(store.claim(fixture.wake(1).await).await.unwrap().unwrap(), false).await.unwrap();
+
+    assert!(store.append_input(first.id, &Input::Resume).await.unwrap());
+
+    assert_eq!(fixture.places().await, ["queued", "settled"]);
+    assert!(fixture.admit(1, 1, "later").await.is_none());
+    let second = store.claim(fixture.wake(1).await).await.unwrap().unwrap();
+    assert!(matches!(store.inputs(second).await.unwrap()[..], [(_, Input::Resume)]));
+    assert_eq!(store.kept_packs(second.id).await.unwrap(), ["tree"]);
+    assert!(matches!(store.check(first).await, Err(StoreError::Fenced)));
+}
+
+async fn an_input_that_races_settling_is_never_lost(fixture: &Fixture) {
+    let (store, mut hold) = (&fixture.store, fixture.held(1).await);
+    let build = store.load(hold).await.unwrap().build;
+    for race in 0..12 {
+        let append = async { assert!(store.append_input(hold.id, &Input::Edited).await.unwrap()) };
+        let settle = async { store.settle(hold, true).await.unwrap() };
+        let has_settled = match race {
+            0 => append.then(|()| settle).await,
+            _ if race % 2 == 0 => tokio::join!(append, settle).1,
+            _ => tokio::join!(settle, append).0,
+        };
+        assert!(race > 0 || !has_settled);
+        if has_settled {
+            hold = store.claim(fixture.wake(1).await).await.unwrap().unwrap();
+        }
+        let [(id, _)] = store.inputs(hold).await.unwrap()[..] else { panic!("expected one input") };
+        store.save(hold, &build, Some(id), None).await.unwrap();
+    }
+    assert!(store.settle(hold, true).await.unwrap());
 }
 
 async fn keepsakes_last_until_the_build_settles(fixture: &Fixture) {

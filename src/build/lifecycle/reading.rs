@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Build, Ending, Past, State};
 use crate::build::plan::TaskStatus;
-use crate::build::{Attempt, Branch, Comment, Errand, Park, Pull, RecordId, Spec, Stop, TaskSummary};
+use crate::build::{Attempt, Branch, Comment, Errand, Evidence, Park, Pull, RecordId, Spec, Stop, TaskSummary, TreeId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -84,6 +84,12 @@ impl Build {
         let is_begun = self.branch.latest().is_some()
             && !matches!(self.state, State::Screening(_) | State::Blocked(..) | State::Syncing(_));
         self.attempt.as_ref().filter(|_| is_begun)
+    }
+
+    /// The newest, also where the base has moved under approved work since.
+    pub fn gate_on(&self, tree: &TreeId) -> Option<&Evidence> {
+        let gates = self.approved.as_deref().into_iter().chain(self.attempt()).flat_map(Attempt::gates);
+        gates.map(|(_, gate)| gate).rfind(|gate| gate.tree == *tree)
     }
 
     /// The reviews that the present errand has had.

@@ -2,4 +2,5 @@
 
 mod attachments;
 mod fit;
+mod pull;
 mod terminal;
