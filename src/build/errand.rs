@@ -17,6 +17,8 @@ pub enum Input {
     /// The title or text is no longer what the build was frozen to.
     Edited,
     Retry(Retry),
+    /// A retry that accepts what the build waited with, whatever else it says.
+    GoAhead(Retry),
     FollowUp(Errand),
     Seen(Sighting),
 }

@@ -101,7 +101,7 @@ impl Build {
             State::Ended(_) => return None,
             State::Closing(ending, closing) => self.closing_step(ending, closing)?,
             _ if self.is_paused => Step::Wait(None),
-            State::Screening(_) => Step::Screen { minds_rivals: self.earlier.is_empty() },
+            State::Screening(_) => Step::Screen { minds_rivals: self.minds_rivals() },
             State::Blocked(..) => Step::Wait(None),
             State::Syncing(renewal) => Step::Git(GitStep::Sync(self.sync(*renewal))),
             State::CatchingUp(_) => Step::Git(GitStep::Sync(self.sync(Renewal::CatchUp))),
@@ -111,6 +111,12 @@ impl Build {
             },
             State::Parked(park) => Step::Wait(Some(park.until)),
         })
+    }
+
+    /// People are asked once, and only while nothing is built.
+    fn minds_rivals(&self) -> bool {
+        let has_asked = self.earlier.iter().any(|past| matches!(past.ending, Ending::Stopped(Stop::Rivals(_))));
+        !has_asked && self.branch.pushed().is_none()
     }
 
     fn closing_step(&self, ending: &Ending, closing: &Closing) -> Option<Step> {

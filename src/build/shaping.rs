@@ -66,17 +66,19 @@ impl Shaper {
 
     pub fn shaped(&mut self, Shaping { criteria, questions }: Shaping, needs_approval: bool) {
         let criteria = spec::numbered(criteria);
-        self.state = if !questions.is_empty() || (criteria.is_empty() && self.spec.criteria.is_empty()) {
+        if !questions.is_empty() || (criteria.is_empty() && self.spec.criteria.is_empty()) {
             self.asked.extend(questions.iter().cloned());
-            State::Stopped(Stop::NeedsSpec { questions })
-        } else if criteria.is_empty() || criteria == self.spec.criteria {
-            State::Settled
-        } else {
+            self.state = State::Stopped(Stop::NeedsSpec { questions });
+            return;
+        }
+        if !criteria.is_empty() && criteria != self.spec.criteria {
             let was_given = !self.spec.criteria.is_empty() && self.spec.origin != SpecOrigin::Shaped;
             self.spec.origin = if was_given { SpecOrigin::Amended } else { SpecOrigin::Shaped };
             self.spec.criteria = criteria;
-            if needs_approval { State::Stopped(Stop::NeedsApproval) } else { State::Settled }
-        };
+        }
+        // Also when the pm stands by criteria that a writer asked it to change.
+        let is_by_pm = matches!(self.spec.origin, SpecOrigin::Amended | SpecOrigin::Shaped);
+        self.state = if needs_approval && is_by_pm { State::Stopped(Stop::NeedsApproval) } else { State::Settled };
     }
 
     pub fn chose(&mut self, choice: Choice) -> Result<(), String> {

@@ -214,6 +214,11 @@ impl Said {
             body,
         })
     }
+
+    /// Names it among the deliveries.
+    pub fn key(&self, at: &IssueRef) -> String {
+        format!("comment-{}-{}", at.repository_id, self.id)
+    }
 }
 
 impl Label {

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::issue::unless_absent;
 use super::{Answer, ApiError, Issue, IssueComment, User};
+use crate::spec::Blocker;
 
 const CLOSERS: &str = "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) \
                        { issue(number: $number) { closedByPullRequestsReferences(first: 20, includeClosedPrs: false) \
@@ -39,6 +40,12 @@ struct Closer {
     author: Option<User>,
 }
 
+#[derive(Deserialize)]
+struct Happened {
+    event: String,
+    created_at: Timestamp,
+}
+
 impl Listed {
     /// An issue that nobody has taken, and that GitHub knows no blocker of.
     pub fn is_free(&self) -> bool {
@@ -50,16 +57,16 @@ impl Listed {
 
 impl Issue {
     /// The open ones among GitHub's dependencies and `named`, as `#12` or `owner/name#12`.
-    pub async fn open_blockers(&self, named: &[u64]) -> Answer<Vec<String>> {
+    pub async fn open_blockers(&self, named: &[Blocker]) -> Answer<Vec<String>> {
         // Older servers have no dependencies.
         let linked = self.poll_all(&format!("/issues/{}/dependencies/blocked_by?", self.number), Ok).await;
         let mut blockers: Vec<Listed> = unless_absent(linked)?.unwrap_or_default();
-        for number in named.iter().filter(|number| **number != self.number) {
+        let own = self.present_name().await?;
+        for number in named.iter().filter_map(|named| named.number_in(&own)).filter(|number| *number != self.number) {
             blockers.extend(
                 unless_absent(self.poll(&format!("/issues/{number}")).await)?.map(|reply| reply.json()).transpose()?,
             );
         }
-        let own = self.present_name().await?;
         let name = |blocker: Listed| {
             let repository =
                 blocker.repository_url.rsplit_once("/repos/").map(|(_, name)| name).filter(|name| *name != own);
@@ -88,6 +95,13 @@ impl Issue {
             .filter(|closer| closer.state == "OPEN" && !is_ours(closer))
             .map(|closer| closer.url)
             .collect())
+    }
+
+    /// Whether its title or its text has changed since `time`, or in that same second.
+    pub async fn is_edited_since(&self, time: Timestamp) -> Answer<bool> {
+        let history: Vec<Happened> = self.poll_all(&format!("/issues/{}/events?", self.number), Ok).await?;
+        Ok(history.iter().any(|entry| entry.event == "renamed" && entry.created_at >= time)
+            || self.last_edit().await?.is_some_and(|edit| edit >= time))
     }
 
     /// With the pull requests among them, oldest first.

@@ -8,10 +8,10 @@ use super::commands::Order;
 use super::discussion::writers_comments;
 use super::{Intake, LEASE_SECONDS, Unfinished};
 use crate::brief::{IssueRef, Origin, Request, digest};
-use crate::build::Options;
+use crate::build::{Errand, Options};
 use crate::github::{ApiError, Event, Happening, Issue, IssueState, Labelling, User};
 use crate::report::{self, Refusal, Reply};
-use crate::store::NewBuild;
+use crate::store::{Known, NewBuild};
 
 /// How far an issue's history may trail its labels.
 const HISTORY_LAG: SignedDuration = SignedDuration::from_mins(1);
@@ -76,7 +76,7 @@ impl Intake {
     pub(super) async fn labelled(&self, guid: &str, event: &Event) -> Result<(), Unfinished> {
         let at = &event.issue;
         if let Some(active) = self.store.active_build(&at.repository_key(), &at.number.to_string()).await? {
-            return if active.is_winding_up() { Err(Unfinished::Busy) } else { Ok(()) };
+            return if active.is_winding_up() { Err(Unfinished::Busy) } else { self.absorb_label(at, &active).await };
         }
         let Some(found) = self.look_at(at).await? else { return Ok(()) };
         if guid == found.key {
@@ -90,6 +90,20 @@ impl Intake {
             && self.store.receive_and_take(&found.key, event, LEASE_SECONDS).await?
         {
             self.see_through(&found.key, 1, self.answer(&found, event)).await?;
+        }
+        Ok(())
+    }
+
+    /// A label that is added while a command's build runs asks for that build, and not for another after it.
+    pub(super) async fn absorb_label(&self, at: &IssueRef, active: &Known) -> Result<(), Unfinished> {
+        let Known { request, build, .. } = active;
+        if request.is_held_by_label(build) || *build.errand() != Errand::Request || active.is_winding_up() {
+            return Ok(());
+        }
+        let Some(Labelled { key, .. }) = self.look_at(at).await? else { return Ok(()) };
+        let event = Event { issue: at.clone(), sender: None, happening: Happening::Found };
+        if self.store.receive_and_take(&key, &event, LEASE_SECONDS).await? {
+            self.store.finish_delivery(&key).await?;
         }
         Ok(())
     }
@@ -109,13 +123,11 @@ impl Intake {
     }
 
     pub(super) async fn start_on_command(&self, order: &Order<'_>) -> Result<Option<Reply>, Unfinished> {
-        let (issue, state) = (&order.conversation, order.conversation.state().await?);
+        let (issue, state) = (order.conversation, order.conversation.state().await?);
         let (title, body) = match &order.said.issue_text {
-            _ if !state.is_open() => return Ok(Some(Reply::Refused(Refusal::Closed))),
+            _ if !state.is_open() => return Ok(Some(Reply::IssueIsClosed)),
             Some((title, body)) => (title.as_str(), body.as_str()),
-            None if issue.last_edit().await?.is_some_and(|edit| edit >= order.said.at) => {
-                return Ok(Some(Reply::EditedSince));
-            }
+            None if issue.is_edited_since(order.said.at).await? => return Ok(Some(Reply::EditedSince)),
             None => (state.title.as_str(), state.body.as_deref().unwrap_or_default()),
         };
         self.admit(issue, order.guid, (title, body), Some(order.options())).await.map(|()| None)

@@ -17,11 +17,12 @@ impl Intake {
     /// Nobody reads the chosen issue before it is built, so only those that writers opened are offered.
     pub(super) async fn offer_backlog(&self, order: &Order<'_>) -> Result<Option<Reply>, Unfinished> {
         let (at, open) = (order.conversation.place().await, order.conversation.open_issues().await?);
-        let (mut writers, mut backlog) = (Writers::of(&order.conversation), Vec::new());
+        let (mut writers, mut backlog) = (Writers::of(order.conversation), Vec::new());
         for issue in open.iter().filter(|issue| issue.is_free()) {
             let body = spec::visible(issue.body.as_deref().unwrap_or_default());
+            let is_open = |number: u64| number != issue.number && open.iter().any(|other| other.number == number);
             let is_blocked =
-                spec::blockers(&body).iter().any(|number| open.iter().any(|other| other.number == *number));
+                spec::blockers(&body).iter().filter_map(|named| named.number_in(&at.repository)).any(is_open);
             let built = self.store.latest_build(&at.repository_key(), &issue.number.to_string()).await?;
             if !is_blocked
                 && built.is_none_or(|known| !known.build.may_go_on())

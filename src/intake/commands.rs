@@ -1,12 +1,14 @@
 //! Writers' commands, and their plain answers to our questions.
 
-use super::{Intake, Unfinished};
+use futures_util::FutureExt;
+
+use super::{Intake, LEASE_SECONDS, Unfinished};
 use crate::brief::{IssueRef, digest};
 use crate::build::{Cancel, Errand, Feedback, Input, Options, Retry, Stop, UpdateCause};
-use crate::github::{ApiError, Issue, Said};
+use crate::github::{ApiError, Event, Issue, Said};
 use crate::money::Spend;
 use crate::report::{self, Refusal, Reply};
-use crate::spec::{self, Command, Verb};
+use crate::spec::{self, Command, Mistake, Verb};
 use crate::store::{Known, Within};
 
 /// A writer's command, where it was given.
@@ -15,7 +17,7 @@ pub(super) struct Order<'a> {
     pub guid: &'a str,
     pub said: &'a Said,
     /// The issue or pull request that it is a comment on.
-    pub conversation: Issue,
+    pub conversation: &'a Issue,
     pub command: Command,
     /// Whether it is only a reply, with no command in it.
     pub is_plain: bool,
@@ -34,47 +36,71 @@ impl Order<'_> {
 }
 
 impl Intake {
-    pub(super) async fn commented(&self, guid: &str, at: &IssueRef, said: &Said) -> Result<(), Unfinished> {
+    /// A comment is answered once, however often and by whichever way it reaches us.
+    pub(super) async fn commented(&self, guid: &str, event: &Event, said: &Said) -> Result<(), Unfinished> {
+        let (at, key) = (&event.issue, said.key(&event.issue));
         let known = match said.is_on_pull {
             true => self.store.build_of_pull(&at.repository_key(), at.number).await?,
             false => self.store.latest_build(&at.repository_key(), &at.number.to_string()).await?,
         };
-        let has_asked = known.as_ref().is_some_and(|known| matches!(known.build.stop(), Some(Stop::NeedsSpec { .. })));
-        let (command, is_plain) = match spec::command(&said.body) {
-            Some(command) => (command, false),
-            None if has_asked => (Ok(Command::plain(Verb::Retry, &said.body)), true),
-            None => return Ok(()),
-        };
+        let command = spec::command(&said.body);
+        if command.is_none() && !known.as_ref().is_some_and(has_asked) {
+            return Ok(());
+        }
+        // Boxed, as are the steps below: unoptimised, nested futures of this size overflow the stack.
+        let answer = self.answer_comment(&key, at, said, command, known).boxed();
+        if guid == key {
+            return answer.await;
+        }
+        if self.store.receive_and_take(&key, event, LEASE_SECONDS).await? {
+            self.see_through(&key, 1, answer).boxed().await?;
+        }
+        Ok(())
+    }
+
+    async fn answer_comment(
+        &self,
+        guid: &str,
+        at: &IssueRef,
+        said: &Said,
+        command: Option<Result<Command, Mistake>>,
+        known: Option<Known>,
+    ) -> Result<(), Unfinished> {
         if known.as_ref().is_some_and(Known::is_winding_up) {
             return Err(Unfinished::Busy);
         }
-        let conversation = self.app.issue(at).await;
-        let reply = match (self.refusal_of(&conversation, Some(&said.author.login)).await?, command) {
-            (Some(_), _) if is_plain => return Ok(()),
-            (Some(Refusal::NotAllowed), _) => Some(Reply::Refused(Refusal::NotAllowed)),
-            (Some(_), _) => Some(Reply::NotAWriter),
-            (None, Err(mistake)) => Some(Reply::Mistake(mistake)),
-            (None, Ok(command)) => {
-                conversation.wait_to_write().await;
-                react(&conversation, said, "eyes").await?;
-                let order = Order { guid, said, conversation, command, is_plain };
-                let reply = self.obey(&order, known).await?;
-                return self.reply(&order.conversation, said, reply).await;
-            }
-        };
-        // Anyone can cause this, so it takes only the room that builds can spare.
-        if conversation.take_spare_room().await {
-            react(&conversation, said, "confused").await?;
-        }
-        self.reply(&conversation, said, reply).await
-    }
-
-    async fn reply(&self, conversation: &Issue, said: &Said, reply: Option<Reply>) -> Result<(), Unfinished> {
-        let Some(reply) = reply else { return Ok(()) };
+        let (conversation, is_plain) = (self.app.issue(at).await, command.is_none());
         let marker = report::marker("reply", &digest(&said.id));
-        Ok(conversation
-            .notify_once(&marker, &self.redactor.redact(&report::reply(&reply, &self.settings.label)))
-            .await?)
+        let text = |reply: &Reply| self.redactor.redact(&report::reply(reply, &self.settings.label));
+        let refusal = self.refusal_of(&conversation, Some(&said.author.login)).await?;
+        if is_plain && (refusal.is_some() || !self.is_an_answer(&conversation, said).await?) {
+            return Ok(());
+        }
+        if let Some(refusal) = refusal {
+            let reply =
+                if matches!(refusal, Refusal::NotAllowed) { Reply::Refused(refusal) } else { Reply::NotAWriter };
+            // Anyone can cause this, so it takes only the room that builds can spare.
+            if conversation.take_spare_room().await {
+                react(&conversation, said, "confused").await?;
+            }
+            return Ok(conversation.notify_once(&marker, &text(&reply)).await?);
+        }
+        let command = command.unwrap_or_else(|| Ok(Command::plain(Verb::Retry, &said.body)));
+        conversation.wait_to_write().await;
+        react(&conversation, said, if command.is_ok() { "eyes" } else { "confused" }).await?;
+        let reply = match command {
+            Ok(command) => {
+                self.obey(&Order { guid, said, conversation: &conversation, command, is_plain }, known).boxed().await?
+            }
+            Err(mistake) => Some(Reply::Mistake(mistake)),
+        };
+        if let Some(reply) = reply
+            && conversation.find_comments(&marker).await?.is_empty()
+        {
+            conversation.wait_to_write().await;
+            conversation.add_comment(&format!("{marker}\n{}", text(&reply))).await?;
+        }
+        Ok(())
     }
 
     async fn obey(&self, order: &Order<'_>, known: Option<Known>) -> Answer {
@@ -86,20 +112,28 @@ impl Intake {
         let awaits_go_ahead = |known: &Known| matches!(known.build.stop(), Some(Stop::NeedsApproval | Stop::Rivals(_)));
         match (verb, known) {
             (Verb::Help, _) => Ok(Some(Reply::Help)),
-            (Verb::Next, _) => self.offer_backlog(order).await,
+            (Verb::Next, _) => self.offer_backlog(order).boxed().await,
             (Verb::Build | Verb::Retry, _) if order.said.is_on_pull && (resets || verb == Verb::Build) => {
                 Ok(Some(Reply::NotOnAPull))
             }
-            (Verb::Build, Some(known)) if awaits_go_ahead(&known) && !resets => self.retry(order, known).await,
-            (Verb::Retry, Some(known)) if !resets => self.retry(order, known).await,
-            (Verb::Build | Verb::Retry, Some(known)) if !known.is_settled => Ok(Some(Reply::IsRunning)),
-            (Verb::Build | Verb::Retry, _) if !order.said.is_on_pull => self.start_on_command(order).await,
+            (Verb::Build, Some(known)) if awaits_go_ahead(&known) && !resets => self.retry(order, known).boxed().await,
+            (Verb::Retry, Some(known)) if !resets => self.retry(order, known).boxed().await,
+            (Verb::Build | Verb::Retry, Some(mut known)) if resets && !known.is_settled => {
+                self.send(&mut known, Input::Cancel(Cancel::Interrupted)).await?;
+                Err(Unfinished::Busy)
+            }
+            (Verb::Build, Some(known)) if !known.is_settled => Ok(Some(is_under_way(&known))),
+            (Verb::Build | Verb::Retry, _) if !order.said.is_on_pull => self.start_on_command(order).boxed().await,
             (_, None) => Ok(Some(Reply::NoBuild { is_on_pull: order.said.is_on_pull })),
             (Verb::Status, Some(known)) => {
                 let spend: Spend = self.store.spent(Within::Build(known.id)).await?;
                 Ok(Some(Reply::Status(Box::new(known.build), spend)))
             }
-            (Verb::Fix | Verb::Update, Some(known)) => self.follow_up(order, known).await,
+            (Verb::Fix | Verb::Update, Some(known)) => self.follow_up(order, known).boxed().await,
+            (Verb::Cancel, Some(mut known)) if known.build.stop().is_some_and(Stop::is_a_question) => {
+                self.tell(&mut known, Input::Cancel(Cancel::Interrupted)).await
+            }
+            (_, Some(known)) if known.build.stop().is_some() => Ok(Some(Reply::HasStopped)),
             (_, Some(known)) if known.build.has_ended() => Ok(Some(Reply::NotRunning)),
             (Verb::Resume, Some(known)) if !known.build.is_paused() => Ok(Some(Reply::NotPaused)),
             (verb, Some(mut known)) => {
@@ -117,19 +151,23 @@ impl Intake {
         let build = &known.build;
         match build.pull() {
             _ if build.has_retried(&order.key()) => return Ok(None),
-            _ if !build.has_ended() => return Ok(Some(Reply::IsRunning)),
+            _ if !build.has_ended() => return Ok(Some(is_under_way(&known))),
             Some(pull) if !pull.is_open() => return Ok(Some(Reply::PullIsClosed)),
             _ if build.stop().is_none() && order.command.text.is_empty() => return Ok(Some(Reply::NothingToRetry)),
-            _ if build.stop().is_none() => return self.follow_up(order, known).await,
+            _ if build.stop().is_none() => return self.follow_up(order, known).boxed().await,
             _ => {}
         }
         let state = order.conversation.state().await?;
         if !state.is_open() {
-            return Ok(Some(Reply::Refused(Refusal::Closed)));
+            return Ok(Some(Reply::IssueIsClosed));
         }
-        let guidance = self.guidance(order, &state).await?;
-        let retry = Input::Retry(Retry { key: order.key(), guidance, options: order.options() });
-        let reply = self.tell(&mut known, retry).await?;
+        let retry = Retry {
+            key: order.key(),
+            guidance: self.guidance(order, &known, &state).boxed().await?,
+            options: order.options(),
+        };
+        let input = if order.command.verb == Verb::Build { Input::GoAhead(retry) } else { Input::Retry(retry) };
+        let reply = self.tell(&mut known, input).await?;
         if reply.is_none() && !order.said.is_on_pull {
             self.note_edit(&mut known, &state).await?;
         }
@@ -158,6 +196,18 @@ impl Intake {
             Err(Unfinished::NotYet) => Ok(Some(Reply::IsRunning)),
             sent => sent.map(|()| None),
         }
+    }
+}
+
+pub(super) fn has_asked(known: &Known) -> bool {
+    matches!(known.build.stop(), Some(Stop::NeedsSpec { .. }))
+}
+
+fn is_under_way(known: &Known) -> Reply {
+    match known.build.blockers() {
+        _ if known.build.is_paused() => Reply::IsPaused,
+        Some(blockers) => Reply::IsBlocked(blockers.to_vec()),
+        None => Reply::IsRunning,
     }
 }
 

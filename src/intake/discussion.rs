@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::commands::Order;
+use super::commands::{Order, has_asked};
 use super::{Intake, Unfinished};
 use crate::build::Comment;
-use crate::github::{ApiError, Issue, IssueComment, IssueState, User};
+use crate::github::{ApiError, Issue, IssueComment, IssueState, Said, User};
 use crate::spec::{self, Verb};
+use crate::store::Known;
 
 /// The newest comments that fit are given to agents.
 pub const MAX_COMMENT_BYTES: usize = 128 * 1024;
@@ -67,33 +68,65 @@ pub fn words(body: &str) -> Option<String> {
     let text = match spec::command(body) {
         None => spec::visible(body),
         Some(Ok(command)) if matches!(command.verb, Verb::Build | Verb::Retry | Verb::Fix) => command.text,
-        Some(_) => return None,
+        Some(Ok(_)) => return None,
+        // Whoever mends a typo repeats the command, and not the answer above it.
+        Some(Err(_)) => {
+            let is_command = |line: &&str| spec::command(line).is_some();
+            spec::visible(body).lines().filter(|line| !is_command(line)).collect::<Vec<_>>().join("\n")
+        }
     };
     Some(text).filter(|text| !text.trim().is_empty())
 }
 
 impl Intake {
-    /// What was said between our last stop and the order, and the order's own words.
-    pub(super) async fn guidance(&self, order: &Order<'_>, state: &IssueState) -> Result<Vec<Comment>, Unfinished> {
+    /// The places of our own comments of these kinds.
+    async fn ours(&self, comments: &[IssueComment], kinds: &[&str]) -> Result<Vec<usize>, ApiError> {
+        let mut places = Vec::new();
+        for (place, comment) in comments.iter().enumerate() {
+            let is_marked = |body: &String| kinds.iter().any(|kind| crate::report::has_marker(body, kind));
+            if comment.body.as_ref().is_some_and(is_marked) && self.app.is_us(comment.user.as_ref()).await? {
+                places.push(place);
+            }
+        }
+        Ok(places)
+    }
+
+    /// Whether a plain comment can be an answer: it says something, after our questions, on an open issue.
+    pub(super) async fn is_an_answer(&self, issue: &Issue, said: &Said) -> Result<bool, ApiError> {
+        let mut later = issue.comments().await?;
+        later.retain(|comment| comment.id > said.id);
+        Ok(words(&said.body).is_some()
+            && self.ours(&later, &["stop"]).await?.is_empty()
+            && issue.state().await?.is_open())
+    }
+
+    /// What was said before the order and has not reached the build, and the order's own words.
+    pub(super) async fn guidance(
+        &self,
+        order: &Order<'_>,
+        known: &Known,
+        state: &IssueState,
+    ) -> Result<Vec<Comment>, Unfinished> {
         let Order { conversation, said, .. } = order;
         let mut comments = conversation.comments().await?;
         comments.retain(|comment| comment.id < said.id);
-        let mut since = comments.len();
-        for (index, comment) in comments.iter().enumerate().rev() {
-            let is_stop = |body: &String| ["stop", "answer"].iter().any(|kind| crate::report::has_marker(body, kind));
-            if comment.body.as_ref().is_some_and(is_stop) && self.app.is_us(comment.user.as_ref()).await? {
-                since = index + 1;
-                break;
-            }
-        }
+        let stops = self.ours(&comments, &["stop", "answer"]).await?;
+        // Once there is a pull request, older talk is about other errands.
+        let since = known.build.pull().map_or(0, |_| stops.last().map_or(comments.len(), |place| place + 1));
+        // Only our questions tell a writer that a command confirms the reporter's answers.
+        let confirms = has_asked(known) && !order.is_plain;
+        let first_stop = stops.first().and_then(|place| comments.get(*place)).filter(|_| confirms).map(|stop| stop.id);
         let login = |user: &Option<User>| user.as_ref().filter(|user| !user.is_bot()).map(|user| user.login.clone());
         // Only what the writer could have read counts. Times are whole seconds, so an edit in the same one does not.
         let vouch = |comment: &IssueComment| {
             let is_as_read = comment.updated_at == comment.created_at || comment.updated_at < said.at;
             let is_reporters = login(&state.user).is_some() && login(&comment.user) == login(&state.user);
-            (!order.is_plain && is_reporters && is_as_read).then(|| said.author.login.clone())
+            (first_stop.is_some_and(|stop| stop < comment.id) && is_reporters && is_as_read)
+                .then(|| said.author.login.clone())
         };
         let mut guidance = readable(conversation, &comments[since..], vouch).await?;
+        let heard = || known.request.comments.iter().chain(known.build.discussion());
+        guidance.retain(|new| !heard().any(|old| (&old.author, &old.body) == (&new.author, &new.body)));
         let own = |body| Comment { author: said.author.login.clone(), body, confirmed_by: None };
         guidance.extend(words(&said.body).map(own));
         Ok(guidance)

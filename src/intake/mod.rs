@@ -87,7 +87,7 @@ impl Intake {
         let span = tracing::info_span!("delivery", delivery = guid, repository, issue = number);
         let work = async {
             let _first = shutdown.run_until_cancelled(line.lock()).await.ok_or(Unfinished::Busy)?;
-            self.handle(&guid, &event).await
+            self.handle(&guid, &event).boxed().await
         };
         if let Err(error) = self.see_through(&guid, tries, work).instrument(span.clone()).await {
             span.in_scope(|| tracing::error!("{error}"));
@@ -104,13 +104,15 @@ impl Intake {
             Happening::Checked(commit) => self.follow(at, Concerning::Head(commit)).await,
             Happening::Pushed(branch) => self.follow(at, Concerning::Base(branch)).await,
             _ if self.app.is_us(event.sender.as_ref()).await? => Ok(()),
-            Happening::Labelled { .. } | Happening::Found | Happening::LeftOn => self.labelled(guid, event).await,
+            Happening::Labelled { .. } | Happening::Found | Happening::LeftOn => {
+                self.labelled(guid, event).boxed().await
+            }
             Happening::Changed => self.look_at_issue(at).await,
             Happening::Closed => {
                 self.unblock(at).await?;
                 self.look_at_issue(at).await
             }
-            Happening::Commented(said) => self.commented(guid, at, said).await,
+            Happening::Commented(said) => self.commented(guid, event, said).boxed().await,
             Happening::Chosen { title, body, options } => {
                 self.admit(&self.app.issue(at).await, guid, (title, body), Some(*options)).await
             }

@@ -172,16 +172,15 @@ impl Intake {
 
     async fn sweep_comments(&self, repository: &IssueRef, since: Timestamp) -> Result<(), Unfinished> {
         for comment in self.app.issue(repository).await.comments_since(since).await? {
-            let guid = format!("comment-{}-{}", repository.repository_id, comment.id);
             let number = comment.html_url.rsplit('/').next().and_then(|last| last.split('#').next()?.parse().ok());
             // An edit gives no command, as with webhooks.
             let said = Some(comment)
                 .filter(|comment| comment.updated_at == comment.created_at)
                 .and_then(|it| Said::of(it, None));
             if let Some((number, said)) = number.zip(said)
-                && !self.store.has_delivery(&guid).await?
+                && !self.store.has_delivery(&said.key(repository)).await?
             {
-                let issue = IssueRef { number, ..repository.clone() };
+                let (guid, issue) = (said.key(repository), IssueRef { number, ..repository.clone() });
                 self.recovered(&guid, &Event { issue, sender: None, happening: Happening::Commented(said) }).await?;
             }
         }
@@ -189,10 +188,11 @@ impl Intake {
     }
 
     async fn sweep_issue(&self, at: &IssueRef) -> Result<(), Unfinished> {
-        if self.is_being_admitted(at).await?
-            || self.store.active_build(&at.repository_key(), &at.number.to_string()).await?.is_some()
-        {
+        if self.is_being_admitted(at).await? {
             return Ok(());
+        }
+        if let Some(active) = self.store.active_build(&at.repository_key(), &at.number.to_string()).await? {
+            return self.absorb_label(at, &active).await;
         }
         let Some(found) = self.look_at(at).await? else { return Ok(()) };
         let time = found.labelling.at;

@@ -46,7 +46,9 @@ fn chosen(view: &View, Choice { item, reason }: &Choice) -> String {
             format!("**Next is #{}**, and its build is starting.", item.number)
         }
         Some(item) => format!("**Next is:** {}", inline(&item.title, 200)),
-        None => format!("**None of the {} is ready.**", counted(view.request.backlog.len(), "item", "items")),
+        None => {
+            format!("**Nothing is ready** in a backlog of {}.", counted(view.request.backlog.len(), "item", "items"))
+        }
     };
     document([lead, "The pm agent says:".into(), quote(reason, 2_000), cost::by_stage(view)])
 }
@@ -131,6 +133,9 @@ fn cause(view: &View, stop: &Stop) -> String {
         Stop::AgentFailed { problem, .. } => {
             document(["It was tried twice. The second time:".into(), fenced(problem, 4_000)])
         }
+        Stop::Budget { cap: Cap::Build, limit } if view.build.options().budget.is_some() => {
+            format!("The build reached the budget of {limit} that was asked for.")
+        }
         Stop::Budget { cap, limit } => format!("The build reached the operator's `{}` of {limit}.", setting(*cap)),
         Stop::Cancelled(_) | Stop::Chose(_) => String::new(),
     }
@@ -166,7 +171,7 @@ fn problem(trouble: &Trouble) -> String {
 
 fn next_step(view: &View, stop: &Stop) -> String {
     let on_issue = view.request.issue().is_some();
-    let tell = if on_issue { "in your reply" } else { "in the spec" };
+    let tell = if on_issue { "" } else { " in the spec" };
     let first = match stop {
         Stop::NeedsSpec { .. } if on_issue => {
             return "Answer in a comment, and the build goes on. An answer by a reporter without write access counts once \
@@ -190,18 +195,21 @@ fn next_step(view: &View, stop: &Stop) -> String {
         Stop::Config { .. } => "Correct the file and commit it to the base.".into(),
         Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
         Stop::Environment(trouble) | Stop::Undeliverable(trouble) => inline(&trouble.remedy, 1_500),
-        Stop::Blocked { .. } => format!("Clear the way, or say {tell} how to get around it."),
-        Stop::NoChanges { .. } => format!("If something is still missing, say what {tell}."),
         Stop::Breaches(breaches) if are_conflicts(breaches) => {
-            format!("Resolve them by hand, or say {tell} what each side needs.")
+            format!("Resolve them by hand, or say{tell} what each side needs.")
         }
+        Stop::Blocked { .. } => format!("Clear the way, or say{tell} how to get around it."),
+        Stop::NoChanges { .. } => format!("If something is still missing, say what{tell}."),
         Stop::Breaches(_) => {
             format!("Make that part by hand, or change `scope` or `protected` in `{REPOSITORY_CONFIG}`.")
         }
-        Stop::GateRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
-            format!("Finish the work by hand, or give guidance {tell}.")
+        Stop::GateRed(_) | Stop::NoProgress(_) | Stop::MaxRounds if on_issue => {
+            "Finish the work by hand, or say what to do differently.".into()
         }
-        Stop::TestsNotAgreed(_) => format!("Say {tell} how the criteria can be tested, or make them more exact."),
+        Stop::GateRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
+            "Finish the work by hand, or give guidance in the spec.".into()
+        }
+        Stop::TestsNotAgreed(_) => format!("Say{tell} how the criteria can be tested, or make them more exact."),
         Stop::AgentFailed { .. } => "If this recurs, the operator should check the agent and its model.".into(),
         Stop::Budget { cap, .. } => {
             format!("Finish the work by hand, ask for less, or have the operator raise `{}`.", setting(*cap))
@@ -210,6 +218,8 @@ fn next_step(view: &View, stop: &Stop) -> String {
     };
     let again = match (on_issue, view.build.pull()) {
         (false, _) => "To start a new build, run agent-build again.",
+        // A retry here would build the issue on which the pick was asked for.
+        _ if !view.request.backlog.is_empty() => "Reply `/agent-build next` to have an issue picked again.",
         (true, Some(_)) => "Reply `/agent-build retry`, with any guidance, to carry on.",
         (true, None) => {
             "Reply `/agent-build retry`, with any guidance, to carry on, or `/agent-build retry --reset` to start over."

@@ -6,23 +6,18 @@ use crate::build::{Attempt, Build, Check, Errand, GitStep, Job, Setback, Status,
 
 pub fn history(view: &View) -> String {
     let (build, attempt) = (&view.build, view.build.attempt());
-    let link = build.pull().map(|pull| pull.opened.url.clone());
-    let branch = build.branch().pushed().map(|pushed| format!("The work is on {}.", code(&pushed.branch)));
     let cancel = match view.request.is_held_by_label(build) {
         true => format!("Remove the {} label to cancel.", code(&view.label)),
         false => "Comment `/agent-build cancel` to cancel.".into(),
     };
     let (mark, lead) = match (build.status(), build.blockers(), build.park()) {
-        _ if build.is_paused() => ("⏸️", "The work so far is kept. `/agent-build resume` goes on with it.".into()),
-        (_, Some(blockers), _) => (
-            "⏸️",
-            format!("It is blocked by {}, and starts when nothing open blocks it. {cancel}", blockers.join(", ")),
-        ),
+        _ if build.is_paused() => ("⏸️", whereabouts(build)),
+        (_, Some(_), _) => ("⏸️", format!("{} {cancel}", whereabouts(build))),
         (_, _, Some(park)) => ("⏸️", escalation::parked(view, park)),
-        (Status::Running, ..) => ("⏳", document([link.unwrap_or_default(), cancel])),
-        (Status::Approved, ..) => ("✅", link.unwrap_or_default()),
-        (Status::Cancelled, ..) => ("⏹️", link.or(branch).unwrap_or_default()),
-        (Status::Escalated | Status::Waiting, ..) => ("🛑", link.or(branch).unwrap_or_default()),
+        (Status::Running, ..) => ("⏳", document([whereabouts(build), cancel])),
+        (Status::Approved, ..) => ("✅", whereabouts(build)),
+        (Status::Cancelled, ..) => ("⏹️", whereabouts(build)),
+        (Status::Escalated | Status::Waiting, ..) => ("🛑", whereabouts(build)),
     };
     document([
         format!("## {mark} {}", title(build)),
@@ -36,6 +31,23 @@ pub fn history(view: &View) -> String {
     ])
 }
 
+/// Where the work is, or what it waits for.
+pub fn whereabouts(build: &Build) -> String {
+    match (build.blockers(), build.pull(), build.branch().pushed()) {
+        _ if build.is_paused() => "The work so far is kept. `/agent-build resume` goes on with it.".into(),
+        (Some(blockers), ..) => {
+            let that = if blockers.len() == 1 { "that is" } else { "they are" };
+            format!("This issue is blocked by {}. The build starts by itself once {that} closed.", blockers.join(", "))
+        }
+        (_, Some(pull), _) => pull.opened.url.clone(),
+        (.., Some(pushed)) if build.status() == Status::Cancelled => {
+            format!("The work is on {}. `/agent-build retry` goes on from it.", code(&pushed.branch))
+        }
+        (.., Some(pushed)) if build.stop().is_some() => format!("The work is on {}.", code(&pushed.branch)),
+        _ => String::new(),
+    }
+}
+
 pub fn title(build: &Build) -> String {
     let about = |words: String| match build.errand() {
         Errand::Request => words,
@@ -44,6 +56,7 @@ pub fn title(build: &Build) -> String {
     match (build.status(), build.stop()) {
         _ if build.is_paused() => "Paused".into(),
         (_, Some(stop)) => about(escalation::title(stop)),
+        _ if build.blockers().is_some() => "Waiting for other issues".into(),
         (Status::Waiting, _) => "Waiting".into(),
         (Status::Approved, _) if *build.errand() == Errand::Request => "Pull request opened".into(),
         (Status::Approved, _) => about("Pull request updated".into()),

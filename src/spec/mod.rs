@@ -10,7 +10,7 @@ mod tests;
 mod title;
 mod visible;
 
-pub use blockers::blockers;
+pub use blockers::{Blocker, blockers};
 pub use checklist::{checklist, unticked};
 pub use command::{Command, Mistake, Verb, command};
 pub use criterion::{Criterion, CriterionId, numbered};

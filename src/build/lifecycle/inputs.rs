@@ -15,7 +15,8 @@ impl Build {
             (Input::Resume, ..) => self.is_paused = false,
             (Input::LookAgain, State::Blocked(renewal, _), _) => self.state = State::Screening(renewal),
             (Input::Edited, ..) => self.is_edited = true,
-            (Input::Retry(retry), State::Ended(Ending::Stopped(_)), _) => self.retry(retry),
+            (Input::Retry(retry), State::Ended(Ending::Stopped(_)), _) => self.retry(!retry.guidance.is_empty(), retry),
+            (Input::GoAhead(retry), State::Ended(Ending::Stopped(_)), _) => self.retry(false, retry),
             (Input::FollowUp(errand), _, Some(pull)) => pull.ask(errand),
             (Input::Seen(sighting), _, Some(pull)) if Some(&sighting.ours) == ours.as_ref() => pull.see(sighting),
             _ => {}
@@ -42,13 +43,16 @@ impl Build {
             State::Closing(Ending::Approved(_), closing @ (Closing::Commit(_) | Closing::Push(_))) => {
                 self.state = State::Closing(cancelled, closing);
             }
+            State::Ended(Ending::Stopped(stop)) if stop.is_a_question() && cancel == Cancel::Interrupted => {
+                self.state = State::Ended(cancelled);
+            }
             // Once the pull request is asked for it may exist, so it is too late.
             State::Closing(..) | State::Ended(_) => {}
             _ => self.close(cancelled),
         }
     }
 
-    fn retry(&mut self, Retry { key, guidance, options }: Retry) {
+    fn retry(&mut self, is_guided: bool, Retry { key, guidance, options }: Retry) {
         if self.pull.as_ref().is_some_and(|pull| !pull.is_open()) || !self.retries.insert(key) {
             return;
         }
@@ -56,7 +60,7 @@ impl Build {
         let renewal = match self.stop() {
             Some(Stop::TooManyFollowUps) => Renewal::FollowUp,
             _ if self.pull.is_some() && self.branch.latest().is_none() => renewal_for(&self.errand),
-            _ => Renewal::Retry { is_guided: !guidance.is_empty() },
+            _ => Renewal::Retry { is_guided },
         };
         self.remember_ending();
         self.discuss(guidance);

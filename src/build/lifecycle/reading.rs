@@ -4,7 +4,9 @@ use serde::Serialize;
 
 use super::{Build, Ending, Past, State};
 use crate::build::plan::TaskStatus;
-use crate::build::{Attempt, Branch, Comment, Errand, Evidence, Park, Pull, RecordId, Spec, Stop, TaskSummary, TreeId};
+use crate::build::{
+    Attempt, Branch, Comment, Errand, Evidence, Options, Park, Pull, RecordId, Spec, Stop, TaskSummary, TreeId,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,6 +71,10 @@ impl Build {
 
     pub fn has_retried(&self, key: &str) -> bool {
         self.retries.contains(key)
+    }
+
+    pub fn options(&self) -> Options {
+        self.options
     }
 
     pub fn is_paused(&self) -> bool {

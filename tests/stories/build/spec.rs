@@ -126,10 +126,10 @@ async fn pm_reads_the_code_and_shapes_criteria_when_there_are_none() {
 
 #[tokio::test]
 async fn pm_asks_and_the_build_starts_once_a_writer_has_answered() {
-    let world = World::new().await;
+    let (world, pause) = (World::new().await, Pause::new());
     let asks =
         reports(json!({"questions": ["Personal in what way: by name, or by time of day?", "In which languages?"]}));
-    world.agents.script("pm", [asks, shapes(&["A given name is greeted", "No name is no error"])]);
+    world.agents.script("pm", [asks, shapes(&["A given name is greeted", "No name is no error"]).paused(&pause)]);
 
     let issue = world.build("Warmer greeting", VAGUE).await;
 
@@ -137,11 +137,16 @@ async fn pm_asks_and_the_build_starts_once_a_writer_has_answered() {
     assert_eq!((world.agents.order(), world.github.branches(REPO)), (vec!["pm".into()], vec!["main".into()]));
 
     world.maintainer().comments(&issue, "1. By name. 2. English.").await;
+    pause.reached().await;
+    // The answer was enough, so the label asks for nothing more.
     world.label(&issue).await;
+    world.deliveries_handled().await;
+    pause.release();
     world.settled(&issue).await;
 
     assert_has(&world.prompt_of("pm", 1), "1. By name. 2. English.");
     assert_has(&world.pull_request().body, "A given name is greeted");
+    assert_eq!(world.agents.order(), ["pm", "pm", "implementer", "reviewer"]);
 }
 
 #[tokio::test]

@@ -2,5 +2,6 @@
 
 mod attachments;
 mod fit;
+mod issue;
 mod pull;
 mod terminal;
