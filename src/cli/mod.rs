@@ -64,7 +64,8 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {
-    let runtime = tokio::runtime::Runtime::new;
+    // Unoptimised, the deepest chains of futures come close to the default of 2 MiB.
+    let runtime = || tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build();
     let services = async |log_level| {
         let (settings, secrets) = config::load(cli.config.as_deref())?;
         logging::start(log_level, secrets.redactor.clone());
