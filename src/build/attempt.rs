@@ -11,8 +11,8 @@ use super::proving::{Proved, Proving};
 use super::review::{Answer, Review};
 use super::shaping::Shaper;
 use super::{
-    Check, Concern, Delivery, Evidence, Job, Limits, Need, Progress, Proof, Report, Snapshot, Spec, Step, Stop, TreeId,
-    Turn,
+    Check, Concern, Delivery, DeliveryStatus, Evidence, Job, Limits, Need, Progress, Proof, Report, Snapshot, Spec,
+    Step, Stop, TreeId, Turn,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -235,7 +235,9 @@ impl Attempt {
     }
 
     fn delivered(&mut self, work: Snapshot, mut delivery: Delivery) {
-        if !delivery.summary.is_empty() && !self.news().contains(&delivery.summary) {
+        // Why it was blocked is told with the stop, and is out of date after a retry.
+        let is_about_work = !delivery.summary.is_empty() && delivery.status != DeliveryStatus::Blocked;
+        if is_about_work && !self.news().contains(&delivery.summary) {
             self.summaries.push(delivery.summary.clone());
         }
         for concern in &delivery.concerns {

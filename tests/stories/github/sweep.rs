@@ -32,7 +32,8 @@ async fn the_sweep_alone_builds_a_labelled_issue_on_enterprise_urls() {
     assert_has(&world.agents.turns("implementer")[0].prompt, "Be polite.");
     let calls = world.github.calls().into_iter().filter(|call| !call.target.contains(".git/"));
     let others: Vec<_> = calls.map(|call| call.target).filter(|target| !target.starts_with("/api/v3/")).collect();
-    assert_eq!(others, ["/api/graphql"]);
+    // One asks when the issue was edited, and one which pull requests close it.
+    assert_eq!(others, ["/api/graphql"; 2]);
     assert_eq!(world.github.statuses("GET", "/app/hook/deliveries"), [0; 0]);
 }
 

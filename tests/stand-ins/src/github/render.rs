@@ -115,6 +115,15 @@ impl State {
             issue["pull_request"] =
                 json!({"url": self.pull_url(key), "html_url": self.thread_url(key), "merged_at": merged_at});
             issue["draft"] = pull.draft.into();
+        } else if !self.lacks_dependencies {
+            let open = thread.blocked_by.iter().filter(|blocker| self.thread(**blocker).closed_at.is_none()).count();
+            // Nothing reads what an issue blocks.
+            issue["issue_dependencies_summary"] = json!({
+                "blocked_by": open,
+                "total_blocked_by": thread.blocked_by.len(),
+                "blocking": 0,
+                "total_blocking": 0,
+            });
         }
         issue
     }
