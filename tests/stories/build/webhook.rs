@@ -142,5 +142,8 @@ async fn a_real_labeled_payload_builds_and_needs_exactly_the_manifests_permissio
 
     world.settled(&issue).await;
     assert_has(&world.pull_request().body, "Closes #1");
+    // Only a failed job has the App read logs and statuses.
+    world.github.ci(REPO, &world.pull_request().head, "lint").fails("SC2086 in greet.sh", &[]).await;
+    eventually("a fix to begin", || (world.agents.turns("implementer").len() == 2).then_some(())).await;
     assert_eq!(world.github.needed_permissions(), world.github.granted_permissions());
 }

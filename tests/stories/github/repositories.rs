@@ -29,6 +29,19 @@ async fn any_legal_name_serves_as_the_default_branch() {
 }
 
 #[tokio::test]
+async fn a_default_branch_that_is_renamed_in_mid_build_is_followed() {
+    let world = serving().await;
+    let (issue, pause) = mid_build(&world).await;
+
+    world.github.rename_default_branch(REPO, "trunk");
+    pause.release();
+    world.settled(&issue).await;
+
+    assert_eq!(world.pull_request().base, "trunk");
+    assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
+}
+
+#[tokio::test]
 async fn a_branch_named_agent_is_reported_as_being_in_the_way() {
     let world = serving().await;
     another_repo(&world, "acme/other", "agent");

@@ -51,6 +51,12 @@ impl GitHub {
         });
     }
 
+    /// Only for a repository with no open pull request, since those are not retargeted.
+    pub fn rename_default_branch(&self, repo: &str, to: &str) {
+        self.git(repo, &["branch", "--move", to]);
+        self.with_repo(repo, |repo| repo.default_branch = to.to_owned());
+    }
+
     pub fn set_archived(&self, repo: &str, archived: bool) {
         self.with_repo(repo, |repo| repo.archived = archived);
     }
