@@ -13,6 +13,7 @@ pub struct Agreement {
     start: TreeId,
     proposed: Tests,
     agreed: Option<Tests>,
+    is_amended: bool,
     corrections: u8,
 }
 
@@ -38,7 +39,7 @@ enum State {
 impl Agreement {
     pub fn new(start: TreeId) -> Self {
         let proposed = Tests { tree: start.clone(), coverage: Coverage::default() };
-        Self { state: State::Writing(None), start, proposed, agreed: None, corrections: 0 }
+        Self { state: State::Writing(None), start, proposed, agreed: None, is_amended: false, corrections: 0 }
     }
 
     /// Goes on at `tree` with fresh counters. Returns whether the tests are agreed.
@@ -57,7 +58,7 @@ impl Agreement {
         let agreed = self.agreed.as_ref().map(|agreed| agreed.tree.clone());
         Progress::Next(match (self.state.clone(), agreed) {
             (State::Writing(objection), _) => Need::Agent(Job::WriteTests { tree, objection }),
-            (State::Comparing, Some(agreed)) => Need::Check(Check::Lock { start, agreed, tree }),
+            (State::Comparing, Some(agreed)) => Need::Check(Check::Lock { start, agreed, tree, coverage }),
             (State::Comparing | State::Trying, agreed) => {
                 Need::Check(Check::Trial { start, tree, coverage, has_code: agreed.is_some() })
             }
@@ -86,10 +87,13 @@ impl Agreement {
         }
     }
 
-    /// Holds the implementer's tree against the agreed tests. `coverage` counts only if it has changed them.
+    /// Holds the implementer's tree against the agreed tests. Another command for one needs consent too.
     pub fn compare(&mut self, tree: TreeId, coverage: Coverage) {
-        self.proposed = Tests { tree, coverage: self.coverage().amended(coverage) };
-        self.state = State::Comparing;
+        let (agreed, proposed) = (self.coverage(), self.coverage().amended(coverage));
+        let within = |one: &Coverage, other: &Coverage| one.tests.iter().all(|test| other.tests.contains(test));
+        let is_same = within(&agreed, &proposed) && within(&proposed, &agreed);
+        self.state = if is_same { State::Comparing } else { State::Trying };
+        self.proposed = Tests { tree, coverage: proposed };
     }
 
     pub fn checked(&mut self, evidence: Evidence) {
@@ -106,7 +110,7 @@ impl Agreement {
     pub fn answered(&mut self, consent: Consent) {
         match (&self.state, consent) {
             (State::Checking(_), Consent::Agreed) => {
-                self.agreed = Some(self.proposed.clone());
+                self.is_amended = self.agreed.replace(self.proposed.clone()).is_some();
                 self.state = State::Settled(None);
             }
             (State::Checking(_), Consent::Refused(problems)) => self.object(Objection::Problems(problems)),
@@ -123,6 +127,18 @@ impl Agreement {
             self.corrections += 1;
             State::Writing(Some(objection))
         };
+    }
+
+    /// The tests were last seen whole, so what others have done to them in `tree` needs no consent.
+    pub fn adopt(&mut self, start: &TreeId, tree: &TreeId) {
+        if let Some(agreed) = &mut self.agreed {
+            (self.start, agreed.tree) = (start.clone(), tree.clone());
+        }
+    }
+
+    /// Whether the tests were changed after the code was begun.
+    pub fn is_amended(&self) -> bool {
+        self.is_amended
     }
 
     /// Empty until the checker has agreed.

@@ -32,6 +32,8 @@ pub struct Green {
     pub coverage: Coverage,
     /// Whether a checker agreed to the tests before the code was written.
     pub is_agreed: bool,
+    /// Whether it agreed to a change of them afterwards.
+    pub is_amended: bool,
 }
 
 /// All the evidence about one tree.

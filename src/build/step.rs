@@ -61,7 +61,7 @@ pub enum Check {
     Lock {
         start: TreeId,
         agreed: TreeId,
-        tree: TreeId,
+        tree: TreeId, coverage: Coverage,
     },
     /// Fails when a mutant survives on the tree of this gate.
     Mutation(Evidence),

@@ -73,7 +73,7 @@ impl Task {
                 agreed: self.agreement.as_ref().map(Agreement::coverage),
             })),
             (State::Green(gate), _) => Progress::Done(Submission {
-                green: Green { gate, coverage, is_agreed: self.agreement.is_some() },
+                green: Green { gate, coverage, is_agreed: self.agreement.is_some(), is_amended: self.agreement.as_ref().is_some_and(Agreement::is_amended) },
                 disputes: self.disputes.clone(),
             }),
             (State::Agreeing | State::Guarding | State::Gating, _) => {
@@ -95,6 +95,9 @@ impl Task {
     /// Goes on in another attempt. Work that was ready for the gate is not paid for again, unless more is wanted.
     pub fn renew(&mut self, commission: &Commission, findings: Vec<Finding>, wants_work: bool) {
         let Commission { base, tree, idle, conflicts, limits } = commission;
+        if let (Some(agreement), State::Gating | State::Green(_)) = (&mut self.agreement, &self.state) {
+            agreement.adopt(base, tree);
+        }
         let is_ready = matches!(self.state, State::Gating | State::Green(_)) && !wants_work && findings.is_empty();
         self.reopen(findings);
         (self.tree, self.idle) = (tree.clone(), [base.clone(), idle.clone()]);

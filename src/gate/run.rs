@@ -70,7 +70,11 @@ impl Run {
     /// A runner came to its end with nothing to do. pytest says so with 4 and 5, and others with 0 or 1.
     pub fn ran_no_test(&self) -> bool {
         let says_so = ["no test", "0 tests"].iter().any(|words| self.output.to_lowercase().contains(words));
-        let is_idle = matches!(self.exit, Exit::Code(0 | 4 | 5)) || (self.exit == Exit::Code(1) && says_so);
+        let is_idle = match self.exit {
+            Exit::Code(0) => says_so || !self.tests.is_unread,
+            Exit::Code(1) => says_so,
+            exit => matches!(exit, Exit::Code(4 | 5)),
+        };
         self.tests.runner.is_some() && self.tests_run() == 0 && self.tests.problems.is_empty() && is_idle
     }
 
@@ -105,6 +109,7 @@ impl Run {
             Some(Excuse::Flaky) => "failed, then passed on a second run".into(),
             Some(Excuse::Known) => "passed but for its known failures".into(),
             None if self.ran_no_test() => "ran no test".into(),
+            None if self.passed() && self.tests.failed > 0 => "ended with exit code 0, although tests failed".into(),
             None if self.passed() || kinds.is_empty() => self.exit.to_string(),
             None => format!("{} ({})", self.exit, kinds.join(", ")),
         }

@@ -1,6 +1,6 @@
 //! A command that fails is run once more, on another clean copy. This keeps the account over those passes.
 
-use super::results::{self, Kind};
+use super::results::{self, Case, Kind, Verdict};
 use super::{Excuse, Exit, Run};
 
 pub struct Tries<'a> {
@@ -29,7 +29,7 @@ impl<'a> Tries<'a> {
                 None => self.runs.push((run, false)),
                 Some((first, retried @ false)) if !first.passed() => {
                     *retried = true;
-                    first.excuse = (run.passed() && !run.ran_no_test()).then_some(Excuse::Flaky);
+                    first.excuse = makes_good(&run, first).then_some(Excuse::Flaky);
                 }
                 Some(_) => continue,
             }
@@ -47,6 +47,17 @@ impl<'a> Tries<'a> {
             && run.is_explained_by_its_tests()
             && run.tests.failures().all(|case| self.known_failures.iter().any(|known| case.answers_to(known)))
     }
+}
+
+/// The tests that failed must have run again: a selection that misses them passes too.
+fn makes_good(second: &Run, first: &Run) -> bool {
+    let is_skipped = |failure: &Case| {
+        second.tests.cases.iter().any(|case| (&case.name, &case.verdict) == (&failure.name, &Verdict::Skipped))
+    };
+    second.passed()
+        && !second.ran_no_test()
+        && second.tests_run() >= first.tests.failed.into()
+        && !first.tests.failures().any(is_skipped)
 }
 
 /// A compiler says the same twice, and a missing program or a limit stays as it is.

@@ -140,9 +140,9 @@ fn tool_summary(run: &ToolRun) -> Note {
         Extent::Missing { install } => return Note::new("mutation", format!("Not run. {install}"), []),
         Extent::Failed { .. } => "{} failed, so nothing is known.".into(),
         Extent::CutShort { untried: Some(left) } => {
-            format!("{{}} ran out of time with {left} to go; until then {score}.")
+            format!("{{}} was cut short with {left} to go; until then {score}.")
         }
-        Extent::CutShort { untried: None } => format!("{{}} ran out of time; until then {score}."),
+        Extent::CutShort { untried: None } => format!("{{}} was cut short; until then {score}."),
         Extent::Whole if tried == 0 => "{} found nothing to mutate in the changed lines, so nothing is known.".into(),
         Extent::Whole => format!("With {{}} on the changed lines, {score}."),
     };

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::sources::Test;
 use super::weakened::Weakening;
-use crate::gate::results::{Kind, Verdict};
-use crate::gate::{Excuse, Run};
+use crate::gate::results::{Kind, Problem, Verdict};
+use crate::gate::{Excuse, Exit, Run};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Examination {
@@ -68,7 +68,7 @@ impl OnBase {
     fn of_command(run: Option<&Run>) -> Self {
         match run {
             None => Self::Unknown,
-            Some(run) if run.could_not_start() || run.ran_no_test() => Self::Unknown,
+            Some(run) if run.could_not_start() || run.ran_no_test() || !matches!(run.exit, Exit::Code(_)) => Self::Unknown,
             Some(run) if run.passed() && run.excuse != Some(Excuse::Known) => Self::Passes,
             Some(run) if run.tests.failed == 0 && run.kinds().any(is_about_loading) => Self::DoesNotLoad,
             Some(run) if run.tests.failed > 0 && run.kinds().all(is_about_loading) => Self::DoesNotLoad,
@@ -140,7 +140,7 @@ impl Runs<'_> {
             Some(kind) if is_about_loading(kind) => OnBase::DoesNotLoad,
             Some(_) => OnBase::Fails,
             None if before.contains(&Verdict::Passed) => OnBase::Passes,
-            None if self.newly_red().any(|run| run.tests.problems.iter().any(|one| is_about_loading(one.kind))) => {
+            None if self.newly_red().flat_map(|run| &run.tests.problems).any(|one| keeps_from_loading(one, path)) => {
                 OnBase::DoesNotLoad
             }
             None if before.is_empty()
@@ -172,6 +172,13 @@ impl Runs<'_> {
         let had_no_test = |run: &&Run| self.base.iter().any(|base| base.is_same_command(run) && base.ran_no_test());
         self.crossed.iter().filter(move |run| !run.passed() && (was_green(run) || had_no_test(run)))
     }
+}
+
+/// In a compiled language all tests of a build fall together. Elsewhere the problem must be in the test's own file.
+fn keeps_from_loading(problem: &Problem, path: &str) -> bool {
+    let (stem, extension) = path.rsplit('/').next().and_then(|name| name.rsplit_once('.')).unwrap_or_default();
+    let is_its_own = problem.place.as_ref().is_none_or(|place| place.contains(stem));
+    is_about_loading(problem.kind) && (is_its_own || matches!(extension, "rs" | "go" | "java" | "kt"))
 }
 
 fn is_about_loading(kind: Kind) -> bool {

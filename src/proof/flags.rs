@@ -118,7 +118,7 @@ impl Dossier<'_> {
                 flags.push(Note::new("surviving_mutants", words, [&place, &first.change]));
             }
             let words = match run.extent {
-                Extent::CutShort { .. } => "Mutation with {} ran out of time, so part of the change was not tried.",
+                Extent::CutShort { .. } => "Mutation with {} was cut short, so part of the change was not tried.",
                 Extent::Failed { .. } => "Mutation with {} failed, so the tests' strength is not known.",
                 Extent::Whole | Extent::Missing { .. } => continue,
             };

@@ -58,6 +58,6 @@ impl Records {
     /// Whether a finding's command failed. `None` when it could not be run.
     pub fn reproduces(&self, id: RecordId) -> Option<bool> {
         let Record::Repro(run) = self.0.get(&id)? else { return None };
-        (run.phase == Phase::Gate && !run.could_not_start()).then(|| !run.passed())
+        (run.phase == Phase::Gate && !run.could_not_start() && !run.ran_no_test()).then(|| !run.passed())
     }
 }

@@ -67,7 +67,7 @@ fn cell(record: &GateRecord, entry: &GateEntry) -> String {
 }
 
 fn tally(run: &Run) -> String {
-    match (run.tests.runner.is_some(), run.tests.passed) {
+    match (run.tests.runner.is_some() && !run.tests.is_unread, run.tests.passed) {
         (false, _) => String::new(),
         (true, 0) => ", but ran no test".into(),
         (true, passed) => format!(", {}", counted(passed as usize, "test", "tests")),

@@ -47,7 +47,7 @@ impl Reviewed<'_> {
             _ => None,
         };
         let adequacy = adequacy.map(|words| Note::new("tests_inadequate", words, []));
-        let findings = self.attempt.findings().iter().filter_map(|finding| still_reproduces(self.records, finding));
+        let findings = self.attempt.findings().iter().filter_map(|finding| still_reproduces(self.records, self.attempt, finding));
         let notes = findings.chain(self.dossier.flags());
         notes.chain(adequacy).map(|note| Flag { kind: note.kind, text: note.sentence(code) }).collect()
     }
@@ -80,7 +80,11 @@ impl Reviewed<'_> {
         }
         let said = |notes: Vec<Note>| notes.iter().map(|note| note.sentence(code)).collect::<Vec<_>>().join(" ");
         let came_first = self.round.proof.green.is_agreed && !self.dossier.coverage.tests.is_empty();
-        let first = if came_first { "Written before the code, seen to fail, and agreed by a checker. " } else { "" };
+        let first = match (came_first, self.round.proof.green.is_amended) {
+            (false, _) => "",
+            (true, false) => "Written before the code, seen to fail, and agreed by a checker. ",
+            (true, true) => "Written before the code, then changed with a checker's consent. ",
+        };
         let summary = [
             format!("**Tests:** {first}{}", said(self.dossier.test_summary())),
             format!("**Mutation:** {}", said(self.dossier.mutation_summary())),
@@ -127,7 +131,9 @@ impl Reviewed<'_> {
             Extent::Failed { output } => Some(fenced(output, 1_500)),
             _ => None,
         });
+        let flags: Vec<String> = self.flags().into_iter().map(|flag| flag.text).collect();
         let body = document([
+            if flags.len() > MAX_OF_A_KIND { section("All that was flagged", list(flags), MAX_BYTES) } else { String::new() },
             section("New and changed tests", tests, MAX_BYTES / 2),
             section("Surviving mutants", list(survivors.collect()), MAX_BYTES / 2),
             section("Why mutation failed", document(failures), MAX_BYTES / 3),
@@ -136,8 +142,10 @@ impl Reviewed<'_> {
     }
 }
 
-fn still_reproduces(records: &Records, finding: &Finding) -> Option<Note> {
-    let last = rounds::lingering(records, finding).filter(|_| matches!(finding.standing, Standing::Cleared(_)))?;
+fn still_reproduces(records: &Records, attempt: &Attempt, finding: &Finding) -> Option<Note> {
+    let has_blocked = attempt.rounds().iter().any(|round| round.blockers.contains(&finding.id));
+    let is_dropped = matches!(finding.standing, Standing::Cleared(_)) || (finding.standing == Standing::Noted && has_blocked);
+    let last = rounds::lingering(records, finding).filter(|_| is_dropped)?;
     let words = format!("The reviewer dropped {}, but its command still fails: {{}}.", finding.id);
     Some(Note::new("still_reproduces", words, [&last.command]))
 }

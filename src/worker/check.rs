@@ -28,8 +28,8 @@ impl Site<'_> {
                 let trial = self.try_tests(start, tree, coverage, *has_code);
                 self.recorded(tree, ("trial", start, coverage, has_code), trial).await
             }
-            Check::Lock { start, agreed, tree } => {
-                self.recorded(tree, ("lock", start, agreed), self.compare_tests(start, agreed, tree)).await
+            Check::Lock { start, agreed, tree, coverage } => {
+                self.recorded(tree, ("lock", start, agreed, coverage), self.compare_tests(start, agreed, tree, coverage)).await
             }
             Check::Mutation(gate) => {
                 let mutate = async {

@@ -37,16 +37,19 @@ impl Site<'_> {
         Ok((Record::Trial(Trial::new(ran.runs, other_code, not_tests)), is_reusable))
     }
 
-    pub(super) async fn compare_tests(&self, start: &TreeId, agreed: &TreeId, tree: &TreeId) -> Made {
+    pub(super) async fn compare_tests(&self, start: &TreeId, agreed: &TreeId, tree: &TreeId, coverage: &Coverage) -> Made {
         let written = self.mirror.changes(start, agreed).await?;
         let is_broken = |file: &FileChange| {
-            written.iter().find(|change| change.path == file.path).is_some_and(|change| {
-                let is_test_by_naming = change.is_addition()
-                    && !sources::is_test_file(&file.path)
-                    && !discover::affects_setup(&file.path, &self.base.gate.setup);
-                let is_opaque = sources::is_test_file(&file.path) && file.before == file.after;
-                is_test_by_naming || is_opaque || !sources::keeps_tests(file)
-            })
+            let FileChange { path, before, after } = file;
+            let is_named = coverage.tests.iter().any(|test| test.path == *path);
+            // A helper or a mock can empty a test as surely as an edit to it.
+            let is_support = sources::is_test_file(path) && sources::is_code(path) && !sources::is_collected(path);
+            let is_unreadable = match sources::is_test_file(path) {
+                true => before == after,
+                false => sources::is_fixture(path) || (is_named && sources::has_free_name(path)),
+            };
+            (is_named || is_support || written.iter().any(|change| change.path == *path))
+                && (is_unreadable || (is_support && before.is_none()) || !sources::keeps_tests(file))
         };
         let files = self.compare(agreed, tree).await?.files;
         Ok((Record::Lock(files.into_iter().filter(is_broken).map(|file| file.path).collect()), true))
@@ -73,6 +76,9 @@ impl Site<'_> {
 
         let base = self.baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs);
         let runs = Runs { base, crossed: &before, changed: &changed };
+        // What is only said to be a test may be code.
+        let doubtful = crossed.test_files.iter().filter(|path| !sources::is_test_file(path));
+        let changes_code = crossed.rest.iter().chain(doubtful).any(|path| sources::is_code(path));
         let mut tests = runs.judge(sources::changed_tests(&comparison.files), crossed.test_files);
         // Tests inside a new source file cannot be taken to the base at all.
         let is_in_new_code = |path: &String| {
@@ -95,7 +101,7 @@ impl Site<'_> {
         let base_files = self.texts(&self.base.tree, weakened::wanted_files(&commands)).await?;
         let definition = GateCommands { commands: &commands, base_files: &base_files };
         let examination = Examination {
-            changes_code: crossed.rest.iter().any(|path| sources::is_code(path)),
+            changes_code,
             tests,
             commands: coverage.commands().into_iter().map(on_base).collect(),
             not_tests: self.not_tests(&gate.tree, &comparison, coverage).await?,
@@ -145,7 +151,7 @@ impl Site<'_> {
         let is_new = |path: &String| comparison.files.iter().any(|file| file.path == *path && file.before.is_none());
         named.retain(|path| {
             texts.get(path).is_none_or(|text| {
-                !(sources::is_test_file(path) || is_new(path)) && sources::test_lines(path, text).is_empty()
+                !(sources::is_test_file(path) || (is_new(path) && sources::has_free_name(path))) && sources::test_lines(path, text).is_empty()
             })
         });
         Ok(named)

@@ -14,7 +14,7 @@ impl Site<'_> {
         if !gate.passed {
             return Ok(Recheck { gate, results: None });
         }
-        let green = Green { gate: evidence, coverage: receipt.coverage.clone(), is_agreed: false };
+        let green = Green { gate: evidence, coverage: receipt.coverage.clone(), is_agreed: false, is_amended: false };
         let examined = self.check(&Check::Examination(green)).await?.record;
         let mutation =
             if mutates && !receipt.results.mutation.is_empty() { Some(self.mutate(tree, &gate).await?) } else { None };

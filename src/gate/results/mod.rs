@@ -53,6 +53,9 @@ pub struct Results {
     pub problems: Vec<Problem>,
     /// The runner left tests unrun after a failure, or may have.
     pub stopped_early: bool,
+    /// Only the command names the runner. Its output told nothing, so the counts are not known.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unread: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

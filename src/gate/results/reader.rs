@@ -74,7 +74,7 @@ impl Reader {
 
         let mut results = tally.results;
         if let Some(invocation) = Invocation::read(command) {
-            results.runner = Some(invocation.runner);
+            results.is_unread = results.runner.replace(invocation.runner).is_none();
             results.stopped_early |= results.failed > 0 && invocation.bails();
         }
         let never_started = results.passed == 0 && results.failed == 0 && !results.problems.is_empty();

@@ -3,7 +3,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::gate::Phase;
-use crate::gate::results::{Case, Problem, Results, Runner, Verdict};
+use crate::gate::results::{Problem, Results, Runner};
 
 fn ending(exit: Exit) -> Run {
     let (command, output) = ("make test".into(), String::new());
@@ -35,6 +35,10 @@ fn a_failure_is_run_once_more_and_is_flaky_only_if_tests_then_pass() {
     assert_eq!(tried(&[ending(Exit::TimedOut), failing(&[])]), (2, Some(Excuse::Flaky)));
     assert_eq!(tried(&[failing(&["new"]), failing(&["new"]), failing(&[])]), (2, None));
     assert_eq!(tried(&[failing(&["new"]), idle]), (2, None));
+    assert_eq!(tried(&[failing(&["new", "other"]), failing(&[])]), (2, None));
+    let mut skipping = failing(&[]);
+    skipping.tests.cases.push(Case { name: "new".into(), file: None, verdict: Verdict::Skipped });
+    assert_eq!(tried(&[failing(&["new"]), skipping]), (2, None));
 }
 
 #[test]

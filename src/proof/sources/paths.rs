@@ -64,6 +64,16 @@ pub fn is_sample(path: &str) -> bool {
     in_folder(path, "fixtures __fixtures__ testdata test_data test-data node_modules vendor")
 }
 
+/// Data that a test may read, wherever its folder is.
+pub fn is_fixture(path: &str) -> bool {
+    in_folder(path, "fixtures") && !is_code(path)
+}
+
+/// Whether no convention says what a test of this kind is called, so that an agent's word is taken for it.
+pub fn has_free_name(path: &str) -> bool {
+    matches!(Language::of(path), Some(Language::Shell)) || !is_code(path)
+}
+
 /// Tests and their support, by the usual conventions.
 pub fn is_test_file(path: &str) -> bool {
     const FOLDERS: &str = "test tests Tests __tests__ __mocks__ __fixtures__ e2e testdata test_data test-data test-d \
