@@ -34,7 +34,7 @@ async fn no_build_of_an_installation_calls_while_a_rate_limit_is_in_force() {
 }
 
 #[tokio::test]
-async fn a_one_round_build_shows_its_steps_in_at_most_26_calls() {
+async fn a_one_round_build_shows_its_steps_in_at_most_25_calls() {
     let world = serving().await;
     let before = world.github.calls().len();
 
@@ -45,7 +45,7 @@ async fn a_one_round_build_shows_its_steps_in_at_most_26_calls() {
     assert_delivered_once(&world, &issue);
     let calls: Vec<_> =
         world.github.calls().into_iter().skip(before).filter(|it| !it.target.contains(".git/")).collect();
-    assert!(calls.len() <= 26, "{calls:#?}");
+    assert!(calls.len() <= 25, "{calls:#?}");
 }
 
 #[tokio::test]

@@ -155,7 +155,7 @@ async fn a_run_that_is_cut_short_keeps_what_it_found_and_says_so() {
     let ran = shop(setting).await.run().await;
 
     ran.assert_approved(1);
-    assert_has(ran.report(), "ran out of time with 1 to go; until then the tests caught 1 of 1 mutant");
+    assert_has(ran.report(), "was cut short with 1 to go; until then the tests caught 1 of 1 mutant");
 }
 
 #[tokio::test]
