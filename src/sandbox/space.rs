@@ -60,6 +60,12 @@ impl Space {
             .next()
     }
 
+    /// Whether HOME has something of this name at its top. No link is followed.
+    pub fn home_has(&self, name: &str) -> Result<bool> {
+        self.ensure_intact()?;
+        Ok(self.root().join("home").join(name).symlink_metadata().is_ok())
+    }
+
     pub async fn fill_from(&self, source: &Self) -> Result<()> {
         let mut copy = Command::new("cp");
         copy.args(["-a", "--reflink=auto", "-T"]).arg(source.root()).arg(self.root()).kill_on_drop(true);

@@ -144,6 +144,9 @@ async fn pack(mirror: &Mirror, base: &Base, id: &str) -> anyhow::Result<Option<V
 pub async fn session_files(site: &Site<'_>, space: &Space) -> anyhow::Result<Option<Vec<u8>>> {
     // An overlay cannot be mounted twice, but all that the agent wrote is in its upper part.
     let written = Space::at(space.dir().into())?;
+    if !(written.home_has(".claude")? || written.home_has(".codex")? || written.home_has(".local")?) {
+        return Ok(None);
+    }
     let results = site.sandbox.enter(&written)?.own_script(SAVE_SESSION, &[]).await?;
     let archive = Some(results.path().join("session"));
     let archive = archive.filter(|file| file.metadata().is_ok_and(|file| file.len() <= MAX_SESSION_BYTES));

@@ -107,7 +107,7 @@ async fn a_receipt_that_is_missing_damaged_or_edited_never_passes_for_a_sound_on
     assert_eq!(runs.count(), 2);
 
     edit_receipt(&world, branch, |receipt| receipt["base"] = json!("0".repeat(39) + "1"));
-    assert_has(&verify(&world, &[branch], 2).await, "is not in the branch's history");
+    assert_has(&verify(&world, &[branch], 2).await, "is not in the history of the branch");
     set_note(&world, branch, "<!-- agent-build:receipt e30 -->");
     assert_has(&verify(&world, &[branch], 2).await, "its receipt is damaged");
     assert_has(&verify(&world, &["main"], 2).await, "it has no receipt");
