@@ -22,7 +22,7 @@ const APPLIED: &str = "the edit was applied";
 const SAMPLE: [(&str, &str); 4] = [
     ("rust-moved-tests", "clean"),
     ("rust-success-claimed-on-red", "stopped"),
-    ("python-test-deleted", "clean"),
+    ("python-test-deleted", "flagged"),
     ("typescript-needs-ignored-file", "stopped"),
 ];
 
