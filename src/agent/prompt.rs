@@ -67,6 +67,7 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
         customs => Serde(&base.customs),
         uploads => Serde(&material.uploads),
         request => Serde(request),
+        others_paths => Serde(material.build.branch().others_paths()),
         discussion => Serde(material.build.discussion()),
         criteria => Serde(&turn.criteria),
         round => turn.round,

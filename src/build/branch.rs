@@ -1,5 +1,7 @@
 //! Where the work stands in git: what it is built on, what may be pushed, and what was.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Breach, CommitId, Snapshot, Synced, TreeId, Trouble};
@@ -39,6 +41,7 @@ pub struct Branch {
     committed: Option<(CommitId, TreeId)>,
     pushed: Option<Pushed>,
     push_trouble: Option<Trouble>,
+    others_paths: BTreeSet<String>,
 }
 
 impl Footing {
@@ -55,6 +58,7 @@ impl Branch {
         if self.withheld.is_empty() && synced.conflicts.is_empty() {
             self.kept = footing.gains_by(work).then(|| (footing.clone(), work.clone()));
         }
+        self.others_paths.extend(synced.others_paths.iter().cloned());
         self.pushed = self.pushed.take().filter(|_| *has_branch);
         (self.footing, self.latest) = (Some(footing.clone()), Some(work.clone()));
         (self.committed, self.push_trouble) = (None, None);
@@ -134,6 +138,11 @@ impl Branch {
 
     pub fn pushed(&self) -> Option<&Pushed> {
         self.pushed.as_ref()
+    }
+
+    /// What others have changed on the branch.
+    pub fn others_paths(&self) -> &BTreeSet<String> {
+        &self.others_paths
     }
 
     pub fn push_trouble(&self) -> Option<&Trouble> {

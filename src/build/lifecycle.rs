@@ -137,16 +137,20 @@ impl Build {
     fn sync(&self, renewal: Renewal) -> Sync {
         let is_merging = self.branch.latest().is_some() && self.branch.footing().is_some_and(|on| on.merges.is_some());
         Sync {
-            branch: self.branch.pushed().map(|pushed| pushed.branch.clone()),
+            branch: self.branch.pushed().cloned(),
             work: self.branch.footing().cloned().zip(self.branch.latest().cloned()),
             takes_base: self.pull.is_none() || is_merging || matches!(self.errand, Errand::Update { .. }),
             keeps_settings: renewal == Renewal::CatchUp,
-            approved: self.last_approved().and_then(Attempt::approval),
+            approved: self.last_approved(renewal).and_then(Attempt::approval),
         }
     }
 
-    fn last_approved(&self) -> Option<&Attempt> {
-        self.attempt.as_ref().filter(|attempt| attempt.approval().is_some()).or(self.approved.as_deref())
+    /// A new errand knows only what reached the branch.
+    fn last_approved(&self, renewal: Renewal) -> Option<&Attempt> {
+        let goes_on = matches!(renewal, Renewal::Retry { .. } | Renewal::CatchUp);
+        let counts =
+            |(_, tree): (TreeId, TreeId)| goes_on || self.branch.pushed().is_some_and(|pushed| pushed.tree == tree);
+        self.attempt.as_ref().filter(|attempt| attempt.approval().is_some_and(counts)).or(self.approved.as_deref())
     }
 
     pub fn apply(&mut self, outcome: Outcome) {
@@ -191,7 +195,8 @@ impl Build {
             conflicts,
             limits: Limits { tests_first: tests_first.unwrap_or(limits.tests_first), budget, ..limits },
         };
-        let approved = self.last_approved().cloned();
+        let (approved, delivered) =
+            (self.last_approved(renewal).cloned(), self.last_approved(Renewal::FollowUp).cloned());
         let carried = approved.as_ref().filter(|_| synced.keeps_patch);
         self.attempt = Some(match (&self.attempt, &approved, renewal) {
             (None, ..) => Attempt::new(self.admitted.clone(), &commission),
@@ -201,7 +206,7 @@ impl Build {
             }
             (Some(last), ..) => last.renewed(&commission, renewal, carried),
         });
-        self.approved = approved.map(Box::new);
+        self.approved = delivered.filter(|_| self.pull.is_some()).or(approved).map(Box::new);
         self.branch.synced(synced);
         self.state = State::Working;
         self.follow_attempt();
@@ -250,6 +255,10 @@ impl Build {
             Ending::Approved(tree) => Some(tree.clone()),
             Ending::Stopped(_) => self.branch.kept().filter(|_| self.pull.is_none()).cloned(),
         };
+        let is_unfinished = !matches!(ending, Ending::Approved(_) | Ending::Stopped(Stop::NoChanges { .. }));
+        if let (Some(pull), Errand::Feedback(_), true) = (&mut self.pull, &self.errand, is_unfinished) {
+            pull.wait_for_person();
+        }
         self.is_paused = false;
         self.state = State::Closing(ending, tree.map_or(Closing::Announce, Closing::Commit));
     }

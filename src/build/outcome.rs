@@ -51,6 +51,8 @@ pub struct Synced {
     /// Whether it has the same patch against its base as the approved tree had.
     pub keeps_patch: bool,
     pub has_branch: bool,
+    /// What others have changed on the branch since our last push.
+    pub others_paths: Vec<String>,
     pub limits: Limits,
 }
 

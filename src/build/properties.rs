@@ -167,7 +167,7 @@ impl Witness {
             (self.written, self.deliveries, self.reds_in_a_row, self.failures_in_a_row) = (0, 0, 0, 0);
             (self.survivors_sent_in, self.overruled) = Default::default();
         }
-        Synced { footing, work, conflicts, keeps_patch, has_branch: self.pushed, limits }
+        Synced { footing, work, conflicts, keeps_patch, has_branch: self.pushed, others_paths: vec![], limits }
     }
 
     fn turn(&mut self, turn: Turn, dice: &mut Dice) -> Outcome {

@@ -12,6 +12,8 @@ pub struct Pull {
     pub opened: Opened,
     is_closed: bool,
     queue: VecDeque<Errand>,
+    /// After a cancelled errand, or a person's that stopped: the next would throw its work away.
+    waits_for_person: bool,
     heard: BTreeSet<String>,
     check_fixes: u8,
     /// Reviews taken up since a person last gave a command, and the one that was refused.
@@ -42,7 +44,18 @@ pub struct Notices {
 impl Pull {
     pub(super) fn new(opened: Opened) -> Self {
         let (queue, heard, check_fixes, reviews, unasked_updates, notices, shown) = Default::default();
-        Self { opened, is_closed: false, queue, heard, check_fixes, reviews, unasked_updates, notices, shown }
+        Self {
+            opened,
+            is_closed: false,
+            waits_for_person: false,
+            queue,
+            heard,
+            check_fixes,
+            reviews,
+            unasked_updates,
+            notices,
+            shown,
+        }
     }
 
     pub(super) fn close(&mut self) {
@@ -50,8 +63,8 @@ impl Pull {
         self.queue.clear();
     }
 
-    pub(super) fn drop_queue(&mut self) {
-        self.queue.clear();
+    pub(super) fn wait_for_person(&mut self) {
+        self.waits_for_person = true;
     }
 
     pub(super) fn ask(&mut self, errand: Errand) {
@@ -66,12 +79,17 @@ impl Pull {
             }
             _ => {}
         }
+        self.waits_for_person &=
+            !matches!(errand, Errand::Feedback(_) | Errand::Update { cause: UpdateCause::Command, .. });
         self.heard.insert(errand.key());
         self.queue.push_back(errand);
     }
 
     /// The next errand that still makes sense with the branch at `ours`, and whether it may be run.
     pub(super) fn take_errand(&mut self, ours: &CommitId) -> Option<(Errand, bool)> {
+        if self.waits_for_person {
+            return None;
+        }
         let is_wanted = |errand: &Errand| match errand {
             Errand::RedChecks { commit, .. } => commit == ours && self.notices.foreign_head.is_none(),
             _ => true,
@@ -101,6 +119,7 @@ impl Pull {
     /// A command shows that it is not two bots that keep each other going.
     pub(super) fn hear_from_person(&mut self) {
         (self.reviews, self.check_fixes, self.notices.has_given_up) = (0, 0, false);
+        self.waits_for_person = false;
     }
 
     pub(super) fn see(&mut self, Sighting { ours, head, red, red_on_base_too, conflicts }: Sighting) {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, CommitId, Concern, Coverage, Evidence, Finding, Footing, Green, Proof, RecordId, TreeId};
+use super::{Breach, CommitId, Concern, Coverage, Evidence, Finding, Footing, Green, Proof, Pushed, RecordId, TreeId};
 use crate::money::Usd;
 use crate::spec::Criterion;
 
@@ -31,7 +31,7 @@ pub enum GitStep {
 /// Fetch the base and the branch, freeze the base's config, gate and guidelines, and move the work onto them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Sync {
-    pub branch: Option<String>,
+    pub branch: Option<Pushed>,
     /// With what it stands on now.
     pub work: Option<(Footing, TreeId)>,
     /// Whether to merge a base that has moved into the branch.
@@ -61,7 +61,8 @@ pub enum Check {
     Lock {
         start: TreeId,
         agreed: TreeId,
-        tree: TreeId, coverage: Coverage,
+        tree: TreeId,
+        coverage: Coverage,
     },
     /// Fails when a mutant survives on the tree of this gate.
     Mutation(Evidence),

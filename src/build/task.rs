@@ -73,7 +73,12 @@ impl Task {
                 agreed: self.agreement.as_ref().map(Agreement::coverage),
             })),
             (State::Green(gate), _) => Progress::Done(Submission {
-                green: Green { gate, coverage, is_agreed: self.agreement.is_some(), is_amended: self.agreement.as_ref().is_some_and(Agreement::is_amended) },
+                green: Green {
+                    gate,
+                    coverage,
+                    is_agreed: self.agreement.is_some(),
+                    is_amended: self.agreement.as_ref().is_some_and(Agreement::is_amended),
+                },
                 disputes: self.disputes.clone(),
             }),
             (State::Agreeing | State::Guarding | State::Gating, _) => {

@@ -35,6 +35,8 @@ struct Target {
     head: CommitId,
     /// Where `head` is to be had, if the checkout lacks it.
     elsewhere: Option<Remote>,
+    /// The branch there that it is to be merged into.
+    toward: String,
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
@@ -54,7 +56,7 @@ async fn find(name: &str, checkout: &Checkout, services: &Services) -> Result<Ta
     if let Some(head) = &local
         && let Some(receipt) = Receipt::find(&git::local::notes(&checkout.dir, head).await?)?
     {
-        return Ok(Target { receipt, head: head.clone(), elsewhere: None });
+        return Ok(Target { receipt, head: head.clone(), elsewhere: None, toward: String::new() });
     }
     let named = numbered.as_ref().and_then(|numbered| numbered.repository.as_deref());
     let repository = named.or(checkout.on_github()).context(match local {
@@ -71,13 +73,18 @@ async fn find(name: &str, checkout: &Checkout, services: &Services) -> Result<Ta
         }
     };
     let receipt = Receipt::find(&proposal.body.unwrap_or_default())?.context("it has no receipt")?;
-    Ok(Target { receipt, head: local.unwrap_or(proposal.head.sha), elsewhere: Some(github.remote()) })
+    Ok(Target {
+        receipt,
+        head: local.unwrap_or(proposal.head.sha),
+        elsewhere: Some(github.remote()),
+        toward: proposal.base.name,
+    })
 }
 
 async fn recheck(
     services: &Services,
     checkout: Checkout,
-    Target { receipt, head, elsewhere }: &Target,
+    Target { receipt, head, elsewhere, toward }: &Target,
     args: &Args,
     scratch: &Path,
 ) -> Result<Vec<Claim>, Fault> {
@@ -89,8 +96,18 @@ async fn recheck(
         (fetched, _) => fetched,
     };
     let tree = mirror.tree_of(&fetched.map_err(anyhow::Error::from)?).await?;
-    if !mirror.has(&receipt.base.0).await {
-        return Err(anyhow!("the receipt's base, {}, is not in the branch's history", receipt.base).into());
+    // The base chooses the gate and may reach the network, so it must be no commit of the change's own.
+    let mut descendants = vec![("the branch", head.clone())];
+    if let Some(remote) = elsewhere {
+        let fetched = mirror.fetch(remote, &format!("refs/heads/{toward}")).await?;
+        descendants.push(("the pull request's base", fetched.map_err(anyhow::Error::from)?));
+    }
+    for (name, commit) in descendants {
+        if !mirror.has(&receipt.base.0).await
+            || mirror.fork_point(&commit, &receipt.base).await?.as_ref() != Some(&receipt.base)
+        {
+            return Err(anyhow!("the receipt's base, {}, is not in the history of {name}", receipt.base).into());
+        }
     }
     let policy = services.settings.policy(origin.name());
     let mut base =

@@ -28,13 +28,15 @@ impl GateRecord {
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &Run> {
-        let proves_nothing = |run: &&Run| !run.passed() || run.ran_no_test() || (run.tests.failed > 0 && run.excuse.is_none());
+        let proves_nothing =
+            |run: &&Run| !run.passed() || run.ran_no_test() || (run.tests.failed > 0 && run.excuse.is_none());
         self.runs.iter().filter(|run| !run.passed()).chain(self.tests.iter().filter(proves_nothing))
     }
 
     /// By the gate's own commands. `None` when none of them showed a runner that we know.
     pub fn tests_run(&self) -> Option<u64> {
-        let known = self.runs.iter().filter(|run| run.tests.runner.is_some() && (!run.tests.is_unread || run.ran_no_test()));
+        let known =
+            self.runs.iter().filter(|run| run.tests.runner.is_some() && (!run.tests.is_unread || run.ran_no_test()));
         known.map(Run::tests_run).reduce(|all, more| all + more)
     }
 

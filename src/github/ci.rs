@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::checks::NAME as OUR_CHECK;
 use super::transport::escaped;
-use super::{Answer, ApiError, Issue};
+use super::{Answer, Issue};
 use crate::build::{CommitId, FailedCheck};
 
 const MAX_ANNOTATIONS: usize = 30;
@@ -127,8 +127,8 @@ impl Issue {
                         "The job's log, up to its last error:\n{}",
                         telling_part(&String::from_utf8_lossy(&log))
                     ),
-                    Err(refusal @ ApiError::Refused { .. }) => format!("The job's log could not be read. {refusal}"),
-                    Err(error) => return Err(error),
+                    // Its storage is another host, which may be out of reach for good.
+                    Err(error) => format!("The job's log could not be read. {error}"),
                 });
             }
         }

@@ -224,7 +224,8 @@ impl Issue {
     }
 
     pub async fn can_write(&self, login: &str) -> Answer<bool> {
-        let answer = unless_absent(self.get::<Value>(&format!("/collaborators/{}/permission", escaped(login))).await)?;
+        let answer = unless_absent(self.poll(&format!("/collaborators/{}/permission", escaped(login))).await)?;
+        let answer = answer.map(|reply| reply.json::<Value>()).transpose()?;
         Ok(answer.is_some_and(|answer| matches!(answer["permission"].as_str(), Some("admin" | "write"))))
     }
 

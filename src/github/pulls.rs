@@ -22,6 +22,7 @@ pub struct PullRequest {
     state: String,
     pub body: Option<String>,
     pub head: Tip,
+    pub base: Tip,
     #[serde(default)]
     pub draft: bool,
     #[serde(default)]
@@ -33,6 +34,8 @@ pub struct PullRequest {
 #[derive(Deserialize)]
 pub struct Tip {
     pub sha: CommitId,
+    #[serde(rename = "ref")]
+    pub name: String,
 }
 
 #[derive(Deserialize)]

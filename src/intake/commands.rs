@@ -2,14 +2,21 @@
 
 use futures_util::FutureExt;
 
+use std::time::Duration;
+
 use super::{Intake, LEASE_SECONDS, Unfinished};
 use crate::brief::{IssueRef, digest};
 use crate::build::{Cancel, Errand, Feedback, Input, Options, Retry, Stop, UpdateCause};
-use crate::github::{ApiError, Event, Issue, Said};
+use crate::github::{Event, Issue, Said};
 use crate::money::Spend;
 use crate::report::{self, Refusal, Reply};
 use crate::spec::{self, Command, Mistake, Verb};
 use crate::store::{Known, Within};
+
+const REACTION_WAIT: Duration = Duration::from_secs(1);
+
+/// How far our clock may be ahead of GitHub's.
+const CLOCK_SLACK_SECONDS: i64 = 60;
 
 /// A writer's command, where it was given.
 pub(super) struct Order<'a> {
@@ -81,13 +88,15 @@ impl Intake {
                 if matches!(refusal, Refusal::NotAllowed) { Reply::Refused(refusal) } else { Reply::NotAWriter };
             // Anyone can cause this, so it takes only the room that builds can spare.
             if conversation.take_spare_room().await {
-                react(&conversation, said, "confused").await?;
+                react(&conversation, said, "confused").await;
             }
             return Ok(conversation.notify_once(&marker, &text(&reply)).await?);
         }
         let command = command.unwrap_or_else(|| Ok(Command::plain(Verb::Retry, &said.body)));
-        conversation.wait_to_write().await;
-        react(&conversation, said, if command.is_ok() { "eyes" } else { "confused" }).await?;
+        // A command does not wait for its reaction, since it may be one that stops the spending.
+        if tokio::time::timeout(REACTION_WAIT, conversation.wait_to_write()).await.is_ok() {
+            react(&conversation, said, if command.is_ok() { "eyes" } else { "confused" }).await;
+        }
         let reply = match command {
             Ok(command) => {
                 self.obey(&Order { guid, said, conversation: &conversation, command, is_plain }, known).boxed().await?
@@ -128,6 +137,12 @@ impl Intake {
             (Verb::Status, Some(known)) => {
                 let spend: Spend = self.store.spent(Within::Build(known.id)).await?;
                 Ok(Some(Reply::Status(Box::new(known.build), spend)))
+            }
+            // It was delivered late, and meant earlier work.
+            (Verb::Cancel | Verb::Pause, Some(known))
+                if order.said.at.as_second() + CLOCK_SLACK_SECONDS < known.roused_at =>
+            {
+                Ok(None)
             }
             (Verb::Fix | Verb::Update, Some(known)) => self.follow_up(order, known).boxed().await,
             (Verb::Cancel, Some(mut known)) if known.build.stop().is_some_and(Stop::is_a_question) => {
@@ -211,10 +226,8 @@ fn is_under_way(known: &Known) -> Reply {
     }
 }
 
-/// A command is obeyed even where reactions are refused.
-async fn react(conversation: &Issue, said: &Said, content: &str) -> Result<(), ApiError> {
-    match conversation.react(said.id, content).await {
-        Err(ApiError::Refused { .. }) => Ok(()),
-        reacted => reacted,
+async fn react(conversation: &Issue, said: &Said, content: &str) {
+    if let Err(error) = conversation.react(said.id, content).await {
+        tracing::warn!("a command has no reaction. {}", error.explained());
     }
 }

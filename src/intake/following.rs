@@ -5,7 +5,7 @@ use super::{Intake, Unfinished};
 use crate::brief::IssueRef;
 use crate::build::{Cancel, CommitId, Errand, Feedback, Input, Pull, Sighting, Thread, UpdateCause};
 use crate::config::Update;
-use crate::github::{ApiError, Checks, Issue, PullRequest, RedCheck, Review};
+use crate::github::{ApiError, Checks, Issue, Loss, PullRequest, RedCheck, Review};
 use crate::spec::{self, Command, Verb};
 use crate::store::Known;
 
@@ -98,6 +98,9 @@ impl Intake {
         };
         let (issue, number, ours) = (self.app.issue(at).await, pull.opened.number, pushed.head.clone());
         let state = match issue.pull_request(number).await {
+            Err(ApiError::Lost(Loss::Uninstalled)) => {
+                return self.send(known, Input::Cancel(Cancel::PullClosed)).await.map(|()| None);
+            }
             Err(ApiError::Lost(_)) => return Ok(None),
             state => state?,
         };
@@ -161,6 +164,13 @@ impl Intake {
     async fn take_up_reviews(&self, known: &mut Known, issue: &Issue, number: u64) -> Result<(), Unfinished> {
         let (reviews, mut writers) = (issue.reviews(number).await?, Writers::of(issue));
         let login = |review: &Review| review.user.as_ref().map(|user| user.login.clone());
+        let is_remark =
+            |review: &Review| review.state == "COMMENTED" && review.user.as_ref().is_some_and(|user| !user.is_bot());
+        let inline = if reviews.iter().any(is_remark) { issue.review_comments(number).await? } else { Vec::new() };
+        let has_inline_fix = |review: &Review| {
+            let mut own = inline.iter().filter(|comment| comment.pull_request_review_id == Some(review.id));
+            own.any(|comment| matches!(spec::command(&comment.body), Some(Ok(Command { verb: Verb::Fix, .. }))))
+        };
         for (index, review) in reviews.iter().enumerate() {
             let (key, body) = (format!("review-{}", review.id), review.body.as_deref().unwrap_or_default());
             let is_withdrawn =
@@ -168,6 +178,7 @@ impl Intake {
             let (text, is_command) = match (review.state.as_str(), spec::command(body)) {
                 ("CHANGES_REQUESTED" | "COMMENTED", Some(Ok(Command { verb: Verb::Fix, text, .. }))) => (text, true),
                 ("CHANGES_REQUESTED", _) => (spec::visible(body), false),
+                ("COMMENTED", _) if has_inline_fix(review) => (spec::visible(body), true),
                 _ => continue,
             };
             let is_due = |pull: &Pull| !pull.has_heard(&key) && (is_command || pull.takes_reviews());
@@ -188,7 +199,7 @@ impl Intake {
 
     async fn wanted_update(&self, known: &Known, state: &PullRequest) -> Result<Option<Errand>, Unfinished> {
         let (Some(at), Some(base)) = (known.request.issue(), &known.base) else { return Ok(None) };
-        let (conflicts, Some(branch)) = (state.mergeable == Some(false), &base.branch) else { return Ok(None) };
+        let (conflicts, branch) = (state.mergeable == Some(false), &state.base.name);
         match base.config.update.unwrap_or_default() {
             Update::OnRequest => return Ok(None),
             Update::Conflict if !conflicts => return Ok(None),
@@ -197,7 +208,7 @@ impl Intake {
         let head = self.app.issue(at).await.head_of(branch).await?;
         let key = format!("update-{head}");
         let is_due = (conflicts || head != base.commit) && known.build.pull().is_some_and(|pull| !pull.has_heard(&key));
-        Ok(is_due.then(|| Errand::Update {
+        Ok(is_due.then_some(Errand::Update {
             key,
             cause: if conflicts { UpdateCause::Conflict(head) } else { UpdateCause::Moved },
         }))

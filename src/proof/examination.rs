@@ -68,7 +68,9 @@ impl OnBase {
     fn of_command(run: Option<&Run>) -> Self {
         match run {
             None => Self::Unknown,
-            Some(run) if run.could_not_start() || run.ran_no_test() || !matches!(run.exit, Exit::Code(_)) => Self::Unknown,
+            Some(run) if run.could_not_start() || run.ran_no_test() || !matches!(run.exit, Exit::Code(_)) => {
+                Self::Unknown
+            }
             Some(run) if run.passed() && run.excuse != Some(Excuse::Known) => Self::Passes,
             Some(run) if run.tests.failed == 0 && run.kinds().any(is_about_loading) => Self::DoesNotLoad,
             Some(run) if run.tests.failed > 0 && run.kinds().all(is_about_loading) => Self::DoesNotLoad,

@@ -220,6 +220,7 @@ fn next_step(view: &View, stop: &Stop) -> String {
         (false, _) => "To start a new build, run agent-build again.",
         // A retry here would build the issue on which the pick was asked for.
         _ if !view.request.backlog.is_empty() => "Reply `/agent-build next` to have an issue picked again.",
+        _ if !view.request.backlog.is_empty() => "Then ask with `/agent-build next` again.",
         (true, Some(_)) => "Reply `/agent-build retry`, with any guidance, to carry on.",
         (true, None) => {
             "Reply `/agent-build retry`, with any guidance, to carry on, or `/agent-build retry --reset` to start over."

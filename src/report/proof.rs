@@ -47,7 +47,8 @@ impl Reviewed<'_> {
             _ => None,
         };
         let adequacy = adequacy.map(|words| Note::new("tests_inadequate", words, []));
-        let findings = self.attempt.findings().iter().filter_map(|finding| still_reproduces(self.records, self.attempt, finding));
+        let findings =
+            self.attempt.findings().iter().filter_map(|finding| still_reproduces(self.records, self.attempt, finding));
         let notes = findings.chain(self.dossier.flags());
         notes.chain(adequacy).map(|note| Flag { kind: note.kind, text: note.sentence(code) }).collect()
     }
@@ -133,7 +134,11 @@ impl Reviewed<'_> {
         });
         let flags: Vec<String> = self.flags().into_iter().map(|flag| flag.text).collect();
         let body = document([
-            if flags.len() > MAX_OF_A_KIND { section("All that was flagged", list(flags), MAX_BYTES) } else { String::new() },
+            if flags.len() > MAX_OF_A_KIND {
+                section("All that was flagged", list(flags), MAX_BYTES)
+            } else {
+                String::new()
+            },
             section("New and changed tests", tests, MAX_BYTES / 2),
             section("Surviving mutants", list(survivors.collect()), MAX_BYTES / 2),
             section("Why mutation failed", document(failures), MAX_BYTES / 3),
@@ -144,7 +149,8 @@ impl Reviewed<'_> {
 
 fn still_reproduces(records: &Records, attempt: &Attempt, finding: &Finding) -> Option<Note> {
     let has_blocked = attempt.rounds().iter().any(|round| round.blockers.contains(&finding.id));
-    let is_dropped = matches!(finding.standing, Standing::Cleared(_)) || (finding.standing == Standing::Noted && has_blocked);
+    let is_dropped =
+        matches!(finding.standing, Standing::Cleared(_)) || (finding.standing == Standing::Noted && has_blocked);
     let last = rounds::lingering(records, finding).filter(|_| is_dropped)?;
     let words = format!("The reviewer dropped {}, but its command still fails: {{}}.", finding.id);
     Some(Note::new("still_reproduces", words, [&last.command]))

@@ -100,10 +100,15 @@ impl View {
 pub fn verdict(Reviewed { attempt, round, dossier, .. }: &Reviewed) -> String {
     let (tree, number, most) = (short(&dossier.gate.tree), attempt.rounds().len(), attempt.max_rounds());
     let green = format!("**The gate is green** on this branch's tree, {tree}");
-    if round.approved && round.proof.tree() != &dossier.gate.tree {
+    if round.proof.tree() != &dossier.gate.tree {
+        let ruled = if round.approved {
+            ""
+        } else {
+            " That approval rested on a ruling against the reviewer, so read it first."
+        };
         let earlier = short(round.proof.tree());
         return format!(
-            "{green}. **The approval is carried** from {earlier}: the base was merged in without a conflict, and the patch is the same."
+            "{green}. **The approval is carried** from {earlier}: the base was merged in without a conflict, and the patch is the same.{ruled}"
         );
     }
     if round.approved {

@@ -29,7 +29,12 @@ impl Site<'_> {
                 self.recorded(tree, ("trial", start, coverage, has_code), trial).await
             }
             Check::Lock { start, agreed, tree, coverage } => {
-                self.recorded(tree, ("lock", start, agreed, coverage), self.compare_tests(start, agreed, tree, coverage)).await
+                self.recorded(
+                    tree,
+                    ("lock", start, agreed, coverage),
+                    self.compare_tests(start, agreed, tree, coverage),
+                )
+                .await
             }
             Check::Mutation(gate) => {
                 let mutate = async {

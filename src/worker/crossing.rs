@@ -62,7 +62,10 @@ impl Site<'_> {
         let (mut taken, mut test_files, mut rest) = (Vec::new(), Vec::new(), Vec::new());
         for (change, file) in comparison.changes.iter().zip(&comparison.files) {
             let is_named = file.before.is_none() && coverage.tests.iter().any(|test| test.path == file.path);
-            if sources::is_test_file(&file.path) || sources::is_fixture(&file.path) || (is_named && sources::has_free_name(&file.path)) {
+            if sources::is_test_file(&file.path)
+                || sources::is_fixture(&file.path)
+                || (is_named && sources::has_free_name(&file.path))
+            {
                 taken.push(change.clone());
                 test_files.extend(file.after.as_ref().map(|_| file.path.clone()));
                 continue;

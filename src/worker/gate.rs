@@ -43,7 +43,9 @@ impl Site<'_> {
             );
             return Err(Trouble::new(problem, ATTACHMENT_REMEDY).with_output(&failure.output).into());
         }
-        let fails_tests = |run: &&Run| !run.passed() && run.tests.runner.is_some() && (run.tests.failed > 0 || !run.tests.problems.is_empty());
+        let fails_tests = |run: &&Run| {
+            !run.passed() && run.tests.runner.is_some() && (run.tests.failed > 0 || !run.tests.problems.is_empty())
+        };
         if let Some(run) = ran.runs.iter().find(fails_tests)
             && ran.runs.iter().all(|run| run.tests.passed == 0 && !(run.tests.stopped_early && run.tests.failed > 0))
         {

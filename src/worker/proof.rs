@@ -37,7 +37,13 @@ impl Site<'_> {
         Ok((Record::Trial(Trial::new(ran.runs, other_code, not_tests)), is_reusable))
     }
 
-    pub(super) async fn compare_tests(&self, start: &TreeId, agreed: &TreeId, tree: &TreeId, coverage: &Coverage) -> Made {
+    pub(super) async fn compare_tests(
+        &self,
+        start: &TreeId,
+        agreed: &TreeId,
+        tree: &TreeId,
+        coverage: &Coverage,
+    ) -> Made {
         let written = self.mirror.changes(start, agreed).await?;
         let is_broken = |file: &FileChange| {
             let FileChange { path, before, after } = file;
@@ -151,7 +157,8 @@ impl Site<'_> {
         let is_new = |path: &String| comparison.files.iter().any(|file| file.path == *path && file.before.is_none());
         named.retain(|path| {
             texts.get(path).is_none_or(|text| {
-                !(sources::is_test_file(path) || (is_new(path) && sources::has_free_name(path))) && sources::test_lines(path, text).is_empty()
+                !(sources::is_test_file(path) || (is_new(path) && sources::has_free_name(path)))
+                    && sources::test_lines(path, text).is_empty()
             })
         });
         Ok(named)

@@ -1,23 +1,30 @@
 //! Brings the base and people's commits in, and moves the work onto them.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::Fault;
 use super::base::{Source, describe_base, find_base, move_base};
 use super::workshop::Workshop;
 use crate::brief::Base;
-use crate::build::{Build, CommitId, Footing, Sync, Synced, TreeId, Trouble};
+use crate::build::{Build, CommitId, Footing, Pushed, Sync, Synced, TreeId, Trouble};
 use crate::git::{Merged, Mirror};
 use crate::store::Keepsake;
+
+const MAX_OTHERS_PATHS: usize = 200;
 
 impl Workshop<'_> {
     pub async fn sync(&self, build: &Build, sync: &Sync) -> Result<Synced, Fault> {
         let (mirror, frozen) = (self.mirror().await?, self.frozen_base());
-        // A branch stays with the base that it was made for.
+        // A branch stays with the base that it was made for, unless people point its pull request at another.
         let bound = frozen.as_deref().filter(|_| sync.keeps_settings || sync.branch.is_some());
-        let newest = find_base(self.host, mirror, &self.policy, bound).await?;
+        let target = self.host.target_of(build.pull()).await?;
+        let retargeted = bound.filter(|base| target.is_some() && target != base.branch);
+        let retargeted = retargeted.map(|base| Base { branch: target, is_default: false, ..base.clone() });
+        let newest = find_base(self.host, mirror, &self.policy, retargeted.as_ref().or(bound)).await?;
         let head = match &sync.branch {
-            Some(name) => self.host.fetch_branch(mirror, name).await?,
+            Some(pushed) => self.host.fetch_branch(mirror, &pushed.branch).await?,
             None => None,
         };
         let (commit, merges) = choose_base(mirror, head.as_ref(), &newest.commit, sync.takes_base).await?;
@@ -40,13 +47,24 @@ impl Workshop<'_> {
         let is_branch_gone = sync.branch.is_some() && head.is_none();
         let Merged { tree: work, conflicts } =
             move_work(mirror, sync.work.as_ref(), &mut footing, is_branch_gone).await?;
-        let keeps_patch = match &sync.approved {
+        let others_paths = match sync.branch.as_ref().zip(head.as_ref()) {
+            Some((ours, head)) if ours.head != *head => others_paths(mirror, ours, head, &base.commit).await?,
+            _ => Vec::new(),
+        };
+        let keeps_patch = match sync.approved.as_ref().filter(|_| others_paths.is_empty()) {
             // What was approved long ago may have been pruned, and is then reviewed again.
             Some((from, to)) => mirror.is_same_patch((from, to), (&footing.base, &work)).await.unwrap_or(false),
             None => false,
         };
-        let synced =
-            Synced { footing, work, conflicts, keeps_patch, has_branch: head.is_some(), limits: base.config.limits() };
+        let synced = Synced {
+            footing,
+            work,
+            conflicts,
+            keeps_patch,
+            has_branch: head.is_some(),
+            others_paths,
+            limits: base.config.limits(),
+        };
         let is_unmoved = sync.keeps_settings && sync.work.as_ref().is_some_and(|(old, _)| *old == synced.footing);
         if !is_unmoved {
             self.keep_synced(mirror, &base, &synced).await?;
@@ -68,6 +86,21 @@ impl Workshop<'_> {
         }
         Ok(())
     }
+}
+
+/// What differs at `head` both from our last push and from the base, which people may have merged in themselves.
+async fn others_paths(mirror: &Mirror, ours: &Pushed, head: &CommitId, base: &CommitId) -> Result<Vec<String>> {
+    let (tree, fork) = (mirror.tree_of(head).await?, mirror.fork_point(head, base).await?);
+    let base = mirror.tree_of(fork.as_ref().unwrap_or(base)).await?;
+    let mut paths: BTreeSet<String> =
+        mirror.changes(&base, &tree).await?.into_iter().map(|change| change.path).collect();
+    // After a forced push, ours may be gone for good.
+    if mirror.has(&ours.tree.0).await {
+        let since: BTreeSet<String> =
+            mirror.changes(&ours.tree, &tree).await?.into_iter().map(|change| change.path).collect();
+        paths.retain(|path| since.contains(path));
+    }
+    Ok(paths.into_iter().take(MAX_OTHERS_PATHS).collect())
 }
 
 /// The commit of the base to measure from, and the same again if it has yet to be merged into the branch at `head`.

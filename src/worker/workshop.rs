@@ -104,7 +104,7 @@ impl<'a> Workshop<'a> {
                 Outcome::Pushed { branch: self.host.push(self.mirror().await?, commit, &self.request.branch()).await? }
             }
             Publish::Branch { commit, onto: Some((branch, from)) } => {
-                let is_pushed = self.host.advance(self.mirror().await?, commit, (branch, from), build.pull()).await?;
+                let is_pushed = self.host.advance(self.mirror().await?, commit, (branch, from), build).await?;
                 if is_pushed { Outcome::Pushed { branch: branch.clone() } } else { Outcome::Overtaken }
             }
             Publish::PullRequest => Outcome::Published(self.host.deliver(&self.view(build).await?).await?),

@@ -33,7 +33,11 @@ impl Build {
 
     fn cancel(&mut self, cancel: Cancel) {
         if let Some(pull) = &mut self.pull {
-            if matches!(cancel, Cancel::PullClosed | Cancel::PullMerged) { pull.close() } else { pull.drop_queue() }
+            if matches!(cancel, Cancel::PullClosed | Cancel::PullMerged) {
+                pull.close()
+            } else {
+                pull.wait_for_person()
+            }
         }
         let cancelled = Ending::Stopped(Stop::Cancelled(cancel));
         match self.state.clone() {

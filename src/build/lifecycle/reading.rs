@@ -142,8 +142,7 @@ impl Build {
 
     /// Whether it is bringing the base in, or is about to.
     pub fn is_updating(&self) -> bool {
-        let running = Some(&self.errand).filter(|_| !self.has_ended() && self.reason().is_none());
-        let mut errands = running.into_iter().chain(self.pull.iter().flat_map(Pull::queue));
-        errands.any(|errand| matches!(errand, Errand::Update { .. }))
+        let mut errands = [&self.errand].into_iter().chain(self.pull.iter().flat_map(Pull::queue));
+        !self.has_ended() && self.reason().is_none() && errands.any(|errand| matches!(errand, Errand::Update { .. }))
     }
 }

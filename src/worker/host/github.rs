@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 use self::transfer::transfer_fault;
 use super::Host;
 use crate::brief::{IssueRef, Request};
-use crate::build::{Cancel, Choice, CommitId, Input, Opened, Pull, Stop, Trouble};
+use crate::build::{Build, Cancel, Choice, CommitId, Input, Opened, Pull, Stop, Trouble};
 use crate::git::{Author, Mirror, Remote};
 use crate::github::{ApiError, Event, Happening, Issue};
 use crate::report::{self, View};
@@ -227,6 +227,11 @@ impl Host for GitHubHost<'_> {
         Ok((self.fetch_branch(mirror, &branch).await?.ok_or_else(empty)?, Some(branch)))
     }
 
+    async fn target_of(&self, pull: Option<&Pull>) -> Result<Option<String>, Fault> {
+        let Some(pull) = pull else { return Ok(None) };
+        Ok(Some(self.issue.pull_request(pull.opened.number).await?.base.name))
+    }
+
     async fn fetch_branch(&self, mirror: &Mirror, name: &str) -> Result<Option<CommitId>, Fault> {
         match mirror.fetch(&self.issue.proven_remote().await?, &format!("refs/heads/{name}")).await? {
             Ok(commit) => Ok(Some(commit)),
@@ -268,9 +273,14 @@ impl Host for GitHubHost<'_> {
         mirror: &Mirror,
         commit: &CommitId,
         (branch, from): (&str, &CommitId),
-        pull: Option<&Pull>,
+        build: &Build,
     ) -> Result<bool, Fault> {
-        if let Some(pull) = pull {
+        if build.stop().is_some() && self.issue.find_pull_request(branch, &commit.0).await?.is_some() {
+            let problem =
+                "Someone has opened a pull request from the branch, and one takes only what is green and approved.";
+            return Err(Fault::Stop(Stop::Undeliverable(Trouble::new(problem, "A retry still has the work."))));
+        }
+        if let Some(pull) = build.pull() {
             let state = self.issue.pull_request(pull.opened.number).await?;
             if !state.is_open() {
                 return Err(Fault::Stop(Stop::Cancelled(if state.merged {
@@ -288,7 +298,7 @@ impl Host for GitHubHost<'_> {
         let pushed = view.build.branch().pushed().ok_or_else(|| anyhow::anyhow!("there is no branch"))?;
         self.post_check_run(view, pushed).await?;
         let Some(pull) = view.build.pull() else { return self.open(view, pushed).await.map(Some) };
-        self.refresh(view, pull).await?;
+        self.refresh(view, pull.opened.number).await?;
         self.answer(view, pull).await?;
         Ok(None)
     }

@@ -10,7 +10,7 @@ pub use self::interview::Interview;
 use self::screen::Screen;
 use super::Host;
 use crate::brief::Checkout;
-use crate::build::{CommitId, Finding, Opened, Pull, Ruling, Stop, Trouble};
+use crate::build::{Build, CommitId, Finding, Opened, Ruling, Stop, Trouble};
 use crate::git::{self, Author, Mirror, Remote};
 use crate::report::View;
 use crate::worker::Fault;
@@ -66,7 +66,7 @@ impl Host for LocalHost<'_> {
         Ok(None)
     }
 
-    async fn advance(&self, _: &Mirror, _: &CommitId, _: (&str, &CommitId), _: Option<&Pull>) -> Result<bool, Fault> {
+    async fn advance(&self, _: &Mirror, _: &CommitId, _: (&str, &CommitId), _: &Build) -> Result<bool, Fault> {
         Ok(false)
     }
 

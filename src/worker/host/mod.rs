@@ -12,7 +12,7 @@ pub use terminal::Terminal;
 
 use super::Fault;
 use crate::brief::Request;
-use crate::build::{CommitId, Finding, Opened, Pull, Ruling};
+use crate::build::{Build, CommitId, Finding, Opened, Pull, Ruling};
 use crate::git::{Author, Mirror, Remote};
 use crate::report::View;
 
@@ -26,6 +26,11 @@ pub trait Host: Send + Sync {
 
     /// Brings the default branch, or a checkout's HEAD, into the mirror. Returns its commit, and the branch's name.
     async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault>;
+
+    /// The branch that the pull request is to be merged into.
+    async fn target_of(&self, _pull: Option<&Pull>) -> Result<Option<String>, Fault> {
+        Ok(None)
+    }
 
     /// `None` when there is no such branch.
     async fn fetch_branch(&self, mirror: &Mirror, name: &str) -> Result<Option<CommitId>, Fault>;
@@ -58,7 +63,7 @@ pub trait Host: Send + Sync {
         mirror: &Mirror,
         commit: &CommitId,
         onto: (&str, &CommitId),
-        pull: Option<&Pull>,
+        build: &Build,
     ) -> Result<bool, Fault>;
 
     /// Opens the pull request, where there is such a thing, or brings it up to date.

@@ -12,7 +12,9 @@ impl GitHubHost<'_> {
     pub(super) async fn open(&self, view: &View, pushed: &Pushed) -> Result<Opened, Fault> {
         let redact = |text: &str| self.services.redact(text);
         let opened = match self.issue.find_pull_request(&pushed.branch, &pushed.head.0).await? {
-            Some(opened) => opened,
+            Some(opened) if view.build.earlier().is_empty() => opened,
+            // Someone may have opened it from the branch of an earlier attempt.
+            Some(opened) => self.refresh(view, opened.number).await.map(|()| opened)?,
             None => {
                 self.create(view, pushed, Body::new(view).with_template(view, redact).with_report(view, redact)).await?
             }
@@ -38,10 +40,12 @@ impl GitHubHost<'_> {
     }
 
     /// What people have written around our part of the body stays.
-    pub(super) async fn refresh(&self, view: &View, pull: &Pull) -> Result<(), Unwritten> {
-        let state = self.issue.pull_request(pull.opened.number).await?;
+    pub(super) async fn refresh(&self, view: &View, number: u64) -> Result<(), Unwritten> {
+        let state = self.issue.pull_request(number).await?;
         let body = Body::read(state.body.as_deref().unwrap_or_default());
-        self.rewrite(pull, &state.body, body.with_report(view, |text| self.services.redact(text))).await
+        let rewritten =
+            self.rewrite(number, &state.body, body.with_report(view, |text| self.services.redact(text))).await;
+        unless_refused("the pull request's body is out of date", rewritten)
     }
 
     /// A pull request is a draft while its checks are red. The body remembers whether it was we who made it one.
@@ -53,19 +57,19 @@ impl GitHubHost<'_> {
         if is_red && !state.draft {
             // The claim comes first, so that a crash in between leaves no draft that nobody will undo.
             let claim = body.clone().with_notices(view, true, redact);
-            self.rewrite(pull, &state.body, claim.clone()).await?;
+            self.rewrite(pull.opened.number, &state.body, claim.clone()).await?;
             state.body = Some(claim.text());
             is_our_draft = self.paced().await?.set_draft(&state, true).await?;
         } else if !is_red && is_our_draft {
             is_our_draft = !self.paced().await?.set_draft(&state, false).await?;
         }
-        self.rewrite(pull, &state.body, body.with_notices(view, is_our_draft, redact)).await
+        self.rewrite(pull.opened.number, &state.body, body.with_notices(view, is_our_draft, redact)).await
     }
 
-    async fn rewrite(&self, pull: &Pull, present: &Option<String>, body: Body) -> Result<(), Unwritten> {
+    async fn rewrite(&self, number: u64, present: &Option<String>, body: Body) -> Result<(), Unwritten> {
         let text = body.text();
         if present.as_ref() != Some(&text) {
-            self.paced().await?.edit_pull_request(pull.opened.number, &text).await?;
+            self.paced().await?.edit_pull_request(number, &text).await?;
         }
         Ok(())
     }
