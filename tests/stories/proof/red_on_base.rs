@@ -98,3 +98,19 @@ async fn rust_tests_that_share_a_file_with_their_code_are_taken_to_the_base_with
         "- `by_name` in `src/lib.rs` fails without the change.\n- `no_name` in `src/lib.rs` passes without the change."
     );
 }
+
+#[tokio::test]
+async fn neither_new_code_that_is_called_a_test_nor_a_failure_behind_exit_code_0_proves_a_criterion() {
+    let world = shop("").await;
+    let named = |path: &str, command: &str| {
+        json!(["AC1", "AC2"].map(|id| json!({"criterion": id, "path": path, "command": command})))
+    };
+    let hides = delivers("echo 'exports.x = 1;' > names.js")
+        .with("tests", named(TESTS, "printf 'TAP version 13\\nnot ok 1 - names\\n1..1\\n'"));
+    world.agents.script("implementer", [hides, delivers("").with("tests", named("names.js", "node names.js"))]);
+
+    let ran = world.run().await;
+
+    assert_has(&world.prompt_of("implementer", 1), "ended with exit code 0, although tests failed");
+    assert_eq!(flags(&ran.assert_approved(1).json), ["untested_change", "criterion_untested"]);
+}

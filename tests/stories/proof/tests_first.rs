@@ -159,13 +159,31 @@ async fn without_consent_the_change_goes_back_and_a_test_that_no_longer_fails_is
 async fn adding_a_test_needs_no_consent_and_the_agreed_ones_must_pass_whatever_the_implementer_names() {
     let world = shop("tests_first: true\ngate: sh test.sh").await;
     let another = ("greets anyone", r#"assert.equal(greet("Bo"), "Hello, Bo");"#);
-    let half_done = delivers("echo 'echo Hello' > greet.sh").with("tests", naming(&[NO_NAME.0, NO_NAME.0]));
-    world.agents.script("test_writer", [writes_tests()]).script("checker", [agrees()]);
-    world.agents.script("implementer", [half_done, delivers(GOOD_EDIT).after(&add_tests(&[another]))]);
+    let half_done = delivers("echo 'echo Hello' > greet.sh");
+    let renames = half_done.clone().with("tests", naming(&[NO_NAME.0, NO_NAME.0]));
+    world.agents.script("test_writer", [writes_tests()]).script("checker", [agrees(), refuses("No name is tried.")]);
+    world.agents.script("implementer", [renames, half_done, delivers(GOOD_EDIT).after(&add_tests(&[another]))]);
 
     let ran = world.run().await;
 
-    assert_has(&world.prompt_of("implementer", 1), "] greet.test.js > greets by name");
+    assert_has(under(&world.prompt_of("implementer", 1), REFUSED), "No name is tried.");
+    assert_has(&world.prompt_of("implementer", 2), "] greet.test.js > greets by name");
     assert_has(ran.assert_approved(1).report(), &command_for(BY_NAME.0));
-    assert_eq!(world.agents.order(), ["test_writer", "checker", "implementer", "implementer", "reviewer"]);
+    assert_eq!(
+        world.agents.order(),
+        ["test_writer", "checker", "implementer", "checker", "implementer", "implementer", "reviewer"]
+    );
+}
+
+#[tokio::test]
+async fn a_new_helper_of_the_tests_needs_consent_and_the_code_beside_it_stays_free() {
+    let world = tests_first().await;
+    let helps = delivers(GOOD_EDIT).after("mkdir __mocks__; echo 'exports.x = 1;' | tee names.js > __mocks__/names.js");
+    world.agents.script("implementer", [helps, delivers("echo 'exports.y = 2;' >> names.js")]);
+    world.agents.script("reviewer", [objects(&["One is missing."]), approves()]);
+
+    let ran = world.run().await;
+
+    assert_eq!(world.agents.order()[2..], ["implementer", "checker", "reviewer", "implementer", "reviewer"]);
+    assert_has(ran.assert_approved(2).report(), "Written before the code, then changed with a checker's consent.");
 }

@@ -19,7 +19,7 @@ async fn a_persons_commit_makes_the_receipt_stale_until_the_branch_is_checked_ag
 
     let now = world.pull_request();
     assert_eq!((&now.head_sha, &*warnings(&now)), (&theirs, ""));
-    assert_has(&last_turn(&world, "reviewer").prompt, "README.md");
+    assert_has(&last_turn(&world, "reviewer").prompt, "It touches:\n\n```\nREADME.md\n```");
     assert_receipt_covers_the_head(&world);
 }
 

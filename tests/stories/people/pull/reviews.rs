@@ -91,3 +91,43 @@ async fn a_follow_up_that_stops_pushes_nothing_and_retry_carries_it_on() {
     assert_has(&replies(&world, &review)[1][1], "the shop has no Python");
     assert_has(&answers(&world, &pull)[1], "The argument is explained.");
 }
+
+#[tokio::test]
+async fn a_fix_in_an_inline_comment_counts_and_once_it_has_stopped_no_update_throws_its_work_away() {
+    let world = World::new().await;
+    world.configure("gate: sh test.sh\nupdate: always\n");
+    let (_, pull) = opened(&world).await;
+    world
+        .agents
+        .script("implementer", [does("It needs a word.", "echo half > NOTES").with("status", json!("blocked"))]);
+
+    let thread = [("greet.sh", 2, "/agent-build fix explain this in NOTES")];
+    assert_eq!(
+        after(&world, world.maintainer().reviews(&pull, ReviewState::Commented, "", &thread)).await,
+        ["implementer"]
+    );
+    assert_eq!(base_gets(&world, ("other.txt", "new\n")).await, NOBODY);
+    assert_eq!(world.pull_request().head_sha, pull.head_sha);
+
+    world.agents.script("implementer", [does("It is explained.", "echo whole >> NOTES")]);
+    assert_eq!(command(&world, &pull, "retry call it a name").await, ONE_ROUND);
+    assert_eq!((on_branch(&world, "NOTES"), on_branch(&world, "other.txt")), ("half\nwhole\n".into(), "new\n".into()));
+}
+
+#[tokio::test]
+async fn a_pull_request_that_a_person_opened_from_the_kept_branch_gets_only_approved_work_and_then_the_receipt() {
+    let world = World::new().await;
+    let blocked = |shell| does("It needs a word.", shell).with("status", json!("blocked"));
+    world.agents.script("implementer", [blocked("echo 1 > NOTES"), blocked("echo 2 > NOTES"), delivers(GOOD_EDIT)]);
+    let issue = world.build_issue().await;
+    let pull = world.maintainer().opens_pull_request(REPO, BRANCH, "main", "So far", "My own words.").await;
+
+    after(&world, world.maintainer().comments(&issue, "/agent-build retry")).await;
+    assert_eq!(world.pull_request().head_sha, pull.head_sha);
+    assert_has(&world.comments(&issue, "stop")[1], "Someone has opened a pull request from the branch");
+
+    after(&world, world.maintainer().comments(&issue, "/agent-build retry")).await;
+    assert_eq!(on_branch(&world, "NOTES"), "2\n");
+    assert_has(&world.pull_request().body, "My own words.");
+    assert_receipt_covers_the_head(&world);
+}
