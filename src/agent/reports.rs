@@ -1,193 +1,21 @@
-//! The reports that agents give, their schemas, and the limits on them.
+//! Reads the reports that agents give, within limits, and gives their schemas.
 
-use schemars::JsonSchema;
+mod forms;
+
 use schemars::generate::SchemaSettings;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use self::forms::{
+    Assessment, Checker, Dispute, Exemption, Finding, Implementer, Judge, Lines, Pick, Pm, Reply, Reviewer, Ruling,
+    Severity, Status, Test, Verdict,
+};
 use crate::build::{self, Job, Report, Role};
 
 const MAX_BYTES: usize = 512 * 1024;
 const MAX_ITEMS: usize = 200;
 /// Of all the paths and commands under `tests`, which go into the pull request.
 const MAX_TESTS_BYTES: usize = 16 * 1024;
-
-#[derive(Deserialize, JsonSchema)]
-struct Pm {
-    /// Testable acceptance criteria, one sentence each, without numbers.
-    #[serde(default)]
-    criteria: Vec<String>,
-    /// Only what a person must answer before anything can be built.
-    #[serde(default)]
-    questions: Vec<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Pick {
-    /// The number of the item to build, unless none is ready.
-    pick: Option<u64>,
-    reason: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Implementer {
-    status: Status,
-    /// What changed and why, for a maintainer. When blocked: what stands in the way.
-    summary: String,
-    /// When partial: what is still to do.
-    remaining: Option<Lines>,
-    #[serde(default)]
-    commits: Vec<Commit>,
-    #[serde(default)]
-    disputes: Vec<Dispute>,
-    /// The test that proves each criterion.
-    #[serde(default)]
-    tests: Vec<Test>,
-    /// The criteria that no test can prove.
-    #[serde(default)]
-    exempt: Vec<Exemption>,
-    /// Only when you are given review threads: an answer to each.
-    #[serde(default)]
-    replies: Vec<Reply>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Reply {
-    /// Such as T1.
-    thread: String,
-    /// What you changed, or why you did not.
-    reply: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Test {
-    /// Such as AC1.
-    criterion: String,
-    /// The file that holds the test, from the repository's root.
-    path: String,
-    /// A shell command that runs this test alone.
-    command: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Exemption {
-    /// Such as AC1.
-    criterion: String,
-    reason: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Checker {
-    agreed: bool,
-    /// When not agreed: what must change.
-    problems: Option<Lines>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Status {
-    Delivered,
-    Partial,
-    Blocked,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Commit {
-    message: String,
-    /// Files or directories, from the repository's root.
-    #[serde(default)]
-    paths: Vec<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Dispute {
-    /// The finding's id, such as F1.
-    finding: String,
-    #[serde(default)]
-    evidence: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Reviewer {
-    verdict: Verdict,
-    #[serde(default)]
-    criteria: Vec<Assessment>,
-    #[serde(default)]
-    findings: Vec<Finding>,
-    /// What you ran or tried, and what you saw, one line each.
-    exercised: Option<Lines>,
-    /// Whether every new or changed test would catch a wrong implementation.
-    tests_adequate: Option<bool>,
-}
-
-#[derive(Deserialize, JsonSchema, PartialEq)]
-#[serde(rename_all = "snake_case")]
-enum Verdict {
-    Approve,
-    RequestChanges,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Assessment {
-    /// Such as AC1.
-    id: String,
-    met: bool,
-    #[serde(default)]
-    evidence: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Finding {
-    /// Only when you restate an open finding: its id.
-    id: Option<String>,
-    severity: Severity,
-    #[serde(default)]
-    path: String,
-    line: Option<u32>,
-    problem: String,
-    evidence: Option<String>,
-    /// A shell command that fails while the problem is there.
-    repro: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Severity {
-    Blocking,
-    Minor,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Judge {
-    ruling: Ruling,
-    reason: String,
-}
-
-#[derive(Deserialize, JsonSchema, PartialEq)]
-#[serde(rename_all = "snake_case")]
-enum Ruling {
-    Upheld,
-    Overruled,
-}
-
-/// Asked for as a list; one string is taken too.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Lines {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl JsonSchema for Lines {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Lines".into()
-    }
-
-    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        Vec::<String>::json_schema(generator)
-    }
-}
 
 pub fn schema(job: &Job) -> Value {
     let settings = SchemaSettings::draft07().with(|settings| {

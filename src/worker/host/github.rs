@@ -2,6 +2,7 @@
 
 mod opening;
 mod pull;
+mod showing;
 mod signing;
 mod transfer;
 
@@ -13,7 +14,7 @@ use tokio::sync::Mutex;
 use self::transfer::transfer_fault;
 use super::Host;
 use crate::brief::{IssueRef, Request};
-use crate::build::{Build, Cancel, Choice, CommitId, Input, Opened, Pull, Stop, Trouble};
+use crate::build::{Build, Cancel, Choice, CommitId, Opened, Pull, Stop, Trouble};
 use crate::git::{Author, Mirror, Remote};
 use crate::github::{ApiError, Event, Happening, Issue};
 use crate::report::{self, View};
@@ -32,8 +33,8 @@ pub struct GitHubHost<'a> {
     has_room: AtomicBool,
     /// An earlier worker's write, or one that seemed to fail, may land after we have looked for it.
     may_have_duplicates: AtomicBool,
-    /// Or may have, or an earlier worker may have.
-    has_posted_check_run: AtomicBool,
+    /// Once a try has been made, here or by an earlier worker.
+    may_have_check_run: AtomicBool,
     /// The label that asked for the build, if one did, may have come off already.
     had_ended: bool,
 }
@@ -66,7 +67,7 @@ impl<'a> GitHubHost<'a> {
             shown: Mutex::default(),
             has_room: AtomicBool::new(false),
             may_have_duplicates: AtomicBool::new(stored.hold.epoch > 1),
-            has_posted_check_run: AtomicBool::new(stored.hold.epoch > 1),
+            may_have_check_run: AtomicBool::new(stored.hold.epoch > 1),
             had_ended: stored.build.has_ended() || !stored.request.is_held_by_label(&stored.build),
         }
     }
@@ -93,56 +94,6 @@ impl<'a> GitHubHost<'a> {
         Ok(added?)
     }
 
-    fn history(&self, view: &View) -> String {
-        format!("{}\n{}", report::marker("history", &self.key), self.postable(&report::history(view)))
-    }
-
-    async fn show_history(&self, view: &View) -> Result<(), Unwritten> {
-        let body = self.history(view);
-        let mut shown = self.shown.lock().await;
-        if *shown == body {
-            return Ok(());
-        }
-        self.has_room.store(false, Relaxed);
-        let store = &self.services.store;
-        let edit = async |comment: Option<u64>| match comment {
-            Some(id) => Ok::<_, Unwritten>(self.paced().await?.edit_comment(id, &body).await?.then_some(id)),
-            None => Ok(None),
-        };
-        if edit(store.history_comment(self.hold.id).await?).await?.is_none() {
-            let found = match self.may_have_duplicates.load(Relaxed) {
-                true => self.issue.find_comments(&report::marker("history", &self.key)).await?,
-                false => Vec::new(),
-            };
-            let id = match edit(found.first().copied()).await? {
-                Some(id) => id,
-                None => self.add_comment(&body).await?,
-            };
-            store.keep_history_comment(self.hold, id).await?;
-        }
-        *shown = body;
-        Ok(())
-    }
-
-    async fn show_progress(&self, view: &View) -> Result<(), Unwritten> {
-        let settings = &self.services.settings;
-        if !self.is_labelled.load(Relaxed) {
-            self.paced().await?.add_label(&settings.progress_label).await?;
-            self.is_labelled.store(true, Relaxed);
-        }
-        self.show_history(view).await?;
-        Ok(self.issue.check_owner(view.request.origin.name(), settings.allow.as_deref()).await?)
-    }
-
-    async fn show_ending(&self, view: &View) -> Result<(), Fault> {
-        self.show_history(view).await?;
-        if self.may_have_duplicates.load(Relaxed) {
-            self.held().await?;
-            self.delete_duplicates(view).await?;
-        }
-        Ok(())
-    }
-
     /// Tells the comments of one errand or retry from those of the others.
     fn errand_key(&self, view: &View) -> String {
         match view.build.earlier().len() {
@@ -162,51 +113,6 @@ impl<'a> GitHubHost<'a> {
             Happening::Chosen { title: item.title.clone(), body: item.body.clone(), options: view.request.options };
         let event = Event { issue: IssueRef { number, ..at.clone() }, sender: None, happening };
         self.services.store.receive(&format!("chosen-{}", self.key), &event).await
-    }
-
-    /// Whether the label that is there now asks for a new build.
-    async fn is_labelled_anew(&self, view: &View) -> Result<bool, Fault> {
-        if view.build.stop() == Some(&Stop::Cancelled(Cancel::LabelRemoved)) {
-            return Ok(true);
-        }
-        let Some(at) = view.request.issue().filter(|_| self.had_ended) else { return Ok(false) };
-        let Some(labelling) = self.issue.labelling(&self.services.settings.label).await? else { return Ok(false) };
-        Ok(!self.services.store.is_answered(&labelling.key(at), at, labelling.at.as_second()).await?)
-    }
-
-    /// Returns the history comment that is left.
-    async fn delete_duplicates(&self, view: &View) -> Result<Option<u64>, Fault> {
-        if view.build.stop().is_some() {
-            self.leave_one(&report::marker("stop", &self.errand_key(view))).await?;
-        }
-        self.leave_one(&report::marker("history", &self.key)).await
-    }
-
-    /// Leaves one comment of a kind, the stored one or else the oldest, and returns it.
-    async fn leave_one(&self, marker: &str) -> Result<Option<u64>, Fault> {
-        let found = self.issue.find_comments(marker).await?;
-        let stored = self.services.store.history_comment(self.hold.id).await?;
-        let kept = stored.filter(|id| found.contains(id)).or(found.first().copied());
-        for id in found.into_iter().filter(|id| Some(*id) != kept) {
-            self.issue.delete_comment(id).await?;
-        }
-        Ok(kept)
-    }
-
-    /// Undoes what this worker may have written after the build passed to another. `view` is the build as stored now.
-    pub async fn tidy(&self, view: &View) -> Result<(), Fault> {
-        if let Some(id) = self.delete_duplicates(view).await? {
-            self.issue.wait_to_write().await;
-            self.issue.edit_comment(id, &self.history(view)).await?;
-        }
-        if let (None, Some(at)) = (view.build.next(), view.request.issue()) {
-            // A later build of the same issue keeps its label.
-            let active = self.services.store.active_build(&at.repository_key(), &at.number.to_string()).await?;
-            if active.is_none_or(|active| active.id == self.hold.id) {
-                self.issue.remove_label(&self.services.settings.progress_label).await?;
-            }
-        }
-        Ok(())
     }
 }
 
@@ -325,31 +231,7 @@ impl Host for GitHubHost<'_> {
     }
 
     async fn show(&self, view: &View) -> Result<(), Fault> {
-        let (trigger, progress) = (&self.services.settings.label, &self.services.settings.progress_label);
-        // A pick from the backlog is not about this issue.
-        if !view.request.backlog.is_empty() || (view.build.has_ended() && view.build.next().is_some()) {
-            return Ok(());
-        }
-        if !view.build.has_ended() {
-            let shown = self.show_progress(view).await;
-            // Work that cannot be delivered is not paid for.
-            if let (Err(Unwritten::GitHub(loss @ ApiError::Lost(_))), None) = (&shown, view.build.ending()) {
-                tracing::error!("the build is cancelled. {}", loss.explained());
-                self.held().await?;
-                self.services.store.append_input(self.hold.id, &Input::Cancel(Cancel::AccessLost)).await?;
-            }
-            return Ok(shown?);
-        }
-        // The labels come off even when comments are refused, as they are on a locked issue.
-        let shown = self.show_ending(view).await;
-        if matches!(shown, Ok(()) | Err(Fault::Stop(_))) {
-            self.is_labelled.store(false, Relaxed);
-            self.held().await?.remove_label(progress).await?;
-            if !self.is_labelled_anew(view).await? {
-                self.held().await?.remove_label(trigger).await?;
-            }
-        }
-        shown
+        self.show_build(view).await
     }
 
     async fn ready_to_show(&self) {

@@ -24,7 +24,7 @@ impl GitHubHost<'_> {
     }
 
     pub(super) async fn post_check_run(&self, view: &View, pushed: &Pushed) -> Result<(), Unwritten> {
-        let may_exist = self.has_posted_check_run.swap(true, Relaxed);
+        let may_exist = self.may_have_check_run.swap(true, Relaxed);
         let post = async {
             if let Some(mut run) = report::check_run(view)
                 && !(may_exist && self.issue.has_check_run(&pushed.head, &self.key).await?)

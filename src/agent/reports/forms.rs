@@ -1,0 +1,180 @@
+//! The reports as agents write them. The comments on fields go into the schemas.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Pm {
+    /// Testable acceptance criteria, one sentence each, without numbers.
+    #[serde(default)]
+    pub criteria: Vec<String>,
+    /// Only what a person must answer before anything can be built.
+    #[serde(default)]
+    pub questions: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Pick {
+    /// The number of the item to build, unless none is ready.
+    pub pick: Option<u64>,
+    pub reason: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Implementer {
+    pub status: Status,
+    /// What changed and why, for a maintainer. When blocked: what stands in the way.
+    pub summary: String,
+    /// When partial: what is still to do.
+    pub remaining: Option<Lines>,
+    #[serde(default)]
+    pub commits: Vec<Commit>,
+    #[serde(default)]
+    pub disputes: Vec<Dispute>,
+    /// The test that proves each criterion.
+    #[serde(default)]
+    pub tests: Vec<Test>,
+    /// The criteria that no test can prove.
+    #[serde(default)]
+    pub exempt: Vec<Exemption>,
+    /// Only when you are given review threads: an answer to each.
+    #[serde(default)]
+    pub replies: Vec<Reply>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Reply {
+    /// Such as T1.
+    pub thread: String,
+    /// What you changed, or why you did not.
+    pub reply: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Test {
+    /// Such as AC1.
+    pub criterion: String,
+    /// The file that holds the test, from the repository's root.
+    pub path: String,
+    /// A shell command that runs this test alone.
+    pub command: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Exemption {
+    /// Such as AC1.
+    pub criterion: String,
+    pub reason: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Checker {
+    pub agreed: bool,
+    /// When not agreed: what must change.
+    pub problems: Option<Lines>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Delivered,
+    Partial,
+    Blocked,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Commit {
+    pub message: String,
+    /// Files or directories, from the repository's root.
+    #[serde(default)]
+    pub paths: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Dispute {
+    /// The finding's id, such as F1.
+    pub finding: String,
+    #[serde(default)]
+    pub evidence: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Reviewer {
+    pub verdict: Verdict,
+    #[serde(default)]
+    pub criteria: Vec<Assessment>,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// What you ran or tried, and what you saw, one line each.
+    pub exercised: Option<Lines>,
+    /// Whether every new or changed test would catch a wrong implementation.
+    pub tests_adequate: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Approve,
+    RequestChanges,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Assessment {
+    /// Such as AC1.
+    pub id: String,
+    pub met: bool,
+    #[serde(default)]
+    pub evidence: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Finding {
+    /// Only when you restate an open finding: its id.
+    pub id: Option<String>,
+    pub severity: Severity,
+    #[serde(default)]
+    pub path: String,
+    pub line: Option<u32>,
+    pub problem: String,
+    pub evidence: Option<String>,
+    /// A shell command that fails while the problem is there.
+    pub repro: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Blocking,
+    Minor,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Judge {
+    pub ruling: Ruling,
+    pub reason: String,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Ruling {
+    Upheld,
+    Overruled,
+}
+
+/// Asked for as a list; one string is taken too.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Lines {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl JsonSchema for Lines {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Lines".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        Vec::<String>::json_schema(generator)
+    }
+}
