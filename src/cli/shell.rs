@@ -50,7 +50,7 @@ async fn open(services: &Services, checkout: Checkout, argv: Vec<String>, scratc
     // The one difference from a gate: a person's pager and editor need to know the terminal.
     let terminal = std::env::var("TERM").ok().filter(|_| std::io::stdin().is_terminal());
     let entry = site.enter(&space, Code::Base, None)?.env(terminal.map(|name| ("TERM".into(), name)));
-    let entry = entry.services(&base.gate.services);
+    let entry = entry.like_gate().services(&base.gate.services);
     let mut process = entry.attach(argv, Streams::Inherited)?;
     let status = process.wait().await.map_err(anyhow::Error::from)?;
     site.note(&process.end().await.traffic);

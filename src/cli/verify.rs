@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{in_scratch, print};
 use crate::brief::{Checkout, Origin};
-use crate::build::CommitId;
+use crate::build::{CommitId, Stop};
 use crate::git::{self, Remote};
 use crate::github::{Numbered, Personal};
 use crate::proof::{Claim, Receipt};
@@ -22,7 +22,7 @@ pub struct Args {
     /// Leave mutation out, which is the slow part
     #[arg(long)]
     no_mutation: bool,
-    /// Run the receipt's set-up and gate even if the base defines others. Read them first
+    /// Run the receipt's set-up and gate even if the pull request's base does not vouch for them. Read them first
     #[arg(long)]
     trust_receipt: bool,
     /// Print the result as one JSON object
@@ -98,7 +98,7 @@ async fn recheck(
     let tree = mirror.tree_of(&fetched.map_err(anyhow::Error::from)?).await?;
     // The base chooses the gate and may reach the network, so it must be no commit of the change's own.
     let mut descendants = vec![("the branch", head.clone())];
-    if let Some(remote) = elsewhere {
+    if let Some(remote) = elsewhere.as_ref().filter(|_| !args.trust_receipt) {
         let fetched = mirror.fetch(remote, &format!("refs/heads/{toward}")).await?;
         descendants.push(("the pull request's base", fetched.map_err(anyhow::Error::from)?));
     }
@@ -106,7 +106,7 @@ async fn recheck(
         if !mirror.has(&receipt.base.0).await
             || mirror.fork_point(&commit, &receipt.base).await?.as_ref() != Some(&receipt.base)
         {
-            return Err(anyhow!("the receipt's base, {}, is not in the history of {name}", receipt.base).into());
+            return Err(refusal(format!("the receipt's base, {}, is not in the history of {name}", receipt.base)));
         }
     }
     let policy = services.settings.policy(origin.name());
@@ -118,15 +118,18 @@ async fn recheck(
     let listing: String = commands.map(|command| format!("\n  {}", printable(command))).collect();
     // Anyone can write a receipt, and what passes for the base's code may reach the network.
     if base.gate != own && !args.trust_receipt {
-        return Err(anyhow!(
+        return Err(refusal(format!(
             "the receipt's set-up, gate or known failures are not those that the base defines. Either the operator \
              overrides them, or the receipt was edited. To run its commands anyway, add --trust-receipt:{listing}"
-        )
-        .into());
+        )));
     }
     eprintln!("Running again, in the sandbox:{listing}");
     let site = Site::new(services, &origin, base.into(), scratch.into()).await?;
     Ok(site.recheck(receipt, &tree, !args.no_mutation).await?.claims(receipt))
+}
+
+fn refusal(problem: String) -> Fault {
+    Fault::Stop(Stop::Config { problem })
 }
 
 fn conclude(claims: &[Claim], json: bool) -> Result<ExitCode> {

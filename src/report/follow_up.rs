@@ -138,7 +138,7 @@ pub fn cause(errand: &Errand) -> String {
 pub fn errand_subject(errand: &Errand, request: &Request) -> String {
     match errand {
         Errand::Request => request.title.clone(),
-        Errand::Feedback(Feedback { is_command: true, .. }) => "Make the requested change".into(),
+        Errand::Feedback(Feedback { is_command: true, .. }) => "Address the request".into(),
         Errand::Feedback(_) => "Address the review".into(),
         Errand::RedChecks { .. } => "Fix the failing checks".into(),
         Errand::Update { .. } => "Adapt to the base".into(),

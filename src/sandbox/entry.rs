@@ -134,6 +134,12 @@ impl Entry<'_> {
         self
     }
 
+    /// With the variables that only a gate's commands get.
+    pub fn like_gate(self) -> Self {
+        let added = environment::naming_tests(&self.env);
+        self.env(added)
+    }
+
     pub fn services(self, services: &[Service]) -> Self {
         Self { services: services.into(), ..self }
     }

@@ -26,6 +26,7 @@ fn made_ours(world: &World, mut payload: Value) -> String {
         ("/repository/id", json!(world.github.repo_id(REPO))),
         ("/repository/full_name", json!(REPO)),
         ("/issue/number", json!(1)),
+        ("/pull_request/head/ref", json!("agent/1-greet")),
         ("/label/name", json!("agent-build")),
         ("/sender/login", json!("maintainer")),
     ] {
@@ -65,7 +66,7 @@ async fn a_body_past_25_mb_is_413_and_a_large_one_is_taken() {
     assert_eq!(unsigned(GITHUBS_LIMIT + 1).await, 413);
     assert_eq!(unsigned(GITHUBS_LIMIT).await, 401);
     let large = json!({"padding": "x".repeat(3 * 1024 * 1024)});
-    assert_eq!(world.github.delivery("push", large.to_string()).send().await, Some(200));
+    assert_eq!(world.github.delivery("release", large.to_string()).send().await, Some(200));
 }
 
 #[tokio::test]

@@ -77,7 +77,7 @@ async fn the_template_is_filled_once_and_commits_follow_the_history() {
     assert_has(pull.body.split_once(END).unwrap().0, "It has a comment.");
     assert_eq!(
         log(&world, "%s", &pull),
-        "fix(greet): take a name\nfix: say how to give a name\nfix: address the review"
+        "fix(greet): take a name\nfix: say how to give a name\nfix: address the request"
     );
     assert_eq!(
         log(&world, "%(trailers:key=Signed-off-by,valueonly,separator=)", &pull),

@@ -166,7 +166,11 @@ async fn a_yes_pushes_the_one_branch_and_opens_a_pull_request_that_closes_the_is
     assert_has(&turn.prompt, "Keep the comma.");
     assert_lacks(&turn.prompt, "Shout it.");
     assert_lacks(&[turn.prompt, turn.printed, pull.body, stdout(&world)].concat(), &token);
-    let verified = world.cli(&["verify", &pull.url, "--repo", "checkout"]).await;
+    // The build's base is a commit that came with the branch.
+    let doubted = world.cli(&["verify", &pull.url, "--repo", "checkout"]).await;
+    assert_has(&doubted.stderr, "is not in the history of the pull request's base");
+    assert_lacks(&doubted.stderr, "itself failed");
+    let verified = world.cli(&["verify", &pull.url, "--repo", "checkout", "--trust-receipt"]).await;
     assert_eq!(verified.code, 0, "{verified:#?}");
 }
 

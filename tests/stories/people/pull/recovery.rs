@@ -51,7 +51,7 @@ async fn follow_ups_go_on_after_the_mirrors_are_emptied() {
     empty();
     assert_eq!(command(&world, &pull, "update").await, NOBODY);
 
-    assert_eq!(subjects(&world), [TITLE, "Add notes", "Make the requested change", "Merge branch 'main'"]);
+    assert_eq!(subjects(&world), [TITLE, "Add notes", "Address the request", "Merge branch 'main'"]);
     assert_has(&verdict(&world.pull_request()), "The approval is carried");
 }
 

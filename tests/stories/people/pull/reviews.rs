@@ -57,7 +57,7 @@ async fn only_a_writers_request_starts_a_follow_up() {
     let prompt = last_turn(&world, "implementer").prompt;
     assert_has(&prompt, "add a README");
     assert_lacks(&prompt.to_lowercase(), "shout it");
-    assert_eq!(subjects(&world), [TITLE, "Make the requested change"]);
+    assert_eq!(subjects(&world), [TITLE, "Address the request"]);
 
     let head = world.pull_request().head_sha;
     world.agents.script("implementer", [does("There is one already.", "")]);
