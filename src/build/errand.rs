@@ -131,6 +131,10 @@ impl Errand {
         }
     }
 
+    pub(super) fn is_a_persons(&self) -> bool {
+        matches!(self, Self::Feedback(_) | Self::Update { cause: UpdateCause::Command, .. })
+    }
+
     /// One that is no command, and so may be another bot's.
     pub(super) fn is_review(&self) -> bool {
         matches!(self, Self::Feedback(Feedback { is_command: false, .. }))

@@ -255,12 +255,16 @@ impl Build {
             Ending::Approved(tree) => Some(tree.clone()),
             Ending::Stopped(_) => self.branch.kept().filter(|_| self.pull.is_none()).cloned(),
         };
-        let is_unfinished = !matches!(ending, Ending::Approved(_) | Ending::Stopped(Stop::NoChanges { .. }));
-        if let (Some(pull), Errand::Feedback(_), true) = (&mut self.pull, &self.errand, is_unfinished) {
-            pull.wait_for_person();
-        }
         self.is_paused = false;
         self.state = State::Closing(ending, tree.map_or(Closing::Announce, Closing::Commit));
+    }
+
+    fn end(&mut self, ending: Ending) -> State {
+        let is_unfinished = !matches!(ending, Ending::Approved(_) | Ending::Stopped(Stop::NoChanges { .. }));
+        if let Some(pull) = self.pull.as_mut().filter(|_| is_unfinished && self.errand.is_a_persons()) {
+            pull.wait_for_person();
+        }
+        State::Ended(ending)
     }
 
     fn wind_up(&mut self, ending: Ending, closing: Closing, outcome: Outcome) -> State {
@@ -290,12 +294,12 @@ impl Build {
                 if self.pull.is_none() && matches!(ending, Ending::Approved(_)) {
                     self.pull = opened.map(Pull::new);
                 }
-                State::Ended(ending)
+                self.end(ending)
             }
             (Ending::Approved(_), _, Outcome::Stopped(stop)) => {
                 State::Closing(Ending::Stopped(stop), Closing::Announce)
             }
-            (ending, Closing::Announce, Outcome::Stopped(_)) => State::Ended(ending),
+            (ending, Closing::Announce, Outcome::Stopped(_)) => self.end(ending),
             // The first reason stays the reason; a push that fails on top of it is told beside it.
             (ending, _, Outcome::Stopped(stop)) => {
                 if let Stop::Undeliverable(trouble) | Stop::Environment(trouble) = stop {

@@ -73,14 +73,14 @@ impl Pull {
         }
         match &errand {
             _ if errand.is_review() && !self.takes_reviews() => return,
+            Errand::Update { .. } if self.waits_for_person && !errand.is_a_persons() => return,
             Errand::RedChecks { .. } if self.check_fixes >= CHECK_FIXES => return self.notices.has_given_up = true,
             Errand::Update { cause: UpdateCause::Conflict(base), .. } => {
                 self.unasked_updates = Some((base.clone(), self.unasked_updates() + 1));
             }
             _ => {}
         }
-        self.waits_for_person &=
-            !matches!(errand, Errand::Feedback(_) | Errand::Update { cause: UpdateCause::Command, .. });
+        self.waits_for_person &= !errand.is_a_persons();
         self.heard.insert(errand.key());
         self.queue.push_back(errand);
     }
@@ -144,6 +144,10 @@ impl Pull {
 
     pub(super) fn mark_shown(&mut self) {
         self.shown = self.notices.clone();
+    }
+
+    pub fn waits_for_person(&self) -> bool {
+        self.waits_for_person
     }
 
     pub fn is_open(&self) -> bool {

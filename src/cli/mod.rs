@@ -14,12 +14,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::scratch::in_scratch;
 use self::serve::Duty;
+use crate::brief::Checkout;
+use crate::github::Personal;
 use crate::worker::Services;
 use crate::{config, sandbox};
 
@@ -80,6 +82,17 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Cost(args) => runtime()?.block_on(async { cost::main(args, services("warn").await?).await }),
         Command::Spec(args) => spec::main(args),
         Command::SandboxInit { control } => sandbox::inside::main(&control),
+    }
+}
+
+fn keep_token_out(services: &Services, checkout: &Checkout) -> Result<()> {
+    let passed = services.settings.policy(&checkout.name).sandbox.env;
+    match Personal::token_variable().filter(|name| passed.iter().any(|passed| passed == name)) {
+        Some(name) => bail!(
+            "`sandbox.env` must not pass {name}: it holds your own token, and repository code could read it. \
+             Pass a token for the gate under another name"
+        ),
+        None => Ok(()),
     }
 }
 

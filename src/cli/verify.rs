@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{in_scratch, print};
+use super::{in_scratch, keep_token_out, print};
 use crate::brief::{Checkout, Origin};
 use crate::build::{CommitId, Stop};
 use crate::git::{self, Remote};
@@ -41,6 +41,7 @@ struct Target {
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let checkout = git::local::inspect(&args.repo).await?;
+    keep_token_out(&services, &checkout)?;
     let target =
         find(&args.target, &checkout, &services).await.with_context(|| format!("cannot verify {}", args.target))?;
     in_scratch(&services, async |scratch| {

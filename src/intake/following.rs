@@ -164,8 +164,10 @@ impl Intake {
     async fn take_up_reviews(&self, known: &mut Known, issue: &Issue, number: u64) -> Result<(), Unfinished> {
         let (reviews, mut writers) = (issue.reviews(number).await?, Writers::of(issue));
         let login = |review: &Review| review.user.as_ref().map(|user| user.login.clone());
-        let is_remark =
-            |review: &Review| review.state == "COMMENTED" && review.user.as_ref().is_some_and(|user| !user.is_bot());
+        let is_remark = |review: &Review| {
+            matches!(review.state.as_str(), "COMMENTED" | "APPROVED")
+                && review.user.as_ref().is_some_and(|user| !user.is_bot())
+        };
         let inline = if reviews.iter().any(is_remark) { issue.review_comments(number).await? } else { Vec::new() };
         let has_inline_fix = |review: &Review| {
             let mut own = inline.iter().filter(|comment| comment.pull_request_review_id == Some(review.id));
@@ -176,13 +178,15 @@ impl Intake {
             let is_withdrawn =
                 reviews[index..].iter().any(|later| later.state == "APPROVED" && login(later) == login(review));
             let (text, is_command) = match (review.state.as_str(), spec::command(body)) {
-                ("CHANGES_REQUESTED" | "COMMENTED", Some(Ok(Command { verb: Verb::Fix, text, .. }))) => (text, true),
+                ("CHANGES_REQUESTED" | "COMMENTED" | "APPROVED", Some(Ok(Command { verb: Verb::Fix, text, .. }))) => {
+                    (text, true)
+                }
                 ("CHANGES_REQUESTED", _) => (spec::visible(body), false),
-                ("COMMENTED", _) if has_inline_fix(review) => (spec::visible(body), true),
+                ("COMMENTED" | "APPROVED", _) if has_inline_fix(review) => (spec::visible(body), true),
                 _ => continue,
             };
             let is_due = |pull: &Pull| !pull.has_heard(&key) && (is_command || pull.takes_reviews());
-            if is_withdrawn || !known.build.pull().is_some_and(is_due) {
+            if (is_withdrawn && !is_command) || !known.build.pull().is_some_and(is_due) {
                 continue;
             }
             if let Some(author) = writers.among(review.user.as_ref()).await? {
@@ -207,7 +211,8 @@ impl Intake {
         }
         let head = self.app.issue(at).await.head_of(branch).await?;
         let key = format!("update-{head}");
-        let is_due = (conflicts || head != base.commit) && known.build.pull().is_some_and(|pull| !pull.has_heard(&key));
+        let is_due = (conflicts || head != base.commit)
+            && known.build.pull().is_some_and(|pull| !(pull.has_heard(&key) || pull.waits_for_person()));
         Ok(is_due.then_some(Errand::Update {
             key,
             cause: if conflicts { UpdateCause::Conflict(head) } else { UpdateCause::Moved },

@@ -1,5 +1,7 @@
 //! The receipt as people read it: what to look at, and which test proves which criterion.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::text::{code, code_cell, fenced, inline};
@@ -20,6 +22,7 @@ pub struct Reviewed<'a> {
     pub round: &'a Round,
     pub dossier: Dossier<'a>,
     records: &'a Records,
+    others_paths: &'a BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -34,7 +37,13 @@ impl View {
         let (round, gate) = (attempt.rounds().last()?, &self.base.as_ref()?.gate);
         let baseline = attempt.baseline().and_then(|baseline| self.records.gate(baseline.record));
         let dossier = Dossier::new(attempt.proof()?, &attempt.spec().criteria, gate, baseline, &self.records)?;
-        Some(Reviewed { attempt, round, dossier, records: &self.records })
+        Some(Reviewed {
+            attempt,
+            round,
+            dossier,
+            records: &self.records,
+            others_paths: self.build.branch().others_paths(),
+        })
     }
 }
 
@@ -83,6 +92,9 @@ impl Reviewed<'_> {
         let came_first = self.round.proof.green.is_agreed && !self.dossier.coverage.tests.is_empty();
         let first = match (came_first, self.round.proof.green.is_amended) {
             (false, _) => "",
+            _ if self.dossier.coverage.tests.iter().any(|test| self.others_paths.contains(&test.path)) => {
+                "Agreed before the code, and changed by people since. "
+            }
             (true, false) => "Written before the code, seen to fail, and agreed by a checker. ",
             (true, true) => "Written before the code, then changed with a checker's consent. ",
         };

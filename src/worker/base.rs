@@ -44,7 +44,7 @@ pub async fn find_base(
 ) -> Result<Source, Fault> {
     let (commit, branch) = host.fetch_base(mirror).await?;
     let default = Source::new(commit, branch);
-    if default.branch.is_none() || bound.is_some_and(|base| base.is_default) {
+    if default.branch.is_none() || bound.is_some_and(|base| base.is_default || base.branch == default.branch) {
         return Ok(default);
     }
     let files = mirror.files(&mirror.tree_of(&default.commit).await?, &[REPOSITORY_CONFIG, OTHER_SPELLING]).await?;

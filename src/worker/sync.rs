@@ -17,12 +17,12 @@ const MAX_OTHERS_PATHS: usize = 200;
 impl Workshop<'_> {
     pub async fn sync(&self, build: &Build, sync: &Sync) -> Result<Synced, Fault> {
         let (mirror, frozen) = (self.mirror().await?, self.frozen_base());
-        // A branch stays with the base that it was made for, unless people point its pull request at another.
+        // A branch stays with the base that it was made for, or else with the one that its pull request points at.
         let bound = frozen.as_deref().filter(|_| sync.keeps_settings || sync.branch.is_some());
         let target = self.host.target_of(build.pull()).await?;
-        let retargeted = bound.filter(|base| target.is_some() && target != base.branch);
-        let retargeted = retargeted.map(|base| Base { branch: target, is_default: false, ..base.clone() });
-        let newest = find_base(self.host, mirror, &self.policy, retargeted.as_ref().or(bound)).await?;
+        let targeted = bound.filter(|_| target.is_some());
+        let targeted = targeted.map(|base| Base { branch: target, is_default: false, ..base.clone() });
+        let newest = find_base(self.host, mirror, &self.policy, targeted.as_ref().or(bound)).await?;
         let head = match &sync.branch {
             Some(pushed) => self.host.fetch_branch(mirror, &pushed.branch).await?,
             None => None,

@@ -15,10 +15,9 @@ use self::backlog::Picking;
 use self::conclusion::conclude;
 use self::proposal::Proposal;
 use self::runner::Runner;
-use super::input;
+use super::{input, keep_token_out};
 use crate::brief::{Checkout, Origin, Request, digest};
 use crate::build::Status;
-use crate::github::Personal;
 use crate::worker::{Services, Terminal};
 use crate::{git, spec};
 
@@ -79,17 +78,6 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
                 .await
         }
         _ => Ok(code),
-    }
-}
-
-fn keep_token_out(services: &Services, checkout: &Checkout) -> Result<()> {
-    let passed = services.settings.policy(&checkout.name).sandbox.env;
-    match Personal::token_variable().filter(|name| passed.iter().any(|passed| passed == name)) {
-        Some(name) => bail!(
-            "`sandbox.env` must not pass {name}: it holds your own token, and repository code could read it. \
-             Pass a token for the gate under another name"
-        ),
-        None => Ok(()),
     }
 }
 

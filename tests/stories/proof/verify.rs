@@ -112,3 +112,11 @@ async fn a_receipt_that_is_missing_damaged_or_edited_never_passes_for_a_sound_on
     assert_has(&verify(&world, &[branch], 2).await, "its receipt is damaged");
     assert_has(&verify(&world, &["main"], 2).await, "it has no receipt");
 }
+
+#[tokio::test]
+async fn a_persons_own_token_is_not_passed_to_the_code_that_is_verified() {
+    let world = World::new().await;
+    world.set_env("GH_TOKEN", "a-persons-own-token").add("sandbox.env", "GH_TOKEN".into());
+
+    assert_has(&verify(&world, &["main"], 2).await, "`sandbox.env` must not pass GH_TOKEN");
+}

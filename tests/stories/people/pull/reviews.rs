@@ -103,7 +103,7 @@ async fn a_fix_in_an_inline_comment_counts_and_once_it_has_stopped_no_update_thr
 
     let thread = [("greet.sh", 2, "/agent-build fix explain this in NOTES")];
     assert_eq!(
-        after(&world, world.maintainer().reviews(&pull, ReviewState::Commented, "", &thread)).await,
+        after(&world, world.maintainer().reviews(&pull, ReviewState::Approved, "", &thread)).await,
         ["implementer"]
     );
     assert_eq!(base_gets(&world, ("other.txt", "new\n")).await, NOBODY);
@@ -111,6 +111,7 @@ async fn a_fix_in_an_inline_comment_counts_and_once_it_has_stopped_no_update_thr
 
     world.agents.script("implementer", [does("It is explained.", "echo whole >> NOTES")]);
     assert_eq!(command(&world, &pull, "retry call it a name").await, ONE_ROUND);
+    assert_eq!(base_gets(&world, ("third.txt", "newer\n")).await, NOBODY);
     assert_eq!((on_branch(&world, "NOTES"), on_branch(&world, "other.txt")), ("half\nwhole\n".into(), "new\n".into()));
 }
 
