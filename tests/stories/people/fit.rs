@@ -86,6 +86,7 @@ async fn the_template_is_filled_once_and_commits_follow_the_history() {
     let turns = world.agents.turns("implementer");
     let [first, second] = [0, 1].map(|nth| turns[nth].prompt.split_once("# The request").unwrap().0);
     assert_eq!(first, second);
+    assert_has(&turns[0].prompt, "## The subjects of recent commits\n\n```\ndocs: add note 9\ndocs: add note 8\n");
     assert_snapshot!(&first[first.find("## The gate").unwrap()..]);
 }
 
