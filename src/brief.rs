@@ -1,5 +1,6 @@
 //! What a build is frozen to: the request as it was made, and the base as it was then.
 
+pub mod blueprint;
 pub mod customs;
 pub mod uploads;
 
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use self::blueprint::Blueprint;
 use self::customs::Customs;
 use self::uploads::Uploads;
 use crate::build::{Build, Comment, CommitId, Options, Spec, SpecOrigin, TreeId};
@@ -28,6 +30,8 @@ pub struct Request {
     pub is_labelled: bool,
     /// When there is one, all that is asked for is a pick from it.
     pub backlog: Vec<Item>,
+    /// One that came with the request. One that the body names is read from the base.
+    pub plan: Option<Blueprint>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -110,7 +114,8 @@ impl Request {
             .filter(|comment| !comment.body.trim().is_empty())
             .collect();
         let (title, body) = (spec::without_invisible(title).trim().into(), spec::visible(body));
-        Self { origin, title, body, comments, options: Options::default(), is_labelled: false, backlog: Vec::new() }
+        let (options, backlog, plan) = Default::default();
+        Self { origin, title, body, comments, options, is_labelled: false, backlog, plan }
     }
 
     /// `wish` is what the person said about the pick.

@@ -35,6 +35,10 @@ pub struct Retry {
 pub struct Options {
     pub tests_first: Option<bool>,
     pub budget: Option<Usd>,
+    /// Whether the planner is to split the work.
+    pub plans: bool,
+    pub skips_review: bool,
+    pub skips_polish: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -118,7 +122,13 @@ impl Input {
 
 impl Options {
     pub fn or(self, other: Self) -> Self {
-        Self { tests_first: self.tests_first.or(other.tests_first), budget: self.budget.or(other.budget) }
+        Self {
+            tests_first: self.tests_first.or(other.tests_first),
+            budget: self.budget.or(other.budget),
+            plans: self.plans || other.plans,
+            skips_review: self.skips_review || other.skips_review,
+            skips_polish: self.skips_polish || other.skips_polish,
+        }
     }
 }
 

@@ -186,7 +186,7 @@ impl Build {
             let trouble = Trouble::new("The pull request's branch is gone.", "Restore it, or start over.");
             return self.close(Ending::Stopped(Stop::Undeliverable(trouble)));
         }
-        let Options { tests_first, budget } = self.options;
+        let Options { tests_first, budget, .. } = self.options;
         let answers_people = matches!(self.errand, Errand::Feedback(_) | Errand::RedChecks { .. });
         let commission = Commission {
             idle: if answers_people && footing.merges.is_none() { footing.tree } else { footing.base.clone() },

@@ -34,7 +34,7 @@ type Answer = Result<Option<Reply>, Unfinished>;
 
 impl Order<'_> {
     pub fn options(&self) -> Options {
-        Options { tests_first: self.command.tests_first, budget: self.command.budget }
+        Options { tests_first: self.command.tests_first, budget: self.command.budget, ..Options::default() }
     }
 
     fn key(&self) -> String {

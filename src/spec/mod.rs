@@ -4,6 +4,7 @@ mod blockers;
 mod checklist;
 mod command;
 mod criterion;
+pub mod plan;
 mod read;
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,54 @@
+//! A plan and its tasks, whatever they were read from.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub feature: Option<String>,
+    /// The gate, where the repository's settings name none.
+    pub check: Option<String>,
+    /// What the plan's author asks of the reviewer.
+    pub judge: Option<String>,
+    /// The redefinition passes that it has had.
+    pub passes: u8,
+    /// Empty when the planner is to write them.
+    pub tasks: Vec<TaskSpec>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TaskSpec {
+    pub id: TaskId,
+    pub title: String,
+    pub phase: Option<String>,
+    /// The `do` of `tasks.json`.
+    pub work: String,
+    /// Prose, not a command.
+    pub verify: String,
+    pub check: Option<String>,
+    pub files: Vec<String>,
+    pub modifies: Vec<String>,
+    pub after: Vec<TaskId>,
+    pub status: TaskStatus,
+    /// Who added it, unless the plan's author did.
+    pub source: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TaskId(pub String);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskStatus {
+    #[default]
+    Pending,
+    Done,
+    Blocked,
+}
+
+impl fmt::Display for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
