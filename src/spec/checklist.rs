@@ -1,5 +1,7 @@
 //! The `- [ ]` items of a Markdown file, outside code, comments and quotes.
 
+use std::ops::Range;
+
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::visible;
@@ -16,21 +18,41 @@ pub struct ChecklistItem {
     pub children: Vec<ChecklistItem>,
 }
 
+/// An item as a place in its source.
+pub(super) struct Boxed {
+    pub is_ticked: bool,
+    /// Where its bullet is.
+    pub start: usize,
+    /// From after its box to the end of all that is nested under it.
+    pub text: Range<usize>,
+    pub children: Vec<Boxed>,
+}
+
 pub fn checklist(markdown: &str) -> Vec<ChecklistItem> {
+    fn item(source: &str, boxed: &Boxed) -> ChecklistItem {
+        let text = at_margin(source.get(boxed.text.clone()).unwrap_or_default());
+        let children = boxed.children.iter().map(|child| item(source, child)).collect();
+        ChecklistItem { is_ticked: boxed.is_ticked, text, children }
+    }
     let source = visible(markdown);
-    // Where each open list item ends, and whether it is in `open`.
-    let mut bullets: Vec<(usize, bool)> = Vec::new();
-    let (mut items, mut open, mut quotes) = (Vec::new(), Vec::<ChecklistItem>::new(), 0_usize);
-    for (event, range) in Parser::new_ext(&source, Options::ENABLE_TASKLISTS).into_offset_iter() {
+    boxes(&source).iter().map(|boxed| item(&source, boxed)).collect()
+}
+
+/// `source` is visible Markdown.
+pub(super) fn boxes(source: &str) -> Vec<Boxed> {
+    // Each open list item, and whether it is in `open`.
+    let mut bullets: Vec<(Range<usize>, bool)> = Vec::new();
+    let (mut items, mut open, mut quotes) = (Vec::new(), Vec::<Boxed>::new(), 0_usize);
+    for (event, range) in Parser::new_ext(source, Options::ENABLE_TASKLISTS).into_offset_iter() {
         match event {
             Event::Start(Tag::BlockQuote(_)) => quotes += 1,
             Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
-            Event::Start(Tag::Item) => bullets.push((range.end, false)),
+            Event::Start(Tag::Item) => bullets.push((range, false)),
             Event::TaskListMarker(is_ticked) if quotes == 0 && open.len() < MAX_DEPTH => {
-                if let Some((end, has_box @ false)) = bullets.last_mut() {
+                if let Some((bullet, has_box @ false)) = bullets.last_mut() {
                     *has_box = true;
-                    let text = at_margin(source.get(range.end..*end).unwrap_or_default());
-                    open.push(ChecklistItem { is_ticked, text, children: Vec::new() });
+                    let text = range.end..bullet.end;
+                    open.push(Boxed { is_ticked, start: bullet.start, text, children: Vec::new() });
                 }
             }
             Event::End(TagEnd::Item) => {
@@ -49,7 +71,7 @@ pub fn unticked(items: &[ChecklistItem]) -> Vec<&ChecklistItem> {
     items.iter().flat_map(|item| if item.is_ticked { unticked(&item.children) } else { vec![item] }).collect()
 }
 
-fn at_margin(text: &str) -> String {
+pub(super) fn at_margin(text: &str) -> String {
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let margin = rest.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);

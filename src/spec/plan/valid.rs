@@ -1,0 +1,153 @@
+//! What every list of tasks goes through, whoever wrote it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{TaskId, TaskSpec, quoted};
+use crate::spec::{Pattern, pattern, single_spaced, without_invisible};
+
+pub const MAX_TASKS: usize = 500;
+const MAX_ID_CHARS: usize = 64;
+const MAX_TITLE_CHARS: usize = 200;
+const MAX_CYCLE_SHOWN: usize = 12;
+
+/// Applying it twice changes nothing. A title that is too long is cut, and stays whole in `work`.
+pub fn tidy(task: TaskSpec) -> TaskSpec {
+    let mut work = plain(&task.work);
+    let mut title = single_spaced(&plain(&task.title));
+    if title.is_empty() {
+        title = single_spaced(work.lines().next().unwrap_or_default());
+    } else if title.chars().nth(MAX_TITLE_CHARS).is_some() {
+        work = format!("{title}\n\n{work}").trim_end().into();
+    }
+    if title.chars().nth(MAX_TITLE_CHARS).is_some() {
+        let head: String = title.chars().take(MAX_TITLE_CHARS - 1).collect();
+        title = plain(head.rsplit_once(' ').map_or(&head, |(words, _)| words)) + "…";
+    }
+    let paths = |paths: &[String]| distinct(paths.iter().map(|path| without_dot(&plain(path)).into()));
+    let label = |text: Option<String>| text.and_then(|text| filled(&single_spaced(&plain(&text))));
+    TaskSpec {
+        id: TaskId(plain(&task.id.0)),
+        title,
+        phase: label(task.phase),
+        work,
+        verify: plain(&task.verify),
+        check: task.check.as_deref().and_then(filled),
+        files: paths(&task.files),
+        modifies: paths(&task.modifies),
+        after: distinct(task.after.iter().map(|id| plain(&id.0))).into_iter().map(TaskId).collect(),
+        status: task.status,
+        source: label(task.source),
+    }
+}
+
+fn plain(text: &str) -> String {
+    without_invisible(&text.replace("\r\n", "\n").replace('\r', "\n")).trim().into()
+}
+
+pub(super) fn filled(text: &str) -> Option<String> {
+    Some(plain(text)).filter(|text| !text.is_empty())
+}
+
+fn without_dot(mut path: &str) -> &str {
+    while let Some(rest) = path.strip_prefix("./") {
+        path = rest.trim_start_matches('/').trim_start();
+    }
+    path
+}
+
+fn distinct(texts: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    texts.filter(|text| !text.is_empty() && seen.insert(text.clone())).collect()
+}
+
+/// The first fault, worded for whoever must correct the plan.
+pub fn validate(tasks: &[TaskSpec]) -> Result<(), String> {
+    within_count(tasks.len())?;
+    let mut places = HashMap::new();
+    for (place, task) in tasks.iter().enumerate() {
+        check_id(&task.id.0).map_err(|fault| format!("Task number {} in the list {fault}.", place + 1))?;
+        let id = quoted(&task.id.0);
+        if let Some(first) = places.insert(&task.id, place) {
+            let (first, second) = (first + 1, place + 1);
+            return Err(format!("Two tasks have the id {id}: numbers {first} and {second} in the list. Rename one."));
+        }
+        check_fields(task).map_err(|fault| format!("Task {id} {fault}."))?;
+    }
+    let mut parents = Vec::new();
+    for task in tasks {
+        let place = |id: &TaskId| {
+            let fault =
+                || format!("Task {} has {} in `after`, but no task has that id.", quoted(&task.id.0), quoted(&id.0));
+            places.get(id).copied().ok_or_else(fault)
+        };
+        parents.push(task.after.iter().map(place).collect::<Result<Vec<_>, _>>()?);
+    }
+    let Some(cycle) = cycle(&parents) else { return Ok(()) };
+    let name = |place: &usize| quoted(&tasks[*place].id.0);
+    let mut names: Vec<String> = cycle.iter().take(MAX_CYCLE_SHOWN).map(name).collect();
+    names.extend((cycle.len() > MAX_CYCLE_SHOWN).then(|| format!("{} more", cycle.len() - MAX_CYCLE_SHOWN)));
+    names.extend(cycle.first().map(name));
+    Err(format!("Tasks wait for each other in a cycle: {}. Remove one of these from `after`.", names.join(" after ")))
+}
+
+pub(super) fn within_count(count: usize) -> Result<(), String> {
+    if count > MAX_TASKS {
+        return Err(format!("There are {count} tasks, and a plan may have {MAX_TASKS} at most. Split it."));
+    }
+    Ok(())
+}
+
+fn check_id(id: &str) -> Result<(), String> {
+    if id.trim().is_empty() {
+        Err("has no `id`. Give it one, such as \"2.3\"".into())
+    } else if id.chars().count() > MAX_ID_CHARS {
+        Err(format!("has an `id` of more than {MAX_ID_CHARS} characters. Shorten it"))
+    } else if id.contains(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')) {
+        Err(format!("has a line break or control character in its `id`, {}. Remove it", quoted(id)))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_fields(task: &TaskSpec) -> Result<(), String> {
+    if task.title.trim().is_empty() && task.work.trim().is_empty() {
+        return Err("has neither a `title` nor a `do`. Say what is to be done".into());
+    }
+    if task.check.as_ref().is_some_and(|check| check.contains('\0')) {
+        return Err("has a NUL character in `check`. Remove it".into());
+    }
+    for (field, paths) in [("files", &task.files), ("modifies", &task.modifies)] {
+        for path in paths {
+            let advice = match path {
+                _ if path.contains(char::is_control) => "A path holds no line break or control character",
+                _ if leaves_repository(path) => "Write the path from the repository's root, without `..`",
+                _ => continue,
+            };
+            return Err(format!("has {} in `{field}`. {advice}", quoted(path)));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn leaves_repository(path: &str) -> bool {
+    static OUTSIDE: Pattern = pattern!(r"^(?:~|[A-Za-z]:)?[/\\]|(?:^|[/\\])\.\.(?:$|[/\\])");
+    OUTSIDE.is_match(path)
+}
+
+/// A depth-first search with a stack of its own.
+fn cycle(parents: &[Vec<usize>]) -> Option<Vec<usize>> {
+    let (mut is_seen, mut is_on_path) = (vec![false; parents.len()], vec![false; parents.len()]);
+    let mut unvisited: Vec<_> = parents.iter().map(|places| places.iter().copied()).collect();
+    let (mut roots, mut path) = (0..parents.len(), Vec::<usize>::new());
+    loop {
+        match path.last().map_or_else(|| roots.next(), |&place| unvisited[place].next()) {
+            Some(next) if is_on_path[next] => return Some(path.into_iter().skip_while(|&at| at != next).collect()),
+            Some(next) if is_seen[next] => {}
+            Some(next) => {
+                (is_seen[next], is_on_path[next]) = (true, true);
+                path.push(next);
+            }
+            None => is_on_path[path.pop()?] = false,
+        }
+    }
+}
