@@ -82,6 +82,7 @@ impl Blueprint {
 
         if let Some(file) = &place.tasks
             && let Some(text) = files.text(file)?
+            && !(has_prose_plan && text.trim().is_empty())
         {
             let outline = plan::from_json(text).map_err(|fault| faulty(file, fault))?;
             if outline.tasks.is_empty() && !has_prose_plan {

@@ -32,6 +32,7 @@ fn the_tasks_come_from_json_else_from_a_named_checklist_else_from_the_planner() 
         ("s/plan.md", &[BOXES], BOXES, 2),
         ("s/prd.md", &[JSON, ("s/prd.md", "- [ ] a")], ("s/prd.md", "- [ ] a"), 1),
         ("s", &[BOXES], (JSON.0, ""), 0),
+        ("s", &[(JSON.0, "\n"), PROSE], (JSON.0, ""), 0),
         ("s/plan.md", &[PROSE], (JSON.0, ""), 0),
         ("s/tasks.json", &[PROSE], (JSON.0, ""), 0),
         ("s/tasks.json", &[empty, PROSE], empty, 0),

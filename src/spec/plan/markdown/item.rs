@@ -120,12 +120,15 @@ fn unwrapped(mut title: String, mut work: &str) -> (String, &str) {
 fn without_verify(line: &str) -> (&str, &str) {
     static TRAILING: Pattern = pattern!(r"(?i)(?:[.;,]\s+|\s+[-–—|]+\s+|\s+(?<bracket>\()|\s+(?-i:(?<bare>[*_VAD])))");
     static LABEL: Pattern = pattern!(r"(?i)^", verify_label!());
+    let (mut counted, mut backticks) = (0, 0);
     let split = TRAILING.captures_iter(line).find_map(|gap| {
         let (head, start) =
             (&line[..gap.get_match().start()], gap.name("bare").map_or(gap.get_match().end(), |bare| bare.start()));
         let rest = &line[start + LABEL.find(&line[start..])?.end()..];
         let rest = gap.name("bracket").and_then(|_| rest.strip_suffix(')')).unwrap_or(rest);
-        (!rest.is_empty() && head.matches('`').count() % 2 == 0).then_some((head, rest))
+        backticks += head[counted..].matches('`').count();
+        counted = head.len();
+        (!rest.is_empty() && backticks % 2 == 0).then_some((head, rest))
     });
     split.unwrap_or((line, ""))
 }

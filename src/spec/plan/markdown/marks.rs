@@ -17,8 +17,9 @@ pub fn marked(text: &str) -> String {
         r"(?mR)^\x{FEFF}?([\t\p{Zs}]*)((?:[-*+]|[0-9]{1,9}[.)])[\t\p{Zs}]*|[•–]\p{Zs}*)",
         r"\[(\p{Zs}*[xX✓✔]?\p{Zs}*)\](?:[\t\p{Zs}]+|$|(?<word>[\p{L}`*]))",
     );
-    // Of the same length, so that offsets hold.
-    let text = text.replace(MARK, "\u{fffd}");
+    static HEADING: Pattern = pattern!(r"(?mR)(^\x{FEFF}?#{1,6})\x{A0}");
+    // Replacements of the same length, so that offsets hold.
+    let text = HEADING.replace_all(text, "$1  ").replace(MARK, "\u{fffd}");
     let start = FRONT_MATTER.find(&text).map_or(0, |found| found.end());
     let boxes = BOX.captures_iter(&text).filter(|found| found.get_match().start() >= start).filter_map(|found| {
         let (whole, inside) = (found.get_match(), found.get(3)?);

@@ -97,6 +97,11 @@ fn mistyped_boxes_are_read_and_ticked_and_links_are_not_boxes() {
 }
 
 #[test]
+fn a_heading_typed_with_a_no_break_space_still_counts() {
+    assert_eq!(from_markdown(&PRD.replace("# ", "#\u{a0}")), from_markdown(PRD));
+}
+
+#[test]
 fn criteria_are_the_tasks_when_no_section_has_others() {
     let text = "## Acceptance criteria\n- [ ] a\n";
     assert_eq!(titles(&written(text, &[added("2", "b")])), ["a", "b"]);
