@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use self::blueprint::Blueprint;
+use self::blueprint::{Blueprint, PlanFile};
 use self::customs::Customs;
 use self::uploads::Uploads;
 use crate::build::{Build, Comment, CommitId, Options, Spec, SpecOrigin, TreeId};
@@ -78,6 +78,7 @@ pub struct Base {
     pub guidelines: Vec<Guideline>,
     pub attachments: Attachments,
     pub customs: Customs,
+    pub plan: Option<Blueprint>,
     /// Not of the base, but read and frozen with it.
     pub uploads: Uploads,
 }
@@ -103,6 +104,17 @@ pub struct Attached {
 pub struct Guideline {
     pub file: String,
     pub text: String,
+}
+
+impl Base {
+    /// The plan's file, where it is in the repository.
+    pub fn plan_file(&self) -> Option<&PlanFile> {
+        self.plan.as_ref()?.file().filter(|file| file.is_in_repository)
+    }
+
+    pub fn is_plan_file(&self, path: &str) -> bool {
+        self.plan_file().is_some_and(|file| file.path == path)
+    }
 }
 
 impl Request {

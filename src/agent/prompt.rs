@@ -2,19 +2,21 @@
 //! repository, so that providers' caches hit.
 
 mod particulars;
+mod tasks;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, context};
 
 use self::particulars::{Particulars, gate_runs};
+use self::tasks::Planned;
 use crate::brief::{Base, Request};
 use crate::build::{Build, Job, Turn};
 use crate::gate::GateRecord;
 use crate::gate::rules::Rules;
 use crate::proof::Records;
 
-const TEMPLATES: [(&str, &str); 9] = [
+const TEMPLATES: [(&str, &str); 14] = [
     ("layout", include_str!("prompts/layout.md")),
     ("parts", include_str!("prompts/parts.md")),
     ("choice", include_str!("prompts/choice.md")),
@@ -24,6 +26,11 @@ const TEMPLATES: [(&str, &str); 9] = [
     ("implementer", include_str!("prompts/implementer.md")),
     ("reviewer", include_str!("prompts/reviewer.md")),
     ("judge", include_str!("prompts/judge.md")),
+    ("plan", include_str!("prompts/plan.md")),
+    ("planner", include_str!("prompts/planner.md")),
+    ("redefiner", include_str!("prompts/redefiner.md")),
+    ("optimizer", include_str!("prompts/optimizer.md")),
+    ("improver", include_str!("prompts/improver.md")),
 ];
 
 pub struct Material<'a> {
@@ -35,6 +42,8 @@ pub struct Material<'a> {
     pub baseline: Option<&'a GateRecord>,
     /// Those that the job refers to.
     pub records: &'a Records,
+    /// Those that the task names, with their text where there is room.
+    pub files: &'a [(String, Option<String>)],
     /// The patch to review, and whether it was cut.
     pub diff: Option<(String, bool)>,
     /// The part of it that is new since the last review or agreement.
@@ -51,6 +60,7 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
     templates.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     templates.add_filter("fenced", fenced);
     templates.add_filter("ending", ending);
+    templates.add_filter("word", word);
     for (name, source) in TEMPLATES {
         templates.add_template(name, source)?;
     }
@@ -70,6 +80,8 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
         others_paths => Serde(material.build.branch().others_paths()),
         discussion => Serde(material.build.discussion()),
         criteria => Serde(&turn.criteria),
+        plan => Serde(Planned::of(material)),
+        room => material.build.attempt().map(|attempt| attempt.plan().room()),
         round => turn.round,
         base_commit => base.commit.to_string(),
         retry => Serde(&turn.retry),
@@ -89,6 +101,11 @@ fn fenced(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.trim_end())
+}
+
+/// An id for a heading, where nothing in it may pass for our words.
+fn word(id: &str) -> String {
+    id.replace(|c: char| !(c.is_alphanumeric() || "#.-".contains(c)), "_")
 }
 
 /// About `bytes` of a log: a little of its start, and mostly its end.

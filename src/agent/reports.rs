@@ -1,14 +1,15 @@
 //! Reads the reports that agents give, within limits, and gives their schemas.
 
 mod forms;
+mod tasks;
 
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::forms::{
-    Assessment, Checker, Dispute, Exemption, Finding, Implementer, Judge, Lines, Pick, Pm, Reply, Reviewer, Ruling,
-    Severity, Status, Test, Verdict,
+    Assessment, Checker, Dispute, Exemption, Finding, Implementer, Judge, Lines, Pick, Planner, Pm, Reply, Reviewer,
+    Ruling, Severity, Status, Test, Verdict,
 };
 use crate::build::{self, Job, Report, Role};
 
@@ -29,6 +30,9 @@ pub fn schema(job: &Job) -> Value {
         Role::Checker => generator.into_root_schema_for::<Checker>(),
         Role::TestWriter | Role::Implementer => generator.into_root_schema_for::<Implementer>(),
         Role::Reviewer => generator.into_root_schema_for::<Reviewer>(),
+        Role::Planner | Role::Redefiner | Role::Optimizer | Role::Improver => {
+            generator.into_root_schema_for::<Planner>()
+        }
         Role::Judge => generator.into_root_schema_for::<Judge>(),
     }
     .to_value()
@@ -55,6 +59,9 @@ pub fn read(job: &Job, mut report: Value, clean: &impl Fn(&str) -> String) -> Re
         },
         Role::TestWriter | Role::Implementer => typed::<Implementer>(report)?.try_into().map(Report::Delivery),
         Role::Reviewer => typed::<Reviewer>(report)?.try_into().map(Report::Verdict),
+        Role::Planner | Role::Redefiner | Role::Optimizer | Role::Improver => {
+            typed(report).map(|Planner { tasks }| Report::Tasks(tasks.into_iter().map(Into::into).collect()))
+        }
         Role::Judge => {
             let Judge { ruling, reason } = typed(report)?;
             Ok(Report::Ruling(build::Ruling { upheld: ruling == Ruling::Upheld, is_by_person: false, reason }))
@@ -107,6 +114,7 @@ impl TryFrom<Pm> for build::Shaping {
         Ok(Self {
             criteria: few("criteria", report.criteria)?.collect(),
             questions: few("questions", report.questions)?.filter(|text| said(text)).collect(),
+            is_too_large: report.too_large,
         })
     }
 }
@@ -126,6 +134,7 @@ impl TryFrom<Implementer> for build::Delivery {
                 Status::Blocked => build::DeliveryStatus::Blocked,
             },
             summary: report.summary.trim().into(),
+            note: report.note.trim().into(),
             concerns: concerns.map(|commit| build::Concern { message: commit.message, paths: commit.paths }).collect(),
             disputes: few("disputes", report.disputes)?.filter_map(dispute).collect(),
             replies: few("replies", report.replies)?.filter(|one| said(&one.reply)).filter_map(reply).collect(),
@@ -184,6 +193,7 @@ impl TryFrom<Reviewer> for build::Verdict {
         Ok(Self {
             approve: report.verdict == Verdict::Approve,
             criteria: report.criteria.into_iter().filter_map(assessment).collect(),
+            tasks: report.tasks.into_iter().map(Into::into).collect(),
             findings: few("findings", report.findings)?.map(claim).collect(),
             exercised: lines(report.exercised),
             tests_adequate: report.tests_adequate,

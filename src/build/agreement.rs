@@ -42,6 +42,13 @@ impl Agreement {
         Self { state: State::Writing(None), start, proposed, agreed: None, is_amended: false, corrections: 0 }
     }
 
+    /// For tests that were agreed earlier, and are whole in `tree`. `None` when there are none.
+    pub fn standing(start: &TreeId, tree: &TreeId, coverage: &Coverage) -> Option<Self> {
+        let agreed = Tests { tree: tree.clone(), coverage: coverage.clone() };
+        let state = State::Settled(None);
+        (!coverage.tests.is_empty()).then(|| Self { state, agreed: Some(agreed), ..Self::new(start.clone()) })
+    }
+
     /// Goes on at `tree` with fresh counters. Returns whether the tests are agreed.
     pub fn renew(&mut self, start: &TreeId, tree: &TreeId) -> bool {
         (self.proposed.tree, self.corrections) = (tree.clone(), 0);

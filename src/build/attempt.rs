@@ -1,19 +1,20 @@
-//! One attempt: spec, baseline, then the plan, its proof and its review in turn.
+//! One attempt: spec, baseline, then the plan, its proof, its review and its polish in turn.
 
+mod handover;
 mod reading;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::Plan;
-use super::proving::{Proved, Proving};
+use super::proving::Proving;
 use super::review::{Answer, Review};
 use super::shaping::Shaper;
 use super::{
-    Check, Concern, Delivery, DeliveryStatus, Evidence, Job, Limits, Need, Progress, Proof, Report, Snapshot, Spec,
-    Step, Stop, TreeId, Turn,
+    Check, Delivery, DeliveryStatus, Evidence, Extent, GitStep, Job, Limits, Need, Plan, Polish, Progress, Proof,
+    Report, Role, Snapshot, Spec, Step, Stop, TreeId, Turn,
 };
+use crate::spec::plan::{Outline, TaskId, TaskStatus};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
@@ -24,6 +25,9 @@ pub struct Attempt {
     plan: Plan,
     proving: Proving,
     review: Review,
+    polish: Polish,
+    /// The attempt as it was approved, while polish is under way.
+    before_polish: Option<Box<Attempt>>,
     /// An earlier approval, which holds for this tree if it is green, since the patch is the same.
     carry: Option<Box<Carry>>,
     /// The evidence about the tree to which the approval was carried.
@@ -33,12 +37,13 @@ pub struct Attempt {
     /// What was wrong with the last turn. The next one is its only retry.
     fumble: Option<String>,
     baseline: Option<Evidence>,
-    /// Every gate that ran, with its round.
+    /// Every gate on the work as a whole, with its round.
     gates: Vec<(u8, Evidence)>,
+    /// How each run of a task ended, with its round.
+    task_log: Vec<(u8, TaskId, TaskStatus)>,
     /// Of all attempts. Those from `news_from` on belong to the present errand.
     summaries: Vec<String>,
     news_from: usize,
-    concerns: Vec<Concern>,
     /// The implementer's answer to each review thread, by its number.
     replies: BTreeMap<u32, String>,
 }
@@ -50,6 +55,8 @@ enum State {
     Building,
     Proving,
     Reviewing,
+    Polishing,
+    Unreviewed(TreeId),
     Stopped(Stop),
 }
 
@@ -61,6 +68,7 @@ struct Carry {
 }
 
 /// What an attempt starts from.
+#[derive(Clone)]
 pub struct Commission {
     pub base: TreeId,
     pub tree: TreeId,
@@ -68,6 +76,9 @@ pub struct Commission {
     pub idle: TreeId,
     pub conflicts: Vec<String>,
     pub limits: Limits,
+    /// The part of `tree` that finished tasks made.
+    pub finished: Option<TreeId>,
+    pub outline: Option<Outline>,
 }
 
 /// Why one attempt follows another.
@@ -83,18 +94,26 @@ pub enum Renewal {
     CatchUp,
 }
 
+impl Renewal {
+    pub(super) fn wants_work(self) -> bool {
+        matches!(self, Self::FollowUp | Self::Retry { is_guided: true })
+    }
+}
+
 impl Attempt {
     pub(super) fn new(spec: Spec, commission: &Commission) -> Self {
         let Commission { base, limits, .. } = commission;
-        let (carry, carried, fumble, baseline, gates, summaries, concerns, replies) = Default::default();
+        let (carry, carried, fumble, baseline, gates, summaries, task_log, replies) = Default::default();
         Self {
             state: State::Baseline,
             base: base.clone(),
             limits: *limits,
-            plan: Plan::single(spec.title.clone(), base.clone(), limits.tests_first),
-            shaper: Shaper::new(spec),
+            plan: Plan::new(commission),
+            shaper: Shaper::new(spec, commission.outline.is_some()),
             proving: Proving::new(limits.mutates),
             review: Review::new(limits.max_rounds),
+            polish: Polish::default(),
+            before_polish: None,
             carry,
             carried,
             has_caught_up: false,
@@ -104,7 +123,7 @@ impl Attempt {
             gates,
             summaries,
             news_from: 0,
-            concerns,
+            task_log,
             replies,
         }
     }
@@ -115,23 +134,22 @@ impl Attempt {
             shaper: self.shaper.clone(),
             plan: self.plan.clone(),
             review: self.review.renewed(commission.limits.max_rounds),
+            polish: self.polish.renewed(),
             turns: self.turns,
             summaries: self.summaries.clone(),
             news_from: self.summaries.len(),
             ..Self::new(self.spec().clone(), commission)
         };
-        let wants_work = matches!(renewal, Renewal::FollowUp | Renewal::Retry { is_guided: true });
-        next.plan.renew(commission, next.review.open_findings(), wants_work);
+        next.plan.renew(commission, renewal, next.review.open_findings());
         if let Renewal::Retry { is_guided } = renewal {
             next.shaper.retry(is_guided);
         }
         if matches!(renewal, Renewal::Retry { .. } | Renewal::CatchUp) {
             (next.news_from, next.replies) = (self.news_from, self.replies.clone());
         }
-        if renewal == Renewal::CatchUp {
-            (next.has_caught_up, next.concerns) = (true, self.concerns.clone());
-        }
-        if let Some(Self { review, gates, .. }) = approved.filter(|_| !wants_work && commission.conflicts.is_empty()) {
+        next.has_caught_up = renewal == Renewal::CatchUp;
+        let is_as_approved = !renewal.wants_work() && commission.conflicts.is_empty();
+        if let Some(Self { review, gates, .. }) = approved.filter(|_| is_as_approved) {
             next.carry =
                 Some(Box::new(Carry { tree: commission.tree.clone(), review: review.clone(), gates: gates.clone() }));
             next.proving.spare(commission.tree.clone());
@@ -147,12 +165,18 @@ impl Attempt {
     pub(super) fn next(&self) -> Progress<Step, TreeId> {
         let need = match (&self.state, self.shaper.next()) {
             (State::Stopped(stop), _) => return Progress::Stop(stop.clone()),
+            (State::Unreviewed(tree), _) => return Progress::Done(tree.clone()),
+            _ if matches!(self.plan.next(), Progress::Stop(Stop::PlanDone)) => return Progress::Stop(Stop::PlanDone),
             (_, Progress::Stop(stop)) => return Progress::Stop(stop),
             (_, Progress::Next(job)) => Need::Agent(job),
             (State::Baseline, _) => Need::Check(Check::Baseline),
             _ => match (&self.state, self.plan.next(), self.proving.next(), self.review.next()) {
                 (State::Building, Progress::Next(need), ..) | (State::Reviewing, .., Progress::Next(need)) => need,
                 (State::Proving, _, Some(Progress::Next(check)), _) => Need::Check(check),
+                (State::Polishing, Progress::Done(submission), ..) => {
+                    let role = self.polish.next().unwrap_or(Role::Optimizer);
+                    Need::Agent(Job::Plan { role, tree: submission.green.gate.tree, findings: Vec::new() })
+                }
                 (_, Progress::Stop(stop), ..) | (.., Progress::Stop(stop)) => return Progress::Stop(stop),
                 (State::Reviewing, .., Progress::Done(Answer::Approved(tree))) => {
                     return Progress::Done(self.carried.as_ref().map_or(tree, |proof| proof.tree().clone()));
@@ -163,11 +187,13 @@ impl Attempt {
         };
         Progress::Next(match need {
             Need::Check(check) => Step::Check(check),
+            Need::Settle(tree) => Step::Git(GitStep::Settle(tree)),
             Need::Agent(job) => Step::Agent(Turn {
                 round: self.review.round(),
                 serial: self.turns,
                 budget: self.limits.budget,
                 criteria: self.spec().criteria.clone(),
+                assignment: self.plan.assignment(&self.spec().criteria),
                 job,
                 retry: self.fumble.clone(),
             }),
@@ -192,12 +218,21 @@ impl Attempt {
         let mut accepted = Ok(());
         match (turn.job, report, work) {
             (Job::Choose, Report::Choice(choice), _) => accepted = self.shaper.chose(choice),
-            (Job::Shape { .. }, Report::Shaping(shaping), _) => self.shaper.shaped(shaping, self.limits.approves_spec),
+            (Job::Shape { .. }, Report::Shaping(shaping), _) => {
+                if shaping.is_too_large && shaping.questions.is_empty() {
+                    self.plan.split();
+                }
+                self.shaper.shaped(shaping, self.limits.approves_spec);
+            }
+            (Job::Plan { role, .. }, Report::Tasks(proposals), _) => accepted = self.planned(role, proposals),
             (Job::WriteTests { .. } | Job::Implement { .. }, Report::Delivery(delivery), Some(work)) => {
                 self.delivered(work, delivery);
             }
-            (Job::Agree { .. }, Report::Consent(consent), _) => self.plan.answered(consent),
-            (Job::Review { .. }, Report::Verdict(verdict), _) => {
+            (Job::Agree { .. }, Report::Consent(consent), _) => self.plan.answered(consent, &turn.criteria),
+            (Job::Review { .. }, Report::Verdict(mut verdict), _) => {
+                verdict
+                    .tasks
+                    .retain(|task| self.plan.item(&task.id).is_some_and(|item| item.spec.status == TaskStatus::Done));
                 accepted = self.review.reviewed(verdict, &turn.criteria)
             }
             (Job::Judge { .. }, Report::Ruling(ruling), _) => self.review.ruled(ruling),
@@ -213,21 +248,38 @@ impl Attempt {
     pub(super) fn fumbled(&mut self, problem: String) {
         let Progress::Next(Step::Agent(turn)) = self.next() else { return };
         self.turns += 1;
-        match self.fumble {
-            None => self.fumble = Some(problem),
-            Some(_) => self.state = State::Stopped(Stop::AgentFailed { role: turn.job.role(), problem }),
+        if self.fumble.take().is_none() {
+            return self.fumble = Some(problem);
         }
+        let stop = Stop::AgentFailed { role: turn.job.role(), problem };
+        if !self.plan.give_up_task(&stop) {
+            self.state = State::Stopped(stop);
+        }
+        self.hand_over();
+    }
+
+    pub(super) fn settled(&mut self, tree: TreeId) {
+        self.plan.settled(tree);
+        self.hand_over();
     }
 
     pub(super) fn checked(&mut self, evidence: Evidence) {
         let Progress::Next(Step::Check(check)) = self.next() else { return };
         match check {
-            Check::Baseline => (self.baseline, self.state) = (Some(evidence), State::Building),
-            Check::Gate { .. } => {
-                self.gates.push((self.review.round(), evidence.clone()));
-                self.plan.checked(evidence);
+            Check::Baseline => {
+                self.plan.grounded(&evidence);
+                (self.baseline, self.state) = (Some(evidence), State::Building);
             }
-            Check::Trial { .. } | Check::Lock { .. } => self.plan.checked(evidence),
+            Check::Gate { .. }
+            | Check::NoWorse { .. }
+            | Check::Presence { .. }
+            | Check::Trial { .. }
+            | Check::Lock { .. } => {
+                if matches!(check, Check::Gate { extent: Extent::Whole, .. }) {
+                    self.gates.push((self.review.round(), evidence.clone()));
+                }
+                self.plan.checked(evidence, &self.shaper.spec().criteria);
+            }
             Check::Mutation(_) | Check::Examination(_) => self.proving.checked(evidence, self.review.round()),
             Check::Repro { .. } => self.review.reproduced(evidence),
         }
@@ -237,45 +289,10 @@ impl Attempt {
     fn delivered(&mut self, work: Snapshot, mut delivery: Delivery) {
         // Why it was blocked is told with the stop, and is out of date after a retry.
         let is_about_work = !delivery.summary.is_empty() && delivery.status != DeliveryStatus::Blocked;
-        if is_about_work && !self.news().contains(&delivery.summary) {
+        if is_about_work && self.plan.current().is_none() && !self.news().contains(&delivery.summary) {
             self.summaries.push(delivery.summary.clone());
-        }
-        for concern in &delivery.concerns {
-            match self.concerns.iter_mut().find(|known| known.message == concern.message) {
-                Some(known) => known.paths.extend(concern.paths.iter().cloned()),
-                None => self.concerns.push(concern.clone()),
-            }
         }
         self.replies.append(&mut delivery.replies);
         self.plan.delivered(work, delivery, &self.shaper.spec().criteria);
-    }
-
-    /// Passes finished work on to be proved and reviewed, and survivors and findings back to the plan.
-    fn hand_over(&mut self) {
-        self.state = match (&self.state, self.plan.next(), self.proving.next(), self.review.next()) {
-            (State::Building, Progress::Done(submission), ..) => {
-                self.proving.submit(submission.green);
-                State::Proving
-            }
-            (State::Proving, _, Some(Progress::Done(Proved::Survivors(record))), _) => {
-                self.plan.strengthen(record);
-                State::Building
-            }
-            (State::Proving, Progress::Done(submission), Some(Progress::Done(Proved::Ready(proof))), _) => {
-                match self.carry.take().filter(|carry| carry.tree == *proof.tree()) {
-                    Some(carry) => {
-                        self.gates = carry.gates.into_iter().chain([(0, proof.green.gate.clone())]).collect();
-                        (self.review, self.carried) = (carry.review, Some(proof));
-                    }
-                    None => self.review.submit(proof, submission.disputes),
-                }
-                State::Reviewing
-            }
-            (State::Reviewing, .., Progress::Done(Answer::Rework(findings))) => {
-                self.plan.rework(findings);
-                State::Building
-            }
-            _ => return,
-        };
     }
 }

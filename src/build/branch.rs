@@ -1,10 +1,11 @@
 //! Where the work stands in git: what it is built on, what may be pushed, and what was.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, CommitId, Snapshot, Synced, TreeId, Trouble};
+use super::{Breach, CommitId, Commits, Snapshot, Synced, TreeId, Trouble};
+use crate::spec::plan::TaskId;
 
 /// What new commits go on top of.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,11 @@ pub struct Branch {
     pushed: Option<Pushed>,
     push_trouble: Option<Trouble>,
     others_paths: BTreeSet<String>,
+    /// How many of the plan's milestones are on the branch.
+    milestones: usize,
+    /// These two are of the newest commit.
+    task_commits: BTreeMap<TaskId, CommitId>,
+    files: (Vec<String>, usize),
 }
 
 impl Footing {
@@ -60,6 +66,7 @@ impl Branch {
         }
         self.others_paths.extend(synced.others_paths.iter().cloned());
         self.pushed = self.pushed.take().filter(|_| *has_branch);
+        self.milestones = if self.pushed.is_some() { self.milestones } else { 0 };
         (self.footing, self.latest) = (Some(footing.clone()), Some(work.clone()));
         (self.committed, self.push_trouble) = (None, None);
     }
@@ -71,21 +78,35 @@ impl Branch {
         }
     }
 
+    /// Gives up what came after `tree`.
+    pub(super) fn rewind(&mut self, tree: &TreeId) {
+        (self.latest, self.withheld) = (Some(tree.clone()), Vec::new());
+        self.keep_only(tree);
+    }
+
+    /// What came after `tree` is not to be pushed, and stays for a retry.
+    pub(super) fn keep_only(&mut self, tree: &TreeId) {
+        self.kept =
+            self.footing.clone().filter(|footing| footing.gains_by(tree)).map(|footing| (footing, tree.clone()));
+    }
+
     /// Another errand does not start from the remains of one that failed.
     pub(super) fn drop_work(&mut self) {
         (self.latest, self.kept, self.withheld) = Default::default();
     }
 
-    pub(super) fn committed(&mut self, commit: CommitId, tree: TreeId) {
-        self.committed = Some((commit, tree));
+    pub(super) fn committed(&mut self, Commits { head, of_tasks, files }: Commits, tree: TreeId) {
+        (self.committed, self.task_commits, self.files) = (Some((head, tree)), of_tasks, files);
     }
 
     /// The same work in another commit.
-    pub(super) fn recommitted(&mut self, commit: CommitId) {
-        self.committed = self.committed.take().map(|(_, tree)| (commit, tree));
+    pub(super) fn recommitted(&mut self, commits: Commits) {
+        if let Some((_, tree)) = self.committed.take() {
+            self.committed(commits, tree);
+        }
     }
 
-    pub(super) fn pushed_to(&mut self, branch: String) {
+    pub(super) fn pushed_to(&mut self, branch: String, milestones: usize) {
         let Some((head, tree)) = self.committed.take() else { return };
         let Some(old) = self.footing_of(&tree).cloned() else { return };
         if Some(&old) != self.footing.as_ref() {
@@ -93,7 +114,7 @@ impl Branch {
         }
         self.footing =
             Some(Footing { tip: head.clone(), merges: None, tree: tree.clone(), conflicts: Vec::new(), ..old });
-        (self.pushed, self.kept) = (Some(Pushed { branch, head, tree }), None);
+        (self.pushed, self.kept, self.milestones) = (Some(Pushed { branch, head, tree }), None, milestones);
     }
 
     pub(super) fn footing_of(&self, tree: &TreeId) -> Option<&Footing> {
@@ -108,6 +129,19 @@ impl Branch {
 
     pub(super) fn refused(&mut self, trouble: Trouble) {
         self.push_trouble = Some(trouble);
+    }
+
+    pub(super) fn pushed_milestones(&self) -> usize {
+        self.milestones
+    }
+
+    pub fn commit_of(&self, task: &TaskId) -> Option<&CommitId> {
+        self.task_commits.get(task).filter(|_| self.committed.is_none() && self.pushed.is_some())
+    }
+
+    /// The first few paths that differ from the base, and how many there are.
+    pub fn files(&self) -> (&[String], usize) {
+        (&self.files.0, self.files.1)
     }
 
     pub fn footing(&self) -> Option<&Footing> {

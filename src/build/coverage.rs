@@ -33,6 +33,22 @@ impl Coverage {
         self
     }
 
+    /// What both say. A test outweighs an exemption.
+    pub fn joined(mut self, other: Self) -> Self {
+        for test in other.tests {
+            self.exempt.retain(|exemption| exemption.criterion != test.criterion);
+            if !self.tests.contains(&test) {
+                self.tests.push(test);
+            }
+        }
+        for exemption in other.exempt {
+            if !self.covers(exemption.criterion) {
+                self.exempt.push(exemption);
+            }
+        }
+        self
+    }
+
     /// Without claims about criteria that `spec` does not have.
     pub fn within(mut self, spec: &[Criterion]) -> Self {
         let is_known = |id: CriterionId| spec.iter().any(|criterion| criterion.id == id);

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 pub use self::reading::Status;
 use super::attempt::{Commission, Renewal};
 use super::{
-    Attempt, Branch, Comment, CommitId, Errand, GitStep, Limits, Options, Outcome, Park, Progress, Publish, Pull,
-    Snapshot, Spec, Step, Stop, Sync, Synced, TreeId, Trouble, TurnResult,
+    Attempt, Branch, Comment, CommitId, Errand, GitStep, Limits, Milestone, Options, Outcome, Park, Progress, Publish,
+    Pull, Snapshot, Spec, Step, Stop, Sync, Synced, TreeId, Trouble, TurnResult,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -124,7 +124,8 @@ impl Build {
             (_, Closing::Commit(tree)) => Step::Git(GitStep::Commit {
                 footing: self.branch.footing_of(tree)?.clone(),
                 tree: tree.clone(),
-                concerns: self.attempt.iter().flat_map(Attempt::concerns).cloned().collect(),
+                milestones: self.milestones().iter().skip(self.branch.pushed_milestones()).cloned().collect(),
+                concerns: self.attempt.iter().flat_map(|attempt| attempt.plan().concerns()).cloned().collect(),
             }),
             (_, Closing::Push(commit)) => {
                 Step::Publish(Publish::Branch { commit: commit.clone(), onto: self.branch.onto() })
@@ -134,11 +135,20 @@ impl Build {
         })
     }
 
+    fn milestones(&self) -> &[Milestone] {
+        self.attempt.as_ref().map_or(&[], |attempt| attempt.plan().milestones())
+    }
+
+    fn finished_work(&self) -> Option<TreeId> {
+        self.attempt.as_ref()?.plan().finished_work().cloned()
+    }
+
     fn sync(&self, renewal: Renewal) -> Sync {
         let is_merging = self.branch.latest().is_some() && self.branch.footing().is_some_and(|on| on.merges.is_some());
         Sync {
             branch: self.branch.pushed().cloned(),
             work: self.branch.footing().cloned().zip(self.branch.latest().cloned()),
+            finished: self.finished_work(),
             takes_base: self.pull.is_none() || is_merging || matches!(self.errand, Errand::Update { .. }),
             keeps_settings: renewal == Renewal::CatchUp,
             approved: self.last_approved(renewal).and_then(Attempt::approval),
@@ -161,7 +171,7 @@ impl Build {
         match (self.state.clone(), outcome) {
             (State::Closing(ending, closing), outcome) => self.state = self.wind_up(ending, closing, outcome),
             (State::Ended(_), _) => {}
-            (_, Outcome::Stopped(stop)) => self.close(Ending::Stopped(stop)),
+            (_, Outcome::Stopped(stop)) => self.stop_for(stop),
             (State::Screening(renewal), Outcome::Screened(blockers)) if blockers.is_empty() => {
                 self.state = State::Syncing(renewal)
             }
@@ -181,25 +191,35 @@ impl Build {
     }
 
     fn commission(&mut self, renewal: Renewal, synced: &Synced) {
-        let Synced { footing, work, conflicts, limits, .. } = synced.clone();
+        let Synced { footing, work, conflicts, limits, finished, outline, .. } = synced.clone();
         if self.pull.is_some() && !synced.has_branch {
             let trouble = Trouble::new("The pull request's branch is gone.", "Restore it, or start over.");
             return self.close(Ending::Stopped(Stop::Undeliverable(trouble)));
         }
-        let Options { tests_first, budget, .. } = self.options;
+        let Options { tests_first, budget, plans, skips_review, skips_polish } = self.options;
         let answers_people = matches!(self.errand, Errand::Feedback(_) | Errand::RedChecks { .. });
         let commission = Commission {
             idle: if answers_people && footing.merges.is_none() { footing.tree } else { footing.base.clone() },
             base: footing.base,
             tree: work,
             conflicts,
-            limits: Limits { tests_first: tests_first.unwrap_or(limits.tests_first), budget, ..limits },
+            limits: Limits {
+                tests_first: tests_first.unwrap_or(limits.tests_first),
+                tasks_test_first: tests_first.unwrap_or(limits.tasks_test_first),
+                plans,
+                reviews: !skips_review,
+                polishes: limits.polishes && !skips_polish,
+                budget,
+                ..limits
+            },
+            finished,
+            outline,
         };
         let (approved, delivered) =
             (self.last_approved(renewal).cloned(), self.last_approved(Renewal::FollowUp).cloned());
         let carried = approved.as_ref().filter(|_| synced.keeps_patch);
         self.attempt = Some(match (&self.attempt, &approved, renewal) {
-            (None, ..) => Attempt::new(self.admitted.clone(), &commission),
+            (None, ..) => Attempt::new(self.admitted.clone().or(&synced.criteria), &commission),
             // A new errand goes on from what was delivered, and only takes the count of turns from what failed since.
             (Some(last), Some(approved), Renewal::FollowUp | Renewal::Update) => {
                 approved.renewed(&commission, renewal, carried).after(last)
@@ -215,6 +235,10 @@ impl Build {
     fn work(&mut self, outcome: Outcome) {
         match (outcome, &mut self.attempt) {
             (Outcome::Checked(evidence), Some(attempt)) => attempt.checked(evidence),
+            (Outcome::Settled(tree), Some(attempt)) => {
+                self.branch.rewind(&tree);
+                attempt.settled(tree);
+            }
             (Outcome::Turn { work, result }, Some(_)) => self.turn_ended(work, result),
             _ => {}
         }
@@ -223,7 +247,11 @@ impl Build {
 
     fn follow_attempt(&mut self) {
         let (State::Working, Some(attempt)) = (&self.state, &self.attempt) else { return };
-        match attempt.next() {
+        let next = attempt.next();
+        if let (Progress::Done(tree), Some(_)) = (&next, attempt.polish().failure()) {
+            self.branch.rewind(tree);
+        }
+        match next {
             // Once is enough: on a busy repository the base never stands still.
             Progress::Done(tree) if self.pull.is_none() && !attempt.has_caught_up() => {
                 self.state = State::CatchingUp(tree);
@@ -244,13 +272,27 @@ impl Build {
             TurnResult::Report(report) => attempt.reported(work, report),
             TurnResult::Failed(problem) => attempt.fumbled(problem),
             TurnResult::Parked(park) => self.state = State::Parked(park),
-            TurnResult::Stopped(stop) => self.close(Ending::Stopped(stop)),
+            TurnResult::Stopped(stop) => self.stop_for(stop),
             TurnResult::Interrupted => {}
         }
     }
 
-    /// A pull request's branch takes only what is approved. Before there is one, unfinished work is pushed too.
+    /// What stops the polish leaves the work that was approved before it.
+    fn stop_for(&mut self, stop: Stop) {
+        let is_working = self.state == State::Working && !matches!(stop, Stop::Cancelled(_));
+        if is_working && self.attempt.as_mut().is_some_and(|attempt| attempt.drop_polish(&stop)) {
+            self.follow_attempt();
+        } else {
+            self.close(Ending::Stopped(stop));
+        }
+    }
+
+    /// A pull request's branch takes only what is approved. Before there is one, unfinished work is pushed too,
+    /// though of a plan only the finished tasks.
     fn close(&mut self, ending: Ending) {
+        if let (Some(tree), true) = (self.finished_work(), matches!(self.state, State::Working | State::Parked(_))) {
+            self.branch.keep_only(&tree);
+        }
         let tree = match &ending {
             Ending::Approved(tree) => Some(tree.clone()),
             Ending::Stopped(_) => self.branch.kept().filter(|_| self.pull.is_none()).cloned(),
@@ -269,19 +311,19 @@ impl Build {
 
     fn wind_up(&mut self, ending: Ending, closing: Closing, outcome: Outcome) -> State {
         match (ending, closing, outcome) {
-            (ending, Closing::Commit(tree), Outcome::Committed(commit)) => {
-                self.branch.committed(commit.clone(), tree);
-                State::Closing(ending, Closing::Push(commit))
+            (ending, Closing::Commit(tree), Outcome::Committed(commits)) => {
+                self.branch.committed(commits.clone(), tree);
+                State::Closing(ending, Closing::Push(commits.head))
             }
             // The push was refused for want of signatures, and this is the same work with them.
-            (ending, Closing::Push(_), Outcome::Committed(commit)) => {
-                self.branch.recommitted(commit.clone());
-                State::Closing(ending, Closing::Push(commit))
+            (ending, Closing::Push(_), Outcome::Committed(commits)) => {
+                self.branch.recommitted(commits.clone());
+                State::Closing(ending, Closing::Push(commits.head))
             }
             (ending, Closing::Push(_), Outcome::Pushed { branch }) => {
                 let has_merged = self.branch.footing().is_some_and(|footing| footing.merges.is_some());
                 self.pull.iter_mut().for_each(|pull| pull.pushed(has_merged));
-                self.branch.pushed_to(branch);
+                self.branch.pushed_to(branch, self.milestones().len());
                 State::Closing(ending, Closing::Announce)
             }
             (Ending::Approved(_), Closing::Push(_), Outcome::Overtaken) => State::Syncing(Renewal::CatchUp),

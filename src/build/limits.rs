@@ -8,6 +8,17 @@ pub const MAX_ROUNDS: u8 = 3;
 /// Red gates and breaches in a row that go back to the implementer without costing a round.
 pub const FREE_REPAIRS: u8 = 2;
 
+/// The same for each task in a plan of several.
+pub const TASK_REPAIRS: u8 = 1;
+
+pub const REDEFINITIONS: u8 = 3;
+
+/// From each of the two agents that polish.
+pub const POLISH_TASKS: usize = 5;
+
+/// An iteration is one task start. This is the default.
+pub const MAX_ITERATIONS: u16 = 50;
+
 /// How often refused tests go back to their writer.
 pub const TEST_CORRECTIONS: u8 = 2;
 
@@ -29,7 +40,14 @@ pub const DISCUSSION_BYTES: usize = 128 * 1024;
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     pub max_rounds: u8,
+    pub max_iterations: u16,
     pub tests_first: bool,
+    /// The same for the tasks of a plan of several.
+    pub tasks_test_first: bool,
+    /// Whether the planner is to split the work.
+    pub plans: bool,
+    pub reviews: bool,
+    pub polishes: bool,
     pub mutates: bool,
     /// Whether a spec that the pm wrote waits for a writer.
     pub approves_spec: bool,

@@ -1,6 +1,6 @@
 //! The pure core: `next` says what to do, `apply` takes what came of it. No I/O and no clock.
 //!
-//! The machines nest: [`Build`] > attempt > plan > task > agreement, with proving and review beside the plan.
+//! The machines nest: [`Build`] > attempt > plan > task > agreement, with proving, review and polish beside the plan.
 //! Each owns its state and its counters.
 
 mod agreement;
@@ -14,6 +14,7 @@ mod lifecycle;
 mod limits;
 mod outcome;
 mod plan;
+mod polish;
 #[cfg(test)]
 mod properties;
 mod proving;
@@ -31,24 +32,27 @@ pub use errand::{Comment, Errand, FailedCheck, Feedback, Input, Options, Retry, 
 pub use findings::{Finding, Reproduction, Standing};
 pub use ids::{BuildId, CommitId, FindingId, RecordId, TreeId};
 pub use lifecycle::{Build, Ending, Past, Status};
-pub use limits::{CHECK_FIXES, Limits, MAX_ROUNDS, UNASKED_FOLLOW_UPS};
+pub use limits::{CHECK_FIXES, Limits, MAX_ITERATIONS, MAX_ROUNDS, UNASKED_FOLLOW_UPS};
 pub use outcome::{
-    Assessment, Breach, Choice, Claim, Concern, Consent, Delivery, DeliveryStatus, Dispute, Evidence, Outcome, Report,
-    Ruling, Severity, Shaping, Snapshot, Synced, TurnResult, Verdict,
+    Assessment, Breach, Cause, Choice, Claim, Commits, Concern, Consent, Delivery, DeliveryStatus, Dispute, Evidence,
+    Outcome, Proposal, Report, Ruling, Severity, Shaping, Snapshot, Synced, TaskAssessment, TaskState, TurnResult,
+    Verdict,
 };
-pub use plan::TaskSummary;
+pub use plan::{Counts, Item, Milestone, Plan, TaskSummary};
+pub use polish::Polish;
 pub use proving::{Green, Proof};
 pub use pull::{Opened, Pull};
 pub use review::Round;
 pub use shaping::{Spec, SpecOrigin};
-pub use step::{Check, GitStep, Job, Objection, Publish, Role, Setback, Stage, Step, Sync, Turn};
-pub use stop::{Cancel, Cap, Park, Stall, Stop, Trouble};
+pub use step::{Assignment, Check, Extent, GitStep, Job, Objection, Publish, Role, Setback, Stage, Step, Sync, Turn};
+pub use stop::{Cancel, Cap, Park, Shortfall, Stall, Stop, Trouble};
 
 /// What an inner machine wants done.
 #[derive(Debug)]
 enum Need {
     Agent(Job),
     Check(Check),
+    Settle(TreeId),
 }
 
 /// How a machine answers its parent.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{CommitId, Coverage, FindingId, Footing, Limits, Opened, Park, RecordId, Stop, TreeId};
-use crate::spec::CriterionId;
+use crate::spec::plan::{Outline, TaskId, TaskSpec};
+use crate::spec::{Criterion, CriterionId};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
@@ -18,7 +19,8 @@ pub enum Outcome {
         result: TurnResult,
     },
     Checked(Evidence),
-    Committed(CommitId),
+    Settled(TreeId),
+    Committed(Commits),
     Pushed {
         branch: String,
     },
@@ -54,6 +56,21 @@ pub struct Synced {
     /// What others have changed on the branch since our last push.
     pub others_paths: Vec<String>,
     pub limits: Limits,
+    /// The finished tasks' work, moved too, if it has no conflict.
+    pub finished: Option<TreeId>,
+    /// The plan that people gave.
+    pub outline: Option<Outline>,
+    /// Those that came with it.
+    pub criteria: Vec<Criterion>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Commits {
+    pub head: CommitId,
+    /// The newest commit of each task, in all of the branch.
+    pub of_tasks: BTreeMap<TaskId, CommitId>,
+    /// The first few paths that differ from the base, and how many there are.
+    pub files: (Vec<String>, usize),
 }
 
 /// The result of a check that code ran on one tree.
@@ -89,6 +106,24 @@ pub enum Report {
     Verdict(Verdict),
     Ruling(Ruling),
     Consent(Consent),
+    Tasks(Vec<Proposal>),
+}
+
+/// A task that an agent adds or rewrites.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Proposal {
+    pub task: TaskSpec,
+    pub cause: Option<Cause>,
+}
+
+/// Why a task failed, as the redefiner sees it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Convention,
+    Environment,
+    Logic,
+    FragileTest,
 }
 
 /// The pm's pick from a backlog. It may find nothing ready.
@@ -102,12 +137,15 @@ pub struct Choice {
 pub struct Shaping {
     pub criteria: Vec<String>,
     pub questions: Vec<String>,
+    pub is_too_large: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Delivery {
     pub status: DeliveryStatus,
     pub summary: String,
+    /// For itself, at the next task.
+    pub note: String,
     pub concerns: Vec<Concern>,
     pub disputes: Vec<Dispute>,
     pub coverage: Coverage,
@@ -138,6 +176,7 @@ pub struct Dispute {
 pub struct Verdict {
     pub approve: bool,
     pub criteria: Vec<Assessment>,
+    pub tasks: Vec<TaskAssessment>,
     pub findings: Vec<Claim>,
     pub exercised: Vec<String>,
     /// Whether each test would catch a wrong implementation.
@@ -156,6 +195,21 @@ pub struct Assessment {
     pub id: CriterionId,
     pub met: bool,
     pub evidence: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaskAssessment {
+    pub id: TaskId,
+    pub state: TaskState,
+    pub evidence: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    Pass,
+    Partial,
+    Fail,
 }
 
 /// A finding in the reviewer's words.

@@ -1,83 +1,310 @@
-//! The tasks of a build. A plain issue is a plan of one task.
+//! The tasks of a build, one after another, and then the work as a whole. A plain issue has only that last task.
+
+mod course;
+mod items;
+mod reading;
+mod trail;
 
 use serde::{Deserialize, Serialize};
 
-use super::attempt::Commission;
+pub use self::items::Item;
+use self::items::Items;
+pub use self::reading::{Counts, TaskSummary};
+pub use self::trail::Milestone;
+use self::trail::Trail;
+use super::attempt::{Commission, Renewal};
+use super::limits::REDEFINITIONS;
 use super::task::{Submission, Task};
-use super::{Consent, Delivery, Evidence, Finding, Need, Progress, RecordId, Snapshot, TreeId};
+use super::{
+    Check, Consent, Coverage, Delivery, Evidence, Extent, Finding, Job, Limits, Need, Progress, Proposal, RecordId,
+    Role, Snapshot, Stop, TreeId,
+};
 use crate::spec::Criterion;
+use crate::spec::plan::{TaskId, TaskSpec, TaskStatus};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    items: Vec<Item>,
-    /// The task of the last item, which is also the one that answers a review.
-    task: Task,
+    state: State,
+    items: Items,
+    /// Gates the finished work, and answers its reviews. Without a plan, it also does the work.
+    whole: Task,
+    /// Whether the items are the work, as against polish on top of it.
+    is_planned: bool,
+    /// Whether a task that fails is left for the redefiner.
+    has_several: bool,
+    base: TreeId,
+    limits: Limits,
+    /// The finished work, which the next task starts from and is rolled back to.
+    checkpoint: TreeId,
+    /// The last gate on a checkpoint.
+    ground: Option<Evidence>,
+    was_green: bool,
+    /// A task that an earlier attempt left in the middle.
+    paused: Option<(TaskId, Box<Task>)>,
+    /// The tests that finished tasks name for the spec's criteria, and those that they agreed on.
+    coverage: Coverage,
+    locked: Coverage,
+    trail: Trail,
+    /// The implementer's last word to itself.
+    note: String,
+    /// Task starts: in this attempt, and in all.
+    iterations: u16,
+    runs: u32,
+    passes: u8,
+    /// Tasks in a row whose agent gave no report.
+    silences: u8,
+    /// Once there is a pull request, people say what is still to do.
+    is_delivered: bool,
+    /// How each task's run ended, until the attempt takes it.
+    news: Vec<(TaskId, TaskStatus)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Item {
-    id: String,
-    title: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct TaskSummary {
-    pub id: String,
-    pub title: String,
-    pub status: TaskStatus,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum TaskStatus {
-    Pending,
-    Done,
-    Blocked,
+enum State {
+    Planning,
+    /// The checkpoint is brought back, with the statuses as they are now.
+    Settling,
+    /// Whether the checkpoint is green.
+    Opening,
+    /// Whether the paths that this task modifies are there.
+    Scouting(TaskId),
+    /// Without an id, it repairs the checkpoint.
+    Running(Option<TaskId>, Box<Task>),
+    /// With the findings that block, and how the build stops if there is no way on.
+    Redefining(Vec<Finding>, Stop),
+    Whole,
+    Stopped(Stop),
 }
 
 impl Plan {
-    pub fn single(title: String, base: TreeId, tests_first: bool) -> Self {
-        Self { items: vec![Item { id: "1".into(), title }], task: Task::new(base, tests_first) }
-    }
-
-    pub fn next(&self) -> Progress<Need, Submission> {
-        self.task.next()
-    }
-
-    pub fn worked(&mut self, work: &Snapshot) {
-        self.task.worked(work);
-    }
-
-    pub fn delivered(&mut self, work: Snapshot, delivery: Delivery, spec: &[Criterion]) {
-        self.task.delivered(work, delivery, spec);
-    }
-
-    pub fn checked(&mut self, evidence: Evidence) {
-        self.task.checked(evidence);
-    }
-
-    pub fn answered(&mut self, consent: Consent) {
-        self.task.answered(consent);
-    }
-
-    pub fn strengthen(&mut self, survivors: RecordId) {
-        self.task.strengthen(survivors);
-    }
-
-    pub fn renew(&mut self, commission: &Commission, findings: Vec<Finding>, wants_work: bool) {
-        self.task.renew(commission, findings, wants_work);
-    }
-
-    pub fn rework(&mut self, findings: Vec<Finding>) {
-        self.task.reopen(findings);
-    }
-
-    pub fn summaries(&self) -> Vec<TaskSummary> {
-        let status = match self.task.next() {
-            Progress::Next(_) => TaskStatus::Pending,
-            Progress::Done(_) => TaskStatus::Done,
-            Progress::Stop(_) => TaskStatus::Blocked,
+    pub(super) fn new(commission: &Commission) -> Self {
+        let Commission { base, limits, outline, .. } = commission;
+        let (ground, paused, coverage, locked, note, news) = Default::default();
+        let tasks = outline.as_ref().map_or(&[][..], |outline| &outline.tasks);
+        let mut plan = Self {
+            state: State::Whole,
+            items: Items::given(tasks),
+            whole: Task::whole(base.clone(), limits.tests_first),
+            is_planned: !tasks.is_empty(),
+            has_several: tasks.len() > 1,
+            base: base.clone(),
+            limits: *limits,
+            checkpoint: base.clone(),
+            ground,
+            was_green: false,
+            paused,
+            coverage,
+            locked,
+            trail: Trail::new(base.clone()),
+            note,
+            iterations: 0,
+            runs: 0,
+            passes: outline.as_ref().map_or(0, |outline| outline.passes),
+            silences: 0,
+            is_delivered: false,
+            news,
         };
-        self.items.iter().map(|item| TaskSummary { id: item.id.clone(), title: item.title.clone(), status }).collect()
+        if plan.is_planned {
+            plan.state = if plan.items.are_finished() { State::Stopped(Stop::PlanDone) } else { State::Opening };
+        } else if outline.is_some() || limits.plans {
+            plan.split();
+        }
+        if !plan.has_several {
+            plan.items.unblock();
+        }
+        plan
+    }
+
+    /// Has the planner write the tasks, unless there are some.
+    pub(super) fn split(&mut self) {
+        if self.items.all().is_empty() && !self.is_delivered && self.state == State::Whole {
+            self.state = State::Planning;
+        }
+    }
+
+    pub(super) fn next(&self) -> Progress<Need, Submission> {
+        let tree = self.checkpoint.clone();
+        Progress::Next(match &self.state {
+            State::Planning => Need::Agent(Job::Plan { role: Role::Planner, tree, findings: Vec::new() }),
+            State::Redefining(findings, _) => {
+                Need::Agent(Job::Plan { role: Role::Redefiner, tree, findings: findings.clone() })
+            }
+            State::Settling => Need::Settle(tree),
+            State::Opening => {
+                let extent = if self.was_green { Extent::Interim } else { Extent::Thorough };
+                Need::Check(Check::Gate { tree, tests: Vec::new(), extent })
+            }
+            State::Scouting(id) => {
+                let paths = self.items.get(id).map(|item| item.spec.modifies.clone()).unwrap_or_default();
+                Need::Check(Check::Presence { tree, paths })
+            }
+            State::Running(_, task) => return task.next(),
+            State::Whole => return self.whole.next(),
+            State::Stopped(stop) => return Progress::Stop(stop.clone()),
+        })
+    }
+
+    fn task(&mut self) -> &mut Task {
+        if let State::Running(_, task) = &mut self.state { task } else { &mut self.whole }
+    }
+
+    pub(super) fn grounded(&mut self, baseline: &Evidence) {
+        self.was_green = baseline.passed;
+        self.ground = Some(baseline.clone());
+        if self.state == State::Opening {
+            self.go_on();
+        }
+    }
+
+    pub(super) fn worked(&mut self, work: &Snapshot) {
+        self.task().worked(work);
+    }
+
+    pub(super) fn delivered(&mut self, work: Snapshot, mut delivery: Delivery, spec: &[Criterion]) {
+        self.trail.propose(&delivery.concerns);
+        self.note = std::mem::take(&mut delivery.note);
+        let own = self.assignment(spec).map(|assignment| assignment.criterion);
+        let criteria: Vec<Criterion> = spec.iter().cloned().chain(own).collect();
+        self.task().delivered(work, delivery, &criteria);
+        self.follow_task(spec);
+    }
+
+    pub(super) fn checked(&mut self, evidence: Evidence, spec: &[Criterion]) {
+        match self.state.clone() {
+            State::Opening => self.opened(evidence),
+            State::Scouting(id) if evidence.passed => self.start(id),
+            State::Scouting(id) => self.block(&id, vec![Stop::Absent(evidence.record)]),
+            _ => self.task().checked(evidence),
+        }
+        self.follow_task(spec);
+    }
+
+    pub(super) fn answered(&mut self, consent: Consent, spec: &[Criterion]) {
+        self.task().answered(consent);
+        self.follow_task(spec);
+    }
+
+    pub(super) fn settled(&mut self, tree: TreeId) {
+        if self.state == State::Settling {
+            self.checkpoint = tree;
+            self.go_on();
+        }
+    }
+
+    /// Returns whether there is anything new to run.
+    pub(super) fn planned(&mut self, role: Role, proposals: Vec<Proposal>) -> Result<bool, String> {
+        let has_news = self.items.redefine(role, proposals)?;
+        match self.state.clone() {
+            State::Planning if !has_news => return Err("a plan needs at least one task".into()),
+            State::Planning => {
+                (self.is_planned, self.has_several) = (true, self.items.all().len() > 1);
+                self.go_on();
+            }
+            State::Redefining(_, stop) if !has_news => self.state = State::Stopped(stop),
+            _ => {
+                self.passes += 1;
+                self.go_on();
+            }
+        }
+        Ok(has_news)
+    }
+
+    /// Blocks the task whose agent gave no report. False when that is no task's fault, and so ends the build.
+    pub(super) fn give_up_task(&mut self, stop: &Stop) -> bool {
+        let State::Running(Some(id), task) = self.state.clone() else { return false };
+        self.silences += 1;
+        let is_alone = self.has_several && self.silences == 1;
+        if is_alone {
+            self.block(&id, task.errors().iter().chain([stop]).cloned().collect());
+        }
+        is_alone
+    }
+
+    pub(super) fn strengthen(&mut self, survivors: RecordId) {
+        self.whole.strengthen(survivors);
+    }
+
+    pub(super) fn rework(&mut self, findings: Vec<Finding>) {
+        self.whole.reopen(findings);
+    }
+
+    pub(super) fn may_redefine(&self) -> bool {
+        self.has_several
+            && self.passes < REDEFINITIONS
+            && !self.is_delivered
+            && !self.items.has_polish()
+            && self.room() > 0
+    }
+
+    pub(super) fn may_polish(&self) -> bool {
+        !self.is_delivered && self.room() > 0
+    }
+
+    /// For `gate`'s tree, which the reviews did not approve.
+    pub(super) fn redefine(&mut self, gate: Evidence, findings: Vec<Finding>, otherwise: Stop) {
+        self.stand_on(gate);
+        self.state = State::Redefining(findings, otherwise);
+    }
+
+    /// On `gate`'s tree, which is approved.
+    pub(super) fn polish(&mut self, gate: Evidence, tasks: Vec<TaskSpec>) {
+        self.stand_on(gate);
+        self.items.add_polish(tasks);
+        self.go_on();
+    }
+
+    fn stand_on(&mut self, gate: Evidence) {
+        self.trail.reach(&gate.tree, None);
+        (self.checkpoint, self.was_green, self.ground) = (gate.tree.clone(), true, Some(gate));
+    }
+
+    pub(super) fn take_news(&mut self) -> Vec<(TaskId, TaskStatus)> {
+        std::mem::take(&mut self.news)
+    }
+
+    /// Goes on in another attempt, with fresh counters, and gives blocked tasks another run.
+    pub(super) fn renew(&mut self, commission: &Commission, renewal: Renewal, findings: Vec<Finding>) {
+        let Commission { base, tree, finished, conflicts, limits, .. } = commission;
+        (self.base, self.limits, self.ground) = (base.clone(), *limits, None);
+        (self.iterations, self.silences) = (0, 0);
+        self.is_delivered |= matches!(renewal, Renewal::FollowUp | Renewal::Update);
+        if renewal != Renewal::CatchUp {
+            self.trail.concerns.clear();
+        }
+        if matches!(renewal, Renewal::Retry { .. }) && !self.is_delivered {
+            self.passes = 0;
+            self.items.unblock();
+        }
+        self.checkpoint = finished.clone().unwrap_or_else(|| tree.clone());
+        self.trail.from = self.checkpoint.clone();
+        let has_tasks_left = !self.items.are_finished() || self.items.next_ready().is_some();
+        self.state = match std::mem::replace(&mut self.state, State::Opening) {
+            done @ State::Stopped(Stop::PlanDone) => done,
+            State::Settling if finished.is_some() => State::Settling,
+            State::Running(Some(id), task) => {
+                self.paused = Some((id, task));
+                State::Opening
+            }
+            State::Planning if conflicts.is_empty() => State::Planning,
+            _ if has_tasks_left => State::Opening,
+            _ => {
+                let limits = Limits { tests_first: limits.tests_first && !self.is_planned, ..*limits };
+                self.whole.take_over(self.checkpoint.clone(), self.heritage());
+                self.whole.renew(&Commission { limits, ..commission.clone() }, findings, renewal.wants_work());
+                State::Whole
+            }
+        };
+        self.paused = self.paused.take().filter(|_| finished.is_some());
+        if let Some((_, task)) = &mut self.paused {
+            let (start, limits) = (&self.checkpoint, Limits { tests_first: task.has_tests_first(), ..*limits });
+            let own = Commission { base: start.clone(), idle: start.clone(), limits, ..commission.clone() };
+            task.renew(&own, Vec::new(), renewal.wants_work());
+        } else if self.state == State::Opening && finished.is_none() && !conflicts.is_empty() {
+            self.repair(super::Setback::Conflicts(conflicts.clone()));
+        }
+        if limits.plans && conflicts.is_empty() && renewal != Renewal::CatchUp {
+            self.split();
+        }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::findings::Findings;
 use super::{
     Assessment, Check, Claim, Dispute, Evidence, Finding, FindingId, Job, MAX_ROUNDS, Need, Progress, Proof, Ruling,
-    Severity, Stall, Stop, TreeId, Verdict,
+    Severity, Stall, Stop, TaskAssessment, TaskState, TreeId, Verdict,
 };
 use crate::spec::Criterion;
 
@@ -36,6 +36,8 @@ pub struct Round {
     pub approved: bool,
     /// One for each criterion of the spec, in its order.
     pub criteria: Vec<Assessment>,
+    /// For those of the plan's tasks that the reviewer named.
+    pub tasks: Vec<TaskAssessment>,
     pub exercised: Vec<String>,
     pub tests_adequate: Option<bool>,
     /// What blocked, before any ruling.
@@ -56,6 +58,11 @@ impl Review {
 
     pub fn renewed(&self, max_rounds: u8) -> Self {
         Self { findings: self.findings.left_open(), ..Self::new(max_rounds) }
+    }
+
+    /// For work that is new since the rounds came to their end.
+    pub fn grant_one_more(&mut self) {
+        (self.state, self.max_rounds) = (State::AwaitingWork, self.verdicts().saturating_add(1));
     }
 
     pub fn open_findings(&self) -> Vec<Finding> {
@@ -121,6 +128,7 @@ impl Review {
         if !claims.iter().any(|claim| claim.severity == Severity::Blocking && !self.findings.has_overruled(claim)) {
             let unmet = spec.iter().zip(&criteria).filter(|(_, assessment)| !assessment.met);
             claims.extend(unmet.map(|(criterion, assessment)| unmet_claim(criterion, assessment)));
+            claims.extend(verdict.tasks.iter().filter(|task| task.state != TaskState::Pass).map(unfinished_claim));
         }
         let approved = !blocks(&claims);
         if approved && !verdict.approve {
@@ -132,6 +140,7 @@ impl Review {
             proof: *proof,
             approved,
             criteria,
+            tasks: verdict.tasks,
             exercised: verdict.exercised,
             tests_adequate: verdict.tests_adequate,
             blockers: self.findings.open_ids(),
@@ -179,7 +188,9 @@ impl Review {
     fn resting_on_last_blocker(&self) -> Vec<String> {
         let round = self.rounds.last().filter(|_| self.findings.open().count() == 1);
         let unmet = round.into_iter().flat_map(|round| &round.criteria).filter(|assessment| !assessment.met);
-        unmet.map(|assessment| format!("{}: {}", assessment.id, assessment.evidence)).collect()
+        let tasks = round.into_iter().flat_map(|round| &round.tasks).filter(|task| task.state != TaskState::Pass);
+        let tasks = tasks.map(|task| format!("task {}: {}", task.id, task.evidence));
+        unmet.map(|assessment| format!("{}: {}", assessment.id, assessment.evidence)).chain(tasks).collect()
     }
 
     fn verdicts(&self) -> u8 {
@@ -218,13 +229,14 @@ fn assess(criterion: &Criterion, given: &[Assessment]) -> Assessment {
 }
 
 fn unmet_claim(criterion: &Criterion, assessment: &Assessment) -> Claim {
-    Claim {
-        restates: None,
-        severity: Severity::Blocking,
-        path: String::new(),
-        line: None,
-        problem: format!("{} is not met: {}", criterion.id, criterion.text),
-        evidence: Some(assessment.evidence.clone()),
-        repro: None,
-    }
+    blocker(format!("{} is not met: {}", criterion.id, criterion.text), &assessment.evidence)
+}
+
+fn unfinished_claim(task: &TaskAssessment) -> Claim {
+    blocker(format!("Task {} is not done as planned.", task.id), &task.evidence)
+}
+
+fn blocker(problem: String, evidence: &str) -> Claim {
+    let (restates, path, line, repro) = Default::default();
+    Claim { restates, severity: Severity::Blocking, path, line, problem, evidence: Some(evidence.into()), repro }
 }

@@ -40,9 +40,17 @@ enum State {
     Stopped(Stop),
 }
 
+impl Spec {
+    /// With these criteria, if it has none of its own.
+    pub(super) fn or(self, criteria: &[Criterion]) -> Self {
+        if self.criteria.is_empty() { Self { criteria: criteria.into(), ..self } } else { self }
+    }
+}
+
 impl Shaper {
-    pub fn new(spec: Spec) -> Self {
-        let is_settled = spec.origin == SpecOrigin::Body && !spec.criteria.is_empty();
+    /// A plan says what to build, so it needs no criteria.
+    pub fn new(spec: Spec, has_plan: bool) -> Self {
+        let is_settled = if spec.criteria.is_empty() { has_plan } else { spec.origin == SpecOrigin::Body };
         Self { state: if is_settled { State::Settled } else { State::Shaping }, spec, asked: Vec::new() }
     }
 
@@ -64,7 +72,7 @@ impl Shaper {
         };
     }
 
-    pub fn shaped(&mut self, Shaping { criteria, questions }: Shaping, needs_approval: bool) {
+    pub fn shaped(&mut self, Shaping { criteria, questions, .. }: Shaping, needs_approval: bool) {
         let criteria = spec::numbered(criteria);
         if !questions.is_empty() || (criteria.is_empty() && self.spec.criteria.is_empty()) {
             self.asked.extend(questions.iter().cloned());

@@ -4,9 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, CommitId, Concern, Coverage, Evidence, Finding, Footing, Green, Proof, Pushed, RecordId, TreeId};
+use super::{
+    Breach, CommitId, Concern, Coverage, Evidence, Finding, Footing, Green, Milestone, Proof, Pushed, RecordId, TreeId,
+};
 use crate::money::Usd;
 use crate::spec::Criterion;
+use crate::spec::plan::TaskId;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
@@ -25,7 +28,15 @@ pub enum Step {
 #[derive(Debug, Clone, PartialEq)]
 pub enum GitStep {
     Sync(Sync),
-    Commit { footing: Footing, tree: TreeId, concerns: Vec<Concern> },
+    /// Write the plan's statuses into this tree, and have the implementer go on from there.
+    Settle(TreeId),
+    /// The milestones in turn, and then the rest by its concerns.
+    Commit {
+        footing: Footing,
+        tree: TreeId,
+        milestones: Vec<Milestone>,
+        concerns: Vec<Concern>,
+    },
 }
 
 /// Fetch the base and the branch, freeze the base's config, gate and guidelines, and move the work onto them.
@@ -34,6 +45,8 @@ pub struct Sync {
     pub branch: Option<Pushed>,
     /// With what it stands on now.
     pub work: Option<(Footing, TreeId)>,
+    /// The part of it that finished tasks made.
+    pub finished: Option<TreeId>,
     /// Whether to merge a base that has moved into the branch.
     pub takes_base: bool,
     /// Whether what was frozen before stays so.
@@ -49,6 +62,16 @@ pub enum Check {
     Gate {
         tree: TreeId,
         tests: Vec<String>,
+        extent: Extent,
+    },
+    /// Whether the red gate `after` has only failures that `before` had. Its record holds the others.
+    NoWorse {
+        before: Evidence,
+        after: Evidence,
+    },
+    Presence {
+        tree: TreeId,
+        paths: Vec<String>,
     },
     /// Whether the tests of `tree` fail soundly on the code of `start`. Until it `has_code`, nothing else may differ.
     Trial {
@@ -75,6 +98,16 @@ pub enum Check {
     },
 }
 
+/// How much of the gate runs.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub enum Extent {
+    Whole,
+    /// Without its `final` entries.
+    Interim,
+    /// The same, going on past failures.
+    Thorough,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Publish {
     /// `onto` is our branch and the head that it must still have. Without it, a branch is made.
@@ -94,9 +127,21 @@ pub struct Turn {
     pub serial: u32,
     pub budget: Option<Usd>,
     pub criteria: Vec<Criterion>,
+    pub assignment: Option<Assignment>,
     pub job: Job,
     /// What was wrong with the first try, when this is the second.
     pub retry: Option<String>,
+}
+
+/// The task of a plan that a turn is about.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Assignment {
+    pub task: TaskId,
+    pub start: TreeId,
+    /// Tells this run of it from all others in the build.
+    pub run: u32,
+    /// What its tests are filed under.
+    pub criterion: Criterion,
 }
 
 /// Everything that an agent is told beyond the spec.
@@ -105,6 +150,12 @@ pub enum Job {
     Choose,
     Shape {
         asked: Vec<String>,
+    },
+    /// Write, rewrite or add tasks, with the work at `tree`.
+    Plan {
+        role: Role,
+        tree: TreeId,
+        findings: Vec<Finding>,
     },
     WriteTests {
         tree: TreeId,
@@ -166,6 +217,10 @@ pub enum Role {
     Implementer,
     Reviewer,
     Judge,
+    Planner,
+    Redefiner,
+    Optimizer,
+    Improver,
 }
 
 /// What time and money are booked to.
@@ -173,6 +228,8 @@ pub enum Role {
 pub enum Stage {
     Spec,
     Baseline,
+    Plan,
+    Polish,
     Tests,
     Implement,
     Gate,
@@ -186,6 +243,7 @@ impl Job {
     pub fn role(&self) -> Role {
         match self {
             Self::Choose | Self::Shape { .. } => Role::Pm,
+            Self::Plan { role, .. } => *role,
             Self::WriteTests { .. } => Role::TestWriter,
             Self::Agree { .. } => Role::Checker,
             Self::Implement { .. } => Role::Implementer,
@@ -197,6 +255,8 @@ impl Job {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Choose | Self::Shape { .. } => Stage::Spec,
+            Self::Plan { role: Role::Planner | Role::Redefiner, .. } => Stage::Plan,
+            Self::Plan { .. } => Stage::Polish,
             Self::WriteTests { .. } | Self::Agree { .. } => Stage::Tests,
             Self::Implement { .. } => Stage::Implement,
             Self::Review { .. } => Stage::Review,
@@ -236,7 +296,7 @@ impl Check {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Baseline => Stage::Baseline,
-            Self::Gate { .. } => Stage::Gate,
+            Self::Gate { .. } | Self::NoWorse { .. } | Self::Presence { .. } => Stage::Gate,
             Self::Trial { .. } | Self::Lock { .. } => Stage::Tests,
             Self::Mutation(_) => Stage::Mutation,
             Self::Examination(_) | Self::Repro { .. } => Stage::Proof,
@@ -245,8 +305,18 @@ impl Check {
 }
 
 impl Role {
-    pub const ALL: [Self; 6] =
-        [Self::Pm, Self::TestWriter, Self::Checker, Self::Implementer, Self::Reviewer, Self::Judge];
+    pub const ALL: [Self; 10] = [
+        Self::Pm,
+        Self::TestWriter,
+        Self::Checker,
+        Self::Implementer,
+        Self::Reviewer,
+        Self::Judge,
+        Self::Planner,
+        Self::Redefiner,
+        Self::Optimizer,
+        Self::Improver,
+    ];
 }
 
 impl fmt::Display for Role {
@@ -258,6 +328,10 @@ impl fmt::Display for Role {
             Self::Implementer => "implementer",
             Self::Reviewer => "reviewer",
             Self::Judge => "judge",
+            Self::Planner => "planner",
+            Self::Redefiner => "redefiner",
+            Self::Optimizer => "optimizer",
+            Self::Improver => "improver",
         })
     }
 }
@@ -267,6 +341,8 @@ impl Stage {
         match self {
             Self::Spec => "spec",
             Self::Baseline => "baseline",
+            Self::Plan => "plan",
+            Self::Polish => "polish",
             Self::Tests => "tests",
             Self::Implement => "implement",
             Self::Gate => "gate",

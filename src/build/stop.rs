@@ -21,6 +21,15 @@ pub enum Stop {
     Config {
         problem: String,
     },
+    /// The plan that the request names cannot be read.
+    BadPlan {
+        problem: String,
+    },
+    /// It had nothing left to do.
+    PlanDone,
+    Unfinished(Shortfall),
+    /// Paths that a task modifies are not there.
+    Absent(RecordId),
     NoGate,
     Environment(Trouble),
     Blocked {
@@ -59,6 +68,14 @@ pub struct Trouble {
 pub enum Stall {
     SameTree,
     SameFindings,
+}
+
+/// Why a plan has tasks left.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shortfall {
+    Blocked,
+    Iterations,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,9 +121,12 @@ impl Stop {
             Self::Chose(_) => "nothing_ready",
             Self::TooManyFollowUps => "follow_up_limit",
             Self::Config { .. } => "config",
+            Self::BadPlan { .. } => "plan",
+            Self::PlanDone => "plan_done",
+            Self::Unfinished(Shortfall::Iterations) => "max_iterations",
             Self::NoGate => "no_gate",
             Self::Environment(_) => "environment",
-            Self::Blocked { .. } => "blocked",
+            Self::Blocked { .. } | Self::Absent(_) | Self::Unfinished(Shortfall::Blocked) => "blocked",
             Self::NoChanges { .. } => "no_changes",
             Self::GateRed(_) | Self::Breaches(_) => "gate_red",
             Self::TestsNotAgreed(_) => "tests_not_agreed",
@@ -126,7 +146,9 @@ impl Stop {
     /// The record that tells why.
     pub fn record(&self) -> Option<RecordId> {
         match self {
-            Self::GateRed(record) | Self::TestsNotAgreed(Objection::Trial(record)) => Some(*record),
+            Self::GateRed(record) | Self::Absent(record) | Self::TestsNotAgreed(Objection::Trial(record)) => {
+                Some(*record)
+            }
             _ => None,
         }
     }

@@ -1,7 +1,10 @@
 //! One task: its tests where they come first, then implement and gate, until the tree is green or the repairs run out.
 
+mod terms;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::terms::{Heritage, Part};
 use super::agreement::Agreement;
 use super::attempt::Commission;
 use super::limits::FREE_REPAIRS;
@@ -14,16 +17,26 @@ use crate::spec::Criterion;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     state: State,
-    /// The trees that leave nothing to deliver: the base, and what a follow-up began with.
+    /// `None` for the work as a whole.
+    part: Option<Part>,
+    /// The trees that leave nothing to deliver: the start, and what a follow-up began with.
     idle: [TreeId; 2],
     tree: TreeId,
     /// Only with tests first.
     agreement: Option<Agreement>,
+    /// Guards the tests that earlier tasks agreed on.
+    lock: Option<Agreement>,
     /// What the implementer claims.
     coverage: Coverage,
+    /// Those of finished tasks, which the whole must pass too.
+    checks: Vec<String>,
     findings: Vec<Finding>,
     disputes: Vec<Dispute>,
-    repairs: u8,
+    /// What was sent back for repair.
+    errors: Vec<Stop>,
+    summary: String,
+    /// What it leaves for another task.
+    remaining: Option<String>,
     sent_back_partial: bool,
 }
 
@@ -33,58 +46,79 @@ enum State {
     /// The agreement is at work, before any code.
     Agreeing,
     Implementing(Option<Setback>),
-    /// The agreement is at work, on the implementer's tree.
+    /// The agreement and the lock are at work, on the implementer's tree.
     Guarding,
     Gating,
+    /// Whether this red gate has any failure that the start did not have.
+    Weighing(Evidence),
+    /// After a red start, the gate may still be red.
     Green(Evidence),
     Stopped(Stop),
 }
 
-/// A green tree, with what the implementer holds against the last review.
+/// A green tree, with what the implementer says of it and holds against the last review.
 pub struct Submission {
     pub green: Green,
     pub disputes: Vec<Dispute>,
+    pub errors: Vec<Stop>,
+    pub summary: String,
+    pub remaining: Option<String>,
 }
 
 impl Task {
-    pub fn new(start: TreeId, tests_first: bool) -> Self {
+    pub fn whole(start: TreeId, tests_first: bool) -> Self {
+        let (part, lock, coverage, checks, findings, disputes, errors, summary, remaining) = Default::default();
         Self {
             state: if tests_first { State::Agreeing } else { State::Implementing(None) },
             tree: start.clone(),
             agreement: tests_first.then(|| Agreement::new(start.clone())),
             idle: [start.clone(), start],
-            coverage: Coverage::default(),
-            findings: Vec::new(),
-            disputes: Vec::new(),
-            repairs: 0,
+            part,
+            lock,
+            coverage,
+            checks,
+            findings,
+            disputes,
+            errors,
+            summary,
+            remaining,
             sent_back_partial: false,
         }
     }
 
     pub fn next(&self) -> Progress<Need, Submission> {
         let (tree, coverage) = (self.tree.clone(), self.binding_coverage());
-        match (self.state.clone(), self.agreement.as_ref().map(Agreement::next)) {
-            (State::Stopped(stop), _) | (_, Some(Progress::Stop(stop))) => Progress::Stop(stop),
-            (_, Some(Progress::Next(need))) => Progress::Next(need),
-            (State::Implementing(setback), _) => Progress::Next(Need::Agent(Job::Implement {
+        let guard = self.guards().map(Agreement::next).find(|next| !matches!(next, Progress::Done(_)));
+        let red_start = self.part.as_ref().and_then(|part| part.red_start.clone());
+        Progress::Next(match (self.state.clone(), guard, red_start) {
+            (State::Stopped(stop), ..) | (_, Some(Progress::Stop(stop)), _) => return Progress::Stop(stop),
+            (_, Some(Progress::Next(need)), _) => need,
+            (State::Implementing(setback), ..) => Need::Agent(Job::Implement {
                 tree,
                 findings: self.findings.clone(),
                 setback,
                 agreed: self.agreement.as_ref().map(Agreement::coverage),
-            })),
-            (State::Green(gate), _) => Progress::Done(Submission {
-                green: Green {
-                    gate,
-                    coverage,
-                    is_agreed: self.agreement.is_some(),
-                    is_amended: self.agreement.as_ref().is_some_and(Agreement::is_amended),
-                },
-                disputes: self.disputes.clone(),
             }),
-            (State::Agreeing | State::Guarding | State::Gating, _) => {
-                Progress::Next(Need::Check(Check::Gate { tree, tests: coverage.commands() }))
+            (State::Green(gate), ..) => return Progress::Done(self.submission(gate, coverage)),
+            (State::Weighing(after), _, Some(before)) => Need::Check(Check::NoWorse { before, after }),
+            (State::Agreeing | State::Guarding | State::Gating | State::Weighing(_), ..) => {
+                Need::Check(Check::Gate { tree, tests: self.tests(&coverage), extent: self.extent() })
             }
-        }
+        })
+    }
+
+    fn submission(&self, gate: Evidence, coverage: Coverage) -> Submission {
+        let Self { agreement, disputes, errors, summary, remaining, .. } = self.clone();
+        let (is_agreed, is_amended) = (agreement.is_some(), agreement.as_ref().is_some_and(Agreement::is_amended));
+        Submission { green: Green { gate, coverage, is_agreed, is_amended }, disputes, errors, summary, remaining }
+    }
+
+    fn guards(&self) -> impl Iterator<Item = &Agreement> {
+        self.agreement.iter().chain(&self.lock)
+    }
+
+    fn active_guard(&mut self) -> Option<&mut Agreement> {
+        self.agreement.iter_mut().chain(&mut self.lock).find(|guard| matches!(guard.next(), Progress::Next(_)))
     }
 
     fn binding_coverage(&self) -> Coverage {
@@ -94,16 +128,17 @@ impl Task {
     /// Starts another round from the present tree, with fresh counters.
     pub fn reopen(&mut self, findings: Vec<Finding>) {
         (self.state, self.findings, self.disputes) = (State::Implementing(None), findings, Vec::new());
-        (self.repairs, self.sent_back_partial) = (0, false);
+        (self.errors, self.sent_back_partial) = (Vec::new(), false);
     }
 
     /// Goes on in another attempt. Work that was ready for the gate is not paid for again, unless more is wanted.
     pub fn renew(&mut self, commission: &Commission, findings: Vec<Finding>, wants_work: bool) {
-        let Commission { base, tree, idle, conflicts, limits } = commission;
-        if let (Some(agreement), State::Gating | State::Green(_)) = (&mut self.agreement, &self.state) {
-            agreement.adopt(base, tree);
+        let Commission { base, tree, idle, conflicts, limits, .. } = commission;
+        let was_ready = matches!(self.state, State::Gating | State::Weighing(_) | State::Green(_));
+        if was_ready {
+            self.agreement.iter_mut().chain(&mut self.lock).for_each(|guard| guard.adopt(base, tree));
         }
-        let is_ready = matches!(self.state, State::Gating | State::Green(_)) && !wants_work && findings.is_empty();
+        let is_ready = was_ready && !wants_work && findings.is_empty();
         self.reopen(findings);
         (self.tree, self.idle) = (tree.clone(), [base.clone(), idle.clone()]);
         match &self.agreement {
@@ -112,19 +147,20 @@ impl Task {
             None if limits.tests_first && tree == base => self.agreement = Some(Agreement::new(base.clone())),
             _ => {}
         }
+        self.lock.iter_mut().for_each(|lock| _ = lock.renew(base, tree));
         if self.agreement.as_mut().is_some_and(|agreement| !agreement.renew(base, tree)) {
             self.state = State::Agreeing;
         } else if !conflicts.is_empty() {
             self.state = State::Implementing(Some(Setback::Conflicts(conflicts.clone())));
-        } else if is_ready && tree == base {
+        } else if is_ready && tree == base && self.part.is_none() {
             self.state = State::Stopped(Stop::NoChanges { summary: String::new() });
-        } else if is_ready {
+        } else if is_ready && tree != base {
             self.state = State::Gating;
         }
     }
 
     pub fn strengthen(&mut self, survivors: RecordId) {
-        (self.state, self.repairs) = (State::Implementing(Some(Setback::Survivors(survivors))), 0);
+        (self.state, self.errors) = (State::Implementing(Some(Setback::Survivors(survivors))), Vec::new());
     }
 
     /// Keeps the tree of a turn that ended without a report.
@@ -145,10 +181,17 @@ impl Task {
             (State::Agreeing | State::Implementing(_), _) if status == DeliveryStatus::Blocked && may_block => {
                 self.state = State::Stopped(Stop::Blocked { summary });
             }
-            (State::Agreeing, Some(agreement)) => agreement.written(work, coverage, spec),
+            (State::Agreeing, Some(agreement)) => {
+                // A part has one criterion of its own, the last, and any of its tests stands for that.
+                let own = if coverage == Coverage::default() { spec.len().saturating_sub(1) } else { spec.len() };
+                agreement.written(work, coverage, &spec[if self.part.is_some() { own } else { 0 }..]);
+            }
             (State::Implementing(_), _) => {
                 self.disputes.extend(disputes);
                 self.coverage = std::mem::take(&mut self.coverage).amended(coverage);
+                if self.summary.is_empty() {
+                    self.summary = summary.clone();
+                }
                 self.state = self.after_delivery(work, status, summary);
             }
             _ => {}
@@ -156,47 +199,72 @@ impl Task {
     }
 
     fn after_delivery(&mut self, work: Snapshot, status: DeliveryStatus, summary: String) -> State {
-        match (status, &mut self.agreement) {
-            (DeliveryStatus::Partial { remaining }, _) if !self.sent_back_partial => {
+        self.remaining = None;
+        match status {
+            DeliveryStatus::Partial { remaining } if self.may_split() => self.remaining = Some(remaining),
+            DeliveryStatus::Partial { remaining } if !self.sent_back_partial => {
                 self.sent_back_partial = true;
-                State::Implementing(Some(Setback::Remaining(remaining)))
+                return State::Implementing(Some(Setback::Remaining(remaining)));
             }
-            _ if self.idle.contains(&self.tree) => State::Stopped(Stop::NoChanges { summary }),
-            _ if !work.breaches.is_empty() => {
-                self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
-            }
-            (_, Some(agreement)) => {
-                agreement.compare(work.tree, std::mem::take(&mut self.coverage));
-                State::Guarding
-            }
-            (_, None) => State::Gating,
+            _ => {}
+        }
+        // An earlier task may have done this one's work, but only a check can show that.
+        if self.idle.contains(&self.tree) && self.own_check().is_none() {
+            State::Stopped(Stop::NoChanges { summary })
+        } else if !work.breaches.is_empty() {
+            self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
+        } else {
+            self.guard()
         }
     }
 
+    fn guard(&mut self) -> State {
+        if let Some(agreement) = &mut self.agreement {
+            agreement.compare(self.tree.clone(), std::mem::take(&mut self.coverage));
+        }
+        if let Some(lock) = &mut self.lock {
+            lock.compare(self.tree.clone(), Coverage::default());
+        }
+        if self.guards().next().is_some() { State::Guarding } else { State::Gating }
+    }
+
     pub fn checked(&mut self, evidence: Evidence) {
-        match (&self.state, &mut self.agreement) {
-            (State::Agreeing | State::Guarding, Some(agreement)) => agreement.checked(evidence),
-            (State::Gating, _) if evidence.tree != self.tree => {}
-            (State::Gating, _) if evidence.passed => self.state = State::Green(evidence),
-            (State::Gating, _) => {
+        let starts_red = self.part.as_ref().is_some_and(|part| part.red_start.is_some());
+        match self.state.clone() {
+            State::Agreeing | State::Guarding => {
+                self.active_guard().into_iter().for_each(|guard| guard.checked(evidence.clone()))
+            }
+            _ if evidence.tree != self.tree => {}
+            State::Gating if evidence.passed => self.state = State::Green(evidence),
+            State::Gating if starts_red => self.state = State::Weighing(evidence),
+            State::Weighing(gate) if evidence.passed => self.state = State::Green(gate),
+            State::Gating | State::Weighing(_) => {
                 self.state = self.send_back(Setback::RedGate(evidence.record), Stop::GateRed(evidence.record));
             }
             _ => {}
         }
-        self.follow_agreement();
+        self.follow_guards();
     }
 
     pub fn answered(&mut self, consent: Consent) {
-        if let Some(agreement) = &mut self.agreement {
-            agreement.answered(consent);
+        if let Some(guard) = self.active_guard() {
+            guard.answered(consent);
         }
-        self.follow_agreement();
+        self.follow_guards();
     }
 
-    fn follow_agreement(&mut self) {
-        let Some(Progress::Done(objection)) = self.agreement.as_ref().map(Agreement::next) else { return };
-        self.state = match (&self.state, objection) {
-            (State::Agreeing, _) => State::Implementing(None),
+    fn follow_guards(&mut self) {
+        let settled =
+            |guard: &Agreement| if let Progress::Done(objection) = guard.next() { Some(objection) } else { None };
+        let Some(objections) = self.guards().map(settled).collect::<Option<Vec<_>>>() else { return };
+        self.state = match (&self.state, objections.into_iter().flatten().next()) {
+            (State::Agreeing, _) => {
+                // The checker has seen what the new tests did to the earlier ones.
+                if let Some((lock, part)) = self.lock.as_mut().zip(self.part.as_ref()) {
+                    lock.adopt(&part.base, &self.tree);
+                }
+                State::Implementing(None)
+            }
             (State::Guarding, None) => State::Gating,
             (State::Guarding, Some(objection)) => {
                 self.send_back(Setback::Locked(objection.clone()), Stop::TestsNotAgreed(objection))
@@ -206,10 +274,10 @@ impl Task {
     }
 
     fn send_back(&mut self, setback: Setback, otherwise: Stop) -> State {
-        if self.repairs == FREE_REPAIRS {
+        if self.errors.len() >= self.part.as_ref().map_or(FREE_REPAIRS, |part| part.repairs).into() {
             return State::Stopped(otherwise);
         }
-        self.repairs += 1;
+        self.errors.push(otherwise);
         State::Implementing(Some(setback))
     }
 }

@@ -27,6 +27,10 @@ pub struct Agents {
     pub checker: AgentSettings,
     pub reviewer: AgentSettings,
     pub judge: AgentSettings,
+    pub planner: AgentSettings,
+    pub redefiner: AgentSettings,
+    pub optimizer: AgentSettings,
+    pub improver: AgentSettings,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -48,12 +52,17 @@ impl Agents {
             Role::Checker => &self.checker,
             Role::Reviewer => &self.reviewer,
             Role::Judge => &self.judge,
+            Role::Planner => &self.planner,
+            Role::Redefiner => &self.redefiner,
+            Role::Optimizer => &self.optimizer,
+            Role::Improver => &self.improver,
         };
         own.clone().or(self.default.clone())
     }
 
-    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 6] {
-        [&mut self.default, &mut self.pm, &mut self.implementer, &mut self.checker, &mut self.reviewer, &mut self.judge]
+    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 10] {
+        let Self { default, pm, implementer, checker, reviewer, judge, planner, redefiner, optimizer, improver } = self;
+        [default, pm, implementer, checker, reviewer, judge, planner, redefiner, optimizer, improver]
     }
 }
 

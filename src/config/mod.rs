@@ -14,5 +14,5 @@ pub use load::{PERSONAL_TOKENS, Secrets, load};
 pub use mutation::Mutation;
 pub use operator::{GitHubSettings, Policy, SandboxKind, SandboxSettings, Settings};
 pub use pull_request::PullSettings;
-pub use repository::{GateEntry, REPOSITORY_CONFIG, RepoConfig, Service, Update};
+pub use repository::{Context, GateEntry, REPOSITORY_CONFIG, RepoConfig, Service, Update};
 pub use values::Globs;

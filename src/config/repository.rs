@@ -13,9 +13,12 @@ use super::operator::{Budget, SandboxAdditions};
 use super::pull_request::PullSettings;
 use super::values::{Globs, List, Runnable, Switch, Timeout, command};
 use super::yaml;
-use crate::build::{Limits, MAX_ROUNDS, Role};
+use crate::build::{Limits, MAX_ITERATIONS, MAX_ROUNDS, Role};
 
 pub const REPOSITORY_CONFIG: &str = ".github/agent-build.yml";
+
+/// Four runs of each task of the largest plan.
+const MOST_ITERATIONS: u16 = 2_000;
 
 /// Declares the keys once for the repository's file and for the operator's overrides of it.
 /// `flatten` would do that too, but it accepts misspelt keys and loses line numbers.
@@ -72,7 +75,10 @@ repository_keys! {
     base: String,
     update: Update,
     pull_request: PullSettings,
-    polish: Value,
+    polish: Switch,
+    context: Context,
+    #[serde(deserialize_with = "iterations")]
+    max_iterations: u16,
     journey: Value,
 }
 
@@ -120,6 +126,24 @@ impl<'de> Deserialize<'de> for Update {
     }
 }
 
+/// What the implementer remembers from one task of a plan to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Context {
+    Continue,
+    Reset,
+}
+
+impl<'de> Deserialize<'de> for Context {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.to_lowercase().as_str() {
+            "continue" => Ok(Self::Continue),
+            "reset" => Ok(Self::Reset),
+            _ => Err(D::Error::custom("expected `continue` or `reset`")),
+        }
+    }
+}
+
 impl RepoConfig {
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, String> {
         yaml::parse(file, bytes)
@@ -128,7 +152,12 @@ impl RepoConfig {
     pub fn limits(&self) -> Limits {
         Limits {
             max_rounds: self.max_rounds.unwrap_or(MAX_ROUNDS),
+            max_iterations: self.max_iterations.unwrap_or(MAX_ITERATIONS),
             tests_first: self.tests_first == Some(Switch::On),
+            tasks_test_first: self.tests_first != Some(Switch::Off),
+            plans: false,
+            reviews: true,
+            polishes: self.polish == Some(Switch::On),
             mutates: self.mutation != Some(Mutation::Off),
             approves_spec: self.require_spec_approval == Some(true),
             budget: None,
@@ -143,7 +172,7 @@ impl RepoConfig {
             Value::Array(items) => !items.is_empty(),
             _ => true,
         };
-        let keys = [("polish", &self.polish), ("journey", &self.journey)];
+        let keys = [("journey", &self.journey)];
         keys.into_iter().filter(|(_, value)| value.as_ref().is_some_and(asks)).map(|(key, _)| key).collect()
     }
 }
@@ -165,6 +194,14 @@ fn rounds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u8>, D::E
         None => Ok(None),
         Some(Ok(rounds @ 1..=MAX_ROUNDS)) => Ok(Some(rounds)),
         Some(_) => Err(D::Error::custom(format!("expected a number from 1 to {MAX_ROUNDS}"))),
+    }
+}
+
+fn iterations<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u16>, D::Error> {
+    match Option::<i64>::deserialize(deserializer)?.map(u16::try_from) {
+        None => Ok(None),
+        Some(Ok(iterations @ 1..=MOST_ITERATIONS)) => Ok(Some(iterations)),
+        Some(_) => Err(D::Error::custom(format!("expected a number from 1 to {MOST_ITERATIONS}"))),
     }
 }
 

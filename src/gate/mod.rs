@@ -7,6 +7,7 @@ pub mod results;
 pub mod rules;
 mod run;
 mod tries;
+mod worsening;
 
 use std::collections::BTreeMap;
 
@@ -33,13 +34,21 @@ pub struct Gate {
 
 impl Gate {
     /// `config` is the repository's `file`, under the keys that the operator overrides, which are `operators`.
-    pub fn resolve(config: &RepoConfig, file: &str, operators: &RepoConfig, files: &discover::Files) -> Self {
-        let (source, mut entries): (String, Vec<GateEntry>) = match &config.gate {
-            Some(gate) => {
+    /// `of_plan` is a plan's file and its `check`.
+    pub fn resolve(
+        config: &RepoConfig,
+        file: &str,
+        operators: &RepoConfig,
+        of_plan: Option<(&str, &str)>,
+        files: &discover::Files,
+    ) -> Self {
+        let (source, mut entries): (String, Vec<GateEntry>) = match (&config.gate, of_plan) {
+            (Some(gate), _) => {
                 let source = if operators.gate.is_some() { "the operator's settings" } else { file };
                 (source.into(), gate.0.iter().map(|entry| entry.0.clone()).collect())
             }
-            None => discover::discover(files)
+            (None, Some((path, check))) => (path.into(), vec![check.to_owned().into()]),
+            (None, None) => discover::discover(files)
                 .map(|found| (found.source, found.commands.into_iter().map(GateEntry::from).collect()))
                 .unwrap_or_default(),
         };

@@ -136,6 +136,13 @@ impl Run {
         parts.join("\n")
     }
 
+    /// The one line that says most about its failure.
+    pub fn gist(&self) -> String {
+        let is_said = |line: &&str| !line.trim().is_empty();
+        let named = self.mishaps().find_map(|(.., message)| message.lines().find(is_said));
+        named.or_else(|| self.output.lines().rfind(is_said)).unwrap_or_default().trim().into()
+    }
+
     /// Puts every text that the command printed through `clean`.
     pub fn clean_texts(&mut self, clean: impl Fn(&str) -> String) {
         let mut texts = vec![&mut self.output];

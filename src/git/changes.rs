@@ -80,6 +80,20 @@ impl Mirror {
         Ok(Change { after: Version { mode, blob }, ..change.clone() })
     }
 
+    /// `tree` with a plain file of `text` at `path`.
+    pub async fn tree_with_file(&self, tree: &TreeId, path: &str, text: String) -> Result<TreeId> {
+        let plain = Version { mode: "100644".into(), blob: String::new() };
+        let file = Change { path: path.into(), raw_path: path.into(), before: plain.clone(), after: plain };
+        self.tree_with(tree, &[self.rewritten(&file, text).await?]).await
+    }
+
+    /// `tree` with `path` as it is in `source`.
+    pub async fn tree_with_file_of(&self, tree: &TreeId, path: &str, source: &TreeId) -> Result<TreeId> {
+        let mut changes = self.changes(tree, source).await?;
+        changes.retain(|change| change.path == path);
+        if changes.is_empty() { Ok(tree.clone()) } else { self.tree_with(tree, &changes).await }
+    }
+
     pub async fn tree_with(&self, tree: &TreeId, changes: &[Change]) -> Result<TreeId> {
         let scratch = tempfile::tempdir()?;
         let git = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));

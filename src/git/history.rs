@@ -9,6 +9,7 @@ use crate::build::{CommitId, TreeId};
 const MAX_HISTORY_BYTES: u64 = 1024 * 1024;
 
 pub struct Logged {
+    pub id: CommitId,
     pub tree: TreeId,
     pub parents: Vec<CommitId>,
     pub message: String,
@@ -30,13 +31,13 @@ impl Mirror {
     /// The commits that lead from `tip` to `head`, oldest first, without those that a merge brings in.
     pub async fn commits_between(&self, tip: &CommitId, head: &CommitId) -> Result<Vec<Logged>> {
         let range = format!("{tip}..{head}");
-        let log = ["log", "-z", "--first-parent", "--reverse", "--format=%T %P%n%B", &range, "--"];
+        let log = ["log", "-z", "--first-parent", "--reverse", "--format=%H %T %P%n%B", &range, "--"];
         let parse = |record| {
             let record = String::from_utf8_lossy(record);
             let (ids, message) = record.split_once('\n')?;
             let mut ids = ids.split_whitespace().map(String::from);
-            let tree = TreeId(ids.next()?);
-            Some(Logged { tree, parents: ids.map(CommitId).collect(), message: message.into() })
+            let (id, tree) = (CommitId(ids.next()?), TreeId(ids.next()?));
+            Some(Logged { id, tree, parents: ids.map(CommitId).collect(), message: message.into() })
         };
         fields(&self.git(&log).bytes().await?).map(parse).collect::<Option<_>>().context("git log gave no commit")
     }

@@ -2,6 +2,7 @@
 
 mod dossier;
 mod examination;
+mod failure;
 mod flags;
 pub mod mutation;
 mod receipt;
@@ -13,6 +14,7 @@ pub mod weakened;
 
 pub use dossier::{Dossier, Note};
 pub use examination::{BaseDefinition, ChangedTest, Examination, OnBase, Runs};
+pub use failure::{Failure, alike};
 pub use receipt::{Receipt, Results, Tally};
 pub use recheck::{Claim, Recheck};
 pub use record::{Record, Records};

@@ -26,6 +26,9 @@ pub struct Receipt {
     gate: Vec<GateEntry>,
     known_failures: Vec<String>,
     pub coverage: Coverage,
+    /// The checks and tests of a plan's tasks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
     pub results: Results,
 }
 
@@ -60,7 +63,15 @@ pub enum Unreadable {
 
 impl Receipt {
     pub fn new(base: &Base, dossier: &Dossier) -> Self {
+        let named = dossier.coverage.commands();
         Self {
+            checks: dossier
+                .gate
+                .tests
+                .iter()
+                .map(|run| run.command.clone())
+                .filter(|run| !named.contains(run))
+                .collect(),
             format: FORMAT,
             base: base.commit.clone(),
             tree: dossier.gate.tree.clone(),

@@ -16,6 +16,8 @@ pub enum Record {
     Trial(Trial),
     /// The files whose agreed tests were changed.
     Lock(Vec<String>),
+    /// The paths that a task modifies, and that are not there.
+    Absent(Vec<String>),
     Mutation(MutationRecord),
     Examination(Examination),
     /// The command's run, or else that of the set-up or service that kept it from running.
@@ -30,7 +32,7 @@ impl Record {
         match self {
             Self::Gate(gate) => gate.passed,
             Self::Trial(trial) => trial.objections.is_empty(),
-            Self::Lock(changed) => changed.is_empty(),
+            Self::Lock(paths) | Self::Absent(paths) => paths.is_empty(),
             Self::Mutation(mutation) => mutation.survivors().next().is_none(),
             Self::Examination(_) => true,
             Self::Repro(run) => run.passed(),
@@ -45,6 +47,10 @@ impl Records {
 
     pub fn trial(&self, id: RecordId) -> Option<&Trial> {
         if let Record::Trial(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+
+    pub fn absent(&self, id: RecordId) -> &[String] {
+        if let Some(Record::Absent(paths)) = self.0.get(&id) { paths } else { &[] }
     }
 
     pub fn mutation(&self, id: RecordId) -> Option<&MutationRecord> {

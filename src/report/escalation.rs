@@ -1,9 +1,10 @@
 //! Why a build stopped, and what a person can do about it.
 
 use super::text::{code, fenced, inline, quote};
-use super::{View, bullets, cost, counted, document, follow_up, gate, rounds, section, share, short, spec};
+use super::{View, bullets, cost, counted, document, follow_up, gate, rounds, section, share, short, spec, tasks};
 use crate::build::{
-    Breach, Build, Cancel, Cap, Choice, Objection, Park, Pushed, Stall, Stop, TreeId, Trouble, UNASKED_FOLLOW_UPS,
+    Breach, Build, Cancel, Cap, Choice, Objection, Park, Pushed, Shortfall, Stall, Stop, TreeId, Trouble,
+    UNASKED_FOLLOW_UPS,
 };
 use crate::config::REPOSITORY_CONFIG;
 
@@ -27,8 +28,17 @@ pub fn escalation(view: &View) -> String {
         follow_up::nothing_pushed(build),
         cause,
         section("What to do next", next, 4_000),
+        tasks::blocked(view),
         rounds::unresolved(view),
+        tasks::checklist(view),
         section("What was built", built(view), 8_000),
+        tasks::files(view),
+        gate::gate(
+            view,
+            attempt
+                .and_then(|attempt| attempt.plan().ground())
+                .filter(|_| matches!(build.stop(), Some(Stop::Unfinished(_)))),
+        ),
         reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
         view.reviewed()
             .filter(|_| reviewed.is_some())
@@ -66,12 +76,24 @@ pub fn title(stop: &Stop) -> String {
         Stop::Chose(_) => return "Picked from the backlog".into(),
         Stop::Cancelled(Cancel::PullClosed) => return "Cancelled: the pull request was closed".into(),
         Stop::Cancelled(Cancel::PullMerged) => return "Cancelled: the pull request was merged".into(),
-        Stop::TooManyFollowUps => "too many reviews in a row",
         Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
         Stop::Cancelled(Cancel::IssueClosed) => return "Cancelled: the issue was closed".into(),
         Stop::Cancelled(Cancel::AccessLost) => return "Cancelled: the App lost access to this issue".into(),
         Stop::Cancelled(Cancel::Interrupted) => return "Cancelled".into(),
-        Stop::AgentFailed { role, .. } => return format!("Stopped: the {role} gave no usable report"),
+        Stop::PlanDone => return "Nothing to do: every task of the plan is done".into(),
+        stop => why(stop),
+    };
+    format!("Stopped: {why}")
+}
+
+pub fn why(stop: &Stop) -> String {
+    let why = match stop {
+        Stop::AgentFailed { role, .. } => return format!("the {role} gave no usable report"),
+        Stop::TooManyFollowUps => "too many reviews in a row",
+        Stop::BadPlan { .. } => "the plan cannot be read",
+        Stop::Unfinished(Shortfall::Blocked) => "tasks are blocked",
+        Stop::Unfinished(Shortfall::Iterations) => "the plan has used its iterations",
+        Stop::Absent(_) => "the task's files are not there",
         Stop::Config { .. } => "the repository's settings cannot be read",
         Stop::NoGate => "there is no test gate",
         Stop::Environment(_) => "the environment is not ready",
@@ -85,8 +107,9 @@ pub fn title(stop: &Stop) -> String {
         Stop::MaxRounds => "not approved in the rounds allowed",
         Stop::Budget { .. } => "the budget is spent",
         Stop::Undeliverable(_) => "the work could not be delivered",
+        other => other.reason(),
     };
-    format!("Stopped: {why}")
+    why.into()
 }
 
 fn cause(view: &View, stop: &Stop) -> String {
@@ -112,7 +135,13 @@ fn cause(view: &View, stop: &Stop) -> String {
             )
         }
         Stop::NoChanges { summary } if summary.is_empty() => "The tree is as it is on the base.".into(),
-        Stop::Config { problem } => fenced(problem, 4_000),
+        Stop::Config { problem } | Stop::BadPlan { problem } => fenced(problem, 4_000),
+        Stop::PlanDone => "No model was called, and nothing was changed.".into(),
+        Stop::Unfinished(Shortfall::Blocked) => {
+            "No more tasks can run, and redefining the plan found no way on. Their work was rolled back.".into()
+        }
+        Stop::Unfinished(Shortfall::Iterations) => "As many tasks were started as `max_iterations` allows.".into(),
+        Stop::Absent(record) => format!("It is to modify {}.", gate::listed(view.records.absent(*record))),
         Stop::NoGate => "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
         Stop::Environment(trouble) | Stop::Undeliverable(trouble) => problem(trouble),
         Stop::Blocked { summary } => said("It cannot go on without a person:", summary),
@@ -192,7 +221,21 @@ fn next_step(view: &View, stop: &Stop) -> String {
             "Finish the work by hand, or retry with `--budget DOLLARS`, up to the operator's `budget.max_build_usd`."
                 .into()
         }
-        Stop::Config { .. } => "Correct the file and commit it to the base.".into(),
+        Stop::Config { .. } | Stop::BadPlan { .. } => "Correct the file and commit it to the base.".into(),
+        Stop::PlanDone if on_issue => {
+            return "To build more, add tasks to the plan, and reply `/agent-build retry --reset`.".into();
+        }
+        Stop::Unfinished(shortfall) if !on_issue => {
+            let change = match shortfall {
+                Shortfall::Blocked => "mend the blocked tasks and set them to pending",
+                Shortfall::Iterations => "see that the finished tasks are marked done",
+            };
+            return format!("To go on, check out the branch, if there is one, {change} in the plan, and run it again.");
+        }
+        Stop::Unfinished(Shortfall::Iterations) => "A retry has as many iterations again.".into(),
+        Stop::Unfinished(Shortfall::Blocked) | Stop::Absent(_) => {
+            format!("Clear the way, or say{tell} how to get around it. Blocked tasks then run again.")
+        }
         Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
         Stop::Environment(trouble) | Stop::Undeliverable(trouble) => inline(&trouble.remedy, 1_500),
         Stop::Breaches(breaches) if are_conflicts(breaches) => {
@@ -214,13 +257,12 @@ fn next_step(view: &View, stop: &Stop) -> String {
         Stop::Budget { cap, .. } => {
             format!("Finish the work by hand, ask for less, or have the operator raise `{}`.", setting(*cap))
         }
-        Stop::Cancelled(_) | Stop::Chose(_) => return String::new(),
+        Stop::Cancelled(_) | Stop::Chose(_) | Stop::PlanDone => return String::new(),
     };
     let again = match (on_issue, view.build.pull()) {
         (false, _) => "To start a new build, run agent-build again.",
         // A retry here would build the issue on which the pick was asked for.
         _ if !view.request.backlog.is_empty() => "Reply `/agent-build next` to have an issue picked again.",
-        _ if !view.request.backlog.is_empty() => "Then ask with `/agent-build next` again.",
         (true, Some(_)) => "Reply `/agent-build retry`, with any guidance, to carry on.",
         (true, None) => {
             "Reply `/agent-build retry`, with any guidance, to carry on, or `/agent-build retry --reset` to start over."
@@ -232,7 +274,12 @@ fn next_step(view: &View, stop: &Stop) -> String {
 fn built(view: &View) -> String {
     let build = &view.build;
     let pushed = build.branch().pushed().filter(|_| build.pull().is_none()).map(|Pushed { branch, tree, .. }| {
-        let gate = match build.gate_on(tree) {
+        let interim = build.attempt().and_then(|attempt| attempt.plan().ground()).filter(|gate| gate.tree == *tree);
+        let has_final = view.base.iter().flat_map(|base| &base.gate.entries).any(|entry| entry.last);
+        let gate = match build.gate_on(tree).or(interim) {
+            Some(gate) if gate.passed && has_final && build.gate_on(tree).is_none() => {
+                "is green, without its `final` entries,"
+            }
             Some(gate) if gate.passed => "is green",
             Some(_) => "is red",
             None => "has not run",

@@ -135,8 +135,11 @@ pub fn cause(errand: &Errand) -> String {
 }
 
 /// For the commit that takes what the implementer put in no other.
-pub fn errand_subject(errand: &Errand, request: &Request) -> String {
-    match errand {
+pub fn errand_subject(build: &Build, request: &Request) -> String {
+    match build.errand() {
+        Errand::Request if build.attempt().is_some_and(|attempt| attempt.plan().is_planned()) => {
+            "Bring the tasks together".into()
+        }
         Errand::Request => request.title.clone(),
         Errand::Feedback(Feedback { is_command: true, .. }) => "Address the request".into(),
         Errand::Feedback(_) => "Address the review".into(),

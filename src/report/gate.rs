@@ -1,7 +1,7 @@
 //! The gate, and what its runs found.
 
 use super::text::{code, code_cell, fenced};
-use super::{View, bullets, counted, document, duration, section, short};
+use super::{View, bullets, counted, document, duration, section, short, tasks};
 use crate::brief::uploads::shown;
 use crate::build::{Attempt, Evidence};
 use crate::config::GateEntry;
@@ -109,6 +109,7 @@ pub fn notes(view: &View) -> String {
         "The issue was edited after this build was asked for, and the edit was not taken up. `/agent-build retry --reset` on the issue starts over from the new text.".into()
     });
     let notes = edited.into_iter().chain(hosts).chain(keys).chain(missing).chain(unread_uploads(view));
+    let notes = tasks::remarks(view).into_iter().chain(notes);
     section("Notes", bullets(notes), MAX_BYTES)
 }
 

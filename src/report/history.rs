@@ -1,8 +1,9 @@
 //! The one comment that follows a build, and the same story as lines for a terminal.
 
-use super::text::code;
-use super::{View, cost, counted, document, escalation, follow_up, gate, rounds, short, spec};
-use crate::build::{Attempt, Build, Check, Errand, GitStep, Job, Setback, Status, Step};
+use super::text::{code, one_line};
+use super::{View, cost, counted, document, escalation, follow_up, gate, rounds, short, spec, tasks};
+use crate::build::{Attempt, Build, Check, Errand, GitStep, Job, Plan, Role, Setback, Status, Step};
+use crate::spec::plan::TaskStatus;
 
 pub fn history(view: &View) -> String {
     let (build, attempt) = (&view.build, view.build.attempt());
@@ -15,13 +16,15 @@ pub fn history(view: &View) -> String {
         (_, Some(_), _) => ("⏸️", format!("{} {cancel}", whereabouts(build))),
         (_, _, Some(park)) => ("⏸️", escalation::parked(view, park)),
         (Status::Running, ..) => ("⏳", document([whereabouts(build), cancel])),
-        (Status::Approved, ..) => ("✅", whereabouts(build)),
+        (Status::Approved | Status::Unreviewed, ..) => ("✅", whereabouts(build)),
         (Status::Cancelled, ..) => ("⏹️", whereabouts(build)),
         (Status::Escalated | Status::Waiting, ..) => ("🛑", whereabouts(build)),
     };
     document([
         format!("## {mark} {}", title(build)),
         lead,
+        tasks::checklist(view),
+        tasks::blocked(view),
         spec::criteria(build.spec()),
         follow_up::earlier(view),
         rounds::rounds(view),
@@ -68,12 +71,19 @@ pub fn title(build: &Build) -> String {
 pub fn doing(build: &Build) -> String {
     let in_round = |what: &str| {
         let (round, most) = build.attempt().map_or((1, 1), |attempt| (attempt.round(), attempt.max_rounds()));
-        format!("Round {round} of {most}: {what}")
+        let (counts, plan) = (build.counts(), build.attempt().map(Attempt::plan));
+        match (build.current_task(), plan.is_some_and(Plan::is_among_tasks)) {
+            (Some(task), _) => format!("Task {} ({} of {} done): {what}", code(&task.id.0), counts.done, counts.total),
+            (None, true) => format!("Between tasks: {what}"),
+            (None, false) => format!("Round {round} of {most}: {what}"),
+        }
     };
     match build.next() {
         Some(Step::Screen { .. } | Step::Git(GitStep::Sync(_))) => "Reading the repository".into(),
         Some(Step::Check(Check::Baseline)) => "Running the gate on the base".into(),
-        Some(Step::Check(Check::Gate { .. })) => in_round("running the gate"),
+        Some(Step::Git(GitStep::Settle(_))) => in_round("going back to the finished work"),
+        Some(Step::Check(Check::Presence { .. })) => in_round("looking for its files"),
+        Some(Step::Check(Check::Gate { .. } | Check::NoWorse { .. })) => in_round("running the gate"),
         Some(Step::Check(Check::Trial { .. })) => in_round("running the tests without the code"),
         Some(Step::Check(Check::Lock { .. })) => in_round("comparing the tests with those agreed"),
         Some(Step::Check(Check::Mutation(_))) => in_round("mutating the changed lines"),
@@ -86,6 +96,9 @@ pub fn doing(build: &Build) -> String {
             Job::Implement { setback: Some(Setback::Breaches(_)), .. } => in_round("undoing changes that break a rule"),
             Job::Implement { setback: Some(Setback::Survivors(_)), .. } => in_round("strengthening the tests"),
             Job::Implement { setback: Some(Setback::Conflicts(_)), .. } => in_round("resolving conflicts"),
+            Job::Plan { role: Role::Planner, .. } => "Planning the tasks".into(),
+            Job::Plan { role: Role::Redefiner, .. } => "Redefining the plan".into(),
+            Job::Plan { role, .. } => format!("Asking the {role} for polish"),
             Job::WriteTests { .. } => in_round("writing the tests"),
             Job::Agree { .. } => in_round("checking the tests"),
             Job::Implement { .. } => in_round("implementing"),
@@ -107,10 +120,18 @@ pub fn progress(view: &View) -> Vec<String> {
     let colour = |passed: bool| if passed { "green" } else { "red" };
     let criteria = counted(attempt.spec().criteria.len(), "criterion", "criteria");
     let mut lines = vec![
-        format!("Spec: {criteria}, {}", spec::origin(attempt.spec())),
+        match attempt.spec().criteria[..] {
+            [] => "Spec: the plan".into(),
+            _ => format!("Spec: {criteria}, {}", spec::origin(attempt.spec())),
+        },
         format!("Base: the gate is {}", colour(baseline.passed)),
     ];
     for number in 1..=attempt.round() {
+        for (_, id, status) in attempt.task_log().iter().filter(|(round, ..)| *round == number) {
+            let title = attempt.plan().item(id).map_or("", |item| &item.spec.title);
+            let status = if *status == TaskStatus::Done { "done" } else { "blocked" };
+            lines.push(one_line(&format!("Task {id} is {status}: {title}"), 200));
+        }
         let gates = attempt.gates().iter().filter(|(round, _)| *round == number);
         lines.extend(
             gates.map(|(_, gate)| {

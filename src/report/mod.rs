@@ -15,6 +15,7 @@ mod refusal;
 mod reply;
 mod rounds;
 mod spec;
+mod tasks;
 mod template;
 pub mod terminal;
 mod text;
@@ -28,7 +29,9 @@ pub use escalation::escalation;
 pub use follow_up::{errand_subject, follow_up, thread_reply};
 pub use history::{doing, history, progress};
 pub use proof::Flag;
-pub use pull_request::{closing_line, commit_message, pull_request, pull_request_title};
+pub use pull_request::{
+    closing_line, commit_message, pull_request, pull_request_title, task_of, task_trailer, unreviewed,
+};
 pub use refusal::{Refusal, refusal};
 pub use reply::{Reply, reply};
 pub use template::unmet_settings;

@@ -102,7 +102,7 @@ impl Reviewed<'_> {
             format!("**Tests:** {first}{}", said(self.dossier.test_summary())),
             format!("**Mutation:** {}", said(self.dossier.mutation_summary())),
         ];
-        document([section(title, table, MAX_BYTES), bullets(summary)])
+        document([if criteria.is_empty() { String::new() } else { section(title, table, MAX_BYTES) }, bullets(summary)])
     }
 
     fn rows(&self, criterion: &Criterion, room: usize) -> Vec<String> {

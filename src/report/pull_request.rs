@@ -2,13 +2,18 @@
 
 use super::proof::Reviewed;
 use super::text::{self, inline, plain, plain_lines, quote};
-use super::{View, bullets, cost, counted, document, folded, gate, rounds, section, share, short, spec};
+use super::{View, bullets, cost, counted, document, folded, gate, rounds, section, share, short, spec, tasks};
 use crate::brief::Request;
-use crate::build::{Attempt, Standing};
+use crate::build::{Attempt, Plan, Standing};
 use crate::proof::Receipt;
+use crate::spec::plan::{TaskId, TaskStatus};
+
+const TASK_TRAILER: &str = "Task: ";
 
 pub fn pull_request_title(view: &View) -> String {
-    let concerns = view.build.attempt().into_iter().flat_map(Attempt::concerns);
+    let plan = view.build.attempt().map(Attempt::plan);
+    let earlier = plan.into_iter().flat_map(Plan::milestones).flat_map(|milestone| &milestone.concerns);
+    let concerns = earlier.chain(plan.into_iter().flat_map(Plan::concerns));
     let own: Vec<&str> = concerns.map(|concern| concern.message.as_str()).collect();
     let title = subject(&view.request.title, 200);
     view.base.as_ref().map(|base| base.customs.conform(&title, &own)).unwrap_or(title)
@@ -18,6 +23,35 @@ pub fn commit_message(message: &str, request: &Request) -> String {
     let (first, rest) = message.trim().split_once('\n').unwrap_or((message, ""));
     let cites = request.issue().map(|issue| format!("Refs #{}", issue.number)).unwrap_or_default();
     document([subject(first, 100), plain_lines(rest.trim(), 4_000), cites])
+}
+
+pub fn task_trailer(id: &TaskId) -> String {
+    format!("{TASK_TRAILER}{id}\n")
+}
+
+/// Agents' words come before our trailers, so the last paragraph is ours where it is one of trailers.
+pub fn task_of(message: &str) -> Option<TaskId> {
+    let (_, trailers) = message.trim_end().rsplit_once("\n\n")?;
+    Some(TaskId(trailers.lines().next()?.strip_prefix(TASK_TRAILER)?.into()))
+}
+
+/// For a local build that was asked to go without a review.
+pub fn unreviewed(view: &View) -> String {
+    let Some((attempt, (_, green))) = view.build.attempt().and_then(|it| Some((it, it.gates().last()?))) else {
+        return String::new();
+    };
+    document([
+        format!(
+            "**The gate is green** on this branch's tree, {}. **Nobody has reviewed it**, as `--no-judge` asks.",
+            short(&green.tree)
+        ),
+        tasks::table(view),
+        spec::criteria(attempt.spec()),
+        section("What changed, in the implementer's words", summaries(attempt), 6_000),
+        gate::gate(view, Some(green)),
+        gate::notes(view),
+        cost::by_stage(view),
+    ])
 }
 
 fn subject(text: &str, max_chars: usize) -> String {
@@ -32,10 +66,13 @@ pub fn pull_request(view: &View) -> String {
 
 pub fn closing(view: &View) -> String {
     let Some(issue) = view.request.issue() else { return String::new() };
-    closing_line(
-        issue.number,
-        view.base.as_ref().filter(|base| !base.is_default).and_then(|base| base.branch.as_deref()),
-    )
+    let other_base = view.base.as_ref().filter(|base| !base.is_default).and_then(|base| base.branch.as_deref());
+    // Those that were closed before need no closing.
+    let given = view.base.iter().flat_map(|base| &base.plan).flat_map(|plan| &plan.outline.tasks);
+    let built = given.filter(|task| task.status != TaskStatus::Done && other_base.is_none());
+    let parts: String =
+        built.filter_map(|task| tasks::issue_of(view, &task.id)).map(|number| format!(", closes #{number}")).collect();
+    closing_line(issue.number, other_base) + &parts
 }
 
 /// `other_base` is the base, unless that is the default branch.
@@ -55,6 +92,7 @@ pub fn report(view: &View, is_told: impl Fn(&str) -> bool) -> String {
     let summary = Some(summaries(reviewed.attempt)).filter(|summary| !is_told(summary)).unwrap_or_default();
     document([
         receipt(&reviewed),
+        tasks::table(view),
         section("What changed, in the implementer's words", summary, 6_000),
         gate::notes(view),
         details(view, &reviewed),

@@ -22,6 +22,9 @@ pub fn criteria(spec: &Spec) -> String {
 
 /// What the reviewer of `round` said of each criterion.
 pub fn assessed(spec: &Spec, round: &Round) -> String {
+    if spec.criteria.is_empty() {
+        return String::new();
+    }
     let room = share(MAX_BYTES / 3, spec.criteria.len());
     let mut table = String::from("| | Criterion | Met | The reviewer's evidence |\n|---|---|---|---|\n");
     for (criterion, assessment) in spec.criteria.iter().zip(&round.criteria) {

@@ -28,6 +28,13 @@ pub fn numbered(texts: impl IntoIterator<Item = String>) -> Vec<Criterion> {
     (1..=u32::MAX).zip(texts).map(|(number, text)| Criterion { id: CriterionId(number), text }).collect()
 }
 
+impl CriterionId {
+    /// One that `spec` does not have, and another for each `serial`.
+    pub fn after(spec: &[Criterion], serial: u32) -> Self {
+        Self(spec.last().map_or(0, |last| last.id.0).saturating_add(serial).saturating_add(1))
+    }
+}
+
 impl fmt::Display for CriterionId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "AC{}", self.0)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::customs::read_customs;
 use super::{Fault, Host};
+use crate::brief::blueprint::Blueprint;
 use crate::brief::uploads::Uploads;
 use crate::brief::{Attachments, Base, Guideline};
 use crate::build::{CommitId, Stop, TreeId};
@@ -23,11 +24,12 @@ pub struct Source {
     pub is_default: bool,
     /// The default branch's settings, for another base that has none.
     pub inherited: RepoConfig,
+    pub plan: Option<Blueprint>,
 }
 
 impl Source {
     pub fn new(commit: CommitId, branch: Option<String>) -> Self {
-        Self { commit, branch, is_default: true, inherited: RepoConfig::default() }
+        Self { commit, branch, is_default: true, inherited: RepoConfig::default(), plan: None }
     }
 }
 
@@ -53,7 +55,7 @@ pub async fn find_base(
     let Some(name) = named.filter(|name| Some(name) != default.branch.as_ref()) else { return Ok(default) };
     let problem = format!("`base` names the branch `{name}`, which does not exist");
     let commit = host.fetch_branch(mirror, &name).await?.ok_or(Fault::Stop(Stop::Config { problem }))?;
-    Ok(Source { commit, branch: Some(name), is_default: false, inherited })
+    Ok(Source { commit, branch: Some(name), is_default: false, inherited, plan: None })
 }
 
 fn own_config(files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, Fault> {
@@ -85,7 +87,7 @@ async fn attachments(host: &dyn Host, mirror: &Mirror, tree: &TreeId) -> Result<
 }
 
 pub async fn describe_base(host: &dyn Host, mirror: &Mirror, policy: &Policy, source: Source) -> Result<Base, Fault> {
-    let Source { commit, branch, is_default, inherited } = source;
+    let Source { commit, branch, is_default, inherited, plan } = source;
     let tree = mirror.tree_of(&commit).await?;
     let wanted = [&[REPOSITORY_CONFIG, OTHER_SPELLING], &GUIDELINES, discover::WANTED].concat();
     let files = mirror.files(&tree, &wanted).await?;
@@ -105,6 +107,7 @@ pub async fn describe_base(host: &dyn Host, mirror: &Mirror, policy: &Policy, so
     let mut guidelines: Vec<Guideline> = GUIDELINES.into_iter().filter_map(guideline).collect();
     // One is often a link to the other.
     guidelines.dedup_by(|one, other| one.text == other.text);
+    let of_plan = plan.as_ref().and_then(|plan| Some((plan.file()?.path.as_str(), plan.outline.check.as_deref()?)));
     Ok(Base {
         attachments: attachments(host, mirror, &tree).await?,
         customs: read_customs(mirror, &commit, &tree, &files).await?,
@@ -113,7 +116,8 @@ pub async fn describe_base(host: &dyn Host, mirror: &Mirror, policy: &Policy, so
         is_default,
         commit,
         tree,
-        gate: Gate::resolve(&config, file, &policy.config, &files),
+        gate: Gate::resolve(&config, file, &policy.config, of_plan, &files),
+        plan,
         config,
         guidelines,
     })

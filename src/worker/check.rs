@@ -8,7 +8,7 @@ use super::site::{Code, Ran};
 use super::{Fault, Site};
 use crate::brief::digest;
 use crate::build::{Check, Evidence, TreeId};
-use crate::config::GateEntry;
+use crate::config::{GateEntry, Globs};
 use crate::gate::{GateRecord, Phase};
 use crate::proof::Record;
 use crate::sandbox::{Command, OnFailure, Space};
@@ -23,7 +23,13 @@ impl Site<'_> {
     pub async fn check(&self, check: &Check) -> Result<Evidence, Fault> {
         match check {
             Check::Baseline => self.check_base().await,
-            Check::Gate { tree, tests } => self.check_tree(tree, tests).await,
+            Check::Gate { tree, tests, extent } => self.check_tree(tree, tests, *extent).await,
+            Check::NoWorse { before, after } => {
+                self.recorded(&after.tree, ("no worse", before.record, after.record), self.weigh(before, after)).await
+            }
+            Check::Presence { tree, paths } => {
+                self.recorded(tree, ("presence", paths), self.look_for(tree, paths)).await
+            }
             Check::Trial { start, tree, coverage, has_code } => {
                 let trial = self.try_tests(start, tree, coverage, *has_code);
                 self.recorded(tree, ("trial", start, coverage, has_code), trial).await
@@ -123,6 +129,19 @@ impl Site<'_> {
             ran.reached.extend(own.reached);
         }
         Ok((ran, space))
+    }
+
+    /// Each of `paths` may be a file, a directory or a pattern.
+    async fn look_for(&self, tree: &TreeId, paths: &[String]) -> Made {
+        let files = self.mirror.paths(tree).await?;
+        let is_there = |path: &String| {
+            let inside = format!("{}/", path.trim_end_matches('/'));
+            let matches = |globs: Globs| files.iter().any(|file| globs.matches(file));
+            files.contains(path)
+                || files.range(inside.clone()..).next().is_some_and(|file| file.starts_with(&inside))
+                || (path.contains('*') && Globs::new(vec![path.clone()]).is_ok_and(matches))
+        };
+        Ok((Record::Absent(paths.iter().filter(|path| !is_there(path)).cloned().collect()), true))
     }
 
     async fn reproduce(&self, tree: &TreeId, command: &str) -> Made {

@@ -32,7 +32,8 @@ pub struct Crossed {
 
 impl Site<'_> {
     pub(super) async fn compare(&self, from: &TreeId, to: &TreeId) -> Result<Comparison> {
-        let changes = self.mirror.changes(from, to).await?;
+        let mut changes = self.mirror.changes(from, to).await?;
+        changes.retain(|change| !self.base.is_plan_file(&change.path));
         let blobs: Vec<String> =
             changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
         let mut room = MAX_TOTAL_BYTES;

@@ -1,43 +1,60 @@
 //! The commits that go on the branch.
 
-use super::Fault;
 use super::workshop::Workshop;
-use crate::build::{Build, CommitId, Concern, Footing, Publish, Stop, TreeId, Trouble};
+use super::{Fault, commits};
+use crate::build::{Build, CommitId, Commits, Concern, Footing, Milestone, Publish, Stop, TreeId, Trouble};
 use crate::git::Planned;
 use crate::report;
+use crate::spec::plan::TaskId;
 
 impl Workshop<'_> {
     pub async fn commit(
         &self,
         build: &Build,
         footing: &Footing,
-        tree: &TreeId,
-        concerns: &[Concern],
+        milestones: &[Milestone],
+        (tree, concerns): (&TreeId, &[Concern]),
     ) -> Result<CommitId, Fault> {
         let (mirror, author, base) = (self.mirror().await?, self.host.author().await?, self.base()?);
         let sign_off = Some(&author).filter(|_| base.customs.signs_off);
-        let sign_off = sign_off.map(|author| format!("\nSigned-off-by: {} <{}>\n", author.name, author.email));
-        let as_it_is = |text: &str| {
-            self.services.redact(&report::commit_message(text, &self.request)) + sign_off.as_deref().unwrap_or_default()
+        let sign_off = sign_off.map(|author| format!("Signed-off-by: {} <{}>\n", author.name, author.email));
+        let as_it_is = |text: &str, task: Option<&TaskId>| {
+            let trailers = task.map(report::task_trailer).unwrap_or_default() + sign_off.as_deref().unwrap_or_default();
+            let gap = if trailers.is_empty() { "" } else { "\n" };
+            self.services.redact(&report::commit_message(text, &self.request)) + gap + &trailers
         };
-        let own: Vec<&str> = concerns.iter().map(|concern| concern.message.as_str()).collect();
-        let message = |text: &str| {
+        let message = |text: &str, concerns: &[Concern], task: Option<&TaskId>| {
+            let own: Vec<&str> = concerns.iter().map(|concern| concern.message.as_str()).collect();
             let (subject, body) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
-            as_it_is(&format!("{}\n{body}", base.customs.conform(subject, &own)))
+            as_it_is(&format!("{}\n{body}", base.customs.conform(subject, &own)), task)
         };
-        let planned = |concern: &Concern| Planned { message: message(&concern.message), paths: concern.paths.clone() };
-        let plan: Vec<Planned> = concerns.iter().map(planned).collect();
+        let by_concern = async |parent: &CommitId, tree: &TreeId, concerns: &[Concern], rest: &str| {
+            let planned =
+                |one: &Concern| Planned { message: message(&one.message, concerns, None), paths: one.paths.clone() };
+            let plan: Vec<Planned> = concerns.iter().map(planned).collect();
+            mirror.commit_by_concern(parent, tree, &plan, &message(rest, concerns, None), &author).await
+        };
         let mut parent = footing.tip.clone();
         if let Some(merged) = &footing.merges {
             // The merge holds the conflicts' resolutions, and nothing else of ours.
             let mut resolved = mirror.changes(&footing.tree, tree).await?;
             resolved.retain(|change| footing.conflicts.contains(&change.path));
             let tree = mirror.tree_with(&footing.tree, &resolved).await?;
-            let words = as_it_is(&format!("Merge branch '{}'", base.branch.as_deref().unwrap_or_default()));
+            let words = as_it_is(&format!("Merge branch '{}'", base.branch.as_deref().unwrap_or_default()), None);
             parent = mirror.commit(&tree, &[&parent, merged], &words, &author).await?;
         }
-        let rest = message(&report::errand_subject(build.errand(), &self.request));
-        let mut head = mirror.commit_by_concern(&parent, tree, &plan, &rest, &author).await?;
+        let rest = report::errand_subject(build, &self.request);
+        for milestone in milestones {
+            let Some(tree) = commits::replayed(mirror, milestone, &parent).await? else { continue };
+            let concerns = &milestone.concerns[..];
+            parent = match (&milestone.task, concerns) {
+                (Some((id, _)), [Concern { message: words, .. }]) | (Some((id, words)), _) => {
+                    mirror.commit(&tree, &[&parent], &message(words, concerns, Some(id)), &author).await?
+                }
+                (None, _) => by_concern(&parent, &tree, concerns, &rest).await?,
+            };
+        }
+        let mut head = by_concern(&parent, tree, concerns, &rest).await?;
         if mirror.tree_of(&head).await? != *tree {
             return Err(anyhow::anyhow!("the commits do not add up to the tree {tree}").into());
         }
@@ -47,6 +64,11 @@ impl Workshop<'_> {
         }
         self.keep_objects(mirror, &base, &head.0).await?;
         Ok(head)
+    }
+
+    pub async fn describe(&self, build: &Build, head: CommitId) -> Result<Commits, Fault> {
+        let has_tasks = build.attempt().is_some_and(|attempt| !attempt.plan().items().is_empty());
+        Ok(commits::describe(self.mirror().await?, &*self.base()?, head, has_tasks).await?)
     }
 
     /// A rule on our own branch shows only when it refuses the push. Returns the commit to push instead, or `fault`.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::check::Made;
 use super::site::{Code, Ran};
 use super::{Fault, Site};
-use crate::build::{Evidence, Stop, TreeId, Trouble};
+use crate::build::{Evidence, Extent, Stop, TreeId, Trouble};
 use crate::config::GateEntry;
 use crate::gate::{Exit, GateRecord, Litter, Phase, Run, Tries, discover, results};
 use crate::lock::Lock;
@@ -67,17 +67,26 @@ impl Site<'_> {
     }
 
     /// `tests` run after the gate's own commands. Each must pass, and run a test.
-    pub async fn check_tree(&self, tree: &TreeId, tests: &[String]) -> Result<Evidence, Fault> {
-        self.recorded(tree, ("gate", tests), self.run_on_change(tree, tests)).await
+    pub async fn check_tree(&self, tree: &TreeId, tests: &[String], extent: Extent) -> Result<Evidence, Fault> {
+        self.recorded(tree, ("gate", tests, extent), self.run_on_change(tree, tests, extent)).await
     }
 
-    async fn run_on_change(&self, tree: &TreeId, tests: &[String]) -> Made {
+    pub(super) async fn weigh(&self, before: &Evidence, after: &Evidence) -> Made {
+        let before = self.gate_record(before).await?;
+        let earlier: Vec<&GateRecord> = [&before].into_iter().chain(&self.baseline).collect();
+        Ok((Record::Gate(self.gate_record(after).await?.beyond(&earlier)), true))
+    }
+
+    async fn run_on_change(&self, tree: &TreeId, tests: &[String], extent: Extent) -> Made {
         let gate = &self.base.gate;
         let changes = self.mirror.changes(&self.base.tree, tree).await?;
-        let own = gate.entries_for(&changes.into_iter().map(|change| change.path).collect::<Vec<_>>());
+        let touched = gate.entries_for(&changes.into_iter().map(|change| change.path).collect::<Vec<_>>());
+        let own: Vec<GateEntry> =
+            touched.iter().filter(|entry| extent == Extent::Whole || !entry.last).cloned().collect();
         let entries: Vec<GateEntry> = own.iter().cloned().chain(tests.iter().cloned().map(GateEntry::from)).collect();
         // A known failure must not keep what comes after it from running.
-        let on_failure = if gate.known_failures.is_empty() { OnFailure::Stop } else { OnFailure::KeepGoing };
+        let may_stop = gate.known_failures.is_empty() && extent != Extent::Thorough;
+        let on_failure = if may_stop { OnFailure::Stop } else { OnFailure::KeepGoing };
         let (mut ran, left) = self.run_gate(tree, &entries, Code::Agents, on_failure).await?;
         let as_on_base =
             |path: &String| self.baseline.as_ref().is_some_and(|base| base.litter.edited.contains_key(path));
@@ -98,7 +107,12 @@ impl Site<'_> {
             passed: false,
             runs: ran.runs,
             tests,
-            filtered: gate.entries.iter().filter(|entry| !own.contains(entry)).map(|entry| entry.run.clone()).collect(),
+            filtered: gate
+                .entries
+                .iter()
+                .filter(|entry| !touched.contains(entry))
+                .map(|entry| entry.run.clone())
+                .collect(),
             edited: edited.into_keys().collect(),
             litter: Litter { untracked: Vec::new(), edited: rewritten },
             hosts: ran.reached,

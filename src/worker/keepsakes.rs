@@ -9,6 +9,7 @@ use super::workshop::Workshop;
 use super::{Fault, Site};
 use crate::brief::{Attachments, Base};
 use crate::build::{Role, TreeId, Trouble, Turn};
+use crate::config::Context;
 use crate::git::Mirror;
 use crate::sandbox::Space;
 use crate::store::Keepsake;
@@ -32,6 +33,15 @@ pub fn seat(turn: &Turn) -> String {
 }
 
 impl Workshop<'_> {
+    /// The seat under which the session's id is kept. With `context: reset`, each task has its own.
+    pub fn conversation(&self, turn: &Turn) -> String {
+        let resets = self.frozen_base().is_some_and(|base| base.config.context == Some(Context::Reset));
+        match turn.assignment.as_ref().filter(|_| resets) {
+            Some(assignment) => format!("{}-{}", seat(turn), assignment.run),
+            None => seat(turn),
+        }
+    }
+
     pub async fn keep_objects(&self, mirror: &Mirror, base: &Base, id: &str) -> Result<(), Fault> {
         if let Some(pack) = pack(mirror, base, id).await? {
             self.services.store.keep(self.hold, Keepsake::Pack(id), pack).await?;
@@ -129,7 +139,7 @@ impl Workshop<'_> {
         // Taken first and stored last, so that it never tells of edits that the stored tree lacks.
         let session = session_files(site, space).await?;
         if let Some(before) = tree {
-            let tree = site.snapshot(space, before, Vec::new()).await?.tree;
+            let tree = site.snapshot(space, before, Vec::new()).await?;
             let Some(pack) = pack(&site.mirror, &site.base, &tree.0).await? else { return Ok(()) };
             self.keep_draft(&tree, pack).await?;
         }

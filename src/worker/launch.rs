@@ -10,7 +10,6 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 pub use self::program::Program;
-use super::keepsakes::seat;
 use super::site::Code;
 use super::workshop::Workshop;
 use super::{Fault, Site};
@@ -83,7 +82,7 @@ impl Workshop<'_> {
         let (stdin, stdout) = process.pipes().context("the agent has no standard streams")?;
 
         let (started, deadline) = (Instant::now(), self.policy.sandbox.agent_timeout.0);
-        let seat = seat(turn);
+        let seat = self.conversation(turn);
         let (notices, heard) = mpsc::unbounded_channel();
         let stop_agent = interrupt.child_token();
         let talk = async {

@@ -8,7 +8,7 @@ use super::check::Made;
 use super::crossing::{Comparison, has_inline_tests};
 use super::site::{Code, Ran};
 use super::{Fault, Site};
-use crate::build::{Coverage, Green, TreeId};
+use crate::build::{Coverage, Extent, Green, TreeId};
 use crate::config::GateEntry;
 use crate::gate::{GateRecord, Phase, Run, Tries, discover, results};
 use crate::proof::sources::{self, FileChange};
@@ -123,7 +123,7 @@ impl Site<'_> {
         definition: &GateCommands<'_>,
     ) -> Result<Option<BaseDefinition>, Fault> {
         let Some(tree) = self.with_base_definition(comparison, definition).await? else { return Ok(None) };
-        let record = self.gate_record(&self.check_tree(&tree, &[]).await?).await?;
+        let record = self.gate_record(&self.check_tree(&tree, &[], Extent::Whole).await?).await?;
         let failure = record.failures().next().cloned();
         Ok(Some(failure.map_or(BaseDefinition::Passes, |run| BaseDefinition::Fails(Box::new(run)))))
     }

@@ -1,7 +1,7 @@
 //! Runs a receipt's checks again, trusting no stored record.
 
 use super::{Fault, Site};
-use crate::build::{Check, Green, TreeId};
+use crate::build::{Check, Extent, Green, TreeId};
 use crate::proof::{Receipt, Recheck, Results};
 
 impl Site<'_> {
@@ -9,7 +9,9 @@ impl Site<'_> {
     pub async fn recheck(mut self, receipt: &Receipt, tree: &TreeId, mutates: bool) -> Result<Recheck, Fault> {
         self.witness = Some(uuid::Uuid::new_v4().to_string());
         self.baseline = Some(self.gate_record(&self.check_base().await?).await?);
-        let evidence = self.check_tree(tree, &receipt.coverage.commands()).await?;
+        let evidence = self
+            .check_tree(tree, &[receipt.coverage.commands(), receipt.checks.clone()].concat(), Extent::Whole)
+            .await?;
         let gate = self.gate_record(&evidence).await?;
         if !gate.passed {
             return Ok(Recheck { gate, results: None });

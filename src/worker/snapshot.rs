@@ -15,9 +15,8 @@ const FILES_AT_ONCE: usize = 32;
 
 impl Site<'_> {
     /// `named` are the paths that the implementer put in commits. With what `before` added, they are never litter.
-    pub async fn snapshot(&self, space: &Space, before: &TreeId, mut named: Vec<String>) -> Result<Snapshot> {
-        // What people have put on the branch is theirs, and is held against no rule.
-        let base = self.footing.as_ref().map_or(&self.base.tree, |footing| &footing.tree);
+    pub async fn snapshot(&self, space: &Space, before: &TreeId, mut named: Vec<String>) -> Result<TreeId> {
+        let base = self.own_from();
         let litter = self.baseline.as_ref().map(|baseline| baseline.litter.clone()).unwrap_or_default();
         if before != base {
             named.extend(
@@ -29,8 +28,18 @@ impl Site<'_> {
                     .map(|change| change.path),
             );
         }
-        let tree = self.work_tree(space).snapshot(base, &litter, &named).await?;
-        let mut breaches = self.breaches(&self.mirror.changes(base, &tree).await?).await?;
+        self.work_tree(space).snapshot(base, &litter, &named).await
+    }
+
+    /// What people have put on the branch is theirs, and is held against no rule.
+    fn own_from(&self) -> &TreeId {
+        self.footing.as_ref().map_or(&self.base.tree, |footing| &footing.tree)
+    }
+
+    pub async fn vet(&self, tree: TreeId) -> Result<Snapshot> {
+        let mut changes = self.mirror.changes(self.own_from(), &tree).await?;
+        changes.retain(|change| !self.base.is_plan_file(&change.path));
+        let mut breaches = self.breaches(&changes).await?;
         breaches.extend(self.unresolved(&tree).await?);
         Ok(Snapshot { tree, breaches })
     }

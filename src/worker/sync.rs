@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::Fault;
 use super::base::{Source, describe_base, find_base, move_base};
+use super::plan::read_plan;
 use super::workshop::Workshop;
 use crate::brief::Base;
 use crate::build::{Build, CommitId, Footing, Pushed, Sync, Synced, TreeId, Trouble};
 use crate::git::{Merged, Mirror};
-use crate::store::Keepsake;
 
 const MAX_OTHERS_PATHS: usize = 200;
 
@@ -30,10 +30,15 @@ impl Workshop<'_> {
         let (commit, merges) = choose_base(mirror, head.as_ref(), &newest.commit, sync.takes_base).await?;
         let tip = head.clone().unwrap_or_else(|| commit.clone());
         let source = Source { commit, ..newest };
-        let base = match frozen.filter(|_| sync.keeps_settings) {
-            Some(frozen) => move_base(self.host, mirror, &frozen, source).await?,
-            None => {
-                let base = describe_base(self.host, mirror, &self.policy, source).await?;
+        let base = match frozen {
+            Some(frozen) if sync.keeps_settings => move_base(self.host, mirror, &frozen, source).await?,
+            frozen => {
+                // The store owns the tasks from the first reading on.
+                let plan = match frozen {
+                    Some(frozen) => frozen.plan.clone(),
+                    None => read_plan(&self.request, mirror, &mirror.tree_of(&source.commit).await?).await?,
+                };
+                let base = describe_base(self.host, mirror, &self.policy, Source { plan, ..source }).await?;
                 Base { uploads: self.gather_uploads(build).await?, ..base }
             }
         };
@@ -45,6 +50,11 @@ impl Workshop<'_> {
         };
         let mut footing = Footing { base: base.tree.clone(), tip, merges, tree, conflicts };
         let is_branch_gone = sync.branch.is_some() && head.is_none();
+        let mut finished = None;
+        if let Some(((old, _), tree)) = sync.work.clone().zip(sync.finished.clone()) {
+            let moved = move_work(mirror, Some(&(old, tree)), &mut footing.clone(), is_branch_gone).await?;
+            finished = moved.conflicts.is_empty().then_some(moved.tree);
+        }
         let Merged { tree: work, conflicts } =
             move_work(mirror, sync.work.as_ref(), &mut footing, is_branch_gone).await?;
         let others_paths = match sync.branch.as_ref().zip(head.as_ref()) {
@@ -64,6 +74,9 @@ impl Workshop<'_> {
             has_branch: head.is_some(),
             others_paths,
             limits: base.config.limits(),
+            finished,
+            outline: base.plan.as_ref().map(|plan| plan.outline.clone()),
+            criteria: base.plan.as_ref().map(|plan| plan.criteria.clone()).unwrap_or_default(),
         };
         let is_unmoved = sync.keeps_settings && sync.work.as_ref().is_some_and(|(old, _)| *old == synced.footing);
         if !is_unmoved {
@@ -75,16 +88,13 @@ impl Workshop<'_> {
 
     async fn keep_synced(&self, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), Fault> {
         let mut ids = vec![&synced.footing.tip.0, &synced.footing.tree.0, &synced.work.0];
+        ids.extend(synced.finished.iter().map(|tree| &tree.0));
         ids.retain(|id| ![&base.commit.0, &base.tree.0].contains(id));
         ids.dedup();
         for id in ids {
             self.keep_objects(mirror, base, id).await?;
         }
-        // The implementer's copy is of the old footing. Its session is laid into the new one.
-        for stale in [Keepsake::CopyName, Keepsake::Draft] {
-            self.services.store.keep(self.hold, stale, "").await?;
-        }
-        Ok(())
+        self.discard_copy().await
     }
 }
 

@@ -8,7 +8,7 @@ use super::keepsakes::{seat, session_files};
 use super::launch::{Launched, Program};
 use super::workshop::Workshop;
 use super::{Fault, Site};
-use crate::build::{Attempt, Build, Job, Outcome, Report, Role, TreeId, Turn, TurnResult};
+use crate::build::{Build, Delivery, Job, Outcome, Report, Role, Snapshot, TreeId, Turn, TurnResult};
 use crate::git::GitError;
 use crate::sandbox::Space;
 use crate::store::Keepsake;
@@ -49,7 +49,7 @@ impl Workshop<'_> {
         let result = result?;
         let is_unfinished = matches!(result, TurnResult::Interrupted | TurnResult::Parked(_));
         let outcome = match tree {
-            Some(tree) => self.keep_work(site, &space, (build, tree), result, interrupt).await?,
+            Some(tree) => self.keep_work(site, &space, (build, turn, tree), result, interrupt).await?,
             None => Outcome::Turn { work: None, result },
         };
         // After the tree, so that a stored session never tells of edits that the stored tree lacks.
@@ -65,7 +65,7 @@ impl Workshop<'_> {
         &self,
         site: &Site<'_>,
         space: &Space,
-        (build, before): (&Build, &TreeId),
+        (build, turn, before): (&Build, &Turn, &TreeId),
         result: TurnResult,
         interrupt: &CancellationToken,
     ) -> Result<Outcome, Fault> {
@@ -73,7 +73,7 @@ impl Workshop<'_> {
         while site.ensure_room().is_err() && !interrupt.is_cancelled() {
             tokio::time::sleep(ROOM_POLL).await;
         }
-        match site.snapshot(space, before, named_paths(build, &result)).await {
+        match self.take_work(site, space, (build, turn, before), &result).await {
             Ok(work) => {
                 self.keep_objects(&site.mirror, &site.base, &work.tree.0).await?;
                 self.keep_draft(&work.tree, Vec::new()).await?;
@@ -90,6 +90,25 @@ impl Workshop<'_> {
         }
     }
 
+    async fn take_work(
+        &self,
+        site: &Site<'_>,
+        space: &Space,
+        (build, turn, before): (&Build, &Turn, &TreeId),
+        result: &TurnResult,
+    ) -> anyhow::Result<Snapshot> {
+        let delivery = if let TurnResult::Report(Report::Delivery(delivery)) = result { Some(delivery) } else { None };
+        let tree = site.snapshot(space, before, named_paths(build, delivery)).await?;
+        // Statuses alone are no progress.
+        if let (Some(assignment), Some(file)) = (&turn.assignment, site.base.plan_file())
+            && site.mirror.changes(&assignment.start, &tree).await?.iter().all(|change| change.path == file.path)
+        {
+            return site.vet(assignment.start.clone()).await;
+        }
+        let code = delivery.filter(|_| matches!(turn.job, Job::Implement { .. }));
+        site.vet(self.with_statuses(site, build, &tree, code).await?).await
+    }
+
     /// Carries the seat's session on. If that is lost, little is: every prompt holds the spec and the findings.
     async fn converse(
         &self,
@@ -99,7 +118,7 @@ impl Workshop<'_> {
         prompt: &str,
         interrupt: &CancellationToken,
     ) -> Result<TurnResult, Fault> {
-        let (store, seat) = (&self.services.store, &seat(turn));
+        let (store, seat) = (&self.services.store, &self.conversation(turn));
         let session = store.kept_text(self.hold.id, Keepsake::SessionId { seat }).await?;
         let Launched { result, lost_session } = self.launch(site, space, turn, (prompt, session), interrupt).await?;
         if !lost_session {
@@ -118,7 +137,7 @@ impl Workshop<'_> {
             Job::Choose | Job::Shape { .. } => site.bare_copy().await?,
             Job::Agree { trial, .. } => site.copy(&trial.tree, None).await?.0,
             Job::Review { proof, .. } => site.copy(proof.tree(), None).await?.0,
-            Job::Judge { tree, .. } => site.copy(tree, None).await?.0,
+            Job::Judge { tree, .. } | Job::Plan { tree, .. } => site.copy(tree, None).await?.0,
         };
         self.restore_session_files(site, &space, seat).await?;
         Ok(space)
@@ -145,9 +164,8 @@ impl Workshop<'_> {
 }
 
 /// The paths that the implementer has put in commits so far.
-fn named_paths(build: &Build, result: &TurnResult) -> Vec<String> {
-    let reported =
-        if let TurnResult::Report(Report::Delivery(delivery)) = result { &delivery.concerns[..] } else { &[] };
-    let concerns = build.attempt().into_iter().flat_map(Attempt::concerns).chain(reported);
+fn named_paths(build: &Build, delivery: Option<&Delivery>) -> Vec<String> {
+    let reported = delivery.into_iter().flat_map(|delivery| &delivery.concerns);
+    let concerns = build.attempt().into_iter().flat_map(|attempt| attempt.plan().concerns()).chain(reported);
     concerns.flat_map(|concern| concern.paths.iter().cloned()).collect()
 }

@@ -59,8 +59,12 @@ impl<'a> Workshop<'a> {
         Ok(Some(match step {
             Step::Screen { minds_rivals } => Outcome::Screened(self.host.screen(&self.request, *minds_rivals).await?),
             Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(build, sync).await?),
-            Step::Git(GitStep::Commit { footing, tree, concerns }) => {
-                Outcome::Committed(self.commit(build, footing, tree, concerns).await?)
+            Step::Git(GitStep::Settle(tree)) => {
+                Outcome::Settled(self.settle(&self.site(build).await?, build, tree).await?)
+            }
+            Step::Git(GitStep::Commit { footing, tree, milestones, concerns }) => {
+                let head = self.commit(build, footing, milestones, (tree, concerns)).await?;
+                Outcome::Committed(self.describe(build, head).await?)
             }
             Step::Agent(turn) => {
                 if let (Job::Judge { finding, unmet, .. }, None) = (&turn.job, &turn.retry)
@@ -82,7 +86,10 @@ impl<'a> Workshop<'a> {
                 Outcome::Checked(evidence?)
             }
             Step::Publish(publish) => match self.publish(build, publish).await {
-                Err(fault) => Outcome::Committed(self.sign_if_refused(build, publish, fault).await?),
+                Err(fault) => {
+                    let signed = self.sign_if_refused(build, publish, fault).await?;
+                    Outcome::Committed(self.describe(build, signed).await?)
+                }
                 Ok(outcome) => outcome,
             },
             Step::Wait(_) => Outcome::Woke,

@@ -54,6 +54,11 @@ impl<'a> Particulars<'a> {
         match &material.turn.job {
             Job::Choose => {}
             Job::Shape { asked } => own.asked = asked,
+            Job::Plan { findings, .. } => {
+                let gates = material.build.attempt().into_iter().flat_map(|attempt| attempt.gates());
+                let runs = gates.filter_map(|(_, gate)| records.gate(gate.record)).flat_map(GateRecord::failures);
+                (own.findings, own.gate) = (findings, runs.map(shown).collect());
+            }
             Job::WriteTests { objection, .. } => own.objection = objection.as_ref().map(|one| objected(one, records)),
             Job::Agree { trial, coverage, .. } => {
                 let runs = records.trial(trial.record).into_iter().flat_map(|trial| &trial.runs);

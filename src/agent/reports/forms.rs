@@ -11,6 +11,68 @@ pub struct Pm {
     /// Only what a person must answer before anything can be built.
     #[serde(default)]
     pub questions: Vec<String>,
+    /// Whether the work should be split into tasks.
+    #[serde(default)]
+    pub too_large: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Planner {
+    #[serde(default)]
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Task {
+    pub id: Id,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default, rename = "do")]
+    pub work: String,
+    /// What holds when it is done, in prose.
+    #[serde(default)]
+    pub verify: String,
+    /// A shell command that passes only once it is done.
+    pub check: Option<String>,
+    /// Files to read.
+    #[serde(default)]
+    pub files: Vec<String>,
+    /// Paths that must exist when it starts.
+    #[serde(default)]
+    pub modifies: Vec<String>,
+    /// The ids of the tasks that it needs.
+    #[serde(default)]
+    pub after: Vec<Id>,
+    /// Only from the redefiner: why it is needed.
+    pub cause: Option<Cause>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Convention,
+    Environment,
+    Logic,
+    #[serde(alias = "fragile test", alias = "fragile-test")]
+    FragileTest,
+}
+
+/// Asked for as a string; a number is taken too.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Id {
+    Text(String),
+    Number(serde_json::Number),
+}
+
+impl JsonSchema for Id {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Id".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        String::json_schema(generator)
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -27,6 +89,9 @@ pub struct Implementer {
     pub summary: String,
     /// When partial: what is still to do.
     pub remaining: Option<Lines>,
+    /// Only in a plan: a few sentences for whoever does the next task.
+    #[serde(default)]
+    pub note: String,
     #[serde(default)]
     pub commits: Vec<Commit>,
     #[serde(default)]
@@ -103,6 +168,9 @@ pub struct Reviewer {
     pub verdict: Verdict,
     #[serde(default)]
     pub criteria: Vec<Assessment>,
+    /// Only when you are given a plan's tasks.
+    #[serde(default)]
+    pub tasks: Vec<TaskAssessment>,
     #[serde(default)]
     pub findings: Vec<Finding>,
     /// What you ran or tried, and what you saw, one line each.
@@ -125,6 +193,22 @@ pub struct Assessment {
     pub met: bool,
     #[serde(default)]
     pub evidence: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct TaskAssessment {
+    pub id: Id,
+    pub state: TaskState,
+    #[serde(default)]
+    pub evidence: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    Pass,
+    Partial,
+    Fail,
 }
 
 #[derive(Deserialize, JsonSchema)]

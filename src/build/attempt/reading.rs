@@ -1,7 +1,8 @@
 //! What others may know of an attempt.
 
 use super::Attempt;
-use crate::build::{Concern, Evidence, Finding, Proof, RecordId, Round, Spec, TaskSummary};
+use crate::build::{Evidence, Finding, Plan, Polish, Proof, RecordId, Round, Spec, TaskSummary};
+use crate::spec::plan::{TaskId, TaskStatus};
 
 impl Attempt {
     pub fn spec(&self) -> &Spec {
@@ -21,7 +22,8 @@ impl Attempt {
         let repros = self.findings().iter().flat_map(|finding| &finding.reproductions).map(|run| &run.evidence);
         let single = self.gates.last().map(|(_, gate)| gate).into_iter().chain(&self.baseline).chain(repros);
         let proof = self.proof().into_iter().flat_map(Proof::records);
-        single.map(|evidence| evidence.record).chain(proof).collect()
+        let blocked = self.plan.error_records(|item| item.spec.status == TaskStatus::Blocked);
+        single.map(|evidence| evidence.record).chain(proof).chain(blocked).collect()
     }
 
     /// About the tree of the last review, or the one to which its approval was carried.
@@ -64,11 +66,30 @@ impl Attempt {
         self.replies.get(&thread)
     }
 
-    pub fn concerns(&self) -> &[Concern] {
-        &self.concerns
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn polish(&self) -> &Polish {
+        &self.polish
+    }
+
+    /// The records from which agents learn what went wrong earlier.
+    pub fn error_records(&self) -> Vec<RecordId> {
+        let reds = self.gates.iter().filter(|(_, gate)| !gate.passed).map(|(_, gate)| gate.record);
+        reds.chain(self.plan.error_records(|_| true)).collect()
+    }
+
+    pub fn is_polishing(&self) -> bool {
+        self.before_polish.is_some()
+    }
+
+    /// How each run of a task ended, after its round.
+    pub fn task_log(&self) -> &[(u8, TaskId, TaskStatus)] {
+        &self.task_log
     }
 
     pub fn tasks(&self) -> Vec<TaskSummary> {
-        self.plan.summaries()
+        self.plan.summaries(&self.spec().title)
     }
 }

@@ -3,16 +3,19 @@
 use serde::Serialize;
 
 use super::{Build, Ending, Past, State};
-use crate::build::plan::TaskStatus;
 use crate::build::{
-    Attempt, Branch, Comment, Errand, Evidence, Options, Park, Pull, RecordId, Spec, Stop, TaskSummary, TreeId,
+    Attempt, Branch, Comment, Counts, Errand, Evidence, Job, Options, Park, Progress, Pull, RecordId, Role, Spec, Step,
+    Stop, TaskSummary, TreeId, Turn,
 };
+use crate::spec::plan::TaskStatus;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Running,
     Approved,
+    /// Green with no review, as was asked for; or a plan that had nothing left to do.
+    Unreviewed,
     Escalated,
     Waiting,
     Cancelled,
@@ -44,7 +47,9 @@ impl Build {
         match (&self.state, self.stop()) {
             (_, Some(stop)) if stop.is_a_question() => Status::Waiting,
             (_, Some(Stop::Cancelled(_))) => Status::Cancelled,
+            (_, Some(Stop::PlanDone)) => Status::Unreviewed,
             (_, Some(_)) => Status::Escalated,
+            (State::Ended(_), None) if self.options.skips_review => Status::Unreviewed,
             (State::Ended(_), None) => Status::Approved,
             _ if self.reason().is_some() => Status::Waiting,
             _ => Status::Running,
@@ -115,9 +120,35 @@ impl Build {
     }
 
     pub fn tasks(&self) -> Vec<TaskSummary> {
-        let unplanned =
-            || TaskSummary { id: "1".into(), title: self.admitted.title.clone(), status: TaskStatus::Pending };
-        self.attempt.as_ref().map_or_else(|| vec![unplanned()], Attempt::tasks)
+        let unplanned = || vec![TaskSummary::whole(&self.admitted.title, TaskStatus::Pending)];
+        self.attempt.as_ref().map_or_else(unplanned, Attempt::tasks)
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts::of(&self.tasks())
+    }
+
+    /// The plan's task that is under way.
+    pub fn current_task(&self) -> Option<TaskSummary> {
+        self.attempt().filter(|_| self.ending().is_none())?.plan().current().map(TaskSummary::of)
+    }
+
+    /// Where in the pipeline it is, for programs.
+    pub fn phase(&self) -> &'static str {
+        let step = match (&self.state, self.attempt()) {
+            (State::Ended(_), _) => return "ended",
+            (State::Closing(..) | State::CatchingUp(_), _) => return "delivery",
+            (_, None) => return "start",
+            (_, Some(attempt)) if attempt.is_polishing() => return "polish",
+            (_, Some(attempt)) if attempt.baseline().is_some() && attempt.plan().is_among_tasks() => return "tasks",
+            (_, Some(attempt)) => attempt.next(),
+        };
+        match step {
+            Progress::Next(Step::Agent(Turn { job: Job::Plan { role: Role::Redefiner, .. }, .. })) => "redefinition",
+            Progress::Next(Step::Agent(turn)) => turn.job.stage().name(),
+            Progress::Next(Step::Check(check)) => check.stage().name(),
+            _ => "delivery",
+        }
     }
 
     pub fn errand(&self) -> &Errand {

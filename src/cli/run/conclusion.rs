@@ -36,12 +36,14 @@ pub fn conclude(driven: &Driven, pick: Option<&Pick>, services: &Services, json:
         return Ok(ExitCode::FAILURE);
     }
     let (report, code) = match (build.status(), build.stop()) {
-        (_, Some(Stop::Config { problem })) => bail!("{problem}"),
+        (_, Some(Stop::Config { problem } | Stop::BadPlan { problem })) => bail!("{problem}"),
         (_, Some(Stop::Chose(Choice { item: Some(_), .. }))) => {
             bail!("interrupted after the pick; run the same command again to build it")
         }
         (Status::Running, _) => bail!("the build cannot go on for now; run the same command again to carry on"),
         (Status::Approved, _) => (report::pull_request(view), ExitCode::SUCCESS),
+        (Status::Unreviewed, None) => (report::unreviewed(view), ExitCode::SUCCESS),
+        (Status::Unreviewed, Some(_)) => (report::escalation(view), ExitCode::SUCCESS),
         _ => (report::escalation(view), ExitCode::FAILURE),
     };
     let report = report::fit(services.secrets.redactor.redact(&report));

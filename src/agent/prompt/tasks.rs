@@ -1,0 +1,82 @@
+//! What a prompt shows of the plan.
+
+use serde::Serialize;
+
+use super::Material;
+use crate::brief::Guideline;
+use crate::build::{Cause, Finding, Item, Plan};
+use crate::config::Context;
+use crate::proof::{Failure, Records, alike};
+use crate::spec::Criterion;
+use crate::spec::plan::TaskSpec;
+
+#[derive(Serialize)]
+pub struct Planned<'a> {
+    task: Option<Shown<'a>>,
+    criterion: Option<&'a Criterion>,
+    parents: Vec<Shown<'a>>,
+    tasks: Vec<Shown<'a>>,
+    documents: &'a [Guideline],
+    files: &'a [(String, Option<String>)],
+    alike: Vec<(String, Vec<String>)>,
+    /// The plan's own file, which only the controller writes.
+    path: Option<&'a str>,
+    judge: Option<&'a String>,
+    note: &'a str,
+    /// Whether the gate has yet to be green.
+    starts_red: bool,
+    proposed: &'a [TaskSpec],
+    summaries: &'a [String],
+    all_findings: &'a [Finding],
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    spec: &'a TaskSpec,
+    summary: &'a str,
+    has_given_check: bool,
+    causes: &'a [Cause],
+    errors: Vec<String>,
+}
+
+impl<'a> Planned<'a> {
+    pub fn of(material: &Material<'a>) -> Option<Self> {
+        let Material { build, base, turn, records, files, .. } = *material;
+        let (attempt, blueprint) = (build.attempt()?, base.plan.as_ref());
+        let (plan, show) = (attempt.plan(), |item| shown(item, records));
+        let task = turn.assignment.as_ref().and_then(|assignment| plan.item(&assignment.task));
+        let named = |(gist, tasks): (String, Vec<_>)| (gist, tasks.iter().map(ToString::to_string).collect());
+        Some(Self {
+            task: task.map(show),
+            criterion: turn.assignment.as_ref().map(|assignment| &assignment.criterion),
+            parents: task.map(|task| parents(plan, task)).unwrap_or_default().into_iter().map(show).collect(),
+            tasks: plan.items().iter().map(show).collect(),
+            documents: blueprint.map_or(&[], |blueprint| &blueprint.documents),
+            files,
+            alike: alike(plan.items().iter(), records).into_iter().map(named).collect(),
+            path: base.plan_file().map(|file| file.path.as_str()),
+            judge: blueprint.and_then(|blueprint| blueprint.outline.judge.as_ref()),
+            note: if base.config.context == Some(Context::Reset) { plan.note() } else { "" },
+            starts_red: plan.is_among_tasks() && plan.is_red_so_far(),
+            proposed: attempt.polish().proposed(),
+            summaries: attempt.summaries(),
+            all_findings: attempt.findings(),
+        })
+    }
+}
+
+fn parents<'a>(plan: &'a Plan, task: &Item) -> Vec<&'a Item> {
+    task.spec.after.iter().filter_map(|id| plan.item(id)).collect()
+}
+
+fn shown<'a>(item: &'a Item, records: &Records) -> Shown<'a> {
+    let told = |failure: Failure| format!("It {}:\n{}", failure.lead, failure.detail);
+    Shown {
+        spec: &item.spec,
+        summary: &item.summary,
+        has_given_check: item.has_given_check,
+        causes: &item.causes,
+        errors: item.errors.iter().map(|error| told(Failure::new(error, records))).collect(),
+    }
+}

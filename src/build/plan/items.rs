@@ -1,0 +1,171 @@
+//! The tasks of a plan, what became of each, and which comes next.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::build::{Cause, Proposal, Role, Stop};
+use crate::spec::plan::{self, TaskId, TaskSpec, TaskStatus};
+
+const REMAINDER: &str = "remainder";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub spec: TaskSpec,
+    /// Its place among all that were ever added, from 0.
+    pub(super) serial: u32,
+    /// Whether a person wrote its check, which no agent may then replace.
+    pub has_given_check: bool,
+    /// Polish, which ships only if it works out.
+    pub is_optional: bool,
+    /// What went wrong in its last run, oldest first. In a task that is done, all of it was repaired.
+    pub errors: Vec<Stop>,
+    /// What the redefiner made of each failure.
+    pub causes: Vec<Cause>,
+    /// In the implementer's words.
+    pub summary: String,
+    /// The commands of its own tests.
+    pub tests: Vec<String>,
+    /// Whether they were agreed before its code.
+    pub is_agreed: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Items(Vec<Item>);
+
+impl Items {
+    pub fn given(tasks: &[TaskSpec]) -> Self {
+        let mut items = Self::default();
+        for spec in tasks {
+            items.0.push(Item { has_given_check: spec.check.is_some(), ..items.fresh(spec.clone()) });
+        }
+        items
+    }
+
+    fn fresh(&self, spec: TaskSpec) -> Item {
+        let (has_given_check, is_optional, errors, causes, summary, tests, is_agreed) = Default::default();
+        let serial = u32::try_from(self.0.len()).unwrap_or(u32::MAX);
+        Item { spec, serial, has_given_check, is_optional, errors, causes, summary, tests, is_agreed }
+    }
+
+    pub fn all(&self) -> &[Item] {
+        &self.0
+    }
+
+    pub fn get(&self, id: &TaskId) -> Option<&Item> {
+        self.0.iter().find(|item| item.spec.id == *id)
+    }
+
+    pub fn get_mut(&mut self, id: &TaskId) -> Option<&mut Item> {
+        self.0.iter_mut().find(|item| item.spec.id == *id)
+    }
+
+    pub fn specs(&self) -> Vec<TaskSpec> {
+        self.0.iter().map(|item| item.spec.clone()).collect()
+    }
+
+    fn with(&self, status: TaskStatus) -> impl Iterator<Item = &Item> {
+        self.0.iter().filter(move |item| item.spec.status == status)
+    }
+
+    pub fn next_ready(&self) -> Option<&Item> {
+        let done: BTreeSet<&TaskId> = self.with(TaskStatus::Done).map(|item| &item.spec.id).collect();
+        self.with(TaskStatus::Pending).find(|item| item.spec.after.iter().all(|id| done.contains(id)))
+    }
+
+    pub fn are_finished(&self) -> bool {
+        self.0.iter().all(|item| item.spec.status == TaskStatus::Done || item.is_optional)
+    }
+
+    pub fn has_polish(&self) -> bool {
+        self.0.iter().any(|item| item.is_optional)
+    }
+
+    /// The checks and the tests of all that is done.
+    pub fn checks(&self) -> Vec<String> {
+        self.with(TaskStatus::Done).flat_map(|item| item.spec.check.iter().chain(&item.tests)).cloned().collect()
+    }
+
+    pub fn unblock(&mut self) {
+        for item in self.0.iter_mut().filter(|item| item.spec.status == TaskStatus::Blocked && !item.is_optional) {
+            item.spec.status = TaskStatus::Pending;
+        }
+    }
+
+    /// What is `remaining` of it becomes the next task, which takes over its check and those that wait for it.
+    pub fn finish(&mut self, id: &TaskId, remaining: Option<&str>) {
+        let Some((index, item)) = self.0.iter_mut().enumerate().find(|(_, item)| item.spec.id == *id) else { return };
+        item.spec.status = TaskStatus::Done;
+        let (Some(remaining), whole) = (remaining, item.clone()) else { return };
+        let stem = id.0.rsplit_once("-rest").filter(|_| whole.spec.source.as_deref() == Some(REMAINDER));
+        let rest = self.free_id(&format!("{}-rest", stem.map_or(id.0.as_str(), |(stem, _)| stem)));
+        for waiting in self.0.iter_mut().filter(|item| item.spec.after.contains(id)) {
+            waiting.spec.after.push(rest.clone());
+        }
+        let spec = TaskSpec {
+            id: rest,
+            work: if remaining.trim().is_empty() { whole.spec.work.clone() } else { remaining.into() },
+            modifies: Vec::new(),
+            after: vec![id.clone()],
+            status: TaskStatus::Pending,
+            source: Some(REMAINDER.into()),
+            ..whole.spec
+        };
+        let rest = Item { has_given_check: whole.has_given_check, is_optional: whole.is_optional, ..self.fresh(spec) };
+        self.0.insert(index + 1, rest);
+    }
+
+    fn free_id(&self, wanted: &str) -> TaskId {
+        let numbered = (2..).map(|number| format!("{wanted}-{number}"));
+        [wanted.to_owned()]
+            .into_iter()
+            .chain(numbered)
+            .map(TaskId)
+            .find(|id| self.get(id).is_none())
+            .unwrap_or_default()
+    }
+
+    /// Rewrites unfinished tasks and adds new ones. Returns whether there was any, and changes nothing on an error.
+    pub fn redefine(&mut self, role: Role, proposals: Vec<Proposal>) -> Result<bool, String> {
+        let (mut next, mut named) = (self.clone(), BTreeSet::new());
+        for Proposal { task, cause } in proposals {
+            if self.get(&task.id).is_some_and(|item| item.spec.status == TaskStatus::Done) {
+                continue;
+            }
+            if !named.insert(task.id.clone()) {
+                return Err(format!("two tasks have the id `{}`", task.id));
+            }
+            match next.get_mut(&task.id) {
+                Some(item) => item.rewrite(task, cause)?,
+                None => {
+                    let spec = TaskSpec { source: Some(role.to_string()), ..task };
+                    next.0.push(Item { causes: cause.into_iter().collect(), ..next.fresh(spec) });
+                }
+            }
+        }
+        plan::validate(&next.specs())?;
+        *self = next;
+        Ok(!named.is_empty())
+    }
+
+    pub fn add_polish(&mut self, tasks: Vec<TaskSpec>) {
+        for spec in tasks {
+            let spec = TaskSpec { id: self.free_id(&spec.id.0), ..spec };
+            self.0.push(Item { is_optional: true, ..self.fresh(spec) });
+        }
+    }
+}
+
+impl Item {
+    fn rewrite(&mut self, task: TaskSpec, cause: Option<Cause>) -> Result<(), String> {
+        if cause.is_none() && !self.errors.is_empty() {
+            return Err(format!("task `{}` failed, so it needs a `cause`", task.id));
+        }
+        let TaskSpec { phase, source, check, after, .. } = self.spec.clone();
+        let check = if self.has_given_check { check } else { task.check.clone().or(check) };
+        let after = if task.after.is_empty() { after } else { task.after.clone() };
+        self.spec = TaskSpec { phase, source, check, after, ..task };
+        self.causes.extend(cause);
+        Ok(())
+    }
+}

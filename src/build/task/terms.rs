@@ -1,0 +1,108 @@
+//! What a task is held to within a plan, as one of its parts or as the whole.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{State, Task};
+use crate::build::agreement::Agreement;
+use crate::build::{Coverage, Evidence, Extent, Setback, Stop, TreeId};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub check: Option<String>,
+    pub repairs: u8,
+    /// The gate on its start, while that has never been green.
+    pub red_start: Option<Evidence>,
+    /// The code on which the `locked` tests of earlier tasks must still fail.
+    pub base: TreeId,
+    pub locked: Coverage,
+}
+
+/// What finished tasks leave to the whole.
+pub struct Heritage {
+    pub base: TreeId,
+    pub coverage: Coverage,
+    pub locked: Coverage,
+    pub checks: Vec<String>,
+    /// Whether they did all of the work.
+    pub is_planned: bool,
+}
+
+impl Task {
+    pub fn part(start: TreeId, part: Part, tests_first: bool) -> Self {
+        Self::whole(start, tests_first).resumed(part)
+    }
+
+    /// The same task on new terms.
+    pub fn resumed(self, part: Part) -> Self {
+        let lock = Agreement::standing(&part.base, &self.idle[0], &part.locked);
+        let is_unguarded = lock.is_some() && self.state == State::Gating;
+        let mut task = Self { lock, part: Some(part), ..self };
+        if is_unguarded {
+            task.state = task.guard();
+        }
+        task
+    }
+
+    pub fn facing(self, setback: Setback) -> Self {
+        Self { state: State::Implementing(Some(setback)), ..self }
+    }
+
+    /// Makes the whole answer for the tasks that ended in `tree`.
+    pub fn take_over(&mut self, tree: TreeId, heritage: Heritage) {
+        let Heritage { base, coverage, locked, checks, is_planned } = heritage;
+        if is_planned {
+            self.agreement = None;
+        }
+        if self.agreement.is_none() {
+            self.coverage = std::mem::take(&mut self.coverage).joined(coverage);
+        }
+        if self.lock.as_ref().is_none_or(|lock| lock.coverage() != locked) {
+            self.lock = Agreement::standing(&base, &tree, &locked);
+        }
+        (self.idle[0], self.tree, self.checks) = (base, tree, checks);
+    }
+
+    /// Takes the present tree as delivered.
+    pub fn submit(&mut self) {
+        self.reopen(Vec::new());
+        self.state = match self.tree == self.idle[0] {
+            true => State::Stopped(Stop::NoChanges { summary: String::new() }),
+            false => self.guard(),
+        };
+    }
+
+    /// Whether what it leaves undone can be another task. Agreed tests would be red until then.
+    pub fn may_split(&self) -> bool {
+        self.part.is_some() && self.agreement.is_none()
+    }
+
+    pub fn has_tests_first(&self) -> bool {
+        self.agreement.is_some()
+    }
+
+    pub fn errors(&self) -> &[Stop] {
+        &self.errors
+    }
+
+    /// A remainder takes the check with it.
+    pub(super) fn own_check(&self) -> Option<&String> {
+        self.part.as_ref()?.check.as_ref().filter(|_| self.remaining.is_none())
+    }
+
+    /// The commands that are run beside the gate, each one once.
+    pub(super) fn tests(&self, coverage: &Coverage) -> Vec<String> {
+        let mut seen = BTreeSet::new();
+        let all = coverage.commands().into_iter().chain(self.own_check().into_iter().chain(&self.checks).cloned());
+        all.filter(|command| seen.insert(command.clone())).collect()
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        match &self.part {
+            None => Extent::Whole,
+            Some(Part { red_start: None, .. }) => Extent::Interim,
+            Some(_) => Extent::Thorough,
+        }
+    }
+}

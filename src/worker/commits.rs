@@ -1,0 +1,36 @@
+//! A commit for each finished task, and what the branch then holds.
+
+use anyhow::Result;
+
+use crate::brief::Base;
+use crate::build::{CommitId, Commits, Milestone, TreeId};
+use crate::git::Mirror;
+use crate::report;
+
+const MAX_FILES_NAMED: usize = 200;
+
+/// What `milestone` did, on top of `head`. `None` when that is nothing, or conflicts and so is left to a later commit.
+pub async fn replayed(mirror: &Mirror, milestone: &Milestone, head: &CommitId) -> Result<Option<TreeId>> {
+    let (Milestone { from, to, .. }, tree) = (milestone, mirror.tree_of(head).await?);
+    if tree == *from {
+        return Ok(Some(to.clone()));
+    }
+    // Trees on a base that was left long ago may have been pruned.
+    if !(mirror.has(&from.0).await && mirror.has(&to.0).await) {
+        return Ok(None);
+    }
+    let merged = mirror.merge_trees(from, to, &tree).await?;
+    Ok((merged.conflicts.is_empty() && merged.tree != tree).then_some(merged.tree))
+}
+
+/// Read from the commits themselves, since signing gives them other ids.
+pub async fn describe(mirror: &Mirror, base: &Base, head: CommitId, has_tasks: bool) -> Result<Commits> {
+    if !has_tasks {
+        return Ok(Commits { head, of_tasks: Default::default(), files: Default::default() });
+    }
+    let commits = mirror.commits_between(&base.commit, &head).await?.into_iter();
+    let of_tasks = commits.filter_map(|commit| Some((report::task_of(&commit.message)?, commit.id))).collect();
+    let changes = mirror.changes(&base.tree, &mirror.tree_of(&head).await?).await?;
+    let named = changes.iter().take(MAX_FILES_NAMED).map(|change| change.path.clone()).collect();
+    Ok(Commits { head, of_tasks, files: (named, changes.len()) })
+}

@@ -1,0 +1,68 @@
+//! The plan's file: read from the base, and kept in line with the store.
+
+use anyhow::Result;
+
+use super::workshop::Workshop;
+use super::{Fault, Site};
+use crate::brief::Request;
+use crate::brief::blueprint::{Blueprint, PlanFile};
+use crate::build::{Attempt, Build, Delivery, Stop, TreeId};
+use crate::git::Mirror;
+use crate::spec::plan;
+use crate::store::Keepsake;
+
+/// A plan that `run` was given comes first, then one that the body names, then sub-issues.
+pub async fn read_plan(request: &Request, mirror: &Mirror, tree: &TreeId) -> Result<Option<Blueprint>, Fault> {
+    let unreadable = |problem| Fault::Stop(Stop::BadPlan { problem });
+    let is_given = request.plan.as_ref().is_some_and(|plan| plan.file().is_some()) || !request.backlog.is_empty();
+    let named = if is_given { None } else { plan::named_in(&request.body).map_err(unreadable)? };
+    let Some(path) = named else { return Ok(request.plan.clone()) };
+    let wanted = Blueprint::wanted(&path);
+    let files = mirror.files(tree, &wanted.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+    Blueprint::read(&path, &files, true).map(Some).map_err(unreadable)
+}
+
+impl Workshop<'_> {
+    pub async fn settle(&self, site: &Site<'_>, build: &Build, tree: &TreeId) -> Result<TreeId, Fault> {
+        let tree = self.with_statuses(site, build, tree, None).await?;
+        self.keep_objects(&site.mirror, &site.base, &tree.0).await?;
+        self.discard_copy().await?;
+        Ok(tree)
+    }
+
+    /// The implementer's next turn gets a new copy, and its session is laid into that.
+    pub async fn discard_copy(&self) -> Result<(), Fault> {
+        for stale in [Keepsake::CopyName, Keepsake::Draft] {
+            self.services.store.keep(self.hold, stale, "").await?;
+        }
+        Ok(())
+    }
+
+    /// `tree` with the plan's file as the store has it, whatever an agent did to that.
+    pub async fn with_statuses(
+        &self,
+        site: &Site<'_>,
+        build: &Build,
+        tree: &TreeId,
+        delivery: Option<&Delivery>,
+    ) -> Result<TreeId> {
+        let (Some(file), Some(plan), Some(footing)) =
+            (site.base.plan_file(), build.attempt().map(Attempt::plan), &site.footing)
+        else {
+            return Ok(tree.clone());
+        };
+        let is_torn = footing.conflicts.contains(&file.path);
+        let source = if is_torn { &footing.base } else { &footing.tree };
+        if build.pull().is_some() && !is_torn {
+            return site.mirror.tree_with_file_of(tree, &file.path, source).await;
+        }
+        let PlanFile { path, text: frozen, .. } = file;
+        // A checkout's plan may have edits that are not committed.
+        let is_given = self.request.plan.as_ref().and_then(Blueprint::file) == Some(file);
+        let newest = if is_given { None } else { site.mirror.files(source, &[path]).await?.remove(path) };
+        let write = |text: &str| plan::write_back(path, text, &plan.written(delivery), plan.passes());
+        let written = newest.and_then(|bytes| write(str::from_utf8(&bytes).ok()?).ok());
+        let text = written.map_or_else(|| write(frozen), Ok).map_err(anyhow::Error::msg)?;
+        site.mirror.tree_with_file(tree, path, text).await
+    }
+}
