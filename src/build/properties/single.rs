@@ -75,9 +75,9 @@ impl Witness {
             Step::Check(Check::NoWorse { .. } | Check::Presence { .. }) | Step::Git(GitStep::Settle(_)) => {
                 unreachable!("there is no plan")
             }
-            Step::Git(GitStep::Commit { tree: committed, .. }) => {
-                assert!(committed != tree(BASE) && committed != tree(BREACHING));
-                self.committed = Some(committed);
+            Step::Git(GitStep::Commit { tree: own, .. }) => {
+                assert!(own != tree(BASE) && own != tree(BREACHING));
+                self.committed = Some(own);
                 committed()
             }
             Step::Publish(Publish::Branch { onto, .. }) => {

@@ -35,7 +35,7 @@ impl GitHubHost<'_> {
     /// Each stands on the one before, and a merge keeps its other parent.
     async fn remake(&self, tip: &CommitId, commits: Vec<Logged>) -> Result<CommitId, Fault> {
         let mut head = tip.clone();
-        for Logged { tree, parents, message } in commits {
+        for Logged { tree, parents, message, .. } in commits {
             let parents: Vec<CommitId> = [head].into_iter().chain(parents.into_iter().skip(1)).collect();
             let made = self.paced().await?.make_commit(&message, &tree, &parents).await?;
             if !made.verification.verified {
