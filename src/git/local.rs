@@ -50,6 +50,11 @@ pub async fn find_branch(dir: &Path, name: &str) -> Option<CommitId> {
     Git::in_checkout(dir, &args).text().await.ok().map(CommitId)
 }
 
+/// `path` is from the checkout's root.
+pub async fn has_path(checkout: &Checkout, path: &str) -> bool {
+    Git::in_checkout(&checkout.dir, &["cat-file", "-e", &format!("{}:{path}", checkout.head)]).bytes().await.is_ok()
+}
+
 /// Our notes on `head` and the commits just before it, newest first.
 pub async fn notes(dir: &Path, head: &CommitId) -> Result<String, GitError> {
     let args =

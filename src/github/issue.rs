@@ -14,7 +14,7 @@ use super::app::owner;
 use super::events::Label;
 use super::repository::{Place, Repository};
 use super::transport::{Reply, all_pages, escaped, with_has_next};
-use super::{Answer, ApiError, App, Loss, User};
+use super::{Answer, ApiError, App, Kin, Loss, User};
 use crate::brief::IssueRef;
 use crate::git::{Author, Remote};
 
@@ -31,6 +31,8 @@ pub struct Issue {
 
 #[derive(Deserialize)]
 pub struct IssueState {
+    #[serde(flatten)]
+    pub kin: Kin,
     state: String,
     labels: Vec<Label>,
     pub title: String,

@@ -7,8 +7,10 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::issue::unless_absent;
-use super::{Answer, ApiError, Issue, IssueComment, User};
-use crate::spec::Blocker;
+use super::{Answer, ApiError, Issue, IssueComment, Kin, User};
+use crate::brief::Request;
+use crate::brief::blueprint::PlanSource;
+use crate::spec;
 
 const CLOSERS: &str = "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) \
                        { issue(number: $number) { closedByPullRequestsReferences(first: 20, includeClosedPrs: false) \
@@ -16,21 +18,14 @@ const CLOSERS: &str = "query($owner: String!, $name: String!, $number: Int!) { r
 
 #[derive(Deserialize)]
 pub struct Listed {
-    pub number: u64,
+    #[serde(flatten)]
+    pub kin: Kin,
     pub title: String,
     pub body: Option<String>,
     pub user: Option<User>,
     state: String,
-    repository_url: String,
     assignees: Option<Vec<IgnoredAny>>,
     pull_request: Option<IgnoredAny>,
-    issue_dependencies_summary: Option<Dependencies>,
-}
-
-#[derive(Deserialize)]
-struct Dependencies {
-    /// Only those that are open.
-    blocked_by: u64,
 }
 
 #[derive(Deserialize)]
@@ -49,15 +44,15 @@ struct Happened {
 impl Listed {
     /// An issue that nobody has taken, and that GitHub knows no blocker of.
     pub fn is_free(&self) -> bool {
-        self.pull_request.is_none()
-            && self.assignees.as_ref().is_none_or(Vec::is_empty)
-            && self.issue_dependencies_summary.as_ref().is_none_or(|summary| summary.blocked_by == 0)
+        self.pull_request.is_none() && self.assignees.as_ref().is_none_or(Vec::is_empty) && !self.kin.is_blocked()
     }
 }
 
 impl Issue {
-    /// The open ones among GitHub's dependencies and `named`, as `#12` or `owner/name#12`.
-    pub async fn open_blockers(&self, named: &[Blocker]) -> Answer<Vec<String>> {
+    /// The open ones among GitHub's dependencies and those that `request` names, as `#12` or `owner/name#12`.
+    /// A sub-issue that the request is to build does not count.
+    pub async fn open_blockers(&self, request: &Request) -> Answer<Vec<String>> {
+        let named = spec::blockers(&request.body);
         // Older servers have no dependencies.
         let linked = self.poll_all(&format!("/issues/{}/dependencies/blocked_by?", self.number), Ok).await;
         let mut blockers: Vec<Listed> = unless_absent(linked)?.unwrap_or_default();
@@ -67,12 +62,13 @@ impl Issue {
                 unless_absent(self.poll(&format!("/issues/{number}")).await)?.map(|reply| reply.json()).transpose()?,
             );
         }
-        let name = |blocker: Listed| {
-            let repository =
-                blocker.repository_url.rsplit_once("/repos/").map(|(_, name)| name).filter(|name| *name != own);
-            format!("{}#{}", repository.unwrap_or_default(), blocker.number)
+        let name = |Listed { kin, .. }| {
+            format!("{}#{}", if kin.repository() == own { "" } else { kin.repository() }, kin.number)
         };
         let mut open: Vec<String> = blockers.into_iter().filter(|blocker| blocker.state == "open").map(name).collect();
+        if let Some(plan) = request.plan.as_ref().filter(|plan| plan.source == PlanSource::SubIssues) {
+            open.retain(|name| plan.outline.tasks.iter().all(|task| task.id.0 != *name));
+        }
         open.sort();
         open.dedup();
         Ok(open)

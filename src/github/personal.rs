@@ -11,8 +11,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::family::descend;
 use super::transport::{self, Reply, all_pages, escaped, send};
-use super::{Answer, ApiError, PullRequest, User, app};
+use super::{Answer, ApiError, Family, Kin, PullRequest, User, app};
 use crate::build::{Comment, Opened};
 use crate::config::{GitHubSettings, PERSONAL_TOKENS};
 use crate::git::Remote;
@@ -38,6 +39,8 @@ pub struct Numbered {
 
 #[derive(Deserialize)]
 pub struct IssueText {
+    #[serde(flatten)]
+    pub kin: Kin,
     pub title: String,
     pub body: Option<String>,
     pull_request: Option<IgnoredAny>,
@@ -111,6 +114,15 @@ impl Personal {
         self.call(Method::GET, path, None).await?.json()
     }
 
+    /// `path` ends where a parameter can follow.
+    async fn list<T: DeserializeOwned>(&self, path: &str) -> Answer<Vec<T>> {
+        all_pages(|page| async move {
+            let reply = self.call(Method::GET, &format!("{path}{page}"), None).await?;
+            Ok((reply.json()?, reply.next.is_some()))
+        })
+        .await
+    }
+
     pub async fn default_branch(&self) -> Answer<String> {
         #[derive(Deserialize)]
         struct Described {
@@ -123,13 +135,13 @@ impl Personal {
         self.get(&format!("/issues/{number}")).await
     }
 
+    pub async fn family(&self, own: &Kin) -> Answer<Family> {
+        descend(own, |path| async move { self.list(&path).await }).await
+    }
+
     /// Oldest first.
     pub async fn writers_comments(&self, number: u64) -> Answer<Vec<Comment>> {
-        let remarks: Vec<Remark> = all_pages(|page| async move {
-            let reply = self.call(Method::GET, &format!("/issues/{number}/comments?{page}"), None).await?;
-            Ok((reply.json()?, reply.next.is_some()))
-        })
-        .await?;
+        let remarks: Vec<Remark> = self.list(&format!("/issues/{number}/comments?")).await?;
         let (mut comments, mut writers, mut may_ask) = (Vec::new(), HashMap::new(), self.token.is_some());
         for Remark { user, body, author_association } in remarks {
             let (Some(User { login, .. }), Some(body)) = (user.filter(|user| !user.is_bot()), body) else { continue };

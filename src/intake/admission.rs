@@ -2,15 +2,18 @@
 //!
 //! What counts is the labelling that put the label there now, whichever event made us look.
 
+use futures_util::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 
 use super::commands::Order;
 use super::discussion::writers_comments;
+use super::sub_issues::Vouched;
 use super::{Intake, LEASE_SECONDS, Unfinished};
 use crate::brief::{IssueRef, Origin, Request, digest};
 use crate::build::{Errand, Options};
 use crate::github::{ApiError, Event, Happening, Issue, IssueState, Labelling, User};
 use crate::report::{self, Refusal, Reply};
+use crate::spec::plan;
 use crate::store::{Known, NewBuild};
 
 /// How far an issue's history may trail its labels.
@@ -29,6 +32,19 @@ pub(super) struct Labelled {
     pub labelling: Labelling,
     /// Names the labelling among the deliveries.
     pub key: String,
+}
+
+/// An issue that is to be built.
+struct Asked<'a> {
+    issue: &'a Issue,
+    state: &'a IssueState,
+    /// The delivery that asks for it.
+    key: &'a str,
+    /// Its title and body, as they were when it was asked for.
+    text: (&'a str, &'a str),
+    /// Only a label comes with none.
+    options: Option<Options>,
+    vouched: Vouched,
 }
 
 impl Labelled {
@@ -115,46 +131,73 @@ impl Intake {
             tracing::info!("nothing starts: {refusal:?}");
             return self.refuse(issue, key, &report::refusal(&refusal, &self.settings.label)).await;
         }
-        let Some((title, body)) = found.text(event).await? else {
+        let Some(text) = found.text(event).await? else {
             tracing::info!("nothing starts: the issue was edited after it was labelled");
             return self.refuse(issue, key, EDITED).await;
         };
-        self.admit(issue, key, (title, body), None).await
+        let vouched = Vouched::At(found.labelling.at);
+        self.admit_or_refuse(Asked { issue, state: &found.state, key, text, options: None, vouched }).await
     }
 
     pub(super) async fn start_on_command(&self, order: &Order<'_>) -> Result<Option<Reply>, Unfinished> {
         let (issue, state) = (order.conversation, order.conversation.state().await?);
-        let (title, body) = match &order.said.issue_text {
+        let text = match &order.said.issue_text {
             _ if !state.is_open() => return Ok(Some(Reply::IssueIsClosed)),
             Some((title, body)) => (title.as_str(), body.as_str()),
             None if issue.is_edited_since(order.said.at).await? => return Ok(Some(Reply::EditedSince)),
             None => (state.title.as_str(), state.body.as_deref().unwrap_or_default()),
         };
-        self.admit(issue, order.guid, (title, body), Some(order.options())).await.map(|()| None)
+        let (options, vouched) = (Some(order.options()), Vouched::At(order.said.at));
+        Ok(self
+            .admit(Asked { issue, state: &state, key: order.guid, text, options, vouched })
+            .await?
+            .map(Reply::Refused))
     }
 
-    /// `key` is the delivery that asks for it. Only a label comes with no `options`.
-    pub(super) async fn admit(
+    /// The issue that `/agent-build next` picked.
+    pub(super) async fn start_chosen(
         &self,
-        issue: &Issue,
         key: &str,
-        (title, body): (&str, &str),
-        options: Option<Options>,
+        at: &IssueRef,
+        text: (&str, &str),
+        options: Options,
     ) -> Result<(), Unfinished> {
+        let issue = &self.app.issue(at).await;
+        let (state, vouched) = (&issue.state().await?, Vouched::ByAuthors);
+        self.admit_or_refuse(Asked { issue, state, key, text, options: Some(options), vouched }).await
+    }
+
+    async fn admit_or_refuse(&self, asked: Asked<'_>) -> Result<(), Unfinished> {
+        let (issue, key) = (asked.issue, asked.key);
+        let Some(refusal) = self.admit(asked).await? else { return Ok(()) };
+        self.refuse(issue, key, &report::refusal(&refusal, &self.settings.label)).await
+    }
+
+    async fn admit(&self, asked: Asked<'_>) -> Result<Option<Refusal>, Unfinished> {
+        let Asked { issue, state, key, text: (title, body), options, vouched } = asked;
         let at = issue.place().await;
         let subject = at.number.to_string();
-        let request = Request {
+        let mut request = Request {
             is_labelled: options.is_none(),
             options: options.unwrap_or_default(),
             ..Request::new(Origin::Issue(at), title, body, writers_comments(issue).await?)
         };
+        if plan::named_in(&request.body) == Ok(None) {
+            match self.sub_issue_plan(issue, &state.kin, vouched).boxed().await? {
+                Ok(plan) => request.plan = plan,
+                Err(refusal) => {
+                    tracing::info!("nothing starts: {refusal:?}");
+                    return Ok(Some(refusal));
+                }
+            }
+        }
         if let Some(build) =
             self.store.admit(NewBuild { request: &request, subject: &subject, delivery: Some(key) }).await?
         {
             tracing::info!(%build, "admitted");
             self.acknowledge_wait(issue, &request).await?;
         }
-        Ok(())
+        Ok(None)
     }
 
     /// A build that must wait for a worker would show no sign of life until then.

@@ -20,15 +20,16 @@ impl Intake {
         let (mut writers, mut backlog) = (Writers::of(order.conversation), Vec::new());
         for issue in open.iter().filter(|issue| issue.is_free()) {
             let body = spec::visible(issue.body.as_deref().unwrap_or_default());
-            let is_open = |number: u64| number != issue.number && open.iter().any(|other| other.number == number);
+            let number = issue.kin.number;
+            let is_open = |named: u64| named != number && open.iter().any(|other| other.kin.number == named);
             let is_blocked =
                 spec::blockers(&body).iter().filter_map(|named| named.number_in(&at.repository)).any(is_open);
-            let built = self.store.latest_build(&at.repository_key(), &issue.number.to_string()).await?;
+            let built = self.store.latest_build(&at.repository_key(), &number.to_string()).await?;
             if !is_blocked
                 && built.is_none_or(|known| !known.build.may_go_on())
                 && writers.among(issue.user.as_ref()).await?.is_some()
             {
-                backlog.push(Item { number: issue.number, title: spec::without_invisible(&issue.title), body });
+                backlog.push(Item { number, title: spec::without_invisible(&issue.title), body });
             }
             if backlog.len() == MAX_ITEMS {
                 break;

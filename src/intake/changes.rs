@@ -4,7 +4,6 @@ use super::{Intake, Unfinished};
 use crate::brief::IssueRef;
 use crate::build::{Cancel, Errand, Input};
 use crate::github::{ApiError, Issue, IssueState};
-use crate::spec;
 use crate::store::Known;
 
 impl Intake {
@@ -49,7 +48,7 @@ impl Intake {
 
     async fn look_at_blockers(&self, known: &mut Known, issue: &Issue) -> Result<(), Unfinished> {
         match known.build.blockers() {
-            Some(blockers) if issue.open_blockers(&spec::blockers(&known.request.body)).await? != blockers => {
+            Some(blockers) if issue.open_blockers(&known.request).await? != blockers => {
                 self.send(known, Input::LookAgain).await
             }
             _ => Ok(()),

@@ -34,7 +34,8 @@ type Answer = Result<Option<Reply>, Unfinished>;
 
 impl Order<'_> {
     pub fn options(&self) -> Options {
-        Options { tests_first: self.command.tests_first, budget: self.command.budget, ..Options::default() }
+        let Command { verb, tests_first, budget, .. } = self.command;
+        Options { tests_first, budget, plans: verb == Verb::Plan, ..Options::default() }
     }
 
     fn key(&self) -> String {
@@ -118,7 +119,12 @@ impl Intake {
         if let Some(limit) = limit.filter(|limit| budget.is_some_and(|asked| asked > *limit)) {
             return Ok(Some(Reply::OverLimit(limit)));
         }
-        let awaits_go_ahead = |known: &Known| matches!(known.build.stop(), Some(Stop::NeedsApproval | Stop::Rivals(_)));
+        let verb = match (verb, &known) {
+            (Verb::Plan, Some(Known { build, .. })) if build.has_retried(&order.key()) => return Ok(None),
+            (Verb::Plan, Some(Known { build, .. })) if build.stop().is_some() && build.pull().is_none() => Verb::Retry,
+            (Verb::Plan, _) => Verb::Build,
+            _ => verb,
+        };
         match (verb, known) {
             (Verb::Help, _) => Ok(Some(Reply::Help)),
             (Verb::Next, _) => self.offer_backlog(order).boxed().await,
@@ -181,7 +187,8 @@ impl Intake {
             guidance: self.guidance(order, &known, &state).boxed().await?,
             options: order.options(),
         };
-        let input = if order.command.verb == Verb::Build { Input::GoAhead(retry) } else { Input::Retry(retry) };
+        let goes_ahead = order.command.verb != Verb::Retry && awaits_go_ahead(&known);
+        let input = if goes_ahead { Input::GoAhead(retry) } else { Input::Retry(retry) };
         let reply = self.tell(&mut known, input).await?;
         if reply.is_none() && !order.said.is_on_pull {
             self.note_edit(&mut known, &state).await?;
@@ -216,6 +223,10 @@ impl Intake {
 
 pub(super) fn has_asked(known: &Known) -> bool {
     matches!(known.build.stop(), Some(Stop::NeedsSpec { .. }))
+}
+
+fn awaits_go_ahead(known: &Known) -> bool {
+    matches!(known.build.stop(), Some(Stop::NeedsApproval | Stop::Rivals(_)))
 }
 
 fn is_under_way(known: &Known) -> Reply {

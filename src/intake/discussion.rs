@@ -67,7 +67,7 @@ async fn readable(
 pub fn words(body: &str) -> Option<String> {
     let text = match spec::command(body) {
         None => spec::visible(body),
-        Some(Ok(command)) if matches!(command.verb, Verb::Build | Verb::Retry | Verb::Fix) => command.text,
+        Some(Ok(command)) if matches!(command.verb, Verb::Build | Verb::Plan | Verb::Retry | Verb::Fix) => command.text,
         Some(Ok(_)) => return None,
         // Whoever mends a typo repeats the command, and not the answer above it.
         Some(Err(_)) => {

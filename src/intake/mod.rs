@@ -7,6 +7,7 @@ mod commands;
 mod discussion;
 mod following;
 mod recovery;
+mod sub_issues;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use tracing::Instrument;
 
 pub use self::discussion::{MAX_COMMENT_BYTES, words};
 use self::following::Concerning;
+pub use self::sub_issues::plan_of;
 use crate::brief::IssueRef;
 use crate::build::Input;
 use crate::config::Settings;
@@ -114,7 +116,7 @@ impl Intake {
             }
             Happening::Commented(said) => self.commented(guid, event, said).boxed().await,
             Happening::Chosen { title, body, options } => {
-                self.admit(&self.app.issue(at).await, guid, (title, body), Some(*options)).await
+                self.start_chosen(guid, at, (title, body), *options).boxed().await
             }
         }
     }

@@ -1,15 +1,22 @@
-use super::text::code;
+use super::text::{code, inline};
 
-/// Why a label starts nothing.
+const MAX_CAUSE_CHARS: usize = 1_000;
+
+/// Why a label or a command starts nothing.
 #[derive(Debug)]
 pub enum Refusal {
     NotAllowed,
     NotAWriter(Option<String>),
     Closed,
+    /// Why the sub-issues are no plan.
+    NoPlan(String),
+    SubIssueEdited(u64),
+    SubIssueUnread(u64),
 }
 
 pub fn refusal(refusal: &Refusal, label: &str) -> String {
     let label = code(label);
+    let again = format!("add the {label} label or comment `/agent-build build`");
     let why = match refusal {
         Refusal::NotAllowed => {
             "this repository is not on the allow-list of this agent-build service. Its operator can add it under `allow`.".into()
@@ -19,6 +26,16 @@ pub fn refusal(refusal: &Refusal, label: &str) -> String {
             login.as_deref().map_or("an unknown account".into(), code),
         ),
         Refusal::Closed => format!("this issue is closed. Reopen it, then add the {label} label again."),
+        Refusal::NoPlan(cause) => format!(
+            "this issue's sub-issues cannot be built as a plan. {} Once that is dealt with, {again}.",
+            inline(cause, MAX_CAUSE_CHARS),
+        ),
+        Refusal::SubIssueEdited(number) => format!(
+            "the sub-issue #{number} was opened or edited after the build was asked for, so it may not be what was meant. Read it, then {again}."
+        ),
+        Refusal::SubIssueUnread(number) => format!(
+            "`/agent-build next` picked this issue, but its sub-issue #{number} was opened by someone without write access. Read it, then {again}."
+        ),
     };
     format!("**No build was started:** {why}\n")
 }

@@ -12,6 +12,7 @@ People with write access can start a line of a comment with `/agent-build` and o
 | Command | Does |
 |---|---|
 | `build` | Builds this issue, as its label does |
+| `plan` | The same, split into tasks by the planner. A stopped build is carried on that way |
 | `retry [GUIDANCE]` | Carries a stopped build on from its kept work, with fresh rounds |
 | `retry --reset` | Starts over on a new branch, from the issue as it is now |
 | `fix TEXT` | Changes the open pull request, through the same gate and review |
@@ -22,7 +23,7 @@ People with write access can start a line of a comment with `/agent-build` and o
 | `next` | Picks the repository's most valuable issue that is ready, and builds it |
 | `help` | Shows this |
 
-`build`, `retry` and `next` take `--tests-first`, `--no-tests-first` and `--budget DOLLARS`.
+`build`, `plan`, `retry` and `next` take `--tests-first`, `--no-tests-first` and `--budget DOLLARS`.
 ";
 
 pub enum Reply {

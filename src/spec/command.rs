@@ -13,6 +13,7 @@ const MAX_TYPO: usize = 3;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Verb {
     Build,
+    Plan,
     Retry,
     Fix,
     Update,
@@ -49,8 +50,9 @@ pub enum Mistake {
     Budget,
 }
 
-const VERBS: [(&str, Verb); 10] = [
+const VERBS: [(&str, Verb); 11] = [
     ("build", Verb::Build),
+    ("plan", Verb::Plan),
     ("retry", Verb::Retry),
     ("fix", Verb::Fix),
     ("update", Verb::Update),
@@ -64,9 +66,11 @@ const VERBS: [(&str, Verb); 10] = [
 const OPTIONS: [&str; 4] = ["--reset", "--tests-first", "--no-tests-first", "--budget"];
 
 /// Other bots' words, and the command to suggest for each.
-const SYNONYMS: [(&str, &str); 8] = [
+const SYNONYMS: [(&str, &str); 10] = [
     ("start", "build"),
     ("run", "build"),
+    ("split", "plan"),
+    ("replan", "plan"),
     ("rerun", "retry"),
     ("continue", "resume"),
     ("stop", "cancel"),
@@ -149,7 +153,7 @@ impl Command {
             return Err(Mistake::Verb { typed: typed.into(), nearest });
         };
         let mut command = Self::plain(verb, "");
-        if matches!(verb, Verb::Build | Verb::Retry | Verb::Next) {
+        if matches!(verb, Verb::Build | Verb::Plan | Verb::Retry | Verb::Next) {
             while let Some(rest) = command.read_option(line)? {
                 *line = rest;
             }

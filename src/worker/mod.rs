@@ -36,7 +36,7 @@ use tracing::Instrument;
 pub use base::{Source, describe_base, read_base};
 pub use driver::drive;
 pub use fault::Fault;
-pub use host::{Host, Interview, LocalHost, Terminal};
+pub use host::{Host, Interview, LocalHost, Terminal, Verbosity};
 pub use site::{Code, Site};
 
 use self::host::GitHubHost;

@@ -6,6 +6,7 @@ mod durability;
 mod github;
 mod manual;
 mod people;
+mod plans;
 mod proof;
 mod sandbox;
 mod world;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::runner::{Driven, Runner};
-use crate::brief::{Checkout, Item, Origin, Request, digest};
+use crate::brief::{Item, Origin, Request, digest};
 use crate::build::{Choice, Stop};
 use crate::cli::input;
 use crate::money::StageTotal;
@@ -34,8 +34,9 @@ pub struct Pick {
 }
 
 impl Pick {
-    pub fn request(&self, checkout: &Checkout) -> Request {
-        Request::new(Origin::Local(checkout.clone()), &self.title, &self.text, Vec::new())
+    pub fn request(&self, runner: &Runner<'_>) -> Request {
+        let request = Request::new(Origin::Local(runner.checkout.clone()), &self.title, &self.text, Vec::new());
+        Request { options: runner.options, ..request }
     }
 }
 
@@ -49,7 +50,7 @@ pub async fn pick(runner: &Runner<'_>, named: Option<&Path>) -> Result<Picking> 
     let mut items = unticked_items(&redactor.redact(&input::read(&file)?));
     ensure!(!items.is_empty(), "{name} has no unticked item. {ADVICE}");
     if items.len() > MAX_ITEMS {
-        eprintln!("Only the first {MAX_ITEMS} of the {} unticked items are considered.", items.len());
+        runner.say(&format!("Only the first {MAX_ITEMS} of the {} unticked items are considered.", items.len()));
         items.truncate(MAX_ITEMS);
     }
     let wish = format!("The backlog is the unticked items of {name}.");
@@ -58,7 +59,7 @@ pub async fn pick(runner: &Runner<'_>, named: Option<&Path>) -> Result<Picking> 
     let subject = digest(&(checkout, &name));
     loop {
         if let Some(pick) = standing_pick(runner, &request, &subject).await? {
-            eprintln!("{}", report::terminal::picked(&name, &pick.title, &pick.reason));
+            runner.say(&report::terminal::picked(&name, &pick.title, &pick.reason));
             return Ok(Picking::Picked(pick));
         }
         let driven = runner.drive(&request, &subject).await?;
@@ -104,6 +105,6 @@ async fn standing_pick(runner: &Runner<'_>, offer: &Request, subject: &str) -> R
     let mut totals = store.stage_totals(picking.id).await?;
     totals.iter_mut().for_each(|total| total.stage = "pick".into());
     let pick = Pick { title: title.clone(), reason: reason.clone(), text: body.clone(), totals };
-    let built = store.latest_build(&repository, &digest(&pick.request(runner.checkout))).await?;
+    let built = store.latest_build(&repository, &digest(&pick.request(runner))).await?;
     Ok(built.is_none_or(|built| !built.is_settled || built.id.0 < picking.id.0).then_some(pick))
 }

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::runner::Runner;
 use crate::brief::{Checkout, Origin, Request};
 use crate::build::Comment;
 use crate::github::{ApiError, Numbered, Personal, is_same_site};
-use crate::intake::{MAX_COMMENT_BYTES, words};
+use crate::intake::{MAX_COMMENT_BYTES, plan_of, words};
+use crate::spec::plan;
 use crate::worker::Services;
 use crate::{git, report};
 
@@ -29,8 +31,9 @@ pub async fn origin<'a>(services: &Services, checkout: &'a Checkout) -> Option<&
     checkout.on_github().filter(|_| urls.iter().any(|url| is_same_site(url, &services.settings.github.git_url)))
 }
 
-/// With the issue's number, if it is one of `origin`.
-pub async fn read(services: &Services, checkout: &Checkout, numbered: &Numbered) -> Result<(Request, Option<u64>)> {
+/// With the issue's number, if it is one of `origin`. Its sub-issues are the plan, unless it has another.
+pub async fn read(runner: &Runner<'_>, numbered: &Numbered, has_plan: bool) -> Result<(Request, Option<u64>)> {
+    let Runner { services, checkout, .. } = *runner;
     let (settings, number) = (&services.settings.github, numbered.number);
     let site = &settings.git_url;
     ensure!(
@@ -59,8 +62,14 @@ pub async fn read(services: &Services, checkout: &Checkout, numbered: &Numbered)
     let redact = |text: &str| services.secrets.redactor.redact(text);
     let comments = comments.into_iter().map(|comment| Comment { body: redact(&comment.body), ..comment }).collect();
     let (title, body) = (redact(&issue.title), redact(issue.body.as_deref().unwrap_or_default()));
-    let request = Request::new(Origin::Local(checkout.clone()), &title, &body, comments);
-    eprintln!("{}", report::terminal::issue(&name, &request));
+    let mut request = Request::new(Origin::Local(checkout.clone()), &title, &body, comments);
+    if !has_plan && plan::named_in(&request.body) == Ok(None) {
+        let family = github.family(&issue.kin).await.map_err(unreadable)?;
+        request.plan = plan_of(&family, &services.secrets.redactor).map_err(|cause| {
+            anyhow::anyhow!("the sub-issues of {name} cannot be built as a plan. {}", report::terminal::line(&cause))
+        })?;
+    }
+    runner.say(&report::terminal::issue(&name, &request));
     Ok((request, origin.is_some_and(|origin| origin.eq_ignore_ascii_case(repository)).then_some(number)))
 }
 

@@ -3,13 +3,14 @@
 mod backlog;
 mod conclusion;
 mod issue;
+mod plan;
 mod proposal;
 mod runner;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use self::backlog::Picking;
 use self::conclusion::conclude;
@@ -17,14 +18,15 @@ use self::proposal::Proposal;
 use self::runner::Runner;
 use super::{input, keep_token_out};
 use crate::brief::{Checkout, Origin, Request, digest};
-use crate::build::Status;
-use crate::worker::{Services, Terminal};
+use crate::build::{Options, Status};
+use crate::worker::{Services, Terminal, Verbosity};
 use crate::{git, spec};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("request"))]
 pub struct Args {
-    /// A Markdown file that says what to build, - for standard input, or an issue's URL or number
+    /// A Markdown file that says what to build, - for standard input, a tasks.json or its folder, or an issue's URL
+    /// or number
     /// [default: the pm agent's pick from a checklist]
     #[arg(group = "request")]
     spec: Option<PathBuf>,
@@ -34,12 +36,52 @@ pub struct Args {
     /// The checklist to pick from [default: TODO.md, BACKLOG.md or ROADMAP.md in the checkout]
     #[arg(long, group = "request", value_name = "FILE")]
     backlog: Option<PathBuf>,
+    /// A plan to follow: a Markdown checklist, a tasks.json or its folder. SPEC or --text may give the objective
+    #[arg(long, value_name = "FILE", conflicts_with = "backlog")]
+    plan: Option<PathBuf>,
     /// The checkout. Its HEAD is the base
     #[arg(long, value_name = "DIR", default_value = ".")]
     repo: PathBuf,
     /// Print the result as one JSON object, and ask nothing
     #[arg(long)]
     json: bool,
+    /// Print no progress
+    #[arg(long, conflicts_with = "tail")]
+    silent: bool,
+    /// Also print every line of the agents' activity
+    #[arg(long)]
+    tail: bool,
+    /// Leave the review and the polish out. The work ends unreviewed, and no pull request is offered
+    #[arg(long)]
+    no_judge: bool,
+    /// Leave the polish out
+    #[arg(long)]
+    no_polish: bool,
+}
+
+impl Args {
+    fn verbosity(&self) -> Verbosity {
+        match (self.silent, self.tail) {
+            (true, _) => Verbosity::Silent,
+            (_, true) => Verbosity::Tail,
+            _ => Verbosity::Usual,
+        }
+    }
+
+    fn options(&self) -> Options {
+        Options { skips_review: self.no_judge, skips_polish: self.no_judge || self.no_polish, ..Options::default() }
+    }
+
+    /// The objective and the plan, whichever way the plan was given.
+    fn paths(&self) -> Result<(Option<&Path>, Option<&Path>)> {
+        match (self.spec.as_deref(), self.plan.as_deref()) {
+            (Some(spec), other) if plan::is_one(spec) => {
+                ensure!(other.is_none(), "{} is a plan already; leave it or --plan out", spec.display());
+                Ok((None, Some(spec)))
+            }
+            paths => Ok(paths),
+        }
+    }
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
@@ -48,24 +90,32 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     // By the end, the person may be on another branch.
     let base = git::local::current_branch(&checkout.dir).await;
     let terminal = Terminal::open(services.secrets.redactor.clone()).filter(|_| !args.json);
-    let runner = Runner { services: &services, checkout: &checkout, terminal: terminal.as_ref() };
+    let (verbosity, options) = (args.verbosity(), args.options());
+    let runner = Runner { services: &services, checkout: &checkout, terminal: terminal.as_ref(), verbosity, options };
 
     let (mut closes, mut pick) = (None, None);
-    let request = match (&args.spec, &args.text) {
-        (Some(spec), _) => match issue::named_by(spec)? {
+    let (spec, plan_path) = args.paths()?;
+    let plan = match plan_path {
+        Some(path) => Some(plan::read(&checkout, path).await?),
+        None => None,
+    };
+    let request = match (spec, &args.text, &plan) {
+        (Some(spec), ..) => match issue::named_by(spec)? {
             Some(numbered) => {
-                let (request, own_number) = issue::read(&services, &checkout, &numbered).await?;
+                let (request, own_number) = issue::read(&runner, &numbered, plan.is_some()).await?;
                 closes = own_number;
                 request
             }
             None => from_file(&checkout, spec)?,
         },
-        (None, Some(text)) => from_text(&checkout, text, None)?,
-        (None, None) => match backlog::pick(&runner, args.backlog.as_deref()).await? {
-            Picking::Picked(picked) => pick.insert(picked).request(&checkout),
+        (None, Some(text), _) => from_text(&checkout, text, None)?,
+        (None, None, Some(plan)) => plan.objective(&checkout),
+        (None, None, None) => match backlog::pick(&runner, args.backlog.as_deref()).await? {
+            Picking::Picked(picked) => pick.insert(picked).request(&runner),
             Picking::Stopped(driven) => return conclude(&driven, None, &services, args.json),
         },
     };
+    let request = Request { options, plan: plan.map(|plan| plan.blueprint).or(request.plan), ..request };
 
     let mut driven = runner.drive(&request, &digest(&request)).await?;
     services.tidy().await;
@@ -82,9 +132,6 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
 }
 
 fn from_file(checkout: &Checkout, file: &Path) -> Result<Request> {
-    if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-        bail!("{} looks like a task plan, which this version cannot build; give a Markdown file", file.display())
-    }
     from_text(checkout, &input::read(file)?, file.file_stem().map(|stem| stem.to_string_lossy().into()))
 }
 

@@ -4,17 +4,19 @@ use anyhow::{Context, Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use crate::brief::{Checkout, Request};
-use crate::build::{Cancel, Input, Outcome};
+use crate::build::{Cancel, Input, Options, Outcome};
 use crate::cli::asked_to_stop;
 use crate::lock::Lock;
 use crate::report::View;
 use crate::store::NewBuild;
-use crate::worker::{Interview, LocalHost, Services, Terminal, drive};
+use crate::worker::{Interview, LocalHost, Services, Terminal, Verbosity, drive};
 
 pub struct Runner<'a> {
     pub services: &'a Services,
     pub checkout: &'a Checkout,
     pub terminal: Option<&'a Terminal>,
+    pub verbosity: Verbosity,
+    pub options: Options,
 }
 
 pub struct Driven {
@@ -26,6 +28,13 @@ pub struct Driven {
 }
 
 impl Runner<'_> {
+    /// A line of progress.
+    pub fn say(&self, text: &str) {
+        if self.verbosity != Verbosity::Silent {
+            eprintln!("{text}");
+        }
+    }
+
     /// The same subject is the same build until that ends, so a run that was killed, parked or left carries on.
     pub async fn drive(&self, request: &Request, subject: &str) -> Result<Driven> {
         let store = &self.services.store;
@@ -50,7 +59,7 @@ impl Runner<'_> {
             bail!("interrupted twice; run the same command again to finish cancelling")
         };
         let interview = self.terminal.map(|terminal| Interview { terminal, store, hold, leave: &leave });
-        let host = LocalHost::new(self.checkout.clone()).with_interview(interview);
+        let host = LocalHost::new(self.checkout.clone()).with_verbosity(self.verbosity).with_interview(interview);
         let (view, rests_until) = tokio::select! {
             driven = drive(self.services, &host, stored, &leave) => driven?,
             failed = signals => return failed,

@@ -13,6 +13,7 @@ fn commands_are_read_as_people_type_them() {
         ("/agent-build: cancel!", Verb::Cancel, ""),
         ("/agent-build\tstatus?", Verb::Status, ""),
         ("/agent-build `resume`", Verb::Resume, ""),
+        ("/agent-build plan the API first", Verb::Plan, "the API first"),
         ("/agent-build", Verb::Help, ""),
         ("/agent-build --help", Verb::Help, ""),
         ("/agent-build retry: use `printf`\r\nand quote it", Verb::Retry, "use `printf`\nand quote it"),

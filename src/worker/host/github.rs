@@ -18,7 +18,6 @@ use crate::build::{Build, Cancel, Choice, CommitId, Opened, Pull, Stop, Trouble}
 use crate::git::{Author, Mirror, Remote};
 use crate::github::{ApiError, Event, Happening, Issue};
 use crate::report::{self, View};
-use crate::spec;
 use crate::store::{Hold, StoreError, Stored};
 use crate::worker::{Fault, Services};
 
@@ -122,7 +121,7 @@ impl Host for GitHubHost<'_> {
         if !request.backlog.is_empty() {
             return Ok(Vec::new());
         }
-        let blockers = self.issue.open_blockers(&spec::blockers(&request.body)).await?;
+        let blockers = self.issue.open_blockers(request).await?;
         let rivals = if minds_rivals && blockers.is_empty() { self.issue.rivals().await? } else { Vec::new() };
         if rivals.is_empty() { Ok(blockers) } else { Err(Fault::Stop(Stop::Rivals(rivals))) }
     }

@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 
 pub use self::interview::Interview;
 use self::screen::Screen;
+pub use self::screen::Verbosity;
 use super::Host;
 use crate::brief::Checkout;
 use crate::build::{Build, CommitId, Finding, Opened, Ruling, Stop, Trouble};
@@ -24,7 +25,11 @@ pub struct LocalHost<'a> {
 
 impl<'a> LocalHost<'a> {
     pub fn new(checkout: Checkout) -> Self {
-        Self { checkout, screen: Mutex::new(Screen::new()), interview: None }
+        Self { checkout, screen: Mutex::new(Screen::new(Verbosity::Usual)), interview: None }
+    }
+
+    pub fn with_verbosity(self, verbosity: Verbosity) -> Self {
+        Self { screen: Mutex::new(Screen::new(verbosity)), ..self }
     }
 
     pub fn with_interview(self, interview: Option<Interview<'a>>) -> Self {

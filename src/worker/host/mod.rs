@@ -7,7 +7,7 @@ mod terminal;
 use async_trait::async_trait;
 
 pub use github::GitHubHost;
-pub use local::{Interview, LocalHost};
+pub use local::{Interview, LocalHost, Verbosity};
 pub use terminal::Terminal;
 
 use super::Fault;

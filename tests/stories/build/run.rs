@@ -89,7 +89,7 @@ async fn a_usage_error_exits_2_and_says_what_is_wrong() {
         (&["run", "blank.md", "--text", "Greet"], "cannot be used with"),
         (&["run", "missing.md", "--repo", "checkout"], "cannot read missing.md"),
         (&["run", "blank.md", "--repo", "checkout"], "the spec is empty"),
-        (&["run", "tasks.json", "--repo", "checkout"], "give a Markdown file"),
+        (&["run", "tasks.json", "--repo", "checkout"], "cannot read tasks.json"),
         (&["run", "--text", "Greet", "--repo", "nowhere"], "nowhere is not a git checkout"),
         (&["run", "--text", "Greet", "--repo", "unborn", "--json"], "has no commit to start from"),
     ];

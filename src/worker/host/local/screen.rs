@@ -1,24 +1,38 @@
 //! Progress on standard error: a line for each thing done, and a spinner for the step under way.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::report::{self, View};
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verbosity {
+    Silent,
+    Usual,
+    /// With every line of the agents' activity.
+    Tail,
+}
+
 pub struct Screen {
+    verbosity: Verbosity,
     started: Instant,
-    printed: usize,
+    /// How often each line was printed. News need not come last, since tasks can finish out of order.
+    printed: HashMap<String, usize>,
     /// Draws only on a terminal.
     spinner: Option<ProgressBar>,
 }
 
 impl Screen {
-    pub fn new() -> Self {
-        Self { started: Instant::now(), printed: 0, spinner: None }
+    pub fn new(verbosity: Verbosity) -> Self {
+        Self { verbosity, started: Instant::now(), printed: HashMap::new(), spinner: None }
     }
 
     pub fn show(&mut self, view: &View) {
+        if self.verbosity == Verbosity::Silent {
+            return;
+        }
         self.print_news(view);
         let spinner = self.spinner.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{spinner} {prefix} {elapsed:.dim} {wide_msg:.dim}");
@@ -37,16 +51,31 @@ impl Screen {
     }
 
     pub fn activity(&self, line: &str) {
-        self.spinner.iter().for_each(|spinner| spinner.set_message(line.replace(char::is_control, " ")));
+        let line = report::terminal::line(line);
+        if self.verbosity == Verbosity::Tail {
+            self.print(&format!("  > {line}"));
+        }
+        self.spinner.iter().for_each(|spinner| spinner.set_message(line.clone()));
     }
 
     fn print_news(&mut self, view: &View) {
-        for line in report::progress(view).iter().skip(self.printed) {
-            match &self.spinner {
-                Some(spinner) => spinner.suspend(|| eprintln!("{line}")),
-                None => eprintln!("{line}"),
+        let mut old = self.printed.clone();
+        for line in report::progress(view) {
+            match old.get_mut(&line) {
+                Some(count @ 1..) => *count -= 1,
+                _ => {
+                    self.print(&line);
+                    *self.printed.entry(line).or_default() += 1;
+                }
             }
-            self.printed += 1;
+        }
+    }
+
+    fn print(&self, line: &str) {
+        match &self.spinner {
+            _ if self.verbosity == Verbosity::Silent => {}
+            Some(spinner) => spinner.suspend(|| eprintln!("{line}")),
+            None => eprintln!("{line}"),
         }
     }
 

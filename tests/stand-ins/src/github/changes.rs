@@ -88,7 +88,7 @@ impl GitHub {
         self.shared.state().subscriptions.insert(event.to_owned(), subscribed);
     }
 
-    /// As on an older Enterprise Server, asking for an issue's dependencies gives 404.
+    /// As on an older Enterprise Server, issues have neither dependencies nor sub-issues, and asking for them gives 404.
     pub fn disable_dependencies(&self) {
         self.shared.state().lacks_dependencies = true;
     }

@@ -143,6 +143,13 @@ impl Person {
         })
     }
 
+    /// It goes last among them. The App does not subscribe to the event.
+    pub fn adds_sub_issue(&self, parent: &Issue, child: &Issue) {
+        let mut state = self.shared.state();
+        let (parent, child) = (state.thread_key(parent), state.thread_key(child));
+        state.thread_mut(parent).sub_issues.push(child);
+    }
+
     pub fn deletes_issue(&self, issue: &Issue) -> Event {
         self.acts(issue, |state, key| {
             let notice = state.thread_notice(key, "deleted", &self.login);

@@ -124,6 +124,11 @@ impl State {
                 "blocking": 0,
                 "total_blocking": 0,
             });
+            let children = || thread.sub_issues.iter().filter_map(|child| self.find_thread(child.repo, child.number));
+            let total = children().count();
+            let completed = children().filter(|child| self.thread(*child).closed_at.is_some()).count();
+            issue["sub_issues_summary"] =
+                json!({"total": total, "completed": completed, "percent_completed": 100 * completed / total.max(1)});
         }
         issue
     }

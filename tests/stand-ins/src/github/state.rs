@@ -155,6 +155,7 @@ pub struct Thread {
     pub locked: bool,
     pub assignees: Vec<Account>,
     pub blocked_by: Vec<ThreadKey>,
+    pub sub_issues: Vec<ThreadKey>,
     /// Its labellings and changes of title, as the API gives them.
     pub events: Vec<Value>,
 }
@@ -255,6 +256,7 @@ impl State {
             locked: false,
             assignees: Vec::new(),
             blocked_by: Vec::new(),
+            sub_issues: Vec::new(),
             events: Vec::new(),
         };
         let Repo { threads, gone, .. } = self.repo_mut(repo);

@@ -1,4 +1,4 @@
-//! Issues, their blockers and their labels.
+//! Issues, their blockers, their sub-issues and their labels.
 
 use super::{Input, Outcome};
 use crate::github::reply::Reply;
@@ -41,14 +41,22 @@ fn is_assigned(thread: &Thread, wanted: &str) -> bool {
     }
 }
 
-/// Closed ones too, and those of other repositories that the caller sees.
 pub fn blockers(state: &mut State, input: &Input) -> Outcome {
+    related(state, input, |thread| &thread.blocked_by)
+}
+
+pub fn sub_issues(state: &mut State, input: &Input) -> Outcome {
+    related(state, input, |thread| &thread.sub_issues)
+}
+
+/// Closed ones too, and those of other repositories that the caller sees.
+fn related(state: &State, input: &Input, relation: fn(&Thread) -> &Vec<ThreadKey>) -> Outcome {
     if state.lacks_dependencies {
         return Err(Reply::not_found());
     }
-    let mut blockers = state.thread(input.thread(state, "issue_number")?).blocked_by.clone();
-    blockers.retain(|key| state.sees(&input.caller, key.repo) && state.find_thread(key.repo, key.number).is_some());
-    Ok(input.page(state, &blockers, |key| {
+    let mut keys = relation(state.thread(input.thread(state, "issue_number")?)).clone();
+    keys.retain(|key| state.sees(&input.caller, key.repo) && state.find_thread(key.repo, key.number).is_some());
+    Ok(input.page(state, &keys, |key| {
         let mut issue = state.issue_json(*key);
         issue["repository"] = state.repo_json(key.repo);
         issue

@@ -47,6 +47,7 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/repos/{owner}/{repo}/issues/comments/{comment_id}/reactions", Repo("issues", Read), comments::reactions),
     route("POST", "/repos/{owner}/{repo}/issues/comments/{comment_id}/reactions", Repo("issues", Write), comments::react),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/dependencies/blocked_by", Repo("issues", Read), issues::blockers),
+    route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/sub_issues", Repo("issues", Read), issues::sub_issues),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/events", Repo("issues", Read), issues::events),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}", Repo("issues", Read), issues::get),
     route("GET", "/repos/{owner}/{repo}/issues/{issue_number}/comments", Repo("issues", Read), comments::list),

@@ -49,6 +49,25 @@ async fn issues_have_assignees_and_blockers() {
 }
 
 #[tokio::test]
+async fn sub_issues_are_listed_in_their_order_and_counted_on_their_parent() {
+    let (github, issue, client) = shop().await;
+    let maintainer = github.user("maintainer");
+    let (early, late) =
+        (maintainer.opens_issue(SHOP, "Early", "").await, maintainer.opens_issue(SHOP, "Late", "").await);
+    maintainer.adds_sub_issue(&issue, &late);
+    maintainer.adds_sub_issue(&issue, &early);
+    maintainer.closes(&early).await;
+
+    let (parent, list) = (format!("{ISSUES}/1"), format!("{ISSUES}/1/sub_issues"));
+    assert_eq!(each(&client.get(&list).await.json, "title"), json!(["Late", "Early"]));
+    let summary = json!({"total": 2, "completed": 1, "percent_completed": 50});
+    assert_eq!(client.get(&parent).await.json["sub_issues_summary"], summary);
+    github.disable_dependencies();
+    assert_eq!(client.get(&list).await.status, 404);
+    assert_eq!(client.get(&parent).await.json.get("sub_issues_summary"), None);
+}
+
+#[tokio::test]
 async fn an_issue_knows_the_pull_requests_that_would_close_it() {
     let (github, _, client) = shop().await;
     open_pull(&github, &client).await;

@@ -1,0 +1,13 @@
+//! Whole features: plans of many tasks, their repair and their polish.
+
+mod flags;
+mod long;
+mod planner;
+mod polish;
+mod prd;
+mod repair;
+mod status;
+mod sub_issues;
+mod support;
+mod tasks;
+mod tests_first;

@@ -1,0 +1,103 @@
+//! Redefinition, and what is left when it does not help.
+
+use super::support::*;
+
+#[tokio::test]
+async fn after_three_passes_the_finished_work_is_pushed_and_a_retry_carries_on_over_a_moved_base() {
+    let world = shop("").await;
+    commit_plan(&world, vec![task("1"), task("2"), task_with("3", json!({"after": ["2"]})), task("4")]);
+    on_task(&world, "2", breaks);
+    world.agents.on("redefiner", |asked| proposes([anew("2", &format!("Try way {}.", asked.nth + 2))]));
+    let branch = "agent/1-add-a-basket";
+    let plan = || serde_json::from_str::<Value>(&world.github.file(REPO, branch, PLAN).unwrap()).unwrap();
+
+    let issue = world.build("Add a basket", &format!("Plan: {PLAN}")).await;
+
+    assert_eq!(others(&world), ["redefiner"; 3]);
+    assert_eq!(worked_on(&world), ["1", "2", "2", "4", "2", "2", "2", "2", "2", "2"]);
+    assert_eq!(states(&plan()), ["1 done", "2 blocked", "3 pending", "4 done"]);
+    let changed = world.github.git(REPO, &["diff", "--name-only", "main", branch]);
+    assert_eq!(changed.lines().collect::<Vec<_>>(), [PLAN, "parts/1", "parts/4"]);
+    assert_eq!(world.github.pull_requests(REPO), []);
+    assert_snapshot!("escalation", steadier(&world.escalation(&issue)));
+
+    let kept = world.github.git(REPO, &["rev-parse", branch]);
+    world.github.commit(REPO, "main", &[("rounding", "half up\n")]);
+    world.agents.on("implementer", |asked| builds(asked).after("cat rounding parts/4"));
+    say(&world, &issue, "/agent-build retry Use the new rounding.").await;
+    delivered(&world, &issue).await;
+
+    assert_eq!(worked_on(&world)[10..], ["2", "3"]);
+    let turn = &world.agents.turns("implementer")[10];
+    assert_eq!(turn.printed, "half up\nturn 3\n");
+    assert_has(&turn.prompt, "Use the new rounding.");
+    assert_eq!(states(&plan()), ["1 done", "2 done", "3 done", "4 done"]);
+    assert_eq!(committed(|args| world.github.git(REPO, args), branch), ["1", "4", "2", "3"]);
+    assert_has(&world.github.git(REPO, &["rev-list", branch]), kept.trim());
+}
+
+#[tokio::test]
+async fn the_redefiner_cannot_replace_the_authors_check_and_gives_up_with_an_empty_list() {
+    let world = shop("").await;
+    commit_plan(&world, vec![task("1"), task_with("2", json!({"check": "test -e parts/receipt"}))]);
+    let mut lenient = anew("2", "Leave the receipt out.");
+    lenient["check"] = json!("true");
+    world.agents.script("redefiner", [proposes([lenient]), proposes([])]);
+
+    let ran = run_plan(&world).await;
+
+    assert_eq!(states(&ran.assert_stopped("blocked").json), ["1 done", "2 blocked"]);
+    assert_eq!(others(&world), ["redefiner"; 2]);
+    assert_eq!(plan_on(&world, ran.branch())["tasks"][1]["check"], "test -e parts/receipt");
+    assert_eq!(files_on(&world, ran.branch()), ["parts/1"]);
+}
+
+#[tokio::test]
+async fn a_task_that_the_reviewer_holds_partial_blocks_approval_until_a_new_task_fills_the_gap() {
+    let world = shop_with_plan("max_rounds: 1\n", 2).await;
+    let partial = json!([{"id": "2", "state": "partial", "evidence": "Discounts are not added up."}]);
+    world.agents.script("reviewer", [passes().with("tasks", partial), passes()]);
+    world.agents.script("redefiner", [proposes([anew("3", "Add the discounts up.")])]);
+
+    let ran = run_plan(&world).await;
+
+    assert_eq!(states(&ran.assert_approved(2).json), ["1 done", "2 done", "3 done"]);
+    assert_eq!(others(&world), ["reviewer", "redefiner", "reviewer"]);
+    assert_eq!(worked_on(&world), ["1", "2", "3"]);
+    assert_has(&world.prompt_of("redefiner", 0), "Discounts are not added up.");
+}
+
+#[tokio::test]
+async fn a_plan_that_is_never_approved_has_its_rounds_and_then_one_review_for_each_pass() {
+    let world = shop_with_plan("max_rounds: 2\n", 2).await;
+    world.agents.on("reviewer", |asked| rejects(&format!("Gap number {}", asked.nth)));
+    world.agents.on("redefiner", |asked| proposes([anew(&format!("gap{}", asked.nth), "Fill the gap.")]));
+
+    let ran = run_plan(&world).await;
+
+    assert_eq!((ran.json["status"].as_str(), ran.output.code), (Some("escalated"), 1));
+    assert_eq!(others(&world), [&["reviewer"; 2][..], &["redefiner", "reviewer"].repeat(3)].concat());
+    assert_has(ran.report(), "Gap number 4");
+}
+
+#[tokio::test]
+async fn a_plan_of_one_task_has_two_repairs_and_no_redefiner() {
+    let world = shop_with_plan("", 1).await;
+    world.agents.on("implementer", breaks);
+
+    let ran = run_plan(&world).await;
+
+    assert_eq!(ran.json["status"], "escalated");
+    assert_eq!(world.agents.order(), ["implementer"; 3]);
+}
+
+#[tokio::test]
+async fn max_iterations_bounds_the_task_starts() {
+    let world = shop_with_plan("max_iterations: 2\n", 4).await;
+
+    let ran = run_plan(&world).await;
+
+    assert_eq!(states(&ran.assert_stopped("max_iterations").json), ["1 done", "2 done", "3 pending", "4 pending"]);
+    assert_eq!(world.agents.order(), ["implementer"; 2]);
+    assert_eq!(states(&plan_on(&world, ran.branch())), states(&ran.json));
+}
