@@ -3,11 +3,13 @@
 mod cost;
 mod input;
 mod logging;
+mod naming;
 mod run;
 mod scratch;
 mod serve;
 mod shell;
 mod spec;
+mod status;
 mod verify;
 
 use std::io::Write;
@@ -52,6 +54,8 @@ enum Command {
     Verify(verify::Args),
     /// Open the sandbox that a gate gets
     Shell(shell::Args),
+    /// Show where builds stand
+    Status(status::Args),
     /// Report model spending by day, repository and stage
     Cost(cost::Args),
     #[command(hide = true)]
@@ -79,6 +83,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Run(args) => runtime()?.block_on(async { run::main(args, services("warn").await?).await }),
         Command::Verify(args) => runtime()?.block_on(async { verify::main(args, services("warn").await?).await }),
         Command::Shell(args) => runtime()?.block_on(async { shell::main(args, services("warn").await?).await }),
+        Command::Status(args) => runtime()?.block_on(async { status::main(args, services("warn").await?).await }),
         Command::Cost(args) => runtime()?.block_on(async { cost::main(args, services("warn").await?).await }),
         Command::Spec(args) => spec::main(args),
         Command::SandboxInit { control } => sandbox::inside::main(&control),

@@ -15,6 +15,7 @@ mod refusal;
 mod reply;
 mod rounds;
 mod spec;
+mod standing;
 mod tasks;
 mod template;
 pub mod terminal;
@@ -34,6 +35,7 @@ pub use pull_request::{
 };
 pub use refusal::{Refusal, refusal};
 pub use reply::{Reply, reply};
+pub use standing::Standing;
 pub use template::unmet_settings;
 
 use crate::brief::{Base, Request};

@@ -21,8 +21,6 @@ pub struct ChecklistItem {
 /// An item as a place in its source.
 pub(super) struct Boxed {
     pub is_ticked: bool,
-    /// Where its bullet is.
-    pub start: usize,
     /// From after its box to the end of all that is nested under it.
     pub text: Range<usize>,
     pub children: Vec<Boxed>,
@@ -52,7 +50,7 @@ pub(super) fn boxes(source: &str) -> Vec<Boxed> {
                 if let Some((bullet, has_box @ false)) = bullets.last_mut() {
                     *has_box = true;
                     let text = range.end..bullet.end;
-                    open.push(Boxed { is_ticked, start: bullet.start, text, children: Vec::new() });
+                    open.push(Boxed { is_ticked, text, children: Vec::new() });
                 }
             }
             Event::End(TagEnd::Item) => {

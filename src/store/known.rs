@@ -57,6 +57,27 @@ impl Store {
         Ok(self.known(select).await?.pop())
     }
 
+    /// As [`Self::latest_build`], by the name that the repository had then.
+    pub async fn latest_build_by_name(&self, repository: &str, issue: u64) -> Stores<Option<Known>> {
+        let select = known!(
+            "LOWER(repository_name) = LOWER($1) AND subject = $2 ORDER BY settled_at IS NULL DESC, id DESC LIMIT 1",
+            repository,
+            issue.to_string()
+        );
+        Ok(self.known(select).await?.pop())
+    }
+
+    pub async fn build(&self, id: BuildId) -> Stores<Option<Known>> {
+        Ok(self.known(known!("id = $1", id.0)).await?.pop())
+    }
+
+    /// Each kind from the newest on.
+    pub async fn active_and_recent_builds(&self, recent: u64) -> Stores<Vec<Known>> {
+        let mut builds = self.known(known!("settled_at IS NULL ORDER BY id DESC")).await?;
+        builds.extend(self.known(known!("settled_at IS NOT NULL ORDER BY id DESC LIMIT $1", recent)).await?);
+        Ok(builds)
+    }
+
     pub async fn build_of_pull(&self, repository: &str, number: u64) -> Stores<Option<Known>> {
         Ok(self.known(known!("repository = $1 AND pull_request = $2 ORDER BY id", repository, number)).await?.pop())
     }

@@ -21,6 +21,19 @@ pub enum Status {
     Cancelled,
 }
 
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Approved => "approved",
+            Self::Unreviewed => "unreviewed",
+            Self::Escalated => "escalated",
+            Self::Waiting => "waiting",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
 impl Build {
     /// How the present errand ends, from the moment that it is decided.
     pub fn ending(&self) -> Option<&Ending> {

@@ -16,6 +16,7 @@ use stand_ins::model::{Cli, ModelApi, cli_path};
 use tempfile::TempDir;
 use tokio::process::Command;
 
+pub use self::checkout::Ran;
 pub use self::github::only;
 pub use self::puppet::*;
 pub use self::service::Service;

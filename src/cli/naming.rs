@@ -1,0 +1,21 @@
+//! How people name a build on the command line.
+
+use anyhow::{Context, Result};
+
+use crate::build::BuildId;
+use crate::github::Numbered;
+use crate::store::{Known, Store};
+
+/// By its id, or as the latest build of an issue.
+pub async fn find(store: &Store, name: &str) -> Result<Known> {
+    if let Ok(id) = name.parse() {
+        return store.build(BuildId(id)).await?.with_context(|| format!("there is no build {id}"));
+    }
+    let short = name.split_once('#').filter(|(repository, _)| repository.split('/').count() == 2);
+    let short = short.and_then(|(repository, number)| Some((repository.to_owned(), number.parse().ok()?)));
+    let linked = || Numbered::parse(name, "issues").and_then(|issue| Some((issue.repository?, issue.number)));
+    let (repository, number) =
+        short.or_else(linked).context("name a build by its id, or its issue as OWNER/NAME#12 or by its URL")?;
+    let known = store.latest_build_by_name(&repository, number).await?;
+    known.with_context(|| format!("there is no build of {repository}#{number}"))
+}
