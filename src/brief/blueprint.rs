@@ -112,7 +112,9 @@ impl Blueprint {
     }
 
     pub fn title(&self) -> Option<String> {
-        let title = |document: &Guideline| spec::title(&document.text);
+        // A bare checklist starts with its first task, which does not name the whole.
+        let is_a_task = |title: &String| self.outline.tasks.first().is_some_and(|task| task.title == *title);
+        let title = |document: &Guideline| spec::title(&document.text).filter(|title| !is_a_task(title));
         let of_spec = self.documents.iter().find(|document| name(&document.file) == SPEC).and_then(title);
         of_spec.or_else(|| self.outline.feature.clone()).or_else(|| {
             self.documents.iter().find(|document| !name(&document.file).starts_with("guidelines.")).and_then(title)

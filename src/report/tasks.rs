@@ -124,7 +124,7 @@ pub fn table(view: &View) -> String {
     let room = share(MAX_BYTES / 3, rows.len());
     let gate = attempt.gates().last().and_then(|(_, gate)| view.records.gate(gate.record));
     let passes = |command: &String| gate.is_some_and(|gate| gate.tests.iter().any(|run| run.command == *command));
-    let mut table = String::from("| | Task | Commit | On this tree | Reviewer |\n|---|---|---|---|---|\n");
+    let mut cells = Vec::new();
     for item in rows {
         let id = &item.spec.id;
         let made = match (view.build.branch().commit_of(id), item.spec.status) {
@@ -147,9 +147,17 @@ pub fn table(view: &View) -> String {
             TaskState::Partial => "⚠️ partial",
             TaskState::Fail => "⚠️ fail",
         });
-        table += &format!("| {} | {} | {made} | {checked} | {state} |\n", name(view, id), title(item, room));
+        cells.push([name(view, id), title(item, room), made.into(), checked.into(), state.into()]);
     }
+    let table = filled_columns(["", "Task", "Commit", "On this tree", "Reviewer"], &cells);
     document([section(&heading(view, plan), document([table, more]), MAX_BYTES), files(view)])
+}
+
+fn filled_columns<const N: usize>(head: [&str; N], rows: &[[String; N]]) -> String {
+    let filled: Vec<usize> = (0..N).filter(|column| rows.iter().any(|row| !row[*column].is_empty())).collect();
+    let line = |row: [&str; N]| filled.iter().map(|column| format!("| {} ", row[*column])).collect::<String>() + "|\n";
+    let body = rows.iter().map(|row| line(row.each_ref().map(String::as_str)));
+    [line(head), line(["---"; N])].into_iter().chain(body).collect()
 }
 
 pub fn files(view: &View) -> String {

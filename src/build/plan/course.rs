@@ -54,6 +54,8 @@ impl Plan {
         let regression = (self.was_green && !gate.passed).then_some(gate.record);
         (self.was_green, self.ground) = (self.was_green || gate.passed, Some(gate));
         match regression {
+            // The repair starts from the checkpoint, so the paused task's work is taken away first.
+            Some(_) if self.paused.is_some() => (self.paused, self.ground, self.state) = (None, None, State::Settling),
             Some(record) => self.repair(Setback::RedGate(record)),
             None => self.go_on(),
         }

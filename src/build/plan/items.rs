@@ -99,7 +99,8 @@ impl Items {
         let (Some(remaining), whole) = (remaining, item.clone()) else { return };
         let stem = id.0.rsplit_once("-rest").filter(|_| whole.spec.source.as_deref() == Some(REMAINDER));
         let rest = self.free_id(&format!("{}-rest", stem.map_or(id.0.as_str(), |(stem, _)| stem)));
-        for waiting in self.0.iter_mut().filter(|item| item.spec.after.contains(id)) {
+        let is_waiting = |item: &&mut Item| item.spec.status != TaskStatus::Done && item.spec.after.contains(id);
+        for waiting in self.0.iter_mut().filter(is_waiting) {
             waiting.spec.after.push(rest.clone());
         }
         let spec = TaskSpec {

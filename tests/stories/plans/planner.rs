@@ -6,6 +6,7 @@ use super::support::*;
 async fn the_plan_command_starts_a_planned_build_and_carries_a_stopped_one_on_as_a_plan() {
     let world = shop("").await;
     world.agents.script("planner", [proposes(tasks(2))]).script("reviewer", [approves()]);
+    world.agents.script("pm", [reports(json!({}))]);
     let issue = world.open_issue(TITLE, SPEC).await;
     say(&world, &issue, "/agent-build plna").await;
     assert_has(&nth_comment(&world, &issue, "reply", 1).await, "Did you mean `/agent-build plan`?");
@@ -13,7 +14,7 @@ async fn the_plan_command_starts_a_planned_build_and_carries_a_stopped_one_on_as
     say(&world, &issue, "/agent-build plan --budget 5 Storage first.").await;
     delivered(&world, &issue).await;
 
-    assert_eq!(world.agents.order(), ["planner", "implementer", "implementer", "reviewer"]);
+    assert_eq!(world.agents.order(), ["pm", "planner", "implementer", "implementer", "reviewer"]);
     for part in ["Storage first.", "With no name it prints"] {
         assert_has(&world.prompt_of("planner", 0), part);
     }
@@ -26,7 +27,7 @@ async fn the_plan_command_starts_a_planned_build_and_carries_a_stopped_one_on_as
     say(&world, &stopped, "/agent-build plan").await;
     delivered(&world, &stopped).await;
 
-    assert_eq!(world.agents.order()[4..], ["implementer", "planner", "implementer", "implementer", "reviewer"]);
+    assert_eq!(world.agents.order()[5..], ["implementer", "planner", "implementer", "implementer", "reviewer"]);
     assert_eq!(world.comments(&stopped, "history").len(), 1);
 }
 

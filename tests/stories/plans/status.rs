@@ -28,7 +28,7 @@ async fn it_gives_the_phase_the_task_and_the_counts_while_serve_and_run_are_at_w
     });
 
     let folder = world.path("checkout").canonicalize().unwrap().display().to_string();
-    assert_snapshot!("listing", format!("{:#}\n\n{text}", json!(listed)).replace(&folder, "CHECKOUT"));
+    assert_snapshot!("listing", steady(&format!("{:#}\n\n{text}", json!(listed)).replace(&folder, "CHECKOUT")));
     let ended = only(status(&world, &["2"]).await);
     assert_eq!([&ended["status"], &ended["reason"]], ["escalated", "blocked"]);
     assert_eq!((&ended["task"], ended["branch"].as_str()), (&Value::Null, Some(ran.branch())));
