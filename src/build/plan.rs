@@ -39,6 +39,8 @@ pub struct Plan {
     /// The last gate on a checkpoint.
     ground: Option<Evidence>,
     was_green: bool,
+    /// The last green gate on the whole, if that is newer than the checkpoint.
+    reviewed: Option<Evidence>,
     /// A task that an earlier attempt left in the middle.
     paused: Option<(TaskId, Box<Task>)>,
     /// The tests that finished tasks name for the spec's criteria, and those that they agreed on.
@@ -93,6 +95,7 @@ impl Plan {
             checkpoint: base.clone(),
             ground,
             was_green: false,
+            reviewed: None,
             paused,
             coverage,
             locked,
@@ -202,6 +205,8 @@ impl Plan {
                 self.go_on();
             }
             State::Redefining(_, stop) if !has_news => self.state = State::Stopped(stop),
+            // The repairs that failed are still in the implementer's copy.
+            State::Redefining(_, Stop::GateRed(_)) => (self.passes, self.state) = (self.passes + 1, State::Settling),
             _ => {
                 self.passes += 1;
                 self.go_on();
@@ -222,11 +227,19 @@ impl Plan {
     }
 
     pub(super) fn strengthen(&mut self, survivors: RecordId) {
+        self.note_green();
         self.whole.strengthen(survivors);
     }
 
     pub(super) fn rework(&mut self, findings: Vec<Finding>) {
+        self.note_green();
         self.whole.reopen(findings);
+    }
+
+    fn note_green(&mut self) {
+        if let Progress::Done(submission) = self.whole.next() {
+            self.reviewed = Some(submission.green.gate);
+        }
     }
 
     pub(super) fn may_redefine(&self) -> bool {
@@ -244,6 +257,20 @@ impl Plan {
     /// For `gate`'s tree, which the reviews did not approve.
     pub(super) fn redefine(&mut self, gate: Evidence, findings: Vec<Finding>, otherwise: Stop) {
         self.stand_on(gate);
+        self.state = State::Redefining(findings, otherwise);
+    }
+
+    /// Whether a whole that stays red can go back to a sound tree, and to the redefiner.
+    pub(super) fn may_start_over(&self) -> bool {
+        let is_sound = self.reviewed.is_some() || self.ground.as_ref().is_some_and(|on| on.tree == self.checkpoint);
+        self.state == State::Whole && is_sound && self.may_redefine()
+    }
+
+    pub(super) fn start_over(&mut self, findings: Vec<Finding>, otherwise: Stop) {
+        self.trail.concerns.clear();
+        if let Some(gate) = self.reviewed.take() {
+            self.stand_on(gate);
+        }
         self.state = State::Redefining(findings, otherwise);
     }
 
@@ -266,7 +293,7 @@ impl Plan {
     /// Goes on in another attempt, with fresh counters, and gives blocked tasks another run.
     pub(super) fn renew(&mut self, commission: &Commission, renewal: Renewal, findings: Vec<Finding>) {
         let Commission { base, tree, finished, conflicts, limits, .. } = commission;
-        (self.base, self.limits, self.ground) = (base.clone(), *limits, None);
+        (self.base, self.limits, self.ground, self.reviewed) = (base.clone(), *limits, None, None);
         (self.iterations, self.silences) = (0, 0);
         self.is_delivered |= matches!(renewal, Renewal::FollowUp | Renewal::Update);
         if renewal != Renewal::CatchUp {
@@ -274,6 +301,10 @@ impl Plan {
         }
         if matches!(renewal, Renewal::Retry { .. }) && !self.is_delivered {
             self.passes = 0;
+            if let Some(outline) = commission.outline.as_ref().filter(|_| self.is_planned) {
+                self.items.amend(&outline.tasks);
+                self.has_several |= outline.tasks.len() > 1;
+            }
             self.items.unblock();
         }
         self.checkpoint = finished.clone().unwrap_or_else(|| tree.clone());

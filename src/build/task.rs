@@ -28,7 +28,8 @@ pub struct Task {
     lock: Option<Agreement>,
     /// What the implementer claims.
     coverage: Coverage,
-    /// Those of finished tasks, which the whole must pass too.
+    /// The commands that finished tasks leave to the whole. See [`Heritage`].
+    agreed_tests: Vec<String>,
     checks: Vec<String>,
     findings: Vec<Finding>,
     disputes: Vec<Dispute>,
@@ -76,6 +77,7 @@ impl Task {
             part,
             lock,
             coverage,
+            agreed_tests: Vec::new(),
             checks,
             findings,
             disputes,
@@ -108,9 +110,15 @@ impl Task {
     }
 
     fn submission(&self, gate: Evidence, coverage: Coverage) -> Submission {
-        let Self { agreement, disputes, errors, summary, remaining, .. } = self.clone();
+        let Self { agreement, disputes, errors, summary, remaining, checks, .. } = self.clone();
         let (is_agreed, is_amended) = (agreement.is_some(), agreement.as_ref().is_some_and(Agreement::is_amended));
-        Submission { green: Green { gate, coverage, is_agreed, is_amended }, disputes, errors, summary, remaining }
+        Submission {
+            green: Green { gate, coverage, is_agreed, is_amended, checks },
+            disputes,
+            errors,
+            summary,
+            remaining,
+        }
     }
 
     fn guards(&self) -> impl Iterator<Item = &Agreement> {

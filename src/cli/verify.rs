@@ -10,7 +10,7 @@ use crate::build::{CommitId, Stop};
 use crate::git::{self, Remote};
 use crate::github::{Numbered, Personal};
 use crate::proof::{Claim, Receipt};
-use crate::worker::{Fault, LocalHost, Services, Site, Source, describe_base};
+use crate::worker::{Fault, LocalHost, Services, Site, Source, describe_base, read_plan_at};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -111,8 +111,12 @@ async fn recheck(
         }
     }
     let policy = services.settings.policy(origin.name());
-    let mut base =
-        describe_base(&LocalHost::new(checkout), &mirror, &policy, Source::new(receipt.base.clone(), None)).await?;
+    let plan = match &receipt.plan {
+        Some(path) => read_plan_at(path, &mirror, &mirror.tree_of(&receipt.base).await?).await?.ok(),
+        None => None,
+    };
+    let source = Source { plan, ..Source::new(receipt.base.clone(), None) };
+    let mut base = describe_base(&LocalHost::new(checkout), &mirror, &policy, source).await?;
     let own = base.gate.clone();
     receipt.impose(&mut base.gate);
     let commands = base.gate.setup.iter().chain(base.gate.entries.iter().map(|entry| &entry.run));

@@ -1,5 +1,9 @@
 //! What a red gate has that the red gate before it had not.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::results::Case;
 use super::{GateRecord, Phase, Run};
 
@@ -12,6 +16,14 @@ impl GateRecord {
         record.passed = record.edited.is_empty() && record.failures().count() == 0;
         record
     }
+}
+
+/// All that can be compared in the output of a tool that we do not know.
+fn complaints(run: &Run) -> usize {
+    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)error|fail|fatal|panic|exception|^\S+:[0-9]+:").expect("a constant pattern is valid")
+    });
+    run.output.lines().filter(|line| COMPLAINT.is_match(line)).count()
 }
 
 /// `run` without the failed tests that are no news. `None` when nothing in it is.
@@ -27,7 +39,9 @@ fn worse(run: &Run, before: Option<&Run>) -> Option<Run> {
     };
     let mut news = run.clone();
     news.tests.cases.retain(|case| !case.failed() || is_new(case));
-    let has_more_problems = run.tests.problems.len() > before.tests.problems.len();
+    let is_unknown = run.tests.cases.is_empty() && run.tests.problems.is_empty();
+    let has_more_problems =
+        run.tests.problems.len() > before.tests.problems.len() || (is_unknown && complaints(run) > complaints(before));
     let ends_worse = run.exit != before.exit && !run.is_explained_by_its_tests();
     (news.tests.failures().count() > 0 || has_more_problems || ends_worse).then_some(news)
 }

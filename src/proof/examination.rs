@@ -21,6 +21,8 @@ pub struct Examination {
     pub weakenings: Vec<Weakening>,
     /// Only when the change alters what the gate runs.
     pub base_definition: Option<BaseDefinition>,
+    /// Whether each check of a plan's finished tasks passes on this tree.
+    pub checks: Vec<(String, bool)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

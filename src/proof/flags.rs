@@ -23,6 +23,9 @@ impl Dossier<'_> {
     pub fn flags(&self) -> Vec<Note> {
         let mut flags: Vec<Note> = self.base_definition().into_iter().collect();
         flags.extend(self.examination.weakenings.iter().map(weakening));
+        let failing = self.examination.checks.iter().filter(|(_, passes)| !passes);
+        let words = "{} belongs to a finished task, and does not pass on this tree.";
+        flags.extend(failing.map(|(check, _)| Note::new("task_check_red", words, [check])));
         flags.extend(self.test_count());
         flags.extend(self.changed_tests());
         flags.extend(self.criteria());

@@ -26,7 +26,10 @@ pub struct Receipt {
     gate: Vec<GateEntry>,
     known_failures: Vec<String>,
     pub coverage: Coverage,
-    /// The checks and tests of a plan's tasks.
+    /// The plan's file, where the gate is its `check`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
+    /// The checks and tests of a plan's tasks that pass.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
     pub results: Results,
@@ -64,14 +67,11 @@ pub enum Unreadable {
 impl Receipt {
     pub fn new(base: &Base, dossier: &Dossier) -> Self {
         let named = dossier.coverage.commands();
+        let agreed = dossier.gate.tests.iter().map(|run| &run.command).filter(|command| !named.contains(command));
+        let passing = dossier.examination.checks.iter().filter(|(_, passes)| *passes);
         Self {
-            checks: dossier
-                .gate
-                .tests
-                .iter()
-                .map(|run| run.command.clone())
-                .filter(|run| !named.contains(run))
-                .collect(),
+            checks: agreed.chain(passing.map(|(check, _)| check)).cloned().collect(),
+            plan: base.plan_file().map(|file| file.path.clone()).filter(|path| *path == base.gate.source),
             format: FORMAT,
             base: base.commit.clone(),
             tree: dossier.gate.tree.clone(),

@@ -138,7 +138,7 @@ fn cause(view: &View, stop: &Stop) -> String {
         Stop::Config { problem } | Stop::BadPlan { problem } => fenced(problem, 4_000),
         Stop::PlanDone => "No model was called, and nothing was changed.".into(),
         Stop::Unfinished(Shortfall::Blocked) => {
-            "No more tasks can run, and redefining the plan found no way on. Their work was rolled back.".into()
+            "No more tasks can run. The work of the blocked ones was rolled back.".into()
         }
         Stop::Unfinished(Shortfall::Iterations) => "As many tasks were started as `max_iterations` allows.".into(),
         Stop::Absent(record) => format!("It is to modify {}.", gate::listed(view.records.absent(*record))),
@@ -227,7 +227,7 @@ fn next_step(view: &View, stop: &Stop) -> String {
         }
         Stop::Unfinished(shortfall) if !on_issue => {
             let change = match shortfall {
-                Shortfall::Blocked => "mend the blocked tasks and set them to pending",
+                Shortfall::Blocked => "mend the blocked tasks, set them to pending and remove any `redefinitionPass`",
                 Shortfall::Iterations => "see that the finished tasks are marked done",
             };
             return format!("To go on, check out the branch, if there is one, {change} in the plan, and run it again.");

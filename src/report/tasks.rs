@@ -123,7 +123,12 @@ pub fn table(view: &View) -> String {
     let (rows, more) = rows(plan);
     let room = share(MAX_BYTES / 3, rows.len());
     let gate = attempt.gates().last().and_then(|(_, gate)| view.records.gate(gate.record));
-    let passes = |command: &String| gate.is_some_and(|gate| gate.tests.iter().any(|run| run.command == *command));
+    let checks = view.reviewed().map_or(&[][..], |reviewed| &reviewed.dossier.examination.checks);
+    let result = |command: &String| {
+        let is_gated = gate.is_some_and(|gate| gate.tests.iter().any(|run| run.command == *command));
+        is_gated.then_some(true).or_else(|| checks.iter().find(|(check, _)| check == command).map(|found| found.1))
+    };
+    let passes = |command: &String| result(command) == Some(true);
     let mut cells = Vec::new();
     for item in rows {
         let id = &item.spec.id;
@@ -135,6 +140,9 @@ pub fn table(view: &View) -> String {
             (None, TaskStatus::Pending) => "not run",
         };
         let checked = match (item.spec.check.iter().any(passes), item.tests.iter().any(passes), item.is_agreed) {
+            _ if item.spec.check.iter().chain(&item.tests).any(|command| result(command) == Some(false)) => {
+                "⚠️ its check or a test fails"
+            }
             (_, true, true) => "✅ tests, written first",
             (true, true, _) => "✅ check and tests",
             (true, false, _) => "✅ check",
@@ -188,5 +196,11 @@ pub fn remarks(view: &View) -> Vec<String> {
         )
     });
     let idle = polish.found_nothing().then(|| "The polish found nothing to change.".into());
-    [passes, dropped, idle].into_iter().flatten().collect()
+    let skipped = view.base.iter().flat_map(|base| &base.plan).flat_map(|plan| &plan.outline.skipped);
+    let skipped: Vec<&String> = skipped.collect();
+    let skipped = (!skipped.is_empty()).then(|| {
+        let why = "as they are set aside, struck out or in a ticked group";
+        format!("These open boxes of the plan were **not built**, {why}: {}.", listed(&skipped))
+    });
+    [skipped, passes, dropped, idle].into_iter().flatten().collect()
 }

@@ -51,7 +51,7 @@ impl Site<'_> {
                 self.recorded(&gate.tree, ("mutation", &self.base.config.mutation), mutate).await
             }
             Check::Examination(green) => {
-                let asked = ("examination", green.gate.record, &green.coverage.tests);
+                let asked = ("examination", green.gate.record, &green.coverage.tests, &green.checks);
                 self.recorded(&green.gate.tree, asked, self.examine(green)).await
             }
             Check::Repro { tree, command } => {

@@ -37,6 +37,7 @@ pub use base::{Source, describe_base, read_base};
 pub use driver::drive;
 pub use fault::Fault;
 pub use host::{Host, Interview, LocalHost, Terminal, Verbosity};
+pub use plan::read_plan_at;
 pub use site::{Code, Site};
 
 use self::host::GitHubHost;

@@ -1,5 +1,7 @@
 //! The plan's file: read from the base, and kept in line with the store.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::workshop::Workshop;
@@ -17,9 +19,22 @@ pub async fn read_plan(request: &Request, mirror: &Mirror, tree: &TreeId) -> Res
     let is_given = request.plan.as_ref().is_some_and(|plan| plan.file().is_some()) || !request.backlog.is_empty();
     let named = if is_given { None } else { plan::named_in(&request.body).map_err(unreadable)? };
     let Some(path) = named else { return Ok(request.plan.clone()) };
-    let wanted = Blueprint::wanted(&path);
-    let files = mirror.files(tree, &wanted.iter().map(String::as_str).collect::<Vec<_>>()).await?;
-    Blueprint::read(&path, &files, true).map(Some).map_err(unreadable)
+    // Such as `Plan: Free/Pro` in a bug report.
+    let may_be_prose = plan::Format::of(&path).is_none() && !path.starts_with(".specs/");
+    if may_be_prose && files_of_plan(&path, mirror, tree).await?.is_empty() {
+        return Ok(request.plan.clone());
+    }
+    read_plan_at(&path, mirror, tree).await?.map(Some).map_err(unreadable)
+}
+
+/// The inner error is the cause, for people.
+pub async fn read_plan_at(path: &str, mirror: &Mirror, tree: &TreeId) -> Result<Result<Blueprint, String>> {
+    Ok(Blueprint::read(path, &files_of_plan(path, mirror, tree).await?, true))
+}
+
+async fn files_of_plan(path: &str, mirror: &Mirror, tree: &TreeId) -> Result<BTreeMap<String, Vec<u8>>> {
+    let wanted = Blueprint::wanted(path);
+    mirror.files(tree, &wanted.iter().map(String::as_str).filter(|path| !path.contains('\n')).collect::<Vec<_>>()).await
 }
 
 impl Workshop<'_> {

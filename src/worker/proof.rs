@@ -1,6 +1,6 @@
 //! Runs a change's tests on the code from before it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -61,7 +61,7 @@ impl Site<'_> {
         Ok((Record::Lock(files.into_iter().filter(is_broken).map(|file| file.path).collect()), true))
     }
 
-    pub(super) async fn examine(&self, Green { gate, coverage, .. }: &Green) -> Made {
+    pub(super) async fn examine(&self, Green { gate, coverage, checks, .. }: &Green) -> Made {
         let (gate, comparison) = (self.gate_record(gate).await?, self.compare(&self.base.tree, &gate.tree).await?);
         let crossed = self.cross(&comparison, coverage).await?;
         let changed: Vec<Run> = gate.runs.iter().filter(|run| run.phase == Phase::Gate).cloned().collect();
@@ -106,7 +106,9 @@ impl Site<'_> {
             self.base.gate.entries.iter().map(|entry| (entry.dir.clone(), entry.run.clone())).collect();
         let base_files = self.texts(&self.base.tree, weakened::wanted_files(&commands)).await?;
         let definition = GateCommands { commands: &commands, base_files: &base_files };
+        let (checks, are_lasting) = self.try_checks(&gate, checks).await?;
         let examination = Examination {
+            checks,
             changes_code,
             tests,
             commands: coverage.commands().into_iter().map(on_base).collect(),
@@ -114,7 +116,20 @@ impl Site<'_> {
             weakenings: weakened::find(&comparison.files, &definition),
             base_definition: self.try_base_definition(&comparison, &definition).await?,
         };
-        Ok((Record::Examination(examination), is_reusable))
+        Ok((Record::Examination(examination), is_reusable && are_lasting))
+    }
+
+    /// Also returns whether the results may be reused.
+    async fn try_checks(&self, gate: &GateRecord, checks: &[String]) -> Result<(Vec<(String, bool)>, bool), Fault> {
+        let is_new = |check: &&String| gate.tests.iter().all(|run| run.command != **check);
+        let checks: BTreeSet<&String> = checks.iter().filter(is_new).collect();
+        let entries: Vec<GateEntry> = checks.iter().map(|check| GateEntry::from((*check).clone())).collect();
+        let (mut ran, runs) = self.run_all(&gate.tree, &entries, Some(gate)).await?;
+        let passes =
+            |check: &String| runs.iter().any(|run| run.command == *check && run.passed() && !run.ran_no_test());
+        let results = checks.into_iter().map(|check| (check.clone(), passes(check))).collect();
+        ran.runs.extend(runs);
+        Ok((results, ran.is_reusable()))
     }
 
     async fn try_base_definition(

@@ -16,7 +16,8 @@ impl Site<'_> {
         if !gate.passed {
             return Ok(Recheck { gate, results: None });
         }
-        let green = Green { gate: evidence, coverage: receipt.coverage.clone(), is_agreed: false, is_amended: false };
+        let coverage = receipt.coverage.clone();
+        let green = Green { gate: evidence, coverage, is_agreed: false, is_amended: false, checks: Vec::new() };
         let examined = self.check(&Check::Examination(green)).await?.record;
         let mutation =
             if mutates && !receipt.results.mutation.is_empty() { Some(self.mutate(tree, &gate).await?) } else { None };

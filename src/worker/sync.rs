@@ -11,6 +11,7 @@ use super::workshop::Workshop;
 use crate::brief::Base;
 use crate::build::{Build, CommitId, Footing, Pushed, Sync, Synced, TreeId, Trouble};
 use crate::git::{Merged, Mirror};
+use crate::spec::plan::Format;
 
 const MAX_OTHERS_PATHS: usize = 200;
 
@@ -33,8 +34,10 @@ impl Workshop<'_> {
         let base = match frozen {
             Some(frozen) if sync.keeps_settings => move_base(self.host, mirror, &frozen, source).await?,
             frozen => {
-                // The store owns the tasks from the first reading on.
-                let plan = match frozen {
+                // People may mend a task before a retry. Only JSON has ids by which to know it again.
+                let has_ids =
+                    |base: &Base| base.plan_file().is_some_and(|file| Format::of(&file.path) == Some(Format::Json));
+                let plan = match frozen.filter(|frozen| build.pull().is_some() || !has_ids(frozen)) {
                     Some(frozen) => frozen.plan.clone(),
                     None => read_plan(&self.request, mirror, &mirror.tree_of(&source.commit).await?).await?,
                 };

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Material;
 use crate::brief::Guideline;
-use crate::build::{Cause, Finding, Item, Plan};
+use crate::build::{Cause, Finding, Item, Plan, Stop};
 use crate::config::Context;
 use crate::proof::{Failure, Records, alike};
 use crate::spec::Criterion;
@@ -25,6 +25,8 @@ pub struct Planned<'a> {
     note: &'a str,
     /// Whether the gate has yet to be green.
     starts_red: bool,
+    /// How the last gate on the whole failed.
+    red_gate: Option<String>,
     proposed: &'a [TaskSpec],
     summaries: &'a [String],
     all_findings: &'a [Finding],
@@ -36,6 +38,8 @@ struct Shown<'a> {
     spec: &'a TaskSpec,
     summary: &'a str,
     has_given_check: bool,
+    /// As its author wrote it, if it was rewritten since.
+    given: Option<&'a TaskSpec>,
     causes: &'a [Cause],
     errors: Vec<String>,
 }
@@ -47,6 +51,7 @@ impl<'a> Planned<'a> {
         let (plan, show) = (attempt.plan(), |item| shown(item, records));
         let task = turn.assignment.as_ref().and_then(|assignment| plan.item(&assignment.task));
         let named = |(gist, tasks): (String, Vec<_>)| (gist, tasks.iter().map(ToString::to_string).collect());
+        let red = attempt.gates().last().filter(|(_, gate)| !gate.passed);
         Some(Self {
             task: task.map(show),
             criterion: turn.assignment.as_ref().map(|assignment| &assignment.criterion),
@@ -59,6 +64,7 @@ impl<'a> Planned<'a> {
             judge: blueprint.and_then(|blueprint| blueprint.outline.judge.as_ref()),
             note: if base.config.context == Some(Context::Reset) { plan.note() } else { "" },
             starts_red: plan.is_among_tasks() && plan.is_red_so_far(),
+            red_gate: red.map(|(_, gate)| Failure::new(&Stop::GateRed(gate.record), records).detail),
             proposed: attempt.polish().proposed(),
             summaries: attempt.summaries(),
             all_findings: attempt.findings(),
@@ -75,7 +81,8 @@ fn shown<'a>(item: &'a Item, records: &Records) -> Shown<'a> {
     Shown {
         spec: &item.spec,
         summary: &item.summary,
-        has_given_check: item.has_given_check,
+        has_given_check: item.has_given_check(),
+        given: item.given.as_deref().filter(|_| item.spec.is_redefined),
         causes: &item.causes,
         errors: item.errors.iter().map(|error| told(Failure::new(error, records))).collect(),
     }

@@ -31,6 +31,10 @@ impl Attempt {
                 self.proving.submit(submission.green);
                 State::Proving
             }
+            (State::Building, Progress::Stop(red @ Stop::GateRed(_)), ..) if self.plan.may_start_over() => {
+                self.plan.start_over(self.review.open_findings(), red);
+                State::Building
+            }
             (State::Proving, _, Some(Progress::Done(Proved::Survivors(record))), _) => {
                 self.plan.strengthen(record);
                 State::Building

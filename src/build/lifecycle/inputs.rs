@@ -52,7 +52,15 @@ impl Build {
             }
             // Once the pull request is asked for it may exist, so it is too late.
             State::Closing(..) | State::Ended(_) => {}
-            _ => self.close(cancelled),
+            _ => {
+                if let Some(attempt) = &mut self.attempt
+                    && attempt.drop_polish(&Stop::Cancelled(cancel))
+                    && let Some((_, approved)) = attempt.approval()
+                {
+                    self.branch.rewind(&approved);
+                }
+                self.close(cancelled);
+            }
         }
     }
 

@@ -40,14 +40,15 @@ impl Plan {
 
     fn close(&mut self) {
         self.whole.take_over(self.checkpoint.clone(), self.heritage());
-        self.coverage = Default::default();
+        (self.coverage, self.reviewed) = Default::default();
         self.whole.submit();
         self.state = State::Whole;
     }
 
     pub(super) fn heritage(&self) -> Heritage {
         let (coverage, locked) = (self.coverage.clone(), self.locked.clone());
-        Heritage { base: self.base.clone(), coverage, locked, checks: self.items.checks(), is_planned: self.is_planned }
+        let (agreed_tests, checks) = (self.items.agreed_tests(), self.items.checks());
+        Heritage { base: self.base.clone(), coverage, locked, agreed_tests, checks, is_planned: self.is_planned }
     }
 
     pub(super) fn opened(&mut self, gate: Evidence) {

@@ -14,8 +14,8 @@ pub struct Item {
     pub spec: TaskSpec,
     /// Its place among all that were ever added, from 0.
     pub(super) serial: u32,
-    /// Whether a person wrote its check, which no agent may then replace.
-    pub has_given_check: bool,
+    /// As the plan's author wrote it. Reviewers see that too, and no agent may replace its check.
+    pub given: Option<Box<TaskSpec>>,
     /// Polish, which ships only if it works out.
     pub is_optional: bool,
     /// What went wrong in its last run, oldest first. In a task that is done, all of it was repaired.
@@ -37,15 +37,15 @@ impl Items {
     pub fn given(tasks: &[TaskSpec]) -> Self {
         let mut items = Self::default();
         for spec in tasks {
-            items.0.push(Item { has_given_check: spec.check.is_some(), ..items.fresh(spec.clone()) });
+            items.0.push(Item { given: Some(Box::new(spec.clone())), ..items.fresh(spec.clone()) });
         }
         items
     }
 
     fn fresh(&self, spec: TaskSpec) -> Item {
-        let (has_given_check, is_optional, errors, causes, summary, tests, is_agreed) = Default::default();
+        let (given, is_optional, errors, causes, summary, tests, is_agreed) = Default::default();
         let serial = u32::try_from(self.0.len()).unwrap_or(u32::MAX);
-        Item { spec, serial, has_given_check, is_optional, errors, causes, summary, tests, is_agreed }
+        Item { spec, serial, given, is_optional, errors, causes, summary, tests, is_agreed }
     }
 
     pub fn all(&self) -> &[Item] {
@@ -81,9 +81,34 @@ impl Items {
         self.0.iter().any(|item| item.is_optional)
     }
 
-    /// The checks and the tests of all that is done.
+    /// The commands of the tests that finished tasks agreed on.
+    pub fn agreed_tests(&self) -> Vec<String> {
+        self.with(TaskStatus::Done).filter(|item| item.is_agreed).flat_map(|item| item.tests.clone()).collect()
+    }
+
+    /// Their checks and other tests, which a later task may rightly have outdated.
     pub fn checks(&self) -> Vec<String> {
-        self.with(TaskStatus::Done).flat_map(|item| item.spec.check.iter().chain(&item.tests)).cloned().collect()
+        let own = |item: &Item| {
+            let tests = item.tests.iter().filter(|_| !item.is_agreed);
+            item.spec.check.iter().chain(tests).cloned().collect::<Vec<_>>()
+        };
+        self.with(TaskStatus::Done).flat_map(own).collect()
+    }
+
+    /// Takes over what the author has changed in unfinished tasks, or added, unless the plan would then be invalid.
+    pub fn amend(&mut self, tasks: &[TaskSpec]) {
+        let mut next = self.clone();
+        for spec in tasks {
+            let given = Some(Box::new(spec.clone()));
+            match next.get_mut(&spec.id) {
+                Some(item) if item.spec.status == TaskStatus::Done || item.given == given => {}
+                Some(item) => (item.spec, item.given) = (spec.clone(), given),
+                None => next.0.push(Item { given, ..next.fresh(spec.clone()) }),
+            }
+        }
+        if plan::validate(&next.specs()).is_ok() {
+            *self = next;
+        }
     }
 
     pub fn unblock(&mut self) {
@@ -112,7 +137,7 @@ impl Items {
             source: Some(REMAINDER.into()),
             ..whole.spec
         };
-        let rest = Item { has_given_check: whole.has_given_check, is_optional: whole.is_optional, ..self.fresh(spec) };
+        let rest = Item { given: whole.given, is_optional: whole.is_optional, ..self.fresh(spec) };
         self.0.insert(index + 1, rest);
     }
 
@@ -158,14 +183,20 @@ impl Items {
 }
 
 impl Item {
+    pub fn has_given_check(&self) -> bool {
+        self.given.as_ref().is_some_and(|given| given.check.is_some())
+    }
+
     fn rewrite(&mut self, task: TaskSpec, cause: Option<Cause>) -> Result<(), String> {
         if cause.is_none() && !self.errors.is_empty() {
             return Err(format!("task `{}` failed, so it needs a `cause`", task.id));
         }
-        let TaskSpec { phase, source, check, after, .. } = self.spec.clone();
-        let check = if self.has_given_check { check } else { task.check.clone().or(check) };
+        let TaskSpec { title, phase, source, check, after, .. } = self.spec.clone();
+        // Reports name a task by its title, which must go on saying what was asked for.
+        let title = if self.given.is_some() { title } else { task.title.clone() };
+        let check = if self.has_given_check() { check } else { task.check.clone().or(check) };
         let after = if task.after.is_empty() { after } else { task.after.clone() };
-        self.spec = TaskSpec { phase, source, check, after, ..task };
+        self.spec = TaskSpec { title, phase, source, check, after, is_redefined: true, ..task };
         self.causes.extend(cause);
         Ok(())
     }

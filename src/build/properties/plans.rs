@@ -105,6 +105,7 @@ impl Witness {
                 let (tree, attempt) = (self.pushed.as_ref().unwrap(), build.attempt().unwrap());
                 assert!(self.green.contains(tree) && self.approved.contains(tree));
                 assert!(attempt.plan().items().iter().all(|it| it.is_optional || it.spec.status == TaskStatus::Done));
+                assert!(self.runs_in[tree].is_subset(&self.finished_runs));
                 let has_polish = attempt.plan().items().iter().any(|item| item.is_optional);
                 self.seen.extend(has_polish.then_some("polished"));
                 self.seen.extend(attempt.polish().failure().map(|_| "polish dropped"));

@@ -24,6 +24,9 @@ pub struct Heritage {
     pub base: TreeId,
     pub coverage: Coverage,
     pub locked: Coverage,
+    /// The whole must pass these too.
+    pub agreed_tests: Vec<String>,
+    /// These are only evidence about it.
     pub checks: Vec<String>,
     /// Whether they did all of the work.
     pub is_planned: bool,
@@ -51,7 +54,7 @@ impl Task {
 
     /// Makes the whole answer for the tasks that ended in `tree`.
     pub fn take_over(&mut self, tree: TreeId, heritage: Heritage) {
-        let Heritage { base, coverage, locked, checks, is_planned } = heritage;
+        let Heritage { base, coverage, locked, agreed_tests, checks, is_planned } = heritage;
         if is_planned {
             self.agreement = None;
         }
@@ -61,7 +64,7 @@ impl Task {
         if self.lock.as_ref().is_none_or(|lock| lock.coverage() != locked) {
             self.lock = Agreement::standing(&base, &tree, &locked);
         }
-        (self.idle[0], self.tree, self.checks) = (base, tree, checks);
+        (self.idle[0], self.tree, self.agreed_tests, self.checks) = (base, tree, agreed_tests, checks);
     }
 
     /// Takes the present tree as delivered.
@@ -94,7 +97,8 @@ impl Task {
     /// The commands that are run beside the gate, each one once.
     pub(super) fn tests(&self, coverage: &Coverage) -> Vec<String> {
         let mut seen = BTreeSet::new();
-        let all = coverage.commands().into_iter().chain(self.own_check().into_iter().chain(&self.checks).cloned());
+        let all =
+            coverage.commands().into_iter().chain(self.own_check().into_iter().chain(&self.agreed_tests).cloned());
         all.filter(|command| seen.insert(command.clone())).collect()
     }
 

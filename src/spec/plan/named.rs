@@ -9,7 +9,7 @@ use crate::spec::{Pattern, pattern, visible};
 
 /// The value is on the same line, or on the next one, as an issue form puts it.
 static LINE: Pattern = pattern!(
-    r"(?im)^[\t\p{Zs}]*(?:(?:[-*+]|[0-9]+[.)]|#{1,6})[\t\p{Zs}]+)?(?<open>[*_`]*)plan(?: file)?[*_]*",
+    r"(?im)(?:^|[.!?]\p{Zs})[\t\p{Zs}]*(?:(?:[-*+]|[0-9]+[.)]|#{1,6})[\t\p{Zs}]+)?(?<open>[*_`]*)plan(?: file)?[*_]*",
     r"(?:\p{Zs}?[:：](?:[*_]+\s)?|[\t ]*$)\s*(?:see\s+)?(?<value>.*)",
 );
 static VALUE: Pattern = pattern!(
@@ -17,6 +17,8 @@ static VALUE: Pattern = pattern!(
     r"(?<spaced>[^\s/]*/[^\s]*(?: [^\s.,;(]+){0,3} [^\s.,;(]+\.(?:md|json))|(?<bare>[^\s*`]+?))",
     r"[*`]{0,2}(?:[.,;]?\s*$|[.,;]\s|\s+[(–—-])",
 );
+
+static REMARK: Pattern = pattern!(r"\s[(–—-]");
 
 /// The path from the repository's root.
 pub fn named_in(body: &str) -> Result<Option<String>, String> {
@@ -31,7 +33,10 @@ pub fn named_in(body: &str) -> Result<Option<String>, String> {
         if asides.peek().is_some_and(|(_, range)| range.start <= value.start()) {
             continue;
         }
-        let Some(path) = path_in(value.as_str()) else { continue };
+        // Below a heading, a path with a remark is more likely the first step of a plan in prose.
+        let is_below = source[label.end()..value.start()].contains('\n');
+        let has_remark = REMARK.is_match(value.as_str());
+        let Some(path) = path_in(value.as_str()).filter(|_| !(is_below && has_remark)) else { continue };
         if leaves_repository(&path) || path.contains(char::is_control) {
             return Err(format!("The plan {} is not in the repository. Give its path from the root.", quoted(&path)));
         }
@@ -47,7 +52,8 @@ fn path_in(value: &str) -> Option<String> {
     static ON_GITHUB: Pattern =
         pattern!(r"^(?:https?://[^/]+/[^/]+/[^/]+|\.\.|/[^/]+/[^/]+)/(?:blob|tree|raw)/(?:refs/heads/)?[^/]+/(.+)");
     static WORDS: Pattern = pattern!(r"(?i)^(?:\w(?:/\w)+|[0-9/.-]+|(?:tb[acd]|todo|none|yes|and)/\w+)$");
-    let found = VALUE.captures(value.trim())?;
+    static LEADING: Pattern = pattern!(r"(?i)^(?:`([^`\s]+\.(?:md|json))`|([^\s/`\[<]+/\S+\.(?:md|json)))\s");
+    let found = LEADING.captures(value.trim()).or_else(|| VALUE.captures(value.trim()))?;
     let written = found.iter().skip(1).flatten().next()?.as_str().trim();
     let path = match ON_GITHUB.captures(written) {
         Some(address) => decoded(&address[1]),

@@ -15,6 +15,8 @@ pub struct Outline {
     pub passes: u8,
     /// Empty when the planner is to write them.
     pub tasks: Vec<TaskSpec>,
+    /// The titles of a checklist's open boxes that are not built.
+    pub skipped: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +35,8 @@ pub struct TaskSpec {
     pub status: TaskStatus,
     /// Who added it, unless the plan's author did.
     pub source: Option<String>,
+    /// Whether the build has rewritten it, so that its wording is written back too.
+    pub is_redefined: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

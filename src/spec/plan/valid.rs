@@ -37,6 +37,7 @@ pub fn tidy(task: TaskSpec) -> TaskSpec {
         after: distinct(task.after.iter().map(|id| plain(&id.0))).into_iter().map(TaskId).collect(),
         status: task.status,
         source: label(task.source),
+        is_redefined: task.is_redefined,
     }
 }
 

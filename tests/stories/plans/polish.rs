@@ -64,3 +64,23 @@ async fn polish_that_fails_finds_nothing_or_is_switched_off_costs_no_second_revi
     assert_ships_unpolished(&world, &run_with(&world, &["checkout/.specs/basket", "--no-polish"]).await);
     assert_eq!(others(&world)[before..], ["reviewer"]);
 }
+
+#[tokio::test]
+async fn a_cancellation_in_the_middle_of_it_keeps_the_approved_tree_which_a_retry_ships_with_no_turn() {
+    let (world, pause) = (polished().await, Pause::new());
+    let held = pause.clone();
+    on_task(&world, "improver-1", move |asked| builds(asked).paused(&held));
+    let issue = world.open_issue("Add a basket", &format!("Plan: {PLAN}")).await;
+    world.label(&issue).await;
+    pause.reached().await;
+
+    say(&world, &issue, "/agent-build cancel").await;
+    nth_comment(&world, &issue, "stop", 1).await;
+    let (branch, turns) = ("agent/1-add-a-basket", world.agents.order());
+    assert_eq!(committed(|args| world.github.git(REPO, args), branch), ["1", "2"]);
+    say(&world, &issue, "/agent-build retry").await;
+    delivered(&world, &issue).await;
+
+    assert_eq!(world.agents.order(), turns);
+    assert_eq!(world.github.file(REPO, branch, "parts/optimizer-1"), None);
+}

@@ -56,5 +56,8 @@ async fn a_named_plan_that_is_missing_invalid_or_done_costs_no_turn() {
     }
 
     world.assert_nothing_built();
+    world.agents.script("reviewer", [approves()]);
+    world.build(TITLE, &format!("Plan: Free/Pro\n\n{SPEC}")).await;
+    assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
     assert_snapshot!("nothing_to_build", steadier(&said));
 }

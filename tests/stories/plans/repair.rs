@@ -22,7 +22,8 @@ async fn after_three_passes_the_finished_work_is_pushed_and_a_retry_carries_on_o
     assert_snapshot!("escalation", steadier(&world.escalation(&issue)));
 
     let kept = world.github.git(REPO, &["rev-parse", branch]);
-    world.github.commit(REPO, "main", &[("rounding", "half up\n")]);
+    let mended = vec![task("1"), task("2"), task_with("3", json!({"after": ["2"], "do": "MENDED"})), task("4")];
+    world.github.commit(REPO, "main", &[("rounding", "half up\n"), (PLAN, &plan_text(mended))]);
     world.agents.on("implementer", |asked| builds(asked).after("cat rounding parts/4"));
     say(&world, &issue, "/agent-build retry Use the new rounding.").await;
     delivered(&world, &issue).await;
@@ -31,6 +32,9 @@ async fn after_three_passes_the_finished_work_is_pushed_and_a_retry_carries_on_o
     let turn = &world.agents.turns("implementer")[10];
     assert_eq!(turn.printed, "half up\nturn 3\n");
     assert_has(&turn.prompt, "Use the new rounding.");
+    assert_has(&world.prompt_of("implementer", 11), "MENDED");
+    assert_eq!(plan()["tasks"][2]["do"], "MENDED");
+    assert_has(&world.prompt_of("reviewer", 0), "what its author asked for: Write parts/2.");
     assert_eq!(states(&plan()), ["1 done", "2 done", "3 done", "4 done"]);
     assert_eq!(committed(|args| world.github.git(REPO, args), branch), ["1", "4", "2", "3"]);
     assert_has(&world.github.git(REPO, &["rev-list", branch]), kept.trim());
@@ -100,4 +104,17 @@ async fn max_iterations_bounds_the_task_starts() {
     assert_eq!(states(&ran.assert_stopped("max_iterations").json), ["1 done", "2 done", "3 pending", "4 pending"]);
     assert_eq!(world.agents.order(), ["implementer"; 2]);
     assert_eq!(states(&plan_on(&world, ran.branch())), states(&ran.json));
+}
+
+#[tokio::test]
+async fn a_whole_that_stays_red_is_rolled_back_to_its_tasks_and_goes_to_the_redefiner() {
+    let world = shop_with_plan("gate: [\"true\", {run: ls parts/3, final: true}]\n", 2).await;
+    world.agents.script("redefiner", [proposes([anew("3", "Write the missing part.")])]);
+
+    let ran = run_plan(&world).await;
+
+    ran.assert_approved(1);
+    assert_eq!(worked_on(&world), ["1", "2", "", "", "3"]);
+    assert_has(&world.prompt_of("redefiner", 0), "$ ls parts/3");
+    assert_eq!(files_on(&world, ran.branch()), ["parts/1", "parts/2", "parts/3"]);
 }

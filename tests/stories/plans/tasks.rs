@@ -30,34 +30,34 @@ async fn on_a_red_base_a_task_may_leave_the_gate_red_only_until_it_has_been_gree
     world.commit(&[("broken", "the total is off by one\n")]);
     commit_plan(&world, vec![task_with("1", json!({"check": "test -e parts/1"})), task("2"), task("3")]);
     world.agents.on("implementer", |asked| match asked.nth {
-        0 => builds(asked),
-        2 => breaks(asked),
+        0 => builds(asked).after("echo 'error: one more' >> broken"),
+        1 | 3 => breaks(asked),
         _ => builds(asked).after("rm -f broken"),
     });
 
     let ran = run_plan(&world).await;
 
     ran.assert_approved(1);
-    assert_eq!(worked_on(&world), ["1", "2", "3", "3"]);
-    assert_has(&world.prompt_of("implementer", 3), "the total is off by one");
+    assert_eq!(worked_on(&world), ["1", "1", "2", "3", "3"]);
+    assert_has(&world.prompt_of("implementer", 4), "the total is off by one");
 }
 
 #[tokio::test]
-async fn final_entries_and_earlier_tasks_checks_run_before_the_review() {
+async fn final_entries_run_at_the_end_where_a_check_that_no_longer_passes_is_flagged() {
     let world = shop("gate: [\"true\", {run: test -e parts/3, final: true}]\n").await;
-    commit_plan(&world, vec![task_with("1", json!({"check": "test -e parts/1"})), task("2"), task("3")]);
-    world.agents.on("implementer", |asked| match asked.nth {
-        1 => builds(asked).after("rm parts/1"),
-        3 => delivers("echo again > parts/1"),
-        _ => builds(asked),
-    });
+    let checked = |id| task_with(id, json!({"check": format!("test -e parts/{id}")}));
+    commit_plan(&world, vec![checked("1"), checked("2"), task("3")]);
+    on_task(&world, "2", |asked| builds(asked).after("rm parts/1"));
 
     let ran = run_plan(&world).await;
 
     ran.assert_approved(1);
-    assert_eq!(worked_on(&world)[..3], ["1", "2", "3"]);
-    assert_eq!(world.agents.order()[3..], ["implementer", "reviewer"]);
-    assert_has(&world.prompt_of("implementer", 3), "test -e parts/1");
+    assert_eq!(worked_on(&world), ["1", "2", "3"]);
+    assert_has(&world.prompt_of("reviewer", 0), "does not pass on this tree");
+    for part in ["`test -e parts/1` belongs to a finished task", "| ⚠️ its check or a test fails |", "| ✅ check |"]
+    {
+        assert_has(ran.report(), part);
+    }
 }
 
 #[tokio::test]
@@ -123,4 +123,6 @@ async fn the_plans_check_is_the_gate_where_the_settings_name_none_and_spec_md_gi
     for part in ["Mind the cents.", "AC2"] {
         assert_has(&world.prompt_of("reviewer", 0), part);
     }
+    let verified = world.cli(&["verify", "--repo", "checkout", ran.branch()]).await;
+    assert_eq!(verified.code, 0, "{verified:#?}");
 }

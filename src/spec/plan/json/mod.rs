@@ -33,6 +33,7 @@ pub fn from_json(text: &str) -> Result<Outline, String> {
     let tasks = tasks.collect::<Result<Vec<_>, String>>()?;
     validate(&tasks)?;
     Ok(Outline {
+        skipped: Vec::new(),
         feature: root.text("feature")?.as_deref().and_then(filled).map(|feature| single_spaced(&feature)),
         check: root.text("check")?.as_deref().and_then(filled),
         judge: root.get("judge").and_then(|judge| filled(&serde_json::from_str::<String>(judge).ok()?)),
@@ -122,6 +123,7 @@ impl<'a> Object<'a> {
             after: self.list("after")?.into_iter().map(TaskId).collect(),
             status: TaskStatus::Pending,
             source: self.text("source")?,
+            is_redefined: false,
         }))
     }
 }

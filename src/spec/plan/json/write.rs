@@ -49,8 +49,8 @@ pub fn write(path: &str, text: &str, tasks: &[TaskSpec], passes: u8) -> Result<S
     let mut previous = *last;
     for task in tasks {
         if let Some(entry) = by_id.get(&task.id) {
-            // Before any redefinition, a difference in wording can only be a person's edit.
-            editor.update(entry, task, passes > 0 || task.source.is_some());
+            // In any other task, a difference in wording can only be a person's edit.
+            editor.update(entry, task, task.is_redefined || task.source.is_some());
             previous = entry.source;
         } else if task.source.is_some() {
             let end = editor.span(previous).end;

@@ -17,8 +17,8 @@ static BULLET: Pattern = pattern!(r"^\s*(?:[-*+]|[0-9]+[.)])\s+(?:\[[ x]\]\s+)?"
 
 pub struct Item {
     pub is_ticked: bool,
-    /// The inside of its box, in the file as it was saved.
-    pub place: Option<Range<usize>>,
+    /// The inside of its box, in the file as it was saved. A story has those of all its criteria.
+    pub places: Vec<Range<usize>>,
     pub title: String,
     pub work: String,
     pub verify: String,
@@ -78,10 +78,34 @@ impl Item {
         verify.insert(0, trailing.into());
         verify.extend(paragraph_after(source, boxed));
         verify.retain(|line| !line.is_empty());
-        let work = at_margin(&format!("\n{work}"));
+        let mut work = at_margin(&format!("\n{work}"));
+        // With nothing open under it, an open box stands for work of its own.
+        if !boxed.is_ticked && children.iter().all(|child: &Self| child.is_ticked) {
+            work.extend(children.drain(..).map(|child| format!("\nDone already: {}", child.title)));
+        }
         let is_empty = title.is_empty() && work.is_empty() && children.is_empty();
         let (is_ticked, title, verify) = (boxed.is_ticked, title.into(), verify.join("\n"));
-        (!is_empty).then(|| Self { is_ticked, place: place(first), title, work, verify, source: tag, children })
+        let places = place(first).into_iter().collect();
+        (!is_empty).then_some(Self { is_ticked, places, title, work, verify, source: tag, children })
+    }
+
+    /// One task for a heading whose only boxes are its `criteria`.
+    pub fn story(title: String, criteria: &[Self]) -> Self {
+        let all: Vec<&Self> = criteria.iter().flat_map(Self::family).collect();
+        Self {
+            is_ticked: criteria.iter().all(|item| item.is_ticked),
+            places: all.iter().filter(|item| !item.is_ticked).flat_map(|item| item.places.clone()).collect(),
+            title,
+            work: String::new(),
+            verify: all.iter().map(|item| item.text()).collect::<Vec<_>>().join("\n"),
+            source: None,
+            children: Vec::new(),
+        }
+    }
+
+    /// Itself, and all under it.
+    pub fn family(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.children.iter().flat_map(Self::family)).collect()
     }
 
     /// All that it says, but for its children.

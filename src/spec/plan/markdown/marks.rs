@@ -15,7 +15,7 @@ pub fn marked(text: &str) -> String {
     static FRONT_MATTER: Pattern = pattern!(r"(?s)\A\x{FEFF}?---\r?\n[A-Za-z_-]+:.*?\n---\r?\n");
     static BOX: Pattern = pattern!(
         r"(?mR)^\x{FEFF}?([\t\p{Zs}]*)((?:[-*+]|[0-9]{1,9}[.)])[\t\p{Zs}]*|[•–]\p{Zs}*)",
-        r"\[(\p{Zs}*[xX✓✔]?\p{Zs}*)\](?:[\t\p{Zs}]+|$|(?<word>[\p{L}`*]))",
+        r"\[(\p{Zs}*[xX✓✔~/]?\p{Zs}*)\](?:[\t\p{Zs}]+|$|(?<word>[\p{L}`*]))",
     );
     static HEADING: Pattern = pattern!(r"(?mR)(^\x{FEFF}?#{1,6})\x{A0}");
     // Replacements of the same length, so that offsets hold.
@@ -25,7 +25,7 @@ pub fn marked(text: &str) -> String {
         let (whole, inside) = (found.get_match(), found.get(3)?);
         let spaced = |text: &str| text.replace(|c: char| c != '\t' && c.is_whitespace(), " ").replace(['•', '–'], "-");
         let gap = if found[2].ends_with(char::is_whitespace) { "" } else { " " };
-        let tick = if inside.as_str().trim().is_empty() { ' ' } else { 'x' };
+        let tick = if matches!(inside.as_str().trim(), "" | "~" | "/") { ' ' } else { 'x' };
         let mark = format!("{MARK}{}-{}{MARK}", inside.start(), inside.end());
         let end = found.name("word").map_or(whole.end(), |word| word.start());
         Some((whole.start()..end, format!("{}{}{gap}[{tick}] {mark}", spaced(&found[1]), spaced(&found[2]))))

@@ -10,9 +10,9 @@ use section::{Role, Sections};
 pub(super) use write::write;
 
 use super::valid::within_count;
-use super::{Outline, TaskId, TaskSpec, TaskStatus, tidy, validate, within_limit};
+use super::{MAX_TASKS, Outline, TaskId, TaskSpec, TaskStatus, tidy, validate, within_limit};
 use crate::spec::checklist::boxes;
-use crate::spec::{self, Criterion, numbered};
+use crate::spec::{self, Criterion, Pattern, numbered, pattern};
 
 /// How much of a group's text each of its tasks repeats.
 const MAX_CONTEXT_BYTES: usize = 2000;
@@ -22,6 +22,7 @@ struct Document {
     /// The outermost items that are tasks or groups, each with its phase.
     items: Vec<(Item, Option<String>)>,
     criteria: Vec<String>,
+    skipped: Vec<String>,
 }
 
 /// The tasks are tidy and valid. There may be none.
@@ -32,7 +33,7 @@ pub fn from_markdown(text: &str) -> Result<(Outline, Vec<Criterion>), String> {
     let tasks = document.tasks();
     validate(&tasks)?;
     let criteria = if document.criteria.is_empty() { spec::criteria(text) } else { numbered(document.criteria) };
-    Ok((Outline { feature: document.title, tasks, ..Outline::default() }, criteria))
+    Ok((Outline { feature: document.title, tasks, skipped: document.skipped, ..Outline::default() }, criteria))
 }
 
 impl Document {
@@ -42,15 +43,22 @@ impl Document {
         let found = |boxed| Some((Item::new(&source, &boxed)?, sections.at(boxed.text.start)));
         let found: Vec<_> = boxes(&source).into_iter().filter_map(found).collect();
         let has_tasks_section = found.iter().any(|(_, section)| section.role == Some(Role::Tasks));
-        let (mut items, mut criteria) = (Vec::new(), Vec::new());
-        for (item, section) in found {
-            match section.role {
-                Some(Role::Aside) => {}
-                Some(Role::Criteria) if has_tasks_section => add_criteria(&item, "", &mut criteria),
-                _ => items.push((item, section.phase)),
+        let (mut items, mut criteria, mut skipped) = (Vec::new(), Vec::new(), struck_out(&source));
+        let mut found = found.into_iter().peekable();
+        while let Some((item, section)) = found.next() {
+            add_skipped(&item, section.role == Some(Role::Aside), &mut skipped);
+            match (section.role, section.phase.clone()) {
+                (Some(Role::Aside), _) => {}
+                (Some(Role::Criteria), _) if has_tasks_section => add_criteria(&item, "", &mut criteria),
+                (Some(Role::Criteria), Some(story)) => {
+                    let rest = std::iter::from_fn(|| found.next_if(|(_, next)| *next == section).map(|(item, _)| item));
+                    items.push((Item::story(story, &[item].into_iter().chain(rest).collect::<Vec<_>>()), None));
+                }
+                (_, phase) => items.push((item, phase)),
             }
         }
-        Self { title: sections.title, items, criteria }
+        skipped.truncate(MAX_TASKS);
+        Self { title: sections.title, items, criteria, skipped }
     }
 
     fn count(&self) -> usize {
@@ -66,6 +74,19 @@ impl Document {
         }
         tasks
     }
+}
+
+fn struck_out(source: &str) -> Vec<String> {
+    static STRUCK: Pattern = pattern!(r"(?m)^[\t ]*(?:[-*+]|[0-9]+[.)])[\t ]+\[-\][\t ]+(.{1,200})");
+    STRUCK.captures_iter(source).map(|found| found[1].trim().to_owned()).collect()
+}
+
+/// The open boxes in a section that is set aside, or in a group that is ticked.
+fn add_skipped(item: &Item, is_covered: bool, skipped: &mut Vec<String>) {
+    if is_covered && !item.is_ticked {
+        return skipped.push(cut(&item.title).into());
+    }
+    item.children.iter().for_each(|child| add_skipped(child, item.is_ticked, skipped));
 }
 
 fn leaves(item: &Item) -> usize {

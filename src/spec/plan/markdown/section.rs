@@ -24,7 +24,7 @@ pub enum Role {
     Added,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Section {
     pub role: Option<Role>,
     pub phase: Option<String>,
@@ -46,10 +46,13 @@ impl Sections {
         let is_top = |event: &Event| matches!(event, Event::Start(Tag::Heading { level, .. }) if *level as usize == 1);
         let tops = events().filter(|(event, _)| is_top(event)).count();
         let (mut sections, mut depth) = (Self::default(), 0_usize);
+        // Under a label such as "Open questions:" between tasks: whether the first item of its list has a box.
+        let (mut has_boxes, mut interlude) = (false, None::<Option<bool>>);
         for (event, range) in events() {
             let line = || first_line(source, &range);
             match event {
                 Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                    (has_boxes, interlude) = (false, None);
                     let (text, is_first) = (words(line()), sections.starts.is_empty());
                     let is_title = is_first && level as usize == 1 && (tops == 1 || role(&text).is_none());
                     if is_title && !is_generic(&text) {
@@ -64,11 +67,25 @@ impl Sections {
                     if let Some(label) = LABEL_LINE.captures(last) {
                         let (text, is_bold) = (words(last), label.get(1).is_some());
                         let role = role(&text);
+                        interlude = (has_boxes && matches!(role, Some(Role::Criteria | Role::Aside))).then_some(None);
                         sections.enter(range.start, LABEL, role, (is_bold || role.is_some()).then_some(text));
                     }
                 }
                 Event::Start(Tag::Item) => {
                     static PLAIN: Pattern = pattern!(r"^\s*(?:[-*+]|[0-9]+[.)])\s+([^\[\s].*)");
+                    if depth == 0 {
+                        let (is_boxed, before) = (!PLAIN.is_match(line()), &source[..range.start]);
+                        let follows_gap = before[before.trim_end().len()..].matches('\n').count() > 1;
+                        has_boxes |= is_boxed;
+                        interlude = match interlude {
+                            Some(None) => Some(Some(is_boxed)),
+                            Some(Some(began_boxed)) if is_boxed && (follows_gap || !began_boxed) => {
+                                sections.open.retain(|(rank, _)| *rank < LABEL);
+                                None
+                            }
+                            other => other,
+                        };
+                    }
                     if BULLET + depth < MAX_RANK {
                         let text = PLAIN.captures(line()).map(|found| words(&found[1]));
                         sections.enter(range.start, BULLET + depth, text.as_deref().and_then(role), text);

@@ -92,7 +92,7 @@ fn tick_all<'a>(
         }
         let is_done = own.iter().all(|(_, is)| *is);
         if is_done != item.is_ticked {
-            edits.extend(item.place.clone().map(|place| (place, if is_done { "x" } else { " " }.into())));
+            edits.extend(item.places.iter().cloned().map(|place| (place, if is_done { "x" } else { " " }.into())));
         }
         // Items that were done only by their group's tick need their own once that is gone.
         tick_all(item.children.iter(), own, !is_done && (lost_tick || item.is_ticked), edits);

@@ -73,7 +73,8 @@ fn a_status_is_all_that_changes_however_the_file_was_saved() {
 #[test]
 fn a_redefinition_rewrites_adds_and_is_counted() {
     let mut tasks = tasks();
-    tasks[1].verify = "It works".into();
+    (tasks[1].verify, tasks[1].is_redefined) = ("It works".into(), true);
+    tasks[0].title = "As it was before a person reworded it".into();
     tasks.insert(1, added("3", "More"));
     let entry = "true\n    },\n    {\n      \"id\": \"3\",\n      \"title\": \"More\",\n      \"do\": \"\",\n      \
                  \"verify\": \"\",\n      \"status\": \"pending\",\n      \"source\": \"optimizer\"";

@@ -164,3 +164,32 @@ fn nothing_is_appended_inside_an_unclosed_fence() {
     let text = "- [ ] a\n\n```\n";
     assert_eq!(written(text, &[added("2", "b")]), text);
 }
+
+#[test]
+fn a_label_between_tasks_owns_only_its_own_list() {
+    let text =
+        "## Tasks\n- [ ] a\n\nAcceptance criteria:\n- It works\n- [ ] b\n\nOpen questions:\n- [ ] which\n\n- [ ] c\n";
+    assert_eq!(titles(text), ["a", "b", "c"]);
+}
+
+#[test]
+fn every_open_box_is_a_task_or_is_named_as_skipped() {
+    let text = "- [ ] Page\n  - [x] Mockup\n- [~] Begun\n- [-] Dropped\n- [x] Server\n  - [ ] Route\n\n## Non-goals\n- [ ] Emoji\n";
+    let (outline, _) = from_markdown(text).unwrap();
+    let open = outline.tasks.iter().filter(|task| task.status == TaskStatus::Pending);
+    assert_eq!(open.map(|task| &task.title).collect::<Vec<_>>(), ["Page", "Begun"]);
+    assert_eq!(outline.skipped, ["Dropped", "Route", "Emoji"]);
+    assert_eq!(written(text, &finished(text, &["1", "2"])), text.replace("[ ] Page", "[x] Page").replace('~', "x"));
+}
+
+#[test]
+fn a_user_story_is_one_task_that_its_criteria_verify() {
+    let story = |title, own| {
+        format!("### {title}\nAs a user.\n\n**Acceptance Criteria:**\n- [ ] {own}\n- [ ] Typecheck passes\n\n")
+    };
+    let (first, second) = (story("US-1: Store it", "It is kept"), story("US-2: Show it", "It is shown"));
+    let text = format!("# Priorities\n\n{first}{second}");
+    assert_eq!(titles(&text), ["US-1: Store it", "US-2: Show it"]);
+    assert_eq!(tasks(&text)[1].verify, "It is shown\nTypecheck passes");
+    assert_eq!(written(&text, &finished(&text, &["1"])), text.replace(&first, &first.replace("[ ]", "[x]")));
+}

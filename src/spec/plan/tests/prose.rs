@@ -15,6 +15,8 @@ fn a_plan_is_named_however_people_type_it() {
         "Plan: https://github.com/acme/shop/blob/main/docs/pr%64.md?plain=1#L3",
         "Plan: [PRD](../blob/main/docs/prd.md)",
         "### Plan\n\ndocs/prd.md",
+        "Plan: docs/prd.md for the details",
+        "Build it. Plan: `docs/prd.md` please",
         "## Plan\nPlan: docs/prd.md\nPlan: ./docs/prd.md",
     ] {
         assert_eq!(named_in(body), Ok(Some("docs/prd.md".into())), "{body}");
@@ -40,6 +42,7 @@ fn prose_code_quotes_and_comments_name_no_plan() {
         "Plan:\n- src/api.rs\n- src/main.rs",
         "## Plan\n- README.md\n- CHANGELOG.md",
         "### Plan\n\n_No response_",
+        "## Plan\n\n`package.json` - bump the version",
         "```\nPlan: a.md\n```\n\n    Plan: b.md\n\n> quote\nPlan: c.md\n\n<!--\nPlan: d.md\n-->",
     ] {
         assert_eq!(named_in(body), Ok(None), "{body}");
