@@ -23,6 +23,7 @@ pub fn escalation(view: &View) -> String {
     let reviewed = attempt
         .and_then(|attempt| attempt.rounds().last())
         .filter(|round| Some(round.proof.tree()) == shown_tree(build));
+    let unfinished = attempt.filter(|_| matches!(build.stop(), Some(Stop::Unfinished(_))));
     document([
         format!("## {title}"),
         follow_up::nothing_pushed(build),
@@ -33,12 +34,7 @@ pub fn escalation(view: &View) -> String {
         tasks::checklist(view),
         section("What was built", built(view), 8_000),
         tasks::files(view),
-        gate::gate(
-            view,
-            attempt
-                .and_then(|attempt| attempt.plan().ground())
-                .filter(|_| matches!(build.stop(), Some(Stop::Unfinished(_)))),
-        ),
+        unfinished.map(|attempt| gate::gate(view, attempt.plan().ground())).unwrap_or_default(),
         reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
         view.reviewed()
             .filter(|_| reviewed.is_some())
