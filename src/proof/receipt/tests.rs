@@ -8,6 +8,7 @@ use crate::build::CriterionTest;
 fn receipt(text: &str) -> Receipt {
     let test = CriterionTest { criterion: "AC1".parse().unwrap(), path: text.into(), command: text.into() };
     Receipt {
+        plan: None,
         checks: Vec::new(),
         format: FORMAT,
         base: CommitId("a".repeat(40)),
