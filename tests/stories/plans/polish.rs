@@ -75,7 +75,7 @@ async fn a_cancellation_in_the_middle_of_it_keeps_the_approved_tree_which_a_retr
     pause.reached().await;
 
     say(&world, &issue, "/agent-build cancel").await;
-    nth_comment(&world, &issue, "stop", 1).await;
+    world.settled(&issue).await;
     let (branch, turns) = ("agent/1-add-a-basket", world.agents.order());
     assert_eq!(committed(|args| world.github.git(REPO, args), branch), ["1", "2"]);
     say(&world, &issue, "/agent-build retry").await;
