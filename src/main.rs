@@ -12,6 +12,7 @@ mod money;
 mod proof;
 mod proxy;
 mod report;
+mod retro;
 mod sandbox;
 mod secrets;
 mod server;

@@ -41,7 +41,7 @@ pub use outcome::{
 pub use plan::{Counts, Item, Milestone, Plan, TaskSummary};
 pub use polish::Polish;
 pub use proving::{Green, Proof};
-pub use pull::{Opened, Pull};
+pub use pull::{Fate, Opened, Pull};
 pub use review::Round;
 pub use shaping::{Spec, SpecOrigin};
 pub use step::{Assignment, Check, Extent, GitStep, Job, Objection, Publish, Role, Setback, Stage, Step, Sync, Turn};

@@ -92,7 +92,7 @@ fn input(build: &Build, dice: &mut Dice) -> Input {
         }
         10 => Input::Pause,
         _ => Input::Cancel(if build.pull().is_some() && dice.one_in(2) {
-            Cancel::PullMerged
+            Cancel::PullMerged { is_at_our_head: true }
         } else {
             Cancel::IssueClosed
         }),

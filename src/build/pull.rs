@@ -10,7 +10,7 @@ use super::{CommitId, Errand, Feedback, Sighting, UpdateCause};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pull {
     pub opened: Opened,
-    is_closed: bool,
+    fate: Fate,
     queue: VecDeque<Errand>,
     /// After a cancelled errand, or a person's that stopped: the next would throw its work away.
     waits_for_person: bool,
@@ -30,6 +30,27 @@ pub struct Opened {
     pub url: String,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Open,
+    MergedUnchanged,
+    /// After people's own commits, or changes that they asked for.
+    MergedChanged,
+    Closed,
+}
+
+impl Fate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::MergedUnchanged => "merged_unchanged",
+            Self::MergedChanged => "merged_changed",
+            Self::Closed => "closed",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notices {
     pub red: Vec<String>,
@@ -46,7 +67,7 @@ impl Pull {
         let (queue, heard, check_fixes, reviews, unasked_updates, notices, shown) = Default::default();
         Self {
             opened,
-            is_closed: false,
+            fate: Fate::Open,
             waits_for_person: false,
             queue,
             heard,
@@ -58,8 +79,8 @@ impl Pull {
         }
     }
 
-    pub(super) fn close(&mut self) {
-        self.is_closed = true;
+    pub(super) fn close(&mut self, fate: Fate) {
+        self.fate = fate;
         self.queue.clear();
     }
 
@@ -68,7 +89,7 @@ impl Pull {
     }
 
     pub(super) fn ask(&mut self, errand: Errand) {
-        if self.is_closed || self.queue.len() >= QUEUED_FOLLOW_UPS || self.has_heard(&errand.key()) {
+        if !self.is_open() || self.queue.len() >= QUEUED_FOLLOW_UPS || self.has_heard(&errand.key()) {
             return;
         }
         match &errand {
@@ -139,7 +160,7 @@ impl Pull {
     }
 
     pub(super) fn has_news(&self) -> bool {
-        !self.is_closed && self.notices != self.shown
+        self.is_open() && self.notices != self.shown
     }
 
     pub(super) fn mark_shown(&mut self) {
@@ -151,7 +172,11 @@ impl Pull {
     }
 
     pub fn is_open(&self) -> bool {
-        !self.is_closed
+        self.fate == Fate::Open
+    }
+
+    pub fn fate(&self) -> Fate {
+        self.fate
     }
 
     pub fn has_heard(&self, key: &str) -> bool {

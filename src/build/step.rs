@@ -252,6 +252,16 @@ impl Job {
         }
     }
 
+    /// Whether it mends work that code has refused.
+    pub fn is_repair(&self) -> bool {
+        use Setback::{Breaches, Locked, RedGate};
+        matches!(
+            self,
+            Self::Implement { setback: Some(RedGate(_) | Breaches(_) | Locked(_)), .. }
+                | Self::WriteTests { objection: Some(_), .. }
+        )
+    }
+
     pub fn stage(&self) -> Stage {
         match self {
             Self::Choose | Self::Shape { .. } => Stage::Spec,

@@ -106,7 +106,9 @@ pub enum Cancel {
     /// By a command, or at the terminal.
     Interrupted,
     PullClosed,
-    PullMerged,
+    PullMerged {
+        is_at_our_head: bool,
+    },
     /// The issue or its repository is gone, or closed to the App.
     AccessLost,
 }
@@ -118,6 +120,7 @@ impl Stop {
             Self::NeedsSpec { .. } => "needs_spec",
             Self::NeedsApproval => "needs_approval",
             Self::Rivals(_) => "rival",
+            Self::Chose(Choice { item: Some(_), .. }) => "picked",
             Self::Chose(_) => "nothing_ready",
             Self::TooManyFollowUps => "follow_up_limit",
             Self::Config { .. } => "config",

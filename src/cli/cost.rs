@@ -1,13 +1,13 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use serde::Serialize;
 
 use super::print;
 use crate::money::Spend;
 use crate::report;
+use crate::retro::ago;
 use crate::store::CostRow;
 use crate::worker::Services;
 
@@ -31,17 +31,14 @@ struct Row {
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
-    let since = Timestamp::now()
-        .to_zoned_datetime(TimeZone::UTC)
-        .checked_sub(args.since.abs())
-        .context("--since is too far back")?;
+    let since = ago(args.since).context("--since is too far back")?;
     let row = |CostRow { day, repository, stage, spend }| Row {
         day: Timestamp::from_second(day).unwrap_or_default().strftime("%F").to_string(),
         repository,
         stage,
         spend,
     };
-    let rows: Vec<Row> = services.store.costs(since.timestamp().as_second()).await?.into_iter().map(row).collect();
+    let rows: Vec<Row> = services.store.costs(since.as_second()).await?.into_iter().map(row).collect();
     let total: Spend = rows.iter().map(|row| row.spend).sum();
     print(&if args.json {
         serde_json::json!({"rows": rows, "total": total}).to_string()

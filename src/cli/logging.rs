@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tracing_subscriber::EnvFilter;
 
+use crate::config::LogFormat;
 use crate::secrets::Redactor;
 
 struct Redacting(Redactor);
@@ -21,13 +22,13 @@ impl Write for &Redacting {
     }
 }
 
-pub fn start(level: &str, redactor: Redactor) {
+pub fn start(level: &str, format: LogFormat, redactor: Redactor) {
     let filter =
         EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(format!("error,agent_build={level}")));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_target(false)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_writer(Arc::new(Redacting(redactor)))
-        .init();
+    let logs =
+        tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(Arc::new(Redacting(redactor)));
+    match format {
+        LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
+        LogFormat::Json => logs.json().flatten_event(true).with_span_list(false).init(),
+    }
 }

@@ -1,9 +1,12 @@
 //! Arguments and wiring.
 
+mod control;
 mod cost;
 mod input;
 mod logging;
+mod logs;
 mod naming;
+mod retro;
 mod run;
 mod scratch;
 mod serve;
@@ -17,7 +20,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::scratch::in_scratch;
@@ -56,8 +59,18 @@ enum Command {
     Shell(shell::Args),
     /// Show where builds stand
     Status(status::Args),
+    /// Show what a build's agents and checks did
+    Logs(logs::Args),
+    /// Stop a build, and keep its work
+    Cancel(control::CancelArgs),
+    /// Carry a stopped build on from its kept work
+    Retry(control::RetryArgs),
+    /// Look back: where time and money went, and why builds stopped
+    Retro(retro::Args),
     /// Report model spending by day, repository and stage
     Cost(cost::Args),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     SandboxInit { control: PathBuf },
 }
@@ -74,7 +87,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
     let runtime = || tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build();
     let services = async |log_level| {
         let (settings, secrets) = config::load(cli.config.as_deref())?;
-        logging::start(log_level, secrets.redactor.clone());
+        logging::start(log_level, settings.log_format, secrets.redactor.clone());
         Services::start(settings, secrets).await
     };
     match cli.command {
@@ -84,10 +97,21 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Verify(args) => runtime()?.block_on(async { verify::main(args, services("warn").await?).await }),
         Command::Shell(args) => runtime()?.block_on(async { shell::main(args, services("warn").await?).await }),
         Command::Status(args) => runtime()?.block_on(async { status::main(args, services("warn").await?).await }),
+        Command::Logs(args) => runtime()?.block_on(async { logs::main(args, services("warn").await?).await }),
+        Command::Cancel(args) => runtime()?.block_on(async { control::cancel(args, services("warn").await?).await }),
+        Command::Retry(args) => runtime()?.block_on(async { control::retry(args, services("warn").await?).await }),
+        Command::Retro(args) => runtime()?.block_on(async { retro::main(args, services("warn").await?).await }),
+        Command::Completions { shell } => completions(shell),
         Command::Cost(args) => runtime()?.block_on(async { cost::main(args, services("warn").await?).await }),
         Command::Spec(args) => spec::main(args),
         Command::SandboxInit { control } => sandbox::inside::main(&control),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "agent-build", &mut script);
+    print(&String::from_utf8(script)?).map(|()| ExitCode::SUCCESS)
 }
 
 fn keep_token_out(services: &Services, checkout: &Checkout) -> Result<()> {

@@ -82,8 +82,13 @@ async fn take_events(
     };
     let stopping = shutdown.clone();
     tasks.spawn(async move { intake.run(stopping).await });
-    let router =
-        server::router(Server { store: store.clone(), webhook_secret, label: settings.label.clone(), arrived });
+    let router = server::router(Server {
+        store: store.clone(),
+        webhook_secret,
+        label: settings.label.clone(),
+        arrived,
+        metrics: Default::default(),
+    });
     let serving = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());
     tasks.spawn(async { serving.await.unwrap_or_else(|error| tracing::error!("{error}")) });
     Ok(())

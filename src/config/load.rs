@@ -129,6 +129,7 @@ fn secrets(settings: &Settings, file: Option<PathBuf>) -> Secrets {
     let known = variables
         .filter_map(|name| env::var(name).ok())
         .chain(settings.github.webhook_secret.clone())
+        .chain(settings.dashboard.password.clone())
         .chain(key_file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()));
     let redactor = Redactor::new(known);
     Secrets { paths: [file, key_file, Some(settings.data_dir.clone())].into_iter().flatten().collect(), redactor }

@@ -12,7 +12,7 @@ mod yaml;
 pub use agents::{AgentKind, AgentSettings};
 pub use load::{PERSONAL_TOKENS, Secrets, load};
 pub use mutation::Mutation;
-pub use operator::{GitHubSettings, Policy, SandboxKind, SandboxSettings, Settings};
+pub use operator::{GitHubSettings, LogFormat, Policy, SandboxKind, SandboxSettings, Settings};
 pub use pull_request::PullSettings;
 pub use repository::{Context, GateEntry, REPOSITORY_CONFIG, RepoConfig, Service, Update};
 pub use values::Globs;

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::agents::{AgentSettings, Agents};
 use super::repository::{Overrides, RepoConfig};
@@ -19,6 +20,10 @@ use crate::proxy::{HostPattern, Price};
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub listen: SocketAddr,
+    /// Where GitHub and people reach this service.
+    pub public_url: Option<Url>,
+    pub dashboard: DashboardSettings,
+    pub log_format: LogFormat,
     pub data_dir: PathBuf,
     pub database_url: Option<String>,
     pub concurrency: NonZeroUsize,
@@ -48,6 +53,21 @@ pub struct GitHubSettings {
     pub webhook_secret: Option<String>,
     pub api_url: String,
     pub git_url: String,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DashboardSettings {
+    /// Without one, a random one is kept in `data_dir`.
+    pub password: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
 }
 
 /// How long, and how much, of what no active build needs is kept.
@@ -190,6 +210,9 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 3000).into(),
+            public_url: None,
+            dashboard: DashboardSettings::default(),
+            log_format: LogFormat::default(),
             data_dir: super::load::folders().map(|folders| folders.data_dir().into()).unwrap_or_default(),
             database_url: None,
             concurrency: NonZeroUsize::MIN.saturating_add(1),

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Litter, Run};
+use super::{Excuse, Litter, Run};
 use crate::build::TreeId;
 
 /// One run of the gate on one tree.
@@ -38,6 +38,15 @@ impl GateRecord {
         let known =
             self.runs.iter().filter(|run| run.tests.runner.is_some() && (!run.tests.is_unread || run.ran_no_test()));
         known.map(Run::tests_run).reduce(|all, more| all + more)
+    }
+
+    /// Where no test is known by name, its command stands for it.
+    pub fn flaky_tests(&self) -> BTreeSet<String> {
+        let names = |run: &Run| match run.tests.failures().map(ToString::to_string).collect::<Vec<_>>() {
+            names if names.is_empty() => vec![run.command.clone()],
+            names => names,
+        };
+        self.all_runs().filter(|run| run.excuse == Some(Excuse::Flaky)).flat_map(names).collect()
     }
 
     pub fn millis(&self) -> u64 {

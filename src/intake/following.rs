@@ -105,7 +105,8 @@ impl Intake {
             state => state?,
         };
         if !state.is_open() {
-            let cancel = if state.merged { Cancel::PullMerged } else { Cancel::PullClosed };
+            let is_at_our_head = state.head.sha == ours;
+            let cancel = if state.merged { Cancel::PullMerged { is_at_our_head } } else { Cancel::PullClosed };
             return self.send(known, Input::Cancel(cancel)).await.map(|()| None);
         }
         self.take_up_reviews(known, &issue, number).await?;

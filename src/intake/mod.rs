@@ -4,6 +4,7 @@ mod admission;
 mod backlog;
 mod changes;
 mod commands;
+pub mod control;
 mod discussion;
 mod following;
 mod recovery;
@@ -111,6 +112,7 @@ impl Intake {
             }
             Happening::Changed => self.look_at_issue(at).await,
             Happening::Closed => {
+                self.store.dismiss(&at.repository_key(), &at.number.to_string()).await?;
                 self.unblock(at).await?;
                 self.look_at_issue(at).await
             }

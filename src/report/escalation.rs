@@ -71,7 +71,7 @@ pub fn title(stop: &Stop) -> String {
         Stop::Rivals(_) => return "Waiting: another pull request closes this issue".into(),
         Stop::Chose(_) => return "Picked from the backlog".into(),
         Stop::Cancelled(Cancel::PullClosed) => return "Cancelled: the pull request was closed".into(),
-        Stop::Cancelled(Cancel::PullMerged) => return "Cancelled: the pull request was merged".into(),
+        Stop::Cancelled(Cancel::PullMerged { .. }) => return "Cancelled: the pull request was merged".into(),
         Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
         Stop::Cancelled(Cancel::IssueClosed) => return "Cancelled: the issue was closed".into(),
         Stop::Cancelled(Cancel::AccessLost) => return "Cancelled: the App lost access to this issue".into(),

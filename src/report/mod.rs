@@ -13,6 +13,7 @@ mod proof;
 mod pull_request;
 mod refusal;
 mod reply;
+mod retro;
 mod rounds;
 mod spec;
 mod standing;
@@ -35,6 +36,7 @@ pub use pull_request::{
 };
 pub use refusal::{Refusal, refusal};
 pub use reply::{Reply, reply};
+pub use retro::retro;
 pub use standing::Standing;
 pub use template::unmet_settings;
 
@@ -104,10 +106,11 @@ fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
-fn duration(millis: u64) -> String {
+pub fn duration(millis: u64) -> String {
     match millis / 1000 {
         0..10 => format!("{}.{} s", millis / 1000, millis % 1000 / 100),
         seconds @ 10..120 => format!("{seconds} s"),
-        seconds => format!("{} min", (seconds + 30) / 60),
+        seconds @ 120..10_800 => format!("{} min", (seconds + 30) / 60),
+        seconds => format!("{} h", (seconds + 1800) / 3600),
     }
 }

@@ -31,7 +31,8 @@ pub struct Standing {
 }
 
 impl Standing {
-    pub fn new(id: BuildId, request: &Request, build: &Build, spend: Spend) -> Self {
+    /// `is_queued` is whether it waits for a worker.
+    pub fn new(id: BuildId, request: &Request, build: &Build, spend: Spend, is_queued: bool) -> Self {
         Self {
             id,
             repository: request.origin.name().into(),
@@ -39,7 +40,7 @@ impl Standing {
             title: request.title.clone(),
             status: build.status(),
             reason: build.reason(),
-            phase: build.phase(),
+            phase: if is_queued { "queued" } else { build.phase() },
             task: build.current_task(),
             counts: build.counts(),
             round: build.attempt().map(|attempt| attempt.round()),
@@ -57,9 +58,10 @@ impl Standing {
 
     pub fn lines(&self) -> String {
         let state = match (self.reason, self.status) {
-            (Some(reason), status) => format!("{} ({reason})", status.name()),
+            _ if self.phase == "queued" => "queued".into(),
+            (Some(reason), status) if reason != status.name() => format!("{} ({reason})", status.name()),
             (None, Status::Running) => format!("running ({})", self.phase),
-            (None, status) => status.name().into(),
+            (_, status) => status.name().into(),
         };
         let Counts { total, done, blocked, .. } = self.counts;
         let facts = [

@@ -1,5 +1,6 @@
 //! The HTTP routes.
 
+mod metrics;
 mod webhook;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use tokio::sync::Notify;
 
+pub use self::metrics::Metrics;
 use crate::store::Store;
 
 pub struct Server {
@@ -17,6 +19,7 @@ pub struct Server {
     pub webhook_secret: String,
     pub label: String,
     pub arrived: Arc<Notify>,
+    pub metrics: Metrics,
 }
 
 pub fn router(server: Server) -> Router {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use axum::extract::State;
@@ -20,8 +20,15 @@ const STORE_WITHIN: Duration = Duration::from_secs(8);
 const MAX_GUID: usize = 128;
 
 pub async fn receive(State(server): State<Arc<Server>>, headers: HeaderMap, body: Bytes) -> (StatusCode, String) {
+    let started = Instant::now();
+    let answer = answer(&server, &headers, &body).await;
+    server.metrics.count_delivery(answer.0, started.elapsed());
+    answer
+}
+
+async fn answer(server: &Server, headers: &HeaderMap, body: &[u8]) -> (StatusCode, String) {
     let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    if !is_signed(&server.webhook_secret, header("x-hub-signature-256"), &body) {
+    if !is_signed(&server.webhook_secret, header("x-hub-signature-256"), body) {
         return (
             StatusCode::UNAUTHORIZED,
             "X-Hub-Signature-256 does not match: check `github.webhook_secret`\n".into(),
@@ -32,8 +39,8 @@ pub async fn receive(State(server): State<Arc<Server>>, headers: HeaderMap, body
         return (StatusCode::BAD_REQUEST, "X-GitHub-Event and X-GitHub-Delivery are required\n".into());
     }
     let is_form = header("content-type").to_ascii_lowercase().starts_with("application/x-www-form-urlencoded");
-    let field = is_form.then(|| url::form_urlencoded::parse(&body).find(|(name, _)| name == "payload")).flatten();
-    let payload = field.map_or(Cow::Borrowed(&body[..]), |(_, payload)| payload.into_owned().into_bytes().into());
+    let field = is_form.then(|| url::form_urlencoded::parse(body).find(|(name, _)| name == "payload")).flatten();
+    let payload = field.map_or(Cow::Borrowed(body), |(_, payload)| payload.into_owned().into_bytes().into());
     let event = match Event::parse(name, &payload, &server.label) {
         Ok(Some(event)) => event,
         Ok(None) => return (StatusCode::OK, "ignored\n".into()),

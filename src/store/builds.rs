@@ -2,9 +2,10 @@
 
 use super::holds::{Hold, Place};
 use super::sql::{Arg, Sql, persistently, sql};
-use super::{Store, StoreError, Stores, deliveries, now};
+use super::timeline::note_change;
+use super::{Store, StoreError, Stores, deliveries, listing, now};
 use crate::brief::{Base, Request};
-use crate::build::{Build, BuildId, Input};
+use crate::build::{Build, BuildId, Input, Status};
 
 pub struct NewBuild<'a> {
     pub request: &'a Request,
@@ -28,8 +29,9 @@ impl Store {
     pub async fn admit(&self, new: NewBuild<'_>) -> Stores<Option<BuildId>> {
         let NewBuild { request, subject, delivery } = new;
         let insert = sql!(
-            "INSERT INTO builds (key, repository, repository_name, subject, request, state, place, created_at, roused_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) ON CONFLICT DO NOTHING RETURNING id",
+            "INSERT INTO builds (key, repository, repository_name, subject, request, state, place,
+                                 created_at, roused_at, changed_at, in_line_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $8, $8) ON CONFLICT DO NOTHING RETURNING id",
             uuid::Uuid::new_v4().simple().to_string(),
             request.origin.key(),
             request.origin.name(),
@@ -47,6 +49,9 @@ impl Store {
                 return Ok(None);
             }
             let build = tx.first(insert.clone()).await?.map(|(id,)| BuildId(id));
+            if build.is_some() {
+                tx.execute(listing::dismiss(&request.origin.key(), subject)).await?;
+            }
             self.commit_and_fill_slots(tx, &request.origin.key()).await.map(|()| build)
         })
         .await
@@ -87,11 +92,32 @@ impl Store {
     pub async fn save(&self, hold: Hold, build: &Build, last_input: Option<i64>, base: Option<&Base>) -> Stores<()> {
         let save =
             "UPDATE builds SET state = $3, starts = 1, stuck_since = NULL, last_input = COALESCE($4, last_input),
-                        base = COALESCE($5, base), pull_request = $6
-                    WHERE id = $1 AND epoch = $2";
+                 base = COALESCE($5, base), pull_request = $6, status = $7, reason = $8, fate = $9,
+                 changed_at = CASE WHEN status = $7 AND reason = $8 AND COALESCE(fate, '') = COALESCE($9, '')
+                     THEN changed_at ELSE $10 END,
+                 needs_person = CASE WHEN status = $7 AND reason = $8 THEN needs_person * $11 ELSE $11 END,
+                 approved_in = COALESCE(approved_in, $12)
+             WHERE id = $1 AND epoch = $2";
         let (state, base) = (serde_json::to_string(build)?, base.map(serde_json::to_string).transpose()?);
         let pull = Arg::Int(build.pull().and_then(|pull| pull.opened.number.try_into().ok()));
-        self.fenced(sql!(save, hold.id.0, hold.epoch, state, Arg::Int(last_input), base.as_deref(), pull)).await
+        let is_approved = build.status() == Status::Approved || build.pull().is_some();
+        self.fenced(sql!(
+            save,
+            hold.id.0,
+            hold.epoch,
+            state,
+            Arg::Int(last_input),
+            base.as_deref(),
+            pull,
+            build.status().name(),
+            build.reason().unwrap_or_default(),
+            build.pull().map(|pull| pull.fate().name()),
+            now(),
+            i64::from(build.needs_person()),
+            is_approved.then(|| build.rounds_to_approval() as u64),
+        ))
+        .await?;
+        self.db.execute(note_change(hold.id)).await.map(drop)
     }
 
     pub async fn history_comment(&self, id: BuildId) -> Stores<Option<u64>> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::queue::{self, Wake};
 use super::sql::{Arg, Tx, persistently, sql};
+use super::timeline::note_change;
 use super::{Store, StoreError, Stores, now};
 use crate::build::BuildId;
 
@@ -50,7 +51,8 @@ impl Store {
     /// `None` when the wake-up is out of date, the build must wait for a slot, or its holder lives.
     pub async fn claim(&self, wake: Wake) -> Stores<Option<Hold>> {
         let look = "SELECT place, pulse, repository FROM builds WHERE id = $1 AND wake = $2 AND settled_at IS NULL";
-        let take = "UPDATE builds SET epoch = epoch + 1, pulse = pulse + 1, place = CASE place WHEN 'local' THEN place ELSE 'held' END
+        let take = "UPDATE builds SET epoch = epoch + 1, pulse = pulse + 1, place = CASE place WHEN 'local' THEN place ELSE 'held' END,
+                        seconds_in_line = seconds_in_line + $4 - COALESCE(in_line_at, $4), in_line_at = NULL
                     WHERE id = $1 AND wake = $2 AND pulse = $3 AND settled_at IS NULL RETURNING epoch";
         let row: Option<(String, i64, String)> = self.db.first(sql!(look, wake.build.0, wake.number)).await?;
         let Some((place, pulse, repository)) = row else { return Ok(None) };
@@ -62,7 +64,7 @@ impl Store {
         }
         // Not tried again: after an outage the holder must first get its chance to show that it lives.
         let mut tx = self.db.begin().await?;
-        let taken = tx.first(sql!(take, wake.build.0, wake.number, pulse)).await?;
+        let taken = tx.first(sql!(take, wake.build.0, wake.number, pulse, now())).await?;
         tx.commit().await?;
         if taken.is_none() {
             self.watch_over(wake).await?;
@@ -92,6 +94,10 @@ impl Store {
         .await
     }
 
+    pub async fn has_unread_input(&self, build: BuildId) -> Stores<bool> {
+        Ok(self.db.first::<(i64,)>(sql!(UNREAD, build.0)).await?.is_some())
+    }
+
     pub async fn keep_pulse(&self, hold: Hold) -> std::convert::Infallible {
         let beat = sql!("UPDATE builds SET pulse = pulse + 1 WHERE id = $1 AND epoch = $2", hold.id.0, hold.epoch);
         loop {
@@ -102,7 +108,8 @@ impl Store {
 
     /// Hands the build back until `until`, or until it has an input.
     pub async fn rest(&self, hold: Hold, until: i64) -> Stores<()> {
-        let rest = "UPDATE builds SET wake = wake + 1, epoch = epoch + 1, place = $3, starts = 0
+        let rest = "UPDATE builds SET wake = wake + 1, epoch = epoch + 1, place = $3, starts = 0,
+                        in_line_at = CASE WHEN $3 = 'waiting' THEN $4 END
                     WHERE id = $1 AND epoch = $2 RETURNING wake, repository";
         persistently(|| async {
             let mut tx = self.db.begin().await?;
@@ -110,7 +117,7 @@ impl Store {
             let has_input = tx.first::<(i64,)>(sql!(UNREAD, hold.id.0)).await?.is_some();
             let due = if has_input { until.min(now() + LOOK_AGAIN_SECONDS) } else { until };
             let place = if due > now() { Place::Resting } else { Place::Waiting };
-            let rested: Option<(i64, String)> = tx.first(sql!(rest, hold.id.0, hold.epoch, place)).await?;
+            let rested: Option<(i64, String)> = tx.first(sql!(rest, hold.id.0, hold.epoch, place, now())).await?;
             let (number, repository) = rested.ok_or(StoreError::Fenced)?;
             if matches!(place, Place::Resting) {
                 queue::push(&mut tx, Wake { build: hold.id, number }, due).await?;
@@ -122,7 +129,8 @@ impl Store {
 
     /// The build has nothing to do, and its subject is free for another. False when an input has come meanwhile.
     pub async fn settle(&self, hold: Hold, may_go_on: bool) -> Stores<bool> {
-        let settle = "UPDATE builds SET settled_at = $3, place = 'settled', may_go_on = $4
+        let settle =
+            "UPDATE builds SET settled_at = $3, place = 'settled', may_go_on = $4, needs_person = needs_person * $4
                       WHERE id = $1 AND epoch = $2 RETURNING repository";
         persistently(|| async {
             let mut tx = self.db.begin().await?;
@@ -132,6 +140,7 @@ impl Store {
             let settled: Option<(String,)> =
                 tx.first(sql!(settle, hold.id.0, hold.epoch, now(), i64::from(may_go_on))).await?;
             let (repository,) = settled.ok_or(StoreError::Fenced)?;
+            tx.execute(note_change(hold.id)).await?;
             if !may_go_on {
                 tx.execute(sql!("DELETE FROM keepsakes WHERE build = $1", hold.id.0)).await?;
             }
@@ -141,10 +150,11 @@ impl Store {
     }
 
     async fn line_up(&self, wake: Wake, repository: &str) -> Stores<()> {
-        let line_up = "UPDATE builds SET place = 'waiting' WHERE id = $1 AND wake = $2 AND place = 'resting'";
+        let line_up =
+            "UPDATE builds SET place = 'waiting', in_line_at = $3 WHERE id = $1 AND wake = $2 AND place = 'resting'";
         persistently(|| async {
             let mut tx = self.db.begin().await?;
-            tx.execute(sql!(line_up, wake.build.0, wake.number)).await?;
+            tx.execute(sql!(line_up, wake.build.0, wake.number, now())).await?;
             self.commit_and_fill_slots(tx, repository).await
         })
         .await

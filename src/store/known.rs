@@ -71,13 +71,6 @@ impl Store {
         Ok(self.known(known!("id = $1", id.0)).await?.pop())
     }
 
-    /// Each kind from the newest on.
-    pub async fn active_and_recent_builds(&self, recent: u64) -> Stores<Vec<Known>> {
-        let mut builds = self.known(known!("settled_at IS NULL ORDER BY id DESC")).await?;
-        builds.extend(self.known(known!("settled_at IS NOT NULL ORDER BY id DESC LIMIT $1", recent)).await?);
-        Ok(builds)
-    }
-
     pub async fn build_of_pull(&self, repository: &str, number: u64) -> Stores<Option<Known>> {
         Ok(self.known(known!("repository = $1 AND pull_request = $2 ORDER BY id", repository, number)).await?.pop())
     }
@@ -128,7 +121,8 @@ impl Store {
                                 AND other.repository = builds.repository AND other.subject = builds.subject)
                     FROM builds WHERE id = $1";
         let rouse = "UPDATE builds SET wake = wake + 1, epoch = epoch + 1, place = $2, starts = 0, stuck_since = NULL,
-                         roused_at = CASE WHEN settled_at IS NULL THEN roused_at ELSE $3 END, settled_at = NULL
+                         roused_at = CASE WHEN settled_at IS NULL THEN roused_at ELSE $3 END, settled_at = NULL,
+                         in_line_at = COALESCE(in_line_at, $3)
                      WHERE id = $1 RETURNING wake";
         let insert = sql!("INSERT INTO inputs (build, input) VALUES ($1, $2)", build.0, serde_json::to_string(input)?);
         persistently(|| async {

@@ -2,17 +2,13 @@
 
 use uuid::Uuid;
 
-use super::sql::{Arg, persistently, sql};
-use super::{Store, StoreError, Stores, now};
-use crate::build::{BuildId, Role, Stage};
+use super::sql::sql;
+use super::{SpanId, Store, Stores, now};
+use crate::build::{BuildId, Stage};
 use crate::money::{Spend, StageTotal, Usd};
 use crate::proxy::Usage;
 
-const HOUR: i64 = 3600;
-const DAY: i64 = 24 * HOUR;
-
-#[derive(Debug, Clone, Copy)]
-pub struct SpanId(i64);
+const DAY: i64 = 24 * 3600;
 
 pub struct Entry<'a> {
     /// Booking an id again corrects its entry.
@@ -26,6 +22,7 @@ pub struct Entry<'a> {
 
 pub enum Within<'a> {
     Build(BuildId),
+    Span(SpanId),
     Stage(BuildId, Stage),
     Since(i64),
     RepositorySince(&'a str, i64),
@@ -89,46 +86,6 @@ macro_rules! sums {
 }
 
 impl Store {
-    pub async fn open_span(&self, build: BuildId, stage: Stage, round: u8) -> Stores<SpanId> {
-        Ok(SpanId(self.db.one::<(i64,)>(new_span(build, stage, None, round)).await?.0))
-    }
-
-    /// Opens a span for an agent, unless an hourly cap is reached; then it gives the time at which one is free.
-    /// A cap with a repository counts that repository's launches alone.
-    pub async fn launch(
-        &self,
-        build: BuildId,
-        (stage, role, round): (Stage, Role, u8),
-        caps: &[(Option<&str>, u64)],
-    ) -> Stores<Result<SpanId, i64>> {
-        let oldest_counted = "SELECT started_at FROM spans
-                              WHERE role IS NOT NULL AND started_at > $1 AND repository = COALESCE($2, repository)
-                              ORDER BY started_at DESC LIMIT 1 OFFSET $3";
-        persistently(|| async {
-            let mut tx = self.db.begin().await?;
-            for (repository, cap) in caps.iter().copied() {
-                let Some(others) = cap.checked_sub(1) else { return Ok(Err(now() + HOUR)) };
-                if let Some((started,)) =
-                    tx.first::<(i64,)>(sql!(oldest_counted, now() - HOUR, repository, others)).await?
-                {
-                    return Ok(Err(started + HOUR));
-                }
-            }
-            let row = tx.first(new_span(build, stage, Some(role), round)).await?;
-            let (id,) = row.ok_or(StoreError::Database(sqlx::Error::RowNotFound))?;
-            tx.commit().await.map(|()| Ok(SpanId(id)))
-        })
-        .await
-    }
-
-    pub async fn close_span(&self, span: SpanId, took: std::time::Duration, log: &str) -> Stores<()> {
-        let millis = Arg::Int(took.as_millis().try_into().ok());
-        self.db
-            .execute(sql!("UPDATE spans SET millis = $2, log = $3 WHERE id = $1", span.0, millis, log))
-            .await
-            .map(drop)
-    }
-
     pub async fn book(&self, span: SpanId, entry: Entry<'_>) -> Stores<()> {
         let Usage { input, output, cache_read, cache_write } = entry.usage;
         let insert = sql!(
@@ -158,6 +115,7 @@ impl Store {
     pub async fn spent(&self, within: Within<'_>) -> Stores<Spend> {
         let query = match within {
             Within::Build(build) => sql!(sums!("", "WHERE build = $1"), build.0),
+            Within::Span(span) => sql!(sums!("", "WHERE span = $1"), span.0),
             Within::Stage(build, stage) => sql!(sums!("", "WHERE build = $1 AND stage = $2"), build.0, stage.name()),
             Within::Since(start) => sql!(sums!("", "WHERE at >= $1"), start),
             Within::RepositorySince(key, start) => sql!(sums!("", "WHERE at >= $1 AND repository = $2"), start, key),
@@ -167,8 +125,7 @@ impl Store {
 
     /// In the order in which the stages first ran.
     pub async fn stage_totals(&self, build: BuildId) -> Stores<Vec<StageTotal>> {
-        let times =
-            "SELECT stage, CAST(SUM(millis) AS BIGINT) FROM spans WHERE build = $1 GROUP BY stage ORDER BY MIN(id)";
+        let times = "SELECT stage, CAST(SUM(millis + setup_millis) AS BIGINT) FROM spans WHERE build = $1 GROUP BY stage ORDER BY MIN(id)";
         let times: Vec<(String, i64)> = self.db.fetch(sql!(times, build.0)).await?;
         let spends: Vec<StageSums> =
             self.db.fetch(sql!(sums!("stage,", "WHERE build = $1 GROUP BY stage"), build.0)).await?;
@@ -196,18 +153,6 @@ impl Store {
         };
         Ok(rows.into_iter().map(cost).collect())
     }
-}
-
-fn new_span(build: BuildId, stage: Stage, role: Option<Role>, round: u8) -> super::sql::Sql {
-    sql!(
-        "INSERT INTO spans (build, repository, stage, role, round, started_at)
-         SELECT id, repository, $2, $3, $4, $5 FROM builds WHERE id = $1 RETURNING id",
-        build.0,
-        stage.name(),
-        role.map(|role| role.to_string()).as_deref(),
-        i64::from(round),
-        now(),
-    )
 }
 
 impl From<Sums> for Spend {

@@ -7,13 +7,18 @@ mod holds;
 mod keepsakes;
 mod known;
 mod ledger;
+mod listing;
+mod logs;
 mod prune;
 mod queue;
 mod records;
 mod recovery;
+mod retro;
+mod spans;
 mod sql;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
 use std::num::NonZeroUsize;
 use std::os::unix::fs::DirBuilderExt;
@@ -27,8 +32,12 @@ pub use deliveries::Delivery;
 pub use holds::Hold;
 pub use keepsakes::Keepsake;
 pub use known::Known;
-pub use ledger::{CostRow, Entry, SpanId, Within};
+pub use ledger::{CostRow, Entry, Within};
+pub use listing::{Listed, Shelf};
+pub use logs::{LogId, LogPart};
 pub use queue::Wake;
+pub use spans::{NewSpan, SpanEnd, SpanId, SpanOutcome};
+pub use timeline::{Change, Span};
 
 use self::sql::Db;
 

@@ -21,7 +21,8 @@ impl Store {
         let statements = [
             // A `run` that was cut off and never repeated.
             sql!(
-                "UPDATE builds SET settled_at = $1, place = 'settled', may_go_on = 0 WHERE place = 'local' AND created_at < $2
+                "UPDATE builds SET settled_at = $1, place = 'settled', may_go_on = 0, needs_person = 0,
+                     status = 'cancelled', reason = 'cancelled' WHERE place = 'local' AND created_at < $2
                  AND NOT EXISTS (SELECT 1 FROM spans WHERE build = builds.id AND started_at >= $2)",
                 now(),
                 cutoff.min(now() - DAY),
@@ -40,10 +41,10 @@ impl Store {
                 WHOLE_DELIVERIES,
             ),
             sql!(
-                "UPDATE spans SET log = '' WHERE id IN (
+                "DELETE FROM logs WHERE id IN (
                      SELECT id FROM (
-                         SELECT id, started_at, SUM(OCTET_LENGTH(log)) OVER (ORDER BY id DESC) AS newer FROM spans WHERE log <> ''
-                     ) AS sized WHERE started_at < $1 OR newer > $2
+                         SELECT id, at, SUM(OCTET_LENGTH(text)) OVER (ORDER BY id DESC) AS newer FROM logs
+                     ) AS sized WHERE at < $1 OR newer > $2
                  )",
                 cutoff,
                 log_bytes / 2,

@@ -212,7 +212,12 @@ async fn keepsakes_last_until_the_build_settles(fixture: &Fixture) {
 
 async fn launches_and_spending_add_up(fixture: &Fixture) {
     let (store, build) = (&fixture.store, fixture.held(1).await.id);
-    let launch = async |caps| store.launch(build, (Stage::Review, Role::Reviewer, 1), caps).await.unwrap();
+    let launch = async |caps| {
+        store
+            .launch(NewSpan { role: Some(Role::Reviewer), ..NewSpan::new(build, Stage::Review, 1) }, caps)
+            .await
+            .unwrap()
+    };
     let span = launch(&[(None, 1)]).await.unwrap();
     assert!(launch(&[(None, 1)]).await.unwrap_err() > now());
     assert!(launch(&[(Some("github-2"), 1)]).await.is_ok());
@@ -237,10 +242,8 @@ async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {
     let record = Record::Lock(vec!["a changed test".into()]);
     for name in ["used", "unused"] {
         store.add_record(Some(name), &record).await.unwrap();
-        store
-            .close_span(store.open_span(hold.id, Stage::Gate, 1).await.unwrap(), Duration::ZERO, "ten bytes!")
-            .await
-            .unwrap();
+        let span = store.open_span(NewSpan::new(hold.id, Stage::Gate, 1)).await.unwrap();
+        store.append_log(span, "ten bytes!").await.unwrap();
     }
     store.receive("unhandled", &"event").await.unwrap();
     for age in ["UPDATE records SET used_at = $1", "UPDATE deliveries SET received_at = $1"] {
@@ -251,7 +254,7 @@ async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {
     store.prune(14, 30).await.unwrap();
 
     assert!(store.find_record("used").await.unwrap().is_some() && store.find_record("unused").await.unwrap().is_none());
-    assert_eq!(fixture.count("SELECT COUNT(*) FROM spans WHERE log <> ''").await, 1);
+    assert_eq!(fixture.count("SELECT COUNT(*) FROM logs").await, 1);
     assert_eq!(fixture.count("SELECT COUNT(*) FROM deliveries").await, 1);
     assert_eq!(store.take_delivery::<String>().await.unwrap().unwrap().guid, "unhandled");
     assert_eq!(store.active_keys().await.unwrap().len(), 1);

@@ -10,7 +10,7 @@ use super::workshop::Workshop;
 use crate::build::{Cap, Park, Stop, Turn, TurnResult};
 use crate::money::Usd;
 use crate::proxy::{Call, Metering, Usage};
-use crate::store::{Entry, SpanId, StoreError, Within, now};
+use crate::store::{Entry, NewSpan, SpanId, StoreError, Within, now};
 
 const DAY: i64 = 24 * 3600;
 
@@ -72,8 +72,13 @@ impl Workshop<'_> {
         let all = self.policy.budget.launches_per_hour.map(|cap| (None, cap));
         let own = self.policy.own_budget.launches_per_hour.map(|cap| (Some(repository.as_str()), cap));
         let caps: Vec<_> = all.into_iter().chain(own).collect();
-        let launched =
-            self.services.store.launch(self.hold.id, (turn.job.stage(), turn.job.role(), turn.round), &caps).await?;
+        let span = NewSpan {
+            role: Some(turn.job.role()),
+            task: turn.assignment.as_ref().map(|assignment| &assignment.task),
+            is_repair: turn.job.is_repair(),
+            ..NewSpan::new(self.hold.id, turn.job.stage(), turn.round)
+        };
+        let launched = self.services.store.launch(span, &caps).await?;
         Ok(launched.map_err(|until| Park { cap: Cap::Launches, until }))
     }
 

@@ -1,5 +1,6 @@
 //! One run of an agent's program in its sandbox, with the proxy metering it.
 
+mod listening;
 mod program;
 mod provider;
 
@@ -13,12 +14,12 @@ pub use self::program::Program;
 use super::site::Code;
 use super::workshop::Workshop;
 use super::{Fault, Site};
-use crate::agent::{self, Notice, Pipes, Reply, reports};
+use crate::agent::{self, Pipes, Reply, reports};
 use crate::build::{Turn, TurnResult};
 use crate::money::Usd;
 use crate::proxy::ModelAccess;
-use crate::sandbox::{Capture, Space, Streams};
-use crate::store::{Keepsake, StoreError};
+use crate::sandbox::{Space, Streams};
+use crate::store::{SpanEnd, SpanOutcome};
 
 /// An agent that has answered may still be saving its session.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
@@ -102,12 +103,13 @@ impl Workshop<'_> {
             (reply, process.end().await)
         };
         let ((reply, ended), metered, heard) =
-            tokio::join!(talk, self.meter((span, turn), metering, &stop_agent), self.listen(&seat, heard));
-        let (metered, (opened_session, mut log)) = (metered?, heard?);
+            tokio::join!(talk, self.meter((span, turn), metering, &stop_agent), self.listen(span, &seat, heard));
+        let (metered, opened_session, took) = (metered?, heard?, started.elapsed());
 
         site.note(&ended.traffic);
-        log.push(ended.stderr.as_bytes());
-        store.close_span(span, started.elapsed(), &self.services.redact(&log.text())).await?;
+        if !ended.stderr.trim().is_empty() {
+            store.append_log(span, &self.services.redact(&format!("{}\n", ended.stderr.trim_end()))).await?;
+        }
         let claimed = reply.as_ref().ok().and_then(|reply| Usd::try_from(reply.cost_usd?).ok());
         if let Some(cost) = claimed.filter(|cost| metered.calls == 0 && *cost > Usd(0)) {
             self.book_claim(span, cost).await?;
@@ -133,30 +135,12 @@ impl Workshop<'_> {
                 TurnResult::Failed(self.services.redact(format!("{problem}\n{stderr}").trim()))
             }
         };
+        let outcome = match result {
+            TurnResult::Report(_) => SpanOutcome::Passed,
+            TurnResult::Failed(_) => SpanOutcome::Failed,
+            _ => SpanOutcome::Interrupted,
+        };
+        store.close_span(span, SpanEnd { took, setup: site.take_setup_time(), outcome, record: None }).await?;
         Ok(Launched { result, lost_session })
-    }
-
-    /// Returns whether a session was opened, and the agent's activity.
-    async fn listen(
-        &self,
-        seat: &str,
-        mut notices: mpsc::UnboundedReceiver<Notice>,
-    ) -> Result<(bool, Capture), StoreError> {
-        let (mut session, mut log) = (None, Capture::default());
-        while let Some(notice) = notices.recv().await {
-            match notice {
-                Notice::Session(id) => {
-                    if session.as_ref() != Some(&id) {
-                        self.services.store.keep(self.hold, Keepsake::SessionId { seat }, id.as_str()).await?;
-                    }
-                    session = Some(id);
-                }
-                Notice::Activity(line) => {
-                    self.host.activity(&self.services.redact(&line));
-                    log.push(format!("{line}\n").as_bytes());
-                }
-            }
-        }
-        Ok((session.is_some(), log))
     }
 }

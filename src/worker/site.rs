@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,7 @@ pub struct Site<'a> {
     /// Checks that someone witnesses share no record with any others, so they really run.
     pub witness: Option<String>,
     blocked: Mutex<BTreeSet<String>>,
+    setup_time: Mutex<Duration>,
     /// Keeps the mirror and the prepared base from being pruned.
     in_use: Mutex<Vec<Lock>>,
 }
@@ -98,6 +100,7 @@ impl<'a> Site<'a> {
             baseline: None,
             witness: None,
             blocked: Mutex::default(),
+            setup_time: Mutex::default(),
             in_use: Mutex::new(vec![in_use]),
         })
     }
@@ -210,7 +213,15 @@ impl<'a> Site<'a> {
         if commands.is_empty() {
             return Ok(Ran::default());
         }
-        self.run(self.enter(space, code, None)?, commands, OnFailure::Stop).await
+        let started = Instant::now();
+        let ran = self.run(self.enter(space, code, None)?, commands, OnFailure::Stop).await;
+        *self.setup_time.lock().unwrap_or_else(PoisonError::into_inner) += started.elapsed();
+        ran
+    }
+
+    /// How long the repository's set-up has run since this was last asked.
+    pub fn take_setup_time(&self) -> Duration {
+        std::mem::take(&mut self.setup_time.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The base after its set-up, shared by all builds on it. Only the base's own code ever writes there.

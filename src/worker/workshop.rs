@@ -15,7 +15,7 @@ use crate::git::Mirror;
 use crate::lock::Lock;
 use crate::report::View;
 use crate::sandbox::remove_tree;
-use crate::store::{Hold, StoreError, Stored};
+use crate::store::{Hold, NewSpan, SpanEnd, SpanOutcome, StoreError, Stored};
 
 pub struct Workshop<'a> {
     pub services: &'a Services,
@@ -79,7 +79,7 @@ impl<'a> Workshop<'a> {
             }
             Step::Check(check) => {
                 let site = self.site(build).await?;
-                let Some(evidence) = interrupt.run_until_cancelled(self.check(&site, build, check)).await else {
+                let Some(evidence) = self.check(&site, build, check, interrupt).await.transpose() else {
                     return Ok(None);
                 };
                 self.services.store.add_blocked_hosts(self.hold.id, &site.blocked_hosts()).await?;
@@ -96,12 +96,31 @@ impl<'a> Workshop<'a> {
         }))
     }
 
-    async fn check(&self, site: &Site<'_>, build: &Build, check: &Check) -> Result<Evidence, Fault> {
-        let round = build.attempt().map_or(1, |attempt| attempt.round());
-        let span = self.services.store.open_span(self.hold.id, check.stage(), round).await?;
-        let started = std::time::Instant::now();
-        let evidence = site.check(check).await;
-        self.services.store.close_span(span, started.elapsed(), "").await?;
+    async fn check(
+        &self,
+        site: &Site<'_>,
+        build: &Build,
+        check: &Check,
+        interrupt: &CancellationToken,
+    ) -> Result<Option<Evidence>, Fault> {
+        let (store, round) = (&self.services.store, build.attempt().map_or(1, |attempt| attempt.round()));
+        let task = build.current_task().map(|task| task.id);
+        let span = NewSpan { task: task.as_ref(), ..NewSpan::new(self.hold.id, check.stage(), round) };
+        let (span, started) = (store.open_span(span).await?, std::time::Instant::now());
+        let evidence = interrupt.run_until_cancelled(Box::pin(site.check(check))).await.transpose();
+        let (outcome, record) = match &evidence {
+            Ok(Some(Evidence { passed: true, record, .. })) => (SpanOutcome::Passed, Some(*record)),
+            Ok(Some(Evidence { record, .. })) => (SpanOutcome::Failed, Some(*record)),
+            Ok(None) => (SpanOutcome::Interrupted, None),
+            Err(_) => (SpanOutcome::Failed, None),
+        };
+        let setup = site.take_setup_time();
+        store
+            .close_span(span, SpanEnd { took: started.elapsed().saturating_sub(setup), setup, outcome, record })
+            .await?;
+        if let (Check::Baseline | Check::Gate { .. }, Ok(Some(evidence))) = (check, &evidence) {
+            store.note_flakes(self.hold.id, evidence.record, &site.gate_record(evidence).await?.flaky_tests()).await?;
+        }
         evidence
     }
 

@@ -3,7 +3,7 @@
 use super::{Build, Closing, Ending, Past, State};
 use crate::build::attempt::Renewal;
 use crate::build::limits::DISCUSSION_BYTES;
-use crate::build::{Cancel, Comment, Errand, Feedback, Input, Pull, Retry, Stop};
+use crate::build::{Cancel, Comment, Errand, Fate, Feedback, Input, Pull, Retry, Stop};
 
 impl Build {
     pub fn take(&mut self, input: Input) {
@@ -32,12 +32,9 @@ impl Build {
     }
 
     fn cancel(&mut self, cancel: Cancel) {
-        if let Some(pull) = &mut self.pull {
-            if matches!(cancel, Cancel::PullClosed | Cancel::PullMerged) {
-                pull.close()
-            } else {
-                pull.wait_for_person()
-            }
+        let fate = self.fate_after(cancel);
+        if let Some(pull) = self.pull.as_mut().filter(|pull| pull.is_open()) {
+            if fate == Fate::Open { pull.wait_for_person() } else { pull.close(fate) }
         }
         let cancelled = Ending::Stopped(Stop::Cancelled(cancel));
         match self.state.clone() {
@@ -61,6 +58,19 @@ impl Build {
                 }
                 self.close(cancelled);
             }
+        }
+    }
+
+    fn fate_after(&self, cancel: Cancel) -> Fate {
+        let errands = self.earlier.iter().map(|past| (&past.errand, Some(&past.ending)));
+        let mut errands = errands.chain([(&self.errand, self.ending())]);
+        let was_amended = errands.any(|past| matches!(past, (Errand::Feedback(_), Some(Ending::Approved(_)))));
+        let is_ours = !was_amended && self.branch.others_paths().is_empty();
+        match cancel {
+            Cancel::PullMerged { is_at_our_head: true } if is_ours => Fate::MergedUnchanged,
+            Cancel::PullMerged { .. } => Fate::MergedChanged,
+            Cancel::PullClosed => Fate::Closed,
+            _ => Fate::Open,
         }
     }
 

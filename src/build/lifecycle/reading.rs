@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{Build, Ending, Past, State};
 use crate::build::{
-    Attempt, Branch, Comment, Counts, Errand, Evidence, Job, Options, Park, Progress, Pull, RecordId, Role, Spec, Step,
-    Stop, TaskSummary, TreeId, Turn,
+    Attempt, Branch, Choice, Comment, Counts, Errand, Evidence, Job, Options, Park, Progress, Pull, RecordId, Role,
+    Spec, Step, Stop, TaskSummary, TreeId, Turn,
 };
 use crate::spec::plan::TaskStatus;
 
@@ -19,6 +19,8 @@ pub enum Status {
     Escalated,
     Waiting,
     Cancelled,
+    /// All that was asked for was a pick from the backlog, and it was made.
+    Picked,
 }
 
 impl Status {
@@ -30,6 +32,7 @@ impl Status {
             Self::Escalated => "escalated",
             Self::Waiting => "waiting",
             Self::Cancelled => "cancelled",
+            Self::Picked => "picked",
         }
     }
 }
@@ -61,6 +64,7 @@ impl Build {
             (_, Some(stop)) if stop.is_a_question() => Status::Waiting,
             (_, Some(Stop::Cancelled(_))) => Status::Cancelled,
             (_, Some(Stop::PlanDone)) => Status::Unreviewed,
+            (_, Some(Stop::Chose(Choice { item: Some(_), .. }))) => Status::Picked,
             (_, Some(_)) => Status::Escalated,
             (State::Ended(_), None) if self.options.skips_review => Status::Unreviewed,
             (State::Ended(_), None) => Status::Approved,
@@ -77,6 +81,12 @@ impl Build {
             State::Blocked(..) => Some("blockers"),
             _ => self.stop().map(Stop::reason),
         }
+    }
+
+    /// Whether nothing more happens until someone acts, and something could.
+    pub fn needs_person(&self) -> bool {
+        let is_asked_for = |stop: &Stop| matches!(stop, Stop::Cancelled(_) | Stop::PlanDone);
+        self.is_paused || (self.may_go_on() && self.stop().is_some_and(|stop| !is_asked_for(stop)))
     }
 
     pub fn park(&self) -> Option<Park> {
@@ -121,6 +131,11 @@ impl Build {
         let is_update = matches!(self.errand, Errand::Update { .. });
         let own = self.attempt().filter(|attempt| !(is_update && attempt.is_carried()));
         own.map_or(0, |attempt| attempt.rounds().len())
+    }
+
+    /// With those of the attempts that stopped before it.
+    pub fn rounds_to_approval(&self) -> usize {
+        self.earlier.iter().map(|past| past.rounds).sum::<usize>() + self.rounds_of_errand()
     }
 
     /// The records that reports show.

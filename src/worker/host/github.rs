@@ -189,7 +189,7 @@ impl Host for GitHubHost<'_> {
             let state = self.issue.pull_request(pull.opened.number).await?;
             if !state.is_open() {
                 return Err(Fault::Stop(Stop::Cancelled(if state.merged {
-                    Cancel::PullMerged
+                    Cancel::PullMerged { is_at_our_head: state.head.sha == *from }
                 } else {
                     Cancel::PullClosed
                 })));

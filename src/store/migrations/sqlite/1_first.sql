@@ -31,13 +31,38 @@ CREATE TABLE builds (
     may_go_on BIGINT NOT NULL DEFAULT 1, -- 0 once no retry or follow-up can come
     created_at BIGINT NOT NULL,
     roused_at BIGINT NOT NULL, -- when it was admitted, or last taken up again
-    settled_at BIGINT
+    settled_at BIGINT,
+    in_line_at BIGINT, -- since when it has waited for a worker
+    seconds_in_line BIGINT NOT NULL DEFAULT 0,
+    -- The rest follows from `state`, so that lists and sums need not read that.
+    status TEXT NOT NULL DEFAULT 'running',
+    reason TEXT NOT NULL DEFAULT '',
+    changed_at BIGINT NOT NULL, -- of the status, the reason or the pull request's fate
+    needs_person BIGINT NOT NULL DEFAULT 0, -- 0 again once it is dismissed, or another build has the subject
+    approved_in BIGINT, -- the rounds that its first approval took
+    fate TEXT -- of its pull request: open, merged_unchanged, merged_changed or closed
 );
 CREATE UNIQUE INDEX one_active_build ON builds (repository, subject) WHERE settled_at IS NULL;
 CREATE INDEX builds_of_subject ON builds (repository, subject);
 CREATE INDEX builds_of_pull ON builds (repository, pull_request) WHERE pull_request IS NOT NULL;
 CREATE INDEX builds_going_on ON builds (repository) WHERE may_go_on = 1;
 CREATE INDEX builds_in_line ON builds (repository, place, id) WHERE settled_at IS NULL;
+CREATE INDEX builds_active ON builds (id) WHERE settled_at IS NULL;
+CREATE INDEX builds_needing_person ON builds (id) WHERE needs_person = 1;
+CREATE INDEX builds_in_review ON builds (id) WHERE fate = 'open';
+CREATE INDEX builds_by_change ON builds (changed_at);
+CREATE INDEX builds_by_status ON builds (status, reason);
+
+-- Each status that a build has had after its first.
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    build BIGINT NOT NULL REFERENCES builds (id),
+    at BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
+CREATE INDEX changes_of_build ON changes (build, id);
+CREATE INDEX changes_by_time ON changes (at);
 
 -- What another machine needs to take an active build over: git packs and agents' sessions.
 CREATE TABLE keepsakes (
@@ -72,10 +97,32 @@ CREATE TABLE spans (
     round BIGINT NOT NULL,
     started_at BIGINT NOT NULL,
     millis BIGINT NOT NULL DEFAULT 0,
-    log TEXT NOT NULL DEFAULT ''
+    setup_millis BIGINT NOT NULL DEFAULT 0, -- the repository's set-up, which `millis` leaves out
+    task TEXT,
+    is_repair BIGINT NOT NULL DEFAULT 0,
+    outcome TEXT, -- passed, failed or interrupted; NULL while it runs, and for good if its worker died
+    record BIGINT -- a check's, which may have been pruned
 );
 CREATE INDEX spans_of_build ON spans (build);
 CREATE INDEX spans_by_time ON spans (started_at);
+
+-- What agents do, as it happens.
+CREATE TABLE logs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    span BIGINT NOT NULL REFERENCES spans (id),
+    at BIGINT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX logs_of_span ON logs (span, id);
+
+-- Tests that failed, and passed on a second run.
+CREATE TABLE flakes (
+    record BIGINT NOT NULL,
+    name TEXT NOT NULL,
+    build BIGINT NOT NULL REFERENCES builds (id),
+    at BIGINT NOT NULL,
+    PRIMARY KEY (record, name)
+);
 
 CREATE TABLE ledger (
     id TEXT PRIMARY KEY,

@@ -1,0 +1,99 @@
+//! `cancel` and `retry`. Each leaves an input for whichever worker has the build, or gets it next.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{naming, status};
+use crate::build::BuildId;
+use crate::github::App;
+use crate::intake::control::{self, Refused};
+use crate::money::Usd;
+use crate::report::Standing;
+use crate::worker::Services;
+
+/// How long a worker gets to take the input, so that what is printed is up to date.
+const PATIENCE: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub struct CancelArgs {
+    /// A build's id, or its issue as OWNER/NAME#12 or a URL
+    build: String,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RetryArgs {
+    /// A build's id, or its issue as OWNER/NAME#12 or a URL
+    build: String,
+    /// What the agents should do differently, or the answers to their questions
+    guidance: Option<String>,
+    /// A higher budget for the build, up to `budget.max_build_usd`
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    budget: Option<Usd>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn dollars(text: &str) -> Result<Usd> {
+    Usd::try_from(text.trim_start_matches('$').parse::<f64>()?).map_err(anyhow::Error::msg)
+}
+
+pub async fn cancel(args: CancelArgs, services: Services) -> Result<ExitCode> {
+    let id = naming::find(&services.store, &args.build).await?.id;
+    conclude(&services, id, "cancelled", control::cancel(&services.store, id).await, args.json).await
+}
+
+pub async fn retry(args: RetryArgs, services: Services) -> Result<ExitCode> {
+    let (known, guidance) = (naming::find(&services.store, &args.build).await?, args.guidance.unwrap_or_default());
+    let limit = services.settings.policy(known.request.origin.name()).budget.max_build_usd;
+    if let Some(limit) = limit.filter(|limit| args.budget > Some(*limit)) {
+        anyhow::bail!("--budget is above `budget.max_build_usd`, which is {limit}");
+    }
+    let retried = match control::why_no_retry(&known) {
+        Some(refusal) => Err(refusal),
+        None => {
+            let app = App::new(&services.settings.github)?;
+            control::retry(&services.store, &app, known.id, &guidance, args.budget).await
+        }
+    };
+    conclude(&services, known.id, "retried", retried, args.json).await
+}
+
+async fn conclude(
+    services: &Services,
+    id: BuildId,
+    done: &str,
+    sent: Result<(), Refused>,
+    json: bool,
+) -> Result<ExitCode> {
+    let code = match sent {
+        Err(error @ (Refused::GitHub(_) | Refused::Store(_))) => return Err(error.into()),
+        Err(refusal) => {
+            eprintln!("Build {id} cannot be {done}: {refusal}.");
+            ExitCode::FAILURE
+        }
+        Ok(()) => {
+            if tokio::time::timeout(PATIENCE, taken(services, id)).await.unwrap_or(Ok(false))? {
+                eprintln!("Build {id} is {done}.");
+            } else {
+                eprintln!("Build {id} will be {done} as soon as a worker has it.");
+            }
+            ExitCode::SUCCESS
+        }
+    };
+    let builds: [Standing; 1] = [status::standing(services, id).await?];
+    status::show(services, &builds, json).map(|_| code)
+}
+
+async fn taken(services: &Services, id: BuildId) -> Result<bool> {
+    while services.store.has_unread_input(id).await? {
+        tokio::time::sleep(POLL).await;
+    }
+    Ok(true)
+}

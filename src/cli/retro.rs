@@ -1,0 +1,25 @@
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use jiff::Span;
+
+use super::print;
+use crate::report;
+use crate::retro::ago;
+use crate::worker::Services;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How far back to go, such as 7d or 12h
+    #[arg(long, value_name = "SPAN", default_value = "7d")]
+    since: Span,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
+    let retro = services.store.retro(ago(args.since).context("--since is too far back")?).await?;
+    print(&if args.json { serde_json::to_string(&retro)? } else { report::retro(&retro) })?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,96 @@
+//! What the operator asks of a build, from the command line or the dashboard.
+
+use crate::build::{BuildId, Cancel, Comment, Input, Options, Retry, Stop};
+use crate::github::{ApiError, App};
+use crate::money::Usd;
+use crate::store::{Known, Store, StoreError};
+
+use super::MAX_COMMENT_BYTES;
+
+/// All but the last two are for the operator to read.
+#[derive(Debug, thiserror::Error)]
+pub enum Refused {
+    #[error("there is no build {0}")]
+    Unknown(BuildId),
+    #[error("it is not running")]
+    NotRunning,
+    #[error("it has not stopped")]
+    NotStopped,
+    #[error("it was started by `agent-build run`; run that again")]
+    Local,
+    #[error("it only picked an issue; comment `/agent-build next` to pick again")]
+    Pick,
+    #[error("its issue or its pull request is closed")]
+    Closed,
+    #[error("its issue has a newer build")]
+    Superseded,
+    #[error("the guidance is longer than {MAX_COMMENT_BYTES} bytes")]
+    TooLong,
+    #[error("GitHub cannot be asked about its issue. {}", .0.explained())]
+    GitHub(#[from] ApiError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Whether [`cancel`] would do anything.
+pub fn may_cancel(known: &Known) -> bool {
+    let build = &known.build;
+    build.ending().is_none()
+        || (build.has_ended() && is_on_an_issue(known) && build.stop().is_some_and(Stop::is_a_question))
+}
+
+pub async fn cancel(store: &Store, id: BuildId) -> Result<(), Refused> {
+    if !may_cancel(&store.build(id).await?.ok_or(Refused::Unknown(id))?) {
+        return Err(Refused::NotRunning);
+    }
+    send(store, id, Input::Cancel(Cancel::Interrupted)).await
+}
+
+/// `budget` holds only up to `max_build_usd`.
+pub async fn retry(store: &Store, app: &App, id: BuildId, guidance: &str, budget: Option<Usd>) -> Result<(), Refused> {
+    let known = store.build(id).await?.ok_or(Refused::Unknown(id))?;
+    let issue = why_no_retry(&known).map_or(known.request.issue().ok_or(Refused::Local), Err)?;
+    if guidance.len() > MAX_COMMENT_BYTES {
+        return Err(Refused::TooLong);
+    }
+    let latest = store.latest_build(&issue.repository_key(), &issue.number.to_string()).await?;
+    if latest.is_some_and(|latest| latest.id != id) {
+        return Err(Refused::Superseded);
+    }
+    if !app.issue(issue).await.state().await?.is_open() {
+        return Err(Refused::Closed);
+    }
+    let comment = Comment { author: "operator".into(), body: guidance.trim().into(), confirmed_by: None };
+    let retry = Retry {
+        // The same for two requests that cross, so that only one counts.
+        key: format!("operator-{}", known.build.earlier().len()),
+        guidance: Some(comment).filter(|comment| !comment.body.is_empty()).into_iter().collect(),
+        options: Options { budget, ..Options::default() },
+    };
+    send(store, id, Input::Retry(retry)).await
+}
+
+/// Takes a stopped build off the list of those that need a person.
+pub async fn dismiss(store: &Store, id: BuildId) -> Result<(), Refused> {
+    let known = store.build(id).await?.ok_or(Refused::Unknown(id))?;
+    let issue = known.request.issue().ok_or(Refused::Local)?;
+    Ok(store.dismiss(&issue.repository_key(), &issue.number.to_string()).await?)
+}
+
+fn is_on_an_issue(known: &Known) -> bool {
+    known.request.issue().is_some()
+}
+
+/// What can be told without asking GitHub.
+pub fn why_no_retry(known: &Known) -> Option<Refused> {
+    match (known.build.stop(), known.build.has_ended()) {
+        (None, _) | (_, false) => Some(Refused::NotStopped),
+        _ if !is_on_an_issue(known) => Some(Refused::Local),
+        _ if !known.request.backlog.is_empty() => Some(Refused::Pick),
+        _ => (!known.build.may_go_on()).then_some(Refused::Closed),
+    }
+}
+
+async fn send(store: &Store, id: BuildId, input: Input) -> Result<(), Refused> {
+    if store.append_input(id, &input).await? { Ok(()) } else { Err(Refused::Superseded) }
+}

@@ -1,0 +1,85 @@
+//! `GET /metrics`. Builds, time and money come from the database, so they cover every worker.
+
+use std::sync::atomic::AtomicU64;
+
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+use crate::store::{Shelf, Store, Within, now};
+
+pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const DAY: i64 = 24 * 3600;
+
+type Labels = Vec<(&'static str, String)>;
+
+/// What only this process knows.
+#[derive(Clone)]
+pub struct Metrics {
+    deliveries: Family<[(&'static str, u16); 1], Counter>,
+    answer_seconds: Histogram,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self { deliveries: Family::default(), answer_seconds: Histogram::new(exponential_buckets(0.001, 4.0, 8)) }
+    }
+}
+
+impl Metrics {
+    pub fn count_delivery(&self, status: http::StatusCode, took: std::time::Duration) {
+        self.deliveries.get_or_create(&[("code", status.as_u16())]).inc();
+        self.answer_seconds.observe(took.as_secs_f64());
+    }
+
+    pub async fn text(&self, store: &Store) -> anyhow::Result<String> {
+        let midnight = now() - now().rem_euclid(DAY);
+        let (spend, time) = (store.spent(Within::Since(midnight)).await?, store.time(midnight).await?);
+        let (queued, unhandled) = store.backlog().await?;
+        let needing = store.count_on(Shelf::NeedsPerson, u64::MAX).await?;
+        let census = store.census().await?.into_iter();
+        let census = census.map(|(status, reason, count)| (vec![("status", status), ("reason", reason)], count as f64));
+        let of_kind = |(kind, value): (&str, f64)| (vec![("kind", kind.to_owned())], value);
+        let tokens = [
+            ("input", spend.input_tokens),
+            ("output", spend.output_tokens),
+            ("cache_read", spend.cache_read_tokens),
+            ("cache_write", spend.cache_write_tokens),
+        ];
+        let seconds = [("model", time.model_ms), ("gate", time.gate_ms), ("setup", time.setup_ms)];
+        let one = |value: f64| vec![(Labels::new(), value)];
+
+        let mut registry = Registry::with_prefix("agent_build");
+        registry.register("deliveries", "Webhook deliveries, by the answer's status code", self.deliveries.clone());
+        registry.register("delivery_answer_seconds", "How long they waited for it", self.answer_seconds.clone());
+        for (name, help, values) in [
+            ("deliveries_unhandled", "Deliveries that are stored and not handled yet", one(unhandled as f64)),
+            ("builds", "Stored builds", census.collect()),
+            ("builds_queued", "Builds that wait for a worker", one(queued as f64)),
+            ("builds_needing_person", "Builds that wait for someone to act", one(needing as f64)),
+            ("cost_today_usd", "Model spending since midnight UTC", one(spend.cost_usd.into())),
+            (
+                "tokens_today",
+                "Tokens since midnight UTC",
+                tokens.map(|(kind, count)| of_kind((kind, count as f64))).into(),
+            ),
+            (
+                "work_today_seconds",
+                "Work begun since midnight UTC",
+                seconds.map(|(kind, ms)| of_kind((kind, ms as f64 / 1e3))).into(),
+            ),
+        ] {
+            let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
+            for (labels, value) in values {
+                family.get_or_create(&labels).set(value);
+            }
+            registry.register(name, help, family);
+        }
+        let mut text = String::new();
+        encode(&mut text, &registry)?;
+        Ok(text)
+    }
+}

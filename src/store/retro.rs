@@ -1,0 +1,148 @@
+//! The sums behind a retro, and behind the metrics.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::sql::{Sql, sql};
+use super::{Store, Stores};
+use crate::money::{Spend, Usd};
+use crate::retro::{Count, Day, Flake, Loss, PullRequests, Retro, Rounds, StageCost, Time};
+
+const MAX_FLAKES: i64 = 10;
+
+impl Store {
+    pub async fn retro(&self, since: Timestamp) -> Stores<Retro> {
+        let start = since.as_second();
+        let by_status = "SELECT status, COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1";
+        let stops =
+            "SELECT reason, COUNT(*) FROM changes WHERE at >= $1 AND status IN ('waiting', 'escalated', 'cancelled')
+                     AND reason NOT IN ('quota', 'blockers', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
+        let rounds = "SELECT approved_in, COUNT(*) FROM builds WHERE changed_at >= $1 AND approved_in IS NOT NULL
+                      GROUP BY 1 ORDER BY 1";
+        let rounds: Vec<(i64, i64)> = self.db.fetch(sql!(rounds, start)).await?;
+        let rounds_to_approval = (rounds.into_iter())
+            .map(|(rounds, builds)| Rounds { rounds: rounds.unsigned_abs(), builds: builds.unsigned_abs() })
+            .collect();
+        let (days, stages) = self.days_and_stages(start).await?;
+        Ok(Retro {
+            since,
+            builds: self.counts(sql!(by_status, start)).await?,
+            time: self.time(start).await?,
+            spend: stages.iter().map(|stage| stage.spend).sum(),
+            stages,
+            rounds_to_approval,
+            stops: self.counts(sql!(stops, start)).await?,
+            flaky_tests: self.flakes(start).await?,
+            pull_requests: self.pull_requests(start).await?,
+            losses: Loss::biggest(self.losses(start).await?),
+            days,
+        })
+    }
+
+    /// Every build that is stored, by status and reason.
+    pub async fn census(&self) -> Stores<Vec<(String, String, i64)>> {
+        self.db.fetch(sql!("SELECT status, reason, COUNT(*) FROM builds GROUP BY 1, 2 ORDER BY 1, 2")).await
+    }
+
+    /// The builds that wait for a worker, and the deliveries that are not handled yet.
+    pub async fn backlog(&self) -> Stores<(i64, i64)> {
+        let count = "SELECT (SELECT COUNT(*) FROM builds WHERE settled_at IS NULL AND place IN ('waiting', 'queued')),
+                            (SELECT COUNT(*) FROM deliveries WHERE due_at IS NOT NULL)";
+        self.db.one(sql!(count)).await
+    }
+
+    async fn counts(&self, select: Sql) -> Stores<Vec<Count>> {
+        let rows: Vec<(String, i64)> = self.db.fetch(select).await?;
+        Ok(rows.into_iter().map(|(name, count)| Count { name, count: count.unsigned_abs() }).collect())
+    }
+
+    /// A wait counts once it has ended.
+    pub async fn time(&self, start: i64) -> Stores<Time> {
+        let work = "SELECT CAST(COALESCE(SUM(CASE WHEN role IS NOT NULL THEN millis END), 0) AS BIGINT),
+                           CAST(COALESCE(SUM(CASE WHEN role IS NULL THEN millis END), 0) AS BIGINT),
+                           CAST(COALESCE(SUM(setup_millis), 0) AS BIGINT)
+                    FROM spans WHERE started_at >= $1";
+        let in_line = "SELECT CAST(COALESCE(SUM(seconds_in_line), 0) AS BIGINT) FROM builds WHERE changed_at >= $1";
+        let waits = "SELECT CAST(COALESCE(SUM(CASE WHEN reason IN ('quota', 'blockers', 'paused') THEN seconds END), 0) AS BIGINT),
+                            CAST(COALESCE(SUM(CASE WHEN reason NOT IN ('quota', 'blockers', 'paused') THEN seconds END), 0) AS BIGINT)
+                     FROM (SELECT reason, status, LEAD(at) OVER (PARTITION BY build ORDER BY id) - at AS seconds
+                           FROM changes WHERE at >= $1) AS waits
+                     WHERE status IN ('waiting', 'escalated')";
+        let (model, gate, setup): (i64, i64, i64) = self.db.one(sql!(work, start)).await?;
+        let (in_line,): (i64,) = self.db.one(sql!(in_line, start)).await?;
+        let (held, for_people): (i64, i64) = self.db.one(sql!(waits, start)).await?;
+        // Machines' clocks may differ.
+        let millis = |seconds: i64| u64::try_from(seconds).unwrap_or(0) * 1000;
+        Ok(Time {
+            model_ms: model.unsigned_abs(),
+            gate_ms: gate.unsigned_abs(),
+            setup_ms: setup.unsigned_abs(),
+            waiting_for_worker_ms: millis(in_line),
+            waiting_held_ms: millis(held),
+            waiting_for_people_ms: millis(for_people),
+        })
+    }
+
+    async fn days_and_stages(&self, start: i64) -> Stores<(Vec<Day>, Vec<StageCost>)> {
+        let (mut days, mut stages) = (BTreeMap::<i64, Day>::new(), BTreeMap::<String, Spend>::new());
+        for row in self.costs(start).await? {
+            for sum in [&mut days.entry(row.day).or_default().spend, stages.entry(row.stage).or_default()] {
+                *sum = [*sum, row.spend].into_iter().sum();
+            }
+        }
+        let outcomes = "SELECT at / 86400 * 86400, status, COUNT(DISTINCT build) FROM changes
+                        WHERE at >= $1 AND status IN ('approved', 'escalated', 'cancelled') GROUP BY 1, 2";
+        for (day, status, count) in self.db.fetch::<(i64, String, i64)>(sql!(outcomes, start)).await? {
+            let day = days.entry(day).or_default();
+            *match status.as_str() {
+                "approved" => &mut day.approved,
+                "escalated" => &mut day.escalated,
+                _ => &mut day.cancelled,
+            } = count.unsigned_abs();
+        }
+        let date = |second| TimeZone::UTC.to_datetime(Timestamp::from_second(second).unwrap_or_default()).date();
+        let days = days.into_iter().map(|(second, day)| Day { day: date(second), ..day }).collect();
+        let mut stages: Vec<_> = stages.into_iter().map(|(stage, spend)| StageCost { stage, spend }).collect();
+        stages.sort_by_key(|stage| std::cmp::Reverse(stage.spend.cost_usd));
+        Ok((days, stages))
+    }
+
+    async fn flakes(&self, start: i64) -> Stores<Vec<Flake>> {
+        let select = "SELECT repository_name, name, COUNT(*) FROM flakes JOIN builds ON builds.id = build
+                      WHERE at >= $1 GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $2";
+        let rows: Vec<(String, String, i64)> = self.db.fetch(sql!(select, start, MAX_FLAKES)).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(repository, test, count)| Flake { repository, test, count: count.unsigned_abs() })
+            .collect())
+    }
+
+    async fn pull_requests(&self, start: i64) -> Stores<PullRequests> {
+        let select = "SELECT fate, COUNT(*) FROM builds WHERE changed_at >= $1 AND fate IS NOT NULL GROUP BY 1";
+        let counts = self.counts(sql!(select, start)).await?;
+        let of = |fate: &str| counts.iter().find(|count| count.name == fate).map_or(0, |count| count.count);
+        let [open, merged_unchanged, merged_changed, closed] =
+            ["open", "merged_unchanged", "merged_changed", "closed"].map(of);
+        Ok(PullRequests { open, merged_unchanged, merged_changed, closed })
+    }
+
+    async fn losses(&self, start: i64) -> Stores<Vec<Loss>> {
+        let select = "SELECT cause, COUNT(DISTINCT build), CAST(COALESCE(SUM(cost), 0) AS BIGINT), CAST(SUM(millis) AS BIGINT)
+            FROM (
+                SELECT build, millis + setup_millis AS millis, (SELECT SUM(cost) FROM ledger WHERE span = spans.id) AS cost,
+                    CASE WHEN fate IS NULL AND status IN ('escalated', 'cancelled') THEN 'stopped:' || reason
+                         WHEN fate = 'closed' THEN 'pull_closed'
+                         WHEN role IS NOT NULL AND outcome = 'failed' THEN 'failed_turns'
+                         WHEN is_repair = 1 THEN 'repairs'
+                         WHEN round > 1 THEN 'later_rounds' END AS cause
+                FROM spans JOIN builds ON builds.id = build WHERE started_at >= $1
+            ) AS work WHERE cause IS NOT NULL GROUP BY 1 ORDER BY 1";
+        let rows: Vec<(String, i64, i64, i64)> = self.db.fetch(sql!(select, start)).await?;
+        let loss = |(cause, builds, cost, millis): (String, i64, i64, i64)| {
+            Loss::new(cause, builds.unsigned_abs(), Usd(cost.unsigned_abs()), millis.unsigned_abs())
+        };
+        Ok(rows.into_iter().map(loss).collect())
+    }
+}
