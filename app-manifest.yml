@@ -1,9 +1,6 @@
-# What the GitHub App needs, and no more. docs/setup.md says how to create the App from it.
+# What the GitHub App needs, and no more. The set-up page creates the App from it, and adds the addresses.
 name: agent-build
 description: Label an issue, get a reviewed pull request. It never merges.
-url: https://agent-build.example.com
-hook_attributes:
-  url: https://agent-build.example.com/webhook
 public: false
 default_events:
   - issues

@@ -3,6 +3,7 @@ mod brief;
 mod build;
 mod cli;
 mod config;
+mod doctor;
 mod gate;
 mod git;
 mod github;

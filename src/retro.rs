@@ -84,7 +84,7 @@ pub struct Loss {
     pub ms: u64,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Day {
     /// In UTC.
     pub day: jiff::civil::Date,
@@ -98,6 +98,30 @@ pub struct Day {
 pub fn ago(span: jiff::Span) -> Option<jiff::Timestamp> {
     let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC);
     Some(now.checked_sub(span.abs()).ok()?.timestamp())
+}
+
+impl Time {
+    pub fn named(&self) -> [(&'static str, u64); 6] {
+        [
+            ("model", self.model_ms),
+            ("gate and proof", self.gate_ms),
+            ("set-up", self.setup_ms),
+            ("waiting for a worker", self.waiting_for_worker_ms),
+            ("waiting on hold", self.waiting_held_ms),
+            ("waiting for people", self.waiting_for_people_ms),
+        ]
+    }
+}
+
+impl PullRequests {
+    pub fn named(&self) -> [(&'static str, u64); 4] {
+        [
+            ("merged unchanged", self.merged_unchanged),
+            ("merged after changes", self.merged_changed),
+            ("closed unmerged", self.closed),
+            ("open", self.open),
+        ]
+    }
 }
 
 impl Loss {

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use hmac::digest::CtOutput;
 use regex::Regex;
 use serde::de::IgnoredAny;
+use sha2::{Digest, Sha256};
 
 const REDACTED: &str = "[redacted]";
 /// A shorter secret would also match ordinary words.
@@ -79,6 +81,10 @@ pub fn find(line: &str) -> Option<&'static str> {
         return Some(PRIVATE_KEY);
     }
     possible_tokens(line).find(|(_, shape)| holds_real(shape)).map(|(kind, _)| kind)
+}
+
+pub fn equal_in_constant_time(left: &str, right: &str) -> bool {
+    CtOutput::<Sha256>::new(Sha256::digest(left)) == CtOutput::new(Sha256::digest(right))
 }
 
 fn looks_real(value: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod control;
 mod cost;
+mod doctor;
 mod input;
 mod logging;
 mod logs;
@@ -10,17 +11,18 @@ mod retro;
 mod run;
 mod scratch;
 mod serve;
+mod setup;
 mod shell;
 mod spec;
 mod status;
 mod verify;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::scratch::in_scratch;
@@ -45,10 +47,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Take GitHub's webhooks and build labelled issues
+    /// Build labelled issues and serve the dashboard. With no GitHub App, first print a link that creates one
     Serve,
     /// Only build, for more machines on one PostgreSQL database
     Worker,
+    /// Create the GitHub App, and then serve
+    Setup,
+    /// Try all that a build needs, at no model cost
+    Doctor(doctor::Args),
     /// Build a spec on a local checkout, leaving a branch there
     Run(run::Args),
     /// Show the acceptance criteria that are read from an issue's body
@@ -69,10 +75,18 @@ enum Command {
     Retro(retro::Args),
     /// Report model spending by day, repository and stage
     Cost(cost::Args),
+    /// Print the JSON Schema of a settings file
+    Schema { file: SettingsFile },
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     SandboxInit { control: PathBuf },
+}
+
+#[derive(Clone, ValueEnum)]
+enum SettingsFile {
+    Operator,
+    Repository,
 }
 
 pub fn main() -> ExitCode {
@@ -83,29 +97,53 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {
-    // Unoptimised, the deepest chains of futures come close to the default of 2 MiB.
-    let runtime = || tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build();
-    let services = async |log_level| {
-        let (settings, secrets) = config::load(cli.config.as_deref())?;
-        logging::start(log_level, settings.log_format, secrets.redactor.clone());
-        Services::start(settings, secrets).await
-    };
+    let config = cli.config.as_deref();
     match cli.command {
-        Command::Serve => runtime()?.block_on(async { serve::main(services("info").await?, Duty::Everything).await }),
-        Command::Worker => runtime()?.block_on(async { serve::main(services("info").await?, Duty::BuildsOnly).await }),
-        Command::Run(args) => runtime()?.block_on(async { run::main(args, services("warn").await?).await }),
-        Command::Verify(args) => runtime()?.block_on(async { verify::main(args, services("warn").await?).await }),
-        Command::Shell(args) => runtime()?.block_on(async { shell::main(args, services("warn").await?).await }),
-        Command::Status(args) => runtime()?.block_on(async { status::main(args, services("warn").await?).await }),
-        Command::Logs(args) => runtime()?.block_on(async { logs::main(args, services("warn").await?).await }),
-        Command::Cancel(args) => runtime()?.block_on(async { control::cancel(args, services("warn").await?).await }),
-        Command::Retry(args) => runtime()?.block_on(async { control::retry(args, services("warn").await?).await }),
-        Command::Retro(args) => runtime()?.block_on(async { retro::main(args, services("warn").await?).await }),
-        Command::Completions { shell } => completions(shell),
-        Command::Cost(args) => runtime()?.block_on(async { cost::main(args, services("warn").await?).await }),
+        Command::Serve => block_on(serve::main(config, Duty::Everything)),
+        Command::Worker => block_on(serve::main(config, Duty::BuildsOnly)),
+        Command::Setup => block_on(serve::set_up(config)),
+        Command::Doctor(args) => with_services(config, args, doctor::main),
+        Command::Run(args) => with_services(config, args, run::main),
+        Command::Verify(args) => with_services(config, args, verify::main),
+        Command::Shell(args) => with_services(config, args, shell::main),
+        Command::Status(args) => with_services(config, args, status::main),
+        Command::Logs(args) => with_services(config, args, logs::main),
+        Command::Cancel(args) => with_services(config, args, control::cancel),
+        Command::Retry(args) => with_services(config, args, control::retry),
+        Command::Retro(args) => with_services(config, args, retro::main),
+        Command::Cost(args) => with_services(config, args, cost::main),
         Command::Spec(args) => spec::main(args),
+        Command::Schema { file } => schema(file),
+        Command::Completions { shell } => completions(shell),
         Command::SandboxInit { control } => sandbox::inside::main(&control),
     }
+}
+
+fn block_on(work: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    // Unoptimised, the deepest chains of futures come close to the default of 2 MiB.
+    tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?.block_on(work)
+}
+
+fn with_services<A>(
+    config: Option<&Path>,
+    args: A,
+    main: impl AsyncFnOnce(A, Services) -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    block_on(async { main(args, start(config, "warn").await?).await })
+}
+
+async fn start(config: Option<&Path>, log_level: &str) -> Result<Services> {
+    let (settings, secrets) = config::load(config)?;
+    logging::start(log_level, settings.log_format, secrets.redactor.clone());
+    Services::start(settings, secrets).await
+}
+
+fn schema(file: SettingsFile) -> Result<ExitCode> {
+    let schema = match file {
+        SettingsFile::Operator => config::operator_schema(),
+        SettingsFile::Repository => config::repository_schema(),
+    };
+    print(&format!("{schema:#}")).map(|()| ExitCode::SUCCESS)
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {

@@ -1,21 +1,25 @@
+use std::net::TcpListener;
+use std::path::Path;
+use std::pin::pin;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use tokio::net::TcpListener;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::asked_to_stop;
+use super::{asked_to_stop, print, setup, start};
+use crate::config::{self, Settings};
 use crate::github::App;
 use crate::intake::Intake;
-use crate::server::{self, Server};
+use crate::server::{self, Server, Sessions};
 use crate::worker::{self, Services};
 
 /// After this, builds are left for the next start to take over.
 const DRAIN: Duration = Duration::from_secs(25);
+const LOG_LEVEL: &str = "info";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Duty {
@@ -23,8 +27,49 @@ pub enum Duty {
     BuildsOnly,
 }
 
-pub async fn main(services: Services, duty: Duty) -> Result<ExitCode> {
-    let services = Arc::new(services);
+pub async fn set_up(config: Option<&Path>) -> Result<ExitCode> {
+    let (settings, _) = config::load(config)?;
+    if !settings.has_app() {
+        return main(config, Duty::Everything).await;
+    }
+    let kept = settings.secrets_dir().app_file();
+    let place = if kept.exists() { kept.display().to_string() } else { "`github` from the settings".into() };
+    print(&format!("There is a GitHub App already: run `agent-build serve`. To create another, first remove {place}."))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub async fn main(config: Option<&Path>, duty: Duty) -> Result<ExitCode> {
+    let listener = (duty == Duty::Everything).then(|| open_up(&config::load(config)?.0)).transpose()?;
+    let mut services = Arc::new(start(config, LOG_LEVEL).await?);
+    let mut stop = pin!(asked_to_stop()?);
+    if !services.settings.has_app() {
+        tokio::select! {
+            got = get_app(services.clone(), listener.as_ref()) => got?,
+            () = &mut stop => return Ok(ExitCode::SUCCESS),
+        }
+        services = Arc::new(start(config, LOG_LEVEL).await?);
+    }
+    work(services, listener, stop).await.map(|()| ExitCode::SUCCESS)
+}
+
+fn open_up(settings: &Settings) -> Result<TcpListener> {
+    settings.secrets_dir().make_passwords(settings)?;
+    let listener = TcpListener::bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
+
+async fn get_app(services: Arc<Services>, listener: Option<&TcpListener>) -> Result<()> {
+    let Some(listener) = listener else {
+        let file = services.settings.secrets_dir().app_file();
+        tracing::warn!("there is no GitHub App in the settings; waiting for `serve` to keep one in {}", file.display());
+        setup::appears(&services.settings).await;
+        return Ok(());
+    };
+    setup::offer(services, listener).await
+}
+
+async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl Future<Output = ()>) -> Result<()> {
     let (settings, store) = (&services.settings, &services.store);
     let app = App::new(&settings.github)?;
     if let Err(trouble) = services.machine().await {
@@ -32,11 +77,10 @@ pub async fn main(services: Services, duty: Duty) -> Result<ExitCode> {
         tracing::error!("Builds will be refused. {} {cause}. {}", trouble.problem, trouble.remedy);
     }
 
-    let (shutdown, stop) = (CancellationToken::new(), asked_to_stop()?);
-    let mut tasks = JoinSet::new();
-    match duty {
-        Duty::Everything => take_events(&services, &app, &mut tasks, &shutdown).await?,
-        Duty::BuildsOnly => tracing::info!("waiting for builds"),
+    let (shutdown, mut tasks) = (CancellationToken::new(), JoinSet::new());
+    match listener {
+        Some(listener) => take_events(&services, &app, listener, &mut tasks, &shutdown)?,
+        None => tracing::info!("waiting for builds"),
     }
     for _ in 0..settings.concurrency.get() {
         let (services, app, shutdown) = (services.clone(), app.clone(), shutdown.clone());
@@ -53,43 +97,50 @@ pub async fn main(services: Services, duty: Duty) -> Result<ExitCode> {
     }
     shutdown.cancel();
     tokio::time::timeout(DRAIN, tasks.join_all()).await.ok();
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
-async fn take_events(
-    services: &Services,
+fn take_events(
+    services: &Arc<Services>,
     app: &App,
+    listener: TcpListener,
     tasks: &mut JoinSet<()>,
     shutdown: &CancellationToken,
 ) -> Result<()> {
-    let (settings, store, arrived) = (&services.settings, &services.store, Arc::new(Notify::new()));
+    let (settings, address) = (&services.settings, listener.local_addr()?);
     let webhook_secret = match settings.github.webhook_secret.clone().filter(|secret| !secret.is_empty()) {
         Some(secret) => secret,
         // Nobody knows this one, so the route takes nothing.
         None if !settings.webhooks => uuid::Uuid::new_v4().to_string(),
-        None => bail!("`github.webhook_secret` is not set. docs/setup.md says how to create the App"),
+        None => bail!("`github.webhook_secret` is not set. Set it, or poll with `webhooks: false`"),
     };
-    let listener = TcpListener::bind(settings.listen).await;
-    let listener = listener.with_context(|| format!("cannot listen on {}", settings.listen))?;
-    tracing::info!("listening on http://{}", listener.local_addr()?);
-
+    let (arrived, installed) = (Arc::new(Notify::new()), Arc::new(Notify::new()));
     let intake = Intake {
         settings: settings.clone(),
-        store: store.clone(),
+        store: services.store.clone(),
         app: app.clone(),
         redactor: services.secrets.redactor.clone(),
         arrived: arrived.clone(),
+        installed: installed.clone(),
     };
-    let stopping = shutdown.clone();
-    tasks.spawn(async move { intake.run(stopping).await });
     let router = server::router(Server {
-        store: store.clone(),
+        services: services.clone(),
+        app: app.clone(),
+        sessions: Sessions::new(settings)?,
         webhook_secret,
-        label: settings.label.clone(),
         arrived,
+        installed,
         metrics: Default::default(),
     });
-    let serving = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    tracing::info!("listening on http://{address}");
+    let file = settings.secrets_dir().password_file(settings);
+    let password = file.map_or("`dashboard.password`".into(), |file| format!("in {}", file.display()));
+    tracing::info!("the dashboard is at {}, and its password is {password}", setup::origin(settings, address));
+
+    let stopping = shutdown.clone();
+    tasks.spawn(async move { intake.run(stopping).await });
+    let serving = axum::serve(tokio::net::TcpListener::from_std(listener)?, router);
+    let serving = serving.with_graceful_shutdown(shutdown.clone().cancelled_owned());
     tasks.spawn(async { serving.await.unwrap_or_else(|error| tracing::error!("{error}")) });
     Ok(())
 }

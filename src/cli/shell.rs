@@ -8,7 +8,7 @@ use super::in_scratch;
 use crate::brief::{Checkout, Origin};
 use crate::git;
 use crate::sandbox::Streams;
-use crate::worker::{Code, Fault, LocalHost, Services, Site, read_base};
+use crate::worker::{Code, Fault, Services, Site, read_base};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +34,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
 async fn open(services: &Services, checkout: Checkout, argv: Vec<String>, scratch: &Path) -> Result<ExitCode, Fault> {
     let origin = Origin::Local(checkout.clone());
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
-    let base = read_base(&LocalHost::new(checkout), &mirror, &services.settings.policy(origin.name())).await?;
+    let base = read_base(&checkout, &mirror, &services.settings.policy(origin.name())).await?;
     let site = Site::new(services, &origin, base.clone().into(), scratch.into()).await?;
     for command in &base.gate.setup {
         eprintln!("set-up: {command}");

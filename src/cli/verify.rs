@@ -10,7 +10,7 @@ use crate::build::{CommitId, Stop};
 use crate::git::{self, Remote};
 use crate::github::{Numbered, Personal};
 use crate::proof::{Claim, Receipt};
-use crate::worker::{Fault, LocalHost, Services, Site, Source, describe_base, read_plan_at};
+use crate::worker::{Fault, Services, Site, Source, describe_base, read_plan_at};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -116,7 +116,7 @@ async fn recheck(
         None => None,
     };
     let source = Source { plan, ..Source::new(receipt.base.clone(), None) };
-    let mut base = describe_base(&LocalHost::new(checkout), &mirror, &policy, source).await?;
+    let mut base = describe_base(&checkout, &mirror, &policy, source).await?;
     let own = base.gate.clone();
     receipt.impose(&mut base.gate);
     let commands = base.gate.setup.iter().chain(base.gate.entries.iter().map(|entry| &entry.run));

@@ -1,6 +1,7 @@
 //! Which program and model play each role.
 
 use anyhow::{Context, Result};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -8,7 +9,7 @@ use super::values::List;
 use crate::build::Role;
 use crate::proxy::{Credential, Provider, Upstream};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AgentKind {
     #[default]
@@ -18,7 +19,7 @@ pub enum AgentKind {
     Command,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agents {
     pub default: AgentSettings,
@@ -33,13 +34,14 @@ pub struct Agents {
     pub improver: AgentSettings,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
     pub kind: Option<AgentKind>,
     pub program: Option<String>,
     pub command: Option<List<String>>,
     pub model: Option<String>,
+    #[schemars(with = "Option<String>")]
     pub base_url: Option<Url>,
 }
 
@@ -96,7 +98,7 @@ impl AgentSettings {
     }
 
     /// `None` when it may speak to either. A service at `base_url` should not be sent the other's key.
-    fn provider(&self) -> Option<Provider> {
+    pub fn provider(&self) -> Option<Provider> {
         let model = self.model.as_deref().filter(|_| self.base_url.is_some()).unwrap_or_default();
         match self.kind() {
             AgentKind::Claude => Some(Provider::Anthropic),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use directories::ProjectDirs;
 use serde_json::Value;
 
-use super::operator::Settings;
+use super::operator::{DashboardSettings, Settings};
 use super::yaml;
 use crate::build::Role;
 use crate::secrets::Redactor;
@@ -45,6 +45,7 @@ pub fn load(file: Option<&Path>) -> Result<(Settings, Secrets)> {
         }
     }
     anchor_paths(&mut settings, &env::current_dir()?);
+    settings.secrets_dir().fill(&mut settings)?;
     validate(&settings)?;
     let secrets = secrets(&settings, file);
     Ok((settings, secrets))
@@ -57,6 +58,10 @@ fn overridden(settings: Settings, key: &str, text: &str) -> Result<Settings> {
     if key.split("__").next().is_none_or(|section| tree.get(section).is_none()) {
         return Ok(settings);
     }
+    // Compose and Kubernetes pass a variable that nobody has set as an empty one.
+    if text.is_empty() && serde_json::to_value(Settings::default())?.pointer(&pointer(key)) == Some(&Value::Null) {
+        return Ok(settings);
+    }
     let with = |value: Value| -> Result<Settings> {
         let mut tree = tree.clone();
         let mut slot = &mut tree;
@@ -64,9 +69,13 @@ fn overridden(settings: Settings, key: &str, text: &str) -> Result<Settings> {
             slot = slot.as_object_mut().context("no such key")?.entry(part).or_insert(serde_json::json!({}));
         }
         *slot = value;
-        Ok(serde_json::from_value(tree)?)
+        serde_json::from_value(tree).map_err(|error| anyhow!(yaml::with_nearest(&error.to_string())))
     };
     with(text.into()).or_else(|refusal| with(serde_saphyr::from_str(text).map_err(|_| refusal)?))
+}
+
+fn pointer(key: &str) -> String {
+    format!("/{}", key.replace("__", "/"))
 }
 
 fn anchor_paths(settings: &mut Settings, folder: &Path) {
@@ -77,7 +86,7 @@ fn anchor_paths(settings: &mut Settings, folder: &Path) {
         }
     };
     let mut paths: Vec<&mut PathBuf> = vec![&mut settings.data_dir];
-    paths.extend(&mut settings.github.private_key_file);
+    paths.extend(settings.github.private_key_file.iter_mut().chain(&mut settings.secrets_dir));
     paths.extend(settings.sandbox.read_only.iter_mut().chain(&mut settings.sandbox.files));
     let mut agents = Vec::from(settings.agents.each_mut());
     for overrides in settings.repositories.values_mut() {
@@ -105,6 +114,13 @@ fn validate(settings: &Settings) -> Result<()> {
     if settings.label.trim().is_empty() || settings.label.eq_ignore_ascii_case(&settings.progress_label) {
         bail!("`label` must not be empty, and must differ from `progress_label`");
     }
+    let DashboardSettings { password, metrics_token } = &settings.dashboard;
+    // Only guesses at the password are slowed down.
+    for (key, secret, least) in [("password", password, 8), ("metrics_token", metrics_token, 16)] {
+        if secret.as_ref().is_some_and(|secret| secret.chars().count() < least) {
+            bail!("`dashboard.{key}` must have at least {least} characters");
+        }
+    }
     for repository in settings.repositories.keys().map(String::as_str).chain([""]) {
         let policy = settings.policy(repository);
         if let Some(role) = Role::ALL.into_iter().find(|role| policy.agent(*role).argv().is_empty()) {
@@ -130,7 +146,9 @@ fn secrets(settings: &Settings, file: Option<PathBuf>) -> Secrets {
         .filter_map(|name| env::var(name).ok())
         .chain(settings.github.webhook_secret.clone())
         .chain(settings.dashboard.password.clone())
+        .chain(settings.dashboard.metrics_token.clone())
         .chain(key_file.as_ref().and_then(|file| std::fs::read_to_string(file).ok()));
     let redactor = Redactor::new(known);
-    Secrets { paths: [file, key_file, Some(settings.data_dir.clone())].into_iter().flatten().collect(), redactor }
+    let paths = [file, key_file, Some(settings.data_dir.clone()), settings.secrets_dir.clone()];
+    Secrets { paths: paths.into_iter().flatten().collect(), redactor }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Component, Path};
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -20,9 +21,10 @@ pub enum Mutation {
     Custom { command: String, report: String, timeout: Option<Timeout> },
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-struct Keys {
+#[schemars(rename = "Mutation")]
+pub(super) struct Keys {
     #[serde(deserialize_with = "some_command", skip_serializing_if = "Option::is_none")]
     command: Option<String>,
     #[serde(deserialize_with = "inner_file")]

@@ -6,26 +6,31 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use url::Url;
 
 use super::agents::{AgentSettings, Agents};
+use super::kept::SecretsDir;
 use super::repository::{Overrides, RepoConfig};
-use super::values::Timeout;
+use super::values::{PublicUrl, Timeout};
 use crate::build::Role;
 use crate::money::Usd;
 use crate::proxy::{HostPattern, Price};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub listen: SocketAddr,
     /// Where GitHub and people reach this service.
-    pub public_url: Option<Url>,
+    pub public_url: Option<PublicUrl>,
     pub dashboard: DashboardSettings,
     pub log_format: LogFormat,
     pub data_dir: PathBuf,
+    /// Where the App from the set-up page and generated passwords are kept. By default, `secrets` in `data_dir`.
+    pub secrets_dir: Option<PathBuf>,
+    /// PostgreSQL. By default, SQLite in `data_dir`.
     pub database_url: Option<String>,
+    /// Builds at once in this process.
     pub concurrency: NonZeroUsize,
     /// Builds at once in one repository, over all workers.
     pub builds_per_repository: NonZeroUsize,
@@ -45,7 +50,7 @@ pub struct Settings {
     pub repositories: BTreeMap<String, Overrides>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GitHubSettings {
     pub app_id: Option<u64>,
@@ -55,14 +60,16 @@ pub struct GitHubSettings {
     pub git_url: String,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DashboardSettings {
-    /// Without one, a random one is kept in `data_dir`.
+    /// Without one, a random one is kept in `secrets_dir`.
     pub password: Option<String>,
+    /// The bearer token for `/metrics`. Without one, a random one is kept in `secrets_dir`.
+    pub metrics_token: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum LogFormat {
     #[default]
@@ -71,7 +78,7 @@ pub enum LogFormat {
 }
 
 /// How long, and how much, of what no active build needs is kept.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
     pub days: u32,
@@ -79,14 +86,14 @@ pub struct Retention {
     pub log_mb: u64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SandboxKind {
     Bubblewrap,
     None,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
     pub kind: SandboxKind,
@@ -106,7 +113,7 @@ pub struct SandboxSettings {
 }
 
 /// What one repository's sandbox gets beyond every other's.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxAdditions {
     pub read_only: Vec<PathBuf>,
@@ -122,7 +129,7 @@ pub struct SandboxAdditions {
     pub overlays: Option<bool>,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     pub stage_usd: Option<Usd>,
@@ -147,9 +154,20 @@ pub struct Policy {
     pub own_budget: Budget,
     /// Takes precedence over the repository's own file.
     pub config: RepoConfig,
+    /// Stands in for that file, while it is being tried.
+    pub draft: Option<RepoConfig>,
 }
 
 impl Settings {
+    pub fn secrets_dir(&self) -> SecretsDir {
+        SecretsDir(self.secrets_dir.clone().unwrap_or_else(|| self.data_dir.join("secrets")))
+    }
+
+    /// Half of one counts, so that what is missing gets named.
+    pub fn has_app(&self) -> bool {
+        self.github.app_id.is_some() || self.github.private_key_file.is_some()
+    }
+
     pub fn policy(&self, repository: &str) -> Policy {
         let named = self.repositories.iter().find(|(name, _)| name.eq_ignore_ascii_case(repository));
         let overrides = named.map(|(_, overrides)| overrides.clone()).unwrap_or_default();
@@ -159,6 +177,7 @@ impl Settings {
         let build_usd = own.build_usd.or(all.build_usd).or(Some(Usd::whole(10)));
         Policy {
             config: overrides.repository_keys(),
+            draft: None,
             agents: [overrides.agents, agents],
             sandbox: self.sandbox.clone().with(overrides.sandbox),
             own_budget: own,
@@ -214,6 +233,7 @@ impl Default for Settings {
             dashboard: DashboardSettings::default(),
             log_format: LogFormat::default(),
             data_dir: super::load::folders().map(|folders| folders.data_dir().into()).unwrap_or_default(),
+            secrets_dir: None,
             database_url: None,
             concurrency: NonZeroUsize::MIN.saturating_add(1),
             builds_per_repository: NonZeroUsize::MIN.saturating_add(3),

@@ -1,5 +1,6 @@
 //! The repository's `pull_request` key.
 
+use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -8,13 +9,15 @@ use super::values::List;
 /// Each may cost a call.
 const MAX_NAMES: usize = 20;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PullSettings {
     pub draft: bool,
     #[serde(deserialize_with = "names")]
+    #[schemars(with = "List<String>")]
     pub labels: Vec<String>,
     #[serde(deserialize_with = "names")]
+    #[schemars(with = "List<String>")]
     pub reviewers: Vec<String>,
     /// Sign the commits even where no rule that the App can read asks for it.
     pub signed: bool,

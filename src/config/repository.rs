@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
+use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -24,14 +25,14 @@ const MOST_ITERATIONS: u16 = 2_000;
 /// `flatten` would do that too, but it accepts misspelt keys and loses line numbers.
 macro_rules! repository_keys {
     ($($(#[$attribute:meta])* $key:ident: $kind:ty,)*) => {
-        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]
         pub struct RepoConfig {
             $($(#[$attribute])* pub $key: Option<$kind>,)*
         }
 
         /// An entry of the operator's `repositories`.
-        #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]
         pub struct Overrides {
             pub agents: Agents,
@@ -56,33 +57,55 @@ macro_rules! repository_keys {
 }
 
 repository_keys! {
+    /// Commands to run before agents and gates.
     setup: List<String>,
+    /// More paths whose change makes set-up run again.
     setup_inputs: Globs,
+    /// The commands that must pass. They are detected when this is absent.
     gate: List<Runnable<GateEntry>>,
+    /// Variables for set-up, gates, services and agents.
     #[serde(deserialize_with = "variables")]
+    #[schemars(schema_with = "super::schema::variables")]
     env: BTreeMap<String, String>,
+    /// Programs that start afresh in each sandbox.
     services: List<Runnable<Service>>,
+    /// Review rounds.
     #[serde(deserialize_with = "rounds")]
+    #[schemars(range(min = 1, max = MAX_ROUNDS))]
     max_rounds: u8,
+    /// The only paths that may change.
     scope: Globs,
+    /// Paths that may not change, in place of `.github/**`.
     protected: Globs,
+    /// Text to add to a role's prompt.
+    #[schemars(schema_with = "super::schema::prompts")]
     prompts: BTreeMap<Role, String>,
+    /// Tests that may stay red. They are always disclosed.
     known_failures: List<String>,
+    /// Whether tests are agreed before the code is written.
     tests_first: Switch,
+    /// Mutation testing of the changed lines.
     mutation: Mutation,
+    /// Whether criteria that `pm` wrote wait for a go-ahead.
     require_spec_approval: bool,
+    /// The branch to build on, if not the default one.
     #[serde(deserialize_with = "branch_name")]
     base: String,
+    /// When the base is merged into an open pull request.
     update: Update,
     pull_request: PullSettings,
+    /// Whether approved work is polished once.
     polish: Switch,
+    /// Whether the implementer keeps its session from task to task.
     context: Context,
+    /// How often a build may start a task of a plan.
     #[serde(deserialize_with = "iterations")]
+    #[schemars(range(min = 1, max = MOST_ITERATIONS))]
     max_iterations: u16,
     journey: Value,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GateEntry {
     #[serde(deserialize_with = "command")]
@@ -97,7 +120,7 @@ pub struct GateEntry {
     pub last: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Service {
     #[serde(deserialize_with = "command")]

@@ -4,6 +4,8 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, UserMessageFormatter};
 
 const MAX_BYTES: usize = 256 * 1024;
+const MAX_NAME_BYTES: usize = 64;
+const LEAST_LIKENESS: f64 = 0.6;
 
 pub fn parse<T: DeserializeOwned + Default>(file: &str, bytes: &[u8]) -> Result<T, String> {
     if bytes.len() > MAX_BYTES {
@@ -34,7 +36,21 @@ fn in_plain_words(error: &Error) -> String {
         Error::NullIntoString { .. } => "expected a value".into(),
         _ => {
             let message = error.render_with_formatter(&UserMessageFormatter);
-            message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message).into()
+            with_nearest(message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message))
         }
     }
+}
+
+/// Where serde refuses a name and lists all that it knows, this gives the one that was probably meant.
+pub fn with_nearest(message: &str) -> String {
+    let suggest = || {
+        let (refusal, known) = message.rsplit_once("`, expected ").filter(|_| message.starts_with("unknown "))?;
+        let typed = refusal.split_once('`')?.1.to_lowercase().replace('-', "_");
+        let typed = &typed[..typed.floor_char_boundary(MAX_NAME_BYTES)];
+        let likeness = |name| (strsim::normalized_damerau_levenshtein(typed, name), name);
+        let names = known.split('`').skip(1).step_by(2);
+        let (likeness, name) = names.map(likeness).max_by(|one, other| one.0.total_cmp(&other.0))?;
+        (likeness >= LEAST_LIKENESS).then(|| format!("{refusal}`. Did you mean `{name}`?"))
+    };
+    suggest().unwrap_or_else(|| message.into())
 }

@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use http::Method;
-use jiff::Timestamp;
 use octocrab::Octocrab;
 use serde::Deserialize;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::repository::{Place, Repository};
-use super::transport::{self, Reply, all_pages, escaped, send};
+use super::transport::{self, Reply, escaped, send};
 use super::{Answer, Installation, Issue, User};
 use crate::brief::IssueRef;
 use crate::config::GitHubSettings;
@@ -39,6 +38,7 @@ pub struct AllowList(Vec<String>);
 #[derive(Deserialize)]
 struct Identity {
     slug: String,
+    html_url: String,
     owner: Option<Owner>,
 }
 
@@ -50,7 +50,7 @@ struct Owner {
 
 impl App {
     pub fn new(settings: &GitHubSettings) -> Result<Self> {
-        let missing = |key: &str| format!("`github.{key}` is not set. docs/setup.md says how to create the App");
+        let missing = |key: &str| format!("`github.{key}` is not set. With no `github` settings, `agent-build serve` creates an App");
         let id = settings.app_id.with_context(|| missing("app_id"))?;
         let file = settings.private_key_file.as_ref().with_context(|| missing("private_key_file"))?;
         let pem = std::fs::read(file)
@@ -87,6 +87,11 @@ impl App {
         Ok(&self.identity().await?.slug)
     }
 
+    /// Its page on GitHub.
+    pub async fn page(&self) -> Answer<&str> {
+        Ok(&self.identity().await?.html_url)
+    }
+
     pub async fn is_us(&self, user: Option<&User>) -> Answer<bool> {
         let Some(user) = user.filter(|user| user.is_bot()) else { return Ok(false) };
         Ok(user.login.eq_ignore_ascii_case(&self.identity().await?.login()))
@@ -107,21 +112,10 @@ impl App {
 
     /// Those that are not suspended, and may hold an allowed repository.
     pub async fn installations(&self, allowed: &AllowList) -> Answer<Vec<Arc<Installation>>> {
-        #[derive(Deserialize)]
-        struct Item {
-            id: u64,
-            account: Option<Owner>,
-            suspended_at: Option<Timestamp>,
-        }
-        let items: Vec<Item> = all_pages(|page| async move {
-            let reply = self.get(&format!("/app/installations?{page}")).await?;
-            Ok((reply.json()?, reply.next.is_some()))
-        })
-        .await?;
         let mut installations = Vec::new();
-        for item in items.into_iter().filter(|item| item.suspended_at.is_none()) {
-            if item.account.and_then(|account| account.login).is_some_and(|login| allowed.has_some_of(&login)) {
-                installations.push(self.installation(item.id).await);
+        for grant in self.grants().await?.into_iter().filter(|grant| grant.suspended_at.is_none()) {
+            if grant.login().is_some_and(|login| allowed.has_some_of(login)) {
+                installations.push(self.installation(grant.id).await);
             }
         }
         Ok(installations)
@@ -167,7 +161,7 @@ impl AllowList {
         })
     }
 
-    fn has_some_of(&self, login: &str) -> bool {
+    pub fn has_some_of(&self, login: &str) -> bool {
         self.0.iter().any(|entry| entry == "*" || owner(entry).eq_ignore_ascii_case(login))
     }
 }

@@ -14,8 +14,8 @@ use super::{Answer, App, Event};
 pub struct Attempt {
     id: u64,
     pub guid: String,
-    delivered_at: Timestamp,
-    status_code: Option<i64>,
+    pub delivered_at: Timestamp,
+    pub status_code: Option<i64>,
     event: String,
     action: Option<String>,
 }
@@ -43,6 +43,11 @@ impl App {
             }
         }
         Ok(failed.into_iter().rev().filter(|attempt| settled.insert(attempt.guid.clone())).collect())
+    }
+
+    pub async fn last_delivery_was_taken(&self) -> Answer<bool> {
+        let newest: Vec<Attempt> = self.get("/app/hook/deliveries?per_page=1").await?.json()?;
+        Ok(newest.first().is_some_and(|attempt| matches!(attempt.status_code, Some(200..300))))
     }
 
     /// `None` when it is not our business, or cannot be read.

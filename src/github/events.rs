@@ -131,6 +131,11 @@ struct Installation {
 }
 
 impl Event {
+    /// GitHub sends these to every App, whatever it subscribes to.
+    pub fn is_about_installation(name: &str) -> bool {
+        matches!(name, "installation" | "installation_repositories")
+    }
+
     /// Whether a delivery's payload is worth reading.
     pub(super) fn may_concern_us(name: &str, action: Option<&str>) -> bool {
         match (name, action.unwrap_or_default()) {

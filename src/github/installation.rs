@@ -15,6 +15,7 @@ use tokio::sync::Mutex;
 use super::pace::Pace;
 use super::transport::{Reply, all_pages, escaped, send, with_has_next};
 use super::{Answer, ApiError};
+use crate::brief::IssueRef;
 
 pub(super) const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(5);
 
@@ -74,6 +75,11 @@ impl Installation {
     pub(super) async fn mint(&self, narrowed: Value) -> Answer<Token> {
         let path = format!("/app/installations/{}/access_tokens", self.id);
         self.unless_limited(send(&self.client, Method::POST, &path, Some(&narrowed), None)).await?.json()
+    }
+
+    /// For what concerns the repository, and no one issue.
+    pub fn place_of(&self, listed: &Listed) -> IssueRef {
+        IssueRef { installation: self.id, repository_id: listed.id, repository: listed.full_name.clone(), number: 0 }
     }
 
     pub async fn repositories(&self) -> Answer<Vec<Listed>> {

@@ -1,11 +1,10 @@
-//! Commits that GitHub signs for the App, and the rule that asks for them.
+//! Commits that GitHub signs for the App.
 
 use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::transport::escaped;
-use super::{Answer, ApiError, Issue};
+use super::{Answer, Issue};
 use crate::build::{CommitId, TreeId};
 
 #[derive(Deserialize)]
@@ -21,20 +20,6 @@ pub struct Verification {
 }
 
 impl Issue {
-    /// By a ruleset. The App cannot read classic branch protection.
-    pub async fn requires_signatures(&self, branch: &str) -> Answer<bool> {
-        #[derive(Deserialize)]
-        struct Rule {
-            r#type: String,
-        }
-        let rules: Answer<Vec<Rule>> = self.poll_all(&format!("/rules/branches/{}?", escaped(branch)), Ok).await;
-        match rules {
-            // Some plans, and older servers, have no rulesets.
-            Err(ApiError::Refused { .. }) => Ok(false),
-            rules => Ok(rules?.iter().any(|rule| rule.r#type == "required_signatures")),
-        }
-    }
-
     /// GitHub signs it only because it names no author and no committer.
     pub async fn make_commit(&self, message: &str, tree: &TreeId, parents: &[CommitId]) -> Answer<MadeCommit> {
         let commit = json!({"message": message, "tree": tree, "parents": parents});

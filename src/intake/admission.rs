@@ -194,7 +194,7 @@ impl Intake {
         if let Some(build) =
             self.store.admit(NewBuild { request: &request, subject: &subject, delivery: Some(key) }).await?
         {
-            tracing::info!(%build, "admitted");
+            tracing::info!(build = build.0, "admitted");
             self.acknowledge_wait(issue, &request).await?;
         }
         Ok(None)

@@ -33,7 +33,7 @@ impl Intake {
                 return self.look_at_blockers(&mut known, &issue).await;
             }
             Err(loss @ ApiError::Lost(_)) => {
-                tracing::error!(build = %known.id, "the build is cancelled. {}", loss.explained());
+                tracing::error!(build = known.id.0, "the build is cancelled. {}", loss.explained());
                 Cancel::AccessLost
             }
             Err(error) => return Err(error.into()),

@@ -7,6 +7,7 @@ mod commands;
 pub mod control;
 mod discussion;
 mod following;
+mod labels;
 mod recovery;
 mod sub_issues;
 
@@ -44,6 +45,8 @@ pub struct Intake {
     pub app: App,
     pub redactor: Redactor,
     pub arrived: Arc<Notify>,
+    /// The App may have got more repositories, so the next sweep is due.
+    pub installed: Arc<Notify>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -82,7 +82,7 @@ impl Intake {
             }
             let sooner = [(pass.has_unripe_label, WEBHOOK_GRACE), (pass.met_outage, AFTER_OUTAGE)];
             let sooner = sooner.into_iter().filter_map(|(applies, wait)| applies.then_some(wait));
-            tokio::time::sleep(sooner.fold(self.interval(), Duration::min)).await;
+            tokio::time::timeout(sooner.fold(self.interval(), Duration::min), self.installed.notified()).await.ok();
         }
     }
 
@@ -134,13 +134,7 @@ impl Intake {
         repositories.retain(|it| !it.archived && it.has_issues != Some(false) && allowed.has(&it.full_name));
         let comments_since = pass.comments_since;
         let swept = stream::iter(repositories).map(|listed| async move {
-            let at = IssueRef {
-                installation: installation.id,
-                repository_id: listed.id,
-                repository: listed.full_name.clone(),
-                number: 0,
-            };
-            let found = self.sweep_repository(installation, at, comments_since).await;
+            let found = self.sweep_repository(installation, installation.place_of(&listed), comments_since).await;
             (listed.full_name, found)
         });
         for (repository, found) in swept.buffer_unordered(REPOSITORIES_AT_ONCE).collect::<Vec<_>>().await {
@@ -164,9 +158,9 @@ impl Intake {
             found.push((at, result));
         }
         if let Some(since) = comments_since {
-            let result = self.sweep_comments(&repository, since).await;
-            found.push((repository, result));
+            found.push((repository.clone(), self.sweep_comments(&repository, since).await));
         }
+        found.push((repository.clone(), self.create_labels(&repository).await));
         Ok(found)
     }
 

@@ -133,7 +133,7 @@ impl<'a> Dossier<'a> {
     }
 }
 
-fn tool_summary(run: &ToolRun) -> Note {
+pub fn tool_summary(run: &ToolRun) -> Note {
     let tried = u64::from(run.caught) + u64::from(run.survived);
     let score = format!("the tests caught {} of {}", run.caught, counted(tried, "mutant"));
     let words = match &run.extent {

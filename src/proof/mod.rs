@@ -12,7 +12,7 @@ pub mod sources;
 mod trial;
 pub mod weakened;
 
-pub use dossier::{Dossier, Note};
+pub use dossier::{Dossier, Note, tool_summary};
 pub use examination::{BaseDefinition, ChangedTest, Examination, OnBase, Runs};
 pub use failure::{Failure, alike};
 pub use receipt::{Receipt, Results, Tally};

@@ -14,7 +14,7 @@ mod tests;
 mod traffic;
 mod usage;
 
-pub use egress::{Egress, HostPattern, PublicHosts};
+pub use egress::{Egress, HostPattern, PublicHosts, is_private};
 pub use model::{Call, Credential, Metering, ModelAccess, Provider, Upstream};
 pub use network::Network;
 pub use prices::{Price, Prices};

@@ -46,7 +46,7 @@ pub fn escalation(view: &View) -> String {
     ])
 }
 
-fn chosen(view: &View, Choice { item, reason }: &Choice) -> String {
+pub fn chosen(view: &View, Choice { item, reason }: &Choice) -> String {
     let lead = match view.request.backlog.iter().find(|offered| Some(offered.number) == *item) {
         Some(item) if view.request.issue().is_some() => {
             format!("**Next is #{}**, and its build is starting.", item.number)
@@ -108,7 +108,7 @@ pub fn why(stop: &Stop) -> String {
     why.into()
 }
 
-fn cause(view: &View, stop: &Stop) -> String {
+pub fn cause(view: &View, stop: &Stop) -> String {
     let said = |lead: &str, words: &str| document([lead.into(), quote(words, 4_000)]);
     match stop {
         Stop::NeedsSpec { questions } if questions.is_empty() => {
@@ -194,7 +194,7 @@ fn problem(trouble: &Trouble) -> String {
     ])
 }
 
-fn next_step(view: &View, stop: &Stop) -> String {
+pub fn next_step(view: &View, stop: &Stop) -> String {
     let on_issue = view.request.issue().is_some();
     let tell = if on_issue { "" } else { " in the spec" };
     let first = match stop {

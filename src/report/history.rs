@@ -16,13 +16,14 @@ pub fn history(view: &View) -> String {
         (_, Some(_), _) => ("⏸️", format!("{} {cancel}", whereabouts(build))),
         (_, _, Some(park)) => ("⏸️", escalation::parked(view, park)),
         (Status::Running, ..) => ("⏳", document([whereabouts(build), cancel])),
-        (Status::Approved | Status::Unreviewed, ..) => ("✅", whereabouts(build)),
+        (Status::Approved | Status::Unreviewed | Status::Picked, ..) => ("✅", whereabouts(build)),
         (Status::Cancelled, ..) => ("⏹️", whereabouts(build)),
         (Status::Escalated | Status::Waiting, ..) => ("🛑", whereabouts(build)),
     };
     document([
         format!("## {mark} {}", title(build)),
         lead,
+        view.page.as_ref().map(|page| format!("[This build on the dashboard]({page})")).unwrap_or_default(),
         tasks::checklist(view),
         tasks::blocked(view),
         spec::criteria(build.spec()),
@@ -64,6 +65,16 @@ pub fn title(build: &Build) -> String {
         (Status::Approved, _) if *build.errand() == Errand::Request => "Pull request opened".into(),
         (Status::Approved, _) => about("Pull request updated".into()),
         _ => about(doing(build)),
+    }
+}
+
+/// [`title`], also for a build that opens no pull request.
+pub fn headline(build: &Build) -> String {
+    match (build.pull(), build.branch().pushed()) {
+        (None, Some(pushed)) if build.has_ended() && build.stop().is_none() => {
+            format!("The work is on {}", code(&pushed.branch))
+        }
+        _ => title(build),
     }
 }
 

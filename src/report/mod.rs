@@ -2,6 +2,7 @@
 //!
 //! Whatever a user, an agent or a log said goes through [`text`].
 
+mod account;
 mod body;
 mod check_run;
 mod cost;
@@ -24,12 +25,13 @@ mod text;
 
 use std::sync::Arc;
 
+pub use account::Account;
 pub use body::Body;
 pub use check_run::{Annotation, CheckRun, check_run};
 pub use cost::{cost, tokens};
 pub use escalation::escalation;
 pub use follow_up::{errand_subject, follow_up, thread_reply};
-pub use history::{doing, history, progress};
+pub use history::{doing, headline, history, progress};
 pub use proof::Flag;
 pub use pull_request::{
     closing_line, commit_message, pull_request, pull_request_title, task_of, task_trailer, unreviewed,
@@ -58,6 +60,8 @@ pub struct View {
     pub totals: Vec<StageTotal>,
     pub blocked_hosts: Vec<String>,
     pub label: String,
+    /// Its address on the dashboard, where that has a public one.
+    pub page: Option<String>,
 }
 
 /// The first line of a comment of ours, by which we find it again.

@@ -2,7 +2,7 @@
 
 use super::terminal::line;
 use super::{cost, counted, duration};
-use crate::retro::{Count, PullRequests, Retro, Time};
+use crate::retro::{Count, Retro};
 
 pub fn retro(retro: &Retro) -> String {
     let since = retro.since.strftime("%F %R UTC");
@@ -25,36 +25,14 @@ pub fn retro(retro: &Retro) -> String {
     [
         format!("Since {since}: {}.\n", builds.join(", ")),
         part("The biggest causes of loss", losses),
-        part("Time", rows(time(&retro.time))),
+        part("Time", rows(retro.time.named().map(|(name, millis)| (name.into(), duration(millis))))),
         part(&format!("Money: {}{hits}", cost(&retro.spend)), rows(stages)),
         part("Rounds to approval", rows(rounds)),
         part("Why builds stopped", rows(retro.stops.iter().map(|stop| (stop.name.clone(), stop.count.to_string())))),
         part("Flaky tests", flakes),
-        part("Pull requests", rows(pull_requests(&retro.pull_requests))),
+        part("Pull requests", rows(retro.pull_requests.named().map(|(name, count)| (name.into(), count.to_string())))),
     ]
     .join("\n")
-}
-
-fn time(time: &Time) -> [(String, String); 6] {
-    [
-        ("model", time.model_ms),
-        ("gate and proof", time.gate_ms),
-        ("set-up", time.setup_ms),
-        ("waiting for a worker", time.waiting_for_worker_ms),
-        ("waiting on hold", time.waiting_held_ms),
-        ("waiting for people", time.waiting_for_people_ms),
-    ]
-    .map(|(name, millis)| (name.into(), duration(millis)))
-}
-
-fn pull_requests(counts: &PullRequests) -> [(String, String); 4] {
-    [
-        ("merged unchanged", counts.merged_unchanged),
-        ("merged after changes", counts.merged_changed),
-        ("closed unmerged", counts.closed),
-        ("open", counts.open),
-    ]
-    .map(|(name, count)| (name.into(), count.to_string()))
 }
 
 fn rows(rows: impl IntoIterator<Item = (String, String)>) -> impl Iterator<Item = String> {

@@ -1,39 +1,46 @@
 //! The HTTP routes.
 
+mod dashboard;
+mod health;
+mod markdown;
 mod metrics;
+mod page;
+mod session;
+mod setup;
 mod webhook;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
-use axum::routing::{get, post};
+use axum::routing::{any, post};
 use tokio::sync::Notify;
 
 pub use self::metrics::Metrics;
-use crate::store::Store;
+pub use self::session::Sessions;
+pub use self::setup::Setup;
+use crate::github::App;
+use crate::worker::Services;
 
 pub struct Server {
-    pub store: Store,
+    pub services: Arc<Services>,
+    pub app: App,
+    pub sessions: Sessions,
     pub webhook_secret: String,
-    pub label: String,
     pub arrived: Arc<Notify>,
+    pub installed: Arc<Notify>,
     pub metrics: Metrics,
 }
 
 pub fn router(server: Server) -> Router {
+    let (health, server) = (health::routes(server.services.store.clone()), Arc::new(server));
+    let gone = any((StatusCode::NOT_FOUND, "agent-build has its GitHub App, so there is no set-up page.\n"));
     Router::new()
         .route("/webhook", post(webhook::receive).layer(DefaultBodyLimit::max(webhook::MAX_BYTES)))
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .with_state(Arc::new(server))
-}
-
-async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {
-    if server.store.is_reachable().await {
-        (StatusCode::OK, "ready\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n")
-    }
+        .route(setup::START, gone.clone())
+        .route(setup::CREATED, gone)
+        .with_state(server.clone())
+        .merge(health)
+        .merge(dashboard::routes(server))
 }

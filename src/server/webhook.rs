@@ -38,15 +38,19 @@ async fn answer(server: &Server, headers: &HeaderMap, body: &[u8]) -> (StatusCod
     if name.is_empty() || !(1..=MAX_GUID).contains(&guid.len()) {
         return (StatusCode::BAD_REQUEST, "X-GitHub-Event and X-GitHub-Delivery are required\n".into());
     }
+    if Event::is_about_installation(name) {
+        server.installed.notify_one();
+        return (StatusCode::OK, "noted\n".into());
+    }
     let is_form = header("content-type").to_ascii_lowercase().starts_with("application/x-www-form-urlencoded");
     let field = is_form.then(|| url::form_urlencoded::parse(body).find(|(name, _)| name == "payload")).flatten();
     let payload = field.map_or(Cow::Borrowed(body), |(_, payload)| payload.into_owned().into_bytes().into());
-    let event = match Event::parse(name, &payload, &server.label) {
+    let event = match Event::parse(name, &payload, &server.services.settings.label) {
         Ok(Some(event)) => event,
         Ok(None) => return (StatusCode::OK, "ignored\n".into()),
         Err(error) => return (StatusCode::BAD_REQUEST, format!("the payload cannot be read: {error}\n")),
     };
-    match tokio::time::timeout(STORE_WITHIN, server.store.receive(guid, &event)).await {
+    match tokio::time::timeout(STORE_WITHIN, server.services.store.receive(guid, &event)).await {
         Ok(Ok(())) => {
             server.arrived.notify_one();
             (StatusCode::ACCEPTED, "stored\n".into())

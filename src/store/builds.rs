@@ -17,6 +17,8 @@ pub struct NewBuild<'a> {
 pub struct Stored {
     pub hold: Hold,
     pub key: String,
+    /// The one that asked for it.
+    pub delivery: Option<String>,
     pub request: Request,
     pub base: Option<Base>,
     pub build: Build,
@@ -30,8 +32,8 @@ impl Store {
         let NewBuild { request, subject, delivery } = new;
         let insert = sql!(
             "INSERT INTO builds (key, repository, repository_name, subject, request, state, place,
-                                 created_at, roused_at, changed_at, in_line_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $8, $8) ON CONFLICT DO NOTHING RETURNING id",
+                                 created_at, roused_at, changed_at, in_line_at, delivery)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $8, $8, $9) ON CONFLICT DO NOTHING RETURNING id",
             uuid::Uuid::new_v4().simple().to_string(),
             request.origin.key(),
             request.origin.name(),
@@ -40,6 +42,7 @@ impl Store {
             serde_json::to_string(&request.build())?,
             if delivery.is_some() { Place::Waiting } else { Place::Local },
             now(),
+            delivery,
         );
         persistently(|| async {
             let mut tx = self.db.begin().await?;
@@ -59,12 +62,13 @@ impl Store {
 
     /// The build as it is stored now, whoever holds it.
     pub async fn load(&self, hold: Hold) -> Stores<Stored> {
-        let select = sql!("SELECT key, request, base, state, starts FROM builds WHERE id = $1", hold.id.0);
-        let (key, request, base, state, starts): (String, String, Option<String>, String, i64) =
+        let select = sql!("SELECT key, delivery, request, base, state, starts FROM builds WHERE id = $1", hold.id.0);
+        let (key, delivery, request, base, state, starts): (String, Option<String>, String, Option<String>, String, i64) =
             self.db.one(select).await?;
         Ok(Stored {
             hold,
             key,
+            delivery,
             request: serde_json::from_str(&request)?,
             base: base.as_deref().map(serde_json::from_str).transpose()?,
             build: serde_json::from_str(&state)?,

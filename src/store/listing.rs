@@ -1,5 +1,7 @@
 //! Builds as people look through them.
 
+use serde::{Deserialize, Serialize};
+
 use super::sql::{Sql, sql};
 use super::{Store, Stores, Within};
 use crate::brief::Request;
@@ -7,7 +9,8 @@ use crate::build::{Build, BuildId};
 use crate::money::Spend;
 
 /// Each build is on one.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Shelf {
     NeedsPerson,
     Active,

@@ -6,6 +6,7 @@ mod deliveries;
 mod holds;
 mod keepsakes;
 mod known;
+mod labels;
 mod ledger;
 mod listing;
 mod logs;

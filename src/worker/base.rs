@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::customs::read_customs;
-use super::{Fault, Host};
+use super::{Fault, Repository};
 use crate::brief::blueprint::Blueprint;
 use crate::brief::uploads::Uploads;
 use crate::brief::{Attachments, Base, Guideline};
@@ -33,33 +33,34 @@ impl Source {
     }
 }
 
-pub async fn read_base(host: &dyn Host, mirror: &Mirror, policy: &Policy) -> Result<Base, Fault> {
-    describe_base(host, mirror, policy, find_base(host, mirror, policy, None).await?).await
+pub async fn read_base(repository: &dyn Repository, mirror: &Mirror, policy: &Policy) -> Result<Base, Fault> {
+    describe_base(repository, mirror, policy, find_base(repository, mirror, policy, None).await?).await
 }
 
 /// The head of the branch that `bound` is on, or else of the one that the default branch's settings name.
 pub async fn find_base(
-    host: &dyn Host,
+    repository: &dyn Repository,
     mirror: &Mirror,
     policy: &Policy,
     bound: Option<&Base>,
 ) -> Result<Source, Fault> {
-    let (commit, branch) = host.fetch_base(mirror).await?;
+    let (commit, branch) = repository.fetch_base(mirror).await?;
     let default = Source::new(commit, branch);
     if default.branch.is_none() || bound.is_some_and(|base| base.is_default || base.branch == default.branch) {
         return Ok(default);
     }
     let files = mirror.files(&mirror.tree_of(&default.commit).await?, &[REPOSITORY_CONFIG, OTHER_SPELLING]).await?;
-    let inherited = own_config(&files)?.unwrap_or_default();
+    let inherited = own_config(policy, &files)?.unwrap_or_default();
     let named = bound.map_or_else(|| policy.config.base.clone().or(inherited.base.clone()), |base| base.branch.clone());
     let Some(name) = named.filter(|name| Some(name) != default.branch.as_ref()) else { return Ok(default) };
     let problem = format!("`base` names the branch `{name}`, which does not exist");
-    let commit = host.fetch_branch(mirror, &name).await?.ok_or(Fault::Stop(Stop::Config { problem }))?;
+    let commit = repository.fetch_branch(mirror, &name).await?.ok_or(Fault::Stop(Stop::Config { problem }))?;
     Ok(Source { commit, branch: Some(name), is_default: false, inherited, plan: None })
 }
 
-fn own_config(files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, Fault> {
+fn own_config(policy: &Policy, files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, Fault> {
     let parsed = match (files.get(REPOSITORY_CONFIG), files.get(OTHER_SPELLING)) {
+        _ if policy.draft.is_some() => Ok(policy.draft.clone()),
         (Some(_), Some(_)) => Err(format!("both {REPOSITORY_CONFIG} and {OTHER_SPELLING} exist; keep one")),
         (Some(bytes), None) => RepoConfig::parse(REPOSITORY_CONFIG, bytes).map(Some),
         (None, Some(bytes)) => RepoConfig::parse(OTHER_SPELLING, bytes).map(Some),
@@ -69,30 +70,30 @@ fn own_config(files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, F
 }
 
 /// The same settings, gate and guidelines on another commit.
-pub async fn move_base(host: &dyn Host, mirror: &Mirror, frozen: &Base, source: Source) -> Result<Base, Fault> {
+pub async fn move_base(repository: &dyn Repository, mirror: &Mirror, frozen: &Base, source: Source) -> Result<Base, Fault> {
     let Source { commit, branch, .. } = source;
     if commit == frozen.commit {
         return Ok(Base { branch, ..frozen.clone() });
     }
     let tree = mirror.tree_of(&commit).await?;
-    Ok(Base { attachments: attachments(host, mirror, &tree).await?, branch, commit, tree, ..frozen.clone() })
+    Ok(Base { attachments: attachments(repository, mirror, &tree).await?, branch, commit, tree, ..frozen.clone() })
 }
 
-async fn attachments(host: &dyn Host, mirror: &Mirror, tree: &TreeId) -> Result<Attachments, Fault> {
+async fn attachments(repository: &dyn Repository, mirror: &Mirror, tree: &TreeId) -> Result<Attachments, Fault> {
     if mirror.has_attachments(tree).await {
-        Ok(mirror.attach(&host.remote().await?, tree).await?)
+        Ok(mirror.attach(&repository.remote().await?, tree).await?)
     } else {
         Ok(Attachments::default())
     }
 }
 
-pub async fn describe_base(host: &dyn Host, mirror: &Mirror, policy: &Policy, source: Source) -> Result<Base, Fault> {
+pub async fn describe_base(repository: &dyn Repository, mirror: &Mirror, policy: &Policy, source: Source) -> Result<Base, Fault> {
     let Source { commit, branch, is_default, inherited, plan } = source;
     let tree = mirror.tree_of(&commit).await?;
     let wanted = [&[REPOSITORY_CONFIG, OTHER_SPELLING], &GUIDELINES, discover::WANTED].concat();
     let files = mirror.files(&tree, &wanted).await?;
     let file = if files.contains_key(OTHER_SPELLING) { OTHER_SPELLING } else { REPOSITORY_CONFIG };
-    let config = policy.config.clone().or(own_config(&files)?.unwrap_or(inherited));
+    let config = policy.config.clone().or(own_config(policy, &files)?.unwrap_or(inherited));
 
     let texts = files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect();
     let files = discover::Files { paths: mirror.paths(&tree).await?, texts };
@@ -109,7 +110,7 @@ pub async fn describe_base(host: &dyn Host, mirror: &Mirror, policy: &Policy, so
     guidelines.dedup_by(|one, other| one.text == other.text);
     let of_plan = plan.as_ref().and_then(|plan| Some((plan.file()?.path.as_str(), plan.outline.check.as_deref()?)));
     Ok(Base {
-        attachments: attachments(host, mirror, &tree).await?,
+        attachments: attachments(repository, mirror, &tree).await?,
         customs: read_customs(mirror, &commit, &tree, &files).await?,
         uploads: Uploads::default(),
         branch,

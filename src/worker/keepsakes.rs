@@ -6,9 +6,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::base::find_base;
 use super::workshop::Workshop;
-use super::{Fault, Site};
+use super::{Fault, Services, Site};
 use crate::brief::{Attachments, Base};
-use crate::build::{Role, TreeId, Trouble, Turn};
+use crate::build::{BuildId, Role, TreeId, Trouble, Turn};
 use crate::config::Context;
 use crate::git::Mirror;
 use crate::sandbox::Space;
@@ -32,6 +32,17 @@ pub fn seat(turn: &Turn) -> String {
     }
 }
 
+impl Services {
+    pub(super) async fn unpack_all(&self, build: BuildId, mirror: &Mirror) -> Result<(), Fault> {
+        for id in self.store.kept_packs(build).await? {
+            if let Some(pack) = self.store.kept(build, Keepsake::Pack(&id)).await? {
+                mirror.unpack(&pack).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Workshop<'_> {
     /// The seat under which the session's id is kept. With `context: reset`, each task has its own.
     pub fn conversation(&self, turn: &Turn) -> String {
@@ -52,8 +63,8 @@ impl Workshop<'_> {
     /// Brings the base and the build's own objects into a mirror that may never have seen them.
     pub async fn restore_objects(&self, mirror: &Mirror) -> Result<(), Fault> {
         let Some(base) = self.frozen_base() else { return Ok(()) };
-        if !(mirror.has(&base.commit.0).await && self.unpack_all(mirror).await.is_ok()) {
-            find_base(self.host, mirror, &self.policy, Some(&base)).await?;
+        if !(mirror.has(&base.commit.0).await && self.services.unpack_all(self.hold.id, mirror).await.is_ok()) {
+            find_base(self.host.repository(), mirror, &self.policy, Some(&base)).await?;
             if !mirror.has(&base.commit.0).await {
                 let problem =
                     format!("The commit that this build started from, {}, is no longer on the base.", base.commit);
@@ -61,20 +72,10 @@ impl Workshop<'_> {
                     Trouble::new(problem, "The base's history was rewritten, so this build cannot go on.").into()
                 );
             }
-            self.unpack_all(mirror).await?;
+            self.services.unpack_all(self.hold.id, mirror).await?;
         }
         if base.attachments != Attachments::default() {
-            mirror.attach(&self.host.remote().await?, &base.tree).await?;
-        }
-        Ok(())
-    }
-
-    async fn unpack_all(&self, mirror: &Mirror) -> Result<(), Fault> {
-        let store = &self.services.store;
-        for id in store.kept_packs(self.hold.id).await? {
-            if let Some(pack) = store.kept(self.hold.id, Keepsake::Pack(&id)).await? {
-                mirror.unpack(&pack).await?;
-            }
+            mirror.attach(&self.host.repository().remote().await?, &base.tree).await?;
         }
         Ok(())
     }

@@ -19,11 +19,13 @@ mod mutation;
 mod plan;
 mod proof;
 mod recheck;
+mod rehearsal;
 mod site;
 mod snapshot;
 mod sync;
 mod turn;
 mod uploads;
+mod viewing;
 mod workshop;
 
 use std::sync::Arc;
@@ -36,9 +38,10 @@ use tracing::Instrument;
 pub use base::{Source, describe_base, read_base};
 pub use driver::drive;
 pub use fault::Fault;
-pub use host::{Host, Interview, LocalHost, Terminal, Verbosity};
+pub use host::{Host, Interview, LocalHost, Repository, Terminal, Verbosity};
 pub use plan::read_plan_at;
 pub use site::{Code, Site};
+pub use viewing::Patch;
 
 use self::host::GitHubHost;
 use self::workshop::Workshop;
@@ -95,7 +98,9 @@ pub async fn work(services: Arc<Services>, app: App, wake: Wake, shutdown: Cance
     let Some(hold) = store.claim(wake).await? else { return Ok(()) };
     let stored = store.load(hold).await?;
     let Some(issue) = stored.request.issue().cloned() else { return Ok(()) };
-    let span = tracing::info_span!("build", build = %wake.build, repository = issue.repository, issue = issue.number);
+    let (delivery, repository) = (stored.delivery.as_deref(), &issue.repository);
+    let span = tracing::info_span!("build", delivery, repository, issue = issue.number, build = wake.build.0);
+    span.in_scope(|| tracing::info!("taken up"));
     let host = GitHubHost::new(&services, app.issue(&issue).await, &stored);
     let held = async {
         if let (_, Some(until)) = drive(&services, &host, stored, &shutdown).await? {

@@ -7,8 +7,7 @@ use crate::proof::{Receipt, Recheck, Results};
 impl Site<'_> {
     /// The site's gate must be the receipt's.
     pub async fn recheck(mut self, receipt: &Receipt, tree: &TreeId, mutates: bool) -> Result<Recheck, Fault> {
-        self.witness = Some(uuid::Uuid::new_v4().to_string());
-        self.baseline = Some(self.gate_record(&self.check_base().await?).await?);
+        self.baseline = Some(self.witness_base().await?);
         let evidence = self
             .check_tree(tree, &[receipt.coverage.commands(), receipt.checks.clone()].concat(), Extent::Whole)
             .await?;

@@ -23,16 +23,16 @@ impl Workshop<'_> {
         let target = self.host.target_of(build.pull()).await?;
         let targeted = bound.filter(|_| target.is_some());
         let targeted = targeted.map(|base| Base { branch: target, is_default: false, ..base.clone() });
-        let newest = find_base(self.host, mirror, &self.policy, targeted.as_ref().or(bound)).await?;
+        let newest = find_base(self.host.repository(), mirror, &self.policy, targeted.as_ref().or(bound)).await?;
         let head = match &sync.branch {
-            Some(pushed) => self.host.fetch_branch(mirror, &pushed.branch).await?,
+            Some(pushed) => self.host.repository().fetch_branch(mirror, &pushed.branch).await?,
             None => None,
         };
         let (commit, merges) = choose_base(mirror, head.as_ref(), &newest.commit, sync.takes_base).await?;
         let tip = head.clone().unwrap_or_else(|| commit.clone());
         let source = Source { commit, ..newest };
         let base = match frozen {
-            Some(frozen) if sync.keeps_settings => move_base(self.host, mirror, &frozen, source).await?,
+            Some(frozen) if sync.keeps_settings => move_base(self.host.repository(), mirror, &frozen, source).await?,
             frozen => {
                 // People may mend a task before a retry. Only JSON has ids by which to know it again.
                 let has_ids =
@@ -41,7 +41,7 @@ impl Workshop<'_> {
                     Some(frozen) => frozen.plan.clone(),
                     None => read_plan(&self.request, mirror, &mirror.tree_of(&source.commit).await?).await?,
                 };
-                let base = describe_base(self.host, mirror, &self.policy, Source { plan, ..source }).await?;
+                let base = describe_base(self.host.repository(), mirror, &self.policy, Source { plan, ..source }).await?;
                 Base { uploads: self.gather_uploads(build).await?, ..base }
             }
         };

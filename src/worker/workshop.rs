@@ -178,16 +178,7 @@ impl<'a> Workshop<'a> {
     }
 
     pub async fn view(&self, build: &Build) -> Result<View, StoreError> {
-        let store = &self.services.store;
-        Ok(View {
-            request: self.request.clone(),
-            base: self.frozen_base(),
-            build: build.clone(),
-            records: store.records(build.records()).await?,
-            totals: store.stage_totals(self.hold.id).await?,
-            blocked_hosts: store.blocked_hosts(self.hold.id).await?,
-            label: self.services.settings.label.clone(),
-        })
+        self.services.view(self.hold.id, self.request.clone(), self.frozen_base(), build.clone()).await
     }
 
     /// `part` is relative to the build's directory.

@@ -9,4 +9,5 @@ mod people;
 mod plans;
 mod proof;
 mod sandbox;
+mod watch;
 mod world;

@@ -5,6 +5,7 @@ mod host;
 mod policy;
 mod relay;
 
+pub use address::is_private;
 pub use host::HostPattern;
 pub(super) use host::Target;
 pub use policy::{Egress, PublicHosts};

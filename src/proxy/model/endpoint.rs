@@ -43,16 +43,21 @@ impl Endpoint {
             Self::Responses => "responses",
             Self::ChatCompletions => "chat/completions",
         };
-        let prefix = base.path().trim_end_matches('/');
-        // Services that imitate OpenAI put their own version in the base, as in `/api/v4` or `/v1beta/openai`.
-        let is_versioned = prefix.ends_with("/v1") || self.provider() == Provider::OpenAi && has_version(prefix);
-        let mut url = base.clone();
-        url.set_path(&format!("{prefix}{}/{path}", if is_versioned { "" } else { "/v1" }));
+        let mut url = versioned(self.provider(), base, path);
         if asked.query().is_some_and(|query| query.split('&').any(|pair| pair == "beta=true")) {
             url.query_pairs_mut().append_pair("beta", "true");
         }
         url
     }
+}
+
+pub fn versioned(provider: Provider, base: &Url, path: &str) -> Url {
+    let prefix = base.path().trim_end_matches('/');
+    // Services that imitate OpenAI put their own version in the base, as in `/api/v4` or `/v1beta/openai`.
+    let is_versioned = prefix.ends_with("/v1") || provider == Provider::OpenAi && has_version(prefix);
+    let mut url = base.clone();
+    url.set_path(&format!("{prefix}{}/{path}", if is_versioned { "" } else { "/v1" }));
+    url
 }
 
 fn has_version(path: &str) -> bool {

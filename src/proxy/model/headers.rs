@@ -2,9 +2,9 @@
 
 use http::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, InvalidHeaderValue};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use sha2::{Digest, Sha256};
 
 use super::{Credential, Provider, Upstream};
+use crate::secrets::equal_in_constant_time;
 
 const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 
@@ -43,11 +43,6 @@ pub fn presents_token(headers: &HeaderMap, token: &str) -> bool {
         .and_then(|value| value.split_once(' '))
         .and_then(|(scheme, value)| scheme.eq_ignore_ascii_case("bearer").then_some(value));
     !token.is_empty() && [text(API_KEY), bearer].into_iter().flatten().any(|given| equal_in_constant_time(given, token))
-}
-
-fn equal_in_constant_time(left: &str, right: &str) -> bool {
-    use hmac::digest::CtOutput;
-    CtOutput::<Sha256>::new(Sha256::digest(left)) == CtOutput::new(Sha256::digest(right))
 }
 
 pub fn to_provider(from_client: &HeaderMap, upstream: &Upstream) -> Result<HeaderMap, InvalidHeaderValue> {

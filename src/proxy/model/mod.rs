@@ -6,6 +6,7 @@ mod failure;
 mod gateway;
 mod headers;
 mod meter;
+mod probe;
 mod redact;
 mod sse;
 mod vet;
@@ -26,6 +27,16 @@ const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;
 pub enum Provider {
     Anthropic,
     OpenAi,
+}
+
+impl Provider {
+    /// The environment variable that holds its key.
+    pub fn variable(self) -> &'static str {
+        match self {
+            Self::Anthropic => "ANTHROPIC_API_KEY",
+            Self::OpenAi => "OPENAI_API_KEY",
+        }
+    }
 }
 
 impl fmt::Display for Provider {

@@ -4,18 +4,17 @@ mod opening;
 mod pull;
 mod showing;
 mod signing;
-mod transfer;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
-use self::transfer::transfer_fault;
-use super::Host;
+use super::transfer::transfer_fault;
+use super::{Host, Repository};
 use crate::brief::{IssueRef, Request};
 use crate::build::{Build, Cancel, Choice, CommitId, Opened, Pull, Stop, Trouble};
-use crate::git::{Author, Mirror, Remote};
+use crate::git::{Author, Mirror};
 use crate::github::{ApiError, Event, Happening, Issue};
 use crate::report::{self, View};
 use crate::store::{Hold, StoreError, Stored};
@@ -117,6 +116,10 @@ impl<'a> GitHubHost<'a> {
 
 #[async_trait]
 impl Host for GitHubHost<'_> {
+    fn repository(&self) -> &dyn Repository {
+        &self.issue
+    }
+
     async fn screen(&self, request: &Request, minds_rivals: bool) -> Result<Vec<String>, Fault> {
         if !request.backlog.is_empty() {
             return Ok(Vec::new());
@@ -126,27 +129,9 @@ impl Host for GitHubHost<'_> {
         if rivals.is_empty() { Ok(blockers) } else { Err(Fault::Stop(Stop::Rivals(rivals))) }
     }
 
-    async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault> {
-        let branch = self.issue.default_branch().await?;
-        let empty = || Trouble::new("The repository is empty.", "Push a first commit to its default branch.");
-        Ok((self.fetch_branch(mirror, &branch).await?.ok_or_else(empty)?, Some(branch)))
-    }
-
     async fn target_of(&self, pull: Option<&Pull>) -> Result<Option<String>, Fault> {
         let Some(pull) = pull else { return Ok(None) };
         Ok(Some(self.issue.pull_request(pull.opened.number).await?.base.name))
-    }
-
-    async fn fetch_branch(&self, mirror: &Mirror, name: &str) -> Result<Option<CommitId>, Fault> {
-        match mirror.fetch(&self.issue.proven_remote().await?, &format!("refs/heads/{name}")).await? {
-            Ok(commit) => Ok(Some(commit)),
-            Err(error) if error.output.contains("couldn't find remote ref") => Ok(None),
-            Err(error) => Err(transfer_fault(error, "The repository cannot be fetched.")),
-        }
-    }
-
-    async fn remote(&self) -> Result<Remote, Fault> {
-        Ok(self.issue.remote().await?)
     }
 
     async fn author(&self) -> Result<Author, Fault> {

@@ -9,10 +9,10 @@ use tokio::sync::Mutex;
 pub use self::interview::Interview;
 use self::screen::Screen;
 pub use self::screen::Verbosity;
-use super::Host;
+use super::{Host, Repository};
 use crate::brief::Checkout;
 use crate::build::{Build, CommitId, Finding, Opened, Ruling, Stop, Trouble};
-use crate::git::{self, Author, Mirror, Remote};
+use crate::git::{self, Author, Mirror};
 use crate::report::View;
 use crate::worker::Fault;
 
@@ -43,13 +43,8 @@ impl<'a> LocalHost<'a> {
 
 #[async_trait]
 impl Host for LocalHost<'_> {
-    async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault> {
-        let remote = self.remote().await?;
-        Ok((mirror.fetch(&remote, &self.checkout.head.0).await?.map_err(anyhow::Error::from)?, None))
-    }
-
-    async fn remote(&self) -> Result<Remote, Fault> {
-        Ok(Remote { url: self.checkout.dir.to_string_lossy().into(), token: None })
+    fn repository(&self) -> &dyn Repository {
+        &self.checkout
     }
 
     async fn author(&self) -> Result<Author, Fault> {
@@ -64,11 +59,6 @@ impl Host for LocalHost<'_> {
             );
             Fault::Stop(Stop::Undeliverable(trouble.with_output(error.output)))
         })
-    }
-
-    /// A branch in the checkout is the person's as soon as it is made, so later work gets another.
-    async fn fetch_branch(&self, _: &Mirror, _: &str) -> Result<Option<CommitId>, Fault> {
-        Ok(None)
     }
 
     async fn advance(&self, _: &Mirror, _: &CommitId, _: (&str, &CommitId), _: &Build) -> Result<bool, Fault> {

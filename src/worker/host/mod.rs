@@ -2,41 +2,37 @@
 
 mod github;
 mod local;
+mod repository;
 mod terminal;
+mod transfer;
 
 use async_trait::async_trait;
 
 pub use github::GitHubHost;
 pub use local::{Interview, LocalHost, Verbosity};
+pub use repository::Repository;
 pub use terminal::Terminal;
 
 use super::Fault;
 use crate::brief::Request;
 use crate::build::{Build, CommitId, Finding, Opened, Pull, Ruling};
-use crate::git::{Author, Mirror, Remote};
+use crate::git::{Author, Mirror};
 use crate::report::View;
 
 /// Every method may be cut off and called again, and does its work once.
 #[async_trait]
 pub trait Host: Send + Sync {
+    fn repository(&self) -> &dyn Repository;
+
     /// The open issues that block the request.
     async fn screen(&self, _request: &Request, _minds_rivals: bool) -> Result<Vec<String>, Fault> {
         Ok(Vec::new())
     }
 
-    /// Brings the default branch, or a checkout's HEAD, into the mirror. Returns its commit, and the branch's name.
-    async fn fetch_base(&self, mirror: &Mirror) -> Result<(CommitId, Option<String>), Fault>;
-
     /// The branch that the pull request is to be merged into.
     async fn target_of(&self, _pull: Option<&Pull>) -> Result<Option<String>, Fault> {
         Ok(None)
     }
-
-    /// `None` when there is no such branch.
-    async fn fetch_branch(&self, mirror: &Mirror, name: &str) -> Result<Option<CommitId>, Fault>;
-
-    /// Where the repository's submodules and Git LFS files are to be had.
-    async fn remote(&self) -> Result<Remote, Fault>;
 
     async fn author(&self) -> Result<Author, Fault>;
 

@@ -7,8 +7,8 @@ use crate::config::AgentSettings;
 use crate::sandbox::locate_program;
 
 pub struct Program {
-    pub(super) argv: Vec<String>,
-    pub(super) mounts: Vec<PathBuf>,
+    pub argv: Vec<String>,
+    pub mounts: Vec<PathBuf>,
 }
 
 impl Program {

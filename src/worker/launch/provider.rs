@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::build::{Cap, Park, Stop, Trouble, TurnResult};
-use crate::proxy::{self, Provider};
+use crate::proxy;
 use crate::store::now;
 
 /// How long a build rests when the provider does not say.
@@ -18,13 +18,10 @@ pub fn result_of(trouble: proxy::Trouble) -> TurnResult {
             let rest = retry_after.unwrap_or(QUOTA_REST).as_secs().clamp(1, 24 * 3600);
             TurnResult::Parked(Park { cap: Cap::Provider, until: now().saturating_add_unsigned(rest) })
         }
-        proxy::Trouble::NoKey(provider) => {
-            let variable = if provider == Provider::Anthropic { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
-            environment(
-                format!("There is no key for {provider}."),
-                &format!("The operator should start agent-build with `{variable}` set."),
-            )
-        }
+        proxy::Trouble::NoKey(provider) => environment(
+            format!("There is no key for {provider}."),
+            &format!("The operator should start agent-build with `{}` set.", provider.variable()),
+        ),
         proxy::Trouble::Refused { status: status @ (401 | 403 | 404), message } => environment(
             format!("The model provider answered {status}: {message}"),
             "The operator should check the model key, and `model` and `base_url` under `agents`.",

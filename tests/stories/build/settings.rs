@@ -17,15 +17,19 @@ async fn run_with(world: &World, yaml: &[u8]) -> (Option<i32>, String) {
 #[tokio::test]
 async fn a_mistake_in_the_operators_file_is_named() {
     let world = World::new().await;
-    let mistakes: [(&[u8], &str); 11] = [
+    let mistakes: [(&[u8], &str); 15] = [
         (b"label:\nconcurrency: 2\n", "written.yml, line 1, key `label`: expected a value"),
-        (b"label: go\nconcurency: 2\n", "written.yml, line 2, key `concurency`: unknown field"),
+        (b"label: go\nconcurency: 2\n", "written.yml, line 2, key `concurency`: unknown field `concurency`. Did you mean `concurrency`?"),
         (b"github:\n  app_id: twelve\n", "written.yml, line 2, key `github.app_id`: expected a whole number"),
         (b"\xef\xbb\xbf# Ours\r\nlabel: go\r\nlisten: 3000\r\n", "written.yml, line 3, key `listen`"),
         (b"agents:\n  reviewer:\n    kind: gpt\n", "written.yml, line 3, key `agents.reviewer.kind`"),
         (b"label: go\nsandbox:\n  agent_timeout: soon\n", "written.yml, line 3, key `sandbox.agent_timeout`"),
         (b"repositories:\n  acme/shop:\n    max_rounds: 9\n", "line 3, key `repositories.acme/shop.max_rounds`"),
         (b"label: go\nlabel: stop\n", "written.yml, line 2: duplicate mapping key `label` is not allowed here\n"),
+        (b"GitHub:\n  app_id: 1\n", "Did you mean `github`?"),
+        (b"agents: {default: {kind: cluade}}\n", "Did you mean `claude`?"),
+        (b"public_url: https://example.com/builds\n", "key `public_url`: expected nothing but a scheme"),
+        (b"dashboard: {password: admin}\n", "`dashboard.password` must have at least 8 characters"),
         (b"github:\n\tapp_id: 1\n", "written.yml, line 2"),
         (b"label: caf\xe9\n", "written.yml must be saved as UTF-8"),
         (b"agents:\n  judge: {kind: command}\n", "the judge is of a kind that needs a `command`"),
@@ -43,7 +47,7 @@ async fn a_mistake_in_the_repositorys_file_is_named_and_is_a_usage_error() {
     let world = World::new().await;
     let mut unnamed = Vec::new();
     for (yaml, named) in [
-        ("# Ours\ngates: sh test.sh\n", "line 2, key `gates`: unknown field"),
+        ("# Ours\ngates: sh test.sh\n", "line 2, key `gates`: unknown field `gates`. Did you mean `gate`?"),
         (
             "\u{feff}gate: sh test.sh\r\nmax_rounds: 0\r\nscope: src\r\n",
             "line 2, key `max_rounds`: expected a number from 1",

@@ -88,6 +88,51 @@ fn every_yaml_example_loads() {
 }
 
 #[test]
+fn the_schemas_are_current_and_agree_with_the_program() {
+    let [operator, repository] = ["operator", "repository"].map(|file| {
+        let schema = read(&format!("docs/schemas/{file}.json"));
+        assert!(schema == printed(&["schema", file], ""), "run: agent-build schema {file} > docs/schemas/{file}.json");
+        jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap()
+    });
+    let examples = pages().into_iter().flat_map(|page| code_blocks(&page, "yaml"));
+    let others = [
+        "gat: x",
+        "gate: [{run: a, directory: b}]",
+        "gate: {run: a, timeout: 90, paths: src}",
+        "max_rounds: 4",
+        "env: {PORT: 80, CI: true}",
+        "prompts: {critic: a}",
+        "mutation: {timeout: 5m}",
+        "mutation: stryker",
+        "tests_first: auto\npolish: true\npull_request: {labels: bot}",
+        "agents: {default: {kind: gpt}}",
+        "agents: {default: {kind: command, command: ./mine}}",
+        "budget: {build_usd: -1}",
+        "concurrency: 0",
+    ];
+
+    for yaml in examples.chain(others.map(String::from)) {
+        let value: Value = serde_saphyr::from_str(&yaml).unwrap();
+        let by_program = [load(&yaml).is_ok(), load_as_repositorys(&yaml).is_ok()];
+        assert_eq!([operator.is_valid(&value), repository.is_valid(&value)], by_program, "{yaml}");
+    }
+}
+
+#[test]
+fn every_link_between_pages_leads_somewhere() {
+    let anchor = |title: &str| title.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "");
+    for page in pages() {
+        for link in captures(r"\]\(([^):]+)\)", &read(&page)) {
+            let (file, place) = link.split_once('#').unwrap_or((&link, ""));
+            let target = if file.is_empty() { project(&page) } else { project(&page).with_file_name(file) };
+            assert!(target.exists(), "{page} links to {link}");
+            let titles = || captures("(?m)^#+ (.*)", &std::fs::read_to_string(&target).unwrap());
+            assert!(place.is_empty() || titles().iter().any(|title| anchor(title) == place), "{page} links to {link}");
+        }
+    }
+}
+
+#[test]
 fn every_settings_key_is_documented() {
     let mut keys = Vec::new();
     for key in keys_at(&[]) {

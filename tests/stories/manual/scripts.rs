@@ -54,7 +54,7 @@ impl Machine {
         // A version manager's `node` may be a script that needs the rest of PATH.
         let node = Command::new("node").args(["-p", "process.execPath"]).output().unwrap().stdout;
         symlink(String::from_utf8(node).unwrap().trim(), machine.place("bin/node")).unwrap();
-        for name in ["git", "bwrap", "cc", "claude", "curl", "make", "ps", "shellcheck"] {
+        for name in ["git", "bwrap", "cc", "chromedriver", "claude", "curl", "make", "ps", "shellcheck"] {
             machine.program(&format!("bin/{name}"), "true");
         }
         machine.program("bin/rustc", "echo rustc 1.100.0").program("bin/cargo", CARGO).program("bin/npm", NPM);
@@ -137,10 +137,10 @@ fn nothing_is_installed_again_until_a_pin_changes() {
 }
 
 #[test]
-fn up_with_no_app_ends_with_a_pointer_and_other_commands_need_none() {
+fn up_serves_with_no_settings_and_passes_other_commands_on() {
     let machine = Machine::new();
 
-    machine.run(&["deploy/up"]).assert_refused("To create the App and that file:  docs/setup.md");
+    assert_has(&machine.run(&["deploy/up"]).stdout, "started serve,");
     assert_has(&machine.run(&["deploy/up", "run", "spec.md", "--json"]).stdout, "started run spec.md --json,");
 }
 
@@ -218,12 +218,14 @@ fn a_linked_install_is_never_replaced() {
 }
 
 #[test]
-fn the_service_gets_the_claude_code_that_the_tests_run() {
-    let pin = |file| {
-        let lock: Value = serde_json::from_str(&read(file)).unwrap();
-        lock["packages"]["node_modules/@anthropic-ai/claude-code"]["version"].clone()
-    };
+fn the_service_gets_the_agents_that_the_tests_run() {
+    for package in ["@anthropic-ai/claude-code", "@openai/codex"] {
+        let pin = |file| {
+            let lock: Value = serde_json::from_str(&read(file)).unwrap();
+            lock["packages"][format!("node_modules/{package}")]["version"].clone()
+        };
 
-    assert_ne!(pin("deploy/agents/package-lock.json"), json!(null));
-    assert_eq!(pin("deploy/agents/package-lock.json"), pin("tests/tools/package-lock.json"));
+        assert_ne!(pin("deploy/agents/package-lock.json"), json!(null));
+        assert_eq!(pin("deploy/agents/package-lock.json"), pin("tests/tools/package-lock.json"));
+    }
 }

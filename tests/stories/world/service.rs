@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use tokio::process::{Child, Command};
 
 use super::{World, eventually};
@@ -12,26 +12,22 @@ use super::{World, eventually};
 pub struct Service {
     child: Child,
     log: Arc<Mutex<String>>,
-    url: String,
+    pub url: String,
 }
 
 impl Service {
     pub async fn start(mut command: Command) -> Self {
-        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let log = Arc::new(Mutex::new(String::new()));
-        let (mut lines, written) = (BufReader::new(child.stderr.take().unwrap()).lines(), log.clone());
-        tokio::spawn(async move {
-            while let Ok(Some(line)) = lines.next_line().await {
-                written.lock().unwrap().push_str(&format!("{line}\n"));
-            }
-        });
+        tokio::spawn(copy_lines(child.stdout.take().unwrap(), log.clone()));
+        tokio::spawn(copy_lines(child.stderr.take().unwrap(), log.clone()));
         let url = eventually("the service to listen", || {
             let log = log.lock().unwrap();
             assert!(!log.contains("error: "), "the service did not start: {log}");
-            if log.contains("waiting for builds") {
+            if log.contains("waiting for builds") || log.contains("waiting for `serve`") {
                 return Some(String::new());
             }
-            Some(log.split_once("listening on ")?.1.lines().next()?.to_owned())
+            Some(log.split_once("listening on ")?.1.split(['\n', '"']).next()?.to_owned())
         });
         Self { url: url.await, child, log }
     }
@@ -52,6 +48,13 @@ impl Service {
 
     pub fn pid(&self) -> u32 {
         self.child.id().unwrap()
+    }
+}
+
+async fn copy_lines(stream: impl AsyncRead + Unpin, log: Arc<Mutex<String>>) {
+    let mut lines = BufReader::new(stream).lines();
+    while let Ok(Some(line)) = lines.next_line().await {
+        log.lock().unwrap().push_str(&format!("{line}\n"));
     }
 }
 

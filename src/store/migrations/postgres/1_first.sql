@@ -16,6 +16,7 @@ CREATE TABLE builds (
     repository TEXT NOT NULL,
     repository_name TEXT NOT NULL,
     subject TEXT NOT NULL, -- the issue's number, or a digest of a local spec
+    delivery TEXT, -- the one that asked for it
     request TEXT NOT NULL,
     base TEXT,
     state TEXT NOT NULL,
@@ -143,4 +144,11 @@ CREATE TABLE blocked_hosts (
     build BIGINT NOT NULL REFERENCES builds (id),
     host TEXT NOT NULL,
     PRIMARY KEY (build, host)
+);
+
+-- Our labels are created once in a repository, so one that people delete stays deleted.
+CREATE TABLE created_labels (
+    repository TEXT NOT NULL,
+    label TEXT NOT NULL,
+    PRIMARY KEY (repository, label)
 );

@@ -1,10 +1,10 @@
 //! Has GitHub make our commits again, signed.
 
 use super::GitHubHost;
-use super::transfer::transfer_fault;
 use crate::build::{CommitId, Stop, Trouble};
 use crate::git::{Logged, Mirror};
 use crate::worker::Fault;
+use crate::worker::host::transfer::transfer_fault;
 
 impl GitHubHost<'_> {
     pub(super) async fn signed(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, Fault> {

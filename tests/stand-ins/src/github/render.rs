@@ -78,6 +78,18 @@ impl State {
         })
     }
 
+    pub fn installation_json(&self, owner: &str) -> Value {
+        let (account, standing) = (self.account(owner), self.standing(owner));
+        json!({
+            "id": account.installation_id(),
+            "app_id": super::app::ID,
+            "account": self.user_json(account),
+            "html_url": format!("{}/organizations/{owner}/settings/installations/1", self.urls.web),
+            "permissions": standing.permissions,
+            "suspended_at": standing.suspended.then(super::state::now),
+        })
+    }
+
     pub fn label_json(&self, repo: RepoKey, label: &Label) -> Value {
         let url = format!("{}/labels/{}", self.api_url(repo), utf8_percent_encode(&label.name, SEGMENT));
         json!({"id": label.id, "name": label.name, "color": "ededed", "url": url})

@@ -62,6 +62,16 @@ impl GitHub {
         self.with_repo(repo, |repo| repo.signature_rule = Some(on));
     }
 
+    /// The API lists the rule for every branch. Pushes are not held to it.
+    pub fn add_ruleset(&self, repo: &str, rule: &str, app_may_bypass: bool) {
+        self.with_repo(repo, |repo| repo.rulesets.push((rule.to_owned(), app_may_bypass)));
+    }
+
+    /// Those that the repository has, on an issue or not.
+    pub fn label_names(&self, repo: &str) -> Vec<String> {
+        self.with_repo(repo, |repo| repo.labels.iter().map(|label| label.name.clone()).collect())
+    }
+
     pub fn is_signed(&self, repo: &str, revision: &str) -> bool {
         let git = self.bare(repo);
         git.is_signed(&git.resolve(revision).expect("a commit"))

@@ -68,10 +68,11 @@ impl Server {
     pub fn start() -> std::io::Result<(Arc<Shared>, Self)> {
         let (api, git) = (TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?);
         let urls = Urls { api: format!("http://{}", api.local_addr()?), web: format!("http://{}", git.local_addr()?) };
+        let webhook_secret = format!("secret-{}", uuid::Uuid::new_v4());
         let shared = Arc::new(Shared {
-            state: Mutex::new(State::new(urls)),
+            state: Mutex::new(State::new(urls, webhook_secret.clone())),
             dir: TempDir::with_prefix("github-")?,
-            webhook_secret: format!("secret-{}", uuid::Uuid::new_v4()),
+            webhook_secret,
             sending: watch::Sender::new(0),
         });
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -18,6 +18,7 @@ use super::git::BareRepo;
 use super::inspect::Call;
 use super::pulls::{Pull, Team};
 use super::pushes::Branches;
+use super::registration::Registration;
 use super::webhooks::{Attempt, Notice};
 
 /// The login that GitHub shows for a deleted account.
@@ -33,7 +34,9 @@ pub struct State {
     pub standings: BTreeMap<String, Standing>,
     pub tokens: BTreeMap<String, Token>,
     pub personal_tokens: BTreeMap<String, Account>,
+    pub registration: Option<Registration>,
     pub webhook_url: Option<String>,
+    pub webhook_secret: String,
     /// By event, where it is not as the manifest says.
     pub subscriptions: BTreeMap<String, bool>,
     /// Both by URL.
@@ -113,6 +116,8 @@ pub struct Repo {
     pub suite_ids: BTreeMap<(String, String), u64>,
     pub statuses: Vec<Status>,
     pub teams: Vec<Team>,
+    /// Each a ruleset of one rule for all branches: its type, and whether the App may bypass it. None is enforced.
+    pub rulesets: Vec<(String, bool)>,
     pub signature_rule: Option<Branches>,
     pub lacks_drafts: bool,
 }
@@ -175,8 +180,8 @@ pub fn now() -> Timestamp {
 }
 
 impl State {
-    pub fn new(urls: Urls) -> Self {
-        let mut state = Self { urls, ..Self::default() };
+    pub fn new(urls: Urls, webhook_secret: String) -> Self {
+        let mut state = Self { urls, webhook_secret, ..Self::default() };
         for login in [app::OWNER, app::BOT, GHOST] {
             state.sign_up(login);
         }

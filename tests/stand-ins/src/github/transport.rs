@@ -15,7 +15,7 @@ use super::pushes::{HEADS, Update};
 use super::reply::{Content, Reply};
 use super::server::{LARGEST_BODY, Request, Shared};
 use super::state::{RepoKey, State};
-use super::{downloads, faults, lfs, webhooks};
+use super::{downloads, faults, lfs, registration, webhooks};
 
 /// The `GET` that starts every fetch and push.
 pub const GIT_REFS: &str = "/{owner}/{repo}.git/info/refs";
@@ -42,6 +42,9 @@ const PUSH_RESULT: &str = "application/x-git-receive-pack-result";
 
 pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Reply {
     if let Some(reply) = downloads::answer(shared, request).await {
+        return reply;
+    }
+    if let Some(reply) = registration::answer(shared, request).await {
         return reply;
     }
     let (name, endpoint) = request.uri.path().trim_start_matches('/').rsplit_once(".git/").unwrap_or_default();

@@ -41,7 +41,8 @@ impl Notice {
 
     fn is_wanted(&self, shared: &Shared) -> bool {
         let state = shared.state();
-        state.webhook_url.is_some() && state.events().iter().any(|event| *event == self.event)
+        let is_subscribed = self.event == "installation" || state.events().iter().any(|event| *event == self.event);
+        state.webhook_url.is_some() && is_subscribed
     }
 
     fn into_delivery(mut self, shared: &Arc<Shared>) -> Delivery {

@@ -6,7 +6,7 @@ use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{AppendHeaders, IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
@@ -33,10 +33,21 @@ pub fn router(state: Shared) -> Router {
     Router::new()
         .route("/v1/messages", speaking(Dialect::Anthropic))
         .route("/v1/responses", speaking(Dialect::OpenAi))
+        .route("/v1/models", get(models))
         .fallback(unknown)
         .method_not_allowed_fallback(unknown)
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .with_state(state)
+}
+
+/// It is no call to log, and a wrong key is no violation: keys are tried here.
+async fn models(headers: HeaderMap) -> (StatusCode, Json<Value>) {
+    let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+    let anthropic = header("x-api-key").filter(|_| headers.contains_key("anthropic-version"));
+    match anthropic.or(header("authorization").and_then(|value| value.strip_prefix("Bearer "))) {
+        Some(KEY) => (StatusCode::OK, Json(serde_json::json!({"data": []}))),
+        _ => (StatusCode::UNAUTHORIZED, Json(Failure::unauthorized().in_dialect(Dialect::Anthropic).1.clone())),
+    }
 }
 
 async fn unknown(State(state): State<Shared>, method: Method, uri: Uri) -> StatusCode {

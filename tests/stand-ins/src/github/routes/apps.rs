@@ -9,10 +9,10 @@ use crate::github::app::{self, Level, Permissions};
 use crate::github::auth::Grant;
 use crate::github::caller::Caller;
 use crate::github::reply::Reply;
-use crate::github::state::{State, now};
+use crate::github::state::State;
 
-pub fn get_app(state: &mut State, _: &Input) -> Outcome {
-    let app = json!({
+fn app_json(state: &State) -> Value {
+    json!({
         "id": app::ID,
         "client_id": app::CLIENT_ID,
         "slug": app::SLUG,
@@ -21,8 +21,20 @@ pub fn get_app(state: &mut State, _: &Input) -> Outcome {
         "html_url": format!("{}/apps/{}", state.urls.web, app::SLUG),
         "permissions": app::manifest().default_permissions,
         "events": state.events(),
-    });
-    Ok(Reply::json(200, app))
+    })
+}
+
+pub fn get_app(state: &mut State, _: &Input) -> Outcome {
+    Ok(Reply::json(200, app_json(state)))
+}
+
+pub fn convert_manifest(state: &mut State, input: &Input) -> Outcome {
+    let code = state.registration.as_mut().and_then(|it| it.code.take_if(|code| code == input.text("code")));
+    let mut app = code.map(|_| app_json(state)).ok_or_else(Reply::not_found)?;
+    app["client_secret"] = "unused".into();
+    app["pem"] = app::key().private_pem.as_str().into();
+    app["webhook_secret"] = state.webhook_secret.as_str().into();
+    Ok(Reply::json(201, app))
 }
 
 pub fn get_user(state: &mut State, input: &Input) -> Outcome {
@@ -41,25 +53,14 @@ fn owners(state: &State) -> Vec<String> {
     owners.into_iter().filter(|owner| !state.standing(owner).removed).collect()
 }
 
-fn installation_json(state: &State, owner: &str) -> Value {
-    let (account, standing) = (state.account(owner), state.standing(owner));
-    json!({
-        "id": account.installation_id(),
-        "app_id": app::ID,
-        "account": state.user_json(account),
-        "permissions": standing.permissions,
-        "suspended_at": standing.suspended.then(now),
-    })
-}
-
 pub fn installations(state: &mut State, input: &Input) -> Outcome {
-    Ok(input.page(state, &owners(state), |owner| installation_json(state, owner)))
+    Ok(input.page(state, &owners(state), |owner| state.installation_json(owner)))
 }
 
 pub fn installation_of_repo(state: &mut State, input: &Input) -> Outcome {
     let repo = state.find_repo(&format!("{}/{}", input.text("owner"), input.text("repo")));
     let owner = repo.map(|repo| &state.repo(repo).owner).filter(|owner| !state.standing(owner).removed);
-    Ok(Reply::json(200, installation_json(state, owner.ok_or_else(Reply::not_found)?)))
+    Ok(Reply::json(200, state.installation_json(owner.ok_or_else(Reply::not_found)?)))
 }
 
 pub fn create_token(state: &mut State, input: &Input) -> Outcome {

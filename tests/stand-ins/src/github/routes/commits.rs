@@ -1,4 +1,4 @@
-//! Commits made through the API, and the rule that asks for their signatures.
+//! Commits made through the API, and the rules for branches.
 
 use serde_json::{Value, json};
 
@@ -9,10 +9,18 @@ use crate::github::state::{RepoKey, State, now};
 
 pub fn rules(state: &mut State, input: &Input) -> Outcome {
     let repo = state.repo(input.repo());
-    let rules = Vec::from_iter(repo.needs_signatures(input.text("branch")).then_some("required_signatures"));
-    Ok(input.page(state, &rules, |rule| {
-        json!({"type": rule, "ruleset_source_type": "Repository", "ruleset_source": repo.full_name(), "ruleset_id": 1})
+    let signatures = repo.needs_signatures(input.text("branch")).then_some("required_signatures");
+    let rules: Vec<_> = repo.rulesets.iter().map(|(rule, _)| rule.as_str()).chain(signatures).enumerate().collect();
+    Ok(input.page(state, &rules, |(id, rule)| {
+        json!({"type": rule, "ruleset_source_type": "Repository", "ruleset_source": repo.full_name(), "ruleset_id": id})
     }))
+}
+
+pub fn ruleset(state: &mut State, input: &Input) -> Outcome {
+    let id = input.number("ruleset_id")?;
+    let (rule, is_bypassed) = state.repo(input.repo()).rulesets.get(id as usize).ok_or_else(Reply::not_found)?;
+    let bypass = if *is_bypassed { "always" } else { "never" };
+    Ok(Reply::json(200, json!({"id": id, "name": rule, "enforcement": "active", "current_user_can_bypass": bypass})))
 }
 
 /// GitHub signs only for an App, and only a commit with no author, committer or signature of the caller's.

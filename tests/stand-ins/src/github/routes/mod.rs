@@ -32,6 +32,7 @@ const LARGEST_PAGE: usize = 100;
 pub const ROUTES: &[Route] = &[
     route("GET", "/app", App, apps::get_app),
     route("POST", "/app/installations/{installation_id}/access_tokens", App, apps::create_token),
+    route("POST", "/app-manifests/{code}/conversions", Public, apps::convert_manifest),
     route("GET", "/app/installations", App, apps::installations),
     route("GET", "/app/hook/deliveries", App, deliveries::list),
     route("GET", "/app/hook/deliveries/{delivery_id}", App, deliveries::get),
@@ -41,6 +42,8 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/users/{username}", Public, apps::get_user),
     route("GET", "/repos/{owner}/{repo}", Repo("metadata", Read), repos::get),
     route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission", Repo("metadata", Read), repos::permission),
+    route("POST", "/repos/{owner}/{repo}/labels", Repo("issues", Write), repos::create_label),
+    route("GET", "/repos/{owner}/{repo}/labels/{name}", Repo("issues", Read), repos::label),
     route("GET", "/repos/{owner}/{repo}/issues", Repo("issues", Read), issues::list),
     route("GET", "/repos/{owner}/{repo}/issues/comments", Repo("issues", Read), comments::list_of_repo),
     route("GET", "/repos/{owner}/{repo}/issues/comments/{comment_id}", Repo("issues", Read), comments::get),
@@ -74,6 +77,7 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/repos/{owner}/{repo}/commits/{ref}/status", Repo("statuses", Read), ci::combined_status),
     route("GET", "/repos/{owner}/{repo}/actions/jobs/{job_id}/logs", Repo("actions", Read), ci::job_logs),
     route("GET", "/repos/{owner}/{repo}/rules/branches/{branch}", Repo("metadata", Read), commits::rules),
+    route("GET", "/repos/{owner}/{repo}/rulesets/{ruleset_id}", Repo("metadata", Read), commits::ruleset),
     route("POST", "/repos/{owner}/{repo}/git/commits", Repo("contents", Write), commits::create),
     route("GET", "/repos/{owner}/{repo}/git/commits/{commit_sha}", Repo("contents", Read), commits::get),
 ];

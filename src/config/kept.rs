@@ -1,0 +1,106 @@
+//! The secrets that the service makes or is given by GitHub, in `secrets_dir`. The operator's settings win over them.
+
+use std::fs::DirBuilder;
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+use super::{PublicUrl, Settings, yaml};
+
+const APP: &str = "app.yml";
+const KEY: &str = "app.pem";
+const PASSWORD: &str = "dashboard-password";
+const METRICS_TOKEN: &str = "metrics-token";
+
+pub struct SecretsDir(pub PathBuf);
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct KeptApp {
+    pub app_id: u64,
+    /// `None` for an App whose webhook is off.
+    pub webhook_secret: Option<String>,
+    pub public_url: Option<PublicUrl>,
+}
+
+impl SecretsDir {
+    pub fn app_file(&self) -> PathBuf {
+        self.0.join(APP)
+    }
+
+    /// `None` when the operator has chosen another password.
+    pub fn password_file(&self, settings: &Settings) -> Option<PathBuf> {
+        let kept = self.read(PASSWORD).ok()??;
+        (settings.dashboard.password.as_deref() == Some(kept.trim())).then(|| self.0.join(PASSWORD))
+    }
+
+    pub(super) fn fill(&self, settings: &mut Settings) -> Result<()> {
+        let dashboard = &mut settings.dashboard;
+        for (secret, name) in [(&mut dashboard.password, PASSWORD), (&mut dashboard.metrics_token, METRICS_TOKEN)] {
+            if secret.is_none() {
+                *secret = self.read(name)?.map(|text| text.trim().into());
+            }
+        }
+        if settings.has_app() {
+            return Ok(());
+        }
+        let github = &mut settings.github;
+        let Some(text) = self.read(APP)? else { return Ok(()) };
+        let app: KeptApp =
+            yaml::parse(&self.app_file().display().to_string(), text.as_bytes()).map_err(|problem| anyhow!(problem))?;
+        (github.app_id, github.private_key_file) = (Some(app.app_id), Some(self.0.join(KEY)));
+        github.webhook_secret = github.webhook_secret.take().or(app.webhook_secret);
+        settings.webhooks &= github.webhook_secret.is_some();
+        settings.public_url = settings.public_url.take().or(app.public_url);
+        Ok(())
+    }
+
+    /// Makes those that `settings` lacks. Of two processes that do so at once, the first one's count.
+    pub fn make_passwords(&self, settings: &Settings) -> Result<()> {
+        let dashboard = &settings.dashboard;
+        for (secret, name) in [(&dashboard.password, PASSWORD), (&dashboard.metrics_token, METRICS_TOKEN)] {
+            if secret.is_none() {
+                match self.draft(&format!("{}\n", uuid::Uuid::new_v4().simple()))?.persist_noclobber(self.0.join(name)) {
+                    Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => return Err(lost.error.into()),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// GitHub gives an App's key only once, so this is asked before the App is made.
+    pub fn check_writable(&self) -> Result<()> {
+        self.draft("\n").map(drop)
+    }
+
+    /// The file that says that there is an App comes last.
+    pub fn keep_app(&self, app: &KeptApp, key: &str) -> Result<()> {
+        for (name, text) in [(KEY, key), (APP, &format!("{:#}\n", serde_json::to_value(app)?))] {
+            self.draft(text)?.persist(self.0.join(name))?;
+        }
+        Ok(std::fs::File::open(&self.0)?.sync_all()?)
+    }
+
+    /// A temporary file is its owner's alone from the start.
+    fn draft(&self, text: &str) -> Result<NamedTempFile> {
+        let write = || -> std::io::Result<NamedTempFile> {
+            DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+            let mut draft = NamedTempFile::new_in(&self.0)?;
+            draft.write_all(text.as_bytes())?;
+            draft.as_file().sync_all().map(|()| draft)
+        };
+        write().with_context(|| format!("cannot write to `secrets_dir`, {}", self.0.display()))
+    }
+
+    fn read(&self, name: &str) -> Result<Option<String>> {
+        let file = self.0.join(name);
+        match std::fs::read_to_string(&file) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            read => read.map(Some).with_context(|| format!("cannot read {}", file.display())),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The repository's settings, and its gate on the base, as a build would meet them.
+
+use super::{Exam, Finding, Tell};
+use crate::brief::{Base, Origin};
+use crate::build::Stop;
+use crate::config::Policy;
+use crate::gate::{Phase, Run};
+use crate::report;
+use crate::worker::{Fault, Repository, Site, read_base};
+
+impl Exam<'_> {
+    pub(super) async fn check_base(&self, origin: &Origin, repository: &dyn Repository, tell: Tell<'_>) {
+        let base = match self.read(origin, repository).await {
+            Ok(base) => base,
+            Err(fault) => {
+                tell(Finding::of_fault("config", fault));
+                return tell(Finding::skipped("gate", "It cannot be run without the repository's settings."));
+            }
+        };
+        tell(match &base.config.not_acted_on()[..] {
+            [] => Finding::ok("config", self.describe(&base)),
+            keys => Finding::warning("config", format!("`{}` has no effect.", keys.join("`, `")), "Remove it."),
+        });
+        if let Err(fault) = self.run_gate(origin, base, tell).await {
+            tell(Finding::of_fault("gate", fault));
+        }
+    }
+
+    async fn read(&self, origin: &Origin, repository: &dyn Repository) -> Result<Base, Fault> {
+        let draft = self.draft.clone().map(|(_, read)| read).transpose();
+        let draft = draft.map_err(|problem| Fault::Stop(Stop::Config { problem }))?;
+        let (mirror, _in_use) = self.services.mirror(&origin.key()).await?;
+        read_base(repository, &mirror, &Policy { draft, ..self.services.settings.policy(origin.name()) }).await
+    }
+
+    fn describe(&self, base: &Base) -> String {
+        let settings = self.draft.as_ref().map_or("The repository's settings".into(), |(file, _)| format!("The settings in {file}"));
+        let gate = match base.gate.source.as_str() {
+            "" => String::new(),
+            source if self.draft.is_some() && source.starts_with(".github/agent-build.") => String::new(),
+            source => format!(" The gate comes from {source}."),
+        };
+        format!("{settings} are valid. The base is {}.{gate}", base.branch.as_deref().unwrap_or("HEAD"))
+    }
+
+    async fn run_gate(&self, origin: &Origin, base: Base, tell: Tell<'_>) -> Result<(), Fault> {
+        if self.services.machine().await.is_err() {
+            tell(Finding::skipped("gate", "It cannot be run without the sandbox."));
+            return Ok(());
+        }
+        let mut site = Site::new(self.services, origin, base.into(), self.scratch.into()).await?;
+        let record = site.witness_base().await;
+        let blocked = Vec::from_iter(site.blocked_hosts());
+        if !blocked.is_empty() {
+            let remedy = "If the gate needs that, add it under `sandbox.allow_hosts`.";
+            tell(Finding::warning("gate", format!("The sandbox blocked {}.", blocked.join(", ")), remedy));
+        }
+        record?.runs.iter().filter(|run| run.phase != Phase::Service).map(finding).for_each(tell);
+        Ok(())
+    }
+}
+
+fn finding(run: &Run) -> Finding {
+    let check = if run.phase == Phase::Setup { "setup" } else { "gate" };
+    let text = format!("`{}` {} on the base, in {}.", run.command, run.result(), report::duration(run.millis));
+    if run.ran_no_test() {
+        Finding::warning(check, text, "Give `gate` a command that runs tests, or its green says little.")
+    } else if run.excuse.is_some() {
+        Finding::warning(check, text, "Mend those tests. Until then, every pull request names them.")
+    } else if run.passed() {
+        Finding::ok(check, text)
+    } else {
+        let remedy = "Every build would have to make it pass. Mend the base, or list the tests under `known_failures`. \
+                      `agent-build shell` opens the same sandbox.";
+        Finding::failed(check, text, remedy).with_output(run.account())
+    }
+}

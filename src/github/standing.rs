@@ -1,0 +1,63 @@
+//! How the App is set up on GitHub at this moment.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::installation::Listed;
+use super::issue::unless_absent;
+use super::transport::{all_pages, escaped};
+use super::{Answer, App, Permissions};
+use crate::brief::IssueRef;
+
+#[derive(Deserialize)]
+pub struct Registration {
+    pub slug: String,
+    pub html_url: String,
+    pub permissions: Permissions,
+    pub events: Vec<String>,
+}
+
+/// The App on one account.
+#[derive(Deserialize)]
+pub struct Grant {
+    pub id: u64,
+    account: Option<Account>,
+    pub html_url: String,
+    pub permissions: Permissions,
+    pub suspended_at: Option<Timestamp>,
+}
+
+/// An enterprise has no login.
+#[derive(Deserialize)]
+struct Account {
+    login: Option<String>,
+}
+
+impl Grant {
+    pub fn login(&self) -> Option<&str> {
+        self.account.as_ref()?.login.as_deref()
+    }
+}
+
+impl App {
+    pub async fn registration(&self) -> Answer<Registration> {
+        self.get("/app").await?.json()
+    }
+
+    pub async fn grants(&self) -> Answer<Vec<Grant>> {
+        all_pages(|page| async move {
+            let reply = self.get(&format!("/app/installations?{page}")).await?;
+            Ok((reply.json()?, reply.next.is_some()))
+        })
+        .await
+    }
+
+    /// `None` when the App is not installed on a repository of that name.
+    pub async fn find_repository(&self, owner: &str, name: &str) -> Answer<Option<(IssueRef, Listed)>> {
+        let found = self.get(&format!("/repos/{}/{}/installation", escaped(owner), escaped(name))).await;
+        let Some(reply) = unless_absent(found)? else { return Ok(None) };
+        let installation = self.installation(reply.json::<Grant>()?.id).await;
+        let token = installation.mint(serde_json::json!({"repositories": [name]})).await?;
+        Ok(token.repositories.into_iter().next().map(|listed| (installation.place_of(&listed), listed)))
+    }
+}

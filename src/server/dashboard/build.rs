@@ -1,0 +1,78 @@
+//! One build's overview, and the head that all its pages share.
+
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::extract::{Path, State};
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use super::{Shared, list, steps};
+use crate::build::BuildId;
+use crate::intake::control;
+use crate::money::{Spend, StageTotal};
+use crate::report::{self, Account};
+use crate::server::Server;
+use crate::server::page::{Page, Problem};
+use crate::server::session::Session;
+use crate::store::{Known, SpanId};
+
+/// The build, and the values for `one_build.html`.
+pub async fn head(server: &Server, session: &Session, id: BuildId) -> Result<(Known, Value), Problem> {
+    let (store, site) = (&server.services.store, server.services.settings.github.git_url.trim_end_matches('/'));
+    let found = store.build(id).await?.zip(store.listed(id).await?);
+    let (known, listed) = found.ok_or_else(|| Problem(StatusCode::NOT_FOUND, format!("There is no build {id}.")))?;
+    let issue = known.request.issue();
+    let values = json!({
+        "csrf": session.csrf,
+        "build": list::summary(server, &listed),
+        "issue_url": issue.map(|issue| format!("{site}/{}/issues/{}", issue.repository, issue.number)),
+        "is_live": !listed.is_settled,
+        "may_cancel": control::may_cancel(&known),
+        "may_retry": control::why_no_retry(&known).is_none(),
+        "may_dismiss": listed.needs_person && listed.is_settled,
+    });
+    Ok((known, values))
+}
+
+pub async fn overview(
+    State(server): Shared,
+    Extension(session): Extension<Session>,
+    Path(id): Path<BuildId>,
+) -> Result<Page, Problem> {
+    let (services, (known, mut values)) = (&server.services, head(&server, &session, id).await?);
+    let view = services.view(id, known.request, known.base.map(Arc::new), known.build).await?;
+    let spans = services.store.spans(id, SpanId(0)).await?;
+    let last_gate = view.build.attempt().and_then(|it| it.gates().last().map(|(_, gate)| gate).or(it.baseline()));
+    let last_gate = last_gate.and_then(|gate| view.records.0.get(&gate.record));
+    if let Some(turn) = spans.iter().rfind(|span| span.role.is_some()) {
+        values["turn"] = json!(turn);
+        values["log"] = steps::log(&services.store, turn.id).await?.into();
+    }
+    let mut timeline: Vec<Value> = spans.iter().map(|span| json!({"at": span.started_at, "step": span})).collect();
+    let changes = services.store.changes(id).await?;
+    timeline.extend(changes.iter().map(|change| json!({"at": change.at, "change": change})));
+    // Of a step and a change in one second, only a change back to running came first.
+    timeline.sort_by_key(|entry| (entry["at"].as_i64(), entry["change"]["status"] != "running"));
+    let whole = StageTotal {
+        stage: "Total".into(),
+        millis: view.totals.iter().map(|total| total.millis).sum(),
+        spend: view.totals.iter().map(|total| total.spend).sum::<Spend>(),
+    };
+    values["timeline"] = timeline.into();
+    values["last_step"] = json!(spans.last().map(|span| span.id));
+    values["account"] = json!(Account::of(&view, |text| services.secrets.redactor.redact(text)));
+    values["outputs"] = last_gate.map(steps::outputs).unwrap_or_default().into();
+    values["costs"] = view.totals.iter().chain([&whole]).map(cost_row).collect();
+    Ok(Page("overview.html", values))
+}
+
+fn cost_row(StageTotal { stage, millis, spend }: &StageTotal) -> Value {
+    json!({
+        "stage": stage,
+        "ms": millis,
+        "cost": (spend.calls > 0).then(|| report::cost(spend)),
+        "tokens": spend.cache_hit_rate().map(|_| report::tokens(spend)),
+        "hits": spend.cache_hit_rate(),
+    })
+}

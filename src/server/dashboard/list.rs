@@ -1,0 +1,92 @@
+//! The first page: builds by state.
+
+use std::time::Duration;
+
+use axum::Extension;
+use axum::extract::{Query, State};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Shared;
+use crate::build::{BuildId, Fate, Role};
+use crate::config::AgentKind;
+use crate::github::installation_page;
+use crate::report::{self, Standing};
+use crate::server::Server;
+use crate::server::page::{Page, Problem};
+use crate::server::session::Session;
+use crate::store::{Listed, Shelf};
+
+const ROWS_AT_A_GLANCE: u64 = 15;
+const ROWS_OF_ONE_SHELF: u64 = 50;
+const MOST_COUNTED: u64 = 1000;
+const GITHUB_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Deserialize)]
+pub struct Part {
+    shelf: Option<Shelf>,
+    before: Option<BuildId>,
+}
+
+pub async fn page(
+    State(server): Shared,
+    Extension(session): Extension<Session>,
+    Query(part): Query<Part>,
+) -> Result<Page, Problem> {
+    let (store, settings, mut shelves) = (&server.services.store, &server.services.settings, Vec::new());
+    let most = if part.shelf.is_some() { ROWS_OF_ONE_SHELF } else { ROWS_AT_A_GLANCE };
+    for shelf in Shelf::ALL.into_iter().filter(|shelf| part.shelf.is_none_or(|wanted| wanted == *shelf)) {
+        let mut builds = store.shelf(shelf, part.before, most + 1).await?;
+        let has_more = builds.len() as u64 > most;
+        builds.truncate(most as usize);
+        let count = store.count_on(shelf, MOST_COUNTED).await?;
+        shelves.push(json!({
+            "key": shelf,
+            "count": count,
+            "is_uncounted": count == MOST_COUNTED,
+            "more_before": builds.last().filter(|_| has_more).map(|last| last.id),
+            "builds": builds.iter().map(|listed| summary(&server, listed)).collect::<Value>(),
+        }));
+    }
+    let is_new = part.shelf.is_none() && shelves.iter().all(|shelf| shelf["count"] == 0);
+    let install = if is_new { tokio::time::timeout(GITHUB_PATIENCE, server.app.page()).await.ok() } else { None };
+    let agent = settings.policy("").agent(Role::Implementer);
+    let lacks_key = agent.kind() != AgentKind::Command && agent.upstreams().is_ok_and(|keys| keys.is_empty());
+    Ok(Page(
+        "builds.html",
+        json!({
+            "csrf": session.csrf,
+            "shelves": shelves,
+            "is_whole": part.shelf.is_none(),
+            "is_new": is_new,
+            "install": install.and_then(Result::ok).map(installation_page),
+            "label": settings.label,
+            "missing_key": agent.provider().filter(|_| lacks_key).map(|provider| provider.variable()),
+        }),
+    ))
+}
+
+/// What a row of the list and the head of a build's pages show.
+pub fn summary(server: &Server, listed: &Listed) -> Value {
+    let Listed { id, request, build, spend, is_queued, .. } = listed;
+    let standing = Standing::new(*id, request, build, *spend, *is_queued);
+    let redact = |text: &str| server.services.secrets.redactor.redact(text);
+    json!({
+        "id": id,
+        "title": redact(&report::terminal::line(&request.title)),
+        "subject": standing.subject(),
+        "state": match build.pull().map(|pull| pull.fate()) {
+            Some(Fate::MergedUnchanged | Fate::MergedChanged) => "merged",
+            Some(Fate::Closed) => "closed",
+            _ if *is_queued => "queued",
+            _ => build.status().name(),
+        },
+        "headline": if *is_queued { "Waiting for a worker".into() } else { redact(&report::headline(build)) },
+        "cost": report::cost(spend),
+        "counts": standing.counts,
+        "branch": standing.branch,
+        "pull": standing.pull_request,
+        "created_at": listed.created_at,
+        "changed_at": listed.changed_at,
+    })
+}

@@ -1,0 +1,55 @@
+//! The dashboard and the metrics. Every request passes [`login::guard`] first.
+
+mod actions;
+mod build;
+mod chart;
+mod diff;
+mod list;
+mod login;
+mod retro;
+mod steps;
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::response::{IntoResponse, Redirect};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use http::{StatusCode, header};
+
+use super::page::Problem;
+use super::{Server, metrics};
+
+/// Where GitHub sends a person who has installed the App.
+pub const INSTALLED: &str = "/installed";
+const METRICS: &str = "/metrics";
+
+type Shared = State<Arc<Server>>;
+
+pub fn routes(server: Arc<Server>) -> Router {
+    Router::new()
+        .route("/", get(list::page))
+        .route("/builds/{id}", get(build::overview))
+        .route("/builds/{id}/diff", get(diff::page))
+        .route("/builds/{id}/steps/{step}", get(steps::page))
+        .route("/builds/{id}/cancel", post(actions::cancel))
+        .route("/builds/{id}/retry", post(actions::retry))
+        .route("/builds/{id}/dismiss", post(actions::dismiss))
+        .route("/retro", get(retro::page))
+        .route(INSTALLED, get(installed))
+        .route(METRICS, get(scrape))
+        .route("/logout", post(login::log_out))
+        .fallback(async || Problem(StatusCode::NOT_FOUND, "There is no such page.".into()))
+        .layer(middleware::from_fn_with_state(server.clone(), login::guard))
+        .route("/login", get(async || Redirect::to("/")).post(login::log_in))
+        .with_state(server)
+}
+
+async fn installed(State(server): Shared) -> Redirect {
+    server.installed.notify_one();
+    Redirect::to("/")
+}
+
+async fn scrape(State(server): Shared) -> Result<impl IntoResponse, Problem> {
+    Ok(([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], server.metrics.text(&server.services.store).await?))
+}

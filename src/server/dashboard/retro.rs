@@ -1,0 +1,51 @@
+//! The retro, with its charts.
+
+use axum::Extension;
+use axum::extract::{Query, State};
+use http::StatusCode;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Shared;
+use super::chart::Chart;
+use crate::report;
+use crate::retro::{Day, ago};
+use crate::server::page::{Page, Problem};
+use crate::server::session::Session;
+
+const MOST_DAYS: i64 = 366;
+
+#[derive(Deserialize)]
+pub struct Period {
+    since: Option<String>,
+}
+
+pub async fn page(
+    State(server): Shared,
+    Extension(session): Extension<Session>,
+    Query(period): Query<Period>,
+) -> Result<Page, Problem> {
+    let (period, now) = (period.since.unwrap_or_else(|| "7d".into()), Timestamp::now());
+    let since = period.parse().ok().and_then(ago).filter(|since| now.duration_since(*since).as_hours() <= MOST_DAYS * 24);
+    let mistake = || Problem(StatusCode::BAD_REQUEST, format!("`since` is a span such as 7d, of up to {MOST_DAYS} days."));
+    let retro = server.services.store.retro(since.ok_or_else(mistake)?).await?;
+    let [first, last] = [retro.since, now].map(|time| TimeZone::UTC.to_datetime(time).date());
+    let dates = std::iter::successors(Some(first), |date| date.tomorrow().ok().filter(|next| *next <= last));
+    let day = |date| retro.days.iter().find(|day| day.day == date).cloned().unwrap_or(Day { day: date, ..Day::default() });
+    Ok(Page(
+        "retro.html",
+        json!({
+            "csrf": session.csrf,
+            "period": period,
+            "charts": Chart::all(&dates.map(day).collect::<Vec<_>>()),
+            "cost": report::cost(&retro.spend),
+            "hit_rate": retro.spend.cache_hit_rate(),
+            "times": retro.time.named(),
+            "stages": retro.stages.iter().map(|one| (&one.stage, report::cost(&one.spend))).collect::<Vec<_>>(),
+            "fates": retro.pull_requests.named(),
+            "retro": retro,
+        }),
+    ))
+}

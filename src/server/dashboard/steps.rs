@@ -1,0 +1,68 @@
+//! One agent's turn or one check.
+
+use axum::Extension;
+use axum::extract::{Path, State};
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use super::{Shared, build};
+use crate::build::BuildId;
+use crate::gate::Run;
+use crate::proof::mutation::{Extent, Survivor, ToolRun};
+use crate::proof::{Record, tool_summary};
+use crate::server::page::{Page, Problem};
+use crate::server::session::Session;
+use crate::store::{LogId, SpanId, Store, StoreError};
+
+pub async fn page(
+    State(server): Shared,
+    Extension(session): Extension<Session>,
+    Path((id, step)): Path<(BuildId, i64)>,
+) -> Result<Page, Problem> {
+    let (store, (_, mut values)) = (&server.services.store, build::head(&server, &session, id).await?);
+    let spans = store.spans(id, SpanId(step)).await?;
+    let span = spans.first().filter(|span| span.id.0 == step);
+    let span = span.ok_or_else(|| Problem(StatusCode::NOT_FOUND, format!("Build {id} has no such step.")))?;
+    let records = store.records(span.record.into_iter().collect()).await?;
+    values["step"] = json!(span);
+    values["last_step"] = json!(spans.last().map(|span| span.id));
+    values["log"] = log(store, span.id).await?.into();
+    values["outputs"] = records.0.values().flat_map(outputs).collect();
+    Ok(Page("step.html", values))
+}
+
+pub async fn log(store: &Store, span: SpanId) -> Result<String, StoreError> {
+    let (mut text, mut read) = (String::new(), LogId::default());
+    loop {
+        let parts = store.log_after(span, read).await?;
+        let Some(last) = parts.last() else { return Ok(text) };
+        read = last.id;
+        text.extend(parts.into_iter().map(|part| part.text));
+    }
+}
+
+pub fn outputs(record: &Record) -> Vec<Value> {
+    let output = |name: &str, result: &str, passed: bool, text: String| {
+        json!({"name": name, "result": result, "passed": passed, "text": text})
+    };
+    let run = |run: &Run| output(&run.command, &run.result(), run.passed(), run.output.clone());
+    let paths = |name, paths: &[String]| output(name, &paths.len().to_string(), paths.is_empty(), paths.join("\n"));
+    let mutation = |tool: &ToolRun| {
+        let survivor = |Survivor { path, line, change }: &Survivor| format!("{path}:{line} {change}\n");
+        let text = match &tool.extent {
+            Extent::Failed { output } => output.clone(),
+            _ => tool.survivors.iter().map(survivor).collect(),
+        };
+        let passed = tool.extent == Extent::Whole && tool.survived == 0 && tool.caught > 0;
+        output(&tool.tool, &tool_summary(tool).sentence(str::to_owned), passed, text)
+    };
+    match record {
+        Record::Gate(gate) => gate.all_runs().map(run).collect(),
+        Record::Trial(trial) => trial.runs.iter().map(run).collect(),
+        Record::Repro(repro) => vec![run(repro)],
+        Record::Mutation(record) => record.runs.iter().map(mutation).collect(),
+        Record::Lock(changed) => vec![paths("Files whose agreed tests changed", changed)],
+        Record::Absent(absent) => vec![paths("Paths that are missing", absent)],
+        Record::Examination(_) => Vec::new(),
+    }
+}

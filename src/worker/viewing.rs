@@ -1,0 +1,60 @@
+//! What people are shown of a build. None of it needs a hold on the build.
+
+use std::sync::Arc;
+
+use super::{Fault, Services};
+use crate::brief::{Base, Request};
+use crate::build::{Build, BuildId};
+use crate::github::App;
+use crate::report::View;
+use crate::store::{Known, StoreError};
+
+const MAX_PATCH_BYTES: u64 = 1024 * 1024;
+
+pub enum Patch {
+    /// Nothing is changed yet.
+    None,
+    /// Its objects were pruned, or are only on another machine.
+    Gone,
+    Found { text: String, is_cut: bool },
+}
+
+impl Services {
+    pub async fn view(
+        &self,
+        id: BuildId,
+        request: Request,
+        base: Option<Arc<Base>>,
+        build: Build,
+    ) -> Result<View, StoreError> {
+        Ok(View {
+            records: self.store.records(build.records()).await?,
+            totals: self.store.stage_totals(id).await?,
+            blocked_hosts: self.store.blocked_hosts(id).await?,
+            label: self.settings.label.clone(),
+            page: self.settings.public_url.as_ref().map(|url| format!("{url}/builds/{id}")),
+            request,
+            base,
+            build,
+        })
+    }
+
+    /// The newest work against its base. It may have been done on another machine.
+    pub async fn patch(&self, app: &App, known: &Known) -> Result<Patch, Fault> {
+        let branch = known.build.branch();
+        let trees = branch.footing().map(|footing| &footing.base).zip(branch.latest());
+        let Some((base, work)) = trees.filter(|(base, work)| base != work) else { return Ok(Patch::None) };
+        let (mirror, _in_use) = self.mirror(&known.request.origin.key()).await?;
+        if !mirror.has(&work.0).await {
+            if let Some(issue) = known.request.issue() {
+                let (remote, head) = (app.issue(issue).await.remote().await?, branch.pushed().map(|it| &it.head));
+                for commit in known.base.iter().map(|base| &base.commit).chain(head) {
+                    mirror.fetch(&remote, &commit.0).await?.ok();
+                }
+            }
+            self.unpack_all(known.id, &mirror).await.ok();
+        }
+        let patch = mirror.diff(base, work, MAX_PATCH_BYTES).await;
+        Ok(patch.map_or(Patch::Gone, |(text, is_cut)| Patch::Found { text: self.redact(&text), is_cut }))
+    }
+}
