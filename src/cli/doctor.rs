@@ -35,7 +35,9 @@ fn repository(text: &str) -> Result<(String, String)> {
     let path = url::Url::parse(text).map_or(text.to_owned(), |url| url.path().to_owned());
     let (owner, name) = path.trim_matches('/').trim_end_matches(".git").split_once('/').unwrap_or_default();
     let is_name = |part: &str| !(part.contains('/') || ["", ".", ".."].contains(&part));
-    (is_name(owner) && is_name(name)).then(|| (owner.into(), name.into())).context("expected OWNER/REPO; a folder goes after --repo")
+    (is_name(owner) && is_name(name))
+        .then(|| (owner.into(), name.into()))
+        .context("expected OWNER/REPO; a folder goes after --repo")
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
@@ -65,7 +67,9 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         show(&match (args.json, failed) {
             (true, _) => json!({"ok": failed == 0, "checks": findings}).to_string(),
             (false, 0) if is_whole => "\nNothing failed.".into(),
-            (false, 0) => "\nNothing failed. `agent-build doctor OWNER/REPO` also tries a repository and its gate.".into(),
+            (false, 0) => {
+                "\nNothing failed. `agent-build doctor OWNER/REPO` also tries a repository and its gate.".into()
+            }
             (false, _) => format!("\n{failed} of {} checks failed.", findings.len()),
         })?;
         Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -81,7 +85,8 @@ fn lines(finding: &Finding) -> String {
         Verdict::Skipped => "skipped",
     };
     let output = finding.output.iter().flat_map(|output| output.trim().lines()).collect::<Vec<_>>();
-    let output = output[output.len().saturating_sub(OUTPUT_LINES)..].iter().map(|line| format!("| {}", terminal::line(line)));
+    let output =
+        output[output.len().saturating_sub(OUTPUT_LINES)..].iter().map(|line| format!("| {}", terminal::line(line)));
     let more = output.chain(finding.remedy.iter().map(|remedy| format!("-> {}", terminal::line(remedy))));
     let more: String = more.map(|line| format!("\n{INDENT}{line}")).collect();
     format!("{result:8}{:14}{}{more}", finding.check.replace('_', " "), terminal::line(&finding.text))

@@ -34,7 +34,9 @@ pub async fn set_up(config: Option<&Path>) -> Result<ExitCode> {
     }
     let kept = settings.secrets_dir().app_file();
     let place = if kept.exists() { kept.display().to_string() } else { "`github` from the settings".into() };
-    print(&format!("There is a GitHub App already: run `agent-build serve`. To create another, first remove {place}."))?;
+    print(&format!(
+        "There is a GitHub App already: run `agent-build serve`. To create another, first remove {place}."
+    ))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -54,7 +56,8 @@ pub async fn main(config: Option<&Path>, duty: Duty) -> Result<ExitCode> {
 
 fn open_up(settings: &Settings) -> Result<TcpListener> {
     settings.secrets_dir().make_passwords(settings)?;
-    let listener = TcpListener::bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
+    let listener =
+        TcpListener::bind(settings.listen).with_context(|| format!("cannot listen on {}", settings.listen))?;
     listener.set_nonblocking(true)?;
     Ok(listener)
 }

@@ -24,13 +24,16 @@ pub async fn offer(services: Arc<Services>, listener: &TcpListener) -> Result<()
     for finding in findings.iter().filter(|finding| finding.result == Verdict::Failed) {
         tracing::warn!("{} {}", finding.text, finding.remedy.as_deref().unwrap_or_default());
     }
-    let (setup, address, over) = (Setup::new(services.clone(), findings)?, listener.local_addr()?, CancellationToken::new());
+    let (setup, address, over) =
+        (Setup::new(services.clone(), findings)?, listener.local_addr()?, CancellationToken::new());
     let _over = over.drop_guard_ref();
     let serving = axum::serve(tokio::net::TcpListener::from_std(listener.try_clone()?)?, setup.router());
     tokio::spawn(serving.with_graceful_shutdown(over.clone().cancelled_owned()).into_future());
     tracing::info!("listening on http://{address}");
     let link = setup.link(&origin(settings, address));
-    print(&format!("agent-build has no GitHub App yet. To create one, open this link. It is good for one App:\n\n  {link}"))?;
+    print(&format!(
+        "agent-build has no GitHub App yet. To create one, open this link. It is good for one App:\n\n  {link}"
+    ))?;
     tokio::select! {
         () = setup.finished.notified() => {}
         () = appears(settings) => {}

@@ -63,7 +63,8 @@ impl SecretsDir {
         let dashboard = &settings.dashboard;
         for (secret, name) in [(&dashboard.password, PASSWORD), (&dashboard.metrics_token, METRICS_TOKEN)] {
             if secret.is_none() {
-                match self.draft(&format!("{}\n", uuid::Uuid::new_v4().simple()))?.persist_noclobber(self.0.join(name)) {
+                match self.draft(&format!("{}\n", uuid::Uuid::new_v4().simple()))?.persist_noclobber(self.0.join(name))
+                {
                     Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => return Err(lost.error.into()),
                     _ => {}
                 }

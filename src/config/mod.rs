@@ -12,7 +12,7 @@ mod values;
 mod yaml;
 
 pub use agents::{AgentKind, AgentSettings};
-pub use kept::{KeptApp, SecretsDir};
+pub use kept::KeptApp;
 pub use load::{PERSONAL_TOKENS, Secrets, load};
 pub use mutation::Mutation;
 pub use operator::{GitHubSettings, LogFormat, Policy, SandboxKind, SandboxSettings, Settings};

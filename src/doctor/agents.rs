@@ -56,7 +56,9 @@ async fn program(services: &Services, policy: &Policy, role: Role, scratch: &Pat
     let install = format!("`npm install --global {package}@{version}`");
     match services.ask_version(policy, role, scratch).await {
         Err(fault) => Finding {
-            remedy: Some(format!("Install {name} on the service's PATH, as with {install}, or name it under `agents`.")),
+            remedy: Some(format!(
+                "Install {name} on the service's PATH, as with {install}, or name it under `agents`."
+            )),
             ..Finding::of_fault("agent", fault)
         },
         Ok(run) if !run.passed() => Finding::failed(
@@ -84,9 +86,14 @@ async fn key(agent: &AgentSettings, role: Role, tell: Tell<'_>) {
     };
     if upstreams.is_empty() {
         let variable = agent.provider().map_or("ANTHROPIC_API_KEY` or `OPENAI_API_KEY", Provider::variable);
-        let (text, remedy) = (format!("The {role} has no model key."), format!("Start agent-build with `{variable}` set."));
+        let (text, remedy) =
+            (format!("The {role} has no model key."), format!("Start agent-build with `{variable}` set."));
         let needs_one = agent.kind() != AgentKind::Command;
-        tell(if needs_one { Finding::failed("model_key", text, remedy) } else { Finding::warning("model_key", text, remedy) });
+        tell(if needs_one {
+            Finding::failed("model_key", text, remedy)
+        } else {
+            Finding::warning("model_key", text, remedy)
+        });
     }
     for upstream in upstreams {
         tell(try_key(&upstream).await);

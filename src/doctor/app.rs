@@ -62,9 +62,11 @@ async fn installations(
                 format!("The App is installed on {login}, which may not start builds."),
                 "If it should, add it under `allow`.",
             ),
-            _ if grant.suspended_at.is_some() => {
-                Finding::failed("installation", format!("The App is suspended on {login}."), format!("Unsuspend it at {page}"))
-            }
+            _ if grant.suspended_at.is_some() => Finding::failed(
+                "installation",
+                format!("The App is suspended on {login}."),
+                format!("Unsuspend it at {page}"),
+            ),
             "" => Finding::ok("installation", format!("The App is installed on {login}.")),
             lacking => Finding::failed(
                 "installation",
@@ -100,7 +102,9 @@ async fn deliveries(app: &App) -> Result<Finding, ApiError> {
         return Ok(Finding::ok("deliveries", "No webhook delivery has failed in the last day."));
     };
     let (answer, remedy) = match last.status_code.unwrap_or_default() {
-        0 => ("no answer".into(), "Check that the service runs, and that GitHub can reach the App's webhook URL.".into()),
+        0 => {
+            ("no answer".into(), "Check that the service runs, and that GitHub can reach the App's webhook URL.".into())
+        }
         401 => ("401".into(), format!("Make `github.webhook_secret` the same as the secret in {APP_SETTINGS}.")),
         503 => ("503".into(), "Check the service's database and disk. Its log has the cause.".into()),
         status => (status.to_string(), "Check that the App's webhook URL leads to the service's `/webhook`.".into()),

@@ -3,7 +3,6 @@
 use super::{Exam, Finding, Tell};
 use crate::brief::{Base, Origin};
 use crate::build::Stop;
-use crate::config::Policy;
 use crate::gate::{Phase, Run};
 use crate::report;
 use crate::worker::{Fault, Repository, Site, read_base};
@@ -30,11 +29,16 @@ impl Exam<'_> {
         let draft = self.draft.clone().map(|(_, read)| read).transpose();
         let draft = draft.map_err(|problem| Fault::Stop(Stop::Config { problem }))?;
         let (mirror, _in_use) = self.services.mirror(&origin.key()).await?;
-        read_base(repository, &mirror, &Policy { draft, ..self.services.settings.policy(origin.name()) }).await
+        let mut policy = self.services.settings.policy(origin.name());
+        policy.draft = draft;
+        read_base(repository, &mirror, &policy).await
     }
 
     fn describe(&self, base: &Base) -> String {
-        let settings = self.draft.as_ref().map_or("The repository's settings".into(), |(file, _)| format!("The settings in {file}"));
+        let settings = self
+            .draft
+            .as_ref()
+            .map_or("The repository's settings".into(), |(file, _)| format!("The settings in {file}"));
         let gate = match base.gate.source.as_str() {
             "" => String::new(),
             source if self.draft.is_some() && source.starts_with(".github/agent-build.") => String::new(),

@@ -26,7 +26,10 @@ pub struct Exam<'a> {
 
 pub enum Subject {
     Service,
-    Repository { owner: String, name: String },
+    Repository {
+        owner: String,
+        name: String,
+    },
     /// The App plays no part in this.
     Checkout(Checkout),
 }
@@ -66,7 +69,9 @@ impl Exam<'_> {
         }
         let app = app::check(&self.services.settings, tell).await;
         let Subject::Repository { owner, name } = &self.subject else { return };
-        let Some(app) = app else { return tell(Finding::skipped("repository", "It cannot be reached without the App.")) };
+        let Some(app) = app else {
+            return tell(Finding::skipped("repository", "It cannot be reached without the App."));
+        };
         if let Some(at) = repository::check(self.services, &app, (owner, name), tell).await {
             self.check_base(&Origin::Issue(at.clone()), &app.issue(&at).await, tell).await;
         }
@@ -112,9 +117,11 @@ impl Finding {
                 "No command that tests this repository was found.",
                 format!("Commit `{REPOSITORY_CONFIG}`, with a line such as `gate: make test`."),
             ),
-            Fault::Later { why, .. } => {
-                Self::failed(check, why, "Check this machine's network, `github.api_url` and `github.git_url`, and try again.")
-            }
+            Fault::Later { why, .. } => Self::failed(
+                check,
+                why,
+                "Check this machine's network, `github.api_url` and `github.git_url`, and try again.",
+            ),
             fault => Self::failed(check, format!("{fault:?}"), "Check `data_dir` and `database_url`."),
         }
     }

@@ -8,8 +8,15 @@ use crate::worker::{Fault, Repository, Services};
 const SAMPLE_BRANCH: &str = "agent/1-a-change";
 
 /// Rules that refuse the App's first push or a later one.
-const BLOCKING: [&str; 7] =
-    ["creation", "update", "pull_request", "required_status_checks", "required_deployments", "merge_queue", "workflows"];
+const BLOCKING: [&str; 7] = [
+    "creation",
+    "update",
+    "pull_request",
+    "required_status_checks",
+    "required_deployments",
+    "merge_queue",
+    "workflows",
+];
 
 /// Rules that the App keeps, or never meets.
 const HARMLESS: [&str; 4] = ["required_signatures", "deletion", "non_fast_forward", "copilot_code_review"];
@@ -24,7 +31,12 @@ pub async fn check(services: &Services, app: &App, name: (&str, &str), tell: Tel
     Some(at)
 }
 
-async fn find(services: &Services, app: &App, (owner, name): (&str, &str), tell: Tell<'_>) -> Result<Option<IssueRef>, Fault> {
+async fn find(
+    services: &Services,
+    app: &App,
+    (owner, name): (&str, &str),
+    tell: Tell<'_>,
+) -> Result<Option<IssueRef>, Fault> {
     let Some((at, listed)) = app.find_repository(owner, name).await? else {
         let remedy = format!("Check the name, or add the repository at {}", installation_page(app.page().await?));
         tell(Finding::failed("repository", format!("The App is not installed on {owner}/{name}."), remedy));

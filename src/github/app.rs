@@ -50,7 +50,9 @@ struct Owner {
 
 impl App {
     pub fn new(settings: &GitHubSettings) -> Result<Self> {
-        let missing = |key: &str| format!("`github.{key}` is not set. With no `github` settings, `agent-build serve` creates an App");
+        let missing = |key: &str| {
+            format!("`github.{key}` is not set. With no `github` settings, `agent-build serve` creates an App")
+        };
         let id = settings.app_id.with_context(|| missing("app_id"))?;
         let file = settings.private_key_file.as_ref().with_context(|| missing("private_key_file"))?;
         let pem = std::fs::read(file)

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use axum::Router;
 use axum::extract::{Form, Query, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum::Router;
 use http::{HeaderMap, StatusCode, header};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
@@ -138,7 +138,8 @@ impl Setup {
                        Delete the App on GitHub, and open the set-up link again.";
         let choice = pending.get(&state).cloned().ok_or_else(|| Problem(StatusCode::FORBIDDEN, unknown.into()))?;
         let app = CreatedApp::redeem(&settings.github, &code).await.map_err(|error| {
-            let remedy = "Reload this page. If that does not help, delete the App on GitHub and open the set-up link again.";
+            let remedy =
+                "Reload this page. If that does not help, delete the App on GitHub and open the set-up link again.";
             Problem(StatusCode::BAD_GATEWAY, format!("The App's key could not be fetched. {error:#}. {remedy}"))
         })?;
         let kept = KeptApp {
@@ -173,10 +174,13 @@ async fn hand_over(
     Form(answers): Form<Answers>,
 ) -> Result<(StatusCode, Page), Problem> {
     setup.admit(&answers)?;
-    let (organization, choice) = match (organization(&answers.organization), setup.choice(&answers, session::origin(&headers))) {
-        (Ok(organization), Ok(choice)) => (organization, choice),
-        (Err(mistake), _) | (_, Err(mistake)) => return Ok((StatusCode::BAD_REQUEST, setup.form(&answers, Some(&mistake)))),
-    };
+    let (organization, choice) =
+        match (organization(&answers.organization), setup.choice(&answers, session::origin(&headers))) {
+            (Ok(organization), Ok(choice)) => (organization, choice),
+            (Err(mistake), _) | (_, Err(mistake)) => {
+                return Ok((StatusCode::BAD_REQUEST, setup.form(&answers, Some(&mistake))));
+            }
+        };
     let state = uuid::Uuid::new_v4().simple().to_string();
     let applicant = Applicant {
         organization,

@@ -63,8 +63,14 @@ impl Store {
     /// The build as it is stored now, whoever holds it.
     pub async fn load(&self, hold: Hold) -> Stores<Stored> {
         let select = sql!("SELECT key, delivery, request, base, state, starts FROM builds WHERE id = $1", hold.id.0);
-        let (key, delivery, request, base, state, starts): (String, Option<String>, String, Option<String>, String, i64) =
-            self.db.one(select).await?;
+        let (key, delivery, request, base, state, starts): (
+            String,
+            Option<String>,
+            String,
+            Option<String>,
+            String,
+            i64,
+        ) = self.db.one(select).await?;
         Ok(Stored {
             hold,
             key,

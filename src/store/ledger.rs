@@ -22,7 +22,6 @@ pub struct Entry<'a> {
 
 pub enum Within<'a> {
     Build(BuildId),
-    Span(SpanId),
     Stage(BuildId, Stage),
     Since(i64),
     RepositorySince(&'a str, i64),
@@ -115,7 +114,6 @@ impl Store {
     pub async fn spent(&self, within: Within<'_>) -> Stores<Spend> {
         let query = match within {
             Within::Build(build) => sql!(sums!("", "WHERE build = $1"), build.0),
-            Within::Span(span) => sql!(sums!("", "WHERE span = $1"), span.0),
             Within::Stage(build, stage) => sql!(sums!("", "WHERE build = $1 AND stage = $2"), build.0, stage.name()),
             Within::Since(start) => sql!(sums!("", "WHERE at >= $1"), start),
             Within::RepositorySince(key, start) => sql!(sums!("", "WHERE at >= $1 AND repository = $2"), start, key),

@@ -12,7 +12,6 @@ pub struct LogId(pub i64);
 
 pub struct LogPart {
     pub id: LogId,
-    pub span: SpanId,
     pub at: i64,
     /// Whole lines.
     pub text: String,
@@ -32,6 +31,6 @@ impl Store {
     pub async fn log_after(&self, span: SpanId, after: LogId) -> Stores<Vec<LogPart>> {
         let select = "SELECT id, at, text FROM logs WHERE span = $1 AND id > $2 ORDER BY id LIMIT $3";
         let rows: Vec<(i64, i64, String)> = self.db.fetch(sql!(select, span.0, after.0, PAGE)).await?;
-        Ok(rows.into_iter().map(|(id, at, text)| LogPart { id: LogId(id), span, at, text }).collect())
+        Ok(rows.into_iter().map(|(id, at, text)| LogPart { id: LogId(id), at, text }).collect())
     }
 }

@@ -35,10 +35,10 @@ pub use keepsakes::Keepsake;
 pub use known::Known;
 pub use ledger::{CostRow, Entry, Within};
 pub use listing::{Listed, Shelf};
-pub use logs::{LogId, LogPart};
+pub use logs::LogId;
 pub use queue::Wake;
 pub use spans::{NewSpan, SpanEnd, SpanId, SpanOutcome};
-pub use timeline::{Change, Span};
+pub use timeline::Span;
 
 use self::sql::Db;
 

@@ -70,7 +70,12 @@ fn own_config(policy: &Policy, files: &BTreeMap<String, Vec<u8>>) -> Result<Opti
 }
 
 /// The same settings, gate and guidelines on another commit.
-pub async fn move_base(repository: &dyn Repository, mirror: &Mirror, frozen: &Base, source: Source) -> Result<Base, Fault> {
+pub async fn move_base(
+    repository: &dyn Repository,
+    mirror: &Mirror,
+    frozen: &Base,
+    source: Source,
+) -> Result<Base, Fault> {
     let Source { commit, branch, .. } = source;
     if commit == frozen.commit {
         return Ok(Base { branch, ..frozen.clone() });
@@ -87,7 +92,12 @@ async fn attachments(repository: &dyn Repository, mirror: &Mirror, tree: &TreeId
     }
 }
 
-pub async fn describe_base(repository: &dyn Repository, mirror: &Mirror, policy: &Policy, source: Source) -> Result<Base, Fault> {
+pub async fn describe_base(
+    repository: &dyn Repository,
+    mirror: &Mirror,
+    policy: &Policy,
+    source: Source,
+) -> Result<Base, Fault> {
     let Source { commit, branch, is_default, inherited, plan } = source;
     let tree = mirror.tree_of(&commit).await?;
     let wanted = [&[REPOSITORY_CONFIG, OTHER_SPELLING], &GUIDELINES, discover::WANTED].concat();

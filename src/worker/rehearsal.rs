@@ -26,7 +26,8 @@ impl Services {
         let words = program.argv.iter().map(String::as_str).chain(["--version"]);
         let run = shlex::try_join(words).map_err(anyhow::Error::from)?;
         let command = Command { phase: Phase::Setup, run, dir: None, timeout: VERSION_TIMEOUT, reports: Vec::new() };
-        let (mut runs, _) = sandbox.enter(&space)?.read_only(program.mounts).script(vec![command], OnFailure::Stop).await?;
+        let (mut runs, _) =
+            sandbox.enter(&space)?.read_only(program.mounts).script(vec![command], OnFailure::Stop).await?;
         Ok(runs.pop().ok_or_else(|| anyhow::anyhow!("nothing ran"))?)
     }
 }

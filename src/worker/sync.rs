@@ -41,7 +41,8 @@ impl Workshop<'_> {
                     Some(frozen) => frozen.plan.clone(),
                     None => read_plan(&self.request, mirror, &mirror.tree_of(&source.commit).await?).await?,
                 };
-                let base = describe_base(self.host.repository(), mirror, &self.policy, Source { plan, ..source }).await?;
+                let base =
+                    describe_base(self.host.repository(), mirror, &self.policy, Source { plan, ..source }).await?;
                 Base { uploads: self.gather_uploads(build).await?, ..base }
             }
         };

@@ -16,7 +16,10 @@ pub enum Patch {
     None,
     /// Its objects were pruned, or are only on another machine.
     Gone,
-    Found { text: String, is_cut: bool },
+    Found {
+        text: String,
+        is_cut: bool,
+    },
 }
 
 impl Services {

@@ -20,7 +20,11 @@ pub async fn cancel(State(server): Shared, Path(id): Path<BuildId>) -> Result<Re
     conclude(id, "cancelled", control::cancel(&server.services.store, id).await)
 }
 
-pub async fn retry(State(server): Shared, Path(id): Path<BuildId>, Form(form): Form<Retry>) -> Result<Redirect, Problem> {
+pub async fn retry(
+    State(server): Shared,
+    Path(id): Path<BuildId>,
+    Form(form): Form<Retry>,
+) -> Result<Redirect, Problem> {
     let guidance = form.guidance.replace("\r\n", "\n");
     conclude(id, "retried", control::retry(&server.services.store, &server.app, id, &guidance, None).await)
 }

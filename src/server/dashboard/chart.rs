@@ -49,7 +49,13 @@ impl Chart {
         ]
     }
 
-    fn new(title: &'static str, days: &[Day], read: fn(&Day) -> Reading, least_top: f64, name: fn(f64) -> String) -> Self {
+    fn new(
+        title: &'static str,
+        days: &[Day],
+        read: fn(&Day) -> Reading,
+        least_top: f64,
+        name: fn(f64) -> String,
+    ) -> Self {
         let sum = |day| read(day).0.iter().map(|(_, value)| value).sum::<f64>();
         let top = days.iter().map(sum).fold(least_top, f64::max);
         let bar = |day: &Day| {

@@ -40,8 +40,8 @@ pub async fn guard(State(server): Shared, request: Request, next: Next) -> Resul
     let (mut head, body) = request.into_parts();
     let too_large = |_| Problem(StatusCode::PAYLOAD_TOO_LARGE, "A form holds at most 1 MiB.".into());
     let body = to_bytes(body, MAX_FORM_BYTES).await.map_err(too_large)?;
-    let has_token =
-        url::form_urlencoded::parse(&body).any(|(name, value)| name == "csrf" && equal_in_constant_time(&value, &session.csrf));
+    let has_token = url::form_urlencoded::parse(&body)
+        .any(|(name, value)| name == "csrf" && equal_in_constant_time(&value, &session.csrf));
     if !(head.method.is_safe() || has_token) {
         let why = "Nothing was done: that form is not from this login. Go back, reload the page and try again.";
         return Err(Problem(StatusCode::FORBIDDEN, why.into()));
@@ -53,13 +53,14 @@ pub async fn guard(State(server): Shared, request: Request, next: Next) -> Resul
 pub async fn log_in(State(server): Shared, headers: HeaderMap, Form(attempt): Form<Attempt>) -> Response {
     // Browsers take `//host` and `/\host` for other sites.
     let is_ours = |path: &&str| {
-        path.starts_with('/') && !path.starts_with("//") && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+        path.starts_with('/')
+            && !path.starts_with("//")
+            && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
     };
     let next = Some(attempt.next.as_str()).filter(is_ours).unwrap_or("/");
     match server.sessions.judge(&attempt.password) {
-        Guess::Right => {
-            ([(header::SET_COOKIE, server.sessions.open(session::origin(&headers)))], Redirect::to(next)).into_response()
-        }
+        Guess::Right => ([(header::SET_COOKIE, server.sessions.open(session::origin(&headers)))], Redirect::to(next))
+            .into_response(),
         Guess::Wrong => {
             tracing::warn!("someone gave a wrong password for the dashboard");
             form(StatusCode::UNAUTHORIZED, next, Some("That is not the password."))

@@ -28,12 +28,15 @@ pub async fn page(
     Query(period): Query<Period>,
 ) -> Result<Page, Problem> {
     let (period, now) = (period.since.unwrap_or_else(|| "7d".into()), Timestamp::now());
-    let since = period.parse().ok().and_then(ago).filter(|since| now.duration_since(*since).as_hours() <= MOST_DAYS * 24);
-    let mistake = || Problem(StatusCode::BAD_REQUEST, format!("`since` is a span such as 7d, of up to {MOST_DAYS} days."));
+    let since =
+        period.parse().ok().and_then(ago).filter(|since| now.duration_since(*since).as_hours() <= MOST_DAYS * 24);
+    let mistake =
+        || Problem(StatusCode::BAD_REQUEST, format!("`since` is a span such as 7d, of up to {MOST_DAYS} days."));
     let retro = server.services.store.retro(since.ok_or_else(mistake)?).await?;
     let [first, last] = [retro.since, now].map(|time| TimeZone::UTC.to_datetime(time).date());
     let dates = std::iter::successors(Some(first), |date| date.tomorrow().ok().filter(|next| *next <= last));
-    let day = |date| retro.days.iter().find(|day| day.day == date).cloned().unwrap_or(Day { day: date, ..Day::default() });
+    let day =
+        |date| retro.days.iter().find(|day| day.day == date).cloned().unwrap_or(Day { day: date, ..Day::default() });
     Ok(Page(
         "retro.html",
         json!({

@@ -42,9 +42,7 @@ pub async fn log(store: &Store, span: SpanId) -> Result<String, StoreError> {
 }
 
 pub fn outputs(record: &Record) -> Vec<Value> {
-    let output = |name: &str, result: &str, passed: bool, text: String| {
-        json!({"name": name, "result": result, "passed": passed, "text": text})
-    };
+    let output = |name: &str, result: &str, passed: bool, text: String| json!({"name": name, "result": result, "passed": passed, "text": text});
     let run = |run: &Run| output(&run.command, &run.result(), run.passed(), run.output.clone());
     let paths = |name, paths: &[String]| output(name, &paths.len().to_string(), paths.is_empty(), paths.join("\n"));
     let mutation = |tool: &ToolRun| {

@@ -19,7 +19,10 @@ async fn a_mistake_in_the_operators_file_is_named() {
     let world = World::new().await;
     let mistakes: [(&[u8], &str); 15] = [
         (b"label:\nconcurrency: 2\n", "written.yml, line 1, key `label`: expected a value"),
-        (b"label: go\nconcurency: 2\n", "written.yml, line 2, key `concurency`: unknown field `concurency`. Did you mean `concurrency`?"),
+        (
+            b"label: go\nconcurency: 2\n",
+            "written.yml, line 2, key `concurency`: unknown field `concurency`. Did you mean `concurrency`?",
+        ),
         (b"github:\n  app_id: twelve\n", "written.yml, line 2, key `github.app_id`: expected a whole number"),
         (b"\xef\xbb\xbf# Ours\r\nlabel: go\r\nlisten: 3000\r\n", "written.yml, line 3, key `listen`"),
         (b"agents:\n  reviewer:\n    kind: gpt\n", "written.yml, line 3, key `agents.reviewer.kind`"),

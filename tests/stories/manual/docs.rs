@@ -120,7 +120,9 @@ fn the_schemas_are_current_and_agree_with_the_program() {
 
 #[test]
 fn every_link_between_pages_leads_somewhere() {
-    let anchor = |title: &str| title.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "");
+    let anchor = |title: &str| {
+        title.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
     for page in pages() {
         for link in captures(r"\]\(([^):]+)\)", &read(&page)) {
             let (file, place) = link.split_once('#').unwrap_or((&link, ""));

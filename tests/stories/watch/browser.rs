@@ -98,11 +98,16 @@ impl Browser {
         for (look, width, scheme) in LOOKS {
             let screen = json!({"width": width, "height": 500, "deviceScaleFactor": 1, "mobile": false});
             self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
-            self.devtools("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]})).await;
+            self.devtools(
+                "Emulation.setEmulatedMedia",
+                json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+            )
+            .await;
             let shot = self.devtools("Page.captureScreenshot", json!({"captureBeyondViewport": true})).await;
             let png = BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap();
             std::fs::write(dir.join(format!("{name}-{look}.png")), png).unwrap();
-            let overflow = self.run("return document.documentElement.scrollWidth - document.documentElement.clientWidth").await;
+            let overflow =
+                self.run("return document.documentElement.scrollWidth - document.documentElement.clientWidth").await;
             assert_eq!(overflow, 0, "{name} is too wide in {look}");
             grounds.push(self.run("return getComputedStyle(document.body).backgroundColor").await);
         }

@@ -17,7 +17,8 @@ async fn logs_follows_an_agent_while_it_works_and_ends_with_the_build() {
     world.label(&world.open_issue(TITLE, SPEC).await).await;
     hold.reached().await;
 
-    let mut follower = world.command(&["logs", "acme/shop#1", "--follow", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut follower =
+        world.command(&["logs", "acme/shop#1", "--follow", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
     let (mut lines, mut events) = (BufReader::new(follower.stdout.take().unwrap()).lines(), Vec::<Value>::new());
     while let Some(line) = lines.next_line().await.unwrap() {
         // The model answers only once the follower has shown what the agent did before.
@@ -28,8 +29,12 @@ async fn logs_follows_an_agent_while_it_works_and_ends_with_the_build() {
     }
 
     assert!(follower.wait().await.unwrap().success());
-    let ends = events.iter().filter(|event| event["event"] == "ended").map(|event| format!("{} {}", event["stage"], event["outcome"]));
-    let text = regex::Regex::new(r"\S+Z").unwrap().replace_all(&world.cli(&["logs", "1"]).await.stdout, "AT").into_owned();
+    let ends = events
+        .iter()
+        .filter(|event| event["event"] == "ended")
+        .map(|event| format!("{} {}", event["stage"], event["outcome"]));
+    let text =
+        regex::Regex::new(r"\S+Z").unwrap().replace_all(&world.cli(&["logs", "1"]).await.stdout, "AT").into_owned();
     insta::assert_snapshot!(format!("{}\n\n{}", ends.collect::<Vec<_>>().join("\n"), steady(&text)));
 }
 
@@ -86,7 +91,10 @@ async fn json_logs_carry_the_delivery_the_repository_the_issue_and_the_build() {
 
     let lines: Vec<Value> = world.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let end = lines.iter().find(|line| line["message"] == "ended").unwrap();
-    assert_eq!(end["span"], json!({"name": "build", "delivery": delivery.guid(), "repository": REPO, "issue": 1, "build": 1}));
+    assert_eq!(
+        end["span"],
+        json!({"name": "build", "delivery": delivery.guid(), "repository": REPO, "issue": 1, "build": 1})
+    );
 }
 
 #[tokio::test]

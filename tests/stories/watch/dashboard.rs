@@ -32,13 +32,18 @@ async fn everything_needs_a_login_and_every_action_the_logins_own_token() {
         assert_eq!(operator.get(path).await.status, 405);
     }
     assert_eq!(json_of(&world, &["status", "1"]).await["builds"][0]["status"], "running");
-    for (path, status) in PAGES.map(|path| (path, 200)).into_iter().chain([("/builds/2", 404), ("/builds/1/steps/9", 404)]) {
+    for (path, status) in
+        PAGES.map(|path| (path, 200)).into_iter().chain([("/builds/2", 404), ("/builds/1/steps/9", 404)])
+    {
         assert_eq!(operator.get(path).await.status, status, "{path}");
     }
 
     assert_eq!(operator.press("/builds/1/cancel", &[]).await.location(), "/builds/1");
     world.settled(&issue).await;
-    assert_has(&operator.press("/builds/1/cancel", &[]).await.text(), "Build 1 cannot be cancelled: it is not running.");
+    assert_has(
+        &operator.press("/builds/1/cancel", &[]).await.text(),
+        "Build 1 cannot be cancelled: it is not running.",
+    );
     assert_lacks(&world.history(&issue), "dashboard");
     assert_eq!(operator.with_cookie_of(&operator.press("/logout", &[]).await).get("/").await.status, 401);
 }
@@ -51,11 +56,17 @@ async fn a_login_leads_back_to_our_own_pages_only_and_guessing_is_slowed_down() 
     let log_in = async |password, next| visitor.post("/login", &[("password", password), ("next", next)]).await;
 
     assert_eq!(visitor.get("/retro?since=30d").await.attribute(r#"name="next" value"#), "/retro?since=30d");
-    for (next, led) in [("/retro?since=30d", "/retro?since=30d"), ("//example.com", "/"), ("/\\example.com", "/"), ("https://example.com", "/")] {
+    for (next, led) in [
+        ("/retro?since=30d", "/retro?since=30d"),
+        ("//example.com", "/"),
+        ("/\\example.com", "/"),
+        ("https://example.com", "/"),
+    ] {
         assert_eq!(log_in("correct horse", next).await.location(), led);
     }
     let behind_tls = visitor.request(Method::POST, "/login").header("origin", "https://example.com");
-    let behind_tls = behind_tls.header("content-type", "application/x-www-form-urlencoded").body("password=correct+horse");
+    let behind_tls =
+        behind_tls.header("content-type", "application/x-www-form-urlencoded").body("password=correct+horse");
     assert_has(Seen::of(behind_tls).await.header("set-cookie"), "HttpOnly; SameSite=Lax; Secure");
     let mut statuses = Vec::new();
     for _ in 0..30 {
@@ -138,7 +149,10 @@ async fn metrics_need_their_token_and_count_deliveries_builds_and_money() {
     for name in metrics.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()) {
         assert_has(&manual, &format!("`{name}"));
     }
-    assert_eq!([with("/metrics", &secret(&world, "dashboard-password")).await.status, with("/", &token).await.status], [401, 401]);
+    assert_eq!(
+        [with("/metrics", &secret(&world, "dashboard-password")).await.status, with("/", &token).await.status],
+        [401, 401]
+    );
 }
 
 #[tokio::test]

@@ -97,7 +97,10 @@ async fn settings_are_tried_before_they_are_committed_in_place_of_the_committed_
     let local = ["--repo", "checkout"];
     assert_complaints(&tried("Max-Rounds: 2\n", &local).await, &["draft.yml, line 1", "skipped"]);
     assert_complaints(&tried("max_rounds: 2\n", &local).await, &["No command that tests this repository"]);
-    assert_complaints(&tried("gate: no-such-runner\n", &local).await, &["failed | gate | The gate command `no-such-runner`"]);
+    assert_complaints(
+        &tried("gate: no-such-runner\n", &local).await,
+        &["failed | gate | The gate command `no-such-runner`"],
+    );
     let outside = format!("gate: test -e {}\n", world.path("app.pem").display());
     assert_complaints(&tried(&outside, &local).await, &["failed with exit code 1 on the base"]);
 }

@@ -23,7 +23,9 @@ async fn from_the_link_to_a_build_that_is_watched_and_another_that_is_cancelled(
         delivered.clone(),
     ];
     world.cast("implementer", Cli::Claude).set("sweep_interval", json!("1s"));
-    world.model.script("implementer", [first, vec![bill, Move::shell(GOOD_EDIT), Move::shell("sh test.sh"), delivered]]);
+    world
+        .model
+        .script("implementer", [first, vec![bill, Move::shell(GOOD_EDIT), Move::shell("sh test.sh"), delivered]]);
     world.agents.script("reviewer", [objects(&["With no name it prints `Hello, ` with a comma."]), approves()]);
     let (url, link) = serve_without_app(&world).await;
     let browser = Browser::start(&world.path("browser")).await;
@@ -69,7 +71,8 @@ async fn from_the_link_to_a_build_that_is_watched_and_another_that_is_cancelled(
     browser.sees("+echo \"Hello${1:+, $1}\"").await;
     browser.look_at("diff").await;
 
-    let gives_up = Move::Report(json!({"status": "blocked", "summary": "The issue does not say which languages are wanted."}));
+    let gives_up =
+        Move::Report(json!({"status": "blocked", "summary": "The issue does not say which languages are wanted."}));
     world.model.script("implementer", [vec![gives_up], vec![Move::shell("ls"), Move::Hang(Hold::new())]]);
     world.settled(&label("Greet people in their language").await).await;
     let unwanted = label("Say goodbye too").await;

@@ -43,12 +43,19 @@ async fn an_organizations_app_gets_webhooks_and_works_at_once_after_a_restart_an
     let installed = visitor.post(created.location(), &[]).await;
 
     let registration = world.github.registration().unwrap();
-    assert_eq!((registration.organization.as_deref(), &registration.manifest["name"]), (Some("acme"), &json!("agent-build-acme")));
+    assert_eq!(
+        (registration.organization.as_deref(), &registration.manifest["name"]),
+        (Some("acme"), &json!("agent-build-acme"))
+    );
     assert_eq!(registration.manifest["hook_attributes"], json!({"url": format!("{url}/webhook"), "active": true}));
     assert!(installed.location().starts_with(&format!("{url}/installed?")));
     labels_appear(&world, REPO).await;
     for (name, mode) in [("", 0o700), ("app.pem", 0o600), ("app.yml", 0o600), ("dashboard-password", 0o600)] {
-        assert_eq!(world.path("data/secrets").join(name).metadata().unwrap().permissions().mode() & 0o777, mode, "{name}");
+        assert_eq!(
+            world.path("data/secrets").join(name).metadata().unwrap().permissions().mode() & 0o777,
+            mode,
+            "{name}"
+        );
     }
     assert_eq!([visitor.get(&link).await.status, visitor.get(&back).await.status], [404, 404]);
     assert_has(&visitor.with_cookie_of(&created).get("/").await.text(), "Ready for the first build");
@@ -69,7 +76,9 @@ async fn only_the_link_opens_the_page_and_only_a_setup_that_began_there_is_finis
     let (url, link) = serve_without_app(&world).await;
     let visitor = Visitor::of(&url);
 
-    for (path, status) in [("/healthz", 200), ("/readyz", 200), ("/", 503), ("/setup", 403), ("/setup?token=guess", 403)] {
+    for (path, status) in
+        [("/healthz", 200), ("/readyz", 200), ("/", 503), ("/setup", 403), ("/setup?token=guess", 403)]
+    {
         let seen = visitor.get(path).await;
         assert_eq!(seen.status, status, "{path}");
         assert_lacks(&seen.html, link.rsplit('=').next().unwrap());
@@ -97,7 +106,8 @@ async fn the_page_says_what_this_machine_lacks_and_what_is_wrong_with_an_answer(
 
     let page = visitor.get(&link).await.text();
 
-    for said in ["The sandbox starts", "npm install --global @anthropic-ai/claude-code@", "with ANTHROPIC_API_KEY set"] {
+    for said in ["The sandbox starts", "npm install --global @anthropic-ai/claude-code@", "with ANTHROPIC_API_KEY set"]
+    {
         assert_has(&page, said);
     }
     for (field, typed, said) in [
@@ -130,7 +140,8 @@ async fn a_repository_that_is_added_later_gets_the_labels_that_it_lacks_and_one_
 
     assert_eq!(world.github.install("acme").await, Some(200));
 
-    eventually("the labels", || (world.github.statuses("POST", NEW_LABELS) == [201, 201, 201, 422]).then_some(())).await;
+    eventually("the labels", || (world.github.statuses("POST", NEW_LABELS) == [201, 201, 201, 422]).then_some(()))
+        .await;
     assert_eq!(world.github.label_names("acme/blog"), ["In-Progress", "agent-build"]);
     assert_eq!(world.github.label_names("stranger/blog"), [""; 0]);
     assert_lacks(&world.log(), "WARN");

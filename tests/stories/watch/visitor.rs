@@ -76,7 +76,8 @@ impl Seen {
     /// The value that follows `lead="`.
     #[track_caller]
     pub fn attribute(&self, lead: &str) -> String {
-        let (_, rest) = self.html.split_once(&format!("{lead}=\"")).unwrap_or_else(|| panic!("no {lead}: {}", self.text()));
+        let (_, rest) =
+            self.html.split_once(&format!("{lead}=\"")).unwrap_or_else(|| panic!("no {lead}: {}", self.text()));
         unescaped(rest.split('"').next().unwrap())
     }
 

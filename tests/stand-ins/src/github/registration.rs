@@ -28,7 +28,9 @@ pub async fn answer(shared: &Arc<Shared>, request: &Request) -> Option<Reply> {
     let path: Vec<&str> = request.uri.path().split('/').skip(1).collect();
     let reply = match (request.method.as_str(), &path[..]) {
         ("POST", ["settings", "apps", "new"]) => propose(&mut shared.state(), request, None),
-        ("POST", ["organizations", name, "settings", "apps", "new"]) => propose(&mut shared.state(), request, Some(name)),
+        ("POST", ["organizations", name, "settings", "apps", "new"]) => {
+            propose(&mut shared.state(), request, Some(name))
+        }
         ("POST", ["settings", "apps"]) => confirm(&mut shared.state()),
         ("GET", ["apps", app::SLUG, "installations", "new"]) => Ok(page("Install", request.uri.path())),
         ("POST", ["apps", app::SLUG, "installations", "new"]) => {
@@ -73,7 +75,8 @@ fn propose(state: &mut State, request: &Request, organization: Option<&str>) -> 
         return Err("the manifest differs from app-manifest.yml");
     }
     let given = fields(request.uri.query().unwrap_or_default().as_bytes()).remove("state").unwrap_or_default();
-    state.registration = Some(Registration { organization: organization.map(Into::into), manifest, state: given, code: None });
+    state.registration =
+        Some(Registration { organization: organization.map(Into::into), manifest, state: given, code: None });
     Ok(page("Create GitHub App", "/settings/apps"))
 }
 
