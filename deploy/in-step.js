@@ -1,7 +1,7 @@
 // node in-step.js DIR [--omit=dev]: succeeds when DIR/node_modules holds all that DIR's lockfile pins for this machine.
 // Written for Node 12, which Ubuntu 22.04 ships.
-const fs = require("fs");
-const path = require("path");
+const fs = require("node:fs");
+const path = require("node:path");
 
 const [dir, omit] = process.argv.slice(2);
 const packages = (file) => (fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")).packages : {});

@@ -140,9 +140,6 @@ impl Reader<'_> {
             }
             Event::Output { text } => format!("  > {}", terminal::line(text)),
             Event::Ended { outcome: None, .. } => "  cut off".into(),
-            Event::Ended { outcome: Some(SpanOutcome::Passed), ms } if role.is_some() => {
-                format!("  reported after {}", report::duration(ms))
-            }
             Event::Ended { outcome: Some(outcome), ms } => {
                 format!("  {} after {}", outcome.name(), report::duration(ms))
             }

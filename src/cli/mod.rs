@@ -149,7 +149,11 @@ fn schema(file: SettingsFile) -> Result<ExitCode> {
 fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "agent-build", &mut script);
-    print(&String::from_utf8(script)?).map(|()| ExitCode::SUCCESS)
+    // For bash, clap_complete spells a name that has a hyphen in two ways, and then completes no flag.
+    let script = String::from_utf8(script)?;
+    let is_bash = shell == clap_complete::Shell::Bash;
+    print(&if is_bash { script.replace("agent__subcmd__build", "agent__build") } else { script })
+        .map(|()| ExitCode::SUCCESS)
 }
 
 fn keep_token_out(services: &Services, checkout: &Checkout) -> Result<()> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use http::StatusCode;
+use url::Url;
 
 use super::{Finding, Tell};
 use crate::build::Role;
@@ -30,7 +31,7 @@ pub async fn check_machine(services: &Services, repository: &str, scratch: &Path
             "Remove `sandbox.kind: none`, unless you trust all that they may run.",
         ),
     });
-    let (mut programs, mut keys) = (BTreeSet::new(), BTreeSet::new());
+    let (mut programs, mut keys, mut tried) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for role in [Role::Implementer].into_iter().chain(Role::ALL) {
         let agent = policy.agent(role);
         if programs.insert(agent.argv()) {
@@ -40,7 +41,7 @@ pub async fn check_machine(services: &Services, repository: &str, scratch: &Path
             });
         }
         if keys.insert((agent.provider().map(Provider::variable), agent.base_url.clone())) {
-            key(&agent, role, tell).await;
+            key(&agent, role, &mut tried, tell).await;
         }
     }
 }
@@ -79,7 +80,7 @@ async fn program(services: &Services, policy: &Policy, role: Role, scratch: &Pat
     }
 }
 
-async fn key(agent: &AgentSettings, role: Role, tell: Tell<'_>) {
+async fn key(agent: &AgentSettings, role: Role, tried: &mut BTreeSet<(&'static str, Url)>, tell: Tell<'_>) {
     let upstreams = match agent.upstreams() {
         Ok(upstreams) => upstreams,
         Err(error) => return tell(Finding::failed("model_key", format!("{error:#}."), "Correct it, or unset it.")),
@@ -96,7 +97,9 @@ async fn key(agent: &AgentSettings, role: Role, tell: Tell<'_>) {
         });
     }
     for upstream in upstreams {
-        tell(try_key(&upstream).await);
+        if tried.insert((upstream.provider.variable(), upstream.base_url.clone())) {
+            tell(try_key(&upstream).await);
+        }
     }
 }
 

@@ -108,7 +108,7 @@ impl Installation {
         Ok(items.into_iter().filter(|item| item.pull_request.is_none()).map(|item| item.number).collect())
     }
 
-    async fn read(&self, path: String) -> Answer<Reply> {
+    pub(super) async fn read(&self, path: String) -> Answer<Reply> {
         let reply = match self.read_once(&path).await {
             Err(error) if error.status() == Some(StatusCode::UNAUTHORIZED) => {
                 self.reader.lock().await.take();

@@ -54,10 +54,11 @@ impl App {
 
     /// `None` when the App is not installed on a repository of that name.
     pub async fn find_repository(&self, owner: &str, name: &str) -> Answer<Option<(IssueRef, Listed)>> {
-        let found = self.get(&format!("/repos/{}/{}/installation", escaped(owner), escaped(name))).await;
+        let path = format!("/repos/{}/{}", escaped(owner), escaped(name));
+        let found = self.get(&format!("{path}/installation")).await;
         let Some(reply) = unless_absent(found)? else { return Ok(None) };
         let installation = self.installation(reply.json::<Grant>()?.id).await;
-        let token = installation.mint(serde_json::json!({"repositories": [name]})).await?;
-        Ok(token.repositories.into_iter().next().map(|listed| (installation.place_of(&listed), listed)))
+        let listed = installation.read(path).await?.json()?;
+        Ok(Some((installation.place_of(&listed), listed)))
     }
 }

@@ -40,6 +40,8 @@ struct Asked<'a> {
     state: &'a IssueState,
     /// The delivery that asks for it.
     key: &'a str,
+    /// The delivery that told of it.
+    guid: &'a str,
     /// Its title and body, as they were when it was asked for.
     text: (&'a str, &'a str),
     /// Only a label comes with none.
@@ -96,7 +98,7 @@ impl Intake {
         }
         let Some(found) = self.look_at(at).await? else { return Ok(()) };
         if guid == found.key {
-            return self.answer(&found, event).await;
+            return self.answer(guid, &found, event).await;
         }
         if guid == found.left_on_key() {
             found.issue.remove_label(&self.settings.progress_label).await?;
@@ -105,7 +107,7 @@ impl Intake {
         if !self.store.is_answered(&found.key, at, found.labelling.at.as_second()).await?
             && self.store.receive_and_take(&found.key, event, LEASE_SECONDS).await?
         {
-            self.see_through(&found.key, 1, self.answer(&found, event)).await?;
+            self.see_through(&found.key, 1, self.answer(guid, &found, event)).await?;
         }
         Ok(())
     }
@@ -124,7 +126,7 @@ impl Intake {
         Ok(())
     }
 
-    async fn answer(&self, found: &Labelled, event: &Event) -> Result<(), Unfinished> {
+    async fn answer(&self, guid: &str, found: &Labelled, event: &Event) -> Result<(), Unfinished> {
         let (issue, key) = (&found.issue, found.key.as_str());
         let refusal = self.refusal_of(issue, found.labelling.by.as_ref().map(|user| &user.login)).await?;
         if let Some(refusal) = refusal.or((!found.state.is_open()).then_some(Refusal::Closed)) {
@@ -136,7 +138,7 @@ impl Intake {
             return self.refuse(issue, key, EDITED).await;
         };
         let vouched = Vouched::At(found.labelling.at);
-        self.admit_or_refuse(Asked { issue, state: &found.state, key, text, options: None, vouched }).await
+        self.admit_or_refuse(Asked { issue, state: &found.state, key, guid, text, options: None, vouched }).await
     }
 
     pub(super) async fn start_on_command(&self, order: &Order<'_>) -> Result<Option<Reply>, Unfinished> {
@@ -149,7 +151,7 @@ impl Intake {
         };
         let (options, vouched) = (Some(order.options()), Vouched::At(order.said.at));
         Ok(self
-            .admit(Asked { issue, state: &state, key: order.guid, text, options, vouched })
+            .admit(Asked { issue, state: &state, key: order.guid, guid: order.guid, text, options, vouched })
             .await?
             .map(Reply::Refused))
     }
@@ -164,7 +166,7 @@ impl Intake {
     ) -> Result<(), Unfinished> {
         let issue = &self.app.issue(at).await;
         let (state, vouched) = (&issue.state().await?, Vouched::ByAuthors);
-        self.admit_or_refuse(Asked { issue, state, key, text, options: Some(options), vouched }).await
+        self.admit_or_refuse(Asked { issue, state, key, guid: key, text, options: Some(options), vouched }).await
     }
 
     async fn admit_or_refuse(&self, asked: Asked<'_>) -> Result<(), Unfinished> {
@@ -174,7 +176,7 @@ impl Intake {
     }
 
     async fn admit(&self, asked: Asked<'_>) -> Result<Option<Refusal>, Unfinished> {
-        let Asked { issue, state, key, text: (title, body), options, vouched } = asked;
+        let Asked { issue, state, key, guid, text: (title, body), options, vouched } = asked;
         let at = issue.place().await;
         let subject = at.number.to_string();
         let mut request = Request {
@@ -191,8 +193,10 @@ impl Intake {
                 }
             }
         }
-        if let Some(build) =
-            self.store.admit(NewBuild { request: &request, subject: &subject, delivery: Some(key) }).await?
+        if let Some(build) = self
+            .store
+            .admit(NewBuild { request: &request, subject: &subject, delivery: Some(key), told_by: Some(guid) })
+            .await?
         {
             tracing::info!(build = build.0, "admitted");
             self.acknowledge_wait(issue, &request).await?;

@@ -40,8 +40,15 @@ impl Intake {
         }
         let request =
             Request { options: order.options(), ..Request::to_choose(Origin::Issue(at), &order.command.text, backlog) };
-        let admitted =
-            self.store.admit(NewBuild { request: &request, subject: SUBJECT, delivery: Some(order.guid) }).await?;
+        let admitted = self
+            .store
+            .admit(NewBuild {
+                request: &request,
+                subject: SUBJECT,
+                delivery: Some(order.guid),
+                told_by: Some(order.guid),
+            })
+            .await?;
         Ok(admitted.is_none().then_some(Reply::IsChoosing))
     }
 }

@@ -12,6 +12,8 @@ pub struct NewBuild<'a> {
     pub subject: &'a str,
     /// The delivery that asks for it. Such a build is queued; any other is driven by its caller.
     pub delivery: Option<&'a str>,
+    /// For the log: GitHub's own delivery, where `delivery` is one that we made of it.
+    pub told_by: Option<&'a str>,
 }
 
 pub struct Stored {
@@ -29,7 +31,7 @@ pub struct Stored {
 impl Store {
     /// Does nothing when the subject has an active build.
     pub async fn admit(&self, new: NewBuild<'_>) -> Stores<Option<BuildId>> {
-        let NewBuild { request, subject, delivery } = new;
+        let NewBuild { request, subject, delivery, told_by } = new;
         let insert = sql!(
             "INSERT INTO builds (key, repository, repository_name, subject, request, state, place,
                                  created_at, roused_at, changed_at, in_line_at, delivery)
@@ -42,7 +44,7 @@ impl Store {
             serde_json::to_string(&request.build())?,
             if delivery.is_some() { Place::Waiting } else { Place::Local },
             now(),
-            delivery,
+            told_by,
         );
         persistently(|| async {
             let mut tx = self.db.begin().await?;

@@ -86,7 +86,10 @@ mod tests {
         let (labelled, day) = (now() - 40 * 24 * 3600, 24 * 3600);
         assert!(store.receive_and_take("first", &(), 12).await.unwrap());
         assert!(!store.is_answered("first", &issue, labelled).await.unwrap());
-        store.admit(NewBuild { request: &request, subject: "3", delivery: Some("first") }).await.unwrap();
+        store
+            .admit(NewBuild { request: &request, subject: "3", delivery: Some("first"), told_by: None })
+            .await
+            .unwrap();
 
         store.db.execute(sql!("UPDATE builds SET created_at = $1", labelled + 1)).await.unwrap();
         store.db.execute(sql!("DELETE FROM deliveries")).await.unwrap();

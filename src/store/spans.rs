@@ -33,12 +33,15 @@ pub struct SpanEnd {
     pub record: Option<RecordId>,
 }
 
-/// An agent has passed when it gave a report, whatever that says.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SpanOutcome {
     Passed,
     Failed,
+    /// An agent or an examination gave its report, whatever that says.
+    Reported,
+    /// A check could tell nothing, or not all.
+    Inconclusive,
     Interrupted,
 }
 
@@ -47,12 +50,16 @@ impl SpanOutcome {
         match self {
             Self::Passed => "passed",
             Self::Failed => "failed",
+            Self::Reported => "reported",
+            Self::Inconclusive => "inconclusive",
             Self::Interrupted => "interrupted",
         }
     }
 
     pub(super) fn named(name: &str) -> Option<Self> {
-        [Self::Passed, Self::Failed, Self::Interrupted].into_iter().find(|outcome| outcome.name() == name)
+        [Self::Passed, Self::Failed, Self::Reported, Self::Inconclusive, Self::Interrupted]
+            .into_iter()
+            .find(|outcome| outcome.name() == name)
     }
 }
 

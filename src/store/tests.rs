@@ -64,7 +64,7 @@ impl Fixture {
         let request = Request::new(Origin::Issue(issue), "Title", "Body", Vec::new());
         self.store.receive(guid, &"event").await.unwrap();
         self.store
-            .admit(NewBuild { request: &request, subject: &number.to_string(), delivery: Some(guid) })
+            .admit(NewBuild { request: &request, subject: &number.to_string(), delivery: Some(guid), told_by: None })
             .await
             .unwrap()
     }

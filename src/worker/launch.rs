@@ -136,7 +136,7 @@ impl Workshop<'_> {
             }
         };
         let outcome = match result {
-            TurnResult::Report(_) => SpanOutcome::Passed,
+            TurnResult::Report(_) => SpanOutcome::Reported,
             TurnResult::Failed(_) => SpanOutcome::Failed,
             _ => SpanOutcome::Interrupted,
         };

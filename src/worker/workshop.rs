@@ -9,10 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Fault, Host, Services, Site};
 use crate::brief::{Base, Request};
-use crate::build::{Build, Check, Evidence, GitStep, Job, Outcome, Publish, Report, Step, TurnResult};
+use crate::build::{Build, Check, Evidence, GitStep, Job, Outcome, Publish, RecordId, Report, Step, TurnResult};
 use crate::config::Policy;
 use crate::git::Mirror;
 use crate::lock::Lock;
+use crate::proof::Record;
 use crate::report::View;
 use crate::sandbox::remove_tree;
 use crate::store::{Hold, NewSpan, SpanEnd, SpanOutcome, StoreError, Stored};
@@ -109,7 +110,9 @@ impl<'a> Workshop<'a> {
         let (span, started) = (store.open_span(span).await?, std::time::Instant::now());
         let evidence = interrupt.run_until_cancelled(Box::pin(site.check(check))).await.transpose();
         let (outcome, record) = match &evidence {
-            Ok(Some(Evidence { passed: true, record, .. })) => (SpanOutcome::Passed, Some(*record)),
+            Ok(Some(Evidence { passed: true, record, .. })) => {
+                (self.kind_of_pass(check, *record).await?, Some(*record))
+            }
             Ok(Some(Evidence { record, .. })) => (SpanOutcome::Failed, Some(*record)),
             Ok(None) => (SpanOutcome::Interrupted, None),
             Err(_) => (SpanOutcome::Failed, None),
@@ -122,6 +125,18 @@ impl<'a> Workshop<'a> {
             store.note_flakes(self.hold.id, evidence.record, &site.gate_record(evidence).await?.flaky_tests()).await?;
         }
         evidence
+    }
+
+    /// Some checks let a build go on without having shown anything.
+    async fn kind_of_pass(&self, check: &Check, record: RecordId) -> Result<SpanOutcome, StoreError> {
+        Ok(match check {
+            Check::Examination(_) => SpanOutcome::Reported,
+            Check::Mutation(_) => match self.services.store.record(record).await? {
+                Record::Mutation(mutation) if mutation.is_pass() => SpanOutcome::Passed,
+                _ => SpanOutcome::Inconclusive,
+            },
+            _ => SpanOutcome::Passed,
+        })
     }
 
     async fn publish(&self, build: &Build, publish: &Publish) -> Result<Outcome, Fault> {

@@ -40,7 +40,7 @@ impl Runner<'_> {
         let store = &self.services.store;
         let lock = Lock::try_acquire(&self.services.settings.data_dir.join("runs").join(subject))?;
         let _lock = lock.context("this spec is being built on this commit already")?;
-        store.admit(NewBuild { request, subject, delivery: None }).await?;
+        store.admit(NewBuild { request, subject, delivery: None, told_by: None }).await?;
         let active = store.active_build(&request.origin.key(), subject).await?.context("the build was not stored")?;
         let hold = store.claim(active.wake).await?.context("the build cannot be claimed")?;
         let mut stored = store.load(hold).await?;

@@ -61,6 +61,10 @@ impl MutationRecord {
         self.runs.iter().flat_map(|run| &run.survivors)
     }
 
+    pub fn is_pass(&self) -> bool {
+        !self.runs.is_empty() && self.runs.iter().all(ToolRun::is_pass)
+    }
+
     /// Whether the result speaks of the tree alone, and not of the machine's tools or its load at that moment.
     pub fn is_reusable(&self) -> bool {
         self.runs.iter().all(|run| run.extent == Extent::Whole)
@@ -80,6 +84,10 @@ impl ToolRun {
     /// A run that tried no mutant.
     pub fn empty(tool: &str, extent: Extent) -> Self {
         Self::new(tool, extent, Tally::default(), 0)
+    }
+
+    pub fn is_pass(&self) -> bool {
+        self.extent == Extent::Whole && self.survived == 0 && self.caught > 0
     }
 
     fn absorb(&mut self, other: Self) {

@@ -51,8 +51,7 @@ pub fn outputs(record: &Record) -> Vec<Value> {
             Extent::Failed { output } => output.clone(),
             _ => tool.survivors.iter().map(survivor).collect(),
         };
-        let passed = tool.extent == Extent::Whole && tool.survived == 0 && tool.caught > 0;
-        output(&tool.tool, &tool_summary(tool).sentence(str::to_owned), passed, text)
+        output(&tool.tool, &tool_summary(tool).sentence(str::to_owned), tool.is_pass(), text)
     };
     match record {
         Record::Gate(gate) => gate.all_runs().map(run).collect(),

@@ -1,5 +1,4 @@
 // Every page works without this. It sends the set-up form on, and keeps live pages up to date.
-"use strict";
 
 /**
  * Changes `shown` to match `fresh` in place, so that focus, scrolling, typed text and open folds stay.
@@ -27,7 +26,7 @@ function match(shown, fresh) {
     }
     return node;
   });
-  unused.forEach((old) => old.remove());
+  for (const old of unused) old.remove();
   // Moving an element takes its focus away.
   const focused = document.activeElement;
   let next = shown.firstChild;

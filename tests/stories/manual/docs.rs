@@ -138,7 +138,8 @@ fn every_link_between_pages_leads_somewhere() {
 fn every_settings_key_is_documented() {
     let mut keys = Vec::new();
     for key in keys_at(&[]) {
-        let inner = keys_at(&[&key]);
+        // Its choices are offered in the same way.
+        let inner = if key == "log_format" { Vec::new() } else { keys_at(&[&key]) };
         keys.extend(inner.iter().map(|inner| format!("{key}.{inner}")));
         keys.extend(inner.is_empty().then_some(key));
     }

@@ -38,7 +38,14 @@ impl Browser {
             }
         };
         let profile = format!("--user-data-dir={}", profile.display());
-        let quiet = ["--headless", "--disable-gpu", "--no-proxy-server", "--disable-background-networking", &profile];
+        let quiet = [
+            "--headless",
+            "--hide-scrollbars",
+            "--disable-gpu",
+            "--no-proxy-server",
+            "--disable-background-networking",
+            &profile,
+        ];
         let args = quiet.into_iter().chain(["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]);
         let args: Vec<&str> = args.chain(rustix::process::geteuid().is_root().then_some("--no-sandbox")).collect();
         let wanted = json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"browser": "SEVERE"}});

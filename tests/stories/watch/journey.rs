@@ -19,13 +19,13 @@ async fn from_the_link_to_a_build_that_is_watched_and_another_that_is_cancelled(
         Move::Hang(reading.clone()),
         Move::shell(r#"printf '#!/bin/sh\necho "Hello, $1"\n' > greet.sh"#),
         Move::shell("sh greet.sh Ada"),
-        Move::Hang(editing.clone()),
         delivered.clone(),
     ];
+    let tries =
+        ["sh greet.sh", GOOD_EDIT, "sh greet.sh && sh greet.sh Ada", "sh test.sh", "git diff --stat"].map(Move::shell);
+    let second = [bill].into_iter().chain(tries).chain([Move::Hang(editing.clone()), delivered]).collect();
     world.cast("implementer", Cli::Claude).set("sweep_interval", json!("1s"));
-    world
-        .model
-        .script("implementer", [first, vec![bill, Move::shell(GOOD_EDIT), Move::shell("sh test.sh"), delivered]]);
+    world.model.script("implementer", [first, second]);
     world.agents.script("reviewer", [objects(&["With no name it prints `Hello, ` with a comma."]), approves()]);
     let (url, link) = serve_without_app(&world).await;
     let browser = Browser::start(&world.path("browser")).await;
@@ -55,7 +55,7 @@ async fn from_the_link_to_a_build_that_is_watched_and_another_that_is_cancelled(
     browser.run("window.isSamePage = true").await;
     browser.tab_to("Cancel the build").await;
     reading.release();
-    browser.sees("sh greet.sh Ada\n").await;
+    browser.sees("git diff --stat").await;
     browser.look_at("live").await;
     assert_eq!(browser.run("return document.activeElement.innerText").await, "Cancel the build");
     editing.release();

@@ -83,7 +83,7 @@ impl Seen {
 
     /// What a person reads, on one line.
     pub fn text(&self) -> String {
-        let markup = regex::Regex::new("(?s)<style>.*</style>|<script>.*</script>|<[^>]*>").unwrap();
+        let markup = regex::Regex::new("(?s)<style>.*</style>|<script .*</script>|<[^>]*>").unwrap();
         unescaped(&markup.replace_all(&self.html, " ").split_whitespace().collect::<Vec<_>>().join(" "))
     }
 }

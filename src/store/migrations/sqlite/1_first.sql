@@ -101,7 +101,7 @@ CREATE TABLE spans (
     setup_millis BIGINT NOT NULL DEFAULT 0, -- the repository's set-up, which `millis` leaves out
     task TEXT,
     is_repair BIGINT NOT NULL DEFAULT 0,
-    outcome TEXT, -- passed, failed or interrupted; NULL while it runs, and for good if its worker died
+    outcome TEXT, -- NULL while it runs, and for good if its worker died
     record BIGINT -- a check's, which may have been pruned
 );
 CREATE INDEX spans_of_build ON spans (build);
