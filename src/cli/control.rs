@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::run::Runner;
 use super::{naming, status};
+use crate::brief::Origin;
 use crate::build::BuildId;
 use crate::github::App;
 use crate::intake::control::{self, Refused};
 use crate::money::Usd;
 use crate::report::Standing;
-use crate::worker::Services;
+use crate::worker::{Services, Verbosity};
 
 /// How long a worker gets to take the input, so that what is printed is up to date.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -45,8 +47,15 @@ fn dollars(text: &str) -> Result<Usd> {
 }
 
 pub async fn cancel(args: CancelArgs, services: Services) -> Result<ExitCode> {
-    let id = naming::find(&services.store, &args.build).await?.id;
-    conclude(&services, id, "cancelled", control::cancel(&services.store, id).await, args.json).await
+    let known = naming::find(&services.store, &args.build).await?;
+    let sent = control::cancel(&services.store, known.id).await;
+    if let (Ok(()), Origin::Local(checkout)) = (&sent, &known.request.origin) {
+        let options = known.request.options;
+        Runner { services: &services, checkout, terminal: None, verbosity: Verbosity::Silent, options }
+            .wind_up(&known)
+            .await?;
+    }
+    conclude(&services, known.id, "cancelled", sent, args.json).await
 }
 
 pub async fn retry(args: RetryArgs, services: Services) -> Result<ExitCode> {

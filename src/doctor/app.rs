@@ -97,9 +97,13 @@ fn events(settings: &Settings, registration: &Registration, manifest: &Manifest)
 }
 
 async fn deliveries(app: &App) -> Result<Finding, ApiError> {
+    let Some(newest) = app.last_delivery().await? else {
+        let remedy = format!("If something has happened since, check that the webhook is Active in {APP_SETTINGS}.");
+        return Ok(Finding::warning("deliveries", "GitHub has no record of sending a webhook lately.", remedy));
+    };
     let failed = app.failed_deliveries(Timestamp::now() - RECENT).await?;
-    let Some(last) = failed.last() else {
-        return Ok(Finding::ok("deliveries", "No webhook delivery has failed in the last day."));
+    let Some(last) = Some(&newest).filter(|newest| !newest.was_taken()).or(failed.last()) else {
+        return Ok(Finding::ok("deliveries", "Webhooks get through, and none was lost in the last day."));
     };
     let (answer, remedy) = match last.status_code.unwrap_or_default() {
         0 => {
@@ -109,11 +113,12 @@ async fn deliveries(app: &App) -> Result<Finding, ApiError> {
         503 => ("503".into(), "Check the service's database and disk. Its log has the cause.".into()),
         status => (status.to_string(), "Check that the App's webhook URL leads to the service's `/webhook`.".into()),
     };
-    let (count, when) = (failed.len(), last.delivered_at.strftime("%F %R UTC"));
-    let text = format!("{count} of the last day's webhook deliveries failed. The last, at {when}, got {answer}.");
+    let when = last.delivered_at.strftime("%F %R UTC");
+    if !newest.was_taken() {
+        return Ok(Finding::failed("deliveries", format!("The newest webhook, at {when}, got {answer}."), remedy));
+    }
     // A restart loses a few, and the sweep makes up for them.
-    Ok(match app.last_delivery_was_taken().await? {
-        true => Finding::warning("deliveries", format!("{text} They get through again."), remedy),
-        false => Finding::failed("deliveries", text, remedy),
-    })
+    let text =
+        format!("Webhooks get through, but {} failed in the last day. At {when}, one got {answer}.", failed.len());
+    Ok(Finding::warning("deliveries", text, remedy))
 }

@@ -20,6 +20,12 @@ pub struct Attempt {
     action: Option<String>,
 }
 
+impl Attempt {
+    pub fn was_taken(&self) -> bool {
+        matches!(self.status_code, Some(200..300))
+    }
+}
+
 impl App {
     /// One attempt for each delivery that may concern us and has never been accepted, oldest first.
     pub async fn failed_deliveries(&self, since: Timestamp) -> Answer<Vec<Attempt>> {
@@ -30,7 +36,7 @@ impl App {
             let page: Vec<Attempt> = reply.json()?;
             let is_last = page.last().is_none_or(|oldest| oldest.delivered_at < since);
             for attempt in page.into_iter().filter(|it| Event::may_concern_us(&it.event, it.action.as_deref())) {
-                if matches!(attempt.status_code, Some(200..300)) {
+                if attempt.was_taken() {
                     settled.insert(attempt.guid);
                 } else if attempt.delivered_at >= since {
                     failed.push(attempt);
@@ -45,9 +51,9 @@ impl App {
         Ok(failed.into_iter().rev().filter(|attempt| settled.insert(attempt.guid.clone())).collect())
     }
 
-    pub async fn last_delivery_was_taken(&self) -> Answer<bool> {
-        let newest: Vec<Attempt> = self.get("/app/hook/deliveries?per_page=1").await?.json()?;
-        Ok(newest.first().is_some_and(|attempt| matches!(attempt.status_code, Some(200..300))))
+    /// Of any kind, also GitHub's first ping.
+    pub async fn last_delivery(&self) -> Answer<Option<Attempt>> {
+        Ok(self.get("/app/hook/deliveries?per_page=1").await?.json::<Vec<Attempt>>()?.pop())
     }
 
     /// `None` when it is not our business, or cannot be read.

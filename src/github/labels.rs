@@ -8,6 +8,11 @@ use super::transport::escaped;
 use super::{Answer, Issue};
 
 impl Issue {
+    /// Takes room for one write, unless the last hour has had `most`.
+    pub async fn take_room_under(&self, most: usize) -> bool {
+        self.repository.place().await.installation.pace.write_if_under(most).await
+    }
+
     /// One that is there already stays as it is.
     pub async fn create_label(&self, name: &str, color: &str, description: &str) -> Answer<()> {
         let label = json!({"name": name, "color": color, "description": description});

@@ -90,7 +90,6 @@ impl Manifest {
             },
             "redirect_url": after_creation,
             "setup_url": after_installation,
-            "setup_on_update": true,
             "public": self.public,
             "default_events": self.default_events,
             "default_permissions": self.default_permissions,

@@ -53,6 +53,12 @@ impl Pace {
         self.allowance.lock().await.spare()
     }
 
+    /// Counts one write, if the last minute has room to spare and the last hour has had fewer than `most`.
+    pub async fn write_if_under(&self, most: usize) -> bool {
+        let ([minute, _], mut allowance) = (ROOM_TO_SPARE, self.allowance.lock().await);
+        allowance.room([minute, (HOUR, most)]).and_then(|()| allowance.write()).is_ok()
+    }
+
     async fn wait_in(&self, line: &Mutex<()>, ask: fn(&mut Allowance<MonotonicClock>) -> Result<(), Duration>) {
         let _first = line.lock().await;
         loop {

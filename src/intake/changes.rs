@@ -41,6 +41,17 @@ impl Intake {
         self.send(&mut known, Input::Cancel(cancel)).await
     }
 
+    /// Nobody need act on a stopped build whose issue is closed or gone.
+    pub(super) async fn look_at_stopped(&self, at: &IssueRef) -> Result<(), Unfinished> {
+        match self.app.issue(at).await.state().await {
+            Ok(state) if state.is_open() => Ok(()),
+            Ok(_) | Err(ApiError::Lost(_)) => {
+                Ok(self.store.dismiss(&at.repository_key(), &at.number.to_string()).await?)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
     pub(super) async fn note_edit(&self, known: &mut Known, state: &IssueState) -> Result<(), Unfinished> {
         let is_same = known.request.has_text(&state.title, state.body.as_deref().unwrap_or_default());
         if is_same { Ok(()) } else { self.send(known, Input::Edited).await }

@@ -6,6 +6,7 @@ use crate::money::Usd;
 use crate::store::{Known, Store, StoreError};
 
 use super::MAX_COMMENT_BYTES;
+use super::discussion::{unheard, writers_comments};
 
 /// All but the last two are for the operator to read.
 #[derive(Debug, thiserror::Error)]
@@ -57,17 +58,23 @@ pub async fn retry(store: &Store, app: &App, id: BuildId, guidance: &str, budget
     if latest.is_some_and(|latest| latest.id != id) {
         return Err(Refused::Superseded);
     }
-    if !app.issue(issue).await.state().await?.is_open() {
+    let issue = app.issue(issue).await;
+    let state = issue.state().await?;
+    if !state.is_open() {
         return Err(Refused::Closed);
     }
+    // Once there is a pull request, talk on the issue is about other errands.
+    let said = if known.build.pull().is_none() { unheard(&known, writers_comments(&issue).await?) } else { Vec::new() };
     let comment = Comment { author: "operator".into(), body: guidance.trim().into(), confirmed_by: None };
     let retry = Retry {
         // The same for two requests that cross, so that only one counts.
         key: format!("operator-{}", known.build.earlier().len()),
-        guidance: Some(comment).filter(|comment| !comment.body.is_empty()).into_iter().collect(),
+        guidance: said.into_iter().chain(Some(comment).filter(|comment| !comment.body.is_empty())).collect(),
         options: Options { budget, ..Options::default() },
     };
-    send(store, id, Input::Retry(retry)).await
+    send(store, id, Input::Retry(retry)).await?;
+    let is_edited = !known.request.has_text(&state.title, state.body.as_deref().unwrap_or_default());
+    if is_edited && known.build.pull().is_none() { send(store, id, Input::Edited).await } else { Ok(()) }
 }
 
 /// Takes a stopped build off the list of those that need a person.

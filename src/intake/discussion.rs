@@ -39,6 +39,12 @@ pub async fn writers_comments(issue: &Issue) -> Result<Vec<Comment>, ApiError> {
     readable(issue, &issue.comments().await?, |_| None).await
 }
 
+pub fn unheard(known: &Known, mut comments: Vec<Comment>) -> Vec<Comment> {
+    let heard = || known.request.comments.iter().chain(known.build.discussion());
+    comments.retain(|new| !heard().any(|old| (&old.author, &old.body) == (&new.author, &new.body)));
+    comments
+}
+
 /// `vouch` gives the writer who has confirmed someone else's comment.
 async fn readable(
     issue: &Issue,
@@ -124,9 +130,7 @@ impl Intake {
             (first_stop.is_some_and(|stop| stop < comment.id) && is_reporters && is_as_read)
                 .then(|| said.author.login.clone())
         };
-        let mut guidance = readable(conversation, &comments[since..], vouch).await?;
-        let heard = || known.request.comments.iter().chain(known.build.discussion());
-        guidance.retain(|new| !heard().any(|old| (&old.author, &old.body) == (&new.author, &new.body)));
+        let mut guidance = unheard(known, readable(conversation, &comments[since..], vouch).await?);
         let own = |body| Comment { author: said.author.login.clone(), body, confirmed_by: None };
         guidance.extend(words(&said.body).map(own));
         Ok(guidance)

@@ -4,17 +4,22 @@ use super::{Intake, Unfinished};
 use crate::brief::IssueRef;
 use crate::github::ApiError;
 
+/// A label is created while the last hour has had fewer writes than this. People need the trigger in order to begin,
+/// while GitHub makes the other by itself at its first use.
+const FOR_TRIGGERS: usize = 250;
+const FOR_PROGRESS: usize = 20;
+
 impl Intake {
     /// On a large installation it takes several sweeps, since builds' own writes come first.
     pub(super) async fn create_labels(&self, repository: &IssueRef) -> Result<(), Unfinished> {
         let labels = [
-            (&self.settings.label, "5319e7", "agent-build builds this issue, and opens a pull request"),
-            (&self.settings.progress_label, "fbca04", "agent-build is working on this issue"),
+            (&self.settings.label, "5319e7", "agent-build builds this issue, and opens a pull request", FOR_TRIGGERS),
+            (&self.settings.progress_label, "fbca04", "agent-build is working on this issue", FOR_PROGRESS),
         ];
         let (key, github) = (repository.repository_key(), self.app.issue(repository).await);
         let created = self.store.created_labels(&key).await?;
-        for (name, color, description) in labels.into_iter().filter(|(name, ..)| !created.contains(name)) {
-            if !github.take_spare_room().await {
+        for (name, color, description, most) in labels.into_iter().filter(|(name, ..)| !created.contains(name)) {
+            if !github.take_room_under(most).await {
                 break;
             }
             match github.create_label(name, color, description).await {

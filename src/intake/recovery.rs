@@ -118,6 +118,9 @@ impl Intake {
             let span = tracing::info_span!("sweep", repository = at.repository, issue = at.number);
             pass.note(&name(&at), self.look_at_issue(&at).instrument(span).await);
         }
+        for at in self.store.issues_left_to_people().await? {
+            pass.note(&name(&at), self.look_at_stopped(&at).await);
+        }
         for at in self.store.followed_repositories().await? {
             pass.note(&format!("the pull requests of {}", at.repository), self.follow(&at, Concerning::All).await);
         }

@@ -21,7 +21,7 @@ impl Usage {
     }
 
     /// All input, cached or not.
-    pub(super) fn prompt(&self) -> u64 {
+    pub fn prompt(&self) -> u64 {
         self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
     }
 }

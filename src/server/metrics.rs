@@ -1,6 +1,8 @@
 //! `GET /metrics`. Builds, time and money come from the database, so they cover every worker.
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Mutex, PoisonError};
 
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::Counter;
@@ -17,15 +19,19 @@ const DAY: i64 = 24 * 3600;
 type Labels = Vec<(&'static str, String)>;
 
 /// What only this process knows.
-#[derive(Clone)]
 pub struct Metrics {
     deliveries: Family<[(&'static str, u16); 1], Counter>,
     answer_seconds: Histogram,
+    totals: Mutex<HashMap<&'static str, Family<Labels, Counter<f64, AtomicU64>>>>,
 }
 
 impl Default for Metrics {
     fn default() -> Self {
-        Self { deliveries: Family::default(), answer_seconds: Histogram::new(exponential_buckets(0.001, 4.0, 8)) }
+        Self {
+            deliveries: Family::default(),
+            answer_seconds: Histogram::new(exponential_buckets(0.001, 4.0, 8)),
+            totals: Mutex::default(),
+        }
     }
 }
 
@@ -36,20 +42,16 @@ impl Metrics {
     }
 
     pub async fn text(&self, store: &Store) -> anyhow::Result<String> {
-        let midnight = now() - now().rem_euclid(DAY);
-        let (spend, time) = (store.spent(Within::Since(midnight)).await?, store.time(midnight).await?);
+        let today = store.spent(Within::Since(now() - now().rem_euclid(DAY))).await?;
+        let (spend, work) = (store.spent(Within::Since(0)).await?, store.work(0).await?);
         let (queued, unhandled) = store.backlog().await?;
         let needing = store.count_on(Shelf::NeedsPerson, u64::MAX).await?;
         let census = store.census().await?.into_iter();
         let census = census.map(|(status, reason, count)| (vec![("status", status), ("reason", reason)], count as f64));
         let of_kind = |(kind, value): (&str, f64)| (vec![("kind", kind.to_owned())], value);
-        let tokens = [
-            ("input", spend.input_tokens),
-            ("output", spend.output_tokens),
-            ("cache_read", spend.cache_read_tokens),
-            ("cache_write", spend.cache_write_tokens),
-        ];
-        let seconds = [("model", time.model_ms), ("gate", time.gate_ms), ("setup", time.setup_ms)];
+        let tokens = [spend.input_tokens, spend.output_tokens, spend.cache_read_tokens, spend.cache_write_tokens];
+        let tokens = ["input", "output", "cache_read", "cache_write"].into_iter().zip(tokens.map(|count| count as f64));
+        let seconds = ["model", "gate", "setup"].into_iter().zip(work.map(|millis| millis as f64 / 1e3));
         let one = |value: f64| vec![(Labels::new(), value)];
 
         let mut registry = Registry::with_prefix("agent_build");
@@ -60,23 +62,27 @@ impl Metrics {
             ("builds", "Stored builds", census.collect()),
             ("builds_queued", "Builds that wait for a worker", one(queued as f64)),
             ("builds_needing_person", "Builds that wait for someone to act", one(needing as f64)),
-            ("cost_today_usd", "Model spending since midnight UTC", one(spend.cost_usd.into())),
-            (
-                "tokens_today",
-                "Tokens since midnight UTC",
-                tokens.map(|(kind, count)| of_kind((kind, count as f64))).into(),
-            ),
-            (
-                "work_today_seconds",
-                "Work begun since midnight UTC",
-                seconds.map(|(kind, ms)| of_kind((kind, ms as f64 / 1e3))).into(),
-            ),
+            ("cost_today_usd", "Model spending since midnight UTC", one(today.cost_usd.into())),
         ] {
             let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
             for (labels, value) in values {
                 family.get_or_create(&labels).set(value);
             }
             registry.register(name, help, family);
+        }
+        // A call under way is booked by an estimate. If that shrank, it would look like a counter's reset.
+        let mut totals = self.totals.lock().unwrap_or_else(PoisonError::into_inner);
+        for (name, help, values) in [
+            ("cost_usd", "Model spending", one(spend.cost_usd.into())),
+            ("tokens", "Tokens", tokens.map(of_kind).collect()),
+            ("work_seconds", "Time in turns, checks and set-up", seconds.map(of_kind).collect()),
+        ] {
+            let family = totals.entry(name).or_default();
+            for (labels, value) in values {
+                let counter = family.get_or_create(&labels);
+                counter.inc_by((value - counter.get()).max(0.0));
+            }
+            registry.register(name, help, family.clone());
         }
         let mut text = String::new();
         encode(&mut text, &registry)?;

@@ -108,11 +108,12 @@ impl Store {
                  changed_at = CASE WHEN status = $7 AND reason = $8 AND COALESCE(fate, '') = COALESCE($9, '')
                      THEN changed_at ELSE $10 END,
                  needs_person = CASE WHEN status = $7 AND reason = $8 THEN needs_person * $11 ELSE $11 END,
-                 approved_in = COALESCE(approved_in, $12)
+                 approved_in = COALESCE(approved_in, $12), is_polishing = $13
              WHERE id = $1 AND epoch = $2";
         let (state, base) = (serde_json::to_string(build)?, base.map(serde_json::to_string).transpose()?);
         let pull = Arg::Int(build.pull().and_then(|pull| pull.opened.number.try_into().ok()));
-        let is_approved = build.status() == Status::Approved || build.pull().is_some();
+        let is_polishing = build.attempt().is_some_and(|attempt| attempt.is_polishing());
+        let is_approved = is_polishing || build.status() == Status::Approved || build.pull().is_some();
         self.fenced(sql!(
             save,
             hold.id.0,
@@ -127,6 +128,7 @@ impl Store {
             now(),
             i64::from(build.needs_person()),
             is_approved.then(|| build.rounds_to_approval() as u64),
+            i64::from(is_polishing),
         ))
         .await?;
         self.db.execute(note_change(hold.id)).await.map(drop)

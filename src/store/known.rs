@@ -9,6 +9,7 @@ use crate::build::{Build, BuildId, Input};
 pub struct Known {
     pub id: BuildId,
     pub wake: Wake,
+    pub subject: String,
     pub request: Request,
     pub base: Option<Base>,
     /// As it will be once it has taken the inputs that wait for it.
@@ -33,11 +34,11 @@ impl Known {
 
 macro_rules! known {
     ($condition:literal $(, $argument:expr)*) => {
-        sql!(concat!("SELECT id, wake, request, base, state, settled_at, roused_at, last_input FROM builds WHERE ", $condition) $(, $argument)*)
+        sql!(concat!("SELECT id, wake, subject, request, base, state, settled_at, roused_at, last_input FROM builds WHERE ", $condition) $(, $argument)*)
     };
 }
 
-type Row = (i64, i64, String, Option<String>, String, Option<i64>, i64, i64);
+type Row = (i64, i64, String, String, Option<String>, String, Option<i64>, i64, i64);
 
 impl Store {
     pub async fn active_build(&self, repository: &str, subject: &str) -> Stores<Option<Known>> {
@@ -90,7 +91,7 @@ impl Store {
 
     async fn known(&self, select: Sql) -> Stores<Vec<Known>> {
         let mut found = Vec::new();
-        for (id, number, request, base, state, settled_at, roused_at, last_input) in
+        for (id, number, subject, request, base, state, settled_at, roused_at, last_input) in
             self.db.fetch::<Row>(select).await?
         {
             let mut build: Build = serde_json::from_str(&state)?;
@@ -103,6 +104,7 @@ impl Store {
             found.push(Known {
                 id: BuildId(id),
                 wake: Wake { build: BuildId(id), number },
+                subject,
                 request: serde_json::from_str(&request)?,
                 base: base.as_deref().map(serde_json::from_str).transpose()?,
                 build,

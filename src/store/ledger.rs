@@ -23,6 +23,7 @@ pub struct Entry<'a> {
 pub enum Within<'a> {
     Build(BuildId),
     Stage(BuildId, Stage),
+    /// These two take the first second of a day in UTC.
     Since(i64),
     RepositorySince(&'a str, i64),
 }
@@ -75,8 +76,7 @@ macro_rules! sums {
             CAST(COALESCE(SUM(cache_read_tokens), 0) AS BIGINT) AS cache_read,
             CAST(COALESCE(SUM(cache_write_tokens), 0) AS BIGINT) AS cache_write,
             CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS cost,
-            CAST(COALESCE(SUM(CASE WHEN cost IS NULL
-                THEN input_tokens + output_tokens + cache_read_tokens + cache_write_tokens END), 0) AS BIGINT) AS unpriced,
+            CAST(COALESCE(SUM(unpriced_tokens), 0) AS BIGINT) AS unpriced,
             CAST(COALESCE(SUM(estimated), 0) AS BIGINT) AS estimated
             FROM ledger JOIN spans ON spans.id = span ",
             $rest
@@ -84,14 +84,25 @@ macro_rules! sums {
     };
 }
 
+const DAILY_SUMS: &str = "SELECT CAST(COALESCE(SUM(calls), 0) AS BIGINT) AS calls,
+        CAST(COALESCE(SUM(input), 0) AS BIGINT) AS input,
+        CAST(COALESCE(SUM(output), 0) AS BIGINT) AS output,
+        CAST(COALESCE(SUM(cache_read), 0) AS BIGINT) AS cache_read,
+        CAST(COALESCE(SUM(cache_write), 0) AS BIGINT) AS cache_write,
+        CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS cost,
+        CAST(COALESCE(SUM(unpriced), 0) AS BIGINT) AS unpriced,
+        CAST(COALESCE(SUM(estimated), 0) AS BIGINT) AS estimated
+    FROM daily_spend WHERE day >= $1 AND repository = COALESCE($2, repository)";
+
 impl Store {
     pub async fn book(&self, span: SpanId, entry: Entry<'_>) -> Stores<()> {
         let Usage { input, output, cache_read, cache_write } = entry.usage;
         let insert = sql!(
-            "INSERT INTO ledger (id, span, at, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, estimated)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+            "INSERT INTO ledger (id, span, at, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost,
+                                 estimated, unpriced_tokens)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
              ON CONFLICT (id) DO UPDATE SET model = $4, input_tokens = $5, output_tokens = $6, cache_read_tokens = $7,
-                                            cache_write_tokens = $8, cost = $9, estimated = $10",
+                                            cache_write_tokens = $8, cost = $9, estimated = $10, unpriced_tokens = $11",
             entry.id.simple().to_string(),
             span.0,
             now(),
@@ -102,6 +113,7 @@ impl Store {
             cache_write,
             entry.cost.map(|cost| cost.0),
             i64::from(entry.estimated),
+            if entry.cost.is_some() { 0 } else { entry.usage.prompt().saturating_add(output) },
         );
         self.db.execute(insert).await.map(drop)
     }
@@ -115,8 +127,8 @@ impl Store {
         let query = match within {
             Within::Build(build) => sql!(sums!("", "WHERE build = $1"), build.0),
             Within::Stage(build, stage) => sql!(sums!("", "WHERE build = $1 AND stage = $2"), build.0, stage.name()),
-            Within::Since(start) => sql!(sums!("", "WHERE at >= $1"), start),
-            Within::RepositorySince(key, start) => sql!(sums!("", "WHERE at >= $1 AND repository = $2"), start, key),
+            Within::Since(start) => sql!(DAILY_SUMS, start, None::<&str>),
+            Within::RepositorySince(key, start) => sql!(DAILY_SUMS, start, key),
         };
         Ok(self.db.one::<Sums>(query).await?.into())
     }

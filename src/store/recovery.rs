@@ -54,6 +54,10 @@ impl Store {
         self.issues(sql!("SELECT request FROM builds WHERE settled_at IS NULL")).await
     }
 
+    pub async fn issues_left_to_people(&self) -> Stores<Vec<IssueRef>> {
+        self.issues(sql!("SELECT request FROM builds WHERE needs_person = 1 AND settled_at IS NOT NULL")).await
+    }
+
     /// One issue of each repository that has an open pull request of ours.
     pub async fn followed_repositories(&self) -> Stores<Vec<IssueRef>> {
         let newest = "SELECT request FROM builds WHERE id IN (

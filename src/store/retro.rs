@@ -58,27 +58,34 @@ impl Store {
         Ok(rows.into_iter().map(|(name, count)| Count { name, count: count.unsigned_abs() }).collect())
     }
 
-    /// A wait counts once it has ended.
-    pub async fn time(&self, start: i64) -> Stores<Time> {
+    /// Milliseconds of agents, of checks and of set-up, in the steps that began at `start` or later.
+    pub async fn work(&self, start: i64) -> Stores<[u64; 3]> {
         let work = "SELECT CAST(COALESCE(SUM(CASE WHEN role IS NOT NULL THEN millis END), 0) AS BIGINT),
                            CAST(COALESCE(SUM(CASE WHEN role IS NULL THEN millis END), 0) AS BIGINT),
                            CAST(COALESCE(SUM(setup_millis), 0) AS BIGINT)
                     FROM spans WHERE started_at >= $1";
+        let (model, gate, setup): (i64, i64, i64) = self.db.one(sql!(work, start)).await?;
+        Ok([model, gate, setup].map(i64::unsigned_abs))
+    }
+
+    /// A wait counts once it has ended, with the part of it that lies after `start`.
+    async fn time(&self, start: i64) -> Stores<Time> {
         let in_line = "SELECT CAST(COALESCE(SUM(seconds_in_line), 0) AS BIGINT) FROM builds WHERE changed_at >= $1";
         let waits = "SELECT CAST(COALESCE(SUM(CASE WHEN reason IN ('quota', 'blockers', 'paused') THEN seconds END), 0) AS BIGINT),
                             CAST(COALESCE(SUM(CASE WHEN reason NOT IN ('quota', 'blockers', 'paused') THEN seconds END), 0) AS BIGINT)
-                     FROM (SELECT reason, status, LEAD(at) OVER (PARTITION BY build ORDER BY id) - at AS seconds
-                           FROM changes WHERE at >= $1) AS waits
-                     WHERE status IN ('waiting', 'escalated')";
-        let (model, gate, setup): (i64, i64, i64) = self.db.one(sql!(work, start)).await?;
+                     FROM (SELECT began.reason, ended.at - CASE WHEN began.at > $1 THEN began.at ELSE $1 END AS seconds
+                           FROM changes AS ended JOIN changes AS began ON began.id =
+                               (SELECT MAX(id) FROM changes WHERE build = ended.build AND id < ended.id)
+                           WHERE ended.at >= $1 AND began.status IN ('waiting', 'escalated')) AS waits";
+        let [model_ms, gate_ms, setup_ms] = self.work(start).await?;
         let (in_line,): (i64,) = self.db.one(sql!(in_line, start)).await?;
         let (held, for_people): (i64, i64) = self.db.one(sql!(waits, start)).await?;
         // Machines' clocks may differ.
         let millis = |seconds: i64| u64::try_from(seconds).unwrap_or(0) * 1000;
         Ok(Time {
-            model_ms: model.unsigned_abs(),
-            gate_ms: gate.unsigned_abs(),
-            setup_ms: setup.unsigned_abs(),
+            model_ms,
+            gate_ms,
+            setup_ms,
             waiting_for_worker_ms: millis(in_line),
             waiting_held_ms: millis(held),
             waiting_for_people_ms: millis(for_people),
@@ -136,7 +143,7 @@ impl Store {
                          WHEN fate = 'closed' THEN 'pull_closed'
                          WHEN role IS NOT NULL AND outcome = 'failed' THEN 'failed_turns'
                          WHEN is_repair = 1 THEN 'repairs'
-                         WHEN round > 1 THEN 'later_rounds' END AS cause
+                         WHEN round > 1 AND is_polish = 0 THEN 'later_rounds' END AS cause
                 FROM spans JOIN builds ON builds.id = build WHERE started_at >= $1
             ) AS work WHERE cause IS NOT NULL GROUP BY 1 ORDER BY 1";
         let rows: Vec<(String, i64, i64, i64)> = self.db.fetch(sql!(select, start)).await?;

@@ -70,8 +70,8 @@ impl NewSpan<'_> {
 
     fn insert(self) -> Sql {
         sql!(
-            "INSERT INTO spans (build, repository, stage, role, round, started_at, task, is_repair)
-             SELECT id, repository, $2, $3, $4, $5, $6, $7 FROM builds WHERE id = $1 RETURNING id",
+            "INSERT INTO spans (build, repository, stage, role, round, started_at, task, is_repair, is_polish)
+             SELECT id, repository, $2, $3, $4, $5, $6, $7, is_polishing FROM builds WHERE id = $1 RETURNING id",
             self.build.0,
             self.stage.name(),
             self.role.map(|role| role.to_string()).as_deref(),

@@ -235,6 +235,14 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     assert_eq!(store.spent(Within::Stage(build, Stage::Spec)).await.unwrap().calls, 0);
     assert_eq!(store.stage_totals(build).await.unwrap()[0].spend, spent);
     assert_eq!(store.costs(0).await.unwrap()[0].spend, spent);
+
+    let id = uuid::Uuid::new_v4();
+    for cost in [None, Some(Usd(70)), Some(Usd(7))] {
+        store.book(span, Entry { id, model: None, usage, cost, estimated: cost.is_none() }).await.unwrap();
+        assert_eq!(store.spent(Within::Since(0)).await.unwrap(), store.spent(Within::Build(build)).await.unwrap());
+    }
+    store.strike(id).await.unwrap();
+    assert_eq!(store.spent(Within::Since(0)).await.unwrap(), spent);
 }
 
 async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {

@@ -15,7 +15,7 @@ use anyhow::{Result, ensure};
 use self::backlog::Picking;
 use self::conclusion::conclude;
 use self::proposal::Proposal;
-use self::runner::Runner;
+pub use self::runner::Runner;
 use super::{input, keep_token_out};
 use crate::brief::{Checkout, Origin, Request, digest};
 use crate::build::{Options, Status};

@@ -8,7 +8,7 @@ use crate::build::{Cancel, Input, Options, Outcome};
 use crate::cli::asked_to_stop;
 use crate::lock::Lock;
 use crate::report::View;
-use crate::store::NewBuild;
+use crate::store::{Known, NewBuild};
 use crate::worker::{Interview, LocalHost, Services, Terminal, Verbosity, drive};
 
 pub struct Runner<'a> {
@@ -38,10 +38,28 @@ impl Runner<'_> {
     /// The same subject is the same build until that ends, so a run that was killed, parked or left carries on.
     pub async fn drive(&self, request: &Request, subject: &str) -> Result<Driven> {
         let store = &self.services.store;
-        let lock = Lock::try_acquire(&self.services.settings.data_dir.join("runs").join(subject))?;
-        let _lock = lock.context("this spec is being built on this commit already")?;
+        let _lock = self.lock(subject)?.context("this spec is being built on this commit already")?;
         store.admit(NewBuild { request, subject, delivery: None, told_by: None }).await?;
         let active = store.active_build(&request.origin.key(), subject).await?.context("the build was not stored")?;
+        self.carry_on(&active).await
+    }
+
+    /// Lets a cancelled build end, if the `run` that had it is gone. One on another machine cannot be told from that.
+    pub async fn wind_up(&self, known: &Known) -> Result<()> {
+        let store = &self.services.store;
+        let Some(_lock) = self.lock(&known.subject)?.filter(|_| !store.is_shared()) else { return Ok(()) };
+        match store.build(known.id).await?.filter(|known| !known.is_settled) {
+            Some(active) => self.carry_on(&active).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn lock(&self, subject: &str) -> Result<Option<Lock>> {
+        Lock::try_acquire(&self.services.settings.data_dir.join("runs").join(subject))
+    }
+
+    async fn carry_on(&self, active: &Known) -> Result<Driven> {
+        let store = &self.services.store;
         let hold = store.claim(active.wake).await?.context("the build cannot be claimed")?;
         let mut stored = store.load(hold).await?;
         stored.build.apply(Outcome::Woke);

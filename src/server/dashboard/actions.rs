@@ -8,12 +8,14 @@ use serde::Deserialize;
 use super::Shared;
 use crate::build::BuildId;
 use crate::intake::control::{self, Refused};
+use crate::money::Usd;
 use crate::server::page::Problem;
 
 #[derive(Deserialize)]
 pub struct Retry {
     #[serde(default)]
     guidance: String,
+    budget: Option<Usd>,
 }
 
 pub async fn cancel(State(server): Shared, Path(id): Path<BuildId>) -> Result<Redirect, Problem> {
@@ -26,7 +28,7 @@ pub async fn retry(
     Form(form): Form<Retry>,
 ) -> Result<Redirect, Problem> {
     let guidance = form.guidance.replace("\r\n", "\n");
-    conclude(id, "retried", control::retry(&server.services.store, &server.app, id, &guidance, None).await)
+    conclude(id, "retried", control::retry(&server.services.store, &server.app, id, &guidance, form.budget).await)
 }
 
 pub async fn dismiss(State(server): Shared, Path(id): Path<BuildId>) -> Result<Redirect, Problem> {

@@ -8,7 +8,7 @@ use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::{Shared, list, steps};
-use crate::build::BuildId;
+use crate::build::{BuildId, Cap, Stop};
 use crate::intake::control;
 use crate::money::{Spend, StageTotal};
 use crate::report::{self, Account};
@@ -30,6 +30,9 @@ pub async fn head(server: &Server, session: &Session, id: BuildId) -> Result<(Kn
         "is_live": !listed.is_settled,
         "may_cancel": control::may_cancel(&known),
         "may_retry": control::why_no_retry(&known).is_none(),
+        "may_go_on": known.build.may_go_on() && issue.is_some(),
+        "most_budget": matches!(known.build.stop(), Some(Stop::Budget { cap: Cap::Build, .. }))
+            .then(|| server.services.settings.policy(known.request.origin.name()).budget.max_build_usd),
         "may_dismiss": listed.needs_person && listed.is_settled,
     });
     Ok((known, values))

@@ -32,6 +32,8 @@ async fn accepted_polish_is_five_tasks_of_each_at_most_with_a_review_of_its_own(
     assert_eq!(committed(|args| world.git(args), ran.branch()), worked_on(&world));
     assert_eq!(files_on(&world, ran.branch()).len(), 8);
     assert_snapshot!("accepted", steadier(ran.report()));
+    let retro: Value = serde_json::from_str(&world.cli(&["retro", "--json"]).await.stdout).unwrap();
+    assert_eq!([&retro["losses"], &retro["rounds_to_approval"]], [&json!([]), &json!([{"rounds": 1, "builds": 1}])]);
 }
 
 #[tokio::test]

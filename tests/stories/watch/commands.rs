@@ -47,6 +47,8 @@ async fn cancel_keeps_the_work_and_retry_goes_on_from_it_with_guidance() {
     let cancelled = json_of(&world, &["cancel", "acme/shop#1"]).await;
     let kept = ended(&world, "1").await;
     let (again, dear) = (world.cli(&["cancel", "1"]).await, world.cli(&["retry", "1", "--budget", "$500"]).await);
+    world.maintainer().comments(&issue, "No comma without a name.").await;
+    world.github.user("reporter").comments(&issue, "Shout it.").await;
     let retried = json_of(&world, &["retry", "1", "Keep it short."]).await;
     let last = ended(&world, "1").await;
 
@@ -56,7 +58,11 @@ async fn cancel_keeps_the_work_and_retry_goes_on_from_it_with_guidance() {
     let statuses = [&cancelled["builds"][0], &kept, &retried["builds"][0], &last].map(|build| build["status"].clone());
     assert_eq!(statuses, ["cancelled", "cancelled", "running", "approved"]);
     assert_eq!(kept["branch"], world.pull_request().head);
-    assert_has(&world.agents.turns("implementer")[1].prompt, "Keep it short.");
+    let prompt = &world.agents.turns("implementer")[1].prompt;
+    assert_eq!(
+        ["Keep it short.", "No comma without", "Shout it."].map(|said| prompt.contains(said)),
+        [true, true, false]
+    );
     assert_has(&world.history(&issue), "Pull request opened");
 }
 
@@ -77,6 +83,19 @@ async fn a_closed_issue_is_not_retried_and_a_run_in_another_terminal_can_be_canc
     ran.assert_stopped("cancelled");
     assert_eq!(cancelled.code, 0);
     assert_has(&world.cli(&["retry", "2"]).await.stderr, "started by `agent-build run`");
+}
+
+#[tokio::test]
+async fn cancelling_a_run_that_was_killed_ends_it_and_not_the_next_one() {
+    let (world, pause) = (World::new().await, Pause::new());
+    world.agents.script("implementer", [delivers(GOOD_EDIT).paused(&pause), delivers(GOOD_EDIT)]);
+    let args = ["run", "--text", SPEC, "--repo", "checkout"];
+    let mut killed = world.command(&args).stderr(Stdio::null()).spawn().unwrap();
+    pause.reached().await;
+    killed.kill().await.unwrap();
+
+    assert_eq!(json_of(&world, &["cancel", "1"]).await["builds"][0]["phase"], "ended");
+    assert_eq!(json_of(&world, &args).await["status"], "approved");
 }
 
 #[tokio::test]

@@ -125,6 +125,46 @@ async fn what_needs_a_person_comes_first_until_it_is_retried_or_dismissed() {
 }
 
 #[tokio::test]
+async fn without_webhooks_too_a_closed_issue_needs_nobody() {
+    let world = World::new().await;
+    world.set("sweep_interval", json!("1s")).agents.script("implementer", [gives_up("No way.")]);
+    let issue = world.build_issue().await;
+    ended(&world, "1").await;
+    let operator = Visitor::logged_in(&world).await;
+    assert_has(&operator.get("/").await.text(), "Needs a person 1");
+
+    drop(world.maintainer().closes(&issue).withheld());
+
+    let sweeps = || world.github.statuses("GET", "/app/installations").len();
+    let before = sweeps();
+    eventually("a whole sweep", || (sweeps() >= before + 2).then_some(())).await;
+    assert_lacks(&operator.get("/").await.text(), "Needs a person");
+}
+
+#[tokio::test]
+async fn a_build_that_ran_out_of_money_is_retried_with_more_and_its_wait_is_in_the_retro() {
+    let world = World::new().await;
+    world.set("budget", json!({"build_usd": 1, "max_build_usd": 5}));
+    world.agents.script("implementer", [delivers(GOOD_EDIT).costing(2.0)]);
+    world.build_issue().await;
+    assert_eq!(ended(&world, "1").await["reason"], "budget");
+    let operator = Visitor::logged_in(&world).await;
+    let file = format!("sqlite:{}", world.path("data/agent-build.db").display());
+    let mut database = <sqlx::SqliteConnection as sqlx::Connection>::connect(&file).await.unwrap();
+    sqlx::query("UPDATE changes SET at = at - 30 * 3600").execute(&mut database).await.unwrap();
+
+    let most = operator.get("/builds/1").await.attribute(r#"step="any" value"#);
+    operator.press("/builds/1/retry", &[("budget", &most)]).await;
+
+    assert_eq!(ended(&world, "1").await["status"], "approved");
+    for (since, hours) in [("7d", 30.0), ("24h", 24.0)] {
+        let waited =
+            json_of(&world, &["retro", "--since", since]).await["time"]["waiting_for_people_ms"].as_f64().unwrap();
+        assert_eq!((waited / 3.6e6).round(), hours);
+    }
+}
+
+#[tokio::test]
 async fn metrics_need_their_token_and_count_deliveries_builds_and_money() {
     let world = World::new().await;
     world.agents.script("implementer", [gives_up("No way.").costing(0.25)]);
@@ -142,6 +182,7 @@ async fn metrics_need_their_token_and_count_deliveries_builds_and_money() {
         "agent_build_builds_needing_person 1",
         "agent_build_builds_queued 0",
         "agent_build_cost_today_usd 0.25",
+        "agent_build_cost_usd_total 0.25",
     ] {
         assert_has(&metrics, line);
     }

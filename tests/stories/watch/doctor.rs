@@ -32,6 +32,7 @@ async fn a_healthy_service_passes_with_no_model_call_and_no_write() {
     world.cast("default", Cli::Claude).cast("reviewer", Cli::Codex).configure("setup: 'true'\ngate: sh test.sh\n");
     world.serve().await;
     world.github.add_ruleset(REPO, "creation", true);
+    world.github.install("acme").await;
     let before = world.github.calls().len();
 
     let output = world.cli(&["doctor", &format!("{}/Acme/Shop.git", world.github.git_url())]).await;
@@ -65,6 +66,12 @@ async fn each_fault_is_named_with_its_remedy() {
 async fn it_says_how_far_the_app_gets() {
     let world = World::new().await;
     world.publish();
+    assert_complaints(&complaints(&world, &[]).await, &["warning | deliveries | GitHub has no record"]);
+    world.github.deliver_to(&format!("http://{}/not-the-service", world.agents.address()));
+    world.github.install("acme").await;
+    assert_complaints(&complaints(&world, &[]).await, &["got 404"]);
+
+    world.set("webhooks", json!(false));
     world.github.commit(REPO, "agent", &[("notes", "")]);
     world.set("allow", json!(["acme/blog"]));
     let in_the_way = ["failed | repository | acme/shop may not start", "warning | label", "Rename that branch"];
@@ -86,7 +93,7 @@ async fn it_says_how_far_the_app_gets() {
 #[tokio::test]
 async fn settings_are_tried_before_they_are_committed_in_place_of_the_committed_ones() {
     let world = World::new().await;
-    world.configure("gaet: sh test.sh\n").serve().await;
+    world.configure("gaet: sh test.sh\n").set("webhooks", json!(false)).serve().await;
     let tried = async |yaml: &str, place: &[&str]| {
         std::fs::write(world.path("draft.yml"), yaml).unwrap();
         complaints(&world, &[place, &["--repo-config", "draft.yml"]].concat()).await

@@ -40,6 +40,7 @@ CREATE TABLE builds (
     reason TEXT NOT NULL DEFAULT '',
     changed_at BIGINT NOT NULL, -- of the status, the reason or the pull request's fate
     needs_person BIGINT NOT NULL DEFAULT 0, -- 0 again once it is dismissed, or another build has the subject
+    is_polishing BIGINT NOT NULL DEFAULT 0,
     approved_in BIGINT, -- the rounds that its first approval took
     fate TEXT -- of its pull request: open, merged_unchanged, merged_changed or closed
 );
@@ -101,6 +102,7 @@ CREATE TABLE spans (
     setup_millis BIGINT NOT NULL DEFAULT 0, -- the repository's set-up, which `millis` leaves out
     task TEXT,
     is_repair BIGINT NOT NULL DEFAULT 0,
+    is_polish BIGINT NOT NULL DEFAULT 0,
     outcome TEXT, -- NULL while it runs, and for good if its worker died
     record BIGINT -- a check's, which may have been pruned
 );
@@ -135,10 +137,54 @@ CREATE TABLE ledger (
     cache_read_tokens BIGINT NOT NULL,
     cache_write_tokens BIGINT NOT NULL,
     cost BIGINT, -- NULL when the price is unknown
+    unpriced_tokens BIGINT NOT NULL,
     estimated BIGINT NOT NULL
 );
 CREATE INDEX ledger_of_span ON ledger (span);
 CREATE INDEX ledger_by_time ON ledger (at);
+
+-- The ledger's sums, which every model call is checked against. Triggers keep them.
+CREATE TABLE daily_spend (
+    day BIGINT NOT NULL, -- its first second
+    repository TEXT NOT NULL,
+    calls BIGINT NOT NULL,
+    input BIGINT NOT NULL,
+    output BIGINT NOT NULL,
+    cache_read BIGINT NOT NULL,
+    cache_write BIGINT NOT NULL,
+    cost BIGINT NOT NULL,
+    unpriced BIGINT NOT NULL,
+    estimated BIGINT NOT NULL,
+    PRIMARY KEY (day, repository)
+);
+
+-- SQLite has no functions of our own, so inserting into this view stands for calling one.
+CREATE VIEW counting AS SELECT 0 AS times, * FROM ledger WHERE 0;
+CREATE TRIGGER count_entry INSTEAD OF INSERT ON counting BEGIN
+    INSERT INTO daily_spend
+    SELECT NEW.at / 86400 * 86400, repository, NEW.times, NEW.times * NEW.input_tokens, NEW.times * NEW.output_tokens,
+        NEW.times * NEW.cache_read_tokens, NEW.times * NEW.cache_write_tokens, NEW.times * COALESCE(NEW.cost, 0),
+        NEW.times * NEW.unpriced_tokens, NEW.times * NEW.estimated
+    FROM spans WHERE id = NEW.span
+    ON CONFLICT (day, repository) DO UPDATE SET calls = daily_spend.calls + excluded.calls,
+        input = daily_spend.input + excluded.input, output = daily_spend.output + excluded.output,
+        cache_read = daily_spend.cache_read + excluded.cache_read,
+        cache_write = daily_spend.cache_write + excluded.cache_write, cost = daily_spend.cost + excluded.cost,
+        unpriced = daily_spend.unpriced + excluded.unpriced,
+        estimated = daily_spend.estimated + excluded.estimated;
+END;
+CREATE TRIGGER count_added AFTER INSERT ON ledger BEGIN
+    INSERT INTO counting SELECT 1, * FROM ledger WHERE id = NEW.id;
+END;
+CREATE TRIGGER count_old BEFORE UPDATE ON ledger BEGIN
+    INSERT INTO counting SELECT -1, * FROM ledger WHERE id = OLD.id;
+END;
+CREATE TRIGGER count_new AFTER UPDATE ON ledger BEGIN
+    INSERT INTO counting SELECT 1, * FROM ledger WHERE id = NEW.id;
+END;
+CREATE TRIGGER count_struck BEFORE DELETE ON ledger BEGIN
+    INSERT INTO counting SELECT -1, * FROM ledger WHERE id = OLD.id;
+END;
 
 CREATE TABLE blocked_hosts (
     build BIGINT NOT NULL REFERENCES builds (id),
