@@ -31,7 +31,7 @@ pub fn write(text: &str, tasks: &[TaskSpec]) -> String {
     }
     let longer = appended(&ticked, &unlisted);
     // After a fence or a comment that was never closed, they would be no items, and be appended each time.
-    if Document::new(&longer).count() == listed.len() + unlisted.len() { longer } else { ticked }
+    if Document::new(&longer).count() == Document::new(&ticked).count() + unlisted.len() { longer } else { ticked }
 }
 
 /// The task of each listed item, and the added tasks that are not listed yet.
