@@ -43,7 +43,7 @@ impl Metrics {
 
     pub async fn text(&self, store: &Store) -> anyhow::Result<String> {
         let today = store.spent(Within::Since(now() - now().rem_euclid(DAY))).await?;
-        let (spend, work) = (store.spent(Within::Since(0)).await?, store.work(0).await?);
+        let (spend, work) = (store.spent(Within::Since(0)).await?, store.time_at_work(0).await?);
         let (queued, unhandled) = store.backlog().await?;
         let needing = store.count_on(Shelf::NeedsPerson, u64::MAX).await?;
         let census = store.census().await?.into_iter();

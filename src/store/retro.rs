@@ -59,7 +59,7 @@ impl Store {
     }
 
     /// Milliseconds of agents, of checks and of set-up, in the steps that began at `start` or later.
-    pub async fn work(&self, start: i64) -> Stores<[u64; 3]> {
+    pub async fn time_at_work(&self, start: i64) -> Stores<[u64; 3]> {
         let work = "SELECT CAST(COALESCE(SUM(CASE WHEN role IS NOT NULL THEN millis END), 0) AS BIGINT),
                            CAST(COALESCE(SUM(CASE WHEN role IS NULL THEN millis END), 0) AS BIGINT),
                            CAST(COALESCE(SUM(setup_millis), 0) AS BIGINT)
@@ -77,7 +77,7 @@ impl Store {
                            FROM changes AS ended JOIN changes AS began ON began.id =
                                (SELECT MAX(id) FROM changes WHERE build = ended.build AND id < ended.id)
                            WHERE ended.at >= $1 AND began.status IN ('waiting', 'escalated')) AS waits";
-        let [model_ms, gate_ms, setup_ms] = self.work(start).await?;
+        let [model_ms, gate_ms, setup_ms] = self.time_at_work(start).await?;
         let (in_line,): (i64,) = self.db.one(sql!(in_line, start)).await?;
         let (held, for_people): (i64, i64) = self.db.one(sql!(waits, start)).await?;
         // Machines' clocks may differ.

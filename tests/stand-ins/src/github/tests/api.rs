@@ -189,6 +189,7 @@ fn null_is_accepted_only_where_the_description_allows_it() {
 fn every_route_is_one_that_github_describes() {
     for route in ROUTES {
         let takes_body = openapi::rest().operation(route.method, route.template).body.is_some();
-        assert_eq!(takes_body, matches!(route.method, "POST" | "PUT" | "PATCH"), "{}", route.template);
+        let sends = matches!(route.method, "POST" | "PUT" | "PATCH") && !route.template.ends_with("conversions");
+        assert_eq!(takes_body, sends, "{}", route.template);
     }
 }
