@@ -75,10 +75,7 @@ async fn get_app(services: Arc<Services>, listener: Option<&TcpListener>) -> Res
 async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl Future<Output = ()>) -> Result<()> {
     let (settings, store) = (&services.settings, &services.store);
     let app = App::new(&settings.github)?;
-    if let Err(trouble) = services.machine().await {
-        let cause = trouble.output.unwrap_or_default();
-        tracing::error!("Builds will be refused. {} {cause}. {}", trouble.problem, trouble.remedy);
-    }
+    tokio::spawn(try_sandbox(services.clone()));
 
     let (shutdown, mut tasks) = (CancellationToken::new(), JoinSet::new());
     match listener {
@@ -101,6 +98,13 @@ async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl
     shutdown.cancel();
     tokio::time::timeout(DRAIN, tasks.join_all()).await.ok();
     Ok(())
+}
+
+async fn try_sandbox(services: Arc<Services>) {
+    if let Err(trouble) = services.machine().await {
+        let cause = trouble.output.unwrap_or_default();
+        tracing::error!("Builds will be refused. {} {cause}. {}", trouble.problem, trouble.remedy);
+    }
 }
 
 fn take_events(

@@ -19,4 +19,4 @@ pub use commits::{Author, Planned};
 pub use history::Logged;
 pub use merges::Merged;
 pub use mirror::Mirror;
-pub use work_tree::{Leftovers, WorkTree};
+pub use work_tree::{Index, Leftovers, WorkTree};

@@ -77,6 +77,7 @@ impl Intake {
 
     async fn next_delivery(&self, shutdown: &CancellationToken) -> Option<Delivery<Event>> {
         while !shutdown.is_cancelled() {
+            self.store.give_way().await;
             match self.store.take_delivery().await {
                 Ok(Some(delivery)) => return Some(delivery),
                 Ok(None) => {}

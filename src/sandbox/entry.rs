@@ -26,6 +26,7 @@ const OBJECTS: &str = "/run/agent-build/objects";
 const INIT: &str = "/run/agent-build/init";
 const SHIMS: &str = "/run/agent-build/shims";
 const UPLOADS: &str = "/run/agent-build/uploads";
+const WRITTEN: &str = "/run/agent-build/written";
 const PROXY_PORT: u16 = 61999;
 const OWN_SCRIPT_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 const MB: u64 = 1024 * 1024;
@@ -58,6 +59,8 @@ pub struct Entry<'a> {
     shims: Vec<(PathBuf, PathBuf)>,
     hidden: &'static [&'static str],
     uploads: Option<PathBuf>,
+    /// What our own script gets to read as `$WRITTEN`.
+    written: Option<PathBuf>,
     network: Option<(Egress, Option<ModelAccess>)>,
 }
 
@@ -80,6 +83,7 @@ impl Sandbox {
             shims: shims.map(|(index, dir)| (Path::new(SHIMS).join(index.to_string()), dir.clone())).collect(),
             hidden: &[],
             uploads: None,
+            written: space.beneath().map(|_| space.root()),
             network: None,
         };
         entry.env = environment::untrusted(&entry.home(), &self.settings.env);
@@ -154,6 +158,11 @@ impl Entry<'_> {
         Self { uploads: dir, ..self }
     }
 
+    /// For our own script, in place of this space's own upper part.
+    pub fn written_in(self, copy: &Space) -> Self {
+        Self { written: Some(copy.root()), ..self }
+    }
+
     /// Names at the top of the work tree that appear empty.
     pub fn hide(self, names: &'static [&'static str]) -> Self {
         Self { hidden: names, ..self }
@@ -181,6 +190,7 @@ impl Entry<'_> {
         let places = [
             ("IO", self.inside(CONTROL, self.control.path())),
             ("OBJECTS", self.inside(OBJECTS, &self.sandbox.objects)),
+            ("WRITTEN", self.written.as_ref().map(|dir| self.inside(WRITTEN, dir)).unwrap_or_default()),
         ];
         self.env = environment::trusted();
         self.env.extend(places.map(|(name, path)| (name.into(), path.to_string_lossy().into())));

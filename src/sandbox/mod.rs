@@ -18,7 +18,7 @@ pub use entry::{Entry, OnFailure, Streams};
 pub use job::Command;
 pub use machine::Machine;
 pub use mounts::locate_program;
-pub use space::{Space, remove_tree};
+pub use space::{LOWER, Space, remove_tree};
 
 use crate::config::SandboxSettings;
 

@@ -8,10 +8,14 @@ use tokio::process::Command;
 
 use super::Sandbox;
 
+/// In an overlay, a link to the space beneath it.
+pub const LOWER: &str = "lower";
+const ROOT: &str = "root";
+
 pub struct Space {
     dir: PathBuf,
-    /// The space that this one is an overlay on.
-    pub(super) lower: Option<PathBuf>,
+    /// The folder of the space that this one is an overlay on.
+    lower: Option<PathBuf>,
     temporary: bool,
 }
 
@@ -39,7 +43,22 @@ impl Space {
     }
 
     pub(super) fn root(&self) -> PathBuf {
-        self.dir.join("root")
+        self.dir.join(ROOT)
+    }
+
+    /// The folder of the space that this one is an overlay on.
+    pub fn beneath(&self) -> Option<&Path> {
+        self.lower.as_deref()
+    }
+
+    pub(super) fn lower_root(&self) -> Option<PathBuf> {
+        self.lower.as_ref().map(|dir| dir.join(ROOT))
+    }
+
+    /// Only an overlay can tell that it has none.
+    pub fn has_writes(&self) -> bool {
+        let is_empty = |part| self.root().join(part).read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        self.lower.is_none() || !["repo", "home"].into_iter().all(is_empty)
     }
 
     /// Mounts are made by path, outside the sandbox's walls, so no path may lead through a link that was left here.
@@ -53,7 +72,7 @@ impl Space {
 
     /// What a name at the top of the work tree is. In an overlay, a removed one is a device.
     pub(super) fn file_type(&self, name: &str) -> Option<std::fs::FileType> {
-        let layers = [self.root()].into_iter().chain(self.lower.clone());
+        let layers = [self.root()].into_iter().chain(self.lower_root());
         layers
             .filter_map(|root| root.join("repo").join(name).symlink_metadata().ok())
             .map(|found| found.file_type())
@@ -90,15 +109,31 @@ impl Sandbox {
         self.machine.bubblewrap.is_some()
     }
 
+    fn has_overlays(&self) -> bool {
+        self.settings.overlays && self.machine.bubblewrap.as_ref().is_some_and(|bubblewrap| bubblewrap.overlays)
+    }
+
     pub async fn throwaway(&self, source: &Space) -> Result<Space> {
-        let mut space = Space::temporary(&self.scratch)?;
-        if self.settings.overlays && self.machine.bubblewrap.as_ref().is_some_and(|bubblewrap| bubblewrap.overlays) {
+        self.copy_into(Space::temporary(&self.scratch)?, source).await
+    }
+
+    /// Makes the empty `space` an overlay on `source` where that can be, and else a real copy.
+    pub async fn copy_into(&self, mut space: Space, source: &Space) -> Result<Space> {
+        if self.has_overlays() {
             std::fs::create_dir(space.dir.join("work"))?;
-            space.lower = Some(source.root());
+            std::os::unix::fs::symlink(&source.dir, space.dir.join(LOWER))?;
+            space.lower = Some(source.dir.clone());
         } else {
             space.fill_from(source).await?;
         }
         Ok(space)
+    }
+
+    /// A space of an earlier step. `None` when it is gone, or is an overlay that cannot be mounted any more.
+    pub fn reopen(&self, dir: PathBuf) -> Option<Space> {
+        let space = Space { lower: dir.join(LOWER).read_link().ok(), dir, temporary: false };
+        let stands = space.lower_root().is_none_or(|lower| lower.exists() && self.has_overlays());
+        (space.root().exists() && stands).then_some(space)
     }
 }
 

@@ -9,7 +9,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection};
 
-use super::sql::Db;
+use super::sql::{Db, Pool};
 use crate::lock::Lock;
 
 pub async fn open(data_dir: &Path, url: Option<&str>) -> Result<Db> {
@@ -31,13 +31,13 @@ async fn sqlite(options: SqliteConnectOptions, data_dir: &Path) -> Result<Db> {
     // SQLite has no lock of its own for migrations.
     let _lock = Lock::acquire(&data_dir.join("migrations.lock")).await?;
     // A connection to a file does not go stale.
-    let pool = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false).connect_with(options).await;
-    let pool = pool.context("cannot open the database")?;
-    // One connection for all, since each other one would read the schema anew after every change.
-    let mut connection = pool.acquire().await.context("cannot open the database")?;
+    let pool = |most| SqlitePoolOptions::new().max_connections(most).test_before_acquire(false);
+    // SQLite has one writer at a time, and makes the others sleep and try again. In a pool of one they queue instead.
+    let (writers, readers) = (pool(1).connect_lazy_with(options.clone()), pool(3).connect_lazy_with(options));
+    let mut connection = writers.acquire().await.context("cannot open the database")?;
     ours(sqlx::migrate!("src/store/migrations/sqlite")).run(&mut *connection).await.map_err(explained)?;
     apalis_sqlite::SqliteStorage::migrations().run(&mut *connection).await.map_err(explained)?;
-    Ok(Db::Sqlite(pool))
+    Ok(Db { writers: Pool::Sqlite(writers), readers: Pool::Sqlite(readers) })
 }
 
 async fn postgres(options: PgConnectOptions) -> Result<Db> {
@@ -51,7 +51,8 @@ async fn postgres(options: PgConnectOptions) -> Result<Db> {
     let pool = PgPoolOptions::new().max_connections(10).acquire_timeout(Duration::from_secs(5)).after_connect(
         move |connection, _| Box::pin(async move { sqlx::query(limit_stalls).execute(connection).await.map(drop) }),
     );
-    Ok(Db::Postgres(pool.connect_lazy_with(options)))
+    let pool = Pool::Postgres(pool.connect_lazy_with(options));
+    Ok(Db { writers: pool.clone(), readers: pool })
 }
 
 /// The queue's migrations use the usual table.

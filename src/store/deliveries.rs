@@ -1,6 +1,5 @@
 //! Webhook deliveries, on disk before they are acknowledged.
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::sql::{Sql, sql};
@@ -16,16 +15,11 @@ pub struct Delivery<E> {
 }
 
 impl Store {
-    /// A delivery that is already known changes nothing. This does not wait for a failing database: GitHub would not.
-    pub async fn receive(&self, guid: &str, event: &impl Serialize) -> Stores<()> {
-        let insert = "INSERT INTO deliveries (guid, event, received_at, due_at) VALUES ($1, $2, $3, $3)
-                      ON CONFLICT (guid) DO NOTHING";
-        self.db.execute_once(sql!(insert, guid, serde_json::to_string(event)?, now())).await.map(drop)
-    }
-
     pub async fn take_delivery<E: DeserializeOwned>(&self) -> Stores<Option<Delivery<E>>> {
         let take = "UPDATE deliveries SET due_at = $2, tries = tries + 1
-                    WHERE due_at <= $1 AND sequence = (SELECT MIN(sequence) FROM deliveries WHERE due_at <= $1)
+                    WHERE due_at <= $1 AND sequence = (
+                        SELECT sequence FROM deliveries WHERE due_at IS NOT NULL AND due_at <= $1 ORDER BY sequence LIMIT 1
+                    )
                     RETURNING guid, event, tries";
         let row: Option<(String, String, i64)> = self.db.first(sql!(take, now(), now() + LEASE_SECONDS)).await?;
         let Some((guid, event, tries)) = row else { return Ok(None) };

@@ -4,6 +4,7 @@ mod builds;
 mod connect;
 mod deliveries;
 mod holds;
+mod inbox;
 mod keepsakes;
 mod known;
 mod labels;
@@ -40,11 +41,13 @@ pub use queue::Wake;
 pub use spans::{NewSpan, SpanEnd, SpanId, SpanOutcome};
 pub use timeline::Span;
 
-use self::sql::Db;
+use self::inbox::Inbox;
+use self::sql::{Db, Pool};
 
 #[derive(Clone)]
 pub struct Store {
     db: Db,
+    inbox: Inbox,
     /// Builds that one repository may have queued or running.
     slots: u64,
     /// Tells this process's workers that the queue has a new job.
@@ -67,12 +70,13 @@ impl Store {
     pub async fn open(data_dir: &Path, url: Option<&str>, slots: NonZeroUsize) -> Result<Self> {
         let private = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(data_dir);
         private.with_context(|| format!("cannot create `data_dir` at {}", data_dir.display()))?;
-        Ok(Self { db: connect::open(data_dir, url).await?, slots: slots.get() as u64, queued: watch::Sender::new(()) })
+        let db = connect::open(data_dir, url).await?;
+        Ok(Self { inbox: Inbox::open(db.clone()), db, slots: slots.get() as u64, queued: watch::Sender::new(()) })
     }
 
     /// Whether other machines may use it too.
     pub fn is_shared(&self) -> bool {
-        matches!(self.db, Db::Postgres(_))
+        matches!(self.db.writers, Pool::Postgres(_))
     }
 
     pub async fn is_reachable(&self) -> bool {

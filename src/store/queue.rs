@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::sql::{Db, Sql, Tx, sql};
+use super::sql::{Pool, Sql, Tx, sql};
 use super::{Store, Stores, now};
 use crate::build::BuildId;
 
@@ -59,7 +59,7 @@ impl Store {
         let dead_after = HEARTBEAT * MISSED_HEARTBEATS as u32;
         tokio::time::sleep(dead_after + POLL).await;
         // On PostgreSQL, a worker does this as it starts.
-        if let Db::Sqlite(pool) = &self.db {
+        if let Pool::Sqlite(pool) = &self.db.writers {
             let requeued = apalis_sqlite::queries::reenqueue_orphaned(
                 pool,
                 dead_after.as_secs() as i64,
@@ -143,9 +143,9 @@ impl Store {
                 WorkerBuilder::new(name).backend(backend).concurrency(1).build(job).run_until(stop).await
             }};
         }
-        let ended = match &self.db {
-            Db::Sqlite(pool) => run_on!(SqliteStorage::<Wake>::new(pool), apalis_sqlite::Config::default()),
-            Db::Postgres(pool) => run_on!(PostgresStorage::<Wake>::new(pool), apalis_postgres::Config::default()),
+        let ended = match &self.db.writers {
+            Pool::Sqlite(pool) => run_on!(SqliteStorage::<Wake>::new(pool), apalis_sqlite::Config::default()),
+            Pool::Postgres(pool) => run_on!(PostgresStorage::<Wake>::new(pool), apalis_postgres::Config::default()),
         };
         if let Err(error) = ended {
             tracing::warn!("a worker lost the queue, and another takes its place: {error}");
@@ -156,9 +156,9 @@ impl Store {
     async fn keep_alive(&self, name: &str) {
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            let beat = match self.db {
-                Db::Sqlite(_) => sql!("UPDATE Workers SET last_seen = $2 WHERE id = $1", name, now()),
-                Db::Postgres(_) => sql!("UPDATE apalis.workers SET last_seen = NOW() WHERE id = $1", name),
+            let beat = match self.db.writers {
+                Pool::Sqlite(_) => sql!("UPDATE Workers SET last_seen = $2 WHERE id = $1", name, now()),
+                Pool::Postgres(_) => sql!("UPDATE apalis.workers SET last_seen = NOW() WHERE id = $1", name),
             };
             self.db.execute_once(beat).await.ok();
         }
@@ -166,15 +166,15 @@ impl Store {
 
     /// Finished jobs, and workers that have been gone for a day.
     pub(super) fn queue_pruning(&self) -> [Sql; 2] {
-        match self.db {
-            Db::Sqlite(_) => [
+        match self.db.writers {
+            Pool::Sqlite(_) => [
                 sql!("DELETE FROM Jobs WHERE status IN ('Done', 'Killed')"),
                 sql!(
                     "DELETE FROM Workers WHERE last_seen < unixepoch() - 86400
                      AND NOT EXISTS (SELECT 1 FROM Jobs WHERE lock_by = Workers.id)"
                 ),
             ],
-            Db::Postgres(_) => [
+            Pool::Postgres(_) => [
                 sql!("DELETE FROM apalis.jobs WHERE status IN ('Done', 'Killed')"),
                 sql!(
                     "DELETE FROM apalis.workers WHERE last_seen < NOW() - INTERVAL '1 day'

@@ -54,7 +54,14 @@ pub trait Row: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Sen
 impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow> + Send + Unpin> Row for T {}
 
 #[derive(Clone)]
-pub enum Db {
+pub struct Db {
+    pub writers: Pool,
+    /// Takes the statements that begin with `SELECT`.
+    pub readers: Pool,
+}
+
+#[derive(Clone)]
+pub enum Pool {
     Sqlite(SqlitePool),
     Postgres(PgPool),
 }
@@ -65,8 +72,12 @@ pub enum Tx {
 }
 
 impl Db {
+    fn pool_for(&self, sql: &Sql) -> &Pool {
+        if sql.text.starts_with("SELECT") { &self.readers } else { &self.writers }
+    }
+
     pub async fn execute_once(&self, sql: Sql) -> Stores<u64> {
-        Ok(either!(Db, self, pool => bound!(sqlx::query, sql).execute(pool).await?.rows_affected()))
+        Ok(either!(Pool, self.pool_for(&sql), pool => bound!(sqlx::query, sql).execute(pool).await?.rows_affected()))
     }
 
     pub async fn execute(&self, sql: Sql) -> Stores<u64> {
@@ -74,8 +85,10 @@ impl Db {
     }
 
     pub async fn fetch<T: Row>(&self, sql: Sql) -> Stores<Vec<T>> {
-        persistently(|| async { Ok(either!(Db, self, pool => bound!(sqlx::query_as, sql).fetch_all(pool).await?)) })
-            .await
+        persistently(|| async {
+            Ok(either!(Pool, self.pool_for(&sql), pool => bound!(sqlx::query_as, sql).fetch_all(pool).await?))
+        })
+        .await
     }
 
     pub async fn first<T: Row>(&self, sql: Sql) -> Stores<Option<T>> {
@@ -88,9 +101,9 @@ impl Db {
 
     /// Transactions are short and run one at a time, so each may count rows and act on the count.
     pub async fn begin(&self) -> Stores<Tx> {
-        Ok(match self {
-            Self::Sqlite(pool) => Tx::Sqlite(pool.begin_with("BEGIN IMMEDIATE").await?),
-            Self::Postgres(pool) => {
+        Ok(match &self.writers {
+            Pool::Sqlite(pool) => Tx::Sqlite(pool.begin_with("BEGIN IMMEDIATE").await?),
+            Pool::Postgres(pool) => {
                 let mut tx = Tx::Postgres(pool.begin().await?);
                 tx.execute(sql!("SELECT pg_advisory_xact_lock(hashtext('agent-build'))")).await?;
                 tx

@@ -144,6 +144,10 @@ impl Site<'_> {
             if !pass.is_empty() {
                 litter.extend(self.work_tree(&space).survey(tree).await?);
             }
+            if code == Code::Base && whole.is_none() && !pass.is_empty() {
+                let kept = self.keep_caches(&space, &ran.reached).await;
+                kept.unwrap_or_else(|error| tracing::warn!("the gate's caches are not kept: {error:#}"));
+            }
             let first: &mut Ran =
                 whole.get_or_insert_with(|| Ran { runs: std::mem::take(&mut ran.runs), ..Ran::default() });
             first.used_network |= ran.used_network;

@@ -8,6 +8,7 @@ use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
 use super::Services;
+use super::prepared::{READY, is_under_a_copy};
 use crate::git::Mirror;
 use crate::lock::Lock;
 use crate::sandbox::remove_tree;
@@ -72,9 +73,9 @@ impl Services {
         for cache in caches {
             let is_wanted = cache.unused_for < DAY * retention.days && cache.bytes <= room;
             let unused = Lock::try_acquire(&use_marker(&cache.dir))?;
-            if unused.is_some() && !is_wanted {
+            if unused.is_some() && !is_wanted && !is_under_a_copy(data, &cache.dir) {
                 // Without its marker, a folder that is half removed is not taken for a whole one.
-                for marker in ["ready", "ready.json"] {
+                for marker in ["ready", READY] {
                     std::fs::remove_file(cache.dir.join(marker)).ok();
                 }
                 if let Err(error) = remove(cache.dir).await {
@@ -115,7 +116,7 @@ impl Services {
     }
 }
 
-fn entries(dir: &Path) -> Vec<PathBuf> {
+pub fn entries(dir: &Path) -> Vec<PathBuf> {
     dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 

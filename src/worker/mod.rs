@@ -17,6 +17,7 @@ mod keepsakes;
 mod launch;
 mod mutation;
 mod plan;
+mod prepared;
 mod proof;
 mod recheck;
 mod rehearsal;

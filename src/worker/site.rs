@@ -10,9 +10,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::janitor::use_marker;
 use super::{Fault, Services};
-use crate::brief::{Base, Origin, digest};
+use crate::brief::{Base, Origin};
 use crate::build::{Footing, TreeId};
 use crate::config::GateEntry;
 use crate::gate::rules::Rules;
@@ -20,7 +19,7 @@ use crate::gate::{Exit, GateRecord, Phase, Run, discover};
 use crate::git::{Author, Leftovers, Mirror, WorkTree};
 use crate::lock::Lock;
 use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
-use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space, remove_tree};
+use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space};
 
 const LEAST_FREE_BYTES: u64 = 16 * 1024 * 1024;
 
@@ -38,8 +37,10 @@ pub struct Site<'a> {
     pub witness: Option<String>,
     blocked: Mutex<BTreeSet<String>>,
     setup_time: Mutex<Duration>,
-    /// Keeps the mirror and the prepared base from being pruned.
-    in_use: Mutex<Vec<Lock>>,
+    /// Where to link to the prepared base, so that it is kept for the build's later steps.
+    pub pin: Option<PathBuf>,
+    _mirror_in_use: Lock,
+    base_in_use: Mutex<Option<Lock>>,
 }
 
 /// Whose code runs, which decides what it may reach.
@@ -101,7 +102,9 @@ impl<'a> Site<'a> {
             witness: None,
             blocked: Mutex::default(),
             setup_time: Mutex::default(),
-            in_use: Mutex::new(vec![in_use]),
+            pin: None,
+            _mirror_in_use: in_use,
+            base_in_use: Mutex::default(),
         })
     }
 
@@ -167,8 +170,11 @@ impl<'a> Site<'a> {
         // A base whose set-up failed is made again by whoever comes next, so nothing may stand on it.
         let prepared = prepared.filter(|_| base_setup.as_ref().is_some_and(Ran::passed));
         let space = match (&prepared, kept) {
-            // In an overlay, directories cannot be renamed, which an implementer may need.
-            (Some(prepared), Some(space)) => space.fill_from(prepared).await.map(|()| space)?,
+            // For other machines, its tree is stored while the agent works, and an overlay cannot be mounted twice.
+            (Some(prepared), Some(space)) if self.services.store.is_shared() => {
+                space.fill_from(prepared).await.map(|()| space)?
+            }
+            (Some(prepared), Some(space)) => self.sandbox.copy_into(space, prepared).await?,
             (Some(prepared), None) => self.sandbox.throwaway(prepared).await?,
             (None, kept) => kept.map_or_else(|| Space::temporary(&self.sandbox.scratch), Ok)?,
         };
@@ -205,7 +211,7 @@ impl<'a> Site<'a> {
             && self.mirror.changes(&self.base.tree, tree).await?.iter().any(|change| affects(&change.path)))
     }
 
-    async fn set_up(&self, space: &Space, code: Code) -> Result<Ran> {
+    pub(super) async fn set_up(&self, space: &Space, code: Code) -> Result<Ran> {
         let timeout = self.sandbox.settings.command_timeout.0;
         let command =
             |run: &String| Command { phase: Phase::Setup, run: run.clone(), dir: None, timeout, reports: Vec::new() };
@@ -224,25 +230,7 @@ impl<'a> Site<'a> {
         std::mem::take(&mut self.setup_time.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// The base after its set-up, shared by all builds on it. Only the base's own code ever writes there.
-    async fn prepared_base(&self) -> Result<(Space, Ran)> {
-        let gate = &self.base.gate;
-        let key = digest(&(&self.base.commit, &gate.setup, &gate.env, &self.base.attachments, &self.sandbox.settings));
-        let dir = self.services.settings.data_dir.join("bases").join(&self.repository).join(key);
-        let ready = dir.join("ready.json");
-        let in_use = Lock::share(&use_marker(&dir)).await?;
-        self.in_use.lock().unwrap_or_else(PoisonError::into_inner).push(in_use);
-        let _lock = Lock::acquire(&dir.with_extension("lock")).await?;
-        if let Some(setup) = std::fs::read(&ready).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
-            return Ok((Space::at(dir)?, setup));
-        }
-        tokio::task::block_in_place(|| remove_tree(&dir))?;
-        let space = Space::at(dir)?;
-        self.work_tree(&space).check_out(&self.base.commit, Leftovers::Keep).await?;
-        let setup = self.set_up(&space, Code::Base).await?;
-        if setup.passed() {
-            std::fs::write(ready, serde_json::to_vec(&setup)?)?;
-        }
-        Ok((space, setup))
+    pub(super) fn hold_base(&self, in_use: Option<Lock>) {
+        *self.base_in_use.lock().unwrap_or_else(PoisonError::into_inner) = in_use;
     }
 }

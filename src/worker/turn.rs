@@ -16,7 +16,7 @@ use crate::store::Keepsake;
 const ROOM_POLL: std::time::Duration = std::time::Duration::from_secs(2);
 
 /// Where the implementer's copy is, in the build's directory.
-const COPIES: &str = "implementer";
+pub const COPIES: &str = "implementer";
 
 impl Workshop<'_> {
     pub async fn take_turn(
@@ -147,8 +147,8 @@ impl Workshop<'_> {
     async fn kept_copy(&self, site: &Site<'_>, tree: &TreeId, seat: &str) -> Result<Space, Fault> {
         let (store, copies) = (&self.services.store, self.dir.join(COPIES));
         let kept = store.kept_text(self.hold.id, Keepsake::CopyName).await?.map(|name| copies.join(name));
-        if let Some(dir) = kept.filter(|dir| dir.exists()) {
-            return Ok(Space::at(dir)?);
+        if let Some(space) = kept.and_then(|dir| site.sandbox.reopen(dir)) {
+            return Ok(space);
         }
         self.clear(COPIES).await;
         let name = uuid::Uuid::new_v4().simple().to_string();

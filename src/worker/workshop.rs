@@ -7,6 +7,7 @@ use anyhow::Context;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
+use super::prepared::PIN;
 use super::{Fault, Host, Services, Site};
 use crate::brief::{Base, Request};
 use crate::build::{Build, Check, Evidence, GitStep, Job, Outcome, Publish, RecordId, Report, Step, TurnResult};
@@ -185,6 +186,7 @@ impl<'a> Workshop<'a> {
         let scratch = self.dir.join("scratch").join(self.hold.epoch.to_string());
         let mut site = Site::new(self.services, &self.request.origin, self.base()?, scratch).await?;
         site.ensure_room()?;
+        site.pin = Some(self.dir.join(PIN));
         site.footing = build.branch().footing().cloned();
         if let Some(baseline) = build.attempt().and_then(|attempt| attempt.baseline()) {
             site.baseline = Some(site.gate_record(baseline).await?);

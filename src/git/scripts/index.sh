@@ -6,16 +6,28 @@ git init --quiet --template= --bare "$IO/git"
 export GIT_DIR="$IO/git" GIT_WORK_TREE="$PWD"
 echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
 
-git read-tree "$start"
+# An earlier index spares hashing the files that nobody has written. Their times do not decide that, since times can be
+# set back: whatever was written in an overlay is in its upper part.
+if [ -s "$IO/index" ] && [ ! -s "$IO/large_files" ]; then
+  mv "$IO/index" "$GIT_DIR/index"
+  if [ -n "$WRITTEN" ]; then
+    find "$WRITTEN/repo" -name .git -prune -o ! -type d -printf '%P\0' | git update-index -z --force-remove --stdin ||
+      rm "$GIT_DIR/index"
+  fi
+fi
+git read-tree --reset -i "$start"
 # A file from Git LFS that is as it was laid down stands for its pointer.
 if [ -s "$IO/large_files" ]; then
   while IFS= read -r -d '' id && IFS= read -r -d '' path; do
     if [ -f "$path" ] && [ ! -L "$path" ] && cmp -s -- "$path" "$OBJECTS/lfs/$id"; then printf '%s\0' "$path"; fi
   done < "$IO/large_files" | git update-index -z --assume-unchanged --stdin
 fi
-git update-index -q --ignore-submodules --refresh || true
-git diff-files -z --name-only --ignore-submodules --diff-filter=D > "$IO/deleted"
-git diff-files -z --name-only --ignore-submodules --diff-filter=d > "$IO/modified"
-if [ -s "$IO/deleted" ]; then git update-index -z --force-remove --stdin < "$IO/deleted"; fi
-# A file that became a nested repository is listed as modified, and has to go.
-if [ -s "$IO/modified" ]; then git update-index -z --remove --stdin < "$IO/modified"; fi
+if ! git update-index --ignore-submodules --refresh > /dev/null; then
+  git diff-files -z --name-status --ignore-submodules > "$IO/differences"
+  while IFS= read -r -d '' status && IFS= read -r -d '' path; do
+    if [ "$status" = D ]; then printf '%s\0' "$path" >&3; else printf '%s\0' "$path"; fi
+  done < "$IO/differences" 3> "$IO/deleted" > "$IO/modified"
+  if [ -s "$IO/deleted" ]; then git update-index -z --force-remove --stdin < "$IO/deleted"; fi
+  # A file that became a nested repository is listed as modified, and has to go.
+  if [ -s "$IO/modified" ]; then git update-index -z --remove --stdin < "$IO/modified"; fi
+fi

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT, UPLOADS};
+use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT, UPLOADS, WRITTEN};
 use crate::sandbox::machine::Bubblewrap;
 use crate::sandbox::{Sandbox, mounts};
 
@@ -74,6 +74,9 @@ impl Entry<'_> {
         if let Some(dir) = &self.uploads {
             args.add("--ro-bind", &[dir, UPLOADS.as_ref()]);
         }
+        if let Some(dir) = self.written.as_ref().filter(|_| self.is_own_script) {
+            args.add("--ro-bind", &[dir, WRITTEN.as_ref()]);
+        }
         self.mount_space(&mut args, &blank)?;
         for place in covers.iter().map(AsRef::as_ref).chain(["/dev", "/"].map(Path::new)) {
             args.add("--remount-ro", &[place]);
@@ -82,7 +85,7 @@ impl Entry<'_> {
     }
 
     fn mount_space(&self, args: &mut Arguments, blank: &Path) -> Result<()> {
-        match &self.space.lower {
+        match &self.space.lower_root() {
             None => args.add("--bind", &[&self.space.root(), ROOT.as_ref()]),
             Some(lower) => {
                 args.add("--overlay-src", &[lower]);

@@ -2,6 +2,7 @@
 
 mod admission;
 mod baseline;
+mod caches;
 mod clean_copies;
 mod commits;
 mod delivery;

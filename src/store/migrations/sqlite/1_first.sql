@@ -8,7 +8,7 @@ CREATE TABLE deliveries (
     due_at BIGINT, -- NULL once it is handled
     tries BIGINT NOT NULL DEFAULT 0
 );
-CREATE INDEX deliveries_due ON deliveries (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX deliveries_due ON deliveries (sequence) WHERE due_at IS NOT NULL;
 
 CREATE TABLE builds (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,0 +1,4 @@
+/** @param {import("probot").Probot} app */
+export default (app) => {
+  app.on("issues.labeled", () => {});
+};

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# caches ROOT: lists the caches under ROOT/home and ROOT/repo that may outlast the run that filled them.
+# They hold downloads, or results that their tool checks against its inputs. No finished program is among them, since
+# it would still be there when its source is gone.
+caches() (
+  cd "$1" || exit
+  {
+    printf 'home/%s\0' .cargo/{git,registry} .npm .gradle/caches go/pkg/mod .local/share/pnpm/store .bun/install/cache \
+      .cache/{go-build,pip,uv,yarn}
+    find repo -maxdepth 6 \( -name .git -o -name node_modules \) -prune \
+      -o \( -name .mypy_cache -o -name .ruff_cache -o -name .rustc_info.json \) -prune -print0 \
+      -o -name .cargo-lock -printf '%p\0%h/.fingerprint\0%h/build\0%h/deps\0%h/incremental\0'
+  } | while IFS= read -r -d '' path; do
+    if [ -e "$path" ] && [ ! -L "$path" ]; then printf '%s\0' "$path"; fi
+  done
+)
