@@ -46,7 +46,7 @@ impl Inbox {
     }
 }
 
-async fn insert(db: &Db, group: &[Letter]) -> Stores<u64> {
+async fn insert(db: &Db, group: &[Letter]) -> Stores<()> {
     let insert = match db.writers {
         Pool::Sqlite(_) => {
             "INSERT INTO deliveries (guid, event, received_at, due_at)
@@ -58,7 +58,7 @@ async fn insert(db: &Db, group: &[Letter]) -> Stores<u64> {
         }
     };
     let rows: Vec<[&str; 2]> = group.iter().map(|letter| [&*letter.guid, &*letter.event]).collect();
-    db.execute_once(sql!(insert, serde_json::to_string(&rows)?, now())).await
+    db.execute_once(sql!(insert, serde_json::to_string(&rows)?, now())).await.map(drop)
 }
 
 impl Store {
