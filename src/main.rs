@@ -7,6 +7,7 @@ mod doctor;
 mod gate;
 mod git;
 mod github;
+mod insight;
 mod intake;
 mod lock;
 mod money;

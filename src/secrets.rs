@@ -83,6 +83,22 @@ pub fn find(line: &str) -> Option<&'static str> {
     possible_tokens(line).find(|(_, shape)| holds_real(shape)).map(|(kind, _)| kind)
 }
 
+/// For text that is kept for long and can be done without, so that a false alarm costs little. It has been redacted.
+pub fn might_be_in(text: &str) -> bool {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?i)(?:passw(?:or)?d|passphrase|secret|token|api[_ -]?key|credential)s?["'`]?\s*(?:[=:]|is )\s*["'`]?([^\s"'`]{8,})"#,
+        )
+    });
+    let is_mixed = |word: &str| word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit());
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    text.contains(REDACTED)
+        || text.lines().any(|line| find(line).is_some())
+        || URL_PASSWORD.is_match(text)
+        || NAMED.captures_iter(text).any(|found| is_mixed(&found[1]) && !found[1].starts_with(['$', '<', '{']))
+        || words.any(|word| word.len() >= 28 && is_mixed(word))
+}
+
 pub fn equal_in_constant_time(left: &str, right: &str) -> bool {
     CtOutput::<Sha256>::new(Sha256::digest(left)) == CtOutput::new(Sha256::digest(right))
 }

@@ -16,7 +16,7 @@ use crate::gate::GateRecord;
 use crate::gate::rules::Rules;
 use crate::proof::Records;
 
-const TEMPLATES: [(&str, &str); 14] = [
+const TEMPLATES: [(&str, &str); 16] = [
     ("layout", include_str!("prompts/layout.md")),
     ("parts", include_str!("prompts/parts.md")),
     ("choice", include_str!("prompts/choice.md")),
@@ -27,6 +27,8 @@ const TEMPLATES: [(&str, &str); 14] = [
     ("reviewer", include_str!("prompts/reviewer.md")),
     ("judge", include_str!("prompts/judge.md")),
     ("plan", include_str!("prompts/plan.md")),
+    ("feature", include_str!("prompts/feature.md")),
+    ("steward", include_str!("prompts/steward.md")),
     ("planner", include_str!("prompts/planner.md")),
     ("redefiner", include_str!("prompts/redefiner.md")),
     ("optimizer", include_str!("prompts/optimizer.md")),
@@ -44,6 +46,8 @@ pub struct Material<'a> {
     pub records: &'a Records,
     /// Those that the task names, with their text where there is room.
     pub files: &'a [(String, Option<String>)],
+    /// What earlier implementers learnt. Only for an implementer.
+    pub insights: Vec<String>,
     /// The patch to review, and whether it was cut.
     pub diff: Option<(String, bool)>,
     /// The part of it that is new since the last review or agreement.
@@ -74,6 +78,12 @@ pub fn render(material: &Material) -> Result<String, minijinja::Error> {
         known_failures => Serde(&base.gate.known_failures),
         scope => Serde(rules.scope()),
         protected => Serde(rules.protected()),
+        sides => Serde(&base.config.sides),
+        side => Serde(&turn.side),
+        journey => Serde(base.gate.journey.as_ref().map(|journey| (journey, journey.app()))),
+        contract => material.build.attempt().map(|attempt| attempt.plan().charter().contract()),
+        remembers => base.config.insights != Some(false),
+        insights => Serde(&material.insights),
         customs => Serde(&base.customs),
         uploads => Serde(&material.uploads),
         request => Serde(request),

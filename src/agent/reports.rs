@@ -12,6 +12,7 @@ use self::forms::{
     Ruling, Severity, Status, Test, Verdict,
 };
 use crate::build::{self, Job, Report, Role};
+use crate::insight::{Insight, PER_REPORT};
 
 const MAX_BYTES: usize = 512 * 1024;
 const MAX_ITEMS: usize = 200;
@@ -27,7 +28,7 @@ pub fn schema(job: &Job) -> Value {
     match job.role() {
         Role::Pm if *job == Job::Choose => generator.into_root_schema_for::<Pick>(),
         Role::Pm => generator.into_root_schema_for::<Pm>(),
-        Role::Checker => generator.into_root_schema_for::<Checker>(),
+        Role::Checker | Role::Steward => generator.into_root_schema_for::<Checker>(),
         Role::TestWriter | Role::Implementer => generator.into_root_schema_for::<Implementer>(),
         Role::Reviewer => generator.into_root_schema_for::<Reviewer>(),
         Role::Planner | Role::Redefiner | Role::Optimizer | Role::Improver => {
@@ -52,16 +53,16 @@ pub fn read(job: &Job, mut report: Value, clean: &impl Fn(&str) -> String) -> Re
             typed(report).map(|Pick { pick, reason }| Report::Choice(build::Choice { item: pick, reason }))
         }
         Role::Pm => typed::<Pm>(report)?.try_into().map(Report::Shaping),
-        Role::Checker => match typed(report).map(|Checker { agreed, problems }| (agreed, lines(problems)))? {
+        Role::Checker | Role::Steward => match typed(report)
+            .map(|Checker { agreed, problems }| (agreed, lines(problems)))?
+        {
             (true, _) => Ok(Report::Consent(build::Consent::Agreed)),
             (false, problems) if problems.is_empty() => Err("`agreed: false` needs at least one of `problems`".into()),
             (false, problems) => Ok(Report::Consent(build::Consent::Refused(few("problems", problems)?.collect()))),
         },
         Role::TestWriter | Role::Implementer => typed::<Implementer>(report)?.try_into().map(Report::Delivery),
         Role::Reviewer => typed::<Reviewer>(report)?.try_into().map(Report::Verdict),
-        Role::Planner | Role::Redefiner | Role::Optimizer | Role::Improver => {
-            typed(report).map(|Planner { tasks }| Report::Tasks(tasks.into_iter().map(Into::into).collect()))
-        }
+        Role::Planner | Role::Redefiner | Role::Optimizer | Role::Improver => typed::<Planner>(report)?.try_into(),
         Role::Judge => {
             let Judge { ruling, reason } = typed(report)?;
             Ok(Report::Ruling(build::Ruling { upheld: ruling == Ruling::Upheld, is_by_person: false, reason }))
@@ -126,6 +127,7 @@ impl TryFrom<Implementer> for build::Delivery {
         let dispute =
             |one: Dispute| Some(build::Dispute { finding: one.finding.parse().ok()?, evidence: one.evidence });
         let reply = |one: Reply| Some((one.thread.trim().trim_start_matches(['T', 't']).parse().ok()?, one.reply));
+        let insight = |one: forms::Insight| Insight::new(&one.content, &lines(one.steps), &lines(one.tags));
         let concerns = few("commits", report.commits)?.filter(|commit| said(&commit.message));
         Ok(Self {
             status: match report.status {
@@ -139,6 +141,7 @@ impl TryFrom<Implementer> for build::Delivery {
             disputes: few("disputes", report.disputes)?.filter_map(dispute).collect(),
             replies: few("replies", report.replies)?.filter(|one| said(&one.reply)).filter_map(reply).collect(),
             coverage: coverage(report.tests, report.exempt)?,
+            insights: report.insights.into_iter().filter_map(insight).take(PER_REPORT).collect(),
         })
     }
 }
@@ -163,6 +166,7 @@ fn coverage(tests: Vec<Test>, exempt: Vec<Exemption>) -> Result<build::Coverage,
     Ok(build::Coverage {
         tests: few("tests", tests)?.filter_map(test).collect(),
         exempt: few("exemptions", exempt)?.filter_map(exemption).collect(),
+        steps: Vec::new(),
     })
 }
 
@@ -189,6 +193,7 @@ impl TryFrom<Reviewer> for build::Verdict {
             problem: finding.problem,
             evidence: finding.evidence.filter(|text| said(text)),
             repro: finding.repro.and_then(shell_command),
+            side: None,
         };
         Ok(Self {
             approve: report.verdict == Verdict::Approve,

@@ -46,7 +46,11 @@ impl Agreement {
     pub fn standing(start: &TreeId, tree: &TreeId, coverage: &Coverage) -> Option<Self> {
         let agreed = Tests { tree: tree.clone(), coverage: coverage.clone() };
         let state = State::Settled(None);
-        (!coverage.tests.is_empty()).then(|| Self { state, agreed: Some(agreed), ..Self::new(start.clone()) })
+        (!(coverage.tests.is_empty() && coverage.steps.is_empty())).then(|| Self {
+            state,
+            agreed: Some(agreed),
+            ..Self::new(start.clone())
+        })
     }
 
     /// Goes on at `tree` with fresh counters. Returns whether the tests are agreed.

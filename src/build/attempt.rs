@@ -11,8 +11,8 @@ use super::proving::Proving;
 use super::review::{Answer, Review};
 use super::shaping::Shaper;
 use super::{
-    Check, Delivery, DeliveryStatus, Evidence, Extent, GitStep, Job, Limits, Need, Plan, Polish, Progress, Proof,
-    Report, Role, Snapshot, Spec, Step, Stop, TreeId, Turn,
+    Check, Delivery, DeliveryStatus, Evidence, Extent, Feature, GitStep, Job, Limits, Need, Plan, Polish, Progress,
+    Proof, Report, Role, Snapshot, Spec, Step, Stop, TreeId, Turn,
 };
 use crate::spec::plan::{Outline, TaskId, TaskStatus};
 
@@ -39,6 +39,8 @@ pub struct Attempt {
     baseline: Option<Evidence>,
     /// Every gate on the work as a whole, with its round.
     gates: Vec<(u8, Evidence)>,
+    /// The same for the journey, with the steps that were at fault.
+    walks: Vec<(u8, Evidence, Vec<String>)>,
     /// How each run of a task ended, with its round.
     task_log: Vec<(u8, TaskId, TaskStatus)>,
     /// Of all attempts. Those from `news_from` on belong to the present errand.
@@ -76,6 +78,7 @@ pub struct Commission {
     pub idle: TreeId,
     pub conflicts: Vec<String>,
     pub limits: Limits,
+    pub feature: Feature,
     /// The part of `tree` that finished tasks made.
     pub finished: Option<TreeId>,
     pub outline: Option<Outline>,
@@ -121,6 +124,7 @@ impl Attempt {
             fumble,
             baseline,
             gates,
+            walks: Vec::new(),
             summaries,
             news_from: 0,
             task_log,
@@ -194,6 +198,7 @@ impl Attempt {
                 budget: self.limits.budget,
                 criteria: self.spec().criteria.clone(),
                 assignment: self.plan.assignment(&self.spec().criteria),
+                side: job.works_on().and(self.plan.side()).cloned(),
                 job,
                 retry: self.fumble.clone(),
             }),
@@ -224,11 +229,13 @@ impl Attempt {
                 }
                 self.shaper.shaped(shaping, self.limits.approves_spec);
             }
-            (Job::Plan { role, .. }, Report::Tasks(proposals), _) => accepted = self.planned(role, proposals),
+            (Job::Plan { .. }, Report::Tasks(proposals, contract), _) => accepted = self.planned(proposals, &contract),
             (Job::WriteTests { .. } | Job::Implement { .. }, Report::Delivery(delivery), Some(work)) => {
                 self.delivered(work, delivery);
             }
-            (Job::Agree { .. }, Report::Consent(consent), _) => self.plan.answered(consent, &turn.criteria),
+            (Job::Agree { .. } | Job::Steward { .. }, Report::Consent(consent), _) => {
+                self.plan.answered(consent, &turn.criteria)
+            }
             (Job::Review { .. }, Report::Verdict(mut verdict), _) => {
                 verdict
                     .tasks
@@ -282,7 +289,15 @@ impl Attempt {
             }
             Check::Mutation(_) | Check::Examination(_) => self.proving.checked(evidence, self.review.round()),
             Check::Repro { .. } => self.review.reproduced(evidence),
+            Check::Journey { .. } => return self.walked(evidence, Vec::new()),
         }
+        self.hand_over();
+    }
+
+    pub(super) fn walked(&mut self, evidence: Evidence, culprits: Vec<String>) {
+        let Progress::Next(Step::Check(Check::Journey { is_whole, .. })) = self.next() else { return };
+        self.plan.walked(evidence.clone(), &culprits, &self.shaper.spec().criteria);
+        self.walks.extend(is_whole.then(|| (self.review.round(), evidence, culprits)));
         self.hand_over();
     }
 

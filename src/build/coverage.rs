@@ -8,6 +8,9 @@ use crate::spec::{Criterion, CriterionId};
 pub struct Coverage {
     pub tests: Vec<CriterionTest>,
     pub exempt: Vec<Exemption>,
+    /// The journey's steps that stand for tasks. The plan names them, and no agent's report does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,6 +33,15 @@ impl Coverage {
         self.exempt.retain(|exemption| !newer.covers(exemption.criterion));
         self.tests.extend(newer.tests);
         self.exempt.extend(newer.exempt);
+        self.with_steps(newer.steps)
+    }
+
+    pub fn with_steps(mut self, steps: impl IntoIterator<Item = String>) -> Self {
+        for step in steps {
+            if !self.steps.contains(&step) {
+                self.steps.push(step);
+            }
+        }
         self
     }
 
@@ -46,7 +58,7 @@ impl Coverage {
                 self.exempt.push(exemption);
             }
         }
-        self
+        self.with_steps(other.steps)
     }
 
     /// Without claims about criteria that `spec` does not have.

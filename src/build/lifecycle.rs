@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 pub use self::reading::Status;
 use super::attempt::{Commission, Renewal};
 use super::{
-    Attempt, Branch, Comment, CommitId, Errand, GitStep, Limits, Milestone, Options, Outcome, Park, Progress, Publish,
-    Pull, Snapshot, Spec, Step, Stop, Sync, Synced, TreeId, Trouble, TurnResult,
+    Attempt, Branch, Comment, CommitId, Errand, GitStep, Limits, Milestone, Obstacle, Options, Outcome, Park, Progress,
+    Publish, Pull, Snapshot, Spec, Step, Stop, Sync, Synced, TreeId, Trouble, TurnResult,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,8 +40,7 @@ pub struct Build {
 enum State {
     /// Whether anything stands in the way of starting. `Renewal` is how the attempt will then begin.
     Screening(Renewal),
-    /// By these open issues, such as `#12` or `owner/name#12`.
-    Blocked(Renewal, Vec<String>),
+    Blocked(Renewal, Obstacle),
     Syncing(Renewal),
     /// The work is approved, and the base is looked at once more before the pull request opens.
     CatchingUp(TreeId),
@@ -151,6 +150,7 @@ impl Build {
             finished: self.finished_work(),
             takes_base: self.pull.is_none() || is_merging || matches!(self.errand, Errand::Update { .. }),
             keeps_settings: renewal == Renewal::CatchUp,
+            minds_red_base: self.pull.is_none() && matches!(renewal, Renewal::Retry { .. }),
             approved: self.last_approved(renewal).and_then(Attempt::approval),
         }
     }
@@ -176,7 +176,10 @@ impl Build {
                 self.state = State::Syncing(renewal)
             }
             (State::Screening(renewal), Outcome::Screened(blockers)) => {
-                self.state = State::Blocked(renewal, blockers);
+                self.state = State::Blocked(renewal, Obstacle::Issues(blockers));
+            }
+            (State::Syncing(renewal), Outcome::Held(base)) => {
+                self.state = State::Blocked(renewal, Obstacle::RedBase(base))
             }
             (State::CatchingUp(tree), Outcome::Synced(synced)) if self.branch.footing() == Some(&synced.footing) => {
                 self.close(Ending::Approved(tree));
@@ -191,7 +194,7 @@ impl Build {
     }
 
     fn commission(&mut self, renewal: Renewal, synced: &Synced) {
-        let Synced { footing, work, conflicts, limits, finished, outline, .. } = synced.clone();
+        let Synced { footing, work, conflicts, limits, feature, finished, outline, .. } = synced.clone();
         if self.pull.is_some() && !synced.has_branch {
             let trouble = Trouble::new("The pull request's branch is gone.", "Restore it, or start over.");
             return self.close(Ending::Stopped(Stop::Undeliverable(trouble)));
@@ -212,6 +215,7 @@ impl Build {
                 budget,
                 ..limits
             },
+            feature,
             finished,
             outline,
         };
@@ -235,6 +239,7 @@ impl Build {
     fn work(&mut self, outcome: Outcome) {
         match (outcome, &mut self.attempt) {
             (Outcome::Checked(evidence), Some(attempt)) => attempt.checked(evidence),
+            (Outcome::Walked(evidence, culprits), Some(attempt)) => attempt.walked(evidence, culprits),
             (Outcome::Settled(tree), Some(attempt)) => {
                 self.branch.rewind(&tree);
                 attempt.settled(tree);

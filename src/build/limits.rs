@@ -22,6 +22,9 @@ pub const MAX_ITERATIONS: u16 = 50;
 /// How often refused tests go back to their writer.
 pub const TEST_CORRECTIONS: u8 = 2;
 
+/// How often a plan that the steward refuses goes back to the planner.
+pub const PLAN_CORRECTIONS: u8 = 2;
+
 /// The findings of one tree whose commands are run.
 pub const REPROS_PER_TREE: usize = 10;
 

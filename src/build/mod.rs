@@ -1,13 +1,15 @@
 //! The pure core: `next` says what to do, `apply` takes what came of it. No I/O and no clock.
 //!
-//! The machines nest: [`Build`] > attempt > plan > task > agreement, with proving, review and polish beside the plan.
-//! Each owns its state and its counters.
+//! The machines nest: [`Build`] > attempt > plan > task > agreement, with proving, review and polish beside the plan,
+//! and its charter within it. Each owns its state and its counters.
 
 mod agreement;
 mod attempt;
 mod branch;
+mod charter;
 mod coverage;
 mod errand;
+mod feature;
 mod findings;
 mod ids;
 mod lifecycle;
@@ -27,8 +29,10 @@ mod task;
 
 pub use attempt::Attempt;
 pub use branch::{Branch, Footing, Pushed};
+pub use charter::Charter;
 pub use coverage::{Coverage, CriterionTest, Exemption};
 pub use errand::{Comment, Errand, FailedCheck, Feedback, Input, Options, Retry, Sighting, Thread, UpdateCause};
+pub use feature::{Feature, Owner};
 pub use findings::{Finding, Reproduction, Standing};
 pub use ids::{BuildId, CommitId, FindingId, RecordId, TreeId};
 pub use lifecycle::{Build, Ending, Past, Status};
@@ -45,7 +49,7 @@ pub use pull::{Fate, Opened, Pull};
 pub use review::Round;
 pub use shaping::{Spec, SpecOrigin};
 pub use step::{Assignment, Check, Extent, GitStep, Job, Objection, Publish, Role, Setback, Stage, Step, Sync, Turn};
-pub use stop::{Cancel, Cap, Park, Shortfall, Stall, Stop, Trouble};
+pub use stop::{Cancel, Cap, Obstacle, Park, RedBase, Shortfall, Stall, Stop, Trouble};
 
 /// What an inner machine wants done.
 #[derive(Debug)]

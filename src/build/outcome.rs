@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Coverage, FindingId, Footing, Limits, Opened, Park, RecordId, Stop, TreeId};
+use super::{CommitId, Coverage, Feature, FindingId, Footing, Limits, Opened, Park, RecordId, RedBase, Stop, TreeId};
+use crate::insight::Insight;
 use crate::spec::plan::{Outline, TaskId, TaskSpec};
 use crate::spec::{Criterion, CriterionId};
 
@@ -13,12 +14,16 @@ pub enum Outcome {
     /// With the open issues that block it.
     Screened(Vec<String>),
     Synced(Synced),
+    /// Nothing was synced, since the base is failing.
+    Held(RedBase),
     /// `work` is the implementer's tree, taken however its turn ended.
     Turn {
         work: Option<Snapshot>,
         result: TurnResult,
     },
     Checked(Evidence),
+    /// A run of the journey, with the steps that are at fault.
+    Walked(Evidence, Vec<String>),
     Settled(TreeId),
     Committed(Commits),
     Pushed {
@@ -56,6 +61,7 @@ pub struct Synced {
     /// What others have changed on the branch since our last push.
     pub others_paths: Vec<String>,
     pub limits: Limits,
+    pub feature: Feature,
     /// The finished tasks' work, moved too, if it has no conflict.
     pub finished: Option<TreeId>,
     /// The plan that people gave.
@@ -106,7 +112,8 @@ pub enum Report {
     Verdict(Verdict),
     Ruling(Ruling),
     Consent(Consent),
-    Tasks(Vec<Proposal>),
+    /// With the contract between the sides, which may be empty.
+    Tasks(Vec<Proposal>, String),
 }
 
 /// A task that an agent adds or rewrites.
@@ -150,6 +157,7 @@ pub struct Delivery {
     pub disputes: Vec<Dispute>,
     pub coverage: Coverage,
     pub replies: BTreeMap<u32, String>,
+    pub insights: Vec<Insight>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -183,7 +191,7 @@ pub struct Verdict {
     pub tests_adequate: Option<bool>,
 }
 
-/// The checker's answer to the tests.
+/// The checker's answer to the tests, or the steward's to the plan.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Consent {
     Agreed,
@@ -222,6 +230,8 @@ pub struct Claim {
     pub problem: String,
     pub evidence: Option<String>,
     pub repro: Option<String>,
+    /// The one that owns `path`.
+    pub side: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -16,8 +16,8 @@ use super::attempt::{Commission, Renewal};
 use super::limits::REDEFINITIONS;
 use super::task::{Submission, Task};
 use super::{
-    Check, Consent, Coverage, Delivery, Evidence, Extent, Finding, Job, Limits, Need, Progress, Proposal, RecordId,
-    Role, Snapshot, Stop, TreeId,
+    Charter, Check, Consent, Coverage, Delivery, Evidence, Extent, Finding, Job, Limits, Need, Progress, Proposal,
+    RecordId, Role, Snapshot, Stop, TreeId,
 };
 use crate::spec::Criterion;
 use crate::spec::plan::{TaskId, TaskSpec, TaskStatus};
@@ -26,6 +26,7 @@ use crate::spec::plan::{TaskId, TaskSpec, TaskStatus};
 pub struct Plan {
     state: State,
     items: Items,
+    charter: Charter,
     /// Gates the finished work, and answers its reviews. Without a plan, it also does the work.
     whole: Task,
     /// Whether the items are the work, as against polish on top of it.
@@ -65,6 +66,8 @@ pub struct Plan {
 #[serde(rename_all = "snake_case")]
 enum State {
     Planning,
+    /// The charter is at work.
+    Agreeing,
     /// The checkpoint is brought back, with the statuses as they are now.
     Settling,
     /// Whether the checkpoint is green.
@@ -81,12 +84,13 @@ enum State {
 
 impl Plan {
     pub(super) fn new(commission: &Commission) -> Self {
-        let Commission { base, limits, outline, .. } = commission;
+        let Commission { base, limits, outline, feature, .. } = commission;
         let (ground, paused, coverage, locked, note, news) = Default::default();
         let tasks = outline.as_ref().map_or(&[][..], |outline| &outline.tasks);
         let mut plan = Self {
             state: State::Whole,
             items: Items::given(tasks),
+            charter: Charter::new(feature.clone(), outline.as_ref().map_or("", |outline| &outline.contract)),
             whole: Task::whole(base.clone(), limits.tests_first),
             is_planned: !tasks.is_empty(),
             has_several: tasks.len() > 1,
@@ -110,7 +114,7 @@ impl Plan {
         };
         if plan.is_planned {
             plan.state = if plan.items.are_finished() { State::Stopped(Stop::PlanDone) } else { State::Opening };
-        } else if outline.is_some() || limits.plans {
+        } else if outline.is_some() || limits.plans || feature.is_on() {
             plan.split();
         }
         if !plan.has_several {
@@ -130,6 +134,13 @@ impl Plan {
         let tree = self.checkpoint.clone();
         Progress::Next(match &self.state {
             State::Planning => Need::Agent(Job::Plan { role: Role::Planner, tree, findings: Vec::new() }),
+            State::Agreeing => match self.charter.next() {
+                Progress::Next(Role::Planner) => {
+                    Need::Agent(Job::Plan { role: Role::Planner, tree, findings: Vec::new() })
+                }
+                Progress::Next(_) | Progress::Done(()) => Need::Agent(Job::Steward { tree }),
+                Progress::Stop(stop) => return Progress::Stop(stop),
+            },
             State::Redefining(findings, _) => {
                 Need::Agent(Job::Plan { role: Role::Redefiner, tree, findings: findings.clone() })
             }
@@ -183,7 +194,16 @@ impl Plan {
         self.follow_task(spec);
     }
 
+    pub(super) fn walked(&mut self, evidence: Evidence, culprits: &[String], spec: &[Criterion]) {
+        self.task().walked(evidence, culprits);
+        self.follow_task(spec);
+    }
+
     pub(super) fn answered(&mut self, consent: Consent, spec: &[Criterion]) {
+        if self.state == State::Agreeing {
+            self.charter.answered(consent);
+            return self.go_on();
+        }
         self.task().answered(consent);
         self.follow_task(spec);
     }
@@ -196,23 +216,35 @@ impl Plan {
     }
 
     /// Returns whether there is anything new to run.
-    pub(super) fn planned(&mut self, role: Role, proposals: Vec<Proposal>) -> Result<bool, String> {
-        let has_news = self.items.redefine(role, proposals)?;
-        match self.state.clone() {
-            State::Planning if !has_news => return Err("a plan needs at least one task".into()),
-            State::Planning => {
-                (self.is_planned, self.has_several) = (true, self.items.all().len() > 1);
-                self.go_on();
-            }
-            State::Redefining(_, stop) if !has_news => self.state = State::Stopped(stop),
-            // The repairs that failed are still in the implementer's copy.
-            State::Redefining(_, Stop::GateRed(_)) => (self.passes, self.state) = (self.passes + 1, State::Settling),
-            _ => {
-                self.passes += 1;
-                self.go_on();
-            }
+    pub(super) fn planned(&mut self, proposals: Vec<Proposal>, contract: &str) -> Result<bool, String> {
+        let State::Redefining(_, stop) = self.state.clone() else {
+            return self.drafted(proposals, contract).map(|()| true);
+        };
+        if !self.items.redefine(Role::Redefiner, proposals)? {
+            self.state = State::Stopped(stop);
+            return Ok(false);
         }
-        Ok(has_news)
+        self.passes += 1;
+        self.charter.redefined(contract);
+        // The repairs that failed are still in the implementer's copy.
+        if stop.is_red() {
+            self.state = State::Settling
+        } else {
+            self.go_on()
+        }
+        Ok(true)
+    }
+
+    fn drafted(&mut self, proposals: Vec<Proposal>, contract: &str) -> Result<(), String> {
+        let mut items = self.items.clone();
+        items.revise(proposals)?;
+        if items.are_finished() {
+            return Err("a plan needs at least one task".into());
+        }
+        self.charter.drafted(items.all(), contract)?;
+        (self.is_planned, self.has_several, self.items) = (true, items.all().len() > 1, items);
+        self.go_on();
+        Ok(())
     }
 
     /// Blocks the task whose agent gave no report. False when that is no task's fault, and so ends the build.
@@ -299,12 +331,13 @@ impl Plan {
         if renewal != Renewal::CatchUp {
             self.trail.concerns.clear();
         }
-        if matches!(renewal, Renewal::Retry { .. }) && !self.is_delivered {
+        let is_retry = matches!(renewal, Renewal::Retry { .. }) && !self.is_delivered;
+        let outline = commission.outline.as_ref().filter(|_| is_retry && self.is_planned);
+        let is_amended = outline.is_some_and(|outline| self.items.amend(&outline.tasks));
+        self.has_several |= outline.is_some_and(|outline| outline.tasks.len() > 1);
+        self.charter.renew(&commission.feature, outline.map(|outline| outline.contract.as_str()), is_amended);
+        if is_retry {
             self.passes = 0;
-            if let Some(outline) = commission.outline.as_ref().filter(|_| self.is_planned) {
-                self.items.amend(&outline.tasks);
-                self.has_several |= outline.tasks.len() > 1;
-            }
             self.items.unblock();
         }
         self.checkpoint = finished.clone().unwrap_or_else(|| tree.clone());

@@ -39,6 +39,7 @@ fn delivery(status: DeliveryStatus, disputes: Vec<Dispute>) -> Delivery {
         disputes,
         coverage: Coverage::default(),
         replies: Default::default(),
+        insights: vec![],
     }
 }
 
@@ -60,8 +61,20 @@ fn limits(max_rounds: u8, tests_first: bool) -> Limits {
 }
 
 fn synced(footing: Footing, work: TreeId, limits: Limits) -> Synced {
-    let (conflicts, keeps_patch, has_branch, others_paths, finished, outline, criteria) = Default::default();
-    Synced { footing, work, conflicts, keeps_patch, has_branch, others_paths, limits, finished, outline, criteria }
+    let (conflicts, keeps_patch, has_branch, others_paths, feature, finished, outline, criteria) = Default::default();
+    Synced {
+        footing,
+        work,
+        conflicts,
+        keeps_patch,
+        has_branch,
+        others_paths,
+        limits,
+        feature,
+        finished,
+        outline,
+        criteria,
+    }
 }
 
 fn committed() -> Outcome {

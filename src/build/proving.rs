@@ -29,6 +29,8 @@ enum State {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Green {
     pub gate: Evidence,
+    /// Its run, which passed. `None` where there is no journey.
+    pub journey: Option<Evidence>,
     pub coverage: Coverage,
     /// Whether a checker agreed to the tests before the code was written.
     pub is_agreed: bool,
@@ -102,6 +104,10 @@ impl Proof {
     }
 
     pub fn records(&self) -> impl Iterator<Item = RecordId> {
-        [&self.green.gate, &self.examination].into_iter().chain(&self.mutation).map(|evidence| evidence.record)
+        [&self.green.gate, &self.examination]
+            .into_iter()
+            .chain(&self.mutation)
+            .chain(&self.green.journey)
+            .map(|evidence| evidence.record)
     }
 }

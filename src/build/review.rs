@@ -237,6 +237,6 @@ fn unfinished_claim(task: &TaskAssessment) -> Claim {
 }
 
 fn blocker(problem: String, evidence: &str) -> Claim {
-    let (restates, path, line, repro) = Default::default();
-    Claim { restates, severity: Severity::Blocking, path, line, problem, evidence: Some(evidence.into()), repro }
+    let (restates, path, line, repro, side) = Default::default();
+    Claim { restates, severity: Severity::Blocking, path, line, problem, evidence: Some(evidence.into()), repro, side }
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Breach, CommitId, Concern, Coverage, Evidence, Finding, Footing, Green, Milestone, Proof, Pushed, RecordId, TreeId,
+    Breach, CommitId, Concern, Coverage, Evidence, Finding, Footing, Green, Milestone, Owner, Proof, Pushed, RecordId,
+    TreeId,
 };
 use crate::money::Usd;
 use crate::spec::Criterion;
@@ -51,6 +52,8 @@ pub struct Sync {
     pub takes_base: bool,
     /// Whether what was frozen before stays so.
     pub keeps_settings: bool,
+    /// Whether `pause_on_red_base` may hold the build.
+    pub minds_red_base: bool,
     /// The last approved tree, after its base.
     pub approved: Option<(TreeId, TreeId)>,
 }
@@ -68,6 +71,12 @@ pub enum Check {
     NoWorse {
         before: Evidence,
         after: Evidence,
+    },
+    /// Against the running application: the whole journey, in which `steps` must pass, or else that one step.
+    Journey {
+        tree: TreeId,
+        steps: Vec<String>,
+        is_whole: bool,
     },
     Presence {
         tree: TreeId,
@@ -128,6 +137,8 @@ pub struct Turn {
     pub budget: Option<Usd>,
     pub criteria: Vec<Criterion>,
     pub assignment: Option<Assignment>,
+    /// Whose agent it is, for a turn that changes the code.
+    pub side: Option<String>,
     pub job: Job,
     /// What was wrong with the first try, when this is the second.
     pub retry: Option<String>,
@@ -156,6 +167,10 @@ pub enum Job {
         role: Role,
         tree: TreeId,
         findings: Vec<Finding>,
+    },
+    /// Agree to the plan and its contract, or not.
+    Steward {
+        tree: TreeId,
     },
     WriteTests {
         tree: TreeId,
@@ -192,6 +207,8 @@ pub enum Job {
 #[serde(rename_all = "snake_case")]
 pub enum Setback {
     RedGate(RecordId),
+    /// With the failing steps that are this side's.
+    RedJourney(RecordId, Vec<Owner>),
     Breaches(Vec<Breach>),
     Remaining(String),
     Conflicts(Vec<String>),
@@ -218,6 +235,7 @@ pub enum Role {
     Reviewer,
     Judge,
     Planner,
+    Steward,
     Redefiner,
     Optimizer,
     Improver,
@@ -233,6 +251,7 @@ pub enum Stage {
     Tests,
     Implement,
     Gate,
+    Journey,
     Mutation,
     Proof,
     Review,
@@ -244,6 +263,7 @@ impl Job {
         match self {
             Self::Choose | Self::Shape { .. } => Role::Pm,
             Self::Plan { role, .. } => *role,
+            Self::Steward { .. } => Role::Steward,
             Self::WriteTests { .. } => Role::TestWriter,
             Self::Agree { .. } => Role::Checker,
             Self::Implement { .. } => Role::Implementer,
@@ -254,10 +274,10 @@ impl Job {
 
     /// Whether it mends work that code has refused.
     pub fn is_repair(&self) -> bool {
-        use Setback::{Breaches, Locked, RedGate};
+        use Setback::{Breaches, Locked, RedGate, RedJourney};
         matches!(
             self,
-            Self::Implement { setback: Some(RedGate(_) | Breaches(_) | Locked(_)), .. }
+            Self::Implement { setback: Some(RedGate(_) | RedJourney(..) | Breaches(_) | Locked(_)), .. }
                 | Self::WriteTests { objection: Some(_), .. }
         )
     }
@@ -265,7 +285,7 @@ impl Job {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Choose | Self::Shape { .. } => Stage::Spec,
-            Self::Plan { role: Role::Planner | Role::Redefiner, .. } => Stage::Plan,
+            Self::Plan { role: Role::Planner | Role::Redefiner, .. } | Self::Steward { .. } => Stage::Plan,
             Self::Plan { .. } => Stage::Polish,
             Self::WriteTests { .. } | Self::Agree { .. } => Stage::Tests,
             Self::Implement { .. } => Stage::Implement,
@@ -283,6 +303,7 @@ impl Job {
                 setback:
                     Some(
                         Setback::RedGate(record)
+                        | Setback::RedJourney(record, _)
                         | Setback::Survivors(record)
                         | Setback::Locked(Objection::Trial(record)),
                     ),
@@ -308,6 +329,7 @@ impl Check {
             Self::Baseline => Stage::Baseline,
             Self::Gate { .. } | Self::NoWorse { .. } | Self::Presence { .. } => Stage::Gate,
             Self::Trial { .. } | Self::Lock { .. } => Stage::Tests,
+            Self::Journey { .. } => Stage::Journey,
             Self::Mutation(_) => Stage::Mutation,
             Self::Examination(_) | Self::Repro { .. } => Stage::Proof,
         }
@@ -315,7 +337,7 @@ impl Check {
 }
 
 impl Role {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Pm,
         Self::TestWriter,
         Self::Checker,
@@ -323,6 +345,7 @@ impl Role {
         Self::Reviewer,
         Self::Judge,
         Self::Planner,
+        Self::Steward,
         Self::Redefiner,
         Self::Optimizer,
         Self::Improver,
@@ -339,6 +362,7 @@ impl fmt::Display for Role {
             Self::Reviewer => "reviewer",
             Self::Judge => "judge",
             Self::Planner => "planner",
+            Self::Steward => "steward",
             Self::Redefiner => "redefiner",
             Self::Optimizer => "optimizer",
             Self::Improver => "improver",
@@ -356,6 +380,7 @@ impl Stage {
             Self::Tests => "tests",
             Self::Implement => "implement",
             Self::Gate => "gate",
+            Self::Journey => "journey",
             Self::Mutation => "mutation",
             Self::Proof => "proof",
             Self::Review => "review",

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, Choice, Objection, RecordId, Role};
+use super::{Breach, Choice, CommitId, Objection, RecordId, Role};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,6 +27,8 @@ pub enum Stop {
     },
     /// It had nothing left to do.
     PlanDone,
+    /// With what the steward holds against it.
+    PlanNotAgreed(Vec<String>),
     Unfinished(Shortfall),
     /// Paths that a task modifies are not there.
     Absent(RecordId),
@@ -39,6 +41,8 @@ pub enum Stop {
         summary: String,
     },
     GateRed(RecordId),
+    /// The gate is green, and the journey or a task's step of it is not.
+    JourneyRed(RecordId),
     Breaches(Vec<Breach>),
     TestsNotAgreed(Objection),
     NoProgress(Stall),
@@ -90,6 +94,28 @@ pub enum Cap {
     Provider,
 }
 
+/// What keeps a build from starting.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    /// Open ones, such as `#12` or `owner/name#12`.
+    Issues(Vec<String>),
+    RedBase(RedBase),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RedBase {
+    pub branch: String,
+    /// Its head, and then the few commits before that.
+    pub commits: Vec<CommitId>,
+    /// Those of the repository's CI that fail.
+    pub checks: Vec<String>,
+    /// Those of the gate that fail.
+    pub commands: Vec<String>,
+    /// The label that lets an issue start all the same.
+    pub label: String,
+}
+
 /// A rest that ends by itself and costs no round.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Park {
@@ -132,6 +158,8 @@ impl Stop {
             Self::Blocked { .. } | Self::Absent(_) | Self::Unfinished(Shortfall::Blocked) => "blocked",
             Self::NoChanges { .. } => "no_changes",
             Self::GateRed(_) | Self::Breaches(_) => "gate_red",
+            Self::JourneyRed(_) => "journey_red",
+            Self::PlanNotAgreed(_) => "plan_not_agreed",
             Self::TestsNotAgreed(_) => "tests_not_agreed",
             Self::NoProgress(_) => "no_progress",
             Self::MaxRounds => "max_rounds",
@@ -146,12 +174,34 @@ impl Stop {
         matches!(self, Self::NeedsSpec { .. } | Self::NeedsApproval | Self::Rivals(_))
     }
 
+    /// Whether the work itself fell short, as against the money, the machine or people's wishes.
+    pub fn is_about_work(&self) -> bool {
+        use Stop::{Blocked, Breaches, GateRed, JourneyRed, MaxRounds, NoChanges, NoProgress, TestsNotAgreed};
+        matches!(
+            self,
+            Blocked { .. }
+                | NoChanges { .. }
+                | GateRed(_)
+                | JourneyRed(_)
+                | Breaches(_)
+                | TestsNotAgreed(_)
+                | NoProgress(_)
+                | MaxRounds
+        )
+    }
+
+    /// Whether repairs ran out on a tree that code found red.
+    pub(super) fn is_red(&self) -> bool {
+        matches!(self, Self::GateRed(_) | Self::JourneyRed(_))
+    }
+
     /// The record that tells why.
     pub fn record(&self) -> Option<RecordId> {
         match self {
-            Self::GateRed(record) | Self::Absent(record) | Self::TestsNotAgreed(Objection::Trial(record)) => {
-                Some(*record)
-            }
+            Self::GateRed(record)
+            | Self::JourneyRed(record)
+            | Self::Absent(record)
+            | Self::TestsNotAgreed(Objection::Trial(record)) => Some(*record),
             _ => None,
         }
     }

@@ -1,15 +1,17 @@
 //! One task: its tests where they come first, then implement and gate, until the tree is green or the repairs run out.
 
+mod sharing;
 mod terms;
 
 use serde::{Deserialize, Serialize};
 
+use self::sharing::Share;
 pub use self::terms::{Heritage, Part};
 use super::agreement::Agreement;
 use super::attempt::Commission;
 use super::limits::FREE_REPAIRS;
 use super::{
-    Check, Consent, Coverage, Delivery, DeliveryStatus, Dispute, Evidence, Finding, Green, Job, Need, Progress,
+    Check, Consent, Coverage, Delivery, DeliveryStatus, Dispute, Evidence, Finding, Green, Job, Need, Owner, Progress,
     RecordId, Setback, Snapshot, Stop, TreeId,
 };
 use crate::spec::Criterion;
@@ -31,6 +33,13 @@ pub struct Task {
     /// The commands that finished tasks leave to the whole. See [`Heritage`].
     agreed_tests: Vec<String>,
     checks: Vec<String>,
+    /// Where the whole has a journey to pass, those who own its steps.
+    owners: Option<Vec<Owner>>,
+    /// The journey's run on the green tree.
+    walk: Option<Evidence>,
+    /// The side that is at work on the whole, and those whose turn is to come.
+    side: Option<String>,
+    shares: Vec<Share>,
     findings: Vec<Finding>,
     disputes: Vec<Dispute>,
     /// What was sent back for repair.
@@ -52,6 +61,8 @@ enum State {
     Gating,
     /// Whether this red gate has any failure that the start did not have.
     Weighing(Evidence),
+    /// The journey is under way, after this gate.
+    Walking(Evidence),
     /// After a red start, the gate may still be red.
     Green(Evidence),
     Stopped(Stop),
@@ -79,6 +90,10 @@ impl Task {
             coverage,
             agreed_tests: Vec::new(),
             checks,
+            owners: None,
+            walk: None,
+            side: None,
+            shares: Vec::new(),
             findings,
             disputes,
             errors,
@@ -103,6 +118,10 @@ impl Task {
             }),
             (State::Green(gate), ..) => return Progress::Done(self.submission(gate, coverage)),
             (State::Weighing(after), _, Some(before)) => Need::Check(Check::NoWorse { before, after }),
+            (State::Walking(gate), ..) => match self.journey() {
+                Some(journey) => Need::Check(journey),
+                None => return Progress::Done(self.submission(gate, coverage)),
+            },
             (State::Agreeing | State::Guarding | State::Gating | State::Weighing(_), ..) => {
                 Need::Check(Check::Gate { tree, tests: self.tests(&coverage), extent: self.extent() })
             }
@@ -113,7 +132,7 @@ impl Task {
         let Self { agreement, disputes, errors, summary, remaining, checks, .. } = self.clone();
         let (is_agreed, is_amended) = (agreement.is_some(), agreement.as_ref().is_some_and(Agreement::is_amended));
         Submission {
-            green: Green { gate, coverage, is_agreed, is_amended, checks },
+            green: Green { gate, journey: self.walk.clone(), coverage, is_agreed, is_amended, checks },
             disputes,
             errors,
             summary,
@@ -137,12 +156,13 @@ impl Task {
     pub fn reopen(&mut self, findings: Vec<Finding>) {
         (self.state, self.findings, self.disputes) = (State::Implementing(None), findings, Vec::new());
         (self.errors, self.sent_back_partial) = (Vec::new(), false);
+        self.share_findings();
     }
 
     /// Goes on in another attempt. Work that was ready for the gate is not paid for again, unless more is wanted.
     pub fn renew(&mut self, commission: &Commission, findings: Vec<Finding>, wants_work: bool) {
         let Commission { base, tree, idle, conflicts, limits, .. } = commission;
-        let was_ready = matches!(self.state, State::Gating | State::Weighing(_) | State::Green(_));
+        let was_ready = matches!(self.state, State::Gating | State::Weighing(_) | State::Walking(_) | State::Green(_));
         if was_ready {
             self.agreement.iter_mut().chain(&mut self.lock).for_each(|guard| guard.adopt(base, tree));
         }
@@ -185,12 +205,14 @@ impl Task {
         // A green tree is not given up over mutants that cannot be killed.
         let may_block = !matches!(self.state, State::Implementing(Some(Setback::Survivors(_))));
         self.worked(&work);
+        let step = self.own_step().cloned();
         match (&self.state, &mut self.agreement) {
             (State::Agreeing | State::Implementing(_), _) if status == DeliveryStatus::Blocked && may_block => {
                 self.state = State::Stopped(Stop::Blocked { summary });
             }
             (State::Agreeing, Some(agreement)) => {
-                // A part has one criterion of its own, the last, and any of its tests stands for that.
+                // A part has one criterion of its own, the last. Its step, or any of its tests, stands for that.
+                let coverage = coverage.with_steps(step);
                 let own = if coverage == Coverage::default() { spec.len().saturating_sub(1) } else { spec.len() };
                 agreement.written(work, coverage, &spec[if self.part.is_some() { own } else { 0 }..]);
             }
@@ -215,6 +237,9 @@ impl Task {
                 return State::Implementing(Some(Setback::Remaining(remaining)));
             }
             _ => {}
+        }
+        if let Some(state) = work.breaches.is_empty().then(|| self.next_share()).flatten() {
+            return state;
         }
         // An earlier task may have done this one's work, but only a check can show that.
         if self.idle.contains(&self.tree) && self.own_check().is_none() {
@@ -243,9 +268,9 @@ impl Task {
                 self.active_guard().into_iter().for_each(|guard| guard.checked(evidence.clone()))
             }
             _ if evidence.tree != self.tree => {}
-            State::Gating if evidence.passed => self.state = State::Green(evidence),
+            State::Gating if evidence.passed => self.state = self.after_gate(evidence),
             State::Gating if starts_red => self.state = State::Weighing(evidence),
-            State::Weighing(gate) if evidence.passed => self.state = State::Green(gate),
+            State::Weighing(gate) if evidence.passed => self.state = self.after_gate(gate),
             State::Gating | State::Weighing(_) => {
                 self.state = self.send_back(Setback::RedGate(evidence.record), Stop::GateRed(evidence.record));
             }

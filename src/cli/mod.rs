@@ -4,6 +4,7 @@ mod control;
 mod cost;
 mod doctor;
 mod input;
+mod insights;
 mod logging;
 mod logs;
 mod naming;
@@ -75,6 +76,8 @@ enum Command {
     Retro(retro::Args),
     /// Report model spending by day, repository and stage
     Cost(cost::Args),
+    /// List or delete what implementers have learnt about repositories
+    Insights(insights::Args),
     /// Print the JSON Schema of a settings file
     Schema { file: SettingsFile },
     /// Print a shell's completions
@@ -112,6 +115,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Retry(args) => with_services(config, args, control::retry),
         Command::Retro(args) => with_services(config, args, retro::main),
         Command::Cost(args) => with_services(config, args, cost::main),
+        Command::Insights(args) => with_services(config, args, insights::main),
         Command::Spec(args) => spec::main(args),
         Command::Schema { file } => schema(file),
         Command::Completions { shell } => completions(shell),

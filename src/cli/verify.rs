@@ -119,12 +119,11 @@ async fn recheck(
     let mut base = describe_base(&checkout, &mirror, &policy, source).await?;
     let own = base.gate.clone();
     receipt.impose(&mut base.gate);
-    let commands = base.gate.setup.iter().chain(base.gate.entries.iter().map(|entry| &entry.run));
-    let listing: String = commands.map(|command| format!("\n  {}", printable(command))).collect();
+    let listing: String = base.gate.commands().iter().map(|command| format!("\n  {}", printable(command))).collect();
     // Anyone can write a receipt, and what passes for the base's code may reach the network.
     if base.gate != own && !args.trust_receipt {
         return Err(refusal(format!(
-            "the receipt's set-up, gate or known failures are not those that the base defines. Either the operator \
+            "the receipt's set-up, gate, journey or known failures are not those that the base defines. Either the operator \
              overrides them, or the receipt was edited. To run its commands anyway, add --trust-receipt:{listing}"
         )));
     }

@@ -29,6 +29,7 @@ pub struct Agents {
     pub reviewer: AgentSettings,
     pub judge: AgentSettings,
     pub planner: AgentSettings,
+    pub steward: AgentSettings,
     pub redefiner: AgentSettings,
     pub optimizer: AgentSettings,
     pub improver: AgentSettings,
@@ -55,6 +56,7 @@ impl Agents {
             Role::Reviewer => &self.reviewer,
             Role::Judge => &self.judge,
             Role::Planner => &self.planner,
+            Role::Steward => &self.steward,
             Role::Redefiner => &self.redefiner,
             Role::Optimizer => &self.optimizer,
             Role::Improver => &self.improver,
@@ -62,9 +64,21 @@ impl Agents {
         own.clone().or(self.default.clone())
     }
 
-    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 10] {
-        let Self { default, pm, implementer, checker, reviewer, judge, planner, redefiner, optimizer, improver } = self;
-        [default, pm, implementer, checker, reviewer, judge, planner, redefiner, optimizer, improver]
+    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 11] {
+        let Self {
+            default,
+            pm,
+            implementer,
+            checker,
+            reviewer,
+            judge,
+            planner,
+            steward,
+            redefiner,
+            optimizer,
+            improver,
+        } = self;
+        [default, pm, implementer, checker, reviewer, judge, planner, steward, redefiner, optimizer, improver]
     }
 }
 

@@ -114,6 +114,10 @@ fn validate(settings: &Settings) -> Result<()> {
     if settings.label.trim().is_empty() || settings.label.eq_ignore_ascii_case(&settings.progress_label) {
         bail!("`label` must not be empty, and must differ from `progress_label`");
     }
+    let is_taken = |label: &String| label.eq_ignore_ascii_case(&settings.fix_label);
+    if settings.fix_label.trim().is_empty() || is_taken(&settings.label) || is_taken(&settings.progress_label) {
+        bail!("`fix_label` must not be empty, and must differ from `label` and `progress_label`");
+    }
     let DashboardSettings { password, metrics_token } = &settings.dashboard;
     // Only guesses at the password are slowed down.
     for (key, secret, least) in [("password", password, 8), ("metrics_token", metrics_token, 16)] {

@@ -1,6 +1,7 @@
 //! The operator's settings and the repository's.
 
 mod agents;
+mod feature;
 mod kept;
 mod load;
 mod mutation;
@@ -12,6 +13,7 @@ mod values;
 mod yaml;
 
 pub use agents::{AgentKind, AgentSettings};
+pub use feature::Journey;
 pub use kept::KeptApp;
 pub use load::{PERSONAL_TOKENS, Secrets, load};
 pub use mutation::Mutation;

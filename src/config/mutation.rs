@@ -9,7 +9,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::values::{Timeout, command};
+use super::values::{Timeout, some_command};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(10 * 60);
 const EXPECTED: &str = "`auto`, `off`, or a map with `command`, `report` and `timeout`";
@@ -98,10 +98,6 @@ impl<'de> Visitor<'de> for WordOrMap {
             (None, Some(_)) => Err(A::Error::custom("`report` needs `command`, which writes it")),
         }
     }
-}
-
-fn some_command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    command(deserializer).map(Some)
 }
 
 fn inner_file<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {

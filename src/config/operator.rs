@@ -40,6 +40,8 @@ pub struct Settings {
     pub retention: Retention,
     pub label: String,
     pub progress_label: String,
+    /// With `pause_on_red_base`, lets an issue start while its base is failing.
+    pub fix_label: String,
     /// Owners and repositories that may start builds. By default, the App's owner.
     pub allow: Option<Vec<String>>,
     pub github: GitHubSettings,
@@ -242,6 +244,7 @@ impl Default for Settings {
             retention: Retention::default(),
             label: "agent-build".into(),
             progress_label: "in-progress".into(),
+            fix_label: "fixes-base".into(),
             allow: None,
             github: GitHubSettings::default(),
             agents: Agents::default(),

@@ -6,15 +6,15 @@ use std::path::{Component, Path};
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
 
 use super::agents::Agents;
+use super::feature::{Journey, Sides};
 use super::mutation::Mutation;
 use super::operator::{Budget, SandboxAdditions};
 use super::pull_request::PullSettings;
 use super::values::{Globs, List, Runnable, Switch, Timeout, command};
 use super::yaml;
-use crate::build::{Limits, MAX_ITERATIONS, MAX_ROUNDS, Role};
+use crate::build::{Feature, Limits, MAX_ITERATIONS, MAX_ROUNDS, Role};
 
 pub const REPOSITORY_CONFIG: &str = ".github/agent-build.yml";
 
@@ -102,7 +102,15 @@ repository_keys! {
     #[serde(deserialize_with = "iterations")]
     #[schemars(range(min = 1, max = MOST_ITERATIONS))]
     max_iterations: u16,
-    journey: Value,
+    /// The parts of the product, such as front end and back end, each with its paths. One agent owns each.
+    sides: Sides,
+    /// The end-to-end tests, which must pass against the running application.
+    #[serde(deserialize_with = "super::feature::journey")]
+    journey: Runnable<Journey>,
+    /// Whether only issues that are labelled as fixing the base start while it is failing.
+    pause_on_red_base: bool,
+    /// Whether implementers' insights are kept, and shown to later ones.
+    insights: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -187,16 +195,12 @@ impl RepoConfig {
         }
     }
 
-    /// Keys that ask for something which this version does not do. Reports say so.
-    pub fn not_acted_on(&self) -> Vec<&'static str> {
-        let asks = |value: &Value| match value {
-            Value::Bool(on) => *on,
-            Value::String(word) => !["auto", "off"].contains(&word.to_lowercase().as_str()),
-            Value::Array(items) => !items.is_empty(),
-            _ => true,
-        };
-        let keys = [("journey", &self.journey)];
-        keys.into_iter().filter(|(_, value)| value.as_ref().is_some_and(asks)).map(|(key, _)| key).collect()
+    pub fn journey(&self) -> Option<&Journey> {
+        self.journey.as_ref().map(|journey| &journey.0).filter(|journey| !journey.is_off())
+    }
+
+    pub fn feature(&self) -> Feature {
+        Feature { sides: self.sides.iter().flat_map(Sides::names).collect(), has_journey: self.journey().is_some() }
     }
 }
 
@@ -235,7 +239,7 @@ fn branch_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stri
     if name.iter().all(is_name) { Ok(name) } else { Err(D::Error::custom("expected the name of a branch")) }
 }
 
-fn inner_directory<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+pub(super) fn inner_directory<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let dir = Option::<String>::deserialize(deserializer)?;
     let inside =
         |dir: &String| Path::new(dir).components().all(|c| matches!(c, Component::Normal(_) | Component::CurDir));

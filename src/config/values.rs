@@ -75,6 +75,12 @@ pub fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::
     Ok(text.trim().to_owned())
 }
 
+pub fn some_command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    #[derive(Deserialize)]
+    struct Command(#[serde(deserialize_with = "command")] String);
+    Ok(Option::<Command>::deserialize(deserializer)?.map(|command| command.0))
+}
+
 /// `true`, `false` or `auto`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]

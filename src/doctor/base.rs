@@ -16,10 +16,7 @@ impl Exam<'_> {
                 return tell(Finding::skipped("gate", "It cannot be run without the repository's settings."));
             }
         };
-        tell(match &base.config.not_acted_on()[..] {
-            [] => Finding::ok("config", self.describe(&base)),
-            keys => Finding::warning("config", format!("`{}` has no effect.", keys.join("`, `")), "Remove it."),
-        });
+        tell(Finding::ok("config", self.describe(&base)));
         if let Err(fault) = self.run_gate(origin, base, tell).await {
             tell(Finding::of_fault("gate", fault));
         }
@@ -59,8 +56,23 @@ impl Exam<'_> {
             let remedy = "If the gate needs that, add it under `sandbox.allow_hosts`.";
             tell(Finding::warning("gate", format!("The sandbox blocked {}.", blocked.join(", ")), remedy));
         }
-        record?.runs.iter().filter(|run| run.phase != Phase::Service).map(finding).for_each(tell);
+        let record = record?;
+        let gate = record.runs.iter().filter(|run| run.phase != Phase::Service).map(finding);
+        gate.chain(record.journey.iter().map(journey)).for_each(tell);
         Ok(())
+    }
+}
+
+fn journey(run: &Run) -> Finding {
+    let text = format!("`{}` {} on the base, in {}.", run.command, run.result(), report::duration(run.millis));
+    if !(run.passed() || run.ran_no_test()) {
+        let remedy = "No pull request opens until it passes. `agent-build shell` opens the same sandbox.";
+        Finding::failed("journey", text, remedy).with_output(run.account())
+    } else if run.tests.cases.is_empty() && !run.ran_no_test() {
+        let remedy = "Have it write a JUnit report, or set `journey.step`, so that a failing step can reach its owner.";
+        Finding::warning("journey", format!("{text} Its output names no test."), remedy)
+    } else {
+        Finding::ok("journey", text)
     }
 }
 

@@ -18,7 +18,7 @@ pub use record::GateRecord;
 pub use run::{Excuse, Exit, Phase, Run};
 pub use tries::Tries;
 
-use crate::config::{GateEntry, RepoConfig, Service};
+use crate::config::{GateEntry, Journey, RepoConfig, Service};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
@@ -30,6 +30,7 @@ pub struct Gate {
     pub env: BTreeMap<String, String>,
     pub services: Vec<Service>,
     pub known_failures: Vec<String>,
+    pub journey: Option<Journey>,
 }
 
 impl Gate {
@@ -54,7 +55,8 @@ impl Gate {
         };
         // A run ends at its first failure, so a `final` entry runs only on a tree that is otherwise ready for review.
         entries.sort_by_key(|entry| entry.last);
-        let commands: Vec<String> = entries.iter().map(|entry| entry.run.clone()).collect();
+        let journey = config.journey().map(|journey| journey.run.clone());
+        let commands: Vec<String> = entries.iter().map(|entry| entry.run.clone()).chain(journey).collect();
         let setup = config.setup.clone().map_or_else(|| discover::setup(files, &commands), |setup| setup.0);
         Self {
             source,
@@ -63,7 +65,20 @@ impl Gate {
             env: config.env.clone().unwrap_or_default(),
             services: config.services.iter().flat_map(|list| &list.0).map(|service| service.0.clone()).collect(),
             known_failures: config.known_failures.clone().map(|list| list.0).unwrap_or_default(),
+            journey: config.journey().cloned(),
         }
+    }
+
+    /// All that a receipt may have a sandbox run.
+    pub fn commands(&self) -> Vec<String> {
+        let app = self.journey.iter().flat_map(Journey::app).flat_map(|app| [Some(app.run), app.ready]);
+        let journey = self.journey.iter().flat_map(|journey| [Some(journey.run.clone()), journey.step.clone()]);
+        let gate = self.entries.iter().map(|entry| entry.run.clone());
+        self.setup.iter().cloned().chain(gate).chain(app.chain(journey).flatten()).collect()
+    }
+
+    pub fn is_journeys(&self, path: &str) -> bool {
+        self.journey.as_ref().is_some_and(|journey| journey.holds(path))
     }
 
     /// The entries whose path filter the change touches. When that is none, all run: nothing passes unchecked.

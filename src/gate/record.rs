@@ -20,6 +20,8 @@ pub struct GateRecord {
     /// What set-up and the gate leave behind. Beyond the base: only the tracked files that they rewrite there too.
     pub litter: Litter,
     pub hosts: BTreeSet<String>,
+    /// Only on the base. It has no part in `passed`.
+    pub journey: Option<Run>,
 }
 
 impl GateRecord {

@@ -42,6 +42,12 @@ impl Mirror {
         fields(&self.git(&log).bytes().await?).map(parse).collect::<Option<_>>().context("git log gave no commit")
     }
 
+    /// `commit`, and those before it on its branch.
+    pub async fn lineage(&self, commit: &CommitId, most: usize) -> Result<Vec<CommitId>> {
+        let listed = self.git(&["rev-list", "--first-parent", &format!("--max-count={most}"), &commit.0, "--"]);
+        Ok(listed.text().await?.lines().map(|id| CommitId(id.into())).collect())
+    }
+
     /// Whether it carries a signature, valid or not.
     pub async fn is_signed(&self, commit: &CommitId) -> Result<bool> {
         let object = self.git(&["cat-file", "commit", &commit.0]).text().await?;

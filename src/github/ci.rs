@@ -1,10 +1,12 @@
 //! What the repository's own CI says of a commit.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::checks::NAME as OUR_CHECK;
 use super::transport::escaped;
-use super::{Answer, Issue};
+use super::{Answer, ApiError, Issue};
 use crate::build::{CommitId, FailedCheck};
 
 const MAX_ANNOTATIONS: usize = 30;
@@ -20,6 +22,8 @@ pub struct Checks {
     /// The names of those statuses.
     pub pending: Vec<String>,
     pub has_results: bool,
+    /// The names of those that have passed.
+    green: Vec<String>,
 }
 
 pub struct RedCheck {
@@ -93,6 +97,9 @@ impl Issue {
         let is_running = runs.iter().any(|run| ["queued", "in_progress"].contains(&run.status.as_str()));
         let has_results = !runs.is_empty() || statuses.iter().any(|status| status.state != "pending");
         let pending = statuses.iter().filter(|one| one.state == "pending").map(|one| one.context.clone()).collect();
+        let passed = runs.iter().filter(|run| run.conclusion.as_deref() == Some("success")).map(|run| &run.name);
+        let green = passed.chain(statuses.iter().filter(|one| one.state == "success").map(|one| &one.context));
+        let green = green.cloned().collect();
         let has_failed = |run: &Run| matches!(run.conclusion.as_deref(), Some("failure" | "timed_out"));
         let failed_runs = runs.into_iter().filter(has_failed).map(|run| RedCheck {
             name: run.name,
@@ -108,7 +115,26 @@ impl Issue {
         });
         let mut red: Vec<RedCheck> = failed_runs.chain(failed_statuses).collect();
         red.sort_by(|one, other| one.name.cmp(&other.name));
-        Ok(Checks { red, is_running, pending, has_results })
+        Ok(Checks { red, is_running, pending, has_results, green })
+    }
+
+    /// The checks that are red at the first of `commits`. Until one has a result there, its last result stands.
+    pub async fn failing_checks(&self, commits: &[CommitId]) -> Answer<Vec<String>> {
+        let mut is_red: BTreeMap<String, bool> = BTreeMap::new();
+        for commit in commits {
+            let checks = match self.checks(&commit.0).await {
+                Err(ApiError::Refused { .. }) => break,
+                checks => checks?,
+            };
+            let red = checks.red.into_iter().map(|check| (check.name, true));
+            for (name, verdict) in red.chain(checks.green.into_iter().map(|name| (name, false))) {
+                is_red.entry(name).or_insert(verdict);
+            }
+            if checks.has_results && !checks.is_running && checks.pending.is_empty() {
+                break;
+            }
+        }
+        Ok(is_red.into_iter().filter_map(|(name, is_red)| is_red.then_some(name)).collect())
     }
 
     /// All that can be read about why it failed. What cannot be is named.

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::transport::{MAX_PAGES, PAGE_SIZE, escaped};
 use super::{Answer, App, Event};
+use crate::config::Settings;
 
 /// One try at a delivery. Its repeats have the same `guid`.
 #[derive(Deserialize)]
@@ -57,7 +58,7 @@ impl App {
     }
 
     /// `None` when it is not our business, or cannot be read.
-    pub async fn delivered_event(&self, attempt: &Attempt, trigger: &str) -> Answer<Option<Event>> {
+    pub async fn delivered_event(&self, attempt: &Attempt, settings: &Settings) -> Answer<Option<Event>> {
         #[derive(Deserialize)]
         struct Delivery {
             request: Request,
@@ -67,7 +68,7 @@ impl App {
             payload: Option<Box<RawValue>>,
         }
         let delivery: Delivery = self.get(&format!("/app/hook/deliveries/{}", attempt.id)).await?.json()?;
-        let parse = |payload: Box<RawValue>| Event::parse(&attempt.event, payload.get().as_bytes(), trigger).ok()?;
+        let parse = |payload: Box<RawValue>| Event::parse(&attempt.event, payload.get().as_bytes(), settings).ok()?;
         Ok(delivery.request.payload.and_then(parse))
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{IssueComment, checks};
 use crate::brief::IssueRef;
 use crate::build::{CommitId, Options};
+use crate::config::Settings;
 
 const OUR_BRANCHES: &str = "agent/";
 const ENDINGS: [&str; 3] = ["closed", "deleted", "transferred"];
@@ -26,7 +27,7 @@ pub enum Happening {
         title: String,
         body: String,
     },
-    /// The label came off, or the title or text was edited.
+    /// The label came off, the one for a red base was added, or the title or text was edited.
     Changed,
     /// Or deleted, or transferred.
     Closed,
@@ -147,16 +148,17 @@ impl Event {
     }
 
     /// `None` for all that is not our business. `name` is the `X-GitHub-Event` header.
-    pub fn parse(name: &str, payload: &[u8], trigger: &str) -> serde_json::Result<Option<Self>> {
+    pub fn parse(name: &str, payload: &[u8], settings: &Settings) -> serde_json::Result<Option<Self>> {
         let Head { action, label } = serde_json::from_slice(payload)?;
-        let is_about_labels = matches!(action.as_deref(), Some("labeled" | "unlabeled"));
-        if !Self::may_concern_us(name, action.as_deref())
-            || (is_about_labels && !label.is_some_and(|it| it.is(trigger)))
-        {
-            return Ok(None);
-        }
+        let is = |name: &str| label.as_ref().is_some_and(|label| label.is(name));
+        let action = match action.as_deref().unwrap_or_default() {
+            action if !Self::may_concern_us(name, Some(action)) => return Ok(None),
+            "labeled" if is(&settings.fix_label) => "edited",
+            "labeled" | "unlabeled" if !is(&settings.label) => return Ok(None),
+            action => action,
+        };
         let mut payload: Payload = serde_json::from_slice(payload)?;
-        let found = payload.happening(name, action.as_deref().unwrap_or_default());
+        let found = payload.happening(name, action);
         let Payload { repository, installation, sender, .. } = payload;
         Ok(installation.zip(found).map(|(installation, (number, happening))| Self {
             issue: IssueRef {

@@ -1,8 +1,8 @@
-//! What becomes of an issue under its build: it is withdrawn, edited, or freed of a blocker.
+//! What becomes of an issue under its build: it is withdrawn, edited, or freed of what held it up.
 
 use super::{Intake, Unfinished};
 use crate::brief::IssueRef;
-use crate::build::{Cancel, Errand, Input};
+use crate::build::{Cancel, Errand, Input, Obstacle, RedBase};
 use crate::github::{ApiError, Issue, IssueState};
 use crate::store::Known;
 
@@ -30,7 +30,7 @@ impl Intake {
             }
             Ok(state) => {
                 self.note_edit(&mut known, &state).await?;
-                return self.look_at_blockers(&mut known, &issue).await;
+                return self.look_at_obstacle(&mut known, &issue, &state).await;
             }
             Err(loss @ ApiError::Lost(_)) => {
                 tracing::error!(build = known.id.0, "the build is cancelled. {}", loss.explained());
@@ -57,20 +57,52 @@ impl Intake {
         if is_same { Ok(()) } else { self.send(known, Input::Edited).await }
     }
 
-    async fn look_at_blockers(&self, known: &mut Known, issue: &Issue) -> Result<(), Unfinished> {
-        match known.build.blockers() {
-            Some(blockers) if issue.open_blockers(&known.request).await? != blockers => {
-                self.send(known, Input::LookAgain).await
+    async fn look_at_obstacle(&self, known: &mut Known, issue: &Issue, state: &IssueState) -> Result<(), Unfinished> {
+        let has_changed = match known.build.obstacle() {
+            Some(Obstacle::Issues(blockers)) => issue.open_blockers(&known.request).await? != *blockers,
+            Some(Obstacle::RedBase(base)) => {
+                state.has_label(&self.settings.fix_label) || self.has_moved_on(issue, base).await?
             }
-            _ => Ok(()),
+            None => false,
+        };
+        if has_changed { self.send(known, Input::LookAgain).await } else { Ok(()) }
+    }
+
+    async fn has_moved_on(&self, issue: &Issue, base: &RedBase) -> Result<bool, ApiError> {
+        match issue.head_of(&base.branch).await {
+            Ok(head) if base.commits.first() == Some(&head) => {}
+            // A branch that is gone may have been renamed.
+            Ok(_) | Err(ApiError::Refused { .. }) => return Ok(true),
+            Err(error) => return Err(error),
         }
+        let failing = issue.failing_checks(&base.commits).await?;
+        Ok(!failing.iter().map(|name| self.redactor.redact(name)).eq(base.checks.iter().cloned()))
+    }
+
+    /// Wakes the builds of a repository that wait for a base which an event `concerns`, if that has changed.
+    pub(super) async fn release(&self, at: &IssueRef, concerns: impl Fn(&RedBase) -> bool) -> Result<(), Unfinished> {
+        let mut asked: Option<(RedBase, bool)> = None;
+        for mut known in self.store.builds_on_red_base(&at.repository_key()).await? {
+            let Some(Obstacle::RedBase(base)) = known.build.obstacle().cloned() else { continue };
+            // Most wait for the very same thing.
+            let has_changed = match asked.as_ref().filter(|(earlier, _)| *earlier == base) {
+                Some((_, has_changed)) => *has_changed,
+                None => concerns(&base) && self.has_moved_on(&self.app.issue(at).await, &base).await?,
+            };
+            asked = Some((base, has_changed));
+            if has_changed {
+                self.send(&mut known, Input::LookAgain).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Wakes the builds that wait for this issue or pull request.
     pub(super) async fn unblock(&self, closed: &IssueRef) -> Result<(), Unfinished> {
         let ending = format!("#{}", closed.number);
         for mut known in self.store.resting_builds().await? {
-            if known.build.blockers().is_some_and(|blockers| blockers.iter().any(|name| name.ends_with(&ending))) {
+            if matches!(known.build.obstacle(), Some(Obstacle::Issues(all)) if all.iter().any(|name| name.ends_with(&ending)))
+            {
                 self.send(&mut known, Input::LookAgain).await?;
             }
         }

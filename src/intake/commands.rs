@@ -230,9 +230,9 @@ fn awaits_go_ahead(known: &Known) -> bool {
 }
 
 fn is_under_way(known: &Known) -> Reply {
-    match known.build.blockers() {
+    match known.build.obstacle() {
         _ if known.build.is_paused() => Reply::IsPaused,
-        Some(blockers) => Reply::IsBlocked(blockers.to_vec()),
+        Some(obstacle) => Reply::IsBlocked(obstacle.clone()),
         None => Reply::IsRunning,
     }
 }

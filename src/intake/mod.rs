@@ -108,8 +108,14 @@ impl Intake {
                 self.unblock(at).await?;
                 self.follow(at, Concerning::Number(at.number)).await
             }
-            Happening::Checked(commit) => self.follow(at, Concerning::Head(commit)).await,
-            Happening::Pushed(branch) => self.follow(at, Concerning::Base(branch)).await,
+            Happening::Checked(commit) => {
+                self.release(at, |base| base.commits.contains(commit)).await?;
+                self.follow(at, Concerning::Head(commit)).await
+            }
+            Happening::Pushed(branch) => {
+                self.release(at, |base| base.branch == *branch).await?;
+                self.follow(at, Concerning::Base(branch)).await
+            }
             _ if self.app.is_us(event.sender.as_ref()).await? => Ok(()),
             Happening::Labelled { .. } | Happening::Found | Happening::LeftOn => {
                 self.labelled(guid, event).boxed().await

@@ -91,7 +91,7 @@ impl Intake {
             if self.store.has_delivery(&attempt.guid).await? {
                 continue;
             }
-            match self.app.delivered_event(&attempt, &self.settings.label).await {
+            match self.app.delivered_event(&attempt, &self.settings).await {
                 Ok(Some(event)) => self.recovered(&attempt.guid, &event).await?,
                 // It has expired since it was listed.
                 Ok(None) | Err(ApiError::Refused { .. }) => {}

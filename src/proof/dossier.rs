@@ -1,7 +1,7 @@
 //! The records about one tree, and what they come to in words.
 
 use super::mutation::{Extent, MutationRecord, ToolRun};
-use super::{BaseDefinition, Examination, OnBase, Records};
+use super::{BaseDefinition, Examination, OnBase, Records, Walk};
 use crate::build::{Coverage, Proof};
 use crate::gate::{Gate, GateRecord};
 use crate::spec::Criterion;
@@ -13,6 +13,7 @@ pub struct Dossier<'a> {
     pub known_failures: &'a [String],
     pub baseline: Option<&'a GateRecord>,
     pub gate: &'a GateRecord,
+    pub journey: Option<&'a Walk>,
     /// `None` when mutation is switched off.
     pub mutation: Option<&'a MutationRecord>,
     pub examination: &'a Examination,
@@ -54,6 +55,7 @@ impl<'a> Dossier<'a> {
             known_failures: &gate.known_failures,
             baseline,
             gate: records.gate(proof.green.gate.record)?,
+            journey: proof.green.journey.as_ref().and_then(|journey| records.walk(journey.record)),
             mutation: proof.mutation.as_ref().and_then(|mutation| records.mutation(mutation.record)),
             examination: records.examination(proof.examination.record)?,
         })
@@ -80,7 +82,10 @@ impl<'a> Dossier<'a> {
         });
         let tests = self.test_summary().into_iter().chain(named).chain(exempt).chain(self.each_test());
         let labelled = |note: Note| Note { words: format!("Mutation: {}", note.words), ..note };
-        tests.chain(self.mutation_summary().into_iter().map(labelled)).collect()
+        let steps = self.journey.into_iter().flat_map(|walk| &walk.steps);
+        let steps = steps.map(|(step, _)| Note::new("journey", "The journey's step {} belongs to a task.", [step]));
+        let journey = self.journey_summary().map(|note| Note { words: format!("The journey: {}", note.words), ..note });
+        tests.chain(journey).chain(steps).chain(self.mutation_summary().into_iter().map(labelled)).collect()
     }
 
     pub fn each_test(&self) -> impl Iterator<Item = Note> {
@@ -122,6 +127,15 @@ impl<'a> Dossier<'a> {
         let definition = (self.examination.base_definition == Some(BaseDefinition::Passes))
             .then(|| "The gate as the base defines it passes too.".into());
         [ran, changed].into_iter().chain(definition).map(|words| Note::new("tests", words, [])).collect()
+    }
+
+    pub fn journey_summary(&self) -> Option<Note> {
+        let run = &self.journey?.run;
+        let tests = match run.tests.passed {
+            0 => "Its output names no test, so that rests on its exit code.".into(),
+            passed => format!("It ran {}.", counted(passed.into(), "test")),
+        };
+        Some(Note::new("journey", format!("{{}} passes on this tree, run live. {tests}"), [&run.command]))
     }
 
     pub fn mutation_summary(&self) -> Vec<Note> {

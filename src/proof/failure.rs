@@ -21,6 +21,11 @@ impl Failure {
         let lines = |all: Vec<String>| all.join("\n");
         let (lead, detail) = match error {
             Stop::GateRed(record) => return records.gate(*record).map_or_else(|| Self::of("was red", ""), Self::red),
+            Stop::JourneyRed(record) => {
+                let (lead, walk) = ("did not pass the journey", records.walk(*record));
+                let (detail, gist) = walk.map(|walk| (walk.account(), walk.run.gist())).unwrap_or_default();
+                return Self { lead, detail, gist };
+            }
             Stop::Breaches(all) | Stop::TestsNotAgreed(Objection::Breaches(all)) => (
                 "broke the repository's rules",
                 lines(all.iter().map(|one| format!("{} {}", one.path, one.rule)).collect()),

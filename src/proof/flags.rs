@@ -31,6 +31,9 @@ impl Dossier<'_> {
         flags.extend(self.criteria());
         flags.extend(self.mutants());
         flags.extend(self.gate.all_runs().flat_map(|run| self.excused(run)));
+        flags.extend(self.journey.into_iter().flat_map(|walk| self.excused(&walk.run)));
+        let flaky = self.journey.filter(|walk| walk.is_flaky);
+        flags.extend(flaky.map(|_| Note::new("flaky", "The journey failed, then passed on a second run.", [])));
         flags.dedup();
         flags
     }
@@ -69,7 +72,7 @@ impl Dossier<'_> {
             None => "Code changed, and no test was added or changed.",
             Some(_) => "Code changed, and no test was seen to fail without the change.",
         };
-        let is_untested = *changes_code && !results.clone().any(OnBase::is_red);
+        let is_untested = *changes_code && self.coverage.steps.is_empty() && !results.clone().any(OnBase::is_red);
         unrun.chain(is_untested.then(|| Note::new("untested_change", words, []))).collect()
     }
 

@@ -10,6 +10,7 @@ mod recheck;
 mod record;
 pub mod sources;
 mod trial;
+mod walk;
 pub mod weakened;
 
 pub use dossier::{Dossier, Note, tool_summary};
@@ -19,3 +20,4 @@ pub use receipt::{Receipt, Results, Tally};
 pub use recheck::{Claim, Recheck};
 pub use record::{Record, Records};
 pub use trial::Trial;
+pub use walk::{StepResult, Walk};

@@ -7,7 +7,7 @@ use super::mutation::{Extent, MutationRecord};
 use super::{BaseDefinition, ChangedTest, Dossier, OnBase};
 use crate::brief::Base;
 use crate::build::{CommitId, Coverage, TreeId};
-use crate::config::GateEntry;
+use crate::config::{GateEntry, Journey};
 use crate::gate::Gate;
 
 const FORMAT: u32 = 1;
@@ -25,6 +25,9 @@ pub struct Receipt {
     setup: Vec<String>,
     gate: Vec<GateEntry>,
     known_failures: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    journey: Option<Journey>,
+    /// Its `steps` are those that the journey had to pass.
     pub coverage: Coverage,
     /// The plan's file, where the gate is its `check`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -69,6 +72,7 @@ impl Receipt {
         let named = dossier.coverage.commands();
         let agreed = dossier.gate.tests.iter().map(|run| &run.command).filter(|command| !named.contains(command));
         let passing = dossier.examination.checks.iter().filter(|(_, passes)| *passes);
+        let steps = dossier.journey.iter().flat_map(|walk| &walk.steps).map(|(step, _)| step.clone()).collect();
         Self {
             checks: agreed.chain(passing.map(|(check, _)| check)).cloned().collect(),
             plan: base.plan_file().map(|file| file.path.clone()).filter(|path| *path == base.gate.source),
@@ -78,7 +82,8 @@ impl Receipt {
             setup: base.gate.setup.clone(),
             gate: base.gate.entries.clone(),
             known_failures: base.gate.known_failures.clone(),
-            coverage: Coverage { tests: dossier.coverage.tests.clone(), exempt: Vec::new() },
+            journey: base.gate.journey.clone(),
+            coverage: Coverage { tests: dossier.coverage.tests.clone(), exempt: Vec::new(), steps },
             results: Results::new(dossier.examination, dossier.mutation),
         }
     }
@@ -87,6 +92,11 @@ impl Receipt {
     pub fn impose(&self, gate: &mut Gate) {
         (gate.setup, gate.entries, gate.known_failures) =
             (self.setup.clone(), self.gate.clone(), self.known_failures.clone());
+        gate.journey = self.journey.clone();
+    }
+
+    pub fn has_journey(&self) -> bool {
+        self.journey.is_some()
     }
 
     /// One line that Markdown does not show.

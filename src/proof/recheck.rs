@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use super::{OnBase, Receipt, Results};
+use super::{OnBase, Receipt, Results, Walk};
 use crate::gate::GateRecord;
 
 pub struct Recheck {
     pub gate: GateRecord,
-    /// `None` when the gate is red.
+    /// These two are `None` when the gate is red.
+    pub journey: Option<Walk>,
     pub results: Option<Results>,
 }
 
@@ -37,6 +38,14 @@ impl Recheck {
             None => "red: it changes tracked files".into(),
         };
         claim("The gate and the criteria's tests".into(), "green".into(), Some(colour));
+        if receipt.has_journey() {
+            let colour = |walk: &Walk| match (walk.passed(), walk.culprits().first()) {
+                (true, _) => "green".into(),
+                (false, Some(step)) => format!("red, at `{step}`"),
+                (false, None) => format!("red: `{}` {}", walk.run.command, walk.run.result()),
+            };
+            claim("The journey".into(), "green".into(), self.journey.as_ref().map(colour));
+        }
         for (index, (command, on_base)) in receipt.coverage.commands().iter().zip(&recorded.commands).enumerate() {
             let now = found.and_then(|found| found.commands.get(index)).map(OnBase::to_string);
             claim(format!("`{command}` without the change"), on_base.to_string(), now);

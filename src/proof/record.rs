@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::mutation::MutationRecord;
-use super::{Examination, Trial};
+use super::{Examination, Trial, Walk};
 use crate::build::RecordId;
 use crate::gate::{GateRecord, Phase, Run};
 
@@ -13,6 +13,7 @@ use crate::gate::{GateRecord, Phase, Run};
 #[serde(rename_all = "snake_case")]
 pub enum Record {
     Gate(GateRecord),
+    Journey(Walk),
     Trial(Trial),
     /// The files whose agreed tests were changed.
     Lock(Vec<String>),
@@ -31,6 +32,7 @@ impl Record {
     pub fn passed(&self) -> bool {
         match self {
             Self::Gate(gate) => gate.passed,
+            Self::Journey(walk) => walk.passed(),
             Self::Trial(trial) => trial.objections.is_empty(),
             Self::Lock(paths) | Self::Absent(paths) => paths.is_empty(),
             Self::Mutation(mutation) => mutation.survivors().next().is_none(),
@@ -43,6 +45,10 @@ impl Record {
 impl Records {
     pub fn gate(&self, id: RecordId) -> Option<&GateRecord> {
         if let Record::Gate(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+
+    pub fn walk(&self, id: RecordId) -> Option<&Walk> {
+        if let Record::Journey(walk) = self.0.get(&id)? { Some(walk) } else { None }
     }
 
     pub fn trial(&self, id: RecordId) -> Option<&Trial> {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{StepResult, Walk};
 use crate::gate::results::Kind;
 use crate::gate::{Exit, Phase, Run};
 
@@ -27,6 +28,22 @@ impl Trial {
             .chain(runs.iter().filter_map(|run| Some(unfit(unsound(run)?)(run.command.clone()))))
             .collect();
         Self { runs, objections }
+    }
+
+    /// The journey's steps must be red too. Once they `were_agreed`, it is enough that none passes: on older code,
+    /// one may never be reached.
+    pub fn add_walk(&mut self, walk: Walk, were_agreed: bool) {
+        let why = |result: StepResult| match result {
+            _ if walk.is_good(result) => Some("passes the task's step without the change, so it proves nothing"),
+            _ if were_agreed => None,
+            StepResult::NotRun if walk.run.phase == Phase::Gate => {
+                Some("runs no test that has the name of the task's step")
+            }
+            _ => unsound(&walk.run),
+        };
+        let why = walk.steps.iter().find_map(|(_, result)| why(*result));
+        self.objections.extend(why.map(|why| Unfit { subject: walk.run.command.clone(), why: why.into() }));
+        self.runs.push(walk.run);
     }
 }
 

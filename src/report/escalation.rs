@@ -1,7 +1,9 @@
 //! Why a build stopped, and what a person can do about it.
 
 use super::text::{code, fenced, inline, quote};
-use super::{View, bullets, cost, counted, document, follow_up, gate, rounds, section, share, short, spec, tasks};
+use super::{
+    View, bullets, cost, counted, document, feature, follow_up, gate, rounds, section, share, short, spec, tasks,
+};
 use crate::build::{
     Breach, Build, Cancel, Cap, Choice, Objection, Park, Pushed, Shortfall, Stall, Stop, TreeId, Trouble,
     UNASKED_FOLLOW_UPS,
@@ -32,6 +34,7 @@ pub fn escalation(view: &View) -> String {
         tasks::blocked(view),
         rounds::unresolved(view),
         tasks::checklist(view),
+        feature::contract(view),
         section("What was built", built(view), 8_000),
         tasks::files(view),
         unfinished.map(|attempt| gate::gate(view, attempt.plan().ground())).unwrap_or_default(),
@@ -96,6 +99,8 @@ pub fn why(stop: &Stop) -> String {
         Stop::Blocked { .. } => "the implementer is blocked",
         Stop::NoChanges { .. } => "nothing was changed",
         Stop::GateRed(_) => "the gate stays red",
+        Stop::JourneyRed(_) => "the journey stays red",
+        Stop::PlanNotAgreed(_) => "the steward did not agree to the plan",
         Stop::Breaches(breaches) if are_conflicts(breaches) => "conflicts are left unresolved",
         Stop::Breaches(_) => "the change breaks the repository's rules",
         Stop::TestsNotAgreed(_) => "the tests were not agreed",
@@ -146,6 +151,10 @@ pub fn cause(view: &View, stop: &Stop) -> String {
             let failure = view.records.gate(*record).map(gate::failure).unwrap_or_default();
             document(["It was red three times in a row. The last time:".into(), failure])
         }
+        Stop::JourneyRed(record) => feature::failure(view, *record),
+        Stop::PlanNotAgreed(problems) => {
+            document(["The plan went back to the planner twice, and the steward still holds:".into(), listed(problems)])
+        }
         Stop::Breaches(breaches) => document(["The work went back twice, and still:".into(), broken_rules(breaches)]),
         Stop::TestsNotAgreed(objection) => {
             document(["The tests went back twice, and still:".into(), objections(view, objection)])
@@ -174,12 +183,14 @@ fn broken_rules(breaches: &[Breach]) -> String {
     bullets(breaches.iter().take(MAX_LISTED).map(|breach| format!("{} {}", code(&breach.path), breach.rule)))
 }
 
+fn listed(problems: &[String]) -> String {
+    bullets(problems.iter().take(MAX_LISTED).map(|problem| inline(problem, share(8_000, problems.len()))))
+}
+
 fn objections(view: &View, objection: &Objection) -> String {
     match objection {
         Objection::Breaches(breaches) => broken_rules(breaches),
-        Objection::Problems(problems) => {
-            bullets(problems.iter().take(MAX_LISTED).map(|problem| inline(problem, share(8_000, problems.len()))))
-        }
+        Objection::Problems(problems) => listed(problems),
         Objection::Trial(record) => {
             let unfit = view.records.trial(*record).into_iter().flat_map(|trial| &trial.objections);
             bullets(unfit.take(MAX_LISTED).map(|one| format!("{} {}", code(&one.subject), one.why)))
@@ -242,12 +253,13 @@ pub fn next_step(view: &View, stop: &Stop) -> String {
         Stop::Breaches(_) => {
             format!("Make that part by hand, or change `scope` or `protected` in `{REPOSITORY_CONFIG}`.")
         }
-        Stop::GateRed(_) | Stop::NoProgress(_) | Stop::MaxRounds if on_issue => {
+        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::NoProgress(_) | Stop::MaxRounds if on_issue => {
             "Finish the work by hand, or say what to do differently.".into()
         }
-        Stop::GateRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
+        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
             "Finish the work by hand, or give guidance in the spec.".into()
         }
+        Stop::PlanNotAgreed(_) => format!("Settle these points{tell}, or write the plan and its contract yourself."),
         Stop::TestsNotAgreed(_) => format!("Say{tell} how the criteria can be tested, or make them more exact."),
         Stop::AgentFailed { .. } => "If this recurs, the operator should check the agent and its model.".into(),
         Stop::Budget { cap, .. } => {

@@ -1,7 +1,7 @@
 //! The gate, and what its runs found.
 
 use super::text::{code, code_cell, fenced};
-use super::{View, bullets, counted, document, duration, section, short, tasks};
+use super::{View, bullets, counted, document, duration, feature, section, short, tasks};
 use crate::brief::uploads::shown;
 use crate::build::{Attempt, Evidence};
 use crate::config::GateEntry;
@@ -98,17 +98,13 @@ pub fn notes(view: &View) -> String {
             listed(&view.blocked_hosts)
         )
     });
-    let keys = view.base.as_ref().map(|base| base.config.not_acted_on()).filter(|keys| !keys.is_empty());
-    let keys = keys.map(|keys| {
-        format!("These settings had no effect, since this version does not act on them: {}.", listed(&keys))
-    });
     let missing = view.base.as_ref().map(|base| &base.attachments.missing).filter(|paths| !paths.is_empty());
     let missing =
         missing.map(|paths| format!("These submodules or Git LFS files could not be fetched: {}.", listed(paths)));
     let edited = view.build.is_edited().then(|| {
         "The issue was edited after this build was asked for, and the edit was not taken up. `/agent-build retry --reset` on the issue starts over from the new text.".into()
     });
-    let notes = edited.into_iter().chain(hosts).chain(keys).chain(missing).chain(unread_uploads(view));
+    let notes = edited.into_iter().chain(hosts).chain(feature::remark(view)).chain(missing).chain(unread_uploads(view));
     let notes = tasks::remarks(view).into_iter().chain(notes);
     section("Notes", bullets(notes), MAX_BYTES)
 }

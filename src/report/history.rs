@@ -1,8 +1,8 @@
 //! The one comment that follows a build, and the same story as lines for a terminal.
 
 use super::text::{code, one_line};
-use super::{View, cost, counted, document, escalation, follow_up, gate, rounds, short, spec, tasks};
-use crate::build::{Attempt, Build, Check, Errand, GitStep, Job, Plan, Role, Setback, Status, Step};
+use super::{View, cost, counted, document, escalation, feature, follow_up, gate, rounds, short, spec, tasks};
+use crate::build::{Attempt, Build, Check, Errand, GitStep, Job, Obstacle, Plan, RedBase, Role, Setback, Status, Step};
 use crate::spec::plan::TaskStatus;
 
 pub fn history(view: &View) -> String {
@@ -11,7 +11,7 @@ pub fn history(view: &View) -> String {
         true => format!("Remove the {} label to cancel.", code(&view.label)),
         false => "Comment `/agent-build cancel` to cancel.".into(),
     };
-    let (mark, lead) = match (build.status(), build.blockers(), build.park()) {
+    let (mark, lead) = match (build.status(), build.obstacle(), build.park()) {
         _ if build.is_paused() => ("⏸️", whereabouts(build)),
         (_, Some(_), _) => ("⏸️", format!("{} {cancel}", whereabouts(build))),
         (_, _, Some(park)) => ("⏸️", escalation::parked(view, park)),
@@ -26,6 +26,8 @@ pub fn history(view: &View) -> String {
         view.page.as_ref().map(|page| format!("[This build on the dashboard]({page})")).unwrap_or_default(),
         tasks::checklist(view),
         tasks::blocked(view),
+        feature::journeys(view),
+        feature::contract(view),
         spec::criteria(build.spec()),
         follow_up::earlier(view),
         rounds::rounds(view),
@@ -37,9 +39,10 @@ pub fn history(view: &View) -> String {
 
 /// Where the work is, or what it waits for.
 pub fn whereabouts(build: &Build) -> String {
-    match (build.blockers(), build.pull(), build.branch().pushed()) {
+    match (build.obstacle(), build.pull(), build.branch().pushed()) {
         _ if build.is_paused() => "The work so far is kept. `/agent-build resume` goes on with it.".into(),
-        (Some(blockers), ..) => {
+        (Some(Obstacle::RedBase(base)), ..) => red_base(base),
+        (Some(Obstacle::Issues(blockers)), ..) => {
             let that = if blockers.len() == 1 { "that is" } else { "they are" };
             format!("This issue is blocked by {}. The build starts by itself once {that} closed.", blockers.join(", "))
         }
@@ -52,6 +55,20 @@ pub fn whereabouts(build: &Build) -> String {
     }
 }
 
+fn red_base(RedBase { branch, commits, checks, commands, label }: &RedBase) -> String {
+    let cause = match &checks[..] {
+        [] => format!("the gate is red there, on {}", gate::listed(commands)),
+        [check] => format!("its check {} is red", code(check)),
+        _ => format!("its checks {} are red", gate::listed(checks)),
+    };
+    let head = commits.first().map_or("", tasks::commit);
+    format!(
+        "{} is failing at {head}: {cause}. The build starts by itself once it is green. If this issue is what fixes it, add the label {}.",
+        code(branch),
+        code(label)
+    )
+}
+
 pub fn title(build: &Build) -> String {
     let about = |words: String| match build.errand() {
         Errand::Request => words,
@@ -60,7 +77,8 @@ pub fn title(build: &Build) -> String {
     match (build.status(), build.stop()) {
         _ if build.is_paused() => "Paused".into(),
         (_, Some(stop)) => about(escalation::title(stop)),
-        _ if build.blockers().is_some() => "Waiting for other issues".into(),
+        _ if matches!(build.obstacle(), Some(Obstacle::RedBase(_))) => "Waiting for a green base".into(),
+        _ if build.obstacle().is_some() => "Waiting for other issues".into(),
         (Status::Waiting, _) => "Waiting".into(),
         (Status::Approved, _) if *build.errand() == Errand::Request => "Pull request opened".into(),
         (Status::Approved, _) => about("Pull request updated".into()),
@@ -95,6 +113,8 @@ pub fn doing(build: &Build) -> String {
         Some(Step::Git(GitStep::Settle(_))) => in_round("going back to the finished work"),
         Some(Step::Check(Check::Presence { .. })) => in_round("looking for its files"),
         Some(Step::Check(Check::Gate { .. } | Check::NoWorse { .. })) => in_round("running the gate"),
+        Some(Step::Check(Check::Journey { is_whole: true, .. })) => in_round("running the whole journey"),
+        Some(Step::Check(Check::Journey { .. })) => in_round("running its step of the journey"),
         Some(Step::Check(Check::Trial { .. })) => in_round("running the tests without the code"),
         Some(Step::Check(Check::Lock { .. })) => in_round("comparing the tests with those agreed"),
         Some(Step::Check(Check::Mutation(_))) => in_round("mutating the changed lines"),
@@ -104,12 +124,14 @@ pub fn doing(build: &Build) -> String {
             Job::Choose => "Picking from the backlog".into(),
             Job::Shape { .. } => "Working out the acceptance criteria".into(),
             Job::Implement { setback: Some(Setback::RedGate(_)), .. } => in_round("repairing a red gate"),
+            Job::Implement { setback: Some(Setback::RedJourney(..)), .. } => in_round("repairing the journey"),
             Job::Implement { setback: Some(Setback::Breaches(_)), .. } => in_round("undoing changes that break a rule"),
             Job::Implement { setback: Some(Setback::Survivors(_)), .. } => in_round("strengthening the tests"),
             Job::Implement { setback: Some(Setback::Conflicts(_)), .. } => in_round("resolving conflicts"),
             Job::Plan { role: Role::Planner, .. } => "Planning the tasks".into(),
             Job::Plan { role: Role::Redefiner, .. } => "Redefining the plan".into(),
             Job::Plan { role, .. } => format!("Asking the {role} for polish"),
+            Job::Steward { .. } => "Asking the steward to agree to the plan".into(),
             Job::WriteTests { .. } => in_round("writing the tests"),
             Job::Agree { .. } => in_round("checking the tests"),
             Job::Implement { .. } => in_round("implementing"),
@@ -143,12 +165,13 @@ pub fn progress(view: &View) -> Vec<String> {
             let status = if *status == TaskStatus::Done { "done" } else { "blocked" };
             lines.push(one_line(&format!("Task {id} is {status}: {title}"), 200));
         }
-        let gates = attempt.gates().iter().filter(|(round, _)| *round == number);
-        lines.extend(
-            gates.map(|(_, gate)| {
-                format!("Round {number}: the gate is {} on {}", colour(gate.passed), short(&gate.tree))
-            }),
-        );
+        // A green gate is followed by one run of the journey, where there is one.
+        let mut walks = attempt.walks().iter().filter(|(round, ..)| *round == number);
+        for (_, gate) in attempt.gates().iter().filter(|(round, _)| *round == number) {
+            lines.push(format!("Round {number}: the gate is {} on {}", colour(gate.passed), short(&gate.tree)));
+            let walk = gate.passed.then(|| walks.next()).flatten();
+            lines.extend(walk.map(|(_, walk, _)| format!("Round {number}: the journey is {}", colour(walk.passed))));
+        }
         lines.extend(review_line(view, attempt, number));
     }
     lines

@@ -7,6 +7,7 @@ mod body;
 mod check_run;
 mod cost;
 mod escalation;
+mod feature;
 mod follow_up;
 mod gate;
 mod history;

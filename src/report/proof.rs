@@ -98,10 +98,11 @@ impl Reviewed<'_> {
             (true, false) => "Written before the code, seen to fail, and agreed by a checker. ",
             (true, true) => "Written before the code, then changed with a checker's consent. ",
         };
-        let summary = [
+        let journey = self.dossier.journey_summary().map(|note| format!("**Journey:** {}", note.sentence(code)));
+        let summary = journey.into_iter().chain([
             format!("**Tests:** {first}{}", said(self.dossier.test_summary())),
             format!("**Mutation:** {}", said(self.dossier.mutation_summary())),
-        ];
+        ]);
         document([if criteria.is_empty() { String::new() } else { section(title, table, MAX_BYTES) }, bullets(summary)])
     }
 

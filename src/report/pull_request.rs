@@ -2,7 +2,9 @@
 
 use super::proof::Reviewed;
 use super::text::{self, inline, plain, plain_lines, quote};
-use super::{View, bullets, cost, counted, document, folded, gate, rounds, section, share, short, spec, tasks};
+use super::{
+    View, bullets, cost, counted, document, feature, folded, gate, rounds, section, share, short, spec, tasks,
+};
 use crate::brief::Request;
 use crate::build::{Attempt, Plan, Standing};
 use crate::proof::Receipt;
@@ -49,6 +51,7 @@ pub fn unreviewed(view: &View) -> String {
         spec::criteria(attempt.spec()),
         section("What changed, in the implementer's words", summaries(attempt), 6_000),
         gate::gate(view, Some(green)),
+        feature::journeys(view),
         gate::notes(view),
         cost::by_stage(view),
     ])
@@ -117,6 +120,7 @@ pub fn details(view: &View, reviewed: &Reviewed) -> String {
         spec::assessed(attempt.spec(), round),
         section("What the reviewer says it exercised", exercised, 6_000),
         rounds::rounds(view),
+        feature::journeys(view),
     ];
     let findings = counted(attempt.findings().len(), "finding", "findings");
     document([

@@ -2,7 +2,7 @@
 
 use super::text::code;
 use super::{Refusal, cost, document, history, refusal};
-use crate::build::Build;
+use crate::build::{Build, Obstacle};
 use crate::money::{Spend, Usd};
 use crate::spec::Mistake;
 
@@ -38,7 +38,7 @@ pub enum Reply {
     IssueIsClosed,
     IsRunning,
     IsPaused,
-    IsBlocked(Vec<String>),
+    IsBlocked(Obstacle),
     HasStopped,
     NotRunning,
     NotPaused,
@@ -79,7 +79,12 @@ pub fn reply(reply: &Reply, label: &str) -> String {
         Reply::NotOnAPull => "a new build is started on its issue. To change this pull request, use `/agent-build fix`.".into(),
         Reply::IsRunning => "a build of this issue is under way. Wait for it, or stop it with `/agent-build cancel`.".into(),
         Reply::IsPaused => "the build is paused. `/agent-build resume` goes on with it.".into(),
-        Reply::IsBlocked(blockers) => format!("the build is waiting for {}, and will start by itself.", blockers.join(", ")),
+        Reply::IsBlocked(Obstacle::RedBase(base)) => format!(
+            "the build starts by itself once {} is green, or this issue has the label {}.",
+            code(&base.branch),
+            code(&base.label)
+        ),
+        Reply::IsBlocked(Obstacle::Issues(blockers)) => format!("the build is waiting for {}, and will start by itself.", blockers.join(", ")),
         Reply::HasStopped => "the build has stopped. `/agent-build retry` goes on with it.".into(),
         Reply::IssueIsClosed => "this issue is closed. Reopen it, then repeat the command.".into(),
         Reply::NotRunning => "the build is not running.".into(),

@@ -2,7 +2,7 @@
 
 use super::gate::listed;
 use super::text::{code, fenced, inline};
-use super::{View, bullets, counted, document, escalation, folded, section, share};
+use super::{View, bullets, counted, document, escalation, feature, folded, section, share};
 use crate::brief::blueprint::PlanSource;
 use crate::build::{Attempt, Cause, Item, Plan, TaskState};
 use crate::proof::Failure;
@@ -23,7 +23,7 @@ pub fn issue_of(view: &View, id: &TaskId) -> Option<u64> {
     blueprint.outline.tasks.iter().find(|task| task.id == *id)?.id.0.strip_prefix('#')?.parse().ok()
 }
 
-fn name(view: &View, id: &TaskId) -> String {
+pub fn name(view: &View, id: &TaskId) -> String {
     issue_of(view, id).map_or_else(|| inline(&id.0, 60), |number| format!("#{number}"))
 }
 
@@ -82,13 +82,14 @@ pub fn checklist(view: &View) -> String {
             TaskStatus::Pending if current.as_ref() == Some(&item.spec.id) => (" ", Some(" ⏳".into())),
             TaskStatus::Pending => (" ", (!awaited.is_empty()).then(|| format!(" (waits for {})", awaited.join(", ")))),
         };
-        format!("[{tick}] **{}** {}{}", name(view, &item.spec.id), title(item, room), remark.unwrap_or_default())
+        let side = plan.charter().feature().side_of(item).map(|side| format!(" ({})", code(side))).unwrap_or_default();
+        format!("[{tick}] **{}** {}{side}{}", name(view, &item.spec.id), title(item, room), remark.unwrap_or_default())
     };
     section(&heading(view, plan), document([bullets(rows.iter().map(line)), more]), MAX_BYTES)
 }
 
 /// Bare, so that GitHub links it.
-fn commit(id: &crate::build::CommitId) -> &str {
+pub fn commit(id: &crate::build::CommitId) -> &str {
     id.0.get(..12).unwrap_or(&id.0)
 }
 
@@ -155,10 +156,11 @@ pub fn table(view: &View) -> String {
             TaskState::Partial => "⚠️ partial",
             TaskState::Fail => "⚠️ fail",
         });
-        cells.push([name(view, id), title(item, room), made.into(), checked.into(), state.into()]);
+        let [side, step] = feature::cells(view, attempt, item);
+        cells.push([name(view, id), title(item, room), side, made.into(), step, checked.into(), state.into()]);
     }
-    let table = filled_columns(["", "Task", "Commit", "On this tree", "Reviewer"], &cells);
-    document([section(&heading(view, plan), document([table, more]), MAX_BYTES), files(view)])
+    let table = filled_columns(["", "Task", "Side", "Commit", "Journey step", "On this tree", "Reviewer"], &cells);
+    document([section(&heading(view, plan), document([table, more]), MAX_BYTES), feature::contract(view), files(view)])
 }
 
 fn filled_columns<const N: usize>(head: [&str; N], rows: &[[String; N]]) -> String {

@@ -45,7 +45,7 @@ async fn answer(server: &Server, headers: &HeaderMap, body: &[u8]) -> (StatusCod
     let is_form = header("content-type").to_ascii_lowercase().starts_with("application/x-www-form-urlencoded");
     let field = is_form.then(|| url::form_urlencoded::parse(body).find(|(name, _)| name == "payload")).flatten();
     let payload = field.map_or(Cow::Borrowed(body), |(_, payload)| payload.into_owned().into_bytes().into());
-    let event = match Event::parse(name, &payload, &server.services.settings.label) {
+    let event = match Event::parse(name, &payload, &server.services.settings) {
         Ok(Some(event)) => event,
         Ok(None) => return (StatusCode::OK, "ignored\n".into()),
         Err(error) => return (StatusCode::BAD_REQUEST, format!("the payload cannot be read: {error}\n")),

@@ -89,6 +89,11 @@ impl Store {
         self.known(known!("settled_at IS NULL AND place IN ('resting', 'held')")).await
     }
 
+    pub async fn builds_on_red_base(&self, repository: &str) -> Stores<Vec<Known>> {
+        self.known(known!("repository = $1 AND settled_at IS NULL AND reason = 'red_base' ORDER BY id", repository))
+            .await
+    }
+
     async fn known(&self, select: Sql) -> Stores<Vec<Known>> {
         let mut found = Vec::new();
         for (id, number, subject, request, base, state, settled_at, roused_at, last_input) in

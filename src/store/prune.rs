@@ -10,6 +10,9 @@ const DAY: i64 = 24 * 3600;
 /// GitHub can redeliver for three days, and a delivery must be known again for that long.
 const SHORTEST_DELIVERY_DAYS: i64 = 4;
 
+/// An insight that nobody has given or used for this long is likely out of date.
+const INSIGHT_DAYS: i64 = 180;
+
 /// Older deliveries keep only their id.
 const WHOLE_DELIVERIES: i64 = 1000;
 
@@ -34,6 +37,8 @@ impl Store {
                 cutoff,
             ),
             sql!("UPDATE builds SET base = NULL WHERE settled_at < $1 AND base IS NOT NULL AND (may_go_on = 0 OR pull_request IS NULL)", cutoff),
+            sql!("DELETE FROM insights WHERE touched_at < $1", now() - INSIGHT_DAYS * DAY),
+            sql!("DELETE FROM insight_uses WHERE (SELECT settled_at FROM builds WHERE id = build) < $1", cutoff),
             sql!("DELETE FROM deliveries WHERE due_at IS NULL AND received_at < $1", delivered_before),
             sql!(
                 "UPDATE deliveries SET event = '' WHERE due_at IS NULL AND event <> ''

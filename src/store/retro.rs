@@ -18,7 +18,7 @@ impl Store {
         let by_status = "SELECT status, COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1";
         let stops =
             "SELECT reason, COUNT(*) FROM changes WHERE at >= $1 AND status IN ('waiting', 'escalated', 'cancelled')
-                     AND reason NOT IN ('quota', 'blockers', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
+                     AND reason NOT IN ('quota', 'blockers', 'red_base', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
         let rounds = "SELECT approved_in, COUNT(*) FROM builds WHERE changed_at >= $1 AND approved_in IS NOT NULL
                       GROUP BY 1 ORDER BY 1";
         let rounds: Vec<(i64, i64)> = self.db.fetch(sql!(rounds, start)).await?;
@@ -71,8 +71,8 @@ impl Store {
     /// A wait counts once it has ended, with the part of it that lies after `start`.
     async fn time(&self, start: i64) -> Stores<Time> {
         let in_line = "SELECT CAST(COALESCE(SUM(seconds_in_line), 0) AS BIGINT) FROM builds WHERE changed_at >= $1";
-        let waits = "SELECT CAST(COALESCE(SUM(CASE WHEN reason IN ('quota', 'blockers', 'paused') THEN seconds END), 0) AS BIGINT),
-                            CAST(COALESCE(SUM(CASE WHEN reason NOT IN ('quota', 'blockers', 'paused') THEN seconds END), 0) AS BIGINT)
+        let waits = "SELECT CAST(COALESCE(SUM(CASE WHEN reason IN ('quota', 'blockers', 'red_base', 'paused') THEN seconds END), 0) AS BIGINT),
+                            CAST(COALESCE(SUM(CASE WHEN reason NOT IN ('quota', 'blockers', 'red_base', 'paused') THEN seconds END), 0) AS BIGINT)
                      FROM (SELECT began.reason, ended.at - CASE WHEN began.at > $1 THEN began.at ELSE $1 END AS seconds
                            FROM changes AS ended JOIN changes AS began ON began.id =
                                (SELECT MAX(id) FROM changes WHERE build = ended.build AND id < ended.id)

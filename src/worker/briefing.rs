@@ -47,6 +47,7 @@ impl Workshop<'_> {
             baseline: site.baseline.as_ref(),
             records: &records,
             files: &files_to_read(site, build, turn).await?,
+            insights: self.recall(site, build, turn).await?,
             diff,
             news,
             uploads: site.base.uploads.listed(&site.sandbox.uploads_inside()),

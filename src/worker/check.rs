@@ -8,7 +8,7 @@ use super::site::{Code, Ran};
 use super::{Fault, Site};
 use crate::brief::digest;
 use crate::build::{Check, Evidence, TreeId};
-use crate::config::{GateEntry, Globs};
+use crate::config::{GateEntry, Globs, Service};
 use crate::gate::{GateRecord, Phase};
 use crate::proof::Record;
 use crate::sandbox::{Command, OnFailure, Space};
@@ -19,6 +19,19 @@ pub type Made = Result<(Record, bool), Fault>;
 /// A command that may hang on code that it was not written for gets this, and three times what the gate took.
 const SHORTEST_PATIENCE: Duration = Duration::from_secs(120);
 
+/// What some commands run in, beyond what every gate has.
+pub struct Scene {
+    pub code: Code,
+    pub app: Vec<Service>,
+    pub env: Vec<(String, String)>,
+}
+
+impl From<Code> for Scene {
+    fn from(code: Code) -> Self {
+        Self { code, app: Vec::new(), env: Vec::new() }
+    }
+}
+
 impl Site<'_> {
     pub async fn check(&self, check: &Check) -> Result<Evidence, Fault> {
         match check {
@@ -26,6 +39,9 @@ impl Site<'_> {
             Check::Gate { tree, tests, extent } => self.check_tree(tree, tests, *extent).await,
             Check::NoWorse { before, after } => {
                 self.recorded(&after.tree, ("no worse", before.record, after.record), self.weigh(before, after)).await
+            }
+            Check::Journey { tree, steps, is_whole } => {
+                self.recorded(tree, ("journey", steps, is_whole), self.check_journey(tree, steps, *is_whole)).await
             }
             Check::Presence { tree, paths } => {
                 self.recorded(tree, ("presence", paths), self.look_for(tree, paths)).await
@@ -51,7 +67,7 @@ impl Site<'_> {
                 self.recorded(&gate.tree, ("mutation", &self.base.config.mutation), mutate).await
             }
             Check::Examination(green) => {
-                let asked = ("examination", green.gate.record, &green.coverage.tests, &green.checks);
+                let asked = ("examination", green.gate.record, &green.journey, &green.coverage.tests, &green.checks);
                 self.recorded(&green.gate.tree, asked, self.examine(green)).await
             }
             Check::Repro { tree, command } => {
@@ -117,12 +133,14 @@ impl Site<'_> {
         &self,
         tree: &TreeId,
         commands: Vec<Command>,
-        code: Code,
+        scene: impl Into<Scene>,
         on_failure: OnFailure,
     ) -> Result<(Ran, Space), Fault> {
+        let Scene { code, app, env } = scene.into();
         let (space, mut ran) = self.copy(tree, None).await?;
         if ran.passed() {
-            let entry = self.enter(&space, code, None)?.services(&self.base.gate.services);
+            let entry =
+                self.enter(&space, code, None)?.env(env).services(&[&self.base.gate.services[..], &app].concat());
             let own = self.run(entry, commands, on_failure).await?;
             ran.runs.extend(own.runs);
             ran.used_network = own.used_network;

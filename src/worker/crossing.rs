@@ -65,6 +65,7 @@ impl Site<'_> {
             let is_named = file.before.is_none() && coverage.tests.iter().any(|test| test.path == file.path);
             if sources::is_test_file(&file.path)
                 || sources::is_fixture(&file.path)
+                || self.base.gate.is_journeys(&file.path)
                 || (is_named && sources::has_free_name(&file.path))
             {
                 taken.push(change.clone());

@@ -7,6 +7,7 @@ use backon::{ExponentialBuilder, Retryable};
 use tokio::sync::{OwnedMutexGuard, watch};
 use tokio_util::sync::CancellationToken;
 
+use super::insights::Mark;
 use super::workshop::Workshop;
 use super::{Fault, Host, Services};
 use crate::build::{Build, Check, Outcome, Status, Step, Stop, Trouble};
@@ -149,7 +150,9 @@ impl Workshop<'_> {
 
     async fn record(&self, build: &mut Build, outcome: Outcome) -> Result<(), StoreError> {
         let base = self.frozen_base().filter(|_| matches!(outcome, Outcome::Synced(_)));
+        let mark = Mark::of(build);
         build.apply(outcome);
+        self.score_insights(build, mark).await?;
         if build.next().is_none() {
             tracing::info!(status = ?build.status(), reason = build.reason(), stop = ?build.stop(), "ended");
         }
@@ -211,7 +214,10 @@ impl Workshop<'_> {
 
 /// Each showing is a write, which the steps that pass in a moment do not earn.
 fn is_worth_showing(step: &Step) -> bool {
-    matches!(step, Step::Agent(_) | Step::Check(Check::Baseline | Check::Gate { .. } | Check::Mutation(_)))
+    matches!(
+        step,
+        Step::Agent(_) | Step::Check(Check::Baseline | Check::Gate { .. } | Check::Journey { .. } | Check::Mutation(_))
+    )
 }
 
 impl From<StoreError> for Leave {

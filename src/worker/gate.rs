@@ -31,7 +31,7 @@ impl Site<'_> {
     async fn run_baseline(&self) -> Made {
         let (tree, entries) = (&self.base.tree, &self.base.gate.entries);
         // Every command runs, so that one red test hides no missing tool.
-        let (ran, litter) = self.run_gate(tree, entries, Code::Base, OnFailure::KeepGoing).await?;
+        let (ran, mut litter) = self.run_gate(tree, entries, Code::Base, OnFailure::KeepGoing).await?;
         if let Some(trouble) = ran.runs.iter().find_map(broken_environment) {
             return Err(trouble.into());
         }
@@ -46,13 +46,27 @@ impl Site<'_> {
         let fails_tests = |run: &&Run| {
             !run.passed() && run.tests.runner.is_some() && (run.tests.failed > 0 || !run.tests.problems.is_empty())
         };
-        if let Some(run) = ran.runs.iter().find(fails_tests)
+        if let Some(run) = ran.runs.iter().find(fails_tests).filter(|_| !self.pauses_on_red_base)
             && ran.runs.iter().all(|run| run.tests.passed == 0 && !(run.tests.stopped_early && run.tests.failed > 0))
         {
             let problem = format!("No test passes on the untouched base: `{}` {}.", run.command, run.exit);
             return Err(Trouble::new(problem, NO_PASS_REMEDY).with_output(run.account()).into());
         }
-        let (passed, is_reusable) = (ran.passed(), ran.is_reusable());
+        let (passed, mut is_reusable, mut hosts, mut journey) = (ran.passed(), ran.is_reusable(), ran.reached, None);
+        if let Some(own) = &self.base.gate.journey {
+            let (run, walked, space) = self.run_journey(own, tree, None, Code::Base).await?;
+            // Where the gate is red too, the same fault may keep the application from starting.
+            if let Some(trouble) = broken_environment(&run).filter(|_| passed) {
+                return Err(Trouble {
+                    problem: format!("The journey cannot run: `{}` {} on the untouched base.", run.command, run.exit),
+                    ..trouble
+                }
+                .into());
+            }
+            litter.extend(Litter { edited: BTreeMap::new(), ..self.work_tree(&space).survey(tree).await? });
+            (is_reusable, journey) = (is_reusable && walked.is_reusable(), Some(run));
+            hosts.extend(walked.reached);
+        }
         let record = GateRecord {
             tree: tree.clone(),
             passed,
@@ -61,7 +75,8 @@ impl Site<'_> {
             filtered: vec![],
             edited: vec![],
             litter,
-            hosts: ran.reached,
+            hosts,
+            journey,
         };
         Ok((Record::Gate(record), is_reusable))
     }
@@ -116,6 +131,7 @@ impl Site<'_> {
             edited: edited.into_keys().collect(),
             litter: Litter { untracked: Vec::new(), edited: rewritten },
             hosts: ran.reached,
+            journey: None,
         };
         let is_green = ran_entries == entries.len() && record.edited.is_empty() && record.failures().next().is_none();
         record.passed = is_green;

@@ -13,7 +13,7 @@ use crate::config::GateEntry;
 use crate::gate::{GateRecord, Phase, Run, Tries, discover, results};
 use crate::proof::sources::{self, FileChange};
 use crate::proof::weakened::{self, GateCommands};
-use crate::proof::{BaseDefinition, Examination, OnBase, Record, Runs, Trial};
+use crate::proof::{BaseDefinition, ChangedTest, Examination, OnBase, Record, Runs, Trial};
 use crate::sandbox::OnFailure;
 
 impl Site<'_> {
@@ -33,8 +33,16 @@ impl Site<'_> {
         };
         ran.runs.retain(|run| !run.passed());
         ran.runs.extend(runs);
-        let (is_reusable, not_tests) = (ran.is_reusable(), self.not_tests(tree, &comparison, coverage).await?);
-        Ok((Record::Trial(Trial::new(ran.runs, other_code, not_tests)), is_reusable))
+        let (mut is_reusable, not_tests) = (ran.is_reusable(), self.not_tests(tree, &comparison, coverage).await?);
+        let journey = self.base.gate.journey.as_ref().filter(|_| other_code.is_empty() && !coverage.steps.is_empty());
+        let mut trial = Trial::new(ran.runs, other_code, not_tests);
+        if let Some(journey) = journey {
+            let (tree, is_whole) = (if has_code { &crossed.tree } else { tree }, coverage.steps.len() > 1);
+            let (walk, is_lasting) = self.walk(journey, tree, &coverage.steps, is_whole).await?;
+            trial.add_walk(walk, has_code);
+            is_reusable &= is_lasting;
+        }
+        Ok((Record::Trial(trial), is_reusable))
     }
 
     pub(super) async fn compare_tests(
@@ -47,7 +55,8 @@ impl Site<'_> {
         let written = self.mirror.changes(start, agreed).await?;
         let is_broken = |file: &FileChange| {
             let FileChange { path, before, after } = file;
-            let is_named = coverage.tests.iter().any(|test| test.path == *path);
+            let is_named = coverage.tests.iter().any(|test| test.path == *path)
+                || (!coverage.steps.is_empty() && self.base.gate.is_journeys(path));
             // A helper or a mock can empty a test as surely as an edit to it.
             let is_support = sources::is_test_file(path) && sources::is_code(path) && !sources::is_collected(path);
             let is_unreadable = match sources::is_test_file(path) {
@@ -61,7 +70,7 @@ impl Site<'_> {
         Ok((Record::Lock(files.into_iter().filter(is_broken).map(|file| file.path).collect()), true))
     }
 
-    pub(super) async fn examine(&self, Green { gate, coverage, checks, .. }: &Green) -> Made {
+    pub(super) async fn examine(&self, Green { gate, journey, coverage, checks, .. }: &Green) -> Made {
         let (gate, comparison) = (self.gate_record(gate).await?, self.compare(&self.base.tree, &gate.tree).await?);
         let crossed = self.cross(&comparison, coverage).await?;
         let changed: Vec<Run> = gate.runs.iter().filter(|run| run.phase == Phase::Gate).cloned().collect();
@@ -83,9 +92,18 @@ impl Site<'_> {
         let base = self.baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs);
         let runs = Runs { base, crossed: &before, changed: &changed };
         // What is only said to be a test may be code.
-        let doubtful = crossed.test_files.iter().filter(|path| !sources::is_test_file(path));
+        let doubtful =
+            crossed.test_files.iter().filter(|path| !(sources::is_test_file(path) || self.base.gate.is_journeys(path)));
         let changes_code = crossed.rest.iter().chain(doubtful).any(|path| sources::is_code(path));
         let mut tests = runs.judge(sources::changed_tests(&comparison.files), crossed.test_files);
+        if let Some(journey) = journey {
+            // The journey's tests are not the gate's to run.
+            let cases = self.walk_record(journey).await?.run.tests.cases;
+            tests.retain(|ChangedTest { path, name, on_base }| match name {
+                Some(name) => *on_base != OnBase::NeverRuns || !cases.iter().any(|case| case.is(path, name)),
+                None => !self.base.gate.is_journeys(path),
+            });
+        }
         // Tests inside a new source file cannot be taken to the base at all.
         let is_in_new_code = |path: &String| {
             let is_new = |file: &FileChange| file.path == *path && file.before.is_none() && has_inline_tests(file);
@@ -102,8 +120,9 @@ impl Site<'_> {
             (command, if is_absent { OnBase::DoesNotLoad } else { OnBase::of_criterion(run, with_change) })
         };
 
+        let journey = self.base.gate.journey.iter().map(|journey| journey.entry(true));
         let commands: Vec<_> =
-            self.base.gate.entries.iter().map(|entry| (entry.dir.clone(), entry.run.clone())).collect();
+            self.base.gate.entries.iter().cloned().chain(journey).map(|entry| (entry.dir, entry.run)).collect();
         let base_files = self.texts(&self.base.tree, weakened::wanted_files(&commands)).await?;
         let definition = GateCommands { commands: &commands, base_files: &base_files };
         let (checks, are_lasting) = self.try_checks(&gate, checks).await?;

@@ -13,15 +13,19 @@ impl Site<'_> {
             .await?;
         let gate = self.gate_record(&evidence).await?;
         if !gate.passed {
-            return Ok(Recheck { gate, results: None });
+            return Ok(Recheck { gate, journey: None, results: None });
         }
         let coverage = receipt.coverage.clone();
-        let green = Green { gate: evidence, coverage, is_agreed: false, is_amended: false, checks: Vec::new() };
+        let walk = Check::Journey { tree: tree.clone(), steps: coverage.steps.clone(), is_whole: true };
+        let journey = if receipt.has_journey() { Some(self.check(&walk).await?) } else { None };
+        let walked = journey.as_ref().map(|journey| journey.record);
+        let green =
+            Green { gate: evidence, journey, coverage, is_agreed: false, is_amended: false, checks: Vec::new() };
         let examined = self.check(&Check::Examination(green)).await?.record;
         let mutation =
             if mutates && !receipt.results.mutation.is_empty() { Some(self.mutate(tree, &gate).await?) } else { None };
-        let records = self.services.store.records(vec![examined]).await?;
+        let records = self.services.store.records([examined].into_iter().chain(walked).collect()).await?;
         let results = records.examination(examined).map(|examination| Results::new(examination, mutation.as_ref()));
-        Ok(Recheck { gate, results })
+        Ok(Recheck { gate, journey: walked.and_then(|record| records.walk(record)).cloned(), results })
     }
 }

@@ -33,6 +33,8 @@ pub struct Site<'a> {
     pub sandbox: Sandbox,
     pub rules: Rules,
     pub baseline: Option<GateRecord>,
+    /// Then a base on which no test passes is only red, so that the issue which mends it can be built.
+    pub pauses_on_red_base: bool,
     /// Checks that someone witnesses share no record with any others, so they really run.
     pub witness: Option<String>,
     blocked: Mutex<BTreeSet<String>>,
@@ -93,6 +95,7 @@ impl<'a> Site<'a> {
         Ok(Self {
             services,
             repository: origin.key(),
+            pauses_on_red_base: matches!(origin, Origin::Issue(_)) && base.config.pause_on_red_base == Some(true),
             base,
             mirror,
             sandbox,

@@ -44,6 +44,17 @@ impl Site<'_> {
         Ok(Snapshot { tree, breaches })
     }
 
+    /// What a task of `side` has changed on other sides since its `start`. The journey belongs to all.
+    pub async fn trespasses(&self, side: &str, start: &TreeId, tree: &TreeId) -> Result<Vec<Breach>> {
+        let Some(sides) = &self.base.config.sides else { return Ok(Vec::new()) };
+        let breach = |Change { path, .. }: Change| {
+            let is_open = self.base.is_plan_file(&path) || self.base.gate.is_journeys(&path);
+            let owner = sides.rival(side, &path).filter(|_| !is_open)?;
+            Some(Breach { rule: format!("belongs to the side `{owner}`"), path })
+        };
+        Ok(self.mirror.changes(start, tree).await?.into_iter().filter_map(breach).collect())
+    }
+
     async fn unresolved(&self, tree: &TreeId) -> Result<Vec<Breach>> {
         let conflicts = self.footing.iter().flat_map(|footing| &footing.conflicts).filter(|path| !path.contains('\n'));
         let mut breaches = Vec::new();

@@ -3,20 +3,28 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use tokio_util::sync::CancellationToken;
 
 use super::Fault;
 use super::base::{Source, describe_base, find_base, move_base};
 use super::plan::read_plan;
+use super::red_base::Health;
 use super::workshop::Workshop;
 use crate::brief::Base;
-use crate::build::{Build, CommitId, Footing, Pushed, Sync, Synced, TreeId, Trouble};
+use crate::build::{Build, CommitId, Footing, Outcome, Pushed, Sync, Synced, TreeId, Trouble};
 use crate::git::{Merged, Mirror};
 use crate::spec::plan::Format;
 
 const MAX_OTHERS_PATHS: usize = 200;
 
 impl Workshop<'_> {
-    pub async fn sync(&self, build: &Build, sync: &Sync) -> Result<Synced, Fault> {
+    /// `None` when it was interrupted.
+    pub async fn sync(
+        &self,
+        build: &Build,
+        sync: &Sync,
+        interrupt: &CancellationToken,
+    ) -> Result<Option<Outcome>, Fault> {
         let (mirror, frozen) = (self.mirror().await?, self.frozen_base());
         // A branch stays with the base that it was made for, or else with the one that its pull request points at.
         let bound = frozen.as_deref().filter(|_| sync.keeps_settings || sync.branch.is_some());
@@ -46,6 +54,13 @@ impl Workshop<'_> {
                 Base { uploads: self.gather_uploads(build).await?, ..base }
             }
         };
+        if sync.minds_red_base {
+            match self.look_at_base(build, &base, interrupt).await? {
+                Health::Fit => {}
+                Health::Red(red) => return Ok(Some(Outcome::Held(red))),
+                Health::Interrupted => return Ok(None),
+            }
+        }
 
         let Merged { tree, conflicts } = match &merges {
             Some(merged) => mirror.merge(&tip, merged).await?,
@@ -78,6 +93,7 @@ impl Workshop<'_> {
             has_branch: head.is_some(),
             others_paths,
             limits: base.config.limits(),
+            feature: base.config.feature(),
             finished,
             outline: base.plan.as_ref().map(|plan| plan.outline.clone()),
             criteria: base.plan.as_ref().map(|plan| plan.criteria.clone()).unwrap_or_default(),
@@ -87,7 +103,7 @@ impl Workshop<'_> {
             self.keep_synced(mirror, &base, &synced).await?;
         }
         self.adopt_base(base);
-        Ok(synced)
+        Ok(Some(Outcome::Synced(synced)))
     }
 
     async fn keep_synced(&self, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), Fault> {

@@ -46,7 +46,17 @@ impl Workshop<'_> {
             self.converse(site, &space, turn, &prompt, interrupt).await
         };
         let (result, ()) = tokio::join!(converse, self.keep_checkpoints(site, &space, &seat, tree, &over));
-        let result = result?;
+        let mut result = result?;
+        match &mut result {
+            TurnResult::Report(Report::Delivery(delivery)) => self.remember(site, &delivery.insights).await,
+            TurnResult::Report(Report::Verdict(verdict)) => {
+                for claim in &mut verdict.findings {
+                    claim.side =
+                        site.base.config.sides.as_ref().and_then(|sides| sides.of(&claim.path).next().cloned());
+                }
+            }
+            _ => {}
+        }
         let is_unfinished = matches!(result, TurnResult::Interrupted | TurnResult::Parked(_));
         let outcome = match tree {
             Some(tree) => self.keep_work(site, &space, (build, turn, tree), result, interrupt).await?,
@@ -106,7 +116,11 @@ impl Workshop<'_> {
             return site.vet(assignment.start.clone()).await;
         }
         let code = delivery.filter(|_| matches!(turn.job, Job::Implement { .. }));
-        site.vet(self.with_statuses(site, build, &tree, code).await?).await
+        let mut work = site.vet(self.with_statuses(site, build, &tree, code).await?).await?;
+        if let Some((assignment, side)) = turn.assignment.as_ref().zip(turn.side.as_ref()) {
+            work.breaches.extend(site.trespasses(side, &assignment.start, &work.tree).await?);
+        }
+        Ok(work)
     }
 
     /// Carries the seat's session on. If that is lost, little is: every prompt holds the spec and the findings.
@@ -137,7 +151,7 @@ impl Workshop<'_> {
             Job::Choose | Job::Shape { .. } => site.bare_copy().await?,
             Job::Agree { trial, .. } => site.copy(&trial.tree, None).await?.0,
             Job::Review { proof, .. } => site.copy(proof.tree(), None).await?.0,
-            Job::Judge { tree, .. } | Job::Plan { tree, .. } => site.copy(tree, None).await?.0,
+            Job::Judge { tree, .. } | Job::Plan { tree, .. } | Job::Steward { tree } => site.copy(tree, None).await?.0,
         };
         self.restore_session_files(site, &space, seat).await?;
         Ok(space)

@@ -60,7 +60,7 @@ impl<'a> Workshop<'a> {
     ) -> Result<Option<Outcome>, Fault> {
         Ok(Some(match step {
             Step::Screen { minds_rivals } => Outcome::Screened(self.host.screen(&self.request, *minds_rivals).await?),
-            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(build, sync).await?),
+            Step::Git(GitStep::Sync(sync)) => return Box::pin(self.sync(build, sync, interrupt)).await,
             Step::Git(GitStep::Settle(tree)) => {
                 Outcome::Settled(self.settle(&self.site(build).await?, build, tree).await?)
             }
@@ -85,7 +85,13 @@ impl<'a> Workshop<'a> {
                     return Ok(None);
                 };
                 self.services.store.add_blocked_hosts(self.hold.id, &site.blocked_hosts()).await?;
-                Outcome::Checked(evidence?)
+                match (check, evidence?) {
+                    (Check::Journey { .. }, evidence) => {
+                        let culprits = site.walk_record(&evidence).await?.culprits();
+                        Outcome::Walked(evidence, culprits)
+                    }
+                    (_, evidence) => Outcome::Checked(evidence),
+                }
             }
             Step::Publish(publish) => match self.publish(build, publish).await {
                 Err(fault) => {
@@ -98,7 +104,7 @@ impl<'a> Workshop<'a> {
         }))
     }
 
-    async fn check(
+    pub async fn check(
         &self,
         site: &Site<'_>,
         build: &Build,
@@ -181,12 +187,17 @@ impl<'a> Workshop<'a> {
         Ok(&self.mirror.get_or_try_init(open).await?.0)
     }
 
-    async fn site(&self, build: &Build) -> Result<Site<'_>, Fault> {
+    pub async fn site_on(&self, base: Arc<Base>) -> Result<Site<'_>, Fault> {
         self.mirror().await?;
         let scratch = self.dir.join("scratch").join(self.hold.epoch.to_string());
-        let mut site = Site::new(self.services, &self.request.origin, self.base()?, scratch).await?;
+        let mut site = Site::new(self.services, &self.request.origin, base, scratch).await?;
         site.ensure_room()?;
         site.pin = Some(self.dir.join(PIN));
+        Ok(site)
+    }
+
+    async fn site(&self, build: &Build) -> Result<Site<'_>, Fault> {
+        let mut site = self.site_on(self.base()?).await?;
         site.footing = build.branch().footing().cloned();
         if let Some(baseline) = build.attempt().and_then(|attempt| attempt.baseline()) {
             site.baseline = Some(site.gate_record(baseline).await?);

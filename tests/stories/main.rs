@@ -3,8 +3,10 @@
 mod agents;
 mod build;
 mod durability;
+mod features;
 mod github;
 mod manual;
+mod memory;
 mod people;
 mod plans;
 mod proof;

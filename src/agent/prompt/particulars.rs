@@ -3,14 +3,16 @@
 use serde::Serialize;
 
 use super::Material;
-use crate::build::{Breach, Coverage, Errand, FailedCheck, Feedback, Finding, Job, Objection, RecordId, Setback};
+use crate::build::{
+    Breach, Coverage, Errand, FailedCheck, Feedback, Finding, Job, Objection, Owner, RecordId, Setback,
+};
 use crate::gate::{GateRecord, Run};
 use crate::proof::mutation::Survivor;
-use crate::proof::{Dossier, Records};
+use crate::proof::{Dossier, Records, Walk};
 
 #[derive(Default, Serialize)]
 pub struct Particulars<'a> {
-    findings: &'a [Finding],
+    findings: Vec<&'a Finding>,
     asked: &'a [String],
     feedback: Option<&'a Feedback>,
     failures: &'a [FailedCheck],
@@ -20,6 +22,12 @@ pub struct Particulars<'a> {
     remaining: Option<&'a String>,
     gate: Vec<Shown<'a>>,
     edited: &'a [String],
+    /// How the journey failed, and the steps that are this side's.
+    red_journey: Option<String>,
+    owners: &'a [Owner],
+    /// The same on the base.
+    base_journey: Option<Shown<'a>>,
+    problems: &'a [String],
     survivors: Vec<&'a Survivor>,
     objection: Option<Objected<'a>>,
     agreed: Option<&'a Coverage>,
@@ -46,18 +54,21 @@ struct Objected<'a> {
 impl<'a> Particulars<'a> {
     pub fn of(material: &Material<'a>) -> Self {
         let (records, mut own) = (material.records, Self::default());
+        own.problems = material.build.attempt().map_or(&[], |attempt| attempt.plan().charter().problems());
+        let on_base = material.baseline.and_then(|baseline| baseline.journey.as_ref());
+        own.base_journey = on_base.filter(|run| !(run.passed() || run.ran_no_test())).map(shown);
         match material.build.errand() {
             Errand::Feedback(feedback) => own.feedback = Some(feedback),
             Errand::RedChecks { failures, .. } => own.failures = failures,
             Errand::Request | Errand::Update { .. } => {}
         }
         match &material.turn.job {
-            Job::Choose => {}
+            Job::Choose | Job::Steward { .. } => {}
             Job::Shape { asked } => own.asked = asked,
             Job::Plan { findings, .. } => {
                 let gates = material.build.attempt().into_iter().flat_map(|attempt| attempt.gates());
                 let runs = gates.filter_map(|(_, gate)| records.gate(gate.record)).flat_map(GateRecord::failures);
-                (own.findings, own.gate) = (findings, runs.map(shown).collect());
+                (own.findings, own.gate) = (findings.iter().collect(), runs.map(shown).collect());
             }
             Job::WriteTests { objection, .. } => own.objection = objection.as_ref().map(|one| objected(one, records)),
             Job::Agree { trial, coverage, .. } => {
@@ -66,12 +77,17 @@ impl<'a> Particulars<'a> {
                 own.coverage = Some(coverage);
             }
             Job::Implement { findings, setback, agreed, .. } => {
-                (own.findings, own.agreed) = (findings, agreed.as_ref());
+                let feature = material.base.config.feature();
+                let is_own = |finding: &&Finding| {
+                    let side = finding.claim.side.as_ref().and_then(|side| feature.side_named(side));
+                    side.is_none() || side == material.turn.side.as_ref()
+                };
+                (own.findings, own.agreed) = (findings.iter().filter(is_own).collect(), agreed.as_ref());
                 setback.iter().for_each(|setback| own.show_setback(setback, records));
             }
             Job::Review { proof, open, .. } => {
                 let Material { base, turn, baseline, .. } = material;
-                own.findings = open;
+                own.findings = open.iter().collect();
                 if let Some(dossier) = Dossier::new(proof, &turn.criteria, &base.gate, *baseline, records) {
                     let plain = |text: &str| format!("`{text}`");
                     own.gate = gate_runs(dossier.gate);
@@ -80,7 +96,7 @@ impl<'a> Particulars<'a> {
                 }
                 proof.mutation.iter().for_each(|mutation| own.show_survivors(mutation.record, records));
             }
-            Job::Judge { finding, unmet, .. } => (own.findings, own.unmet) = (std::slice::from_ref(&**finding), unmet),
+            Job::Judge { finding, unmet, .. } => (own.findings, own.unmet) = (vec![&**finding], unmet),
         }
         own
     }
@@ -91,6 +107,9 @@ impl<'a> Particulars<'a> {
                 if let Some(gate) = records.gate(*record) {
                     (self.gate, self.edited) = (gate_runs(gate), &gate.edited);
                 }
+            }
+            Setback::RedJourney(record, owners) => {
+                (self.red_journey, self.owners) = (records.walk(*record).map(Walk::account), owners);
             }
             Setback::Breaches(breaches) => self.breaches = breaches,
             Setback::Conflicts(paths) => self.conflicts = paths,

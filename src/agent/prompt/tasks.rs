@@ -25,7 +25,7 @@ pub struct Planned<'a> {
     note: &'a str,
     /// Whether the gate has yet to be green.
     starts_red: bool,
-    /// How the last gate on the whole failed.
+    /// How the last gate on the whole failed, or else its journey.
     red_gate: Option<String>,
     proposed: &'a [TaskSpec],
     summaries: &'a [String],
@@ -36,6 +36,9 @@ pub struct Planned<'a> {
 struct Shown<'a> {
     #[serde(flatten)]
     spec: &'a TaskSpec,
+    /// `journey_step`, unless that is none or there is no journey.
+    step: Option<&'a String>,
+    is_given: bool,
     summary: &'a str,
     has_given_check: bool,
     /// As its author wrote it, if it was rewritten since.
@@ -48,10 +51,13 @@ impl<'a> Planned<'a> {
     pub fn of(material: &Material<'a>) -> Option<Self> {
         let Material { build, base, turn, records, files, .. } = *material;
         let (attempt, blueprint) = (build.attempt()?, base.plan.as_ref());
-        let (plan, show) = (attempt.plan(), |item| shown(item, records));
+        let plan = attempt.plan();
+        let show = |item| shown(plan, item, records);
         let task = turn.assignment.as_ref().and_then(|assignment| plan.item(&assignment.task));
         let named = |(gist, tasks): (String, Vec<_>)| (gist, tasks.iter().map(ToString::to_string).collect());
-        let red = attempt.gates().last().filter(|(_, gate)| !gate.passed);
+        let red = attempt.gates().last().filter(|(_, gate)| !gate.passed).map(|(_, gate)| Stop::GateRed(gate.record));
+        let lost = attempt.walks().last().filter(|(_, walk, _)| !walk.passed);
+        let red = red.or(lost.map(|(_, walk, _)| Stop::JourneyRed(walk.record)));
         Some(Self {
             task: task.map(show),
             criterion: turn.assignment.as_ref().map(|assignment| &assignment.criterion),
@@ -64,7 +70,7 @@ impl<'a> Planned<'a> {
             judge: blueprint.and_then(|blueprint| blueprint.outline.judge.as_ref()),
             note: if base.config.context == Some(Context::Reset) { plan.note() } else { "" },
             starts_red: plan.is_among_tasks() && plan.is_red_so_far(),
-            red_gate: red.map(|(_, gate)| Failure::new(&Stop::GateRed(gate.record), records).detail),
+            red_gate: red.map(|red| Failure::new(&red, records).detail),
             proposed: attempt.polish().proposed(),
             summaries: attempt.summaries(),
             all_findings: attempt.findings(),
@@ -76,10 +82,12 @@ fn parents<'a>(plan: &'a Plan, task: &Item) -> Vec<&'a Item> {
     task.spec.after.iter().filter_map(|id| plan.item(id)).collect()
 }
 
-fn shown<'a>(item: &'a Item, records: &Records) -> Shown<'a> {
+fn shown<'a>(plan: &Plan, item: &'a Item, records: &Records) -> Shown<'a> {
     let told = |failure: Failure| format!("It {}:\n{}", failure.lead, failure.detail);
     Shown {
         spec: &item.spec,
+        step: plan.charter().feature().step_of(item),
+        is_given: item.given.is_some(),
         summary: &item.summary,
         has_given_check: item.has_given_check(),
         given: item.given.as_deref().filter(|_| item.spec.is_redefined),

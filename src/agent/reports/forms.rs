@@ -1,7 +1,8 @@
 //! The reports as agents write them. The comments on fields go into the schemas.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Pm {
@@ -20,6 +21,8 @@ pub struct Pm {
 pub struct Planner {
     #[serde(default)]
     pub tasks: Vec<Task>,
+    /// Only with several sides: what they promise each other, in Markdown.
+    pub contract: Option<Prose>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,6 +46,10 @@ pub struct Task {
     /// The ids of the tasks that it needs.
     #[serde(default)]
     pub after: Vec<Id>,
+    /// Only where the repository has sides: the one that builds it.
+    pub side: Option<String>,
+    /// Only where the repository has a journey: the name of its step, or `none`.
+    pub journey_step: Option<String>,
     /// Only from the redefiner: why it is needed.
     pub cause: Option<Cause>,
 }
@@ -105,6 +112,45 @@ pub struct Implementer {
     /// Only when you are given review threads: an answer to each.
     #[serde(default)]
     pub replies: Vec<Reply>,
+    /// Only what would change a later builder's first approach to this repository.
+    #[serde(default, deserialize_with = "insights")]
+    pub insights: Vec<Insight>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Insight {
+    /// A sentence or two that stand by themselves.
+    pub content: String,
+    /// Only for a procedure: its steps, in order.
+    pub steps: Option<Lines>,
+    /// A few words that a later task would be found by.
+    pub tags: Option<Lines>,
+}
+
+/// Advice in the wrong form is left out, and costs no turn.
+fn insights<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Insight>, D::Error> {
+    let read = |item: Value| match item {
+        Value::String(content) => Some(Insight { content, ..Insight::default() }),
+        item => serde_json::from_value(item).ok(),
+    };
+    Ok(match Value::deserialize(deserializer)? {
+        Value::Array(items) => items.into_iter().filter_map(read).collect(),
+        item => read(item).into_iter().collect(),
+    })
+}
+
+/// Asked for as a string; anything else is taken as it is written.
+#[derive(Deserialize)]
+pub struct Prose(pub Value);
+
+impl JsonSchema for Prose {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Prose".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        String::json_schema(generator)
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

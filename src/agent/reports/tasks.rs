@@ -1,6 +1,6 @@
 //! Reads the tasks that agents write and assess.
 
-use super::forms::{Cause, Id, Task, TaskAssessment, TaskState};
+use super::forms::{Cause, Id, Planner, Prose, Task, TaskAssessment, TaskState};
 use crate::build;
 use crate::spec::plan::{self, TaskId, TaskSpec};
 
@@ -13,8 +13,18 @@ impl From<Id> for TaskId {
     }
 }
 
+impl TryFrom<Planner> for build::Report {
+    type Error = String;
+
+    fn try_from(Planner { tasks, contract }: Planner) -> Result<Self, String> {
+        let text = |Prose(value)| value.as_str().map_or_else(|| format!("{value:#}"), String::from);
+        let contract = plan::contract(&contract.map(text).unwrap_or_default())?;
+        Ok(Self::Tasks(tasks.into_iter().map(Into::into).collect(), contract))
+    }
+}
+
 impl From<Task> for build::Proposal {
-    fn from(Task { id, title, work, verify, check, files, modifies, after, cause }: Task) -> Self {
+    fn from(Task { id, title, work, verify, check, files, modifies, after, side, journey_step, cause }: Task) -> Self {
         let (id, after) = (id.into(), after.into_iter().map(TaskId::from).collect());
         Self {
             task: plan::tidy(TaskSpec {
@@ -26,6 +36,8 @@ impl From<Task> for build::Proposal {
                 files,
                 modifies,
                 after,
+                side,
+                journey_step,
                 ..TaskSpec::default()
             }),
             cause: cause.map(|cause| match cause {

@@ -3,7 +3,7 @@
 use super::{Attempt, State};
 use crate::build::proving::Proved;
 use crate::build::review::Answer;
-use crate::build::{Progress, Proposal, Role, Shortfall, Stop};
+use crate::build::{Progress, Proposal, Shortfall, Stop};
 
 impl Attempt {
     pub(super) fn hand_over(&mut self) {
@@ -31,7 +31,7 @@ impl Attempt {
                 self.proving.submit(submission.green);
                 State::Proving
             }
-            (State::Building, Progress::Stop(red @ Stop::GateRed(_)), ..) if self.plan.may_start_over() => {
+            (State::Building, Progress::Stop(red), ..) if red.is_red() && self.plan.may_start_over() => {
                 self.plan.start_over(self.review.open_findings(), red);
                 State::Building
             }
@@ -78,11 +78,11 @@ impl Attempt {
         self.limits.polishes && self.polish.is_untried() && self.carried.is_none() && self.plan.may_polish()
     }
 
-    pub(super) fn planned(&mut self, role: Role, proposals: Vec<Proposal>) -> Result<(), String> {
+    pub(super) fn planned(&mut self, proposals: Vec<Proposal>, contract: &str) -> Result<(), String> {
         if self.state == State::Polishing {
             return self.polish.answered(proposals, self.plan.room());
         }
-        if self.plan.planned(role, proposals)? && matches!(self.review.next(), Progress::Stop(_)) {
+        if self.plan.planned(proposals, contract)? && matches!(self.review.next(), Progress::Stop(_)) {
             self.review.grant_one_more();
         }
         Ok(())

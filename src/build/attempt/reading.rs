@@ -17,10 +17,16 @@ impl Attempt {
         &self.gates
     }
 
+    /// Every run of the whole journey, with its round and the steps that were at fault.
+    pub fn walks(&self) -> &[(u8, Evidence, Vec<String>)] {
+        &self.walks
+    }
+
     /// The records that reports show.
     pub fn records(&self) -> Vec<RecordId> {
         let repros = self.findings().iter().flat_map(|finding| &finding.reproductions).map(|run| &run.evidence);
         let single = self.gates.last().map(|(_, gate)| gate).into_iter().chain(&self.baseline).chain(repros);
+        let single = single.chain(self.walks.last().map(|(_, walk, _)| walk));
         let proof = self.proof().into_iter().flat_map(Proof::records);
         let blocked = self.plan.error_records(|item| item.spec.status == TaskStatus::Blocked);
         single.map(|evidence| evidence.record).chain(proof).chain(blocked).collect()
@@ -76,7 +82,8 @@ impl Attempt {
 
     /// The records from which agents learn what went wrong earlier.
     pub fn error_records(&self) -> Vec<RecordId> {
-        let reds = self.gates.iter().filter(|(_, gate)| !gate.passed).map(|(_, gate)| gate.record);
+        let runs = self.gates.iter().map(|(_, gate)| gate).chain(self.walks.last().map(|(_, walk, _)| walk));
+        let reds = runs.filter(|run| !run.passed).map(|run| run.record);
         reds.chain(self.plan.error_records(|_| true)).collect()
     }
 

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{Build, Ending, Past, State};
 use crate::build::{
-    Attempt, Branch, Choice, Comment, Counts, Errand, Evidence, Job, Options, Park, Progress, Pull, RecordId, Role,
-    Spec, Step, Stop, TaskSummary, TreeId, Turn,
+    Attempt, Branch, Choice, Comment, Counts, Errand, Evidence, Job, Obstacle, Options, Park, Progress, Pull, RecordId,
+    Role, Spec, Step, Stop, TaskSummary, TreeId, Turn,
 };
 use crate::spec::plan::TaskStatus;
 
@@ -78,7 +78,8 @@ impl Build {
         match &self.state {
             _ if self.is_paused => Some("paused"),
             State::Parked(_) => Some("quota"),
-            State::Blocked(..) => Some("blockers"),
+            State::Blocked(_, Obstacle::Issues(_)) => Some("blockers"),
+            State::Blocked(_, Obstacle::RedBase(_)) => Some("red_base"),
             _ => self.stop().map(Stop::reason),
         }
     }
@@ -93,8 +94,8 @@ impl Build {
         if let State::Parked(park) = self.state { Some(park) } else { None }
     }
 
-    pub fn blockers(&self) -> Option<&[String]> {
-        if let State::Blocked(_, blockers) = &self.state { Some(blockers) } else { None }
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        if let State::Blocked(_, obstacle) = &self.state { Some(obstacle) } else { None }
     }
 
     pub fn has_retried(&self, key: &str) -> bool {

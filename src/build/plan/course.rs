@@ -11,7 +11,9 @@ impl Plan {
     pub(super) fn go_on(&mut self) {
         let is_known = self.ground.as_ref().is_some_and(|gate| gate.tree == self.checkpoint);
         let paused = self.paused.as_ref().and_then(|(id, _)| self.items.get(id));
-        match paused.or_else(|| self.items.next_ready()).map(|item| item.spec.clone()) {
+        let next = paused.or_else(|| self.items.next_ready());
+        let is_due_for_consent = paused.is_none() && next.is_some_and(|item| !item.is_optional);
+        match next.map(|item| item.spec.clone()) {
             None if self.items.are_finished() => self.close(),
             _ if !is_known => self.state = State::Opening,
             None if self.may_redefine() => {
@@ -19,6 +21,7 @@ impl Plan {
             }
             None => self.state = State::Stopped(self.shortfall()),
             Some(_) if self.room() == 0 => self.state = State::Stopped(Stop::Unfinished(Shortfall::Iterations)),
+            Some(_) if is_due_for_consent && !self.charter.admits(self.items.all()) => self.state = State::Agreeing,
             Some(task) => {
                 self.iterations += 1;
                 self.runs += u32::from(self.paused.is_none());
@@ -48,7 +51,16 @@ impl Plan {
     pub(super) fn heritage(&self) -> Heritage {
         let (coverage, locked) = (self.coverage.clone(), self.locked.clone());
         let (agreed_tests, checks) = (self.items.agreed_tests(), self.items.checks());
-        Heritage { base: self.base.clone(), coverage, locked, agreed_tests, checks, is_planned: self.is_planned }
+        let owners = self.charter.feature().owners(self.items.all());
+        Heritage {
+            base: self.base.clone(),
+            coverage,
+            locked,
+            agreed_tests,
+            checks,
+            owners,
+            is_planned: self.is_planned,
+        }
     }
 
     pub(super) fn opened(&mut self, gate: Evidence) {
@@ -69,15 +81,17 @@ impl Plan {
 
     fn part(&self, check: Option<String>, repairs: u8) -> Part {
         let red_start = self.ground.clone().filter(|_| !self.was_green);
-        Part { check, repairs, red_start, base: self.base.clone(), locked: self.locked.clone() }
+        Part { check, step: None, repairs, red_start, base: self.base.clone(), locked: self.locked.clone() }
     }
 
     pub(super) fn start(&mut self, id: TaskId) {
         let Some(item) = self.items.get(&id) else { return };
         let part = self.part(item.spec.check.clone(), if self.has_several { TASK_REPAIRS } else { FREE_REPAIRS });
+        let part = Part { step: self.charter.feature().step_of(item).cloned(), ..part };
         let is_on = if self.has_several { self.limits.tasks_test_first } else { self.limits.tests_first };
         // Polish keeps behaviour as it is, so no test of it could fail first.
         let tests_first = is_on && !item.is_optional && plan::describes_behaviour(&item.spec.verify);
+        let tests_first = tests_first || part.step.is_some();
         let task = match self.paused.take() {
             Some((_, task)) => task.resumed(part),
             None => Task::part(self.checkpoint.clone(), part, tests_first),

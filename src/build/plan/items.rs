@@ -44,7 +44,7 @@ impl Items {
 
     fn fresh(&self, spec: TaskSpec) -> Item {
         let (given, is_optional, errors, causes, summary, tests, is_agreed) = Default::default();
-        let serial = u32::try_from(self.0.len()).unwrap_or(u32::MAX);
+        let serial = self.0.iter().map(|item| item.serial + 1).max().unwrap_or(0);
         Item { spec, serial, given, is_optional, errors, causes, summary, tests, is_agreed }
     }
 
@@ -96,7 +96,8 @@ impl Items {
     }
 
     /// Takes over what the author has changed in unfinished tasks, or added, unless the plan would then be invalid.
-    pub fn amend(&mut self, tasks: &[TaskSpec]) {
+    /// Returns whether anything changed.
+    pub fn amend(&mut self, tasks: &[TaskSpec]) -> bool {
         let mut next = self.clone();
         for spec in tasks {
             let given = Some(Box::new(spec.clone()));
@@ -106,9 +107,11 @@ impl Items {
                 None => next.0.push(Item { given, ..next.fresh(spec.clone()) }),
             }
         }
-        if plan::validate(&next.specs()).is_ok() {
+        let is_amended = next != *self && plan::validate(&next.specs()).is_ok();
+        if is_amended {
             *self = next;
         }
+        is_amended
     }
 
     pub fn unblock(&mut self) {
@@ -174,6 +177,34 @@ impl Items {
         Ok(!named.is_empty())
     }
 
+    /// The planner's answer to what the plan lacks. Its own tasks that have not run give way to these. To any other,
+    /// it can only give a side, a step and more to wait for.
+    pub fn revise(&mut self, proposals: Vec<Proposal>) -> Result<(), String> {
+        let source = Some(Role::Planner.to_string());
+        let is_draft = |item: &Item| {
+            let has_run = item.spec.status != TaskStatus::Pending || !item.errors.is_empty();
+            item.given.is_none() && item.spec.source == source && !has_run
+        };
+        let mut next = self.clone();
+        next.0.retain(|item| proposals.is_empty() || !is_draft(item));
+        let kept: BTreeSet<TaskId> = next.0.iter().map(|item| item.spec.id.clone()).collect();
+        for Proposal { task, .. } in proposals {
+            match next.get_mut(&task.id).filter(|_| kept.contains(&task.id)) {
+                Some(item) if item.spec.status == TaskStatus::Done => {}
+                Some(item) => {
+                    let awaited: Vec<TaskId> =
+                        task.after.iter().filter(|id| !item.spec.after.contains(id)).cloned().collect();
+                    item.spec.after.extend(awaited);
+                    (item.spec.side, item.spec.journey_step) = item.place(&task);
+                }
+                None => next.0.push(next.fresh(TaskSpec { source: source.clone(), ..task })),
+            }
+        }
+        plan::validate(&next.specs())?;
+        *self = next;
+        Ok(())
+    }
+
     pub fn add_polish(&mut self, tasks: Vec<TaskSpec>) {
         for spec in tasks {
             let spec = TaskSpec { id: self.free_id(&spec.id.0), ..spec };
@@ -187,6 +218,13 @@ impl Item {
         self.given.as_ref().is_some_and(|given| given.check.is_some())
     }
 
+    /// Its side and its step after a proposal, which cannot replace the author's step.
+    fn place(&self, proposed: &TaskSpec) -> (Option<String>, Option<String>) {
+        let given = self.given.as_ref().and_then(|given| given.step().cloned());
+        let step = given.or(proposed.journey_step.clone()).or(self.spec.journey_step.clone());
+        (proposed.side.clone().or(self.spec.side.clone()), step)
+    }
+
     fn rewrite(&mut self, task: TaskSpec, cause: Option<Cause>) -> Result<(), String> {
         if cause.is_none() && !self.errors.is_empty() {
             return Err(format!("task `{}` failed, so it needs a `cause`", task.id));
@@ -196,7 +234,8 @@ impl Item {
         let title = if self.given.is_some() { title } else { task.title.clone() };
         let check = if self.has_given_check() { check } else { task.check.clone().or(check) };
         let after = if task.after.is_empty() { after } else { task.after.clone() };
-        self.spec = TaskSpec { title, phase, source, check, after, is_redefined: true, ..task };
+        let (side, journey_step) = self.place(&task);
+        self.spec = TaskSpec { title, phase, source, check, after, side, journey_step, is_redefined: true, ..task };
         self.causes.extend(cause);
         Ok(())
     }

@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::{Item, Milestone, Plan, State};
-use crate::build::{Assignment, Concern, Delivery, DeliveryStatus, Evidence, Progress, RecordId, Stop, TreeId};
+use crate::build::{
+    Assignment, Charter, Concern, Delivery, DeliveryStatus, Evidence, Progress, RecordId, Stop, TreeId,
+};
 use crate::spec::plan::{TaskId, TaskSpec, TaskStatus};
 use crate::spec::{Criterion, CriterionId};
 
@@ -53,6 +55,26 @@ impl Plan {
     /// Whether its items are the work, and not only polish.
     pub fn is_planned(&self) -> bool {
         self.is_planned
+    }
+
+    pub fn charter(&self) -> &Charter {
+        &self.charter
+    }
+
+    /// The side whose agent is at work. What no side owns goes to the one that was at work last.
+    pub(in crate::build) fn side(&self) -> Option<&String> {
+        let feature = self.charter.feature();
+        let own = match self.current() {
+            Some(item) => feature.side_of(item),
+            None => self.whole.side().and_then(|side| feature.side_named(side)),
+        };
+        let finished = self.items().iter().rev().filter(|item| item.spec.status == TaskStatus::Done);
+        own.or(finished.filter_map(|item| feature.side_of(item)).next())
+    }
+
+    /// Whether the step was seen to fail before its code was written.
+    pub fn was_red_first(&self, step: &String) -> bool {
+        self.locked.steps.contains(step)
     }
 
     pub fn current(&self) -> Option<&Item> {

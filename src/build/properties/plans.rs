@@ -1,4 +1,5 @@
 //! The same for plans: order, limits, rollback, and that neither polish nor a stop delivers what it should not.
+//! With sides and a journey, also that nothing runs unagreed, and that a failing step reaches its owner.
 
 use std::collections::BTreeMap;
 
@@ -27,11 +28,21 @@ struct Witness {
     committed: Option<TreeId>,
     pushed: Option<TreeId>,
     pull_request: bool,
+    feature: Feature,
+    /// The steward has agreed, and no agent has changed the plan since.
+    is_agreed: bool,
+    red_steps: BTreeSet<String>,
+    green_steps: BTreeSet<String>,
+    walked: BTreeSet<TreeId>,
+    /// The failing steps of the last journey that have yet to reach their owners.
+    unanswered: BTreeSet<String>,
     seen: BTreeSet<&'static str>,
 }
 
 fn task(id: String, earlier: &[TaskId], dice: &mut Dice) -> TaskSpec {
     TaskSpec {
+        side: ["api", "web"].get(usize::from(dice.roll(29) / 14)).map(|side| (*side).into()),
+        journey_step: Some(if dice.one_in(4) { "none".into() } else { format!("step {id}") }),
         title: id.clone(),
         id: TaskId(id),
         verify: if dice.one_in(4) { "It prints the total when the basket is full" } else { "" }.into(),
@@ -70,6 +81,7 @@ impl Witness {
                 checked(tree(BASE), self.was_green)
             }
             Step::Check(Check::Gate { tree, extent, .. }) => {
+                assert!(self.unanswered.is_empty(), "a failing step has not reached its owner");
                 let passed = self.green.contains(&tree) || !dice.one_in(if self.was_green { 4 } else { 2 });
                 self.was_green |= passed;
                 self.sound.extend((passed || (run.is_none() && !self.was_green)).then(|| tree.clone()));
@@ -85,8 +97,23 @@ impl Witness {
                 self.seen.insert("red base");
                 checked(after.tree, passed)
             }
-            Step::Check(Check::Presence { tree, .. } | Check::Trial { tree, .. } | Check::Lock { tree, .. }) => {
-                checked(tree, !dice.one_in(4))
+            Step::Check(Check::Presence { tree, .. } | Check::Lock { tree, .. }) => checked(tree, !dice.one_in(4)),
+            Step::Check(Check::Trial { tree, coverage, .. }) => {
+                let passed = !dice.one_in(4);
+                self.red_steps.extend(coverage.steps.into_iter().filter(|_| passed));
+                checked(tree, passed)
+            }
+            Step::Check(Check::Journey { tree, steps, is_whole }) => {
+                assert!(
+                    self.feature.has_journey
+                        && if is_whole { self.green.contains(&tree) } else { self.red_steps.contains(&steps[0]) }
+                );
+                let passed = self.walked.contains(&tree) || !dice.one_in(if is_whole { 2 } else { 5 });
+                let culprits: Vec<String> = steps.iter().filter(|_| !passed && !dice.one_in(3)).cloned().collect();
+                self.green_steps.extend(steps.into_iter().filter(|_| passed));
+                self.walked.extend((passed && is_whole).then(|| tree.clone()));
+                self.unanswered = culprits.iter().filter(|_| is_whole).cloned().collect();
+                Outcome::Walked(Evidence { tree, record: RecordId(0), passed }, culprits)
             }
             Step::Check(Check::Mutation(gate) | Check::Examination(Green { gate, .. })) => checked(gate.tree, true),
             Step::Check(Check::Repro { .. }) => unreachable!("no finding has a command"),
@@ -104,6 +131,7 @@ impl Witness {
             Step::Publish(Publish::PullRequest) => {
                 let (tree, attempt) = (self.pushed.as_ref().unwrap(), build.attempt().unwrap());
                 assert!(self.green.contains(tree) && self.approved.contains(tree));
+                assert!(!self.feature.has_journey || self.walked.contains(tree));
                 assert!(attempt.plan().items().iter().all(|it| it.is_optional || it.spec.status == TaskStatus::Done));
                 assert!(self.runs_in[tree].is_subset(&self.finished_runs));
                 let has_polish = attempt.plan().items().iter().any(|item| item.is_optional);
@@ -124,6 +152,7 @@ impl Witness {
             polishes: dice.one_in(2),
             ..limits(MAX_ROUNDS - dice.roll(3), false)
         });
+        self.unanswered.clear();
         let start = self.pushed.clone().unwrap_or(tree(BASE));
         let fresh = Footing {
             base: tree(BASE),
@@ -141,6 +170,7 @@ impl Witness {
             has_branch: self.pushed.is_some(),
             finished: sync.finished,
             outline: self.outline.clone(),
+            feature: self.feature.clone(),
             ..synced(footing, work, limits)
         }
     }
@@ -151,8 +181,21 @@ impl Witness {
             assert!(self.sound.contains(start) && !self.done.contains_key(task));
             assert!(self.runs_in[start].is_subset(&self.finished_runs), "a blocked task's work is still there");
             assert!(plan.item(task).unwrap().spec.after.iter().all(|id| self.done.contains_key(id)));
+            let item = plan.item(task).unwrap();
+            assert!(self.is_agreed || item.is_optional || !self.feature.is_on(), "the steward has not agreed");
+            let has_side = turn.job.works_on().is_some() && !self.feature.sides.is_empty() && !item.is_optional;
+            assert!(!has_side || (turn.side.is_some() && turn.side == item.spec.side));
             self.repairs.entry(*run).or_default();
             assert!(self.repairs.len() <= limits.max_iterations.into());
+        }
+        if let Job::Implement { setback: Some(Setback::RedJourney(_, owners)), .. } = &turn.job {
+            for Owner { step, task, .. } in owners {
+                assert_eq!(self.done[task].step(), Some(step));
+                let side = self.done[task].side.clone().filter(|_| !self.feature.sides.is_empty());
+                assert!(side.is_none() || turn.side == side);
+                self.unanswered.remove(step);
+                self.seen.insert("step sent back");
+            }
         }
         let run = turn.assignment.as_ref().map(|own| own.run);
         let work = turn.job.works_on().map(|tree| if dice.one_in(10) { tree.clone() } else { self.derive(tree, run) });
@@ -167,17 +210,23 @@ impl Witness {
     fn report(&mut self, plan: &Plan, turn: Turn, dice: &mut Dice) -> Report {
         let (limits, has_several) = (self.limits.unwrap(), self.outline.as_ref().is_some_and(|it| it.tasks.len() > 1));
         match turn.job {
-            Job::Plan { role, .. } => Report::Tasks(self.proposals(plan, role, dice)),
+            Job::Plan { role, .. } => Report::Tasks(self.proposals(plan, role, dice), "contract".into()),
+            Job::Steward { .. } => {
+                self.is_agreed = !dice.one_in(2);
+                Report::Consent(if self.is_agreed { Consent::Agreed } else { Consent::Refused(vec!["a gap".into()]) })
+            }
             Job::WriteTests { .. } => {
                 let criterion = turn.assignment.unwrap().criterion.id;
                 let tests = vec![CriterionTest { criterion, path: "t".into(), command: "test".into() }];
-                let coverage = Coverage { tests, exempt: vec![] };
+                let coverage = Coverage { tests, ..Coverage::default() };
                 Report::Delivery(Delivery { coverage, ..delivery(DeliveryStatus::Delivered, vec![]) })
             }
             Job::Agree { .. } if dice.one_in(4) => Report::Consent(Consent::Refused(vec!["too weak".into()])),
             Job::Agree { .. } => Report::Consent(Consent::Agreed),
             Job::Implement { setback, .. } => {
-                if let (Some(own), Some(Setback::RedGate(_) | Setback::Locked(_))) = (turn.assignment, setback) {
+                if let (Some(own), Some(Setback::RedGate(_) | Setback::RedJourney(..) | Setback::Locked(_))) =
+                    (turn.assignment, setback)
+                {
                     let repairs = self.repairs.entry(own.run).or_default();
                     *repairs += 1;
                     assert!(*repairs <= if has_several { 1 } else { 2 });
@@ -209,8 +258,13 @@ impl Witness {
     fn proposals(&mut self, plan: &Plan, role: Role, dice: &mut Dice) -> Vec<Proposal> {
         let mut all = tasks(&format!("new {}.", self.runs_in.len() + plan.items().len()), dice.roll(8), dice);
         match role {
+            Role::Planner if self.feature.is_on() => {
+                let given = plan.items().iter().filter(|item| item.given.is_some() || !item.errors.is_empty());
+                all.extend(given.map(|item| task(item.spec.id.0.clone(), &[], dice)).collect::<Vec<_>>());
+            }
             Role::Planner => assert!(self.outline.is_some() && plan.items().is_empty()),
             Role::Redefiner => {
+                self.unanswered.clear();
                 self.redefinitions += 1;
                 assert!(self.redefinitions <= 3 && plan.items().len() > 1 && !self.pull_request);
                 all.truncate(dice.roll(2).into());
@@ -228,10 +282,13 @@ impl Witness {
 
     /// Finished tasks stay as they are.
     fn look(&mut self, plan: &Plan) {
-        for Item { spec, .. } in plan.items() {
+        self.is_agreed &= plan.charter().is_agreed();
+        for item @ Item { spec, .. } in plan.items() {
             if let Some(finished) = self.done.get(&spec.id) {
                 assert_eq!(finished, spec);
             } else if spec.status == TaskStatus::Done {
+                let was_done = item.given.as_ref().is_some_and(|given| given.status == TaskStatus::Done);
+                assert!(was_done || self.feature.step_of(item).is_none_or(|step| self.green_steps.contains(step)));
                 self.done.insert(spec.id.clone(), spec.clone());
             }
         }
@@ -251,7 +308,10 @@ fn play(tape: Vec<u8>) -> BTreeSet<&'static str> {
     let outline = (!dice.one_in(8)).then(|| Outline { tasks: given, ..Outline::default() });
     let criteria = spec::numbered((outline.is_none() || dice.one_in(2)).then(|| "criterion".into()));
     let mut build = Build::new(Spec { title: "title".into(), criteria, origin: SpecOrigin::Body }, Options::default());
-    let mut witness = Witness { outline, runs_in: [(tree(BASE), BTreeSet::new())].into(), ..Witness::default() };
+    let sides = if dice.one_in(3) { vec!["api".into(), "web".into()] } else { vec![] };
+    let feature = Feature { sides, has_journey: dice.one_in(2) };
+    let mut witness =
+        Witness { outline, feature, runs_in: [(tree(BASE), BTreeSet::new())].into(), ..Witness::default() };
     for _ in 0..most_steps {
         match build.next() {
             Some(Step::Wait(None)) => build.take(Input::Resume),
@@ -278,7 +338,7 @@ fn play(tape: Vec<u8>) -> BTreeSet<&'static str> {
 
 #[test]
 fn any_plan_ends_within_limits_and_neither_a_stop_nor_polish_delivers_unfinished_work() {
-    let reached = "agent_failed,approved,blocked,budget,cancelled,gate_red,max_iterations,max_rounds,no_changes,no_progress,\
-                   plan_done,polish dropped,polished,red base,redefined,tests_not_agreed";
-    assert_eq!(explore(400, 500, play), reached.split(',').collect());
+    let reached = "agent_failed,approved,blocked,budget,cancelled,gate_red,journey_red,max_iterations,max_rounds,no_changes,no_progress,\
+                   plan_done,plan_not_agreed,step sent back,polish dropped,polished,red base,redefined,tests_not_agreed";
+    assert_eq!(explore(700, 500, play), reached.split(',').collect());
 }

@@ -37,6 +37,11 @@ impl Witness {
         }
         match step {
             Step::Screen { .. } => Outcome::Screened(dice.one_in(10).then(|| "#2".into()).into_iter().collect()),
+            Step::Git(GitStep::Sync(sync)) if sync.minds_red_base && dice.one_in(12) => {
+                assert!(!self.pull_request);
+                let (branch, commits, checks, commands, label) = Default::default();
+                Outcome::Held(RedBase { branch, commits, checks, commands, label })
+            }
             Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice)),
             Step::Check(Check::Baseline) => {
                 self.baseline = true;
@@ -72,7 +77,8 @@ impl Witness {
             }
             Step::Agent(turn) => self.turn(turn, dice),
             Step::Wait(_) => Outcome::Woke,
-            Step::Check(Check::NoWorse { .. } | Check::Presence { .. }) | Step::Git(GitStep::Settle(_)) => {
+            Step::Check(Check::NoWorse { .. } | Check::Presence { .. } | Check::Journey { .. })
+            | Step::Git(GitStep::Settle(_)) => {
                 unreachable!("there is no plan")
             }
             Step::Git(GitStep::Commit { tree: own, .. }) => {
@@ -163,7 +169,7 @@ impl Witness {
 
     fn report(&mut self, turn: Turn, dice: &mut Dice) -> Report {
         match turn.job {
-            Job::Choose | Job::Plan { .. } => unreachable!("one task needs no more model calls"),
+            Job::Choose | Job::Plan { .. } | Job::Steward { .. } => unreachable!("one task needs no more model calls"),
             Job::Shape { .. } => Report::Shaping(Shaping {
                 criteria: if dice.one_in(5) { vec![] } else { vec!["shaped".into()] },
                 questions: if dice.one_in(8) { vec!["which?".into()] } else { vec![] },
@@ -176,7 +182,7 @@ impl Witness {
                 let test =
                     |one: &Criterion| CriterionTest { criterion: one.id, path: "t".into(), command: "test".into() };
                 Report::Delivery(Delivery {
-                    coverage: Coverage { tests: covered.map(test).collect(), exempt: vec![] },
+                    coverage: Coverage { tests: covered.map(test).collect(), ..Coverage::default() },
                     ..delivery(DeliveryStatus::Delivered, vec![])
                 })
             }
@@ -243,6 +249,7 @@ impl Witness {
             problem: format!("problem {}", dice.roll(3)),
             evidence: None,
             repro: dice.one_in(3).then(|| "show".into()),
+            side: None,
         };
         let findings: Vec<Claim> = (0..dice.roll(3)).map(|_| claim(dice)).collect();
         let blocking = findings.iter().filter(|claim| claim.severity == Severity::Blocking);

@@ -6,11 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{State, Task};
 use crate::build::agreement::Agreement;
-use crate::build::{Coverage, Evidence, Extent, Setback, Stop, TreeId};
+use crate::build::{Coverage, Evidence, Extent, Owner, Setback, Stop, TreeId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     pub check: Option<String>,
+    /// Of the journey.
+    pub step: Option<String>,
     pub repairs: u8,
     /// The gate on its start, while that has never been green.
     pub red_start: Option<Evidence>,
@@ -28,6 +30,8 @@ pub struct Heritage {
     pub agreed_tests: Vec<String>,
     /// These are only evidence about it.
     pub checks: Vec<String>,
+    /// Of their steps. `None` where there is no journey.
+    pub owners: Option<Vec<Owner>>,
     /// Whether they did all of the work.
     pub is_planned: bool,
 }
@@ -54,7 +58,8 @@ impl Task {
 
     /// Makes the whole answer for the tasks that ended in `tree`.
     pub fn take_over(&mut self, tree: TreeId, heritage: Heritage) {
-        let Heritage { base, coverage, locked, agreed_tests, checks, is_planned } = heritage;
+        let Heritage { base, coverage, locked, agreed_tests, checks, owners, is_planned } = heritage;
+        self.owners = owners;
         if is_planned {
             self.agreement = None;
         }

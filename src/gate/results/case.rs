@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
+use crate::spec::plan::step_key;
 
 /// Between a suite's title and a test's, whatever the runner itself prints there.
 pub(super) const WITHIN: &str = " > ";
@@ -94,6 +95,15 @@ impl Case {
         }
         let pieces: Vec<&str> = pattern.split('*').collect();
         !pattern.is_empty() && self.spellings().iter().any(|spelling| fits(&pieces, spelling))
+    }
+
+    /// Whether it is the journey step of this name, or is in a suite of that name.
+    pub fn is_step(&self, name: &str) -> bool {
+        let titles = self.name.split(WITHIN).flat_map(|part| part.split(" › ")).flat_map(|part| part.split("::"));
+        let function = Some(without_parameters(&self.name)).filter(|bare| !bare.contains(' '));
+        let mut names = titles.chain(function.into_iter().flat_map(|bare| bare.split(['.', '/', ':'])));
+        let key = step_key(name);
+        step_key(&self.name) == key || names.any(|title| step_key(title) == key)
     }
 
     fn spellings(&self) -> Vec<String> {

@@ -16,7 +16,8 @@ fn receipt(text: &str) -> Receipt {
         setup: vec![text.into()],
         gate: vec![String::from("make test").into()],
         known_failures: vec![text.into()],
-        coverage: Coverage { tests: vec![test], exempt: Vec::new() },
+        journey: Some(String::from("make e2e").into()),
+        coverage: Coverage { tests: vec![test], exempt: Vec::new(), steps: vec![text.into()] },
         results: Results {
             commands: vec![OnBase::Fails],
             tests: vec![ChangedTest { path: text.into(), name: Some(text.into()), on_base: OnBase::DoesNotLoad }],

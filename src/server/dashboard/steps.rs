@@ -54,7 +54,8 @@ pub fn outputs(record: &Record) -> Vec<Value> {
         output(&tool.tool, &tool_summary(tool).sentence(str::to_owned), tool.is_pass(), text)
     };
     match record {
-        Record::Gate(gate) => gate.all_runs().map(run).collect(),
+        Record::Gate(gate) => gate.all_runs().chain(&gate.journey).map(run).collect(),
+        Record::Journey(walk) => vec![run(&walk.run)],
         Record::Trial(trial) => trial.runs.iter().map(run).collect(),
         Record::Repro(repro) => vec![run(repro)],
         Record::Mutation(record) => record.runs.iter().map(mutation).collect(),

@@ -15,8 +15,8 @@ pub use behaviour::describes_behaviour;
 pub use json::from_json;
 pub use markdown::from_markdown;
 pub use named::named_in;
-pub use task::{Outline, TaskId, TaskSpec, TaskStatus};
-pub use valid::{MAX_TASKS, tidy, validate};
+pub use task::{Outline, TaskId, TaskSpec, TaskStatus, step_key};
+pub use valid::{MAX_TASKS, contract, tidy, validate};
 
 /// The size of the largest file of a plan.
 pub const MAX_BYTES: usize = 2 << 20;
@@ -76,7 +76,7 @@ fn line_end(text: &str) -> &'static str {
 }
 
 /// Outside text, short and on one line, for a message.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const MAX_CHARS: usize = 80;
     let shown = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string().replace('`', "'") };
     let rest = if text.chars().nth(MAX_CHARS).is_some() { "…" } else { "" };

@@ -11,6 +11,8 @@ pub struct Outline {
     pub check: Option<String>,
     /// What the plan's author asks of the reviewer.
     pub judge: Option<String>,
+    /// What the sides promise each other.
+    pub contract: String,
     /// The redefinition passes that it has had.
     pub passes: u8,
     /// Empty when the planner is to write them.
@@ -32,6 +34,9 @@ pub struct TaskSpec {
     pub files: Vec<String>,
     pub modifies: Vec<String>,
     pub after: Vec<TaskId>,
+    pub side: Option<String>,
+    /// The name of the journey's test that it makes pass, or `none`.
+    pub journey_step: Option<String>,
     pub status: TaskStatus,
     /// Who added it, unless the plan's author did.
     pub source: Option<String>,
@@ -49,6 +54,18 @@ pub enum TaskStatus {
     Pending,
     Done,
     Blocked,
+}
+
+impl TaskSpec {
+    pub fn step(&self) -> Option<&String> {
+        self.journey_step.as_ref().filter(|step| !["none", "na", ""].contains(&step_key(step).as_str()))
+    }
+}
+
+/// What a step's name has in common with its test's: `Add a note`, `test_add_a_note` and `TestAddANote` are one.
+pub fn step_key(name: &str) -> String {
+    let key: String = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    key.strip_prefix("test").filter(|rest| !rest.is_empty()).unwrap_or(&key).into()
 }
 
 impl fmt::Display for TaskId {

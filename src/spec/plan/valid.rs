@@ -8,6 +8,7 @@ use crate::spec::{Pattern, pattern, single_spaced, without_invisible};
 pub const MAX_TASKS: usize = 500;
 const MAX_ID_CHARS: usize = 64;
 const MAX_TITLE_CHARS: usize = 200;
+const MAX_CONTRACT_BYTES: usize = 16 * 1024;
 const MAX_CYCLE_SHOWN: usize = 12;
 
 /// Applying it twice changes nothing. A title that is too long is cut, and stays whole in `work`.
@@ -35,10 +36,18 @@ pub fn tidy(task: TaskSpec) -> TaskSpec {
         files: paths(&task.files),
         modifies: paths(&task.modifies),
         after: distinct(task.after.iter().map(|id| plain(&id.0))).into_iter().map(TaskId).collect(),
+        side: label(task.side),
+        journey_step: label(task.journey_step),
         status: task.status,
         source: label(task.source),
         is_redefined: task.is_redefined,
     }
+}
+
+/// A contract is in every prompt of every side.
+pub fn contract(text: &str) -> Result<String, String> {
+    let long = || format!("The `contract` is larger than {} KiB. Shorten it.", MAX_CONTRACT_BYTES >> 10);
+    Some(plain(text)).filter(|text| text.len() <= MAX_CONTRACT_BYTES).ok_or_else(long)
 }
 
 fn plain(text: &str) -> String {
@@ -116,6 +125,9 @@ fn check_fields(task: &TaskSpec) -> Result<(), String> {
     }
     if task.check.as_ref().is_some_and(|check| check.contains('\0')) {
         return Err("has a NUL character in `check`. Remove it".into());
+    }
+    if task.journey_step.as_ref().is_some_and(|step| step.chars().count() > MAX_TITLE_CHARS) {
+        return Err(format!("has a `journey_step` of more than {MAX_TITLE_CHARS} characters. It is a test's name"));
     }
     for (field, paths) in [("files", &task.files), ("modifies", &task.modifies)] {
         for path in paths {

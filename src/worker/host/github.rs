@@ -129,6 +129,27 @@ impl Host for GitHubHost<'_> {
         if rivals.is_empty() { Ok(blockers) } else { Err(Fault::Stop(Stop::Rivals(rivals))) }
     }
 
+    async fn may_start_on_red(&self) -> Result<bool, Fault> {
+        Ok(self.issue.state().await?.has_label(&self.services.settings.fix_label))
+    }
+
+    async fn failing_checks(&self, commits: &[CommitId]) -> Result<Vec<String>, Fault> {
+        Ok(self.issue.failing_checks(commits).await?.iter().map(|name| self.services.redact(name)).collect())
+    }
+
+    async fn offer_fix_label(&self) -> Result<(), Fault> {
+        let (store, label) = (&self.services.store, &self.services.settings.fix_label);
+        let repository = self.issue.place().await.repository_key();
+        if !store.created_labels(&repository).await?.contains(label) {
+            let meaning = "agent-build starts on this issue although the base is failing";
+            match self.paced().await?.create_label(label, "d93f0b", meaning).await {
+                Ok(()) | Err(ApiError::Refused { .. }) => store.note_created_label(&repository, label).await?,
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+
     async fn target_of(&self, pull: Option<&Pull>) -> Result<Option<String>, Fault> {
         let Some(pull) = pull else { return Ok(None) };
         Ok(Some(self.issue.pull_request(pull.opened.number).await?.base.name))

@@ -29,6 +29,21 @@ pub trait Host: Send + Sync {
         Ok(Vec::new())
     }
 
+    /// Whether the request goes ahead of `pause_on_red_base`.
+    async fn may_start_on_red(&self) -> Result<bool, Fault> {
+        Ok(true)
+    }
+
+    /// The names of the repository's own checks that are red at the first of `commits`.
+    async fn failing_checks(&self, _commits: &[CommitId]) -> Result<Vec<String>, Fault> {
+        Ok(Vec::new())
+    }
+
+    /// Makes sure that people can say which issue fixes the base.
+    async fn offer_fix_label(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// The branch that the pull request is to be merged into.
     async fn target_of(&self, _pull: Option<&Pull>) -> Result<Option<String>, Fault> {
         Ok(None)

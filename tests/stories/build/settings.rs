@@ -77,13 +77,12 @@ async fn a_mistake_in_the_repositorys_file_is_named_and_is_a_usage_error() {
 async fn a_file_saved_on_windows_under_the_other_extension_is_read() {
     let world = World::new().await;
     world.git(&["rm", ".github/agent-build.yml"]);
-    world.commit(&[(".github/agent-build.yaml", "\u{feff}gate: |\r\n  cd .\r\n  sh test.sh\r\njourney: make e2e\r\n")]);
+    world.commit(&[(".github/agent-build.yaml", "\u{feff}gate: |\r\n  cd .\r\n  sh test.sh\r\njourney: Off\r\n")]);
 
     let ran = world.run().await;
 
     ran.assert_approved(1);
     assert_has(ran.report(), "From `.github/agent-build.yaml`");
-    assert_has(ran.report(), "this version does not act on them: `journey`");
 }
 
 #[tokio::test]

@@ -8,6 +8,6 @@ mod prd;
 mod repair;
 mod status;
 mod sub_issues;
-mod support;
+pub mod support;
 mod tasks;
 mod tests_first;

@@ -160,6 +160,11 @@ impl Act {
         self
     }
 
+    pub fn in_session(mut self, name: &str) -> Self {
+        self.last_line["session"] = json!(name);
+        self
+    }
+
     pub fn costing(mut self, usd: f64) -> Self {
         self.last_line["cost_usd"] = json!(usd);
         self

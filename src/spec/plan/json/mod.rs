@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 pub(super) use write::write;
 
 use super::valid::{filled, within_count};
-use super::{Outline, TaskId, TaskSpec, TaskStatus, quoted, tidy, validate, within_limit};
+use super::{Outline, TaskId, TaskSpec, TaskStatus, contract, quoted, tidy, validate, within_limit};
 use crate::spec::single_spaced;
 
 const PASSES: &str = "redefinitionPass";
@@ -37,6 +37,7 @@ pub fn from_json(text: &str) -> Result<Outline, String> {
         feature: root.text("feature")?.as_deref().and_then(filled).map(|feature| single_spaced(&feature)),
         check: root.text("check")?.as_deref().and_then(filled),
         judge: root.get("judge").and_then(|judge| filled(&serde_json::from_str::<String>(judge).ok()?)),
+        contract: contract(&root.prose("contract"))?,
         passes: root.passes()?,
         tasks,
     })
@@ -76,6 +77,11 @@ impl<'a> Object<'a> {
         let Some(value) = self.get(key) else { return Ok(Vec::new()) };
         let values = elements(value).unwrap_or_else(|| vec![value]).into_iter().filter(|value| *value != "null");
         values.map(scalar).collect::<Option<_>>().ok_or_else(|| self.wrong(key, "text or a list of texts"))
+    }
+
+    /// What is neither text nor a list of texts is taken as it is written.
+    fn prose(&self, key: &str) -> String {
+        self.list(key).map_or_else(|_| self.get(key).unwrap_or_default().into(), |lines| lines.join("\n"))
     }
 
     fn entries(&self) -> Result<Vec<&'a str>, String> {
@@ -121,6 +127,8 @@ impl<'a> Object<'a> {
             files: self.list("files")?,
             modifies: self.list("modifies")?,
             after: self.list("after")?.into_iter().map(TaskId).collect(),
+            side: self.text("side")?,
+            journey_step: self.text("journey_step")?,
             status: TaskStatus::Pending,
             source: self.text("source")?,
             is_redefined: false,

@@ -132,7 +132,7 @@ impl<'a> Editor<'a> {
     }
 }
 
-fn fields(task: &TaskSpec) -> [(&'static str, Value); 11] {
+fn fields(task: &TaskSpec) -> [(&'static str, Value); 13] {
     let phase_number =
         task.phase.as_ref().and_then(|phase| phase.parse::<u32>().ok().filter(|n| n.to_string() == *phase));
     [
@@ -145,6 +145,8 @@ fn fields(task: &TaskSpec) -> [(&'static str, Value); 11] {
         ("files", json!(task.files)),
         ("modifies", json!(task.modifies)),
         ("after", json!(task.after)),
+        ("side", json!(task.side)),
+        ("journey_step", json!(task.journey_step)),
         ("status", json!(task.status)),
         ("source", json!(task.source)),
     ]

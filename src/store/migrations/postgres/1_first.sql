@@ -192,3 +192,27 @@ CREATE TABLE created_labels (
     label TEXT NOT NULL,
     PRIMARY KEY (repository, label)
 );
+
+-- What implementers have learnt about a repository.
+CREATE TABLE insights (
+    id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    repository TEXT NOT NULL,
+    repository_name TEXT NOT NULL,
+    advice TEXT NOT NULL,
+    tags TEXT NOT NULL, -- with commas between them
+    words TEXT NOT NULL, -- of both, for the search
+    build BIGINT NOT NULL REFERENCES builds (id), -- the first to give it
+    done BIGINT NOT NULL DEFAULT 0, -- how the tasks that were shown it ended
+    failed BIGINT NOT NULL DEFAULT 0,
+    touched_at BIGINT NOT NULL
+);
+CREATE INDEX insights_of_repository ON insights (repository);
+CREATE INDEX insight_words ON insights USING GIN (to_tsvector('english', words));
+
+-- The insights that a task was shown, until it ends.
+CREATE TABLE insight_uses (
+    build BIGINT NOT NULL REFERENCES builds (id),
+    task TEXT NOT NULL, -- empty for the work as a whole
+    insight BIGINT NOT NULL REFERENCES insights (id) ON DELETE CASCADE,
+    PRIMARY KEY (build, task, insight)
+);

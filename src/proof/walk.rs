@@ -1,0 +1,154 @@
+//! One run of the journey against the running application, and what it says of each step.
+
+use serde::{Deserialize, Serialize};
+
+use crate::gate::results::{Case, Verdict};
+use crate::gate::{Exit, Phase, Run};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Walk {
+    /// The journey's, or else that of the set-up or service that kept it from running.
+    pub run: Run,
+    /// Otherwise only its steps count, whatever else fails.
+    pub is_whole: bool,
+    pub steps: Vec<(String, StepResult)>,
+    /// It failed once before this run.
+    pub is_flaky: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepResult {
+    Passed,
+    Failed,
+    /// Skipped, or not among the tests.
+    NotRun,
+    /// The output does not name its tests, so the exit code stands for the step.
+    Unnamed,
+}
+
+impl StepResult {
+    fn of(step: &str, run: &Run) -> Self {
+        let (cases, has_passed) = (&run.tests.cases, |case: &Case| case.verdict == Verdict::Passed);
+        let own = || cases.iter().filter(|case| case.is_step(step));
+        let hides_passes = run.passed() && run.tests.passed > 0 && !cases.iter().any(has_passed);
+        // A line that says so is not enough where the run broke down for no reason that it gives.
+        let is_sound = run.passed() || (matches!(run.exit, Exit::Code(1..=125)) && run.tests.failed > 0);
+        if run.phase != Phase::Gate || run.ran_no_test() {
+            Self::NotRun
+        } else if own().any(Case::failed) {
+            Self::Failed
+        } else if own().any(has_passed) {
+            if is_sound { Self::Passed } else { Self::Unnamed }
+        } else if own().next().is_none() && (cases.is_empty() || hides_passes) {
+            Self::Unnamed
+        } else {
+            Self::NotRun
+        }
+    }
+}
+
+impl Walk {
+    pub fn new(run: Run, steps: &[String], is_whole: bool) -> Self {
+        let steps = steps.iter().map(|step| (step.clone(), StepResult::of(step, &run))).collect();
+        Self { run, is_whole, steps, is_flaky: false }
+    }
+
+    pub fn is_good(&self, result: StepResult) -> bool {
+        result == StepResult::Passed || (result == StepResult::Unnamed && self.run.passed())
+    }
+
+    pub fn passed(&self) -> bool {
+        let hides_failure = self.run.tests.failed > 0 && self.run.excuse.is_none();
+        let is_green = self.run.passed() && !self.run.ran_no_test() && !hides_failure;
+        (is_green || !self.is_whole) && self.steps.iter().all(|(_, result)| self.is_good(*result))
+    }
+
+    pub fn result_of(&self, step: &str) -> Option<StepResult> {
+        self.steps.iter().find(|(name, _)| name == step).map(|(_, result)| *result)
+    }
+
+    /// The steps that failed. One that did not run is at fault only where no failure may have kept it from that.
+    pub fn culprits(&self) -> Vec<String> {
+        let is_at_fault =
+            |result: StepResult| result == StepResult::Failed || (result == StepResult::NotRun && self.run.passed());
+        self.steps.iter().filter(|(_, result)| is_at_fault(*result)).map(|(step, _)| step.clone()).collect()
+    }
+
+    /// The steps that a run which went well has left out.
+    pub fn missing(&self) -> Vec<&String> {
+        let unrun = self.steps.iter().filter(|(_, result)| *result == StepResult::NotRun);
+        unrun.filter(|_| self.run.passed() || !self.is_whole).map(|(step, _)| step).collect()
+    }
+
+    /// What went wrong, in others' words and ours.
+    pub fn account(&self) -> String {
+        let missing = self.missing().into_iter().map(|step| format!("No test of this name ran: {step}\n"));
+        let run = format!("$ {}\n{}\n{}", self.run.command, self.run.account().trim_end(), self.run.result());
+        missing.chain([run]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::StepResult::{Failed, NotRun, Passed, Unnamed};
+    use super::*;
+    use crate::gate::results::{Kind, Results, Runner};
+
+    fn walk(code: i32, cases: &[(&str, char)], is_whole: bool) -> Walk {
+        let case = |(name, mark): &(&str, char)| Case {
+            name: (*name).into(),
+            file: None,
+            verdict: match mark {
+                '+' => Verdict::Passed,
+                '-' => Verdict::Failed { kind: Kind::Assertion, message: String::new() },
+                _ => Verdict::Skipped,
+            },
+        };
+        let count = |wanted| cases.iter().filter(|(_, mark)| *mark == wanted).count() as u32;
+        let tests = Results {
+            runner: (!cases.is_empty()).then_some(Runner::Tap),
+            passed: count('+'),
+            failed: count('-'),
+            cases: cases.iter().map(case).collect(),
+            ..Results::default()
+        };
+        let (command, dir, millis, output, excuse) = Default::default();
+        let run = Run { phase: Phase::Gate, command, dir, exit: Exit::Code(code), millis, output, tests, excuse };
+        Walk::new(run, &["Add a note".into()], is_whole)
+    }
+
+    #[test]
+    fn a_step_is_judged_by_its_own_test_and_the_whole_by_everything() {
+        for (code, cases, result, as_step, as_whole, is_culprit) in [
+            (0, &[("add a note", '+')][..], Passed, true, true, false),
+            (1, &[("Add a note", '+'), ("other", '-')], Passed, true, false, false),
+            (0, &[("Add a note", '+'), ("other", '-')], Passed, true, false, false),
+            (1, &[("notes > Add a note", '-')], Failed, false, false, true),
+            (1, &[("Add a note > a", '+'), ("Add a note > b", '-')], Failed, false, false, true),
+            (0, &[("Add a note", 's'), ("other", '+')], NotRun, false, false, true),
+            (0, &[("Add a note twice", '+')], NotRun, false, false, true),
+            (1, &[("other", '-'), ("Add a note", 's')], NotRun, false, false, false),
+            (1, &[("Add a note", '+')], Unnamed, false, false, false),
+            (0, &[], Unnamed, true, true, false),
+            (1, &[], Unnamed, false, false, false),
+        ] {
+            let (step, whole) = (walk(code, cases, false), walk(code, cases, true));
+            let found = (step.steps[0].1, step.passed(), whole.passed(), !whole.culprits().is_empty());
+            assert_eq!(found, (result, as_step, as_whole, is_culprit), "{code} {cases:?}");
+        }
+    }
+
+    #[test]
+    fn a_step_is_found_under_the_name_that_any_runner_gives_it() {
+        for name in [
+            "test_add_a_note",
+            "e2e.Notes.test_add_a_note",
+            "Notes::test_add_a_note[chromium]",
+            "TestAddANote/x",
+            "notes.spec.ts › add a note",
+        ] {
+            assert_eq!(walk(0, &[(name, '+')], false).steps[0].1, Passed, "{name}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Sides, their contract, and the journey.
+
+use super::text::{code, code_cell, fenced};
+use super::{View, bullets, document, folded, gate, section, short, tasks};
+use crate::build::{Attempt, Evidence, Item, RecordId};
+use crate::proof::StepResult;
+
+const MAX_BYTES: usize = 6_000;
+const MAX_RUNS: usize = 10;
+
+pub fn contract(view: &View) -> String {
+    let charter = view.build.attempt().map(|attempt| attempt.plan().charter());
+    let Some(charter) = charter.filter(|charter| !charter.contract().is_empty()) else { return String::new() };
+    let standing = if charter.is_agreed() { "which the steward agreed to" } else { "which is not agreed" };
+    folded(&format!("The contract between the sides, {standing}"), &fenced(charter.contract(), MAX_BYTES))
+}
+
+/// Each run of the whole journey.
+pub fn journeys(view: &View) -> String {
+    let Some(attempt) = view.build.attempt() else { return String::new() };
+    let line = |(_, walk, culprits): &(u8, Evidence, Vec<String>)| match (walk.passed, &culprits[..]) {
+        (true, _) => format!("✅ On tree {} it passed.", short(&walk.tree)),
+        (false, []) => format!("❌ On tree {} it failed, at no step that a task owns.", short(&walk.tree)),
+        (false, _) => format!("❌ On tree {} it failed at {}.", short(&walk.tree), owned(view, attempt, culprits)),
+    };
+    let walks = &attempt.walks()[attempt.walks().len().saturating_sub(MAX_RUNS)..];
+    section("Journey", bullets(walks.iter().map(line)), MAX_BYTES)
+}
+
+/// Each step, with whose it is.
+fn owned(view: &View, attempt: &Attempt, steps: &[String]) -> String {
+    let (plan, feature) = (attempt.plan(), attempt.plan().charter().feature());
+    let owner = |item: &Item| {
+        let step = feature.step_of(item).filter(|step| steps.contains(step))?;
+        let side = feature.side_of(item).map(|side| format!(", side {}", code(side))).unwrap_or_default();
+        Some(format!("{} (task {}{side})", code(step), tasks::name(view, &item.spec.id)))
+    };
+    plan.items().iter().filter_map(owner).take(MAX_RUNS).collect::<Vec<_>>().join(", ")
+}
+
+/// Why the build stopped on this record.
+pub fn failure(view: &View, record: RecordId) -> String {
+    let Some((attempt, walk)) = view.build.attempt().zip(view.records.walk(record)) else { return String::new() };
+    let at = Some(owned(view, attempt, &walk.culprits())).filter(|steps| !steps.is_empty());
+    let at = at.map(|steps| format!(" at {steps}")).unwrap_or_default();
+    let lead = format!("The work went back twice. The gate is green on it, and the journey still fails{at}:");
+    document([lead, fenced(&walk.account(), MAX_BYTES)])
+}
+
+/// A task's side, and its step on the tree that is delivered.
+pub fn cells(view: &View, attempt: &Attempt, item: &Item) -> [String; 2] {
+    let (plan, feature) = (attempt.plan(), attempt.plan().charter().feature());
+    let walk = attempt.walks().last().and_then(|(_, walk, _)| view.records.walk(walk.record));
+    let step = match feature.step_of(item) {
+        Some(step) => {
+            let first = if plan.was_red_first(step) { "red first, " } else { "" };
+            let result = match walk.filter(|walk| walk.passed()).and_then(|walk| walk.result_of(step)) {
+                Some(StepResult::Passed) => format!(": {first}✅ passes"),
+                Some(_) => format!(": {first}✅ the journey passes"),
+                None => String::new(),
+            };
+            code_cell(step) + &result
+        }
+        None if feature.has_journey && !item.is_optional => "⚠️ none".into(),
+        None => String::new(),
+    };
+    [feature.side_of(item).map(|side| code_cell(side)).unwrap_or_default(), step]
+}
+
+/// For the notes.
+pub fn remark(view: &View) -> Option<String> {
+    let baseline = view.records.gate(view.build.attempt()?.baseline()?.record)?;
+    let run = baseline.journey.as_ref().filter(|run| !(run.passed() || run.ran_no_test()))?;
+    let failed: Vec<String> = run.tests.failures().map(|case| case.name.clone()).collect();
+    let at = if failed.is_empty() { String::new() } else { format!(", at {}", gate::listed(&failed)) };
+    Some(format!("The journey fails on the base{at}."))
+}

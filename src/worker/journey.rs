@@ -1,0 +1,80 @@
+//! The journey, on a clean copy with the application started.
+
+use anyhow::anyhow;
+
+use super::check::{Made, Scene};
+use super::site::{Code, Ran};
+use super::{Fault, Site};
+use crate::build::{Evidence, TreeId};
+use crate::config::Journey;
+use crate::gate::{Exit, Phase, Run, Tries, results};
+use crate::proof::{Record, StepResult, Walk};
+use crate::sandbox::{OnFailure, Space};
+
+const STEP_VARIABLE: &str = "JOURNEY_STEP";
+
+impl Site<'_> {
+    /// A failure is tried once more, and never for the failed tests alone: a step may pass alone and not in its place.
+    pub(super) async fn check_journey(&self, tree: &TreeId, steps: &[String], is_whole: bool) -> Made {
+        let journey = self.base.gate.journey.as_ref().ok_or_else(|| anyhow!("there is no journey"))?;
+        let (mut walk, mut is_reusable) = self.walk(journey, tree, steps, is_whole).await?;
+        let has_run = walk.run.phase == Phase::Gate && matches!(walk.run.exit, Exit::Code(1..=125) | Exit::TimedOut);
+        if !walk.passed() && has_run && walk.missing().is_empty() {
+            let second = self.walk(journey, tree, steps, is_whole).await?;
+            if second.0.passed() {
+                (walk, is_reusable) = (Walk { is_flaky: true, ..second.0 }, second.1);
+            }
+        }
+        if is_whole && has_run && !walk.passed() && journey.step.is_some() {
+            // The output does not say where it failed, so each step is asked.
+            for (step, result) in walk.steps.iter_mut().filter(|(_, result)| *result == StepResult::Unnamed) {
+                if !self.walk(journey, tree, std::slice::from_ref(step), false).await?.0.passed() {
+                    *result = StepResult::Failed;
+                }
+            }
+        }
+        Ok((Record::Journey(walk), is_reusable))
+    }
+
+    /// Also returns whether the result may be reused.
+    pub(super) async fn walk(
+        &self,
+        journey: &Journey,
+        tree: &TreeId,
+        steps: &[String],
+        is_whole: bool,
+    ) -> Result<(Walk, bool), Fault> {
+        let only = steps.first().filter(|_| !is_whole);
+        let (run, ran, _) = self.run_journey(journey, tree, only, Code::Agents).await?;
+        Ok((Walk::new(run, steps, is_whole), ran.is_reusable()))
+    }
+
+    /// The first run is the journey's, or that of what kept it from starting.
+    pub(super) async fn run_journey(
+        &self,
+        journey: &Journey,
+        tree: &TreeId,
+        step: Option<&String>,
+        code: Code,
+    ) -> Result<(Run, Ran, Space), Fault> {
+        let mut entry = journey.entry(step.is_none());
+        let command = self.command(&entry, results::verbose(&entry.run));
+        let env = step.map(|step| (STEP_VARIABLE.into(), step.clone())).into_iter().collect();
+        let scene = Scene { code, app: journey.app(), env };
+        let (mut ran, space) = self.run_clean(tree, vec![command], scene, OnFailure::Stop).await?;
+        if let Some(step) = step.and_then(|step| shlex::try_quote(step).ok()) {
+            entry.run = format!("export {STEP_VARIABLE}={step}; {}", entry.run);
+        }
+        let mut tries = Tries::new(&self.base.gate.known_failures);
+        tries.take(ran.take_runs_of(&[entry]));
+        ran.runs.extend(tries.into_runs());
+        Ok((ran.runs.last().cloned().ok_or_else(|| anyhow!("nothing ran"))?, ran, space))
+    }
+
+    pub async fn walk_record(&self, evidence: &Evidence) -> Result<Walk, Fault> {
+        match self.services.store.record(evidence.record).await? {
+            Record::Journey(walk) => Ok(walk),
+            _ => Err(anyhow!("record {} is not a journey's", evidence.record).into()),
+        }
+    }
+}

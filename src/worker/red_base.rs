@@ -1,0 +1,55 @@
+//! `pause_on_red_base`: whether the base is failing, by its own CI or by the gate.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::Fault;
+use super::workshop::Workshop;
+use crate::brief::Base;
+use crate::build::{Build, Check, RedBase};
+
+/// A commit whose checks have yet to end is as red as the one before it, this far back.
+const COMMITS_ASKED: usize = 5;
+
+pub enum Health {
+    Fit,
+    Red(RedBase),
+    Interrupted,
+}
+
+impl Workshop<'_> {
+    pub async fn look_at_base(
+        &self,
+        build: &Build,
+        base: &Base,
+        interrupt: &CancellationToken,
+    ) -> Result<Health, Fault> {
+        let is_minded = base.config.pause_on_red_base == Some(true) && self.request.backlog.is_empty();
+        let Some(branch) = base.branch.clone().filter(|_| is_minded) else { return Ok(Health::Fit) };
+        if self.host.may_start_on_red().await? {
+            return Ok(Health::Fit);
+        }
+        let commits = self.mirror().await?.lineage(&base.commit, COMMITS_ASKED).await?;
+        let (checks, mut commands) = (self.host.failing_checks(&commits).await?, Vec::new());
+        if checks.is_empty() {
+            // The baseline that follows finds this run's record.
+            let site = self.site_on(Arc::new(base.clone())).await?;
+            match self.check(&site, build, &Check::Baseline, interrupt).await {
+                Ok(Some(gate)) => {
+                    commands.extend(site.gate_record(&gate).await?.failures().map(|run| run.command.clone()))
+                }
+                Ok(None) => return Ok(Health::Interrupted),
+                // The baseline will say so, with all that it knows.
+                Err(Fault::Stop(_)) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        // The label may have come while the gate ran.
+        if (checks.is_empty() && commands.is_empty()) || self.host.may_start_on_red().await? {
+            return Ok(Health::Fit);
+        }
+        self.host.offer_fix_label().await?;
+        Ok(Health::Red(RedBase { branch, commits, checks, commands, label: self.services.settings.fix_label.clone() }))
+    }
+}
