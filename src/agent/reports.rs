@@ -141,6 +141,7 @@ impl TryFrom<Implementer> for build::Delivery {
             disputes: few("disputes", report.disputes)?.filter_map(dispute).collect(),
             replies: few("replies", report.replies)?.filter(|one| said(&one.reply)).filter_map(reply).collect(),
             coverage: coverage(report.tests, report.exempt)?,
+            step_proves: lines(report.step_proves).iter().filter_map(|id| id.parse().ok()).collect(),
             insights: report.insights.into_iter().filter_map(insight).take(PER_REPORT).collect(),
         })
     }
@@ -166,7 +167,7 @@ fn coverage(tests: Vec<Test>, exempt: Vec<Exemption>) -> Result<build::Coverage,
     Ok(build::Coverage {
         tests: few("tests", tests)?.filter_map(test).collect(),
         exempt: few("exemptions", exempt)?.filter_map(exemption).collect(),
-        steps: Vec::new(),
+        ..build::Coverage::default()
     })
 }
 

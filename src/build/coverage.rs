@@ -11,6 +11,9 @@ pub struct Coverage {
     /// The journey's steps that stand for tasks. The plan names them, and no agent's report does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<String>,
+    /// The criteria that such a step is said to prove.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_steps: Vec<(CriterionId, String)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,15 +36,21 @@ impl Coverage {
         self.exempt.retain(|exemption| !newer.covers(exemption.criterion));
         self.tests.extend(newer.tests);
         self.exempt.extend(newer.exempt);
-        self.with_steps(newer.steps)
+        self.with_steps(newer.steps, newer.by_steps)
     }
 
-    pub fn with_steps(mut self, steps: impl IntoIterator<Item = String>) -> Self {
-        for step in steps {
-            if !self.steps.contains(&step) {
-                self.steps.push(step);
-            }
-        }
+    /// With a task's step, which its writer holds to prove `criteria`.
+    pub fn with_step(self, step: String, criteria: &[CriterionId]) -> Self {
+        let proved = criteria.iter().map(|criterion| (*criterion, step.clone())).collect();
+        self.with_steps(vec![step], proved)
+    }
+
+    fn with_steps(mut self, mut steps: Vec<String>, mut proved: Vec<(CriterionId, String)>) -> Self {
+        steps.retain(|step| !self.steps.contains(step));
+        self.steps.append(&mut steps);
+        self.by_steps.append(&mut proved);
+        self.by_steps.sort();
+        self.by_steps.dedup();
         self
     }
 
@@ -58,7 +67,7 @@ impl Coverage {
                 self.exempt.push(exemption);
             }
         }
-        self.with_steps(other.steps)
+        self.with_steps(other.steps, other.by_steps)
     }
 
     /// Without claims about criteria that `spec` does not have.
@@ -66,6 +75,7 @@ impl Coverage {
         let is_known = |id: CriterionId| spec.iter().any(|criterion| criterion.id == id);
         self.tests.retain(|test| is_known(test.criterion));
         self.exempt.retain(|exemption| is_known(exemption.criterion));
+        self.by_steps.retain(|(criterion, _)| is_known(*criterion));
         self
     }
 

@@ -156,6 +156,8 @@ pub struct Delivery {
     pub concerns: Vec<Concern>,
     pub disputes: Vec<Dispute>,
     pub coverage: Coverage,
+    /// The criteria that the task's step of the journey is to prove.
+    pub step_proves: Vec<CriterionId>,
     pub replies: BTreeMap<u32, String>,
     pub insights: Vec<Insight>,
 }

@@ -39,6 +39,7 @@ fn delivery(status: DeliveryStatus, disputes: Vec<Dispute>) -> Delivery {
         disputes,
         coverage: Coverage::default(),
         replies: Default::default(),
+        step_proves: vec![],
         insights: vec![],
     }
 }

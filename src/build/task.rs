@@ -200,7 +200,7 @@ impl Task {
     }
 
     pub fn delivered(&mut self, work: Snapshot, delivery: Delivery, spec: &[Criterion]) {
-        let Delivery { status, summary, disputes, coverage, .. } = delivery;
+        let Delivery { status, summary, disputes, coverage, step_proves, .. } = delivery;
         let coverage = coverage.within(spec);
         // A green tree is not given up over mutants that cannot be killed.
         let may_block = !matches!(self.state, State::Implementing(Some(Setback::Survivors(_))));
@@ -212,7 +212,8 @@ impl Task {
             }
             (State::Agreeing, Some(agreement)) => {
                 // A part has one criterion of its own, the last. Its step, or any of its tests, stands for that.
-                let coverage = coverage.with_steps(step);
+                let coverage =
+                    step.into_iter().fold(coverage, |all, step| all.with_step(step, &step_proves).within(spec));
                 let own = if coverage == Coverage::default() { spec.len().saturating_sub(1) } else { spec.len() };
                 agreement.written(work, coverage, &spec[if self.part.is_some() { own } else { 0 }..]);
             }

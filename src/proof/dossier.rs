@@ -4,7 +4,7 @@ use super::mutation::{Extent, MutationRecord, ToolRun};
 use super::{BaseDefinition, Examination, OnBase, Records, Walk};
 use crate::build::{Coverage, Proof};
 use crate::gate::{Gate, GateRecord};
-use crate::spec::Criterion;
+use crate::spec::{Criterion, CriterionId};
 
 #[derive(Clone, Copy)]
 pub struct Dossier<'a> {
@@ -82,8 +82,10 @@ impl<'a> Dossier<'a> {
         });
         let tests = self.test_summary().into_iter().chain(named).chain(exempt).chain(self.each_test());
         let labelled = |note: Note| Note { words: format!("Mutation: {}", note.words), ..note };
-        let steps = self.journey.into_iter().flat_map(|walk| &walk.steps);
-        let steps = steps.map(|(step, _)| Note::new("journey", "The journey's step {} belongs to a task.", [step]));
+        let steps = self.criteria.iter().flat_map(|one| {
+            let words = format!("{}: the journey's step {{}} passes; before its task it failed.", one.id);
+            self.steps_for(one.id).map(move |step| Note::new("criterion", words.clone(), [step]))
+        });
         let journey = self.journey_summary().map(|note| Note { words: format!("The journey: {}", note.words), ..note });
         tests.chain(journey).chain(steps).chain(self.mutation_summary().into_iter().map(labelled)).collect()
     }
@@ -121,12 +123,20 @@ impl<'a> Dossier<'a> {
             parts.iter().filter(|part| part.0 > 0).map(|(count, how)| format!("{count} {how}")).collect();
         let unit = if tests.iter().all(|test| test.name.is_some()) { "tests" } else { "test files" };
         let changed = match &parts[..] {
+            [] if self.journey.is_some() => "None of its tests was added or changed.".into(),
             [] => "No test was added or changed.".into(),
             _ => format!("New and changed {unit}, on the base's code: {}.", parts.join(", ")),
         };
         let definition = (self.examination.base_definition == Some(BaseDefinition::Passes))
             .then(|| "The gate as the base defines it passes too.".into());
         [ran, changed].into_iter().chain(definition).map(|words| Note::new("tests", words, [])).collect()
+    }
+
+    /// The steps that were red first, pass on this tree, and are said to prove the criterion.
+    pub fn steps_for(&self, id: CriterionId) -> impl Iterator<Item = &'a String> + use<'a> {
+        let (journey, claims) = (self.journey, self.coverage.by_steps.iter());
+        let claimed = claims.filter(move |(criterion, _)| *criterion == id).map(|(_, step)| step);
+        claimed.filter(move |step| journey.is_some_and(|walk| walk.result_of(step).is_some()))
     }
 
     pub fn journey_summary(&self) -> Option<Note> {

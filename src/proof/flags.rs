@@ -5,6 +5,7 @@ use super::weakened::{self, Weakening};
 use super::{BaseDefinition, ChangedTest, Dossier, Examination, Note, OnBase};
 use crate::gate::{Excuse, Run, results};
 use crate::spec::CriterionId;
+use crate::spec::plan::step_key;
 
 const MAX_NAMED: usize = 10;
 const KNOWN: &str = "{} fails, which `known_failures` allows.";
@@ -22,7 +23,11 @@ impl Dossier<'_> {
     /// The gravest first.
     pub fn flags(&self) -> Vec<Note> {
         let mut flags: Vec<Note> = self.base_definition().into_iter().collect();
-        flags.extend(self.examination.weakenings.iter().map(weakening));
+        // A step that was seen to fail does assert, through the journey's own helpers.
+        let is_red_step =
+            |one: &Weakening| self.coverage.steps.iter().any(|step| step_key(step) == step_key(&one.subject));
+        let is_refuted = |one: &Weakening| one.kind == weakened::Kind::AssertsNothing && is_red_step(one);
+        flags.extend(self.examination.weakenings.iter().filter(|one| !is_refuted(one)).map(weakening));
         let failing = self.examination.checks.iter().filter(|(_, passes)| !passes);
         let words = "{} belongs to a finished task, and does not pass on this tree.";
         flags.extend(failing.map(|(check, _)| Note::new("task_check_red", words, [check])));
@@ -105,7 +110,7 @@ impl Dossier<'_> {
         };
         let is_doubtful = |path: &String, command| self.examination.not_tests.contains(path) || shows_no_test(command);
         match &tests[..] {
-            _ if !self.examination.changes_code => None,
+            _ if !self.examination.changes_code || self.steps_for(id).next().is_some() => None,
             [] if self.coverage.covers(id) => Some(Gap::Exempt),
             [] => Some(Gap::Unnamed),
             _ if tests.iter().all(|test| is_doubtful(&test.path, &test.command)) => Some(Gap::NoTest),

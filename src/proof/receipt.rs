@@ -83,7 +83,7 @@ impl Receipt {
             gate: base.gate.entries.clone(),
             known_failures: base.gate.known_failures.clone(),
             journey: base.gate.journey.clone(),
-            coverage: Coverage { tests: dossier.coverage.tests.clone(), exempt: Vec::new(), steps },
+            coverage: Coverage { tests: dossier.coverage.tests.clone(), steps, ..Coverage::default() },
             results: Results::new(dossier.examination, dossier.mutation),
         }
     }

@@ -122,7 +122,10 @@ impl Reviewed<'_> {
                 if is_flaky { "⚠️ on a second run" } else { "✅ passes" }
             )
         };
-        let rows: Vec<String> = coverage.tests.iter().filter(|test| test.criterion == criterion.id).map(row).collect();
+        let steps = self.dossier.steps_for(criterion.id);
+        let steps = steps.map(|step| format!("the journey's step {} | ✅ fails | ✅ passes", code_cell(step)));
+        let tests = coverage.tests.iter().filter(|test| test.criterion == criterion.id);
+        let rows: Vec<String> = steps.chain(tests.map(row)).collect();
         match coverage.exempt.iter().find(|exemption| exemption.criterion == criterion.id) {
             _ if !rows.is_empty() => rows,
             Some(exemption) => vec![format!("exempt: {} | | ", inline(&exemption.reason, room))],

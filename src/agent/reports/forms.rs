@@ -109,6 +109,8 @@ pub struct Implementer {
     /// The criteria that no test can prove.
     #[serde(default)]
     pub exempt: Vec<Exemption>,
+    /// Only when you write a step of the journey: the criteria that it proves, such as AC1.
+    pub step_proves: Option<Lines>,
     /// Only when you are given review threads: an answer to each.
     #[serde(default)]
     pub replies: Vec<Reply>,

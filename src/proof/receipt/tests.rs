@@ -17,7 +17,7 @@ fn receipt(text: &str) -> Receipt {
         gate: vec![String::from("make test").into()],
         known_failures: vec![text.into()],
         journey: Some(String::from("make e2e").into()),
-        coverage: Coverage { tests: vec![test], exempt: Vec::new(), steps: vec![text.into()] },
+        coverage: Coverage { tests: vec![test], steps: vec![text.into()], ..Coverage::default() },
         results: Results {
             commands: vec![OnBase::Fails],
             tests: vec![ChangedTest { path: text.into(), name: Some(text.into()), on_base: OnBase::DoesNotLoad }],

@@ -20,7 +20,7 @@ fn step(asked: &Asked) -> Act {
         _ => (STORES, format!("assert.match(await browser.run({post:?}), /Call Ada/);")),
     };
     let test = format!("\ntest({name:?}, async () => {{\n  await browser.open('/');\n  {body}\n}});");
-    acts(asked, &append("e2e/journey.test.mjs", &test))
+    acts(asked, &append("e2e/journey.test.mjs", &test)).with("step_proves", json!([format!("AC{}", task_of(asked))]))
 }
 
 /// The API adds a policy under which a browser runs no inline script. No test of the gate can see what that breaks.
@@ -49,6 +49,8 @@ async fn a_step_that_fails_under_a_green_gate_goes_to_its_owner_and_no_pull_requ
     let held = pause.clone();
     world.agents.script("planner", [proposes(tasks).with("contract", contract)]).script("steward", [agrees()]);
     world.agents.on("test_writer", step).script("checker", [agrees()]);
+    let met = ["AC1", "AC2"].map(|id| json!({"id": id, "met": true, "evidence": "I tried it in a browser."}));
+    world.agents.script("reviewer", [passes().with("criteria", json!(met))]);
     world.agents.on("implementer", move |asked| code(asked, &held));
     let issue = world.open_issue("Show and keep notes", REQUEST).await;
 
