@@ -86,16 +86,15 @@ pub fn find(line: &str) -> Option<&'static str> {
 /// For text that is kept for long and can be done without, so that a false alarm costs little. It has been redacted.
 pub fn might_be_in(text: &str) -> bool {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r#"(?i)(?:passw(?:or)?d|passphrase|secret|token|api[_ -]?key|credential)s?["'`]?\s*(?:[=:]|is )\s*["'`]?([^\s"'`]{8,})"#,
-        )
+        let name = r"(?:passw(?:or)?d|passphrase|[_-]pass\b|secret|token|api[_ -]?key|credential)[\w-]*";
+        pattern(&format!(r#"(?i){name}["'`]?(\s*=\s*|\s*:\s*|\s+is\s+|\s+)["'`]?([^\s"'`$<{{][^\s"'`]{{7,}})"#))
     });
     let is_mixed = |word: &str| word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit());
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
     text.contains(REDACTED)
         || text.lines().any(|line| find(line).is_some())
         || URL_PASSWORD.is_match(text)
-        || NAMED.captures_iter(text).any(|found| is_mixed(&found[1]) && !found[1].starts_with(['$', '<', '{']))
+        || NAMED.captures_iter(text).any(|found| found[1].contains('=') || is_mixed(&found[2]))
         || words.any(|word| word.len() >= 28 && is_mixed(word))
 }
 

@@ -12,7 +12,7 @@ use crate::rig::{Rig, Server, project};
 use crate::wire::{Wire, request};
 
 /// Each has an installation of its own, so that GitHub's limits on writes are not what is measured.
-const OWNERS: usize = 100;
+const OWNERS: usize = 50;
 const PASSWORD: &str = "a-benchmark-password";
 const PAGES: [&str; 5] = ["/", "/?shelf=finished", "/builds/1", "/builds/1/diff", "/retro"];
 
@@ -59,24 +59,32 @@ async fn run(program: &Path, queued: usize, stored: usize) -> Result<Figures> {
     rig.logged("checked for missed events", 1).await?;
     let (cookie, maintainer) = (log_in(&server).await?, rig.github.user("maintainer"));
     let label = |name: &String| maintainer.labels(&rig.open_issue(name), "agent-build").withheld();
+    // A repository's first build costs more, and those would be a larger share of the smaller run.
+    deliver(&repositories.iter().map(label).collect::<Vec<_>>()).await?;
+    rig.logged(": ended", OWNERS).await?;
     let deliveries: Vec<_> = repositories.iter().cycle().take(queued).map(label).collect();
     let start = Instant::now();
-    for some in deliveries.chunks(OWNERS) {
-        let answers = futures_util::future::join_all(some.iter().map(Delivery::send)).await;
-        ensure!(answers.iter().all(|answer| *answer == Some(202)), "a delivery was not taken");
-    }
+    deliver(&deliveries).await?;
     let mut busy = vec![Vec::new(); PAGES.len()];
     tokio::select! {
-        ended = rig.logged(": ended", queued) => ended?,
+        ended = rig.logged(": ended", OWNERS + queued) => ended?,
         failed = keep_visiting(&server, &cookie, &mut busy, usize::MAX, Duration::from_secs(2)) => failed?,
     }
     let millis_per_build = millis_since(start) / queued as f64;
     let opened: usize = repositories.iter().map(|name| rig.github.pull_requests(name).len()).sum();
-    ensure!(opened == queued, "{opened} of {queued} pull requests were opened");
+    ensure!(opened == OWNERS + queued, "only {opened} pull requests were opened");
     let mut calm = vec![Vec::new(); PAGES.len()];
     keep_visiting(&server, &cookie, &mut calm, 9, Duration::from_millis(200)).await?;
     let peak = server.mebibytes("VmHWM")?;
     server.stop().await.map(|()| Figures { millis_per_build, peak, busy, calm })
+}
+
+async fn deliver(deliveries: &[Delivery]) -> Result<()> {
+    for some in deliveries.chunks(OWNERS) {
+        let answers = futures_util::future::join_all(some.iter().map(Delivery::send)).await;
+        ensure!(answers.iter().all(|answer| *answer == Some(202)), "a delivery was not taken");
+    }
+    Ok(())
 }
 
 async fn log_in(server: &Server) -> Result<String> {

@@ -51,8 +51,8 @@ async fn peaks(program: &Path, talker: Talker, bytes: u64) -> Result<[f64; 2]> {
         Talker::Gate => {}
         Talker::Command => rig.settings["agents"]["default"] = agent(&format!("{EDIT}; {}; {DELIVERS}", print(LINE))),
         Talker::Claude => {
-            let event =
-                json!({"type": "assistant", "message": {"content": [{"type": "text", "text": LINE.repeat(10)}]}});
+            let call = json!({"type": "tool_use", "name": "Bash", "input": {"command": LINE.repeat(10)}});
+            let event = json!({"type": "assistant", "message": {"content": [call]}});
             let end = json!({"type": "result", "is_error": false, "structured_output": {"status": "delivered", "summary": "Done."}});
             let file = rig.path("talker");
             std::fs::write(&file, format!("#!/bin/bash\n{EDIT}\n{}\necho '{end}'\n", print(&event.to_string())))?;

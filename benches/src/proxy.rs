@@ -56,7 +56,7 @@ pub async fn measure(program: &Path) -> Result<()> {
     report("a call, ms", ours[0], Some(theirs[0]), Target::None);
     report("added to a call, ms", ours[0] - theirs[0], None, Target::AtMost(2.0));
     report("added at the 99th percentile, ms", ours[1] - theirs[1], None, Target::None);
-    report("the longest that an event of a stream is under way, ms", ours[2], Some(theirs[2]), Target::None);
+    report("the longest that an event of a stream is under way, ms", ours[2], Some(theirs[2]), Target::AtMost(10.0));
     Ok(())
 }
 

@@ -18,7 +18,7 @@ use agent_client_protocol::{
 use async_trait::async_trait;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::mpsc::Sender;
 
 use self::updates::Updates;
 use super::notices::Notices;
@@ -40,7 +40,7 @@ impl Agent for Acp {
         &[".opencode", "opencode.json", "opencode.jsonc"]
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply {
+    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
         converse(request, pipes.stdin, pipes.stdout, Notices(notices)).await
     }
 }

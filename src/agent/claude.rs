@@ -4,7 +4,7 @@ use std::path::Path;
 
 use async_trait::async_trait;
 use serde_json::Value;
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::mpsc::Sender;
 
 use super::lines::{self, Line};
 use super::notices::Notices;
@@ -62,7 +62,7 @@ impl Agent for Claude {
         Launch { args, env, files: vec![(STATE_FILE.into(), "{}".into())] }
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply {
+    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
         let notices = Notices(notices);
         let mut events = Events::new(&request.work_dir, &notices);
         lines::exchange(pipes.stdin, pipes.stdout, &request.prompt, |line| events.read(line)).await;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use serde_json::Value;
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::mpsc::Sender;
 use uuid::Uuid;
 
 use super::lines::{self, Line};
@@ -50,7 +50,7 @@ impl Agent for Codex {
         Launch { args, env: environment::variables([("CODEX_HOME", &home), (TOKEN_VARIABLE, &request.token)]), files }
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply {
+    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
         let notices = Notices(notices);
         let mut events = Events::new(environment::session_uuid(request), &request.work_dir, &notices);
         lines::exchange(pipes.stdin, pipes.stdout, &request.prompt, |line| events.read(line)).await;

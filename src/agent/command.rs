@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::mpsc::Sender;
 
 use super::lines::{self, Line, MAX_LINE_BYTES};
 use super::notices::Notices;
@@ -31,7 +31,7 @@ impl Agent for Command {
         Launch { env: environment::providers(request), ..Launch::default() }
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply {
+    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
         let Request { role, round, prompt, schema, session, model, shell_timeout, .. } = request;
         let input = json!({
             "role": role, "round": round, "prompt": prompt, "schema": schema, "session": session,

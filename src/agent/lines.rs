@@ -76,6 +76,8 @@ pub async fn exchange(
         let mut lines = Lines::new(stdout);
         while let Some(line) = lines.next().await {
             on_line(line);
+            // Whoever takes the notices gets a turn before their queue is full.
+            tokio::task::coop::consume_budget().await;
         }
     };
     tokio::select! {

@@ -17,8 +17,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::Value;
 use tokio::process::{ChildStdin, ChildStdout};
-use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::mpsc::Sender;
 
+pub use self::notices::NOTICES_WAITING;
 use crate::build::Role;
 use crate::config::AgentKind;
 
@@ -85,7 +86,7 @@ pub trait Agent: Send + Sync {
     }
 
     /// Returns when the agent has said all that it will. The caller owns the deadline and the process.
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: UnboundedSender<Notice>) -> Reply;
+    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply;
 }
 
 pub fn of_kind(kind: AgentKind) -> &'static dyn Agent {

@@ -34,6 +34,7 @@ impl Coverage {
     pub fn amended(mut self, newer: Self) -> Self {
         self.tests.retain(|test| !newer.covers(test.criterion));
         self.exempt.retain(|exemption| !newer.covers(exemption.criterion));
+        self.by_steps.retain(|(_, step)| !newer.steps.contains(step));
         self.tests.extend(newer.tests);
         self.exempt.extend(newer.exempt);
         self.with_steps(newer.steps, newer.by_steps)

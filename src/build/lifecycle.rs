@@ -101,6 +101,7 @@ impl Build {
             State::Closing(ending, closing) => self.closing_step(ending, closing)?,
             _ if self.is_paused => Step::Wait(None),
             State::Screening(_) => Step::Screen { minds_rivals: self.minds_rivals() },
+            State::Blocked(_, Obstacle::RedBase(base)) => Step::Wait(Some(base.until)),
             State::Blocked(..) => Step::Wait(None),
             State::Syncing(renewal) => Step::Git(GitStep::Sync(self.sync(*renewal))),
             State::CatchingUp(_) => Step::Git(GitStep::Sync(self.sync(Renewal::CatchUp))),
@@ -186,6 +187,7 @@ impl Build {
             }
             (State::CatchingUp(_), Outcome::Synced(synced)) => self.commission(Renewal::CatchUp, &synced),
             (State::Syncing(renewal), Outcome::Synced(synced)) => self.commission(renewal, &synced),
+            (State::Blocked(renewal, _), Outcome::Woke) => self.state = State::Screening(renewal),
             (State::Parked(_), Outcome::Woke) => self.state = State::Working,
             (State::Working, outcome) => self.work(outcome),
             _ => {}

@@ -367,7 +367,8 @@ impl Plan {
         } else if self.state == State::Opening && finished.is_none() && !conflicts.is_empty() {
             self.repair(super::Setback::Conflicts(conflicts.clone()));
         }
-        if limits.plans && conflicts.is_empty() && renewal != Renewal::CatchUp {
+        let is_a_feature = commission.feature.is_on() && tree == base;
+        if (limits.plans || is_a_feature) && conflicts.is_empty() && renewal != Renewal::CatchUp {
             self.split();
         }
     }

@@ -114,6 +114,8 @@ pub struct RedBase {
     pub commands: Vec<String>,
     /// The label that lets an issue start all the same.
     pub label: String,
+    /// When to look again if nothing has happened, in seconds since the Unix epoch.
+    pub until: i64,
 }
 
 /// A rest that ends by itself and costs no round.

@@ -73,7 +73,7 @@ impl WorkTree<'_> {
 
     pub async fn check_out(&self, commit: &CommitId, leftovers: Leftovers) -> Result<Index> {
         let clean: &[u8] = if leftovers == Leftovers::Remove { b"yes" } else { b"" };
-        self.lay(script!("repository", "checkout", "attach"), commit, &[("clean", clean)]).await.map(Index)
+        self.lay(script!("repository", "caches", "checkout", "attach"), commit, &[("clean", clean)]).await.map(Index)
     }
 
     /// Makes a fresh checkout of an older base, which keeps its caches. They were last written at `filled`.

@@ -130,9 +130,6 @@ impl Issue {
             for (name, verdict) in red.chain(checks.green.into_iter().map(|name| (name, false))) {
                 is_red.entry(name).or_insert(verdict);
             }
-            if checks.has_results && !checks.is_running && checks.pending.is_empty() {
-                break;
-            }
         }
         Ok(is_red.into_iter().filter_map(|(name, is_red)| is_red.then_some(name)).collect())
     }

@@ -9,6 +9,8 @@ use crate::build::{CommitId, Options};
 use crate::config::Settings;
 
 const OUR_BRANCHES: &str = "agent/";
+const SUBSCRIBED: [&str; 7] =
+    ["issues", "issue_comment", "pull_request", "pull_request_review", "check_run", "status", "push"];
 const ENDINGS: [&str; 3] = ["closed", "deleted", "transferred"];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -69,19 +71,15 @@ pub struct User {
 }
 
 #[derive(Deserialize)]
-struct Head {
-    action: Option<String>,
-    label: Option<Label>,
-}
-
-#[derive(Deserialize)]
 pub(super) struct Label {
     pub name: String,
 }
 
 #[derive(Deserialize)]
 struct Payload {
-    repository: Repository,
+    action: Option<String>,
+    label: Option<Label>,
+    repository: Option<Repository>,
     installation: Option<Installation>,
     sender: Option<User>,
     issue: Option<IssuePayload>,
@@ -149,7 +147,11 @@ impl Event {
 
     /// `None` for all that is not our business. `name` is the `X-GitHub-Event` header.
     pub fn parse(name: &str, payload: &[u8], settings: &Settings) -> serde_json::Result<Option<Self>> {
-        let Head { action, label } = serde_json::from_slice(payload)?;
+        if !SUBSCRIBED.contains(&name) {
+            return Ok(None);
+        }
+        let mut payload: Payload = serde_json::from_slice(payload)?;
+        let (action, label) = (payload.action.take(), payload.label.take());
         let is = |name: &str| label.as_ref().is_some_and(|label| label.is(name));
         let action = match action.as_deref().unwrap_or_default() {
             action if !Self::may_concern_us(name, Some(action)) => return Ok(None),
@@ -157,10 +159,9 @@ impl Event {
             "labeled" | "unlabeled" if !is(&settings.label) => return Ok(None),
             action => action,
         };
-        let mut payload: Payload = serde_json::from_slice(payload)?;
         let found = payload.happening(name, action);
         let Payload { repository, installation, sender, .. } = payload;
-        Ok(installation.zip(found).map(|(installation, (number, happening))| Self {
+        Ok(installation.zip(repository).zip(found).map(|((installation, repository), (number, happening))| Self {
             issue: IssueRef {
                 installation: installation.id,
                 repository_id: repository.id,

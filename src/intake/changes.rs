@@ -85,7 +85,10 @@ impl Intake {
         for mut known in self.store.builds_on_red_base(&at.repository_key()).await? {
             let Some(Obstacle::RedBase(base)) = known.build.obstacle().cloned() else { continue };
             // Most wait for the very same thing.
-            let has_changed = match asked.as_ref().filter(|(earlier, _)| *earlier == base) {
+            let has_changed = match asked
+                .as_ref()
+                .filter(|(earlier, _)| (&earlier.commits, &earlier.checks) == (&base.commits, &base.checks))
+            {
                 Some((_, has_changed)) => *has_changed,
                 None => concerns(&base) && self.has_moved_on(&self.app.issue(at).await, &base).await?,
             };

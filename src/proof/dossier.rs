@@ -1,7 +1,7 @@
 //! The records about one tree, and what they come to in words.
 
 use super::mutation::{Extent, MutationRecord, ToolRun};
-use super::{BaseDefinition, Examination, OnBase, Records, Walk};
+use super::{BaseDefinition, Examination, OnBase, Records, StepResult, Walk};
 use crate::build::{Coverage, Proof};
 use crate::gate::{Gate, GateRecord};
 use crate::spec::{Criterion, CriterionId};
@@ -140,9 +140,11 @@ impl<'a> Dossier<'a> {
     }
 
     pub fn journey_summary(&self) -> Option<Note> {
-        let run = &self.journey?.run;
+        let Walk { run, steps, .. } = self.journey?;
+        let is_unnamed = steps.iter().any(|(_, result)| *result == StepResult::Unnamed);
         let tests = match run.tests.passed {
             0 => "Its output names no test, so that rests on its exit code.".into(),
+            _ if is_unnamed => "Its output does not name the steps, so they rest on its exit code.".into(),
             passed => format!("It ran {}.", counted(passed.into(), "test")),
         };
         Some(Note::new("journey", format!("{{}} passes on this tree, run live. {tests}"), [&run.command]))

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::gate::results::{Case, Verdict};
+use crate::gate::results::{Case, Results, Verdict};
 use crate::gate::{Exit, Phase, Run};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,10 +28,14 @@ pub enum StepResult {
 }
 
 impl StepResult {
-    fn of(step: &str, run: &Run) -> Self {
+    /// A run that tells less than the same command did `on_base` does not get the benefit of the doubt.
+    fn of(step: &str, run: &Run, on_base: Option<&Results>) -> Self {
         let (cases, has_passed) = (&run.tests.cases, |case: &Case| case.verdict == Verdict::Passed);
         let own = || cases.iter().filter(|case| case.is_step(step));
         let hides_passes = run.passed() && run.tests.passed > 0 && !cases.iter().any(has_passed);
+        let tells_less = on_base.is_some_and(|base| {
+            base.cases.iter().any(has_passed) || (base.runner.is_some() && !base.is_unread && run.tests_run() == 0)
+        });
         // A line that says so is not enough where the run broke down for no reason that it gives.
         let is_sound = run.passed() || (matches!(run.exit, Exit::Code(1..=125)) && run.tests.failed > 0);
         if run.phase != Phase::Gate || run.ran_no_test() {
@@ -40,7 +44,7 @@ impl StepResult {
             Self::Failed
         } else if own().any(has_passed) {
             if is_sound { Self::Passed } else { Self::Unnamed }
-        } else if own().next().is_none() && (cases.is_empty() || hides_passes) {
+        } else if own().next().is_none() && (cases.is_empty() || hides_passes) && !(tells_less && run.passed()) {
             Self::Unnamed
         } else {
             Self::NotRun
@@ -49,8 +53,8 @@ impl StepResult {
 }
 
 impl Walk {
-    pub fn new(run: Run, steps: &[String], is_whole: bool) -> Self {
-        let steps = steps.iter().map(|step| (step.clone(), StepResult::of(step, &run))).collect();
+    pub fn new(run: Run, steps: &[String], is_whole: bool, on_base: Option<&Results>) -> Self {
+        let steps = steps.iter().map(|step| (step.clone(), StepResult::of(step, &run, on_base))).collect();
         Self { run, is_whole, steps, is_flaky: false }
     }
 
@@ -93,7 +97,7 @@ impl Walk {
 mod tests {
     use super::StepResult::{Failed, NotRun, Passed, Unnamed};
     use super::*;
-    use crate::gate::results::{Kind, Results, Runner};
+    use crate::gate::results::{Kind, Runner};
 
     fn walk(code: i32, cases: &[(&str, char)], is_whole: bool) -> Walk {
         let case = |(name, mark): &(&str, char)| Case {
@@ -115,7 +119,7 @@ mod tests {
         };
         let (command, dir, millis, output, excuse) = Default::default();
         let run = Run { phase: Phase::Gate, command, dir, exit: Exit::Code(code), millis, output, tests, excuse };
-        Walk::new(run, &["Add a note".into()], is_whole)
+        Walk::new(run, &["Add a note".into()], is_whole, None)
     }
 
     #[test]
@@ -137,6 +141,13 @@ mod tests {
             let found = (step.steps[0].1, step.passed(), whole.passed(), !whole.culprits().is_empty());
             assert_eq!(found, (result, as_step, as_whole, is_culprit), "{code} {cases:?}");
         }
+    }
+
+    #[test]
+    fn a_journey_that_stops_naming_its_tests_has_not_run_them() {
+        let (before, silent) = (walk(0, &[("opens", '+')], true).run.tests, walk(0, &[], true).run);
+
+        assert_eq!(Walk::new(silent, &["Add a note".into()], true, Some(&before)).culprits(), ["Add a note"]);
     }
 
     #[test]

@@ -55,7 +55,7 @@ pub fn whereabouts(build: &Build) -> String {
     }
 }
 
-fn red_base(RedBase { branch, commits, checks, commands, label }: &RedBase) -> String {
+fn red_base(RedBase { branch, commits, checks, commands, label, .. }: &RedBase) -> String {
     let cause = match &checks[..] {
         [] => format!("the gate is red there, on {}", gate::listed(commands)),
         [check] => format!("its check {} is red", code(check)),

@@ -66,6 +66,7 @@ pub fn untrusted(home: &Path, operators: &[String]) -> Variables {
 }
 
 /// Makes pytest and Go name their passing tests, after any options that `env` gives them. Neither writes a file for it.
+/// Go must also really run them: its cache of results does not know what a test's subprocess reads.
 pub fn naming_tests(env: &Variables) -> Variables {
     // The variable would hide the flags that `go env -w` has stored.
     let stored = env.get("HOME").and_then(|home| std::fs::read_to_string(Path::new(home).join(".config/go/env")).ok());
@@ -74,7 +75,7 @@ pub fn naming_tests(env: &Variables) -> Variables {
         let given = env.get(name).map(String::as_str).or(unset).unwrap_or("");
         (name.into(), format!("{given} {option}").trim_start().into())
     };
-    [("PYTEST_ADDOPTS", None, "-rpxXsfE"), ("GOFLAGS", stored, "-test.v")].map(added).into()
+    [("PYTEST_ADDOPTS", None, "-rpxXsfE"), ("GOFLAGS", stored, "-test.v -count=1")].map(added).into()
 }
 
 pub fn proxied(url: &str) -> impl Iterator<Item = (String, String)> {

@@ -27,6 +27,8 @@ async fn sqlite(options: SqliteConnectOptions, data_dir: &Path) -> Result<Db> {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
+        // Each checkpoint holds all writes up. In a longer log, most pages are there many times and are copied once.
+        .pragma("wal_autocheckpoint", "8000")
         .busy_timeout(Duration::from_secs(30));
     // SQLite has no lock of its own for migrations.
     let _lock = Lock::acquire(&data_dir.join("migrations.lock")).await?;

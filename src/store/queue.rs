@@ -114,11 +114,12 @@ impl Store {
             tokio::time::timeout(POLL, queued.changed()).await.ok();
             Some(((), queued))
         });
-        let stopping = shutdown.clone();
+        let (stopping, jobs) = (shutdown.clone(), running.clone());
         let job = move |wake: Wake| {
             // Its own task carries on when apalis drops the job over a database error.
-            let (handled, stopping) = (running.spawn(handle(wake)), stopping.clone());
+            let (handled, stopping) = ((!stopping.is_cancelled()).then(|| jobs.spawn(handle(wake))), stopping.clone());
             async move {
+                let handled = handled.ok_or_else(|| std::io::Error::other("it is left for the next start"))?;
                 let result = handled.await.unwrap_or_else(|panic| Err(panic.into()));
                 if let Err(error) = &result {
                     tracing::error!(build = %wake.build, "{error:#}");
@@ -128,8 +129,11 @@ impl Store {
             }
         };
         let shutdown = shutdown.clone();
+        // While apalis drains, a write of its own stands still, and would keep the job from the database for good.
         let stop = async move {
             shutdown.cancelled().await;
+            running.close();
+            running.wait().await;
             Ok::<(), std::io::Error>(())
         };
         macro_rules! run_on {
@@ -152,7 +156,7 @@ impl Store {
         }
     }
 
-    /// apalis stops its own heartbeat while it drains, and would hand a live job out again.
+    /// apalis has no heartbeat for a job that outlives its worker, and would hand that out again.
     async fn keep_alive(&self, name: &str) {
         loop {
             tokio::time::sleep(HEARTBEAT).await;

@@ -28,6 +28,10 @@ impl Site<'_> {
         self.recorded(tree, "baseline", self.run_baseline()).await
     }
 
+    pub async fn has_lasting_baseline(&self) -> Result<bool, Fault> {
+        Ok(self.services.store.find_record(&self.key(&self.base.tree, "baseline")).await?.is_some())
+    }
+
     async fn run_baseline(&self) -> Made {
         let (tree, entries) = (&self.base.tree, &self.base.gate.entries);
         // Every command runs, so that one red test hides no missing tool.

@@ -66,6 +66,8 @@ impl Workshop<'_> {
         }
         let is_done = match build.ending().filter(|_| !mark.has_ending) {
             Some(Ending::Approved(_)) => Some(true),
+            // A follow-up may rightly need no change.
+            Some(Ending::Stopped(Stop::NoChanges { .. })) if build.pull().is_some() => None,
             Some(Ending::Stopped(stop)) => stop.is_about_work().then_some(false),
             None => return Ok(()),
         };

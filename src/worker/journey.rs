@@ -46,7 +46,9 @@ impl Site<'_> {
     ) -> Result<(Walk, bool), Fault> {
         let only = steps.first().filter(|_| !is_whole);
         let (run, ran, _) = self.run_journey(journey, tree, only, Code::Agents).await?;
-        Ok((Walk::new(run, steps, is_whole), ran.is_reusable()))
+        let on_base = self.baseline.as_ref().and_then(|baseline| baseline.journey.as_ref());
+        let on_base = on_base.filter(|_| is_whole || journey.step.is_none()).map(|run| &run.tests);
+        Ok((Walk::new(run, steps, is_whole, on_base), ran.is_reusable()))
     }
 
     /// The first run is the journey's, or that of what kept it from starting.

@@ -84,7 +84,7 @@ impl Workshop<'_> {
 
         let (started, deadline) = (Instant::now(), self.policy.sandbox.agent_timeout.0);
         let seat = self.conversation(turn);
-        let (notices, heard) = mpsc::unbounded_channel();
+        let (notices, heard) = mpsc::channel(agent::NOTICES_WAITING);
         let stop_agent = interrupt.child_token();
         let talk = async {
             let outlived = async {

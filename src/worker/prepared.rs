@@ -64,6 +64,17 @@ fn is_pinned(data_dir: &Path, base: &Path) -> bool {
         || is_under_a_copy(data_dir, base)
 }
 
+/// Frees the name at once, and removes the files in the background. What a crash leaves, the janitor finds.
+fn discard(dir: &Path) -> std::io::Result<()> {
+    if dir.exists() {
+        let aside = dir.with_file_name(uuid::Uuid::new_v4().simple().to_string());
+        std::fs::remove_file(dir.join(READY)).ok();
+        std::fs::rename(dir, &aside)?;
+        tokio::task::spawn_blocking(move || remove_tree(&aside));
+    }
+    Ok(())
+}
+
 fn leads_to(link: &Path, base: &Path) -> bool {
     link.read_link().is_ok_and(|target| target == base)
 }
@@ -95,13 +106,13 @@ impl Site<'_> {
     }
 
     async fn prepare(&self, dir: &Path) -> Result<Ran> {
-        tokio::task::block_in_place(|| remove_tree(dir))?;
+        discard(dir)?;
         match self.prepare_from_older(dir).await {
             Ok(Some(setup)) if setup.passed() => return Ok(setup),
             Ok(_) => {}
             Err(error) => tracing::debug!("an older base is of no use: {error:#}"),
         }
-        tokio::task::block_in_place(|| remove_tree(dir))?;
+        discard(dir)?;
         let space = Space::at(dir.into())?;
         let index = self.work_tree(&space).check_out(&self.base.commit, Leftovers::Keep).await?;
         self.finish(&space, index, now(), BTreeSet::new()).await

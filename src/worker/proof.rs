@@ -55,13 +55,13 @@ impl Site<'_> {
         let written = self.mirror.changes(start, agreed).await?;
         let is_broken = |file: &FileChange| {
             let FileChange { path, before, after } = file;
-            let is_named = coverage.tests.iter().any(|test| test.path == *path)
-                || (!coverage.steps.is_empty() && self.base.gate.is_journeys(path));
+            let holds_steps = !coverage.steps.is_empty() && self.base.gate.is_journeys(path);
+            let is_named = holds_steps || coverage.tests.iter().any(|test| test.path == *path);
             // A helper or a mock can empty a test as surely as an edit to it.
             let is_support = sources::is_test_file(path) && sources::is_code(path) && !sources::is_collected(path);
             let is_unreadable = match sources::is_test_file(path) {
                 true => before == after,
-                false => sources::is_fixture(path) || (is_named && sources::has_free_name(path)),
+                false => holds_steps || sources::is_fixture(path) || (is_named && sources::has_free_name(path)),
             };
             (is_named || is_support || written.iter().any(|change| change.path == *path))
                 && (is_unreadable || (is_support && before.is_none()) || !sources::keeps_tests(file))

@@ -8,9 +8,14 @@ use super::Fault;
 use super::workshop::Workshop;
 use crate::brief::Base;
 use crate::build::{Build, Check, RedBase};
+use crate::store::now;
 
 /// A commit whose checks have yet to end is as red as the one before it, this far back.
 const COMMITS_ASKED: usize = 5;
+
+/// How long a build waits with no news of its base. A gate that timed out, or was red on the network, may soon pass.
+const PATIENCE_SECONDS: i64 = 24 * 3600;
+const PATIENCE_WITH_CHANCE_SECONDS: i64 = 1800;
 
 pub enum Health {
     Fit,
@@ -32,6 +37,7 @@ impl Workshop<'_> {
         }
         let commits = self.mirror().await?.lineage(&base.commit, COMMITS_ASKED).await?;
         let (checks, mut commands) = (self.host.failing_checks(&commits).await?, Vec::new());
+        let mut patience = PATIENCE_SECONDS;
         if checks.is_empty() {
             // The baseline that follows finds this run's record.
             let site = self.site_on(Arc::new(base.clone())).await?;
@@ -44,12 +50,22 @@ impl Workshop<'_> {
                 Err(Fault::Stop(_)) => {}
                 Err(fault) => return Err(fault),
             }
+            if !site.has_lasting_baseline().await? {
+                patience = PATIENCE_WITH_CHANCE_SECONDS;
+            }
         }
         // The label may have come while the gate ran.
         if (checks.is_empty() && commands.is_empty()) || self.host.may_start_on_red().await? {
             return Ok(Health::Fit);
         }
         self.host.offer_fix_label().await?;
-        Ok(Health::Red(RedBase { branch, commits, checks, commands, label: self.services.settings.fix_label.clone() }))
+        Ok(Health::Red(RedBase {
+            branch,
+            commits,
+            checks,
+            commands,
+            label: self.services.settings.fix_label.clone(),
+            until: now() + patience,
+        }))
     }
 }

@@ -48,7 +48,12 @@ impl Workshop<'_> {
         let (result, ()) = tokio::join!(converse, self.keep_checkpoints(site, &space, &seat, tree, &over));
         let mut result = result?;
         match &mut result {
-            TurnResult::Report(Report::Delivery(delivery)) => self.remember(site, &delivery.insights).await,
+            TurnResult::Report(Report::Delivery(delivery)) => {
+                // Such a test would be run with the gate, where the application is not started.
+                let journey = site.base.gate.journey.as_ref().filter(|journey| !journey.app().is_empty());
+                delivery.coverage.tests.retain(|test| journey.is_none_or(|journey| !journey.holds(&test.path)));
+                self.remember(site, &delivery.insights).await;
+            }
             TurnResult::Report(Report::Verdict(verdict)) => {
                 for claim in &mut verdict.findings {
                     claim.side =

@@ -12,7 +12,12 @@ impl Plan {
         let is_known = self.ground.as_ref().is_some_and(|gate| gate.tree == self.checkpoint);
         let paused = self.paused.as_ref().and_then(|(id, _)| self.items.get(id));
         let next = paused.or_else(|| self.items.next_ready());
-        let is_due_for_consent = paused.is_none() && next.is_some_and(|item| !item.is_optional);
+        let is_due_for_consent = next.is_some_and(|item| !item.is_optional);
+        // The plan has changed under the task that was paused.
+        let is_outdated = self
+            .paused
+            .as_ref()
+            .is_some_and(|(_, task)| paused.is_none_or(|item| self.charter.feature().step_of(item) != task.own_step()));
         match next.map(|item| item.spec.clone()) {
             None if self.items.are_finished() => self.close(),
             _ if !is_known => self.state = State::Opening,
@@ -22,6 +27,7 @@ impl Plan {
             None => self.state = State::Stopped(self.shortfall()),
             Some(_) if self.room() == 0 => self.state = State::Stopped(Stop::Unfinished(Shortfall::Iterations)),
             Some(_) if is_due_for_consent && !self.charter.admits(self.items.all()) => self.state = State::Agreeing,
+            Some(_) if is_outdated => (self.paused, self.state) = (None, State::Settling),
             Some(task) => {
                 self.iterations += 1;
                 self.runs += u32::from(self.paused.is_none());

@@ -103,7 +103,11 @@ impl Items {
             let given = Some(Box::new(spec.clone()));
             match next.get_mut(&spec.id) {
                 Some(item) if item.spec.status == TaskStatus::Done || item.given == given => {}
-                Some(item) => (item.spec, item.given) = (spec.clone(), given),
+                Some(item) => {
+                    item.given = given;
+                    let (side, journey_step) = item.place(spec);
+                    item.spec = TaskSpec { side, journey_step, ..spec.clone() };
+                }
                 None => next.0.push(Item { given, ..next.fresh(spec.clone()) }),
             }
         }
@@ -177,13 +181,13 @@ impl Items {
         Ok(!named.is_empty())
     }
 
-    /// The planner's answer to what the plan lacks. Its own tasks that have not run give way to these. To any other,
-    /// it can only give a side, a step and more to wait for.
+    /// The planner's answer to what the plan lacks. Agents' tasks that have not run give way to these. To one in its
+    /// author's words, it can only give a side, a step and more to wait for.
     pub fn revise(&mut self, proposals: Vec<Proposal>) -> Result<(), String> {
         let source = Some(Role::Planner.to_string());
         let is_draft = |item: &Item| {
             let has_run = item.spec.status != TaskStatus::Pending || !item.errors.is_empty();
-            item.given.is_none() && item.spec.source == source && !has_run
+            item.given.is_none() && item.spec.source.as_deref() != Some(REMAINDER) && !has_run
         };
         let mut next = self.clone();
         next.0.retain(|item| proposals.is_empty() || !is_draft(item));
@@ -191,6 +195,7 @@ impl Items {
         for Proposal { task, .. } in proposals {
             match next.get_mut(&task.id).filter(|_| kept.contains(&task.id)) {
                 Some(item) if item.spec.status == TaskStatus::Done => {}
+                Some(item) if item.spec.is_redefined && !task.work.is_empty() => item.reword(task),
                 Some(item) => {
                     let awaited: Vec<TaskId> =
                         task.after.iter().filter(|id| !item.spec.after.contains(id)).cloned().collect();
@@ -229,6 +234,12 @@ impl Item {
         if cause.is_none() && !self.errors.is_empty() {
             return Err(format!("task `{}` failed, so it needs a `cause`", task.id));
         }
+        self.reword(task);
+        self.causes.extend(cause);
+        Ok(())
+    }
+
+    fn reword(&mut self, task: TaskSpec) {
         let TaskSpec { title, phase, source, check, after, .. } = self.spec.clone();
         // Reports name a task by its title, which must go on saying what was asked for.
         let title = if self.given.is_some() { title } else { task.title.clone() };
@@ -236,7 +247,5 @@ impl Item {
         let after = if task.after.is_empty() { after } else { task.after.clone() };
         let (side, journey_step) = self.place(&task);
         self.spec = TaskSpec { title, phase, source, check, after, side, journey_step, is_redefined: true, ..task };
-        self.causes.extend(cause);
-        Ok(())
     }
 }

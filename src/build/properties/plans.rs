@@ -31,6 +31,8 @@ struct Witness {
     feature: Feature,
     /// The steward has agreed, and no agent has changed the plan since.
     is_agreed: bool,
+    /// Whether the last gate was green.
+    gated: bool,
     red_steps: BTreeSet<String>,
     green_steps: BTreeSet<String>,
     walked: BTreeSet<TreeId>,
@@ -69,6 +71,8 @@ impl Witness {
     fn perform(&mut self, build: &Build, step: Step, dice: &mut Dice) -> Outcome {
         let checked = |tree, passed| Outcome::Checked(Evidence { tree, record: RecordId(0), passed });
         let run = build.attempt().and_then(|attempt| attempt.plan().assignment(&[])).map(|own| own.run);
+        let current = build.attempt().and_then(|attempt| attempt.plan().current());
+        let has_step = current.is_some_and(|item| self.feature.step_of(item).is_some());
         match step {
             Step::Screen { .. } => Outcome::Screened(vec![]),
             Step::Wait(_) => Outcome::Woke,
@@ -83,17 +87,18 @@ impl Witness {
             Step::Check(Check::Gate { tree, extent, .. }) => {
                 assert!(self.unanswered.is_empty(), "a failing step has not reached its owner");
                 let passed = self.green.contains(&tree) || !dice.one_in(if self.was_green { 4 } else { 2 });
-                self.was_green |= passed;
+                self.was_green |= passed && !has_step;
+                self.gated = passed;
                 self.sound.extend((passed || (run.is_none() && !self.was_green)).then(|| tree.clone()));
                 self.green.extend((passed && extent == Extent::Whole).then(|| tree.clone()));
-                self.finished_runs.extend(run.filter(|_| passed));
+                self.finished_runs.extend(run.filter(|_| passed && !has_step));
                 checked(tree, passed)
             }
             Step::Check(Check::NoWorse { after, .. }) => {
                 assert!(!self.was_green);
                 let passed = !dice.one_in(3);
                 self.sound.extend(passed.then(|| after.tree.clone()));
-                self.finished_runs.extend(run.filter(|_| passed));
+                self.finished_runs.extend(run.filter(|_| passed && !has_step));
                 self.seen.insert("red base");
                 checked(after.tree, passed)
             }
@@ -110,6 +115,8 @@ impl Witness {
                 );
                 let passed = self.walked.contains(&tree) || !dice.one_in(if is_whole { 2 } else { 5 });
                 let culprits: Vec<String> = steps.iter().filter(|_| !passed && !dice.one_in(3)).cloned().collect();
+                self.was_green |= passed && self.gated;
+                self.finished_runs.extend(run.filter(|_| passed));
                 self.green_steps.extend(steps.into_iter().filter(|_| passed));
                 self.walked.extend((passed && is_whole).then(|| tree.clone()));
                 self.unanswered = culprits.iter().filter(|_| is_whole).cloned().collect();

@@ -18,7 +18,7 @@ impl Task {
         self.side.as_ref()
     }
 
-    pub(super) fn own_step(&self) -> Option<&String> {
+    pub fn own_step(&self) -> Option<&String> {
         self.part.as_ref()?.step.as_ref()
     }
 

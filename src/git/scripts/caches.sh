@@ -14,3 +14,17 @@ caches() (
     if [ -e "$path" ] && [ ! -L "$path" ]; then printf '%s\0' "$path"; fi
   done
 )
+
+# forget_own FOLDER...: removes what Cargo keeps in those folders, and what uv has built, of the repository's own packages.
+# Neither knows all that goes into one: a macro may read any file, and a build script's old output is never removed.
+forget_own() {
+  local names path folder name
+  rm -rf ../home/.cache/uv/sdists-*/{path,editable}
+  names=$(git -c core.fsmonitor=false grep -hoE "^name *= *[\"'][A-Za-z0-9_-]+" -- '*Cargo.toml' | sed -E "s/.*[\"']//") || return 0
+  caches .. | while IFS= read -r -d '' path; do
+    if [[ $path != */.cargo-lock ]]; then continue; fi
+    for folder in "$@"; do
+      for name in $names; do rm -rf -- "../${path%/*}/$folder/$name"-????????????????; done
+    done
+  done
+}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# After repository.sh: lays the commit over the work tree, which is empty or holds a checkout that only the base has touched.
+# After repository.sh and caches.sh: lays the commit over the work tree, which is empty or holds a checkout that only the base has touched.
 if [ ! -e .git ]; then
   make_repository
   git -c checkout.workers=0 reset --quiet --hard "$commit"
@@ -7,8 +7,12 @@ if [ ! -e .git ]; then
 elif [ -s "$IO/clean" ]; then
   git reset --quiet --hard "$commit"
   git clean --quiet -ffdx
+  forget_own
 else
   # Only the files that differ are written, so build tools see exactly those as new.
   git read-tree --reset -u HEAD "$commit"
+  # Cargo can be trusted with a change to nothing but ordinary Rust files.
+  git diff-tree -r --name-only HEAD "$commit" > "$IO/changed"
+  if grep -qvE '\.rs$' "$IO/changed" || grep -qE '(^|/)build(\.rs$|/)' "$IO/changed"; then forget_own build .fingerprint; fi
   git update-ref HEAD "$commit"
 fi

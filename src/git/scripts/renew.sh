@@ -13,6 +13,8 @@ make_repository
 mv "$IO/index" .git/index
 git update-index -q --refresh || true
 git diff-index -z --name-only --no-renames "$commit" > "$IO/written"
+# Files that have not changed would keep the line ends of the old rules.
+if grep -qzE '(^|/)\.gitattributes$' "$IO/written"; then exit 1; fi
 git reset --quiet --hard "$commit"
 git clean --quiet -ffdx
 
@@ -27,8 +29,7 @@ if ((count)); then
       mv -- "$aside/$count" "../$path"
     fi
   done < "$IO/caches"
-  # Cargo does not know all that a macro reads, so only the dependencies are taken as built.
-  git ls-files -z '*.rs' >> "$IO/written"
+  forget_own build .fingerprint
   # What has changed must be newer than every cache.
   filled=$(< "$IO/filled")
   when=@$((filled + 1))

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What checkout.sh and renew.sh share.
 commit=$(< "$IO/commit")
 git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false "$@"; }

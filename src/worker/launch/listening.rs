@@ -30,7 +30,7 @@ impl Workshop<'_> {
         &self,
         span: SpanId,
         seat: &str,
-        mut notices: mpsc::UnboundedReceiver<Notice>,
+        mut notices: mpsc::Receiver<Notice>,
     ) -> Result<bool, StoreError> {
         let store = &self.services.store;
         let (mut session, mut log) = (None, Log { store, span, parts: VecDeque::new(), bytes: 0 });

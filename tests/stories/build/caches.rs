@@ -101,6 +101,30 @@ async fn cargo_keeps_its_dependencies_and_is_fooled_by_no_time_and_no_old_progra
 }
 
 #[tokio::test]
+async fn cargo_is_not_fooled_by_what_a_build_script_wrote_on_the_base() {
+    let world = World::with_repository("till").await;
+    let script = r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", "").unwrap(); }"#;
+    let test = "include!(concat!(env!(\"OUT_DIR\"), \"/made.rs\"));\n";
+    world.commit(&[("build.rs", script), ("tests/made.rs", test)]).configure("gate: cargo test\nmutation: off\n");
+    world.agents.script("implementer", ["echo 'fn main() {}' > build.rs", "rm tests/made.rs"].map(delivers));
+
+    world.run().await.assert_approved(1);
+
+    assert_has(&world.prompt_of("implementer", 1), "made.rs");
+}
+
+#[tokio::test]
+async fn a_later_base_follows_new_rules_for_line_ends() {
+    let world = World::new().await;
+    world.commit(&[("words", "a\n")]).run().await.assert_approved(1);
+    world.agents.script("reviewer", [approves().after("wc -c words")]);
+
+    world.commit(&[(".gitattributes", "words eol=crlf\n")]).run().await.assert_approved(1);
+
+    assert_has(&world.agents.turns("reviewer")[1].printed, "3 words");
+}
+
+#[tokio::test]
 async fn a_folder_that_is_moved_or_made_anew_is_seen_whole() {
     let world = World::new().await;
     world.commit(&[("old/a", "a\n"), ("again/b", "b\n"), ("again/c", "c\n")]);

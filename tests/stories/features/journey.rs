@@ -119,3 +119,22 @@ async fn an_application_that_does_not_start_is_found_before_any_model_is_paid() 
     assert_eq!(doctor.code, 1);
     assert_has(&doctor.stdout, "No pull request opens until it passes.");
 }
+
+#[tokio::test]
+async fn a_step_is_locked_in_a_file_of_any_name_and_its_writer_may_withdraw_a_claim() {
+    let world = feature_shop("journey: python3 journey.py\n", 1).await;
+    world.commit(&[("journey.py", "import os\n")]);
+    let writes = |claims: Value| {
+        delivers("printf 'import os\nassert os.path.exists(\"api/1\")\n' > journey.py").with("step_proves", claims)
+    };
+    world.agents.script("test_writer", [writes(json!(["AC1", "AC2"])), writes(json!(["AC1"]))]);
+    world.agents.script("checker", [refuses("It does not prove AC2."), agrees()]);
+    let honest = "mkdir api; touch api/1 api/1.py; sed -i 's/^#//' journey.py";
+    world.agents.script("implementer", [delivers("sed -i 's/^assert/#&/' journey.py"), delivers(honest)]);
+
+    let ran = world.run().await;
+
+    assert_has(&world.agents.turns("implementer")[1].prompt, "## Your change to the agreed tests is refused");
+    assert_has(ran.assert_approved(1).report(), "| the journey's step `Step 1` | ✅ fails | ✅ passes |");
+    assert_has(ran.report(), "No test is named for AC2.");
+}

@@ -59,8 +59,8 @@ async fn a_red_check_holds_an_issue_until_that_check_has_passed_on_the_base() {
 
     let head = world.maintainer().pushes(REPO, "main", &[("mended", "yes\n")], "Mend it").await;
     shown(&world, &issue, &head[..12]).await;
-    world.github.ci(REPO, "main", "test").starts().await;
     world.github.ci(REPO, "main", "lint").passes().await;
+    world.github.ci(REPO, "main", "test").ends("cancelled").await;
     assert_has(&status(&world, &issue).await, WAITING);
     assert_eq!(world.agents.order(), [""; 0]);
 

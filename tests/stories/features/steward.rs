@@ -67,16 +67,37 @@ async fn a_persons_plan_goes_straight_to_the_steward_if_it_is_whole_and_else_is_
 }
 
 #[tokio::test]
-async fn what_the_redefiner_changes_is_agreed_too() {
+async fn what_the_redefiner_changes_is_agreed_too_and_can_be_corrected() {
     let world = feature_shop(SIDES, 2).await;
     let stuck = reports(json!({"status": "blocked", "summary": "The API has no total."}));
     world.agents.on("implementer", move |asked| if asked.nth == 1 { stuck.clone() } else { builds_part(asked) });
     let tasks = [placed("3"), task_with("2", json!({"cause": "logic", "after": ["3"]}))];
     world.agents.script("redefiner", [proposes(tasks).with("contract", json!("GET /total gives cents."))]);
 
+    world.agents.script("steward", [agrees(), refuses("Task 2 is too vague."), agrees()]);
+    let mended = task_with("2", json!({"do": "Show the cents as dollars."}));
+    world.agents.script(
+        "planner",
+        [proposes(["1", "2"].map(placed)).with("contract", json!(CONTRACT)), proposes([placed("3"), mended])],
+    );
+
     world.run().await.assert_approved(1);
 
-    assert_eq!(others(&world), ["planner", "steward", "redefiner", "steward", "reviewer"]);
+    assert_eq!(others(&world), ["planner", "steward", "redefiner", "steward", "planner", "steward", "reviewer"]);
+    assert_has(&world.agents.turns("implementer").pop().unwrap().prompt, "Show the cents as dollars.");
     assert_eq!(turns_by_side(&world), ["1 api", "2 web", "3 api", "2 web"]);
     assert_has(&world.agents.turns("steward")[1].prompt, "GET /total gives cents.");
+}
+
+#[tokio::test]
+async fn sides_that_are_set_before_a_retry_make_the_issue_a_feature() {
+    let world = feature_shop("gate: no-such-program\n", 2).await;
+    let issue = world.build_issue().await;
+
+    let settings = format!("gate: sh test.sh\nmutation: off\n{SIDES}");
+    world.maintainer().pushes(REPO, "main", &[(".github/agent-build.yml", &settings)], "Name the sides").await;
+    say(&world, &issue, "/agent-build retry").await;
+    delivered(&world, &issue).await;
+
+    assert_eq!(others(&world), ["planner", "steward", "reviewer"]);
 }
