@@ -6,13 +6,19 @@ git init --quiet --template= --bare "$IO/git"
 export GIT_DIR="$IO/git" GIT_WORK_TREE="$PWD"
 echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
 
-# An earlier index spares hashing the files that nobody has written. Their times do not decide that, since times can be
-# set back: whatever was written in an overlay is in its upper part.
+# Times can be set back, but whatever was written in an overlay is in its upper part. The rest is as the index has it,
+# or went with its folder. Listing the folders tells which, and costs far less than a look at each file.
+spare_unwritten() {
+  find "$WRITTEN/repo" -name .git -prune -o ! -type d -printf '%P\0' | git update-index -z --force-remove --stdin &&
+    comm -z12 <(git ls-files -z) <(GIT_INDEX_FILE="$IO/none" git ls-files -z --others --exclude-standard) > "$IO/unwritten" &&
+    git update-index -z --assume-unchanged --stdin < "$IO/unwritten"
+}
+
+# An earlier index spares hashing the files that nobody has written.
 if [ -s "$IO/index" ] && [ ! -s "$IO/large_files" ]; then
   mv "$IO/index" "$GIT_DIR/index"
   if [ -n "$WRITTEN" ]; then
-    find "$WRITTEN/repo" -name .git -prune -o ! -type d -printf '%P\0' | git update-index -z --force-remove --stdin ||
-      rm "$GIT_DIR/index"
+    spare_unwritten || rm "$GIT_DIR/index"
   fi
 fi
 git read-tree --reset -i "$start"

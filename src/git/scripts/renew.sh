@@ -11,8 +11,11 @@ find .. ../home -mindepth 1 -maxdepth 1 ! -path ../repo ! -path ../home ! -path 
 rm -rf .git
 make_repository
 mv "$IO/index" .git/index
-git update-index -q --refresh || true
-git diff-index -z --name-only --no-renames "$commit" > "$IO/written"
+# What the commit changes, and what set-up has edited, which takes another look at every file.
+{
+  git update-index --refresh > /dev/null || git diff-files -z --name-only
+  git diff-index -z --cached --name-only --no-renames "$commit"
+} > "$IO/written"
 # Files that have not changed would keep the line ends of the old rules.
 if grep -qzE '(^|/)\.gitattributes$' "$IO/written"; then exit 1; fi
 git reset --quiet --hard "$commit"
