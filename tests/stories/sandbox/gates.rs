@@ -122,7 +122,7 @@ async fn an_agents_shell_timeout_follows_from_the_baselines_duration() {
     let found = std::process::Command::new("find").arg(world.path("data/bases")).args(["-name", "ready.json"]).output();
     let file = String::from_utf8(found.unwrap().stdout).unwrap();
     let mut setup: Value = serde_json::from_slice(&std::fs::read(file.trim()).unwrap()).unwrap();
-    setup["runs"][0]["millis"] = json!(20 * 60 * 1000);
+    setup["setup"]["runs"][0]["millis"] = json!(20 * 60 * 1000);
     std::fs::write(file.trim(), setup.to_string()).unwrap();
     let work = Move::shell(format!("{GOOD_EDIT}; echo $((BASH_DEFAULT_TIMEOUT_MS / 3600000)) > hours"));
     world.model.always("implementer", vec![work, Move::Report(json!({"status": "delivered", "summary": "Done."}))]);
