@@ -60,7 +60,9 @@ pub fn read(job: &Job, mut report: Value, clean: &impl Fn(&str) -> String) -> Re
             (false, problems) if problems.is_empty() => Err("`agreed: false` needs at least one of `problems`".into()),
             (false, problems) => Ok(Report::Consent(build::Consent::Refused(few("problems", problems)?.collect()))),
         },
-        Role::TestWriter | Role::Implementer => typed::<Implementer>(report)?.try_into().map(Report::Delivery),
+        Role::TestWriter | Role::Implementer => {
+            typed::<Implementer>(report)?.try_into().map(Box::new).map(Report::Delivery)
+        }
         Role::Reviewer => typed::<Reviewer>(report)?.try_into().map(Report::Verdict),
         Role::Planner | Role::Redefiner | Role::Optimizer | Role::Improver => typed::<Planner>(report)?.try_into(),
         Role::Judge => {

@@ -231,7 +231,7 @@ impl Attempt {
             }
             (Job::Plan { .. }, Report::Tasks(proposals, contract), _) => accepted = self.planned(proposals, &contract),
             (Job::WriteTests { .. } | Job::Implement { .. }, Report::Delivery(delivery), Some(work)) => {
-                self.delivered(work, delivery);
+                self.delivered(work, *delivery);
             }
             (Job::Agree { .. } | Job::Steward { .. }, Report::Consent(consent), _) => {
                 self.plan.answered(consent, &turn.criteria)

@@ -13,7 +13,7 @@ use crate::spec::{Criterion, CriterionId};
 pub enum Outcome {
     /// With the open issues that block it.
     Screened(Vec<String>),
-    Synced(Synced),
+    Synced(Box<Synced>),
     /// Nothing was synced, since the base is failing.
     Held(RedBase),
     /// `work` is the implementer's tree, taken however its turn ended.
@@ -108,7 +108,7 @@ impl Breach {
 pub enum Report {
     Choice(Choice),
     Shaping(Shaping),
-    Delivery(Delivery),
+    Delivery(Box<Delivery>),
     Verdict(Verdict),
     Ruling(Ruling),
     Consent(Consent),

@@ -51,7 +51,7 @@ pub struct Proof {
 
 pub enum Proved {
     Survivors(RecordId),
-    Ready(Proof),
+    Ready(Box<Proof>),
 }
 
 impl Proving {
@@ -75,7 +75,7 @@ impl Proving {
             State::Mutating(green) => Progress::Next(Check::Mutation(green.gate)),
             State::Examining(green, _) => Progress::Next(Check::Examination(green)),
             State::SendingBack(record) => Progress::Done(Proved::Survivors(record)),
-            State::Proved(proof) => Progress::Done(Proved::Ready(proof)),
+            State::Proved(proof) => Progress::Done(Proved::Ready(Box::new(proof))),
         })
     }
 

@@ -124,8 +124,14 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
 }
 
 fn block_on(work: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    runtime().build()?.block_on(work)
+}
+
+fn runtime() -> tokio::runtime::Builder {
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
     // Unoptimised, the deepest chains of futures come close to the default of 2 MiB.
-    tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?.block_on(work)
+    builder.enable_all().thread_stack_size(8 << 20);
+    builder
 }
 
 fn with_services<A>(

@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::{asked_to_stop, print, setup, start};
+use super::{asked_to_stop, print, runtime, setup, start};
 use crate::config::{self, Settings};
 use crate::github::App;
 use crate::intake::Intake;
@@ -146,6 +146,9 @@ fn take_events(
 
     let stopping = shutdown.clone();
     tasks.spawn(async move { intake.run(stopping).await });
+    // On a thread of their own, answers wait behind no build, and no request is handed from thread to thread.
+    // It is never shut down, since the connections that it opens go into pools that builds use too.
+    let _on_its_thread = Box::leak(Box::new(runtime().worker_threads(1).build()?)).enter();
     let serving = axum::serve(tokio::net::TcpListener::from_std(listener)?, router);
     let serving = serving.with_graceful_shutdown(shutdown.clone().cancelled_owned());
     tasks.spawn(async { serving.await.unwrap_or_else(|error| tracing::error!("{error}")) });

@@ -17,12 +17,13 @@ pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; cha
 const DAY: i64 = 24 * 3600;
 
 type Labels = Vec<(&'static str, String)>;
+type Totals = Family<Labels, Counter<f64, AtomicU64>>;
 
 /// What only this process knows.
 pub struct Metrics {
     deliveries: Family<[(&'static str, u16); 1], Counter>,
     answer_seconds: Histogram,
-    totals: Mutex<HashMap<&'static str, Family<Labels, Counter<f64, AtomicU64>>>>,
+    totals: Mutex<HashMap<&'static str, Totals>>,
 }
 
 impl Default for Metrics {

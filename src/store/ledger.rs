@@ -1,8 +1,10 @@
 //! Where time and money went.
 
+use std::collections::HashMap;
+
 use uuid::Uuid;
 
-use super::sql::sql;
+use super::sql::{Pool, sql};
 use super::{SpanId, Store, Stores, now};
 use crate::build::{BuildId, Stage};
 use crate::money::{Spend, StageTotal, Usd};
@@ -60,6 +62,13 @@ struct DailySums {
 #[derive(sqlx::FromRow)]
 struct StageSums {
     stage: String,
+    #[sqlx(flatten)]
+    sums: Sums,
+}
+
+#[derive(sqlx::FromRow)]
+struct BuildSums {
+    build: i64,
     #[sqlx(flatten)]
     sums: Sums,
 }
@@ -133,14 +142,25 @@ impl Store {
         Ok(self.db.one::<Sums>(query).await?.into())
     }
 
+    /// Those that have spent nothing are left out.
+    pub(super) async fn spent_by_each(&self, builds: &[i64]) -> Stores<HashMap<i64, Spend>> {
+        let select = match self.db.readers {
+            Pool::Sqlite(_) => sums!("build,", "WHERE build IN (SELECT value FROM json_each($1)) GROUP BY build"),
+            Pool::Postgres(_) => {
+                sums!("build,", "WHERE build = ANY(CAST(TRANSLATE($1, '[]', '{}') AS BIGINT[])) GROUP BY build")
+            }
+        };
+        let rows: Vec<BuildSums> = self.db.fetch(sql!(select, serde_json::to_string(builds)?)).await?;
+        Ok(rows.into_iter().map(|row| (row.build, row.sums.into())).collect())
+    }
+
     /// In the order in which the stages first ran.
     pub async fn stage_totals(&self, build: BuildId) -> Stores<Vec<StageTotal>> {
         let times = "SELECT stage, CAST(SUM(millis + setup_millis) AS BIGINT) FROM spans WHERE build = $1 GROUP BY stage ORDER BY MIN(id)";
         let times: Vec<(String, i64)> = self.db.fetch(sql!(times, build.0)).await?;
         let spends: Vec<StageSums> =
             self.db.fetch(sql!(sums!("stage,", "WHERE build = $1 GROUP BY stage"), build.0)).await?;
-        let spends: std::collections::HashMap<String, Spend> =
-            spends.into_iter().map(|row| (row.stage, row.sums.into())).collect();
+        let spends: HashMap<String, Spend> = spends.into_iter().map(|row| (row.stage, row.sums.into())).collect();
         let total = |(stage, millis): (String, i64)| StageTotal {
             spend: spends.get(&stage).copied().unwrap_or_default(),
             millis: millis.unsigned_abs(),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sql::{Sql, sql};
-use super::{Store, Stores, Within};
+use super::{Store, Stores};
 use crate::brief::Request;
 use crate::build::{Build, BuildId};
 use crate::money::Spend;
@@ -80,15 +80,15 @@ impl Store {
     }
 
     async fn list(&self, select: Sql) -> Stores<Vec<Listed>> {
+        let rows: Vec<(i64, String, String, String, i64, i64, i64)> = self.db.fetch(select).await?;
+        let spends = self.spent_by_each(&rows.iter().map(|row| row.0).collect::<Vec<_>>()).await?;
         let mut found = Vec::new();
-        for (id, request, state, place, needs_person, created_at, changed_at) in
-            self.db.fetch::<(i64, String, String, String, i64, i64, i64)>(select).await?
-        {
+        for (id, request, state, place, needs_person, created_at, changed_at) in rows {
             found.push(Listed {
                 id: BuildId(id),
                 request: serde_json::from_str(&request)?,
                 build: serde_json::from_str(&state)?,
-                spend: self.spent(Within::Build(BuildId(id))).await?,
+                spend: spends.get(&id).copied().unwrap_or_default(),
                 is_queued: ["waiting", "queued"].contains(&place.as_str()),
                 is_settled: place == "settled",
                 needs_person: needs_person != 0,

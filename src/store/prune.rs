@@ -25,7 +25,7 @@ impl Store {
             // A `run` that was cut off and never repeated.
             sql!(
                 "UPDATE builds SET settled_at = $1, place = 'settled', may_go_on = 0, needs_person = 0,
-                     status = 'cancelled', reason = 'cancelled' WHERE place = 'local' AND created_at < $2
+                     status = 'cancelled', reason = 'cancelled' WHERE settled_at IS NULL AND place = 'local' AND created_at < $2
                  AND NOT EXISTS (SELECT 1 FROM spans WHERE build = builds.id AND started_at >= $2)",
                 now(),
                 cutoff.min(now() - DAY),

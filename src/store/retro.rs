@@ -15,7 +15,9 @@ const MAX_FLAKES: i64 = 10;
 impl Store {
     pub async fn retro(&self, since: Timestamp) -> Stores<Retro> {
         let start = since.as_second();
-        let by_status = "SELECT status, COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1";
+        // Grouping by the bare column, SQLite would walk its index through every build that is stored.
+        let by_status =
+            "SELECT status || '', COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1";
         let stops =
             "SELECT reason, COUNT(*) FROM changes WHERE at >= $1 AND status IN ('waiting', 'escalated', 'cancelled')
                      AND reason NOT IN ('quota', 'blockers', 'red_base', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";

@@ -235,6 +235,11 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     assert_eq!(store.spent(Within::Stage(build, Stage::Spec)).await.unwrap().calls, 0);
     assert_eq!(store.stage_totals(build).await.unwrap()[0].spend, spent);
     assert_eq!(store.costs(0).await.unwrap()[0].spend, spent);
+    let idle = fixture.held(2).await.id;
+    let listed = store.shelf(Shelf::Active, None, 5).await.unwrap();
+    let costs: Vec<_> = listed.iter().map(|one| (one.id, one.spend.cost_usd)).collect();
+    assert_eq!(costs, [(idle, Usd(0)), (build, Usd(5))]);
+    assert!(store.shelf(Shelf::Finished, None, 5).await.unwrap().is_empty());
 
     let id = uuid::Uuid::new_v4();
     for cost in [None, Some(Usd(70)), Some(Usd(7))] {

@@ -103,7 +103,7 @@ impl Workshop<'_> {
             self.keep_synced(mirror, &base, &synced).await?;
         }
         self.adopt_base(base);
-        Ok(Some(Outcome::Synced(synced)))
+        Ok(Some(Outcome::Synced(Box::new(synced))))
     }
 
     async fn keep_synced(&self, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), Fault> {

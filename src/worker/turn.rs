@@ -112,7 +112,8 @@ impl Workshop<'_> {
         (build, turn, before): (&Build, &Turn, &TreeId),
         result: &TurnResult,
     ) -> anyhow::Result<Snapshot> {
-        let delivery = if let TurnResult::Report(Report::Delivery(delivery)) = result { Some(delivery) } else { None };
+        let delivery =
+            if let TurnResult::Report(Report::Delivery(delivery)) = result { Some(&**delivery) } else { None };
         let tree = site.snapshot(space, before, named_paths(build, delivery)).await?;
         // Statuses alone are no progress.
         if let (Some(assignment), Some(file)) = (&turn.assignment, site.base.plan_file())

@@ -43,9 +43,9 @@ impl Attempt {
                 match self.carry.take().filter(|carry| carry.tree == *proof.tree()) {
                     Some(carry) => {
                         self.gates = carry.gates.into_iter().chain([(0, proof.green.gate.clone())]).collect();
-                        (self.review, self.carried) = (carry.review, Some(proof));
+                        (self.review, self.carried) = (carry.review, Some(*proof));
                     }
-                    None => self.review.submit(proof, submission.disputes),
+                    None => self.review.submit(*proof, submission.disputes),
                 }
                 State::Reviewing
             }

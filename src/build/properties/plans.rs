@@ -76,7 +76,7 @@ impl Witness {
         match step {
             Step::Screen { .. } => Outcome::Screened(vec![]),
             Step::Wait(_) => Outcome::Woke,
-            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice)),
+            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice).into()),
             Step::Git(GitStep::Settle(tree)) if dice.one_in(2) => Outcome::Settled(self.derive(&tree, None)),
             Step::Git(GitStep::Settle(tree)) => Outcome::Settled(tree),
             Step::Check(Check::Baseline) => {
@@ -226,7 +226,7 @@ impl Witness {
                 let criterion = turn.assignment.unwrap().criterion.id;
                 let tests = vec![CriterionTest { criterion, path: "t".into(), command: "test".into() }];
                 let coverage = Coverage { tests, ..Coverage::default() };
-                Report::Delivery(Delivery { coverage, ..delivery(DeliveryStatus::Delivered, vec![]) })
+                Report::Delivery(Delivery { coverage, ..delivery(DeliveryStatus::Delivered, vec![]) }.into())
             }
             Job::Agree { .. } if dice.one_in(4) => Report::Consent(Consent::Refused(vec!["too weak".into()])),
             Job::Agree { .. } => Report::Consent(Consent::Agreed),
@@ -243,7 +243,7 @@ impl Witness {
                     2 => DeliveryStatus::Partial { remaining: "more".into() },
                     _ => DeliveryStatus::Delivered,
                 };
-                Report::Delivery(delivery(status, vec![]))
+                Report::Delivery(delivery(status, vec![]).into())
             }
             Job::Review { proof, .. } => {
                 self.reviews += 1;

@@ -42,7 +42,7 @@ impl Witness {
                 let (branch, commits, checks, commands, label, until) = Default::default();
                 Outcome::Held(RedBase { branch, commits, checks, commands, label, until })
             }
-            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice)),
+            Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice).into()),
             Step::Check(Check::Baseline) => {
                 self.baseline = true;
                 Outcome::Checked(Evidence { tree: tree(BASE), record: RecordId(0), passed: !dice.one_in(2) })
@@ -181,10 +181,10 @@ impl Witness {
                 let covered = turn.criteria.iter().filter(|_| !dice.one_in(6));
                 let test =
                     |one: &Criterion| CriterionTest { criterion: one.id, path: "t".into(), command: "test".into() };
-                Report::Delivery(Delivery {
+                Report::Delivery(Box::new(Delivery {
                     coverage: Coverage { tests: covered.map(test).collect(), ..Coverage::default() },
                     ..delivery(DeliveryStatus::Delivered, vec![])
-                })
+                }))
             }
             Job::Agree { trial, .. } => {
                 assert!(self.tried.contains(&trial.tree));
@@ -210,7 +210,7 @@ impl Witness {
                 };
                 let disputed = findings.iter().filter(|_| dice.one_in(2));
                 let disputes = disputed.map(|one| Dispute { finding: one.id, evidence: "see".into() }).collect();
-                Report::Delivery(delivery(status, disputes))
+                Report::Delivery(delivery(status, disputes).into())
             }
             Job::Review { proof, .. } => {
                 let gate = proof.green.gate;

@@ -11,7 +11,9 @@ echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
 spare_unwritten() {
   find "$WRITTEN/repo" -name .git -prune -o ! -type d -printf '%P\0' | git update-index -z --force-remove --stdin &&
     comm -z12 <(git ls-files -z) <(GIT_INDEX_FILE="$IO/none" git ls-files -z --others --exclude-standard) > "$IO/unwritten" &&
-    git update-index -z --assume-unchanged --stdin < "$IO/unwritten"
+    git update-index -z --assume-unchanged --stdin < "$IO/unwritten" &&
+    # Preloading would look at them all the same.
+    export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.preloadIndex GIT_CONFIG_VALUE_0=false
 }
 
 # An earlier index spares hashing the files that nobody has written.

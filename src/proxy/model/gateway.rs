@@ -23,6 +23,8 @@ use crate::proxy::traffic::TrafficLog;
 
 /// A budget is overshot by at most this many calls. Further calls wait their turn.
 const MAX_CALLS_AT_ONCE: usize = 4;
+/// Up to here, the way to another thread and back would take about as long as the work.
+const QUICKLY_VETTED_BYTES: usize = 128 * 1024;
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Gateway {
@@ -94,8 +96,10 @@ impl Gateway {
         let slot = self.slots.clone().acquire_owned().await.map_err(Refusal::internal)?;
         let (head, body) = request.into_parts();
         let body = read(body).await?;
-        let (vetted, slot) =
-            tokio::task::spawn_blocking(move || (vet(endpoint, &body), slot)).await.map_err(Refusal::internal)?;
+        let (vetted, slot) = match body.len() {
+            ..=QUICKLY_VETTED_BYTES => (vet(endpoint, &body), slot),
+            _ => tokio::task::spawn_blocking(move || (vet(endpoint, &body), slot)).await.map_err(Refusal::internal)?,
+        };
         let Vetted { model, body, prompt_bytes } =
             vetted.map_err(|unfit| Refusal::Other(StatusCode::BAD_REQUEST, unfit.to_string()))?;
 

@@ -70,7 +70,7 @@ pub enum Unfit {
 }
 
 pub fn vet(endpoint: Endpoint, body: &[u8]) -> Result<Vetted, Unfit> {
-    if count_values(body) > MAX_VALUES {
+    if body.len() >= MAX_VALUES && count_values(body) > MAX_VALUES {
         return Err(Unfit::TooManyValues);
     }
     let mut request: Map<String, Value> = serde_json::from_slice(body)?;

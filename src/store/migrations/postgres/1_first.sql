@@ -52,7 +52,8 @@ CREATE INDEX builds_in_line ON builds (repository, place, id) WHERE settled_at I
 CREATE INDEX builds_active ON builds (id) WHERE settled_at IS NULL;
 CREATE INDEX builds_needing_person ON builds (id) WHERE needs_person = 1;
 CREATE INDEX builds_in_review ON builds (id) WHERE fate = 'open';
-CREATE INDEX builds_by_change ON builds (changed_at);
+CREATE INDEX builds_with_base ON builds (settled_at) WHERE base IS NOT NULL;
+CREATE INDEX builds_by_change ON builds (changed_at, status, approved_in, fate, seconds_in_line);
 CREATE INDEX builds_by_status ON builds (status, reason);
 
 -- Each status that a build has had after its first.

@@ -17,9 +17,6 @@ CREATE TABLE builds (
     repository_name TEXT NOT NULL,
     subject TEXT NOT NULL, -- the issue's number, or a digest of a local spec
     delivery TEXT, -- the one that asked for it
-    request TEXT NOT NULL,
-    base TEXT,
-    state TEXT NOT NULL,
     epoch BIGINT NOT NULL DEFAULT 0, -- rises with every claim, and fences earlier holders out
     wake BIGINT NOT NULL DEFAULT 0, -- only the queued job with this number may claim the build
     place TEXT NOT NULL, -- waiting (for a slot), queued, held, resting, local or settled
@@ -35,14 +32,18 @@ CREATE TABLE builds (
     settled_at BIGINT,
     in_line_at BIGINT, -- since when it has waited for a worker
     seconds_in_line BIGINT NOT NULL DEFAULT 0,
-    -- The rest follows from `state`, so that lists and sums need not read that.
+    -- These follow from `state`, so that lists and sums need not read that.
     status TEXT NOT NULL DEFAULT 'running',
     reason TEXT NOT NULL DEFAULT '',
     changed_at BIGINT NOT NULL, -- of the status, the reason or the pull request's fate
     needs_person BIGINT NOT NULL DEFAULT 0, -- 0 again once it is dismissed, or another build has the subject
     is_polishing BIGINT NOT NULL DEFAULT 0,
     approved_in BIGINT, -- the rounds that its first approval took
-    fate TEXT -- of its pull request: open, merged_unchanged, merged_changed or closed
+    fate TEXT, -- of its pull request: open, merged_unchanged, merged_changed or closed
+    -- Last, since SQLite reads through these long ones to reach any column after them.
+    request TEXT NOT NULL,
+    base TEXT,
+    state TEXT NOT NULL
 );
 CREATE UNIQUE INDEX one_active_build ON builds (repository, subject) WHERE settled_at IS NULL;
 CREATE INDEX builds_of_subject ON builds (repository, subject);
@@ -52,7 +53,8 @@ CREATE INDEX builds_in_line ON builds (repository, place, id) WHERE settled_at I
 CREATE INDEX builds_active ON builds (id) WHERE settled_at IS NULL;
 CREATE INDEX builds_needing_person ON builds (id) WHERE needs_person = 1;
 CREATE INDEX builds_in_review ON builds (id) WHERE fate = 'open';
-CREATE INDEX builds_by_change ON builds (changed_at);
+CREATE INDEX builds_with_base ON builds (settled_at) WHERE base IS NOT NULL;
+CREATE INDEX builds_by_change ON builds (changed_at, status, approved_in, fate, seconds_in_line);
 CREATE INDEX builds_by_status ON builds (status, reason);
 
 -- Each status that a build has had after its first.
