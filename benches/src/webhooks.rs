@@ -2,11 +2,12 @@
 
 use std::path::Path;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use hmac::{Hmac, Mac};
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use crate::figures::{Target, median, millis_since, percentile, report};
 use crate::rig::{Rig, Server, clean_command, free_address, project};
@@ -22,6 +23,7 @@ const NO_ID: &str = "00000000-0000-0000-0000-000000000000";
 
 struct Figures {
     rate: f64,
+    rate_with_random_ids: f64,
     p99: f64,
     idle: f64,
     peak: f64,
@@ -46,6 +48,7 @@ pub async fn measure(program: &Path) -> Result<()> {
     ensure!(stored >= ours.answered, "{} deliveries were answered, and only {stored} stored", ours.answered);
 
     report("deliveries a second", ours.rate, Some(theirs.rate), Target::RatioAtLeast(3.0));
+    report("  with random ids", ours.rate_with_random_ids, Some(theirs.rate_with_random_ids), Target::None);
     report("their 99th percentile, ms", ours.p99, Some(theirs.p99), Target::RatioAtMost(0.5));
     report("memory when idle, MiB", ours.idle, Some(theirs.idle), Target::RatioAtMost(1.0 / 3.0));
     report("most memory under load, MiB", ours.peak, Some(theirs.peak), Target::RatioAtMost(1.0 / 3.0));
@@ -91,26 +94,36 @@ async fn figures(start: impl AsyncFn() -> Result<Server>, delivery: &str) -> Res
     }
     tokio::time::sleep(SETTLING).await;
     let idle = server.mebibytes("VmRSS")?;
-    let (warming, times) = (load(&server, delivery, WARM_UP).await?, load(&server, delivery, LOAD).await?);
+    let warming = load(&server, delivery, id_by_time, WARM_UP).await?;
+    let times = load(&server, delivery, id_by_time, LOAD).await?;
+    let random = load(&server, delivery, Uuid::new_v4, LOAD).await?;
     // It is killed without warning, so what is found in its database was stored before its answer.
     Ok(Figures {
         rate: times.len() as f64 / LOAD.as_secs_f64(),
+        rate_with_random_ids: random.len() as f64 / LOAD.as_secs_f64(),
         p99: percentile(&times, 99),
         idle,
         peak: server.mebibytes("VmHWM")?,
         ready: median(&starts),
-        answered: warming.len() + times.len(),
+        answered: warming.len() + times.len() + random.len(),
     })
 }
 
+/// GitHub's are of version 1: they begin with the low bits of a clock, so those of one burst sort close together.
+fn id_by_time() -> Uuid {
+    let ticks = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() / 100;
+    let node = Uuid::new_v4().as_bytes()[10..].try_into().unwrap_or_default();
+    uuid::Builder::from_gregorian_timestamp(ticks as u64, 0, &node).into_uuid()
+}
+
 /// Milliseconds for each delivery.
-async fn load(server: &Server, delivery: &str, time: Duration) -> Result<Vec<f64>> {
+async fn load(server: &Server, delivery: &str, new_id: fn() -> Uuid, time: Duration) -> Result<Vec<f64>> {
     let (place, end) = (delivery.find(NO_ID).context("the delivery has no id")?, Instant::now() + time);
     let connection = async || -> Result<Vec<f64>> {
         let (mut wire, mut delivery, mut times) =
             (Wire::connect(&server.address).await?, Vec::from(delivery), Vec::new());
         while Instant::now() < end {
-            uuid::Uuid::new_v4().hyphenated().encode_lower(&mut delivery[place..]);
+            new_id().hyphenated().encode_lower(&mut delivery[place..]);
             let start = Instant::now();
             wire.exchange(&delivery, |_| ()).await?;
             times.push(millis_since(start));

@@ -13,13 +13,15 @@ spare_unwritten() {
     comm -z12 <(git ls-files -z) <(GIT_INDEX_FILE="$IO/none" git ls-files -z --others --exclude-standard) > "$IO/unwritten" &&
     git update-index -z --assume-unchanged --stdin < "$IO/unwritten" &&
     # Preloading would look at them all the same.
-    export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.preloadIndex GIT_CONFIG_VALUE_0=false
+    printf '[core]\npreloadIndex = false\n' >> "$GIT_DIR/config"
 }
 
 # An earlier index spares hashing the files that nobody has written.
 if [ -s "$IO/index" ] && [ ! -s "$IO/large_files" ]; then
   mv "$IO/index" "$GIT_DIR/index"
   if [ -n "$WRITTEN" ]; then
+    # This one is written many times and never kept, so it needs no checksum.
+    printf '[index]\nskipHash = true\n' >> "$GIT_DIR/config"
     spare_unwritten || rm "$GIT_DIR/index"
   fi
 fi
