@@ -38,7 +38,9 @@ impl State {
     /// The pull requests, in any state and any repository, whose merge closes the issue.
     pub fn closing_pulls(&self, issue: ThreadKey) -> Vec<ThreadKey> {
         let pulls = (0..self.repos.len()).flat_map(|repo| self.pulls(RepoKey(repo)));
+        let mentions = [format!("#{}", issue.number), format!("/issues/{}", issue.number)];
         pulls
+            .filter(|(_, thread, _)| mentions.iter().any(|mention| thread.body.contains(mention)))
             .filter(|(key, _, pull)| pull.base == self.repo(key.repo).default_branch)
             .filter(|(key, thread, _)| self.named_issues(key.repo, &thread.body).contains(&issue))
             .map(|(key, ..)| key)

@@ -89,8 +89,14 @@ impl State {
     }
 
     /// Brings the open pull requests in line with the branches. One that lost a branch or all its commits closes.
-    pub fn follow_branches(&mut self, repo: RepoKey, sender: &str) -> Vec<Notice> {
+    pub fn follow_branches(
+        &mut self,
+        repo: RepoKey,
+        may_have_moved: impl Fn(&str) -> bool,
+        sender: &str,
+    ) -> Vec<Notice> {
         let open = self.pulls(repo).filter(|(_, thread, _)| thread.closed_at.is_none());
+        let open = open.filter(|(.., pull)| may_have_moved(&pull.head) || may_have_moved(&pull.base));
         let open: Vec<_> = open.map(|(key, _, pull)| (key, pull.clone())).collect();
         let git = self.repo(repo).git.clone();
         let mut notices = Vec::new();

@@ -72,7 +72,7 @@ impl State {
         };
         let is_default = branch == Some(&repo.default_branch);
         let mut notices = vec![self.push_notice(key, update, &commits, sender)];
-        notices.extend(self.follow_branches(key, sender));
+        notices.extend(self.follow_branches(key, |name| branch == Some(name), sender));
         for (_, commit) in commits.iter().filter(|_| is_default) {
             notices.extend(self.close_named_issues(key, &commit.message, sender));
         }

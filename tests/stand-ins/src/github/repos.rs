@@ -130,7 +130,7 @@ impl GitHub {
     fn follow_quietly(&self, repo: &str) {
         let mut state = self.shared.state();
         let key = state.repo_key(repo);
-        state.follow_branches(key, GHOST);
+        state.follow_branches(key, |_| true, GHOST);
     }
 
     fn bare(&self, repo: &str) -> BareRepo {
