@@ -91,10 +91,12 @@ pub fn might_be_in(text: &str) -> bool {
     });
     let is_mixed = |word: &str| word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit());
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    // What was taken for a value may be the next name, as in "secret password is".
+    let mut named = std::iter::successors(NAMED.captures(text), |last| NAMED.captures_at(text, last.get(2)?.start()));
     text.contains(REDACTED)
         || text.lines().any(|line| find(line).is_some())
         || URL_PASSWORD.is_match(text)
-        || NAMED.captures_iter(text).any(|found| found[1].contains('=') || is_mixed(&found[2]))
+        || named.any(|found| found[1].contains('=') || is_mixed(&found[2]))
         || words.any(|word| word.len() >= 28 && is_mixed(word))
 }
 
@@ -276,6 +278,13 @@ mod tests {
         for line in [armour("BEGIN"), format!("KEY = \"\"\"{}\r", armour("BEGIN")), json!({"key": pem()}).to_string()] {
             assert_eq!(find(&line), Some(PRIVATE_KEY), "{line}");
         }
+    }
+
+    #[test]
+    fn a_name_before_another_does_not_hide_its_value() {
+        assert!(might_be_in("The secret password is hunter2abc"));
+        assert!(might_be_in("Use these credentials\npassword: hunter2abc"));
+        assert!(!might_be_in("The secret password is somewhere else"));
     }
 
     #[test]

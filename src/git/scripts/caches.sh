@@ -20,7 +20,8 @@ caches() (
 forget_own() {
   local names path folder name
   rm -rf ../home/.cache/uv/sdists-*/{path,editable}
-  names=$(git -c core.fsmonitor=false grep -hoE "^name *= *[\"'][A-Za-z0-9_-]+" -- '*Cargo.toml' | sed -E "s/.*[\"']//") || return 0
+  # However the key is written. A name too many only costs time.
+  names=$(git -c core.fsmonitor=false grep -hoE "name[\"'[:space:]]*=[\"'[:space:]]+[A-Za-z0-9_-]+" -- '*Cargo.toml' | sed -E "s/.*[\"'[:space:]]//") || return 0
   caches .. | while IFS= read -r -d '' path; do
     if [[ $path != */.cargo-lock ]]; then continue; fi
     for folder in "$@"; do

@@ -11,8 +11,10 @@ elif [ -s "$IO/clean" ]; then
 else
   # Only the files that differ are written, so build tools see exactly those as new.
   git read-tree --reset -u HEAD "$commit"
-  # Cargo can be trusted with a change to nothing but ordinary Rust files.
-  git diff-tree -r --name-only HEAD "$commit" > "$IO/changed"
-  if grep -qvE '\.rs$' "$IO/changed" || grep -qE '(^|/)build(\.rs$|/)' "$IO/changed"; then forget_own build .fingerprint; fi
+  # Cargo can be trusted with edits to ordinary Rust files. It would miss a new one in a folder that a macro lists.
+  git diff-tree -r --name-status HEAD "$commit" > "$IO/changed"
+  if grep -qvE '^M.*\.rs$' "$IO/changed" || grep -qE '[[:space:]/]build(\.rs$|/)' "$IO/changed"; then
+    forget_own build .fingerprint
+  fi
   git update-ref HEAD "$commit"
 fi

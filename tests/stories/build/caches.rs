@@ -114,6 +114,24 @@ async fn cargo_is_not_fooled_by_what_a_build_script_wrote_on_the_base() {
 }
 
 #[tokio::test]
+async fn cargo_is_not_fooled_by_a_new_file_that_only_a_macro_finds_however_the_manifest_is_written() {
+    let world = World::with_repository("till").await;
+    let manifest = "package.name = 'till'\npackage.edition = '2021'\nlib.proc-macro = true\n";
+    let counts = r#"#[proc_macro]
+        pub fn cases(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            std::fs::read_dir("tests/cases").unwrap().count().to_string().parse().unwrap()
+        }"#;
+    let test = "#[test]\nfn there_is_one_case() { assert_eq!(till::cases!(), 1); }\n";
+    world.commit(&[("Cargo.toml", manifest), ("src/lib.rs", counts), ("tests/all.rs", test), ("tests/cases/a.rs", "")]);
+    world.configure("gate: cargo test\nmutation: off\n");
+    world.agents.script("implementer", ["touch tests/cases/b.rs", "rm tests/cases/a.rs"].map(delivers));
+
+    world.run().await.assert_approved(1);
+
+    assert_has(&world.prompt_of("implementer", 1), "there_is_one_case");
+}
+
+#[tokio::test]
 async fn a_later_base_follows_new_rules_for_line_ends() {
     let world = World::new().await;
     world.commit(&[("words", "a\n")]).run().await.assert_approved(1);
