@@ -22,12 +22,25 @@ pub struct Entry<'a> {
     pub estimated: bool,
 }
 
-pub enum Within<'a> {
+pub enum Within {
     Build(BuildId),
-    Stage(BuildId, Stage),
-    /// These two take the first second of a day in UTC.
+    /// The first second of a day in UTC.
     Since(i64),
-    RepositorySince(&'a str, i64),
+}
+
+/// All that a model call is checked against.
+#[derive(Debug, PartialEq)]
+pub struct Used {
+    pub build: Amount,
+    pub stage: Usd,
+    pub today: Amount,
+    pub today_in_repository: Amount,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Amount {
+    pub cost: Usd,
+    pub unpriced_tokens: u64,
 }
 
 pub struct CostRow {
@@ -53,10 +66,16 @@ struct Sums {
 #[derive(sqlx::FromRow)]
 struct DailySums {
     day: i64,
-    name: String,
     stage: String,
     #[sqlx(flatten)]
     sums: Sums,
+}
+
+#[derive(sqlx::FromRow)]
+struct RepositorySums {
+    name: String,
+    #[sqlx(flatten)]
+    daily: DailySums,
 }
 
 #[derive(sqlx::FromRow)]
@@ -101,7 +120,7 @@ const DAILY_SUMS: &str = "SELECT CAST(COALESCE(SUM(calls), 0) AS BIGINT) AS call
         CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS cost,
         CAST(COALESCE(SUM(unpriced), 0) AS BIGINT) AS unpriced,
         CAST(COALESCE(SUM(estimated), 0) AS BIGINT) AS estimated
-    FROM daily_spend WHERE day >= $1 AND repository = COALESCE($2, repository)";
+    FROM daily_spend WHERE day >= $1";
 
 impl Store {
     pub async fn book(&self, span: SpanId, entry: Entry<'_>) -> Stores<()> {
@@ -132,14 +151,36 @@ impl Store {
         self.db.execute(sql!("DELETE FROM ledger WHERE id = $1", entry.simple().to_string())).await.map(drop)
     }
 
-    pub async fn spent(&self, within: Within<'_>) -> Stores<Spend> {
+    pub async fn spent(&self, within: Within) -> Stores<Spend> {
         let query = match within {
             Within::Build(build) => sql!(sums!("", "WHERE build = $1"), build.0),
-            Within::Stage(build, stage) => sql!(sums!("", "WHERE build = $1 AND stage = $2"), build.0, stage.name()),
-            Within::Since(start) => sql!(DAILY_SUMS, start, None::<&str>),
-            Within::RepositorySince(key, start) => sql!(DAILY_SUMS, start, key),
+            Within::Since(start) => sql!(DAILY_SUMS, start),
         };
         Ok(self.db.one::<Sums>(query).await?.into())
+    }
+
+    /// One query, since a model call waits for it.
+    pub async fn used(&self, build: BuildId, stage: Stage, repository: &str, midnight: i64) -> Stores<Used> {
+        let select = "SELECT * FROM (
+                SELECT CAST(COALESCE(SUM(spent), 0) AS BIGINT), CAST(COALESCE(SUM(spent_unpriced), 0) AS BIGINT),
+                       CAST(COALESCE(SUM(spent) FILTER (WHERE stage = $2), 0) AS BIGINT)
+                FROM spans WHERE build = $1
+            ) AS of_build, (
+                SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT), CAST(COALESCE(SUM(unpriced), 0) AS BIGINT),
+                       CAST(COALESCE(SUM(cost) FILTER (WHERE repository = $3), 0) AS BIGINT),
+                       CAST(COALESCE(SUM(unpriced) FILTER (WHERE repository = $3), 0) AS BIGINT)
+                FROM daily_spend WHERE day >= $4
+            ) AS of_day";
+        let row: (i64, i64, i64, i64, i64, i64, i64) =
+            self.db.one(sql!(select, build.0, stage.name(), repository, midnight)).await?;
+        let amount =
+            |cost: i64, tokens: i64| Amount { cost: Usd(cost.unsigned_abs()), unpriced_tokens: tokens.unsigned_abs() };
+        Ok(Used {
+            build: amount(row.0, row.1),
+            stage: Usd(row.2.unsigned_abs()),
+            today: amount(row.3, row.4),
+            today_in_repository: amount(row.5, row.6),
+        })
     }
 
     /// Those that have spent nothing are left out.
@@ -174,14 +215,21 @@ impl Store {
             "at / 86400 AS day, repository_name AS name, stage,",
             "JOIN builds ON builds.id = build WHERE at >= $1 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"
         );
-        let rows: Vec<DailySums> = self.db.fetch(sql!(select, since)).await?;
-        let cost = |row: DailySums| CostRow {
-            day: row.day * DAY,
-            repository: row.name,
-            stage: row.stage,
-            spend: row.sums.into(),
+        let rows: Vec<RepositorySums> = self.db.fetch(sql!(select, since)).await?;
+        let cost = |RepositorySums { name, daily }| CostRow {
+            day: daily.day * DAY,
+            repository: name,
+            stage: daily.stage,
+            spend: daily.sums.into(),
         };
         Ok(rows.into_iter().map(cost).collect())
+    }
+
+    /// By day and stage. Leaving the repositories out spares a look at each call's build.
+    pub(super) async fn costs_of_all(&self, since: i64) -> Stores<Vec<(i64, String, Spend)>> {
+        let select = sums!("at / 86400 AS day, stage,", "WHERE at >= $1 GROUP BY 1, 2");
+        let rows: Vec<DailySums> = self.db.fetch(sql!(select, since)).await?;
+        Ok(rows.into_iter().map(|row| (row.day * DAY, row.stage, row.sums.into())).collect())
     }
 }
 

@@ -96,9 +96,9 @@ impl Store {
 
     async fn days_and_stages(&self, start: i64) -> Stores<(Vec<Day>, Vec<StageCost>)> {
         let (mut days, mut stages) = (BTreeMap::<i64, Day>::new(), BTreeMap::<String, Spend>::new());
-        for row in self.costs(start).await? {
-            for sum in [&mut days.entry(row.day).or_default().spend, stages.entry(row.stage).or_default()] {
-                *sum = [*sum, row.spend].into_iter().sum();
+        for (day, stage, spend) in self.costs_of_all(start).await? {
+            for sum in [&mut days.entry(day).or_default().spend, stages.entry(stage).or_default()] {
+                *sum = [*sum, spend].into_iter().sum();
             }
         }
         let outcomes = "SELECT at / 86400 * 86400, status, COUNT(DISTINCT build) FROM changes
@@ -138,15 +138,19 @@ impl Store {
     }
 
     async fn losses(&self, start: i64) -> Stores<Vec<Loss>> {
-        let select = "SELECT cause, COUNT(DISTINCT build), CAST(COALESCE(SUM(cost), 0) AS BIGINT), CAST(SUM(millis) AS BIGINT)
+        // Most steps are no loss, and are passed over before their builds are read.
+        let select = "SELECT cause, COUNT(DISTINCT build), CAST(SUM(spent) AS BIGINT), CAST(SUM(millis) AS BIGINT)
             FROM (
-                SELECT build, millis + setup_millis AS millis, (SELECT SUM(cost) FROM ledger WHERE span = spans.id) AS cost,
+                SELECT build, millis + setup_millis AS millis, spent,
                     CASE WHEN fate IS NULL AND status IN ('escalated', 'cancelled') THEN 'stopped:' || reason
                          WHEN fate = 'closed' THEN 'pull_closed'
                          WHEN role IS NOT NULL AND outcome = 'failed' THEN 'failed_turns'
                          WHEN is_repair = 1 THEN 'repairs'
                          WHEN round > 1 AND is_polish = 0 THEN 'later_rounds' END AS cause
                 FROM spans JOIN builds ON builds.id = build WHERE started_at >= $1
+                    AND (outcome = 'failed' OR is_repair = 1 OR round > 1 OR build IN (
+                        SELECT id FROM builds WHERE changed_at >= $1 AND (status IN ('escalated', 'cancelled') OR fate = 'closed')
+                    ))
             ) AS work WHERE cause IS NOT NULL GROUP BY 1 ORDER BY 1";
         let rows: Vec<(String, i64, i64, i64)> = self.db.fetch(sql!(select, start)).await?;
         let loss = |(cause, builds, cost, millis): (String, i64, i64, i64)| {

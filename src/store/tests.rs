@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use stand_ins::postgres::Postgres;
 
+use super::ledger::{Amount, Used};
 use super::sql::sql;
 use super::*;
 use crate::brief::{IssueRef, Origin, Request};
@@ -231,8 +232,19 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     }
     let spent = store.spent(Within::Build(build)).await.unwrap();
     assert_eq!((spent.calls, spent.output_tokens, spent.cost_usd, spent.unpriced_tokens), (2, 4, Usd(5), 10));
-    assert_eq!(store.spent(Within::RepositorySince("github-1", 0)).await.unwrap(), spent);
-    assert_eq!(store.spent(Within::Stage(build, Stage::Spec)).await.unwrap().calls, 0);
+    let (all, none) = (|| Amount { cost: Usd(5), unpriced_tokens: 10 }, Amount::default);
+    assert_eq!(
+        store.used(build, Stage::Review, "github-1", 0).await.unwrap(),
+        Used { build: all(), stage: Usd(5), today: all(), today_in_repository: all() }
+    );
+    assert_eq!(
+        store.used(build, Stage::Spec, "github-2", 0).await.unwrap(),
+        Used { build: all(), stage: Usd(0), today: all(), today_in_repository: none() }
+    );
+    assert_eq!(
+        store.used(BuildId(build.0 + 9), Stage::Review, "github-1", now() + 1).await.unwrap(),
+        Used { build: none(), stage: Usd(0), today: none(), today_in_repository: none() }
+    );
     assert_eq!(store.stage_totals(build).await.unwrap()[0].spend, spent);
     assert_eq!(store.costs(0).await.unwrap()[0].spend, spent);
     let idle = fixture.held(2).await.id;
@@ -242,11 +254,15 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     assert!(store.shelf(Shelf::Finished, None, 5).await.unwrap().is_empty());
 
     let id = uuid::Uuid::new_v4();
+    let used = async || store.used(build, Stage::Review, "github-1", 0).await.unwrap().build;
     for cost in [None, Some(Usd(70)), Some(Usd(7))] {
         store.book(span, Entry { id, model: None, usage, cost, estimated: cost.is_none() }).await.unwrap();
-        assert_eq!(store.spent(Within::Since(0)).await.unwrap(), store.spent(Within::Build(build)).await.unwrap());
+        let ledger = store.spent(Within::Build(build)).await.unwrap();
+        assert_eq!(store.spent(Within::Since(0)).await.unwrap(), ledger);
+        assert_eq!(used().await, Amount { cost: ledger.cost_usd, unpriced_tokens: ledger.unpriced_tokens });
     }
     store.strike(id).await.unwrap();
+    assert_eq!(used().await, all());
     assert_eq!(store.spent(Within::Since(0)).await.unwrap(), spent);
 }
 

@@ -10,7 +10,7 @@ use super::workshop::Workshop;
 use crate::build::{Cap, Park, Stop, Turn, TurnResult};
 use crate::money::Usd;
 use crate::proxy::{Call, Metering, Usage};
-use crate::store::{Entry, NewSpan, SpanId, StoreError, Within, now};
+use crate::store::{Entry, NewSpan, SpanId, StoreError, now};
 
 const DAY: i64 = 24 * 3600;
 
@@ -35,28 +35,19 @@ impl Workshop<'_> {
         let (store, budget, id) = (&self.services.store, &self.policy.budget, self.hold.id);
         let stop = |cap, limit: String| Ok(Some(TurnResult::Stopped(Stop::Budget { cap, limit })));
         let (stage, asked) = (turn.job.stage(), turn.budget.min(budget.max_build_usd));
-        let build = store.spent(Within::Build(id)).await?;
-        if let Some(limit) = asked.or(budget.build_usd).filter(|limit| build.cost_usd >= *limit) {
+        let midnight = now() - now().rem_euclid(DAY);
+        let used = store.used(id, stage, &self.request.origin.key(), midnight).await?;
+        if let Some(limit) = asked.or(budget.build_usd).filter(|limit| used.build.cost >= *limit) {
             return stop(Cap::Build, limit.to_string());
         }
-        if let Some(limit) = budget.build_tokens.filter(|limit| build.unpriced_tokens >= (*limit).max(1)) {
+        if let Some(limit) = budget.build_tokens.filter(|limit| used.build.unpriced_tokens >= (*limit).max(1)) {
             return stop(Cap::UnpricedTokens, format!("{limit} tokens"));
         }
-        if let Some(limit) = budget.stage_usd
-            && store.spent(Within::Stage(id, stage)).await?.cost_usd >= limit
-        {
+        if let Some(limit) = budget.stage_usd.filter(|limit| used.stage >= *limit) {
             return stop(Cap::Stage, limit.to_string());
         }
-        let (midnight, repository) = (now() - now().rem_euclid(DAY), self.request.origin.key());
-        for (caps, within) in [
-            (budget, Within::Since(midnight)),
-            (&self.policy.own_budget, Within::RepositorySince(&repository, midnight)),
-        ] {
-            if caps.day_usd.is_none() && caps.day_tokens.is_none() {
-                continue;
-            }
-            let today = store.spent(within).await?;
-            let by_cost = caps.day_usd.filter(|limit| today.cost_usd >= *limit).map(|_| Cap::Day);
+        for (caps, today) in [(budget, used.today), (&self.policy.own_budget, used.today_in_repository)] {
+            let by_cost = caps.day_usd.filter(|limit| today.cost >= *limit).map(|_| Cap::Day);
             let by_tokens =
                 caps.day_tokens.filter(|limit| today.unpriced_tokens >= (*limit).max(1)).map(|_| Cap::DayTokens);
             if let Some(cap) = by_cost.or(by_tokens) {

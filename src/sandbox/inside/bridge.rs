@@ -8,6 +8,9 @@ use tokio::net::{TcpListener, UnixStream};
 
 use crate::sandbox::job::SocketPath;
 
+/// Most prompts cross in one piece.
+const BUFFER_BYTES: usize = 64 * 1024;
+
 pub fn start(port: u16, control: &Path) -> Result<()> {
     let socket = SocketPath::within(control)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
@@ -19,7 +22,8 @@ pub fn start(port: u16, control: &Path) -> Result<()> {
                 let path = socket.path();
                 tokio::spawn(async move {
                     inner.set_nodelay(true)?;
-                    tokio::io::copy_bidirectional(&mut inner, &mut UnixStream::connect(path).await?).await
+                    let mut outer = UnixStream::connect(path).await?;
+                    tokio::io::copy_bidirectional_with_sizes(&mut inner, &mut outer, BUFFER_BYTES, BUFFER_BYTES).await
                 });
             }
         })

@@ -105,7 +105,10 @@ CREATE TABLE spans (
     is_repair BIGINT NOT NULL DEFAULT 0,
     is_polish BIGINT NOT NULL DEFAULT 0,
     outcome TEXT, -- NULL while it runs, and for good if its worker died
-    record BIGINT -- a check's, which may have been pruned
+    record BIGINT, -- a check's, which may have been pruned
+    -- The sums of its calls in the ledger, so that a check against a cap does not grow with their number.
+    spent BIGINT NOT NULL DEFAULT 0,
+    spent_unpriced BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX spans_of_build ON spans (build);
 CREATE INDEX spans_by_time ON spans (started_at);
@@ -171,6 +174,8 @@ CREATE FUNCTION count_entry(entry ledger, times BIGINT) RETURNS void LANGUAGE sq
         cache_write = daily_spend.cache_write + excluded.cache_write, cost = daily_spend.cost + excluded.cost,
         unpriced = daily_spend.unpriced + excluded.unpriced,
         estimated = daily_spend.estimated + excluded.estimated;
+    UPDATE spans SET spent = spent + times * COALESCE(entry.cost, 0),
+        spent_unpriced = spent_unpriced + times * entry.unpriced_tokens WHERE id = entry.span;
 $$;
 CREATE FUNCTION count_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

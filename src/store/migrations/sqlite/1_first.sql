@@ -106,7 +106,10 @@ CREATE TABLE spans (
     is_repair BIGINT NOT NULL DEFAULT 0,
     is_polish BIGINT NOT NULL DEFAULT 0,
     outcome TEXT, -- NULL while it runs, and for good if its worker died
-    record BIGINT -- a check's, which may have been pruned
+    record BIGINT, -- a check's, which may have been pruned
+    -- The sums of its calls in the ledger, so that a check against a cap does not grow with their number.
+    spent BIGINT NOT NULL DEFAULT 0,
+    spent_unpriced BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX spans_of_build ON spans (build);
 CREATE INDEX spans_by_time ON spans (started_at);
@@ -174,6 +177,8 @@ CREATE TRIGGER count_entry INSTEAD OF INSERT ON counting BEGIN
         cache_write = daily_spend.cache_write + excluded.cache_write, cost = daily_spend.cost + excluded.cost,
         unpriced = daily_spend.unpriced + excluded.unpriced,
         estimated = daily_spend.estimated + excluded.estimated;
+    UPDATE spans SET spent = spent + NEW.times * COALESCE(NEW.cost, 0),
+        spent_unpriced = spent_unpriced + NEW.times * NEW.unpriced_tokens WHERE id = NEW.span;
 END;
 CREATE TRIGGER count_added AFTER INSERT ON ledger BEGIN
     INSERT INTO counting SELECT 1, * FROM ledger WHERE id = NEW.id;
