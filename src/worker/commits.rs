@@ -10,7 +10,7 @@ use crate::report;
 const MAX_FILES_NAMED: usize = 200;
 
 /// What `milestone` did, on top of `head`. `None` when that is nothing, or conflicts and so is left to a later commit.
-pub async fn replayed(mirror: &Mirror, milestone: &Milestone, head: &CommitId) -> Result<Option<TreeId>> {
+pub async fn replayed(mirror: &Mirror, base: &Base, milestone: &Milestone, head: &CommitId) -> Result<Option<TreeId>> {
     let (Milestone { from, to, .. }, tree) = (milestone, mirror.tree_of(head).await?);
     if tree == *from {
         return Ok(Some(to.clone()));
@@ -20,7 +20,13 @@ pub async fn replayed(mirror: &Mirror, milestone: &Milestone, head: &CommitId) -
         return Ok(None);
     }
     let merged = mirror.merge_trees(from, to, &tree).await?;
-    Ok((merged.conflicts.is_empty() && merged.tree != tree).then_some(merged.tree))
+    let merged = match merged.conflicts.as_slice() {
+        [] => merged.tree,
+        // Only the task's status has to wait for a later commit.
+        [path] if base.is_plan_file(path) => mirror.tree_with_file_of(&merged.tree, path, &tree).await?,
+        _ => return Ok(None),
+    };
+    Ok(Some(merged).filter(|merged| *merged != tree))
 }
 
 /// Read from the commits themselves, since signing gives them other ids.

@@ -45,7 +45,7 @@ impl Workshop<'_> {
         }
         let rest = report::errand_subject(build, &self.request);
         for milestone in milestones {
-            let Some(tree) = commits::replayed(mirror, milestone, &parent).await? else { continue };
+            let Some(tree) = commits::replayed(mirror, &base, milestone, &parent).await? else { continue };
             let concerns = &milestone.concerns[..];
             parent = match (&milestone.task, concerns) {
                 (Some((id, _)), [Concern { message: words, .. }]) | (Some((id, words)), _) => {

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::workshop::Workshop;
 use super::{Fault, Site};
-use crate::brief::Request;
 use crate::brief::blueprint::{Blueprint, PlanFile};
-use crate::build::{Attempt, Build, Delivery, Stop, TreeId};
-use crate::git::Mirror;
+use crate::brief::{Base, Request};
+use crate::build::{Build, Delivery, Footing, Stop, TreeId};
+use crate::git::{Merged, Mirror};
 use crate::spec::plan;
 use crate::store::Keepsake;
 
@@ -61,23 +61,50 @@ impl Workshop<'_> {
         tree: &TreeId,
         delivery: Option<&Delivery>,
     ) -> Result<TreeId> {
-        let (Some(file), Some(plan), Some(footing)) =
-            (site.base.plan_file(), build.attempt().map(Attempt::plan), &site.footing)
-        else {
+        match &site.footing {
+            Some(footing) => self.write_statuses(&site.mirror, (&site.base, footing), build, tree, delivery).await,
+            None => Ok(tree.clone()),
+        }
+    }
+
+    /// The plan's file is ours to write, so no agent is paid to resolve a conflict in it.
+    pub async fn with_plan_resolved(
+        &self,
+        mirror: &Mirror,
+        (base, footing): (&Base, &Footing),
+        build: &Build,
+        Merged { tree, mut conflicts }: Merged,
+    ) -> Result<Merged> {
+        if build.newest_plan().is_none() || !conflicts.iter().any(|path| base.is_plan_file(path)) {
+            return Ok(Merged { tree, conflicts });
+        }
+        conflicts.retain(|path| !base.is_plan_file(path));
+        Ok(Merged { tree: self.write_statuses(mirror, (base, footing), build, &tree, None).await?, conflicts })
+    }
+
+    async fn write_statuses(
+        &self,
+        mirror: &Mirror,
+        (base, footing): (&Base, &Footing),
+        build: &Build,
+        tree: &TreeId,
+        delivery: Option<&Delivery>,
+    ) -> Result<TreeId> {
+        let (Some(file), Some(plan)) = (base.plan_file(), build.newest_plan()) else {
             return Ok(tree.clone());
         };
         let is_torn = footing.conflicts.contains(&file.path);
         let source = if is_torn { &footing.base } else { &footing.tree };
         if build.pull().is_some() && !is_torn {
-            return site.mirror.tree_with_file_of(tree, &file.path, source).await;
+            return mirror.tree_with_file_of(tree, &file.path, source).await;
         }
         let PlanFile { path, text: frozen, .. } = file;
         // A checkout's plan may have edits that are not committed.
         let is_given = self.request.plan.as_ref().and_then(Blueprint::file) == Some(file);
-        let newest = if is_given { None } else { site.mirror.files(source, &[path]).await?.remove(path) };
+        let newest = if is_given { None } else { mirror.files(source, &[path]).await?.remove(path) };
         let write = |text: &str| plan::write_back(path, text, &plan.written(delivery), plan.passes());
         let written = newest.and_then(|bytes| write(str::from_utf8(&bytes).ok()?).ok());
         let text = written.map_or_else(|| write(frozen), Ok).map_err(anyhow::Error::msg)?;
-        site.mirror.tree_with_file(tree, path, text).await
+        mirror.tree_with_file(tree, path, text).await
     }
 }

@@ -71,11 +71,13 @@ impl Workshop<'_> {
         let is_branch_gone = sync.branch.is_some() && head.is_none();
         let mut finished = None;
         if let Some(((old, _), tree)) = sync.work.clone().zip(sync.finished.clone()) {
-            let moved = move_work(mirror, Some(&(old, tree)), &mut footing.clone(), is_branch_gone).await?;
+            let mut footing = footing.clone();
+            let moved = move_work(mirror, Some(&(old, tree)), &mut footing, is_branch_gone).await?;
+            let moved = self.with_plan_resolved(mirror, (&base, &footing), build, moved).await?;
             finished = moved.conflicts.is_empty().then_some(moved.tree);
         }
-        let Merged { tree: work, conflicts } =
-            move_work(mirror, sync.work.as_ref(), &mut footing, is_branch_gone).await?;
+        let moved = move_work(mirror, sync.work.as_ref(), &mut footing, is_branch_gone).await?;
+        let Merged { tree: work, conflicts } = self.with_plan_resolved(mirror, (&base, &footing), build, moved).await?;
         let others_paths = match sync.branch.as_ref().zip(head.as_ref()) {
             Some((ours, head)) if ours.head != *head => others_paths(mirror, ours, head, &base.commit).await?,
             _ => Vec::new(),

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{Build, Ending, Past, State};
 use crate::build::{
-    Attempt, Branch, Choice, Comment, Counts, Errand, Evidence, Job, Obstacle, Options, Park, Progress, Pull, RecordId,
-    Role, Spec, Step, Stop, TaskSummary, TreeId, Turn,
+    Attempt, Branch, Choice, Comment, Counts, Errand, Evidence, Job, Obstacle, Options, Park, Plan, Progress, Pull,
+    RecordId, Role, Spec, Step, Stop, TaskSummary, TreeId, Turn,
 };
 use crate::spec::plan::TaskStatus;
 
@@ -119,6 +119,11 @@ impl Build {
         let is_begun = self.branch.latest().is_some()
             && !matches!(self.state, State::Screening(_) | State::Blocked(..) | State::Syncing(_));
         self.attempt.as_ref().filter(|_| is_begun)
+    }
+
+    /// Also while the next attempt is being prepared.
+    pub fn newest_plan(&self) -> Option<&Plan> {
+        self.attempt.as_ref().map(Attempt::plan)
     }
 
     /// The newest, also where the base has moved under approved work since.

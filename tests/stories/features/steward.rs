@@ -101,3 +101,32 @@ async fn sides_that_are_set_before_a_retry_make_the_issue_a_feature() {
 
     assert_eq!(others(&world), ["planner", "steward", "reviewer"]);
 }
+
+#[tokio::test]
+async fn a_task_that_gets_another_step_while_it_is_stopped_is_agreed_again_and_starts_from_that_step() {
+    let (world, pause) = (feature_shop(&format!("{SIDES}{JOURNEY}"), 0).await, Pause::new());
+    let plan = |second| json!({"contract": CONTRACT, "tasks": [placed("1"), second]}).to_string();
+    world.commit(&[(PLAN, &plan(placed("2")))]);
+    let held = pause.clone();
+    world.agents.on("implementer", move |asked| match asked.nth {
+        1 => acts(asked, "true").paused(&held),
+        _ => builds_part(asked),
+    });
+    let issue = world.open_issue("Add a basket", &format!("Plan: {PLAN}")).await;
+    world.label(&issue).await;
+    pause.reached().await;
+    say(&world, &issue, "/agent-build cancel").await;
+    world.settled(&issue).await;
+    let before = world.agents.order().len();
+
+    let amended = task_with("2", json!({"side": "web", "journey_step": "Shows the total"}));
+    world.github.commit(REPO, "main", &[(PLAN, &plan(amended))]);
+    world.agents.on("test_writer", |asked| acts(asked, "echo 'test -e web/2' > 'e2e/steps/shows the total.sh'"));
+    say(&world, &issue, "/agent-build retry").await;
+    delivered(&world, &issue).await;
+
+    assert_eq!(world.agents.order()[before..], ["steward", "test_writer", "checker", "implementer", "reviewer"]);
+    assert_has(&world.agents.turns("steward")[1].prompt, "Shows the total");
+    assert_has(&world.pull_request().body, "Shows the total");
+    assert_eq!(world.github.file(REPO, &world.pull_request().head, "e2e/steps/step 2.sh"), None);
+}

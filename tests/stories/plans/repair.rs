@@ -118,3 +118,31 @@ async fn a_whole_that_stays_red_is_rolled_back_to_its_tasks_and_goes_to_the_rede
     assert_has(&world.prompt_of("redefiner", 0), "$ ls parts/3");
     assert_eq!(files_on(&world, ran.branch()), ["parts/1", "parts/2", "parts/3"]);
 }
+
+#[tokio::test]
+async fn a_plan_that_is_rewritten_on_the_base_costs_no_turn_before_the_pull_request_or_after() {
+    let (world, pause) = (shop_with_plan("", 3).await, Pause::new());
+    let on_one_line = |feature| json!({"feature": feature, "tasks": tasks(3)}).to_string();
+    let branch = "agent/1-add-a-basket";
+    let plan = || serde_json::from_str::<Value>(&world.github.file(REPO, branch, PLAN).unwrap()).unwrap();
+    world.agents.script("reviewer", [passes().paused(&pause), passes()]);
+    let issue = world.open_issue("Add a basket", &format!("Plan: {PLAN}")).await;
+    world.label(&issue).await;
+    pause.reached().await;
+
+    world.github.commit(REPO, "main", &[(PLAN, &on_one_line("cart"))]);
+    pause.release();
+    delivered(&world, &issue).await;
+
+    assert_eq!(
+        (&plan()["feature"], states(&plan())),
+        (&json!("cart"), ["1 done", "2 done", "3 done"].map(String::from).into())
+    );
+    assert_eq!(committed(|args| world.github.git(REPO, args), branch), ["1", "2", "3"]);
+
+    world.maintainer().pushes(REPO, "main", &[(PLAN, &on_one_line("trolley"))], "Rename it").await;
+    eventually("the update", || (plan()["feature"] == "trolley").then_some(())).await;
+
+    assert_eq!(states(&plan()), ["1 done", "2 done", "3 done"]);
+    assert_eq!(worked_on(&world), ["1", "2", "3"]);
+}
