@@ -19,12 +19,9 @@ async fn world() -> World {
 
 /// What the gate on the base found, where it has run, and then each gate on a change.
 async fn found(world: &World) -> Vec<String> {
-    let mut database = sqlx::sqlite::SqliteConnectOptions::new().filename(world.path("data/agent-build.db"));
-    database = database.read_only(true);
-    let mut database = sqlx::ConnectOptions::connect(&database).await.unwrap();
     let select = "SELECT records.record FROM spans JOIN records ON records.id = spans.record
                   WHERE build = (SELECT MAX(id) FROM builds) AND stage IN ('baseline', 'gate') ORDER BY spans.id";
-    let records: Vec<String> = sqlx::query_scalar(select).fetch_all(&mut database).await.unwrap();
+    let records: Vec<String> = sqlx::query_scalar(select).fetch_all(&mut world.database().await).await.unwrap();
     records.iter().map(|record| record.split("found: ").nth(1).unwrap().split('.').next().unwrap().to_owned()).collect()
 }
 
@@ -129,6 +126,42 @@ async fn cargo_is_not_fooled_by_a_new_file_that_only_a_macro_finds_however_the_m
     world.run().await.assert_approved(1);
 
     assert_has(&world.prompt_of("implementer", 1), "there_is_one_case");
+}
+
+#[tokio::test]
+async fn go_runs_a_test_again_whose_subprocess_reads_a_changed_file() {
+    let world = World::new().await;
+    let test = r#"package shop
+        import ("os/exec"; "testing")
+        func TestScript(t *testing.T) {
+            if exec.Command("sh", "script.sh").Run() != nil { t.Fatal("the script failed") }
+        }"#;
+    world.commit(&[("go.mod", "module shop\ngo 1.19\n"), ("shop_test.go", test), ("script.sh", "true\n")]);
+    world.configure("gate: go test ./...\nmutation: off\n");
+    world.agents.script("implementer", ["echo false > script.sh", "echo : > script.sh"].map(delivers));
+
+    world.run().await.assert_approved(1);
+
+    assert_has(&world.prompt_of("implementer", 1), "the script failed");
+}
+
+#[tokio::test]
+async fn uv_builds_the_repositorys_own_package_again_when_only_its_code_has_changed() {
+    let world = World::new().await;
+    let manifest = "project = {name = 'till', version = '1'}\n\
+                    build-system = {requires = ['uv_build'], build-backend = 'uv_build'}\n";
+    world.with_tools().commit(&[("pyproject.toml", manifest), ("src/till/__init__.py", "print('found: one.')\n")]);
+    world.configure(
+        "setup: uv pip install --offline --target ~/lib .\ngate: cd ~/lib && python3 -c 'import till'\n\
+         setup_inputs: [src/**]\nmutation: off\n",
+    );
+    world.agents.script("implementer", [delivers("sed -i 's/one/two/; s/three/four/' src/till/__init__.py")]);
+
+    world.run().await.assert_approved(1);
+    assert_eq!(found(&world).await, ["one", "two"]);
+
+    world.commit(&[("src/till/__init__.py", "print('found: three.')\n")]).run().await.assert_approved(1);
+    assert_eq!(found(&world).await, ["three", "four"]);
 }
 
 #[tokio::test]

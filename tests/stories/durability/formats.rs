@@ -91,10 +91,7 @@ async fn record(format: &Path, postgres: Option<&Postgres>) {
         std::fs::write(format.join(POSTGRES), statements.map(|line| format!("{line}\n")).collect::<String>()).unwrap();
     } else {
         std::fs::remove_file(format.join(SQLITE)).ok();
-        let mut database =
-            SqliteConnection::connect(&format!("sqlite:{}", world.path("data/agent-build.db").display()))
-                .await
-                .unwrap();
+        let mut database = world.database().await;
         sqlx::query("VACUUM INTO $1").bind(format.join(SQLITE).to_str()).execute(&mut database).await.unwrap();
     }
 }

@@ -8,7 +8,7 @@ mod formats;
 mod machines;
 mod restarts;
 
-use sqlx::{Connection, PgConnection, SqliteConnection};
+use sqlx::{Connection, PgConnection};
 use stand_ins::github::Issue;
 
 use crate::world::*;
@@ -38,10 +38,9 @@ fn scale(variable: &str, usual: usize) -> usize {
 
 /// A number from the service's database: PostgreSQL at `url`, or else the world's SQLite file.
 async fn number(world: &World, url: Option<&str>, select: &'static str) -> i64 {
-    let file = format!("sqlite:{}", world.path("data/agent-build.db").display());
     let query = async || match url {
         Some(url) => sqlx::query_scalar(select).fetch_one(&mut PgConnection::connect(url).await?).await,
-        None => sqlx::query_scalar(select).fetch_one(&mut SqliteConnection::connect(&file).await?).await,
+        None => sqlx::query_scalar(select).fetch_one(&mut world.database().await).await,
     };
     query().await.unwrap()
 }

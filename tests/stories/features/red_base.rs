@@ -84,3 +84,32 @@ async fn the_fix_is_built_although_no_test_passes_on_the_base() {
 
     delivered(&world, &issue).await;
 }
+
+#[tokio::test]
+async fn a_gate_that_may_have_been_red_by_chance_is_run_again_in_half_an_hour() {
+    let world = World::new().await;
+    let machine = world.path("machine");
+    std::fs::create_dir(&machine).unwrap();
+    world.add("sandbox.read_only", json!(machine));
+    let gate = format!("test -e {}/well || kill -TERM $$", machine.display());
+    world.configure(&format!("gate: {gate}\npause_on_red_base: true\n"));
+    let issue = labelled(&world, TITLE).await;
+    shown(&world, &issue, WAITING).await;
+
+    let mut database = world.database().await;
+    let rest = "SELECT run_at FROM Jobs WHERE run_at - unixepoch() BETWEEN 1500 AND 1800";
+    let mut rests = Vec::<i64>::new();
+    for _ in 0..600 {
+        rests = sqlx::query_scalar(rest).fetch_all(&mut database).await.unwrap();
+        if !rests.is_empty() {
+            break;
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+    }
+    std::fs::write(machine.join("well"), "").unwrap();
+    let half_an_hour_passes =
+        "UPDATE builds SET state = REPLACE(state, ?1, ?1 - 1800); UPDATE Jobs SET run_at = run_at - 1800";
+    sqlx::query(half_an_hour_passes).bind(only(rests)).execute(&mut database).await.unwrap();
+
+    delivered(&world, &issue).await;
+}

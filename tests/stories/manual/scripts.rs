@@ -54,7 +54,7 @@ impl Machine {
         // A version manager's `node` may be a script that needs the rest of PATH.
         let node = Command::new("node").args(["-p", "process.execPath"]).output().unwrap().stdout;
         symlink(String::from_utf8(node).unwrap().trim(), machine.place("bin/node")).unwrap();
-        for name in ["git", "bwrap", "cc", "chromedriver", "claude", "curl", "make", "ps", "shellcheck"] {
+        for name in ["git", "bwrap", "cc", "chromedriver", "claude", "curl", "go", "make", "ps", "shellcheck"] {
             machine.program(&format!("bin/{name}"), "true");
         }
         machine.program("bin/rustc", "echo rustc 1.100.0").program("bin/cargo", CARGO).program("bin/npm", NPM);

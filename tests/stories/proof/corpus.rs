@@ -110,7 +110,7 @@ impl Project {
 
     async fn build(&self, case: &Case) -> (Outcome, String) {
         let world = World::with_repository(&format!("../corpus/{}", self.name)).await;
-        world.with_mutation_tools();
+        world.with_tools();
         let issue = case.issue.as_ref().unwrap_or(&self.issue);
         let claims = reports(case.report.clone()).with("status", json!("delivered"));
         world.agents.script("implementer", [claims.clone().after(&self.script(case)), claims]);

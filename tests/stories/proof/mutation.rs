@@ -31,7 +31,7 @@ fn writes(mutants: &[(u32, &str)]) -> String {
 
 /// The implementer moves a limit that no test comes near, so the mutants at the boundary survive.
 async fn assert_survives(world: World, edit: &str, survivor: &str, score: &str) {
-    world.with_mutation_tools().agents.script("implementer", [delivers(edit)]);
+    world.with_tools().agents.script("implementer", [delivers(edit)]);
 
     let ran = world.run().await;
 

@@ -149,9 +149,7 @@ async fn a_build_that_ran_out_of_money_is_retried_with_more_and_its_wait_is_in_t
     world.build_issue().await;
     assert_eq!(ended(&world, "1").await["reason"], "budget");
     let operator = Visitor::logged_in(&world).await;
-    let file = format!("sqlite:{}", world.path("data/agent-build.db").display());
-    let mut database = <sqlx::SqliteConnection as sqlx::Connection>::connect(&file).await.unwrap();
-    sqlx::query("UPDATE changes SET at = at - 30 * 3600").execute(&mut database).await.unwrap();
+    sqlx::query("UPDATE changes SET at = at - 30 * 3600").execute(&mut world.database().await).await.unwrap();
 
     let most = operator.get("/builds/1").await.attribute(r#"step="any" value"#);
     operator.press("/builds/1/retry", &[("budget", &most)]).await;

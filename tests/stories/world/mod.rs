@@ -2,15 +2,16 @@
 
 mod checkout;
 mod github;
-mod mutation_tools;
 mod puppet;
 mod service;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use sqlx::{Connection, SqliteConnection};
 use stand_ins::github::{GitHub, Role};
 use stand_ins::model::{Cli, ModelApi, cli_path};
 use tempfile::TempDir;
@@ -124,6 +125,11 @@ impl World {
     /// A path in this world's own temporary folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.dir.path().join(name)
+    }
+
+    /// The service's SQLite file.
+    pub async fn database(&self) -> SqliteConnection {
+        SqliteConnection::connect(&format!("sqlite:{}", self.path("data/agent-build.db").display())).await.unwrap()
     }
 
     /// The binary, with this world's settings and environment.
