@@ -152,7 +152,7 @@ async fn uv_builds_the_repositorys_own_package_again_when_only_its_code_has_chan
                     build-system = {requires = ['uv_build'], build-backend = 'uv_build'}\n";
     world.with_tools().commit(&[("pyproject.toml", manifest), ("src/till/__init__.py", "print('found: one.')\n")]);
     world.configure(
-        "setup: uv pip install --offline --target ~/lib .\ngate: cd ~/lib && python3 -c 'import till'\n\
+        "setup: uv sync --offline --no-editable\ngate: .venv/bin/python -c 'import till'\n\
          setup_inputs: [src/**]\nmutation: off\n",
     );
     world.agents.script("implementer", [delivers("sed -i 's/one/two/; s/three/four/' src/till/__init__.py")]);
