@@ -140,6 +140,16 @@ impl Task {
         }
     }
 
+    fn is_ready(&self) -> bool {
+        matches!(self.state, State::Gating | State::Weighing(_) | State::Walking(_) | State::Green(_))
+    }
+
+    /// What the implementer said of work that is ready for the gate.
+    pub fn claim(&self) -> Option<DeliveryStatus> {
+        let partial = self.remaining.clone().map(|remaining| DeliveryStatus::Partial { remaining });
+        self.is_ready().then(|| partial.unwrap_or(DeliveryStatus::Delivered))
+    }
+
     fn guards(&self) -> impl Iterator<Item = &Agreement> {
         self.agreement.iter().chain(&self.lock)
     }
@@ -162,7 +172,7 @@ impl Task {
     /// Goes on in another attempt. Work that was ready for the gate is not paid for again, unless more is wanted.
     pub fn renew(&mut self, commission: &Commission, findings: Vec<Finding>, wants_work: bool) {
         let Commission { base, tree, idle, conflicts, limits, .. } = commission;
-        let was_ready = matches!(self.state, State::Gating | State::Weighing(_) | State::Walking(_) | State::Green(_));
+        let was_ready = self.is_ready();
         if was_ready {
             self.agreement.iter_mut().chain(&mut self.lock).for_each(|guard| guard.adopt(base, tree));
         }

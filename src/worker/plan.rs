@@ -8,7 +8,7 @@ use super::workshop::Workshop;
 use super::{Fault, Site};
 use crate::brief::blueprint::{Blueprint, PlanFile};
 use crate::brief::{Base, Request};
-use crate::build::{Build, Delivery, Footing, Stop, TreeId};
+use crate::build::{Build, DeliveryStatus, Footing, Stop, TreeId};
 use crate::git::{Merged, Mirror};
 use crate::spec::plan;
 use crate::store::Keepsake;
@@ -59,10 +59,10 @@ impl Workshop<'_> {
         site: &Site<'_>,
         build: &Build,
         tree: &TreeId,
-        delivery: Option<&Delivery>,
+        claim: Option<&DeliveryStatus>,
     ) -> Result<TreeId> {
         match &site.footing {
-            Some(footing) => self.write_statuses(&site.mirror, (&site.base, footing), build, tree, delivery).await,
+            Some(footing) => self.write_statuses(&site.mirror, (&site.base, footing), build, tree, claim).await,
             None => Ok(tree.clone()),
         }
     }
@@ -74,12 +74,13 @@ impl Workshop<'_> {
         (base, footing): (&Base, &Footing),
         build: &Build,
         Merged { tree, mut conflicts }: Merged,
+        claim: Option<&DeliveryStatus>,
     ) -> Result<Merged> {
         if build.newest_plan().is_none() || !conflicts.iter().any(|path| base.is_plan_file(path)) {
             return Ok(Merged { tree, conflicts });
         }
         conflicts.retain(|path| !base.is_plan_file(path));
-        Ok(Merged { tree: self.write_statuses(mirror, (base, footing), build, &tree, None).await?, conflicts })
+        Ok(Merged { tree: self.write_statuses(mirror, (base, footing), build, &tree, claim).await?, conflicts })
     }
 
     async fn write_statuses(
@@ -88,7 +89,7 @@ impl Workshop<'_> {
         (base, footing): (&Base, &Footing),
         build: &Build,
         tree: &TreeId,
-        delivery: Option<&Delivery>,
+        claim: Option<&DeliveryStatus>,
     ) -> Result<TreeId> {
         let (Some(file), Some(plan)) = (base.plan_file(), build.newest_plan()) else {
             return Ok(tree.clone());
@@ -102,7 +103,7 @@ impl Workshop<'_> {
         // A checkout's plan may have edits that are not committed.
         let is_given = self.request.plan.as_ref().and_then(Blueprint::file) == Some(file);
         let newest = if is_given { None } else { mirror.files(source, &[path]).await?.remove(path) };
-        let write = |text: &str| plan::write_back(path, text, &plan.written(delivery), plan.passes());
+        let write = |text: &str| plan::write_back(path, text, &plan.written(claim), plan.passes());
         let written = newest.and_then(|bytes| write(str::from_utf8(&bytes).ok()?).ok());
         let text = written.map_or_else(|| write(frozen), Ok).map_err(anyhow::Error::msg)?;
         mirror.tree_with_file(tree, path, text).await

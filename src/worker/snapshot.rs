@@ -7,11 +7,22 @@ use anyhow::Result;
 use super::Site;
 use crate::build::{Breach, Snapshot, TreeId};
 use crate::gate::rules::{self, Sized};
-use crate::git::Change;
+use crate::git::{Change, Mirror};
 use crate::sandbox::Space;
 
 /// Blobs are read in groups, so that memory does not grow with the change.
 const FILES_AT_ONCE: usize = 32;
+
+/// Those of `paths` that have some in `tree`.
+pub async fn conflict_markers(mirror: &Mirror, tree: &TreeId, paths: &[String]) -> Result<Vec<Breach>> {
+    let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| !path.contains('\n')).collect();
+    let mut breaches = Vec::new();
+    for group in paths.chunks(FILES_AT_ONCE) {
+        let files = mirror.files(tree, group).await?.into_iter();
+        breaches.extend(files.filter_map(|(path, content)| rules::conflict_markers(path, &content)));
+    }
+    Ok(breaches)
+}
 
 impl Site<'_> {
     /// `named` are the paths that the implementer put in commits. With what `before` added, they are never litter.
@@ -56,13 +67,7 @@ impl Site<'_> {
     }
 
     async fn unresolved(&self, tree: &TreeId) -> Result<Vec<Breach>> {
-        let conflicts = self.footing.iter().flat_map(|footing| &footing.conflicts).filter(|path| !path.contains('\n'));
-        let mut breaches = Vec::new();
-        for group in conflicts.map(String::as_str).collect::<Vec<_>>().chunks(FILES_AT_ONCE) {
-            let files = self.mirror.files(tree, group).await?.into_iter();
-            breaches.extend(files.filter_map(|(path, content)| rules::conflict_markers(path, &content)));
-        }
-        Ok(breaches)
+        conflict_markers(&self.mirror, tree, self.footing.as_ref().map_or(&[], |footing| &footing.conflicts)).await
     }
 
     async fn breaches(&self, changes: &[Change]) -> Result<Vec<Breach>> {

@@ -9,9 +9,10 @@ use super::Fault;
 use super::base::{Source, describe_base, find_base, move_base};
 use super::plan::read_plan;
 use super::red_base::Health;
+use super::snapshot::conflict_markers;
 use super::workshop::Workshop;
 use crate::brief::Base;
-use crate::build::{Build, CommitId, Footing, Outcome, Pushed, Sync, Synced, TreeId, Trouble};
+use crate::build::{Build, CommitId, Footing, Outcome, Plan, Pushed, Sync, Synced, TreeId, Trouble};
 use crate::git::{Merged, Mirror};
 use crate::spec::plan::Format;
 
@@ -73,11 +74,13 @@ impl Workshop<'_> {
         if let Some(((old, _), tree)) = sync.work.clone().zip(sync.finished.clone()) {
             let mut footing = footing.clone();
             let moved = move_work(mirror, Some(&(old, tree)), &mut footing, is_branch_gone).await?;
-            let moved = self.with_plan_resolved(mirror, (&base, &footing), build, moved).await?;
+            let moved = self.with_plan_resolved(mirror, (&base, &footing), build, moved, None).await?;
             finished = moved.conflicts.is_empty().then_some(moved.tree);
         }
         let moved = move_work(mirror, sync.work.as_ref(), &mut footing, is_branch_gone).await?;
-        let Merged { tree: work, conflicts } = self.with_plan_resolved(mirror, (&base, &footing), build, moved).await?;
+        let claim = build.newest_plan().and_then(Plan::claim);
+        let Merged { tree: work, conflicts } =
+            self.with_plan_resolved(mirror, (&base, &footing), build, moved, claim.as_ref()).await?;
         let others_paths = match sync.branch.as_ref().zip(head.as_ref()) {
             Some((ours, head)) if ours.head != *head => others_paths(mirror, ours, head, &base.commit).await?,
             _ => Vec::new(),
@@ -173,9 +176,13 @@ async fn move_work(
     };
     if !footing.conflicts.is_empty() {
         let touched = mirror.changes(&footing.tree, &moved.tree).await?;
-        moved
-            .conflicts
-            .extend(untouched.conflicts.into_iter().filter(|path| touched.iter().all(|one| one.path != *path)));
+        // The work may have changed another part of the file.
+        let marked = conflict_markers(mirror, &moved.tree, &footing.conflicts).await?;
+        let is_open =
+            |path: &String| touched.iter().all(|one| one.path != *path) || marked.iter().any(|one| one.path == *path);
+        moved.conflicts.extend(untouched.conflicts.into_iter().filter(is_open));
+        moved.conflicts.sort();
+        moved.conflicts.dedup();
     }
     footing.conflicts.extend(old.conflicts.iter().chain(&moved.conflicts).cloned());
     footing.conflicts.sort();

@@ -121,8 +121,8 @@ impl Workshop<'_> {
         {
             return site.vet(assignment.start.clone()).await;
         }
-        let code = delivery.filter(|_| matches!(turn.job, Job::Implement { .. }));
-        let mut work = site.vet(self.with_statuses(site, build, &tree, code).await?).await?;
+        let claim = delivery.filter(|_| matches!(turn.job, Job::Implement { .. })).map(|delivery| &delivery.status);
+        let mut work = site.vet(self.with_statuses(site, build, &tree, claim).await?).await?;
         if let Some((assignment, side)) = turn.assignment.as_ref().zip(turn.side.as_ref()) {
             work.breaches.extend(site.trespasses(side, &assignment.start, &work.tree).await?);
         }

@@ -3,9 +3,8 @@
 use serde::Serialize;
 
 use super::{Item, Milestone, Plan, State};
-use crate::build::{
-    Assignment, Charter, Concern, Delivery, DeliveryStatus, Evidence, Progress, RecordId, Stop, TreeId,
-};
+use crate::build::task::Task;
+use crate::build::{Assignment, Charter, Concern, DeliveryStatus, Evidence, Progress, RecordId, Stop, TreeId};
 use crate::spec::plan::{TaskId, TaskSpec, TaskStatus};
 use crate::spec::{Criterion, CriterionId};
 
@@ -121,14 +120,26 @@ impl Plan {
         self.passes
     }
 
-    /// The tasks as the plan's file is to have them, in a tree that comes with `delivery`.
-    pub fn written(&self, delivery: Option<&Delivery>) -> Vec<TaskSpec> {
+    fn under_way(&self) -> Option<(&TaskId, &Task)> {
+        match &self.state {
+            State::Running(id, task) => Some((id.as_ref()?, task)),
+            _ => self.paused.as_ref().map(|(id, task)| (id, &**task)),
+        }
+    }
+
+    /// What the implementer said of the task under way, while that waits for its checks.
+    pub fn claim(&self) -> Option<DeliveryStatus> {
+        self.under_way()?.1.claim()
+    }
+
+    /// The tasks as the plan's file is to have them, in a tree that comes with `claim`.
+    pub fn written(&self, claim: Option<&DeliveryStatus>) -> Vec<TaskSpec> {
         let mut items = self.items.clone();
-        match (&self.state, delivery.map(|delivery| &delivery.status)) {
-            (State::Running(Some(id), task), Some(DeliveryStatus::Partial { remaining })) if task.may_split() => {
+        match (self.under_way(), claim) {
+            (Some((id, task)), Some(DeliveryStatus::Partial { remaining })) if task.may_split() => {
                 items.finish(id, Some(remaining));
             }
-            (State::Running(Some(id), _), Some(DeliveryStatus::Delivered | DeliveryStatus::Partial { .. })) => {
+            (Some((id, _)), Some(DeliveryStatus::Delivered | DeliveryStatus::Partial { .. })) => {
                 items.finish(id, None);
             }
             _ => {}

@@ -146,3 +146,30 @@ async fn a_plan_that_is_rewritten_on_the_base_costs_no_turn_before_the_pull_requ
     assert_eq!(states(&plan()), ["1 done", "2 done", "3 done"]);
     assert_eq!(worked_on(&world), ["1", "2", "3"]);
 }
+
+#[tokio::test]
+async fn a_task_that_was_stopped_in_its_gate_is_done_in_a_plan_that_has_conflicted_since() {
+    let world = World::new().await;
+    let (machine, branch) = (world.path("machine"), "agent/1-add-a-basket");
+    std::fs::create_dir(&machine).unwrap();
+    world.add("sandbox.read_only", json!(machine));
+    let gate = format!("while test -e parts/2 -a ! -e {}/go; do sleep 0.1; done", machine.display());
+    world.configure(&format!("gate: {gate}\nmutation: off\ntests_first: false\n"));
+    world.agents.on("implementer", builds).script("reviewer", [passes()]);
+    commit_plan(&world, tasks(2));
+    let issue = world.open_issue("Add a basket", &format!("Plan: {PLAN}")).await;
+    world.label(&issue).await;
+    world.stored("SELECT id FROM spans WHERE task = '2' AND stage = 'gate'").await;
+    say(&world, &issue, "/agent-build cancel").await;
+    world.settled(&issue).await;
+
+    let amended = plan_text(tasks(2)).replacen(r#""status": "pending""#, r#""status" : "pending""#, 1);
+    world.github.commit(REPO, "main", &[(PLAN, &amended)]);
+    std::fs::write(machine.join("go"), "").unwrap();
+    say(&world, &issue, "/agent-build retry").await;
+    delivered(&world, &issue).await;
+
+    let plan = world.github.file(REPO, branch, PLAN).unwrap();
+    assert_eq!(states(&serde_json::from_str(&plan).expect(&plan)), ["1 done", "2 done"]);
+    assert_eq!(worked_on(&world), ["1", "2"]);
+}

@@ -132,6 +132,18 @@ impl World {
         SqliteConnection::connect(&format!("sqlite:{}", self.path("data/agent-build.db").display())).await.unwrap()
     }
 
+    /// Waits until `select` finds a number there.
+    pub async fn stored(&self, select: &'static str) -> i64 {
+        let (mut database, started) = (self.database().await, Instant::now());
+        loop {
+            if let Some(found) = sqlx::query_scalar(select).fetch_optional(&mut database).await.unwrap() {
+                return found;
+            }
+            assert!(started.elapsed() < PATIENCE, "gave up waiting for {select}");
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+
     /// The binary, with this world's settings and environment.
     pub fn command(&self, args: &[&str]) -> Command {
         let config = self.path("config.yml");
