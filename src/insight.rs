@@ -49,15 +49,14 @@ impl Insight {
         let steps = steps.iter().map(|step| one_line(step)).filter(|step| !step.is_empty());
         let steps = (1..).zip(steps).map(|(number, step)| format!("\n{number}. {step}"));
         let content: String = [one_line(lead)].into_iter().chain(steps).collect();
-        let is_safe = !tags.iter().chain([&content]).any(|text| secrets::might_be_in(text));
         let is_fit = words(&content).next().is_some() && content.chars().count() <= MAX_CHARS;
-        (is_safe && is_fit).then(|| Self { content: content.trim().into(), tags: Vec::new() }.tagged(tags))
+        let is_safe = || !fit_tags(tags).chain([content.clone()]).any(|text| secrets::might_be_in(&text));
+        (is_fit && is_safe()).then(|| Self { content: content.trim().into(), tags: Vec::new() }.tagged(tags))
     }
 
     pub fn tagged(mut self, tags: &[String]) -> Self {
-        for tag in tags.iter().flat_map(|tag| tag.split(',')).map(|tag| one_line(tag).to_lowercase()) {
-            let is_fit = (1..=MAX_TAG_CHARS).contains(&tag.chars().count());
-            if is_fit && self.tags.len() < MAX_TAGS && !self.tags.contains(&tag) {
+        for tag in fit_tags(tags).map(|tag| tag.to_lowercase()) {
+            if self.tags.len() < MAX_TAGS && !self.tags.contains(&tag) {
                 self.tags.push(tag);
             }
         }
@@ -135,6 +134,11 @@ fn procedure(content: &str) -> (&str, Vec<String>) {
     let steps =
         marks.iter().zip(ends).map(|(mark, end)| content[mark.end()..end].trim_end_matches([' ', ',', ';']).into());
     (&content[..first.start()], steps.collect())
+}
+
+fn fit_tags(tags: &[String]) -> impl Iterator<Item = String> {
+    let all = tags.iter().flat_map(|tag| tag.split(',')).map(one_line);
+    all.filter(|tag| (1..=MAX_TAG_CHARS).contains(&tag.chars().count()))
 }
 
 fn one_line(text: &str) -> String {

@@ -83,11 +83,13 @@ pub fn find(line: &str) -> Option<&'static str> {
     possible_tokens(line).find(|(_, shape)| holds_real(shape)).map(|(kind, _)| kind)
 }
 
-/// For text that is kept for long and can be done without, so that a false alarm costs little. It has been redacted.
+/// For short text that is kept for long and can be done without, so that a false alarm costs little. It has been redacted.
 pub fn might_be_in(text: &str) -> bool {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
         let name = r"(?:passw(?:or)?d|passphrase|[_-]pass\b|secret|token|api[_ -]?key|credential)[\w-]*";
-        pattern(&format!(r#"(?i){name}["'`]?(\s*=\s*|\s*:\s*|\s+is\s+|\s+)["'`]?([^\s"'`$<{{][^\s"'`]{{7,}})"#))
+        pattern(&format!(
+            r#"(?i){name}["'`]?((?:(?:\s+is)?\s*[=:]\s*|\s+is\s+|\s+)["'`]?)([^\s"'`$<{{][^\s"'`]{{7,}})"#
+        ))
     });
     let is_mixed = |word: &str| word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit());
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
@@ -96,7 +98,7 @@ pub fn might_be_in(text: &str) -> bool {
     text.contains(REDACTED)
         || text.lines().any(|line| find(line).is_some())
         || URL_PASSWORD.is_match(text)
-        || named.any(|found| found[1].contains('=') || is_mixed(&found[2]))
+        || named.any(|found| found[1].contains(['=', ':', '"', '\'']) || is_mixed(&found[2]))
         || words.any(|word| word.len() >= 28 && is_mixed(word))
 }
 
