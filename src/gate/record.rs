@@ -22,6 +22,8 @@ pub struct GateRecord {
     pub hosts: BTreeSet<String>,
     /// Only on the base. It has no part in `passed`.
     pub journey: Option<Run>,
+    /// The tracked files that this run of the journey changed.
+    pub journey_edited: Vec<String>,
 }
 
 impl GateRecord {

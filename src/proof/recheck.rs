@@ -42,6 +42,7 @@ impl Recheck {
             let colour = |walk: &Walk| match (walk.passed(), walk.culprits().first()) {
                 (true, _) => "green".into(),
                 (false, Some(step)) => format!("red, at `{step}`"),
+                (false, None) if !walk.edited.is_empty() => "red: it changes tracked files".into(),
                 (false, None) => format!("red: `{}` {}", walk.run.command, walk.run.result()),
             };
             claim("The journey".into(), "green".into(), self.journey.as_ref().map(colour));

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::gate::results::{Case, Results, Verdict};
 use crate::gate::{Exit, Phase, Run};
 
+const MAX_PATHS_NAMED: usize = 20;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Walk {
     /// The journey's, or else that of the set-up or service that kept it from running.
@@ -14,6 +16,9 @@ pub struct Walk {
     pub steps: Vec<(String, StepResult)>,
     /// It failed once before this run.
     pub is_flaky: bool,
+    /// The tracked files that the run changed: those that the base's run did not, and those that it did too.
+    pub edited: Vec<String>,
+    pub rewritten: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -55,7 +60,7 @@ impl StepResult {
 impl Walk {
     pub fn new(run: Run, steps: &[String], is_whole: bool, on_base: Option<&Results>) -> Self {
         let steps = steps.iter().map(|step| (step.clone(), StepResult::of(step, &run, on_base))).collect();
-        Self { run, is_whole, steps, is_flaky: false }
+        Self { run, is_whole, steps, is_flaky: false, edited: Vec::new(), rewritten: Vec::new() }
     }
 
     pub fn is_good(&self, result: StepResult) -> bool {
@@ -65,7 +70,8 @@ impl Walk {
     pub fn passed(&self) -> bool {
         let hides_failure = self.run.tests.failed > 0 && self.run.excuse.is_none();
         let is_green = self.run.passed() && !self.run.ran_no_test() && !hides_failure;
-        (is_green || !self.is_whole) && self.steps.iter().all(|(_, result)| self.is_good(*result))
+        let are_steps_good = self.steps.iter().all(|(_, result)| self.is_good(*result));
+        (is_green || !self.is_whole) && are_steps_good && self.edited.is_empty()
     }
 
     pub fn result_of(&self, step: &str) -> Option<StepResult> {
@@ -89,7 +95,11 @@ impl Walk {
     pub fn account(&self) -> String {
         let missing = self.missing().into_iter().map(|step| format!("No test of this name ran: {step}\n"));
         let run = format!("$ {}\n{}\n{}", self.run.command, self.run.account().trim_end(), self.run.result());
-        missing.chain([run]).collect()
+        let edited = self.edited.iter().take(MAX_PATHS_NAMED);
+        let edited = edited.map(|path| {
+            format!("The run changed a tracked file, so it tested another tree than would be pushed: {path}\n")
+        });
+        missing.chain(edited).chain([run]).collect()
     }
 }
 

@@ -24,7 +24,14 @@ pub fn journeys(view: &View) -> String {
         (false, _) => format!("❌ On tree {} it failed at {}.", short(&walk.tree), owned(view, attempt, culprits)),
     };
     let walks = &attempt.walks()[attempt.walks().len().saturating_sub(MAX_RUNS)..];
-    section("Journey", bullets(walks.iter().map(line)), MAX_BYTES)
+    let last = walks.last().and_then(|(_, walk, _)| view.records.walk(walk.record));
+    let caveat = last.filter(|walk| !walk.rewritten.is_empty()).map(|walk| {
+        format!(
+            "⚠️ Its run rewrites {}, as on the base. It may have tested other content there than this tree has.",
+            gate::listed(&walk.rewritten)
+        )
+    });
+    section("Journey", document([bullets(walks.iter().map(line))].into_iter().chain(caveat)), MAX_BYTES)
 }
 
 /// Each step, with whose it is.

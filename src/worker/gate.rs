@@ -57,6 +57,7 @@ impl Site<'_> {
             return Err(Trouble::new(problem, NO_PASS_REMEDY).with_output(run.account()).into());
         }
         let (passed, mut is_reusable, mut hosts, mut journey) = (ran.passed(), ran.is_reusable(), ran.reached, None);
+        let mut journey_edited = Vec::new();
         if let Some(own) = &self.base.gate.journey {
             let (run, walked, space) = self.run_journey(own, tree, None, Code::Base).await?;
             // Where the gate is red too, the same fault may keep the application from starting.
@@ -67,7 +68,9 @@ impl Site<'_> {
                 }
                 .into());
             }
-            litter.extend(Litter { edited: BTreeMap::new(), ..self.work_tree(&space).survey(tree).await? });
+            let Litter { untracked, edited } = self.work_tree(&space).survey(tree).await?;
+            litter.extend(Litter { untracked, edited: BTreeMap::new() });
+            journey_edited.extend(edited.into_keys());
             (is_reusable, journey) = (is_reusable && walked.is_reusable(), Some(run));
             hosts.extend(walked.reached);
         }
@@ -81,6 +84,7 @@ impl Site<'_> {
             litter,
             hosts,
             journey,
+            journey_edited,
         };
         Ok((Record::Gate(record), is_reusable))
     }
@@ -136,6 +140,7 @@ impl Site<'_> {
             litter: Litter { untracked: Vec::new(), edited: rewritten },
             hosts: ran.reached,
             journey: None,
+            journey_edited: Vec::new(),
         };
         let is_green = ran_entries == entries.len() && record.edited.is_empty() && record.failures().next().is_none();
         record.passed = is_green;

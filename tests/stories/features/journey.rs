@@ -138,3 +138,22 @@ async fn a_step_is_locked_in_a_file_of_any_name_and_its_writer_may_withdraw_a_cl
     assert_has(ran.assert_approved(1).report(), "| the journey's step `Step 1` | ✅ fails | ✅ passes |");
     assert_has(ran.report(), "No test is named for AC2.");
 }
+
+#[tokio::test]
+async fn a_journey_that_passes_by_changing_tracked_files_is_red_unless_the_base_changes_them_too() {
+    let world = journey_shop(1).await;
+    world.commit(&[("e2e/steps/opens.sh", "echo again >> visits\n"), ("visits", "once\n"), ("api/prices", "none\n")]);
+    world
+        .agents
+        .on("test_writer", |asked| acts(asked, "echo 'sh api/1 && grep -q cents api/prices' > 'e2e/steps/step 1.sh'"));
+    world.agents.on("implementer", |asked| match asked.nth {
+        0 => acts(asked, "echo 'echo cents > api/prices' > api/1"),
+        _ => acts(asked, "echo true > api/1; echo cents > api/prices"),
+    });
+
+    let ran = world.run().await;
+
+    ran.assert_approved(1);
+    assert_has(&world.prompt_of("implementer", 1), "it tested another tree than would be pushed: api/prices");
+    assert_has(ran.report(), "⚠️ Its run rewrites `visits`, as on the base.");
+}
