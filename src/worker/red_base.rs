@@ -12,6 +12,8 @@ use crate::store::now;
 
 /// A commit whose checks have yet to end is as red as the one before it, this far back.
 const COMMITS_ASKED: usize = 5;
+/// And for this long, since it may have removed or renamed the check that was red.
+const RESULT_DUE_SECONDS: i64 = 2 * 3600;
 
 /// How long a build waits with no news of its base. A gate that timed out, or was red on the network, may soon pass.
 const PATIENCE_SECONDS: i64 = 24 * 3600;
@@ -35,9 +37,12 @@ impl Workshop<'_> {
         if self.host.may_start_on_red().await? {
             return Ok(Health::Fit);
         }
-        let commits = self.mirror().await?.lineage(&base.commit, COMMITS_ASKED).await?;
+        let mirror = self.mirror().await?;
+        let due_in = mirror.committed_at(&base.commit).await?.saturating_add(RESULT_DUE_SECONDS) - now();
+        let commits = mirror.lineage(&base.commit, if due_in > 0 { COMMITS_ASKED } else { 1 }).await?;
         let (checks, mut commands) = (self.host.failing_checks(&commits).await?, Vec::new());
-        let mut patience = PATIENCE_SECONDS;
+        let mut patience =
+            if due_in > 0 && !checks.is_empty() { due_in.min(PATIENCE_SECONDS) } else { PATIENCE_SECONDS };
         if checks.is_empty() {
             // The baseline that follows finds this run's record.
             let site = self.site_on(Arc::new(base.clone())).await?;

@@ -96,20 +96,29 @@ async fn a_gate_that_may_have_been_red_by_chance_is_run_again_in_half_an_hour() 
     let issue = labelled(&world, TITLE).await;
     shown(&world, &issue, WAITING).await;
 
-    let mut database = world.database().await;
-    let rest = "SELECT run_at FROM Jobs WHERE run_at - unixepoch() BETWEEN 1500 AND 1800";
-    let mut rests = Vec::<i64>::new();
-    for _ in 0..600 {
-        rests = sqlx::query_scalar(rest).fetch_all(&mut database).await.unwrap();
-        if !rests.is_empty() {
-            break;
-        }
-        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-    }
+    let rest = world.stored("SELECT run_at FROM Jobs WHERE run_at - unixepoch() BETWEEN 1500 AND 1800").await;
     std::fs::write(machine.join("well"), "").unwrap();
     let half_an_hour_passes =
         "UPDATE builds SET state = REPLACE(state, ?1, ?1 - 1800); UPDATE Jobs SET run_at = run_at - 1800";
-    sqlx::query(half_an_hour_passes).bind(only(rests)).execute(&mut database).await.unwrap();
+    sqlx::query(half_an_hour_passes).bind(rest).execute(&mut world.database().await).await.unwrap();
+
+    delivered(&world, &issue).await;
+}
+
+#[tokio::test]
+async fn a_red_check_that_never_reports_again_holds_issues_only_until_the_head_is_two_hours_old() {
+    let world = World::new().await;
+    world.configure("gate: sh test.sh\npause_on_red_base: true\n").serve().await;
+    world.github.ci(REPO, "main", "old name").fails("It broke.", &[]).await;
+    let git = |args: &[&str]| world.github.git(REPO, args);
+    let someone = format!("M <m@example.com> {} +0000", jiff::Timestamp::now().as_second() - 2 * 3600 + 10);
+    let (tree, parent) = (git(&["rev-parse", "main^{tree}"]), git(&["rev-parse", "main"]));
+    let commit = format!("tree {tree}\nparent {parent}\nauthor {someone}\ncommitter {someone}\n\nRename the check\n");
+    std::fs::write(world.path("commit"), commit).unwrap();
+    let head = git(&["hash-object", "-w", "-t", "commit", world.path("commit").to_str().unwrap()]);
+    git(&["update-ref", "refs/heads/main", &head]);
+
+    let issue = labelled(&world, TITLE).await;
 
     delivered(&world, &issue).await;
 }
