@@ -46,20 +46,23 @@ async fn run(program: &Path, queued: usize, stored: usize) -> Result<Figures> {
     let mut rig = Rig::new(program).await?;
     (rig.settings["concurrency"], rig.settings["dashboard"]) = (json!(50), json!({"password": PASSWORD}));
     let repositories: Vec<String> = (0..OWNERS).map(|owner| format!("owner{owner}/shop")).collect();
-    for name in repositories.iter().map(String::as_str).chain(["acme/shop"]) {
+    for name in &repositories {
         rig.add_repository(name, &project("fixtures/repositories/shop"));
     }
     let server = rig.serve().await?;
-    rig.build("acme/shop").await?;
+    let maintainer = rig.github.user("maintainer");
+    let label = |name: &String| maintainer.labels(&rig.open_issue(name), "agent-build").withheld();
+    // A repository's first build costs more, and those would be a larger share of the smaller run.
+    deliver(&repositories.iter().map(label).collect::<Vec<_>>()).await?;
+    rig.logged(": ended", OWNERS).await?;
     server.stop().await?;
     let history = format!(".read {}", project("benches/history.sql").display());
     rig.sqlite(&[&format!(".parameter set @count {stored}"), &history]).await?;
 
     let server = rig.serve().await?;
     rig.logged("checked for missed events", 1).await?;
-    let (cookie, maintainer) = (log_in(&server).await?, rig.github.user("maintainer"));
-    let label = |name: &String| maintainer.labels(&rig.open_issue(name), "agent-build").withheld();
-    // A repository's first build costs more, and those would be a larger share of the smaller run.
+    let cookie = log_in(&server).await?;
+    // So does its first since the start.
     deliver(&repositories.iter().map(label).collect::<Vec<_>>()).await?;
     rig.logged(": ended", OWNERS).await?;
     let deliveries: Vec<_> = repositories.iter().cycle().take(queued).map(label).collect();
@@ -72,7 +75,7 @@ async fn run(program: &Path, queued: usize, stored: usize) -> Result<Figures> {
     }
     let millis_per_build = millis_since(start) / queued as f64;
     let opened: usize = repositories.iter().map(|name| rig.github.pull_requests(name).len()).sum();
-    ensure!(opened == OWNERS + queued, "only {opened} pull requests were opened");
+    ensure!(opened == 2 * OWNERS + queued, "only {opened} pull requests were opened");
     let mut calm = vec![Vec::new(); PAGES.len()];
     keep_visiting(&server, &cookie, &mut calm, 9, Duration::from_millis(200)).await?;
     let peak = server.mebibytes("VmHWM")?;
