@@ -1,8 +1,8 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excuse, Litter, Run};
+use super::{Excuse, Litter, Phase, Run};
 use crate::build::TreeId;
 
 /// One run of the gate on one tree.
@@ -22,8 +22,8 @@ pub struct GateRecord {
     pub hosts: BTreeSet<String>,
     /// Only on the base. It has no part in `passed`.
     pub journey: Option<Run>,
-    /// The tracked files that this run of the journey changed.
-    pub journey_edited: Vec<String>,
+    /// The tracked files that this run of the journey changed, with the blob that each became.
+    pub journey_edited: BTreeMap<String, String>,
 }
 
 impl GateRecord {
@@ -51,6 +51,11 @@ impl GateRecord {
             names => names,
         };
         self.all_runs().filter(|run| run.excuse == Some(Excuse::Flaky)).flat_map(names).collect()
+    }
+
+    /// Of the base. Where its journey could not start, as on a red base, nobody knows what that leaves.
+    pub fn excuses_journeys_edit(&self, path: &str) -> bool {
+        self.journey_edited.contains_key(path) || self.journey.as_ref().is_some_and(|run| run.phase != Phase::Gate)
     }
 
     pub fn millis(&self) -> u64 {

@@ -16,7 +16,7 @@ pub struct Walk {
     pub steps: Vec<(String, StepResult)>,
     /// It failed once before this run.
     pub is_flaky: bool,
-    /// The tracked files that the run changed: those that the base's run did not, and those that it did too.
+    /// The tracked files that the run changed: those that make it red, and those that the base's run excuses.
     pub edited: Vec<String>,
     pub rewritten: Vec<String>,
 }

@@ -20,6 +20,9 @@ pub fn journeys(view: &View) -> String {
     let Some(attempt) = view.build.attempt() else { return String::new() };
     let line = |(_, walk, culprits): &(u8, Evidence, Vec<String>)| match (walk.passed, &culprits[..]) {
         (true, _) => format!("✅ On tree {} it passed.", short(&walk.tree)),
+        (false, []) if view.records.walk(walk.record).is_some_and(|walk| !walk.edited.is_empty()) => {
+            format!("❌ On tree {} its run changed tracked files.", short(&walk.tree))
+        }
         (false, []) => format!("❌ On tree {} it failed, at no step that a task owns.", short(&walk.tree)),
         (false, _) => format!("❌ On tree {} it failed at {}.", short(&walk.tree), owned(view, attempt, culprits)),
     };
@@ -27,7 +30,7 @@ pub fn journeys(view: &View) -> String {
     let last = walks.last().and_then(|(_, walk, _)| view.records.walk(walk.record));
     let caveat = last.filter(|walk| !walk.rewritten.is_empty()).map(|walk| {
         format!(
-            "⚠️ Its run rewrites {}, as on the base. It may have tested other content there than this tree has.",
+            "⚠️ Its run rewrites {}, so it may have tested other content there than this tree has.",
             gate::listed(&walk.rewritten)
         )
     });

@@ -57,7 +57,7 @@ impl Site<'_> {
             return Err(Trouble::new(problem, NO_PASS_REMEDY).with_output(run.account()).into());
         }
         let (passed, mut is_reusable, mut hosts, mut journey) = (ran.passed(), ran.is_reusable(), ran.reached, None);
-        let mut journey_edited = Vec::new();
+        let mut journey_edited = BTreeMap::new();
         if let Some(own) = &self.base.gate.journey {
             let (run, walked, space) = self.run_journey(own, tree, None, Code::Base).await?;
             // Where the gate is red too, the same fault may keep the application from starting.
@@ -70,7 +70,7 @@ impl Site<'_> {
             }
             let Litter { untracked, edited } = self.work_tree(&space).survey(tree).await?;
             litter.extend(Litter { untracked, edited: BTreeMap::new() });
-            journey_edited.extend(edited.into_keys());
+            journey_edited = edited;
             (is_reusable, journey) = (is_reusable && walked.is_reusable(), Some(run));
             hosts.extend(walked.reached);
         }
@@ -140,7 +140,7 @@ impl Site<'_> {
             litter: Litter { untracked: Vec::new(), edited: rewritten },
             hosts: ran.reached,
             journey: None,
-            journey_edited: Vec::new(),
+            journey_edited: BTreeMap::new(),
         };
         let is_green = ran_entries == entries.len() && record.edited.is_empty() && record.failures().next().is_none();
         record.passed = is_green;

@@ -48,7 +48,7 @@ impl Site<'_> {
         let (run, ran, space) = self.run_journey(journey, tree, only, Code::Agents).await?;
         let on_base = self.baseline.as_ref().and_then(|baseline| baseline.journey.as_ref());
         let on_base = on_base.filter(|_| is_whole || journey.step.is_none()).map(|run| &run.tests);
-        let as_on_base = |path: &String| self.baseline.as_ref().is_some_and(|base| base.journey_edited.contains(path));
+        let as_on_base = |path: &String| self.baseline.as_ref().is_some_and(|base| base.excuses_journeys_edit(path));
         let (rewritten, edited) = self.work_tree(&space).survey(tree).await?.edited.into_keys().partition(as_on_base);
         Ok((Walk { edited, rewritten, ..Walk::new(run, steps, is_whole, on_base) }, ran.is_reusable()))
     }

@@ -28,7 +28,10 @@ impl Site<'_> {
     /// `named` are the paths that the implementer put in commits. With what `before` added, they are never litter.
     pub async fn snapshot(&self, space: &Space, before: &TreeId, mut named: Vec<String>) -> Result<TreeId> {
         let base = self.own_from();
-        let litter = self.baseline.as_ref().map(|baseline| baseline.litter.clone()).unwrap_or_default();
+        let mut litter = self.baseline.as_ref().map(|baseline| baseline.litter.clone()).unwrap_or_default();
+        for (path, blob) in self.baseline.iter().flat_map(|baseline| baseline.journey_edited.clone()) {
+            litter.edited.entry(path).or_insert(blob);
+        }
         if before != base {
             named.extend(
                 self.mirror

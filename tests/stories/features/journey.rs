@@ -140,20 +140,37 @@ async fn a_step_is_locked_in_a_file_of_any_name_and_its_writer_may_withdraw_a_cl
 }
 
 #[tokio::test]
-async fn a_journey_that_passes_by_changing_tracked_files_is_red_unless_the_base_changes_them_too() {
+async fn a_journey_that_changes_tracked_files_is_red_unless_the_base_changes_them_too() {
     let world = journey_shop(1).await;
     world.commit(&[("e2e/steps/opens.sh", "echo again >> visits\n"), ("visits", "once\n"), ("api/prices", "none\n")]);
-    world
-        .agents
-        .on("test_writer", |asked| acts(asked, "echo 'sh api/1 && grep -q cents api/prices' > 'e2e/steps/step 1.sh'"));
+    world.agents.on("test_writer", |asked| {
+        let step =
+            if asked.nth == 0 { "echo few > api/prices; sh api/1" } else { "sh api/1 && grep -q cents api/prices" };
+        acts(asked, &format!("echo '{step}' > 'e2e/steps/step 1.sh'"))
+    });
     world.agents.on("implementer", |asked| match asked.nth {
         0 => acts(asked, "echo 'echo cents > api/prices' > api/1"),
-        _ => acts(asked, "echo true > api/1; echo cents > api/prices"),
+        _ => acts(asked, "echo true > api/1; echo cents > api/prices; sh e2e/steps/opens.sh"),
     });
 
     let ran = world.run().await;
 
     ran.assert_approved(1);
+    assert_has(&world.prompt_of("test_writer", 1), "changes tracked files as it runs");
     assert_has(&world.prompt_of("implementer", 1), "it tested another tree than would be pushed: api/prices");
-    assert_has(ran.report(), "⚠️ Its run rewrites `visits`, as on the base.");
+    assert_has(ran.report(), "⚠️ Its run rewrites `visits`");
+    assert_eq!(files_on(&world, ran.branch()), ["api/1", "api/prices", "e2e/steps/step 1.sh"]);
+}
+
+#[tokio::test]
+async fn an_application_that_cannot_start_on_a_red_base_may_rewrite_a_file_once_it_is_mended() {
+    let app = "{run: test ! -e broken && echo made > routes && touch /tmp/up, ready: test -e /tmp/up}";
+    let world = feature_shop(&format!("journey: {{run: sh e2e/run.sh, app: {app}}}\n"), 0).await;
+    world.commit(&[("broken", "it does not start\n"), ("routes", "old\n")]);
+    world.agents.script("planner", [proposes([task_with("1", json!({"journey_step": "none"}))])]);
+    world.agents.on("implementer", |asked| acts(asked, "rm broken"));
+
+    let ran = world.run().await;
+
+    assert_has(ran.assert_approved(1).report(), "⚠️ Its run rewrites `routes`");
 }
