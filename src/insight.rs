@@ -65,7 +65,9 @@ impl Insight {
 
     /// Advice and its opposite differ by one word, so that word always counts.
     pub fn is_near(&self, other: &Self) -> bool {
-        let gist = |insight: &Self| words(&insight.content).map(stem).collect::<BTreeSet<String>>();
+        let gist = |insight: &Self| {
+            words(&CONTRACTED_NOT.replace_all(&insight.content, " not")).map(stem).collect::<BTreeSet<String>>()
+        };
         let (own, others) = (gist(self), gist(other));
         let is_negative = |gist: &BTreeSet<String>| NEGATIONS.split(' ').any(|word| gist.contains(word));
         let shared = own.intersection(&others).count() as f64 / own.union(&others).count().max(1) as f64;
@@ -111,6 +113,7 @@ pub fn best<T>(found: Vec<T>, score: impl Fn(&T) -> Score) -> Vec<T> {
     weighed.into_iter().take(PER_PROMPT).map(|(_, one)| one).collect()
 }
 
+static CONTRACTED_NOT: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)n['’]t"));
 static STEP_MARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*(?:[0-9]{1,2}[.)]|[-*])\s+"));
 
 fn pattern(source: &str) -> Regex {

@@ -85,20 +85,25 @@ pub fn find(line: &str) -> Option<&'static str> {
 
 /// For short text that is kept for long and can be done without, so that a false alarm costs little. It has been redacted.
 pub fn might_be_in(text: &str) -> bool {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    // The value comes straight after its name, or after a few words such as "for staging is".
+    static NAMED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         let name = r"(?:passw(?:or)?d|passphrase|[_-]pass\b|secret|token|api[_ -]?key|credential)[\w-]*";
-        pattern(&format!(
-            r#"(?i){name}["'`]?((?:(?:\s+is)?\s*[=:]\s*|\s+is\s+|\s+)["'`]?)([^\s"'`$<{{][^\s"'`]{{7,}})"#
-        ))
+        let value = r#"([\s*=>:]+["'`]?)([^\s"'`$<{=>][^\s"'`]{7,})"#;
+        ["", r"(?:\s+\S+){0,3}?\s+(?:is|to)"].map(|between| pattern(&format!(r#"(?i){name}["'`]?{between}{value}"#)))
     });
     let is_mixed = |word: &str| word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit());
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
     // What was taken for a value may be the next name, as in "secret password is".
-    let mut named = std::iter::successors(NAMED.captures(text), |last| NAMED.captures_at(text, last.get(2)?.start()));
+    let mut named = NAMED.iter().flat_map(|shape| {
+        std::iter::successors(shape.captures(text), |last| shape.captures_at(text, last.get(2)?.start()))
+    });
+    // In capitals alone, what is quoted is a variable's name.
+    let is_quoted =
+        |found: &regex::Captures| found[1].contains(['"', '\'', '`']) && found[2].contains(char::is_lowercase);
     text.contains(REDACTED)
         || text.lines().any(|line| find(line).is_some())
         || URL_PASSWORD.is_match(text)
-        || named.any(|found| found[1].contains(['=', ':', '"', '\'']) || is_mixed(&found[2]))
+        || named.any(|found| found[1].contains(['=', ':']) || is_quoted(&found) || is_mixed(&found[2]))
         || words.any(|word| word.len() >= 28 && is_mixed(word))
 }
 

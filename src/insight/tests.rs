@@ -36,6 +36,11 @@ fn what_may_hold_a_secret_is_not_kept() {
         "The password is: hunter2abc",
         "The password is 'correcthorse'",
         "password: correcthorse",
+        "The password is `correcthorse`",
+        "Set DB_PASSWORD to hunter2abc",
+        "The password for staging is hunter2abc",
+        "**Password:** hunter2abc",
+        "password => 'hunter2abc'",
         r#"Send {"password": "correcthorse"}"#,
         "Run it with --password hunter2hunter2",
         "The staging password is Tr0ub4dor&3",
@@ -47,6 +52,7 @@ fn what_may_hold_a_secret_is_not_kept() {
     }
     for content in [
         "The password is hashed with argon2id in src/auth/password_hashing_v2.rs",
+        "The token is `GITHUB_TOKEN`",
         "Set API_KEY=$KEY before the tests; the token is refreshed hourly",
         "Migrations such as db/migrate/20240101120000_add_index_to_users_on_email.rb are generated",
     ] {
@@ -63,6 +69,7 @@ fn rewordings_are_near_and_opposites_are_not() {
         ("run tests with TZ=UTC or date tests will fail", true),
         ("The date tests fail: always run the test with TZ=UTC", true),
         ("Never run the tests with TZ=UTC, or the date tests fail.", false),
+        ("You can't run the tests with TZ=UTC, or the date tests fail.", false),
         ("Run the tests with LANG=C, or the sort tests fail.", false),
     ] {
         assert_eq!(known.is_near(&insight(other).unwrap()), is_near, "{other}");
