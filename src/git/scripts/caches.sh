@@ -15,6 +15,12 @@ caches() (
   done
 )
 
+# Go and Gradle would take a test's earlier result for true although a file that its subprocess reads has changed.
+forget_test_results() {
+  if [ -d ../home/.cache/go-build ]; then date +%s%N > ../home/.cache/go-build/testexpire.txt; fi
+  rm -rf ../home/.gradle/caches/build-cache-*
+}
+
 # forget_own FOLDER...: removes what Cargo keeps in those folders, and what uv has built, of the repository's own packages.
 # Neither knows all that goes into one: a macro may read any file, and a build script's old output is never removed.
 forget_own() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # After repository.sh and caches.sh: lays the commit over the work tree, which is empty or holds a checkout that only the base has touched.
+forget_test_results
 if [ ! -e .git ]; then
   make_repository
   git -c checkout.workers=0 reset --quiet --hard "$commit"

@@ -137,7 +137,7 @@ async fn go_runs_a_test_again_whose_subprocess_reads_a_changed_file() {
             if exec.Command("sh", "script.sh").Run() != nil { t.Fatal("the script failed") }
         }"#;
     world.commit(&[("go.mod", "module shop\ngo 1.19\n"), ("shop_test.go", test), ("script.sh", "true\n")]);
-    world.configure("gate: go test ./...\nmutation: off\n");
+    world.configure("gate: GOFLAGS=-mod=mod go test ./...\nmutation: off\n");
     world.agents.script("implementer", ["echo false > script.sh", "echo : > script.sh"].map(delivers));
 
     world.run().await.assert_approved(1);
