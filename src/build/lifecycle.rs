@@ -11,7 +11,7 @@ pub use self::reading::Status;
 use super::attempt::{Commission, Renewal};
 use super::{
     Attempt, Branch, Comment, CommitId, Errand, GitStep, Limits, Milestone, Obstacle, Options, Outcome, Park, Progress,
-    Publish, Pull, Snapshot, Spec, Step, Stop, Sync, Synced, TreeId, Trouble, TurnResult,
+    Publish, Pull, RedBase, Snapshot, Spec, Step, Stop, Sync, Synced, TreeId, Trouble, TurnResult,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,7 @@ pub struct Build {
     discussion: Vec<Comment>,
     retries: BTreeSet<String>,
     is_edited: bool,
+    last_red_base: Option<RedBase>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -90,6 +91,7 @@ impl Build {
             discussion,
             retries,
             is_edited: false,
+            last_red_base: None,
         }
     }
 
@@ -180,7 +182,8 @@ impl Build {
                 self.state = State::Blocked(renewal, Obstacle::Issues(blockers));
             }
             (State::Syncing(renewal), Outcome::Held(base)) => {
-                self.state = State::Blocked(renewal, Obstacle::RedBase(base))
+                self.last_red_base = Some(base.clone());
+                self.state = State::Blocked(renewal, Obstacle::RedBase(base));
             }
             (State::CatchingUp(tree), Outcome::Synced(synced)) if self.branch.footing() == Some(&synced.footing) => {
                 self.close(Ending::Approved(tree));

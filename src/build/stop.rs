@@ -114,6 +114,8 @@ pub struct RedBase {
     pub commands: Vec<String>,
     /// The label that lets an issue start all the same.
     pub label: String,
+    /// From then on, a check that has not begun on the head is not waited for.
+    pub checks_due: i64,
     /// When to look again if nothing has happened, in seconds since the Unix epoch.
     pub until: i64,
 }

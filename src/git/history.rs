@@ -48,12 +48,6 @@ impl Mirror {
         Ok(listed.text().await?.lines().map(|id| CommitId(id.into())).collect())
     }
 
-    /// In seconds since the Unix epoch.
-    pub async fn committed_at(&self, commit: &CommitId) -> Result<i64> {
-        let shown = self.git(&["rev-list", "--max-count=1", "--no-commit-header", "--format=%ct", &commit.0, "--"]);
-        Ok(shown.text().await?.trim().parse().unwrap_or_default())
-    }
-
     /// Whether it carries a signature, valid or not.
     pub async fn is_signed(&self, commit: &CommitId) -> Result<bool> {
         let object = self.git(&["cat-file", "commit", &commit.0]).text().await?;

@@ -119,16 +119,22 @@ impl Issue {
     }
 
     /// The checks that are red at the first of `commits`. Until one has a result there, its last result stands.
-    pub async fn failing_checks(&self, commits: &[CommitId]) -> Answer<Vec<String>> {
+    /// Once they `are_due`, it does so only while the check may be on its way.
+    pub async fn failing_checks(&self, commits: &[CommitId], are_due: bool) -> Answer<Vec<String>> {
         let mut is_red: BTreeMap<String, bool> = BTreeMap::new();
-        for commit in commits {
+        let mut awaited: Option<Vec<String>> = None;
+        for (age, commit) in commits.iter().enumerate() {
             let checks = match self.checks(&commit.0).await {
                 Err(ApiError::Refused { .. }) => break,
                 checks => checks?,
             };
-            let red = checks.red.into_iter().map(|check| (check.name, true));
+            let stands = |check: &RedCheck| awaited.as_ref().is_none_or(|names| names.contains(&check.name));
+            let red = checks.red.into_iter().filter(stands).map(|check| (check.name, true));
             for (name, verdict) in red.chain(checks.green.into_iter().map(|name| (name, false))) {
                 is_red.entry(name).or_insert(verdict);
+            }
+            if age == 0 && are_due && !checks.is_running {
+                awaited = Some(checks.pending);
             }
         }
         Ok(is_red.into_iter().filter_map(|(name, is_red)| is_red.then_some(name)).collect())

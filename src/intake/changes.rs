@@ -4,7 +4,7 @@ use super::{Intake, Unfinished};
 use crate::brief::IssueRef;
 use crate::build::{Cancel, Errand, Input, Obstacle, RedBase};
 use crate::github::{ApiError, Issue, IssueState};
-use crate::store::Known;
+use crate::store::{Known, now};
 
 impl Intake {
     /// Cancels the issue's build, unless it is still wanted after all.
@@ -75,20 +75,18 @@ impl Intake {
             Ok(_) | Err(ApiError::Refused { .. }) => return Ok(true),
             Err(error) => return Err(error),
         }
-        let failing = issue.failing_checks(&base.commits).await?;
+        let failing = issue.failing_checks(&base.commits, base.checks_due <= now()).await?;
         Ok(!failing.iter().map(|name| self.redactor.redact(name)).eq(base.checks.iter().cloned()))
     }
 
     /// Wakes the builds of a repository that wait for a base which an event `concerns`, if that has changed.
     pub(super) async fn release(&self, at: &IssueRef, concerns: impl Fn(&RedBase) -> bool) -> Result<(), Unfinished> {
+        let question = |base: &RedBase| (base.commits.clone(), base.checks.clone(), base.checks_due <= now());
         let mut asked: Option<(RedBase, bool)> = None;
         for mut known in self.store.builds_on_red_base(&at.repository_key()).await? {
             let Some(Obstacle::RedBase(base)) = known.build.obstacle().cloned() else { continue };
             // Most wait for the very same thing.
-            let has_changed = match asked
-                .as_ref()
-                .filter(|(earlier, _)| (&earlier.commits, &earlier.checks) == (&base.commits, &base.checks))
-            {
+            let has_changed = match asked.as_ref().filter(|(earlier, _)| question(earlier) == question(&base)) {
                 Some((_, has_changed)) => *has_changed,
                 None => concerns(&base) && self.has_moved_on(&self.app.issue(at).await, &base).await?,
             };

@@ -112,15 +112,25 @@ macro_rules! sums {
     };
 }
 
-const DAILY_SUMS: &str = "SELECT CAST(COALESCE(SUM(calls), 0) AS BIGINT) AS calls,
-        CAST(COALESCE(SUM(input), 0) AS BIGINT) AS input,
-        CAST(COALESCE(SUM(output), 0) AS BIGINT) AS output,
-        CAST(COALESCE(SUM(cache_read), 0) AS BIGINT) AS cache_read,
-        CAST(COALESCE(SUM(cache_write), 0) AS BIGINT) AS cache_write,
-        CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS cost,
-        CAST(COALESCE(SUM(unpriced), 0) AS BIGINT) AS unpriced,
-        CAST(COALESCE(SUM(estimated), 0) AS BIGINT) AS estimated
-    FROM daily_spend WHERE day >= $1";
+/// The same of whole days, from the day `$1` on.
+macro_rules! daily_sums {
+    ($columns:literal, $rest:literal) => {
+        concat!(
+            "SELECT ",
+            $columns,
+            " CAST(COALESCE(SUM(calls), 0) AS BIGINT) AS calls,
+            CAST(COALESCE(SUM(input), 0) AS BIGINT) AS input,
+            CAST(COALESCE(SUM(output), 0) AS BIGINT) AS output,
+            CAST(COALESCE(SUM(cache_read), 0) AS BIGINT) AS cache_read,
+            CAST(COALESCE(SUM(cache_write), 0) AS BIGINT) AS cache_write,
+            CAST(COALESCE(SUM(cost), 0) AS BIGINT) AS cost,
+            CAST(COALESCE(SUM(unpriced), 0) AS BIGINT) AS unpriced,
+            CAST(COALESCE(SUM(estimated), 0) AS BIGINT) AS estimated
+            FROM daily_spend WHERE day >= $1 ",
+            $rest
+        )
+    };
+}
 
 impl Store {
     pub async fn book(&self, span: SpanId, entry: Entry<'_>) -> Stores<()> {
@@ -154,7 +164,7 @@ impl Store {
     pub async fn spent(&self, within: Within) -> Stores<Spend> {
         let query = match within {
             Within::Build(build) => sql!(sums!("", "WHERE build = $1"), build.0),
-            Within::Since(start) => sql!(DAILY_SUMS, start),
+            Within::Since(start) => sql!(daily_sums!("", ""), start),
         };
         Ok(self.db.one::<Sums>(query).await?.into())
     }
@@ -225,11 +235,14 @@ impl Store {
         Ok(rows.into_iter().map(cost).collect())
     }
 
-    /// By day and stage. Leaving the repositories out spares a look at each call's build.
+    /// By day and stage. Only the calls of the first day, which is not whole, are read one by one.
     pub(super) async fn costs_of_all(&self, since: i64) -> Stores<Vec<(i64, String, Spend)>> {
-        let select = sums!("at / 86400 AS day, stage,", "WHERE at >= $1 GROUP BY 1, 2");
-        let rows: Vec<DailySums> = self.db.fetch(sql!(select, since)).await?;
-        Ok(rows.into_iter().map(|row| (row.day * DAY, row.stage, row.sums.into())).collect())
+        let midnight = (since.div_euclid(DAY) + 1) * DAY;
+        let first = sums!("at / 86400 * 86400 AS day, stage,", "WHERE at >= $1 AND at < $2 GROUP BY 1, 2");
+        let later = daily_sums!("day, stage,", "GROUP BY 1, 2 HAVING SUM(calls) > 0");
+        let mut rows: Vec<DailySums> = self.db.fetch(sql!(first, since, midnight)).await?;
+        rows.extend(self.db.fetch(sql!(later, midnight)).await?);
+        Ok(rows.into_iter().map(|row| (row.day, row.stage, row.sums.into())).collect())
     }
 }
 

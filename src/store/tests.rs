@@ -50,6 +50,7 @@ on_both!(
     an_input_that_races_settling_is_never_lost,
     keepsakes_last_until_the_build_settles,
     launches_and_spending_add_up,
+    a_period_has_the_calls_since_its_start_and_all_of_later_days,
     pruning_spares_what_an_active_build_needs,
     a_newer_format_is_refused,
 );
@@ -264,6 +265,23 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     store.strike(id).await.unwrap();
     assert_eq!(used().await, all());
     assert_eq!(store.spent(Within::Since(0)).await.unwrap(), spent);
+}
+
+async fn a_period_has_the_calls_since_its_start_and_all_of_later_days(fixture: &Fixture) {
+    let (store, build) = (&fixture.store, fixture.held(1).await.id);
+    let span = store.launch(NewSpan::new(build, Stage::Review, 1), &[]).await.unwrap().unwrap();
+    let start = 10 * DAY + 60;
+    for (at, cost) in [(start - 1, 1), (start, 20), (11 * DAY - 1, 300), (11 * DAY, 4000), (13 * DAY + 5, 50000)] {
+        let (id, usage) = (uuid::Uuid::new_v4(), Usage::default());
+        store.book(span, Entry { id, model: None, usage, cost: Some(Usd(cost)), estimated: false }).await.unwrap();
+        store.db.execute(sql!("UPDATE ledger SET at = $1 WHERE at > $2", at, 99 * DAY)).await.unwrap();
+    }
+
+    let costs = store.costs_of_all(start).await.unwrap();
+
+    let mut costs: Vec<_> = costs.into_iter().map(|(day, _, spend)| (day / DAY, spend.cost_usd)).collect();
+    costs.sort();
+    assert_eq!(costs, [(10, Usd(320)), (11, Usd(4000)), (13, Usd(50000))]);
 }
 
 async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {

@@ -12,8 +12,8 @@ use crate::store::now;
 
 /// A commit whose checks have yet to end is as red as the one before it, this far back.
 const COMMITS_ASKED: usize = 5;
-/// And for this long, since it may have removed or renamed the check that was red.
-const RESULT_DUE_SECONDS: i64 = 2 * 3600;
+/// How long its checks have to begin. It may have removed or renamed the one that was red.
+const CHECKS_DUE_SECONDS: i64 = 1800;
 
 /// How long a build waits with no news of its base. A gate that timed out, or was red on the network, may soon pass.
 const PATIENCE_SECONDS: i64 = 24 * 3600;
@@ -37,12 +37,12 @@ impl Workshop<'_> {
         if self.host.may_start_on_red().await? {
             return Ok(Health::Fit);
         }
-        let mirror = self.mirror().await?;
-        let due_in = mirror.committed_at(&base.commit).await?.saturating_add(RESULT_DUE_SECONDS) - now();
-        let commits = mirror.lineage(&base.commit, if due_in > 0 { COMMITS_ASKED } else { 1 }).await?;
-        let (checks, mut commands) = (self.host.failing_checks(&commits).await?, Vec::new());
-        let mut patience =
-            if due_in > 0 && !checks.is_empty() { due_in.min(PATIENCE_SECONDS) } else { PATIENCE_SECONDS };
+        let commits = self.mirror().await?.lineage(&base.commit, COMMITS_ASKED).await?;
+        let earlier = build.last_red_base().filter(|earlier| earlier.commits == commits);
+        let checks_due = earlier.map_or(now() + CHECKS_DUE_SECONDS, |earlier| earlier.checks_due);
+        let are_due = checks_due <= now();
+        let (checks, mut commands) = (self.host.failing_checks(&commits, are_due).await?, Vec::new());
+        let mut until = if are_due { now() + PATIENCE_SECONDS } else { checks_due };
         if checks.is_empty() {
             // The baseline that follows finds this run's record.
             let site = self.site_on(Arc::new(base.clone())).await?;
@@ -55,9 +55,8 @@ impl Workshop<'_> {
                 Err(Fault::Stop(_)) => {}
                 Err(fault) => return Err(fault),
             }
-            if !site.has_lasting_baseline().await? {
-                patience = PATIENCE_WITH_CHANCE_SECONDS;
-            }
+            until = now()
+                + if site.has_lasting_baseline().await? { PATIENCE_SECONDS } else { PATIENCE_WITH_CHANCE_SECONDS };
         }
         // The label may have come while the gate ran.
         if (checks.is_empty() && commands.is_empty()) || self.host.may_start_on_red().await? {
@@ -70,7 +69,8 @@ impl Workshop<'_> {
             checks,
             commands,
             label: self.services.settings.fix_label.clone(),
-            until: now() + patience,
+            checks_due,
+            until,
         }))
     }
 }

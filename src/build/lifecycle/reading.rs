@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Build, Ending, Past, State};
 use crate::build::{
     Attempt, Branch, Choice, Comment, Counts, Errand, Evidence, Job, Obstacle, Options, Park, Plan, Progress, Pull,
-    RecordId, Role, Spec, Step, Stop, TaskSummary, TreeId, Turn,
+    RecordId, RedBase, Role, Spec, Step, Stop, TaskSummary, TreeId, Turn,
 };
 use crate::spec::plan::TaskStatus;
 
@@ -108,6 +108,10 @@ impl Build {
 
     pub fn is_paused(&self) -> bool {
         self.is_paused
+    }
+
+    pub fn last_red_base(&self) -> Option<&RedBase> {
+        self.last_red_base.as_ref()
     }
 
     pub fn is_edited(&self) -> bool {

@@ -39,8 +39,8 @@ impl Witness {
             Step::Screen { .. } => Outcome::Screened(dice.one_in(10).then(|| "#2".into()).into_iter().collect()),
             Step::Git(GitStep::Sync(sync)) if sync.minds_red_base && dice.one_in(12) => {
                 assert!(!self.pull_request);
-                let (branch, commits, checks, commands, label, until) = Default::default();
-                Outcome::Held(RedBase { branch, commits, checks, commands, label, until })
+                let (branch, commits, checks, commands, label, checks_due, until) = Default::default();
+                Outcome::Held(RedBase { branch, commits, checks, commands, label, checks_due, until })
             }
             Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice).into()),
             Step::Check(Check::Baseline) => {

@@ -133,8 +133,8 @@ impl Host for GitHubHost<'_> {
         Ok(self.issue.state().await?.has_label(&self.services.settings.fix_label))
     }
 
-    async fn failing_checks(&self, commits: &[CommitId]) -> Result<Vec<String>, Fault> {
-        Ok(self.issue.failing_checks(commits).await?.iter().map(|name| self.services.redact(name)).collect())
+    async fn failing_checks(&self, commits: &[CommitId], are_due: bool) -> Result<Vec<String>, Fault> {
+        Ok(self.issue.failing_checks(commits, are_due).await?.iter().map(|name| self.services.redact(name)).collect())
     }
 
     async fn offer_fix_label(&self) -> Result<(), Fault> {

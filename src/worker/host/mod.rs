@@ -35,7 +35,7 @@ pub trait Host: Send + Sync {
     }
 
     /// The names of the repository's own checks that are red at the first of `commits`.
-    async fn failing_checks(&self, _commits: &[CommitId]) -> Result<Vec<String>, Fault> {
+    async fn failing_checks(&self, _commits: &[CommitId], _are_due: bool) -> Result<Vec<String>, Fault> {
         Ok(Vec::new())
     }
 

@@ -16,6 +16,13 @@ async fn status(world: &World, issue: &Issue) -> String {
     nth_comment(world, issue, "reply", before + 1).await
 }
 
+/// For a build that rests until then.
+async fn half_an_hour_passes(world: &World) {
+    let rest = world.stored("SELECT run_at FROM Jobs WHERE run_at - unixepoch() BETWEEN 1500 AND 1800").await;
+    let pass = "UPDATE builds SET state = REPLACE(state, ?1, ?1 - 1800); UPDATE Jobs SET run_at = run_at - 1800";
+    sqlx::query(pass).bind(rest).execute(&mut world.database().await).await.unwrap();
+}
+
 async fn labelled(world: &World, title: &str) -> Issue {
     let issue = world.open_issue(title, SPEC).await;
     world.label(&issue).await;
@@ -96,29 +103,26 @@ async fn a_gate_that_may_have_been_red_by_chance_is_run_again_in_half_an_hour() 
     let issue = labelled(&world, TITLE).await;
     shown(&world, &issue, WAITING).await;
 
-    let rest = world.stored("SELECT run_at FROM Jobs WHERE run_at - unixepoch() BETWEEN 1500 AND 1800").await;
     std::fs::write(machine.join("well"), "").unwrap();
-    let half_an_hour_passes =
-        "UPDATE builds SET state = REPLACE(state, ?1, ?1 - 1800); UPDATE Jobs SET run_at = run_at - 1800";
-    sqlx::query(half_an_hour_passes).bind(rest).execute(&mut world.database().await).await.unwrap();
+    half_an_hour_passes(&world).await;
 
     delivered(&world, &issue).await;
 }
 
 #[tokio::test]
-async fn a_red_check_that_never_reports_again_holds_issues_only_until_the_head_is_two_hours_old() {
+async fn a_red_check_that_was_renamed_holds_issues_only_while_it_may_yet_report() {
     let world = World::new().await;
     world.configure("gate: sh test.sh\npause_on_red_base: true\n").serve().await;
     world.github.ci(REPO, "main", "old name").fails("It broke.", &[]).await;
-    let git = |args: &[&str]| world.github.git(REPO, args);
-    let someone = format!("M <m@example.com> {} +0000", jiff::Timestamp::now().as_second() - 2 * 3600 + 10);
-    let (tree, parent) = (git(&["rev-parse", "main^{tree}"]), git(&["rev-parse", "main"]));
-    let commit = format!("tree {tree}\nparent {parent}\nauthor {someone}\ncommitter {someone}\n\nRename the check\n");
-    std::fs::write(world.path("commit"), commit).unwrap();
-    let head = git(&["hash-object", "-w", "-t", "commit", world.path("commit").to_str().unwrap()]);
-    git(&["update-ref", "refs/heads/main", &head]);
-
+    world.maintainer().pushes(REPO, "main", &[("mended", "yes\n")], "Mend and rename it").await;
     let issue = labelled(&world, TITLE).await;
+    assert_has(&shown(&world, &issue, WAITING).await, "its check `old name` is red");
+    world.github.ci(REPO, "main", "new name").starts().await;
+
+    half_an_hour_passes(&world).await;
+    world.stored("SELECT run_at FROM Jobs WHERE run_at - unixepoch() > 3600").await;
+    assert_eq!(world.agents.order(), [""; 0]);
+    world.github.ci(REPO, "main", "new name").passes().await;
 
     delivered(&world, &issue).await;
 }

@@ -151,6 +151,7 @@ CREATE INDEX ledger_by_time ON ledger (at);
 CREATE TABLE daily_spend (
     day BIGINT NOT NULL, -- its first second
     repository TEXT NOT NULL,
+    stage TEXT NOT NULL,
     calls BIGINT NOT NULL,
     input BIGINT NOT NULL,
     output BIGINT NOT NULL,
@@ -159,16 +160,16 @@ CREATE TABLE daily_spend (
     cost BIGINT NOT NULL,
     unpriced BIGINT NOT NULL,
     estimated BIGINT NOT NULL,
-    PRIMARY KEY (day, repository)
+    PRIMARY KEY (day, repository, stage)
 );
 
 CREATE FUNCTION count_entry(entry ledger, times BIGINT) RETURNS void LANGUAGE sql AS $$
     INSERT INTO daily_spend
-    SELECT entry.at / 86400 * 86400, repository, times, times * entry.input_tokens, times * entry.output_tokens,
+    SELECT entry.at / 86400 * 86400, repository, stage, times, times * entry.input_tokens, times * entry.output_tokens,
         times * entry.cache_read_tokens, times * entry.cache_write_tokens, times * COALESCE(entry.cost, 0),
         times * entry.unpriced_tokens, times * entry.estimated
     FROM spans WHERE id = entry.span
-    ON CONFLICT (day, repository) DO UPDATE SET calls = daily_spend.calls + excluded.calls,
+    ON CONFLICT (day, repository, stage) DO UPDATE SET calls = daily_spend.calls + excluded.calls,
         input = daily_spend.input + excluded.input, output = daily_spend.output + excluded.output,
         cache_read = daily_spend.cache_read + excluded.cache_read,
         cache_write = daily_spend.cache_write + excluded.cache_write, cost = daily_spend.cost + excluded.cost,

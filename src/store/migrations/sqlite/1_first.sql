@@ -152,6 +152,7 @@ CREATE INDEX ledger_by_time ON ledger (at);
 CREATE TABLE daily_spend (
     day BIGINT NOT NULL, -- its first second
     repository TEXT NOT NULL,
+    stage TEXT NOT NULL,
     calls BIGINT NOT NULL,
     input BIGINT NOT NULL,
     output BIGINT NOT NULL,
@@ -160,18 +161,18 @@ CREATE TABLE daily_spend (
     cost BIGINT NOT NULL,
     unpriced BIGINT NOT NULL,
     estimated BIGINT NOT NULL,
-    PRIMARY KEY (day, repository)
+    PRIMARY KEY (day, repository, stage)
 );
 
 -- SQLite has no functions of our own, so inserting into this view stands for calling one.
 CREATE VIEW counting AS SELECT 0 AS times, * FROM ledger WHERE 0;
 CREATE TRIGGER count_entry INSTEAD OF INSERT ON counting BEGIN
     INSERT INTO daily_spend
-    SELECT NEW.at / 86400 * 86400, repository, NEW.times, NEW.times * NEW.input_tokens, NEW.times * NEW.output_tokens,
+    SELECT NEW.at / 86400 * 86400, repository, stage, NEW.times, NEW.times * NEW.input_tokens, NEW.times * NEW.output_tokens,
         NEW.times * NEW.cache_read_tokens, NEW.times * NEW.cache_write_tokens, NEW.times * COALESCE(NEW.cost, 0),
         NEW.times * NEW.unpriced_tokens, NEW.times * NEW.estimated
     FROM spans WHERE id = NEW.span
-    ON CONFLICT (day, repository) DO UPDATE SET calls = daily_spend.calls + excluded.calls,
+    ON CONFLICT (day, repository, stage) DO UPDATE SET calls = daily_spend.calls + excluded.calls,
         input = daily_spend.input + excluded.input, output = daily_spend.output + excluded.output,
         cache_read = daily_spend.cache_read + excluded.cache_read,
         cache_write = daily_spend.cache_write + excluded.cache_write, cost = daily_spend.cost + excluded.cost,
