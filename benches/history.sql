@@ -1,5 +1,6 @@
 -- Adds @count copies of the finished builds, spread over their repositories and over the last year.
 -- Of ten, one stopped, one had its pull request closed and two were approved in the second round.
+-- A turn of the last 30 days has 30 model calls. Older ones, which no timed page shows, have one.
 BEGIN;
 CREATE TEMP TABLE copies AS
     WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < @count)
@@ -19,6 +20,8 @@ INSERT INTO spans (build, repository, stage, role, round, started_at, millis, ou
 INSERT INTO changes (build, at, status, reason) SELECT copy, at, ending, cause FROM copies;
 INSERT INTO ledger (id, span, at, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost,
                     unpriced_tokens, estimated)
-    SELECT 'old-' || id, id, started_at, 'a-model', 9000, 1000, 40000, 0, 50000, 0, 0
-    FROM spans WHERE build >= (SELECT MIN(copy) FROM copies) AND role IS NOT NULL;
+    WITH RECURSIVE calls (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM calls WHERE n < 30)
+    SELECT 'old-' || id || '-' || n, id, started_at, 'a-model', 9000, 1000, 40000, 0, 50000, 0, 0
+    FROM spans CROSS JOIN calls WHERE build >= (SELECT MIN(copy) FROM copies) AND role IS NOT NULL
+        AND (n = 1 OR started_at > unixepoch() - 30 * 86400);
 COMMIT;

@@ -15,7 +15,8 @@ use crate::figures::millis_since;
 use crate::wire::{Wire, request};
 
 pub const SPEC: &str = "## Acceptance criteria\n\n- `greet.sh Ada` prints `Hello, Ada`\n";
-pub const EDIT: &str = r#"printf '#!/bin/sh\necho "Hello${1:+, $1}"\n' > greet.sh"#;
+/// It differs each time, or the gate's stored result would be reused.
+pub const EDIT: &str = r#"printf '#!/bin/sh\necho "Hello${1:+, $1}" # %s\n' "$RANDOM$RANDOM$$" > greet.sh"#;
 pub const DELIVERS: &str = r#"echo '{"report": {"status": "delivered", "summary": "Done."}}'"#;
 pub const APPROVES: &str =
     r#"echo '{"report": {"verdict": "approve", "criteria": [{"id": "AC1", "met": true, "evidence": "Ran it."}]}}'"#;

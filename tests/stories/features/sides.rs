@@ -50,26 +50,28 @@ fn cached(call: &Call) -> Vec<String> {
 
 #[tokio::test]
 async fn the_model_api_sees_the_same_prefix_for_every_task_of_a_side() {
-    let world = feature_shop(SIDES, 4).await;
-    let turn = |id| {
-        let edit = Move::shell(format!("mkdir -p {0}; echo made > {0}/{id}", side_of(id)));
-        vec![edit, Move::Report(json!({"status": "delivered", "summary": "It is in place."}))]
-    };
-    world.cast("implementer", Cli::Claude).model.script("implementer", ["1", "2", "3", "4"].map(turn));
+    let world = feature_shop(&format!("{SIDES}{JOURNEY}"), 4).await;
+    let turn = |shell| vec![Move::shell(shell), Move::Report(json!({"status": "delivered", "summary": "Done."}))];
+    let step = |id| turn(format!("echo 'test -e {}/{id}' > 'e2e/steps/step {id}.sh'", side_of(id)));
+    let code = |id| turn(format!("mkdir -p {0}; echo made > {0}/{id}", side_of(id)));
+    world.cast("implementer", Cli::Claude).model.script("test_writer", ["1", "2", "3", "4"].map(step));
+    world.model.script("implementer", ["1", "2", "3", "4"].map(code));
 
     world.run().await.assert_approved(1);
 
-    let calls = world.model.turns("implementer");
     let prefix = |call: &Call| call.prompt.split_once("\n# This turn\n").unwrap().0.to_owned();
-    for (first, second, side) in [(&calls[0], &calls[2], "api"), (&calls[1], &calls[3], "web")] {
-        assert_eq!(prefix(first), prefix(second));
-        assert!(prefix(first).contains(&format!("## Your side: {side}\n")) && prefix(first).contains(CONTRACT));
-        let (earlier, later) = (cached(first), cached(second));
-        assert!(later.len() > earlier.len());
-        for (earlier, later) in earlier.iter().zip(&later) {
-            assert_eq!(earlier, later, "the second task of {side} does not start with all of the first");
+    let [steps, code] = ["test_writer", "implementer"].map(|role| world.model.turns(role));
+    for calls in [&steps, &code] {
+        for (first, second, side) in [(&calls[0], &calls[2], "api"), (&calls[1], &calls[3], "web")] {
+            assert_eq!(prefix(first), prefix(second));
+            assert!(prefix(first).contains(&format!("## Your side: {side}\n")) && prefix(first).contains(CONTRACT));
+            let (earlier, later) = (cached(first), cached(second));
+            assert!(later.len() > earlier.len());
+            for (earlier, later) in earlier.iter().zip(&later) {
+                assert_eq!(earlier, later, "the second task of {side} does not start with all of the first");
+            }
         }
     }
-    assert_eq!(calls.iter().map(|call| call.resumed).collect::<Vec<_>>(), [false, false, true, true]);
-    assert_lacks(&calls[3].body, "## Your side: api");
+    assert_eq!(steps.iter().map(|call| call.resumed).collect::<Vec<_>>(), [false, false, true, true]);
+    assert_lacks(&code[3].body, "## Your side: api");
 }
