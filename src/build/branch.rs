@@ -112,8 +112,9 @@ impl Branch {
         if Some(&old) != self.footing.as_ref() {
             (self.latest, self.withheld) = (Some(tree.clone()), Vec::new());
         }
-        self.footing =
-            Some(Footing { tip: head.clone(), merges: None, tree: tree.clone(), conflicts: Vec::new(), ..old });
+        // Newer work that is held back may still have markers in it.
+        let conflicts = if self.latest.as_ref() == Some(&tree) { Vec::new() } else { old.conflicts.clone() };
+        self.footing = Some(Footing { tip: head.clone(), merges: None, tree: tree.clone(), conflicts, ..old });
         (self.pushed, self.kept, self.milestones) = (Some(Pushed { branch, head, tree }), None, milestones);
     }
 

@@ -333,7 +333,13 @@ impl Plan {
         }
         let is_retry = matches!(renewal, Renewal::Retry { .. }) && !self.is_delivered;
         let outline = commission.outline.as_ref().filter(|_| is_retry && self.is_planned);
+        let wording = |plan: &Self| {
+            let TaskSpec { title, work, verify, .. } = plan.items.get(plan.under_way()?.0)?.spec.clone();
+            Some((title, work, verify))
+        };
+        let worded = wording(self);
         let is_amended = outline.is_some_and(|outline| self.items.amend(&outline.tasks));
+        let is_reworded = wording(self) != worded;
         self.has_several |= outline.is_some_and(|outline| outline.tasks.len() > 1);
         self.charter.renew(&commission.feature, outline.map(|outline| outline.contract.as_str()), is_amended);
         if is_retry {
@@ -363,7 +369,7 @@ impl Plan {
         if let Some((_, task)) = &mut self.paused {
             let (start, limits) = (&self.checkpoint, Limits { tests_first: task.has_tests_first(), ..*limits });
             let own = Commission { base: start.clone(), idle: start.clone(), limits, ..commission.clone() };
-            task.renew(&own, Vec::new(), renewal.wants_work());
+            task.renew(&own, Vec::new(), renewal.wants_work() || is_reworded);
         } else if self.state == State::Opening && finished.is_none() && !conflicts.is_empty() {
             self.repair(super::Setback::Conflicts(conflicts.clone()));
         }

@@ -176,16 +176,16 @@ async fn move_work(
     };
     if !footing.conflicts.is_empty() {
         let touched = mirror.changes(&footing.tree, &moved.tree).await?;
-        // The work may have changed another part of the file.
-        let marked = conflict_markers(mirror, &moved.tree, &footing.conflicts).await?;
-        let is_open =
-            |path: &String| touched.iter().all(|one| one.path != *path) || marked.iter().any(|one| one.path == *path);
-        moved.conflicts.extend(untouched.conflicts.into_iter().filter(is_open));
-        moved.conflicts.sort();
-        moved.conflicts.dedup();
+        let is_untouched = |path: &String| touched.iter().all(|one| one.path != *path);
+        moved.conflicts.extend(untouched.conflicts.into_iter().filter(is_untouched));
     }
     footing.conflicts.extend(old.conflicts.iter().chain(&moved.conflicts).cloned());
     footing.conflicts.sort();
     footing.conflicts.dedup();
+    // The work may have changed only another part of such a file, or have stopped before it was resolved.
+    let marked = conflict_markers(mirror, &moved.tree, &footing.conflicts).await?;
+    moved.conflicts.extend(marked.into_iter().map(|breach| breach.path));
+    moved.conflicts.sort();
+    moved.conflicts.dedup();
     Ok(moved)
 }

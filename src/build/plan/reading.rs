@@ -120,7 +120,7 @@ impl Plan {
         self.passes
     }
 
-    fn under_way(&self) -> Option<(&TaskId, &Task)> {
+    pub(super) fn under_way(&self) -> Option<(&TaskId, &Task)> {
         match &self.state {
             State::Running(id, task) => Some((id.as_ref()?, task)),
             _ => self.paused.as_ref().map(|(id, task)| (id, &**task)),

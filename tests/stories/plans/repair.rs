@@ -147,29 +147,73 @@ async fn a_plan_that_is_rewritten_on_the_base_costs_no_turn_before_the_pull_requ
     assert_eq!(worked_on(&world), ["1", "2", "3"]);
 }
 
-#[tokio::test]
-async fn a_task_that_was_stopped_in_its_gate_is_done_in_a_plan_that_has_conflicted_since() {
+/// Cancels a plan of two tasks while the gate runs on the second. Later gates do not wait.
+async fn stopped_in_the_second_gate(implementer: fn(&Asked) -> Act) -> (World, Issue) {
     let world = World::new().await;
-    let (machine, branch) = (world.path("machine"), "agent/1-add-a-basket");
+    let machine = world.path("machine");
     std::fs::create_dir(&machine).unwrap();
     world.add("sandbox.read_only", json!(machine));
     let gate = format!("while test -e parts/2 -a ! -e {}/go; do sleep 0.1; done", machine.display());
     world.configure(&format!("gate: {gate}\nmutation: off\ntests_first: false\n"));
-    world.agents.on("implementer", builds).script("reviewer", [passes()]);
-    commit_plan(&world, tasks(2));
+    world.agents.on("implementer", implementer).script("reviewer", [passes()]);
+    world.commit(&[(PLAN, &plan_text(tasks(2))), ("prices", "old\n")]);
     let issue = world.open_issue("Add a basket", &format!("Plan: {PLAN}")).await;
     world.label(&issue).await;
     world.stored("SELECT id FROM spans WHERE task = '2' AND stage = 'gate'").await;
     say(&world, &issue, "/agent-build cancel").await;
     world.settled(&issue).await;
-
-    let amended = plan_text(tasks(2)).replacen(r#""status": "pending""#, r#""status" : "pending""#, 1);
-    world.github.commit(REPO, "main", &[(PLAN, &amended)]);
     std::fs::write(machine.join("go"), "").unwrap();
+    (world, issue)
+}
+
+/// It means the same, and conflicts with the first task's new status.
+fn respaced_plan() -> String {
+    plan_text(tasks(2)).replacen(r#""status": "pending""#, r#""status" : "pending""#, 1)
+}
+
+#[tokio::test]
+async fn a_task_that_was_stopped_in_its_gate_is_done_in_a_plan_that_has_conflicted_since() {
+    let (world, issue) = stopped_in_the_second_gate(builds).await;
+
+    world.github.commit(REPO, "main", &[(PLAN, &respaced_plan())]);
     say(&world, &issue, "/agent-build retry").await;
     delivered(&world, &issue).await;
 
-    let plan = world.github.file(REPO, branch, PLAN).unwrap();
+    let plan = world.github.file(REPO, "agent/1-add-a-basket", PLAN).unwrap();
     assert_eq!(states(&serde_json::from_str(&plan).expect(&plan)), ["1 done", "2 done"]);
     assert_eq!(worked_on(&world), ["1", "2"]);
+}
+
+#[tokio::test]
+async fn a_task_that_was_stopped_in_its_gate_has_another_turn_once_it_is_reworded() {
+    let (world, issue) = stopped_in_the_second_gate(builds).await;
+
+    let reworded = plan_text(vec![task("1"), task_with("2", json!({"do": "REWORDED"}))]);
+    world.github.commit(REPO, "main", &[(PLAN, &reworded)]);
+    say(&world, &issue, "/agent-build retry").await;
+    delivered(&world, &issue).await;
+
+    assert_eq!(worked_on(&world), ["1", "2", "2"]);
+    assert_has(&world.prompt_of("implementer", 2), "REWORDED");
+}
+
+#[tokio::test]
+async fn a_conflict_in_held_back_work_is_still_known_after_another_stop() {
+    let edits_prices = |asked: &Asked| match task_of(asked) {
+        "2" => builds(asked).after("echo ours > prices"),
+        _ => builds(asked),
+    };
+    let ((world, issue), pause) = (stopped_in_the_second_gate(edits_prices).await, Pause::new());
+    world.agents.script("implementer", [delivers("true").paused(&pause), delivers("echo both > prices")]);
+    world.github.commit(REPO, "main", &[(PLAN, &respaced_plan()), ("prices", "theirs\n")]);
+    say(&world, &issue, "/agent-build retry").await;
+    pause.reached().await;
+    say(&world, &issue, "/agent-build cancel").await;
+    world.settled(&issue).await;
+
+    say(&world, &issue, "/agent-build retry").await;
+    delivered(&world, &issue).await;
+
+    assert_has(&world.prompt_of("implementer", 3), "The work conflicts with newer commits");
+    assert_eq!(world.github.file(REPO, "agent/1-add-a-basket", "prices").unwrap(), "both\n");
 }
