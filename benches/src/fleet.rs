@@ -18,6 +18,8 @@ const PAGES: [&str; 5] = ["/", "/?shelf=finished", "/builds/1", "/builds/1/diff"
 
 struct Figures {
     millis_per_build: f64,
+    /// The controller's, and that of git and the sandboxes.
+    core_millis_per_build: [f64; 2],
     peak: f64,
     /// For each of [`PAGES`].
     busy: Vec<Vec<f64>>,
@@ -27,6 +29,9 @@ struct Figures {
 pub async fn measure(program: &Path) -> Result<()> {
     let (small, large) = (run(program, 100, 10_000).await?, run(program, 1_000, 100_000).await?);
     report("time for each build, ms", large.millis_per_build, Some(small.millis_per_build), Target::RatioAtMost(1.0));
+    for (index, whose) in ["  on a core, the controller", "  on a core, its programs"].into_iter().enumerate() {
+        report(whose, large.core_millis_per_build[index], Some(small.core_millis_per_build[index]), Target::None);
+    }
     report("the controller's most memory, MiB", large.peak, Some(small.peak), Target::AtMost(150.0));
     for (index, page) in PAGES.into_iter().enumerate() {
         let (busy, calm) = (&large.busy[index], &large.calm[index]);
@@ -66,20 +71,21 @@ async fn run(program: &Path, queued: usize, stored: usize) -> Result<Figures> {
     deliver(&repositories.iter().map(label).collect::<Vec<_>>()).await?;
     rig.logged(": ended", OWNERS).await?;
     let deliveries: Vec<_> = repositories.iter().cycle().take(queued).map(label).collect();
-    let start = Instant::now();
+    let (start, before) = (Instant::now(), server.core_millis()?);
     deliver(&deliveries).await?;
     let mut busy = vec![Vec::new(); PAGES.len()];
     tokio::select! {
         ended = rig.logged(": ended", OWNERS + queued) => ended?,
         failed = keep_visiting(&server, &cookie, &mut busy, usize::MAX, Duration::from_secs(2)) => failed?,
     }
-    let millis_per_build = millis_since(start) / queued as f64;
+    let (millis_per_build, after) = (millis_since(start) / queued as f64, server.core_millis()?);
+    let core_millis_per_build = [0, 1].map(|index| (after[index] - before[index]) / queued as f64);
     let opened: usize = repositories.iter().map(|name| rig.github.pull_requests(name).len()).sum();
     ensure!(opened == 2 * OWNERS + queued, "only {opened} pull requests were opened");
     let mut calm = vec![Vec::new(); PAGES.len()];
     keep_visiting(&server, &cookie, &mut calm, 9, Duration::from_millis(200)).await?;
     let peak = server.mebibytes("VmHWM")?;
-    server.stop().await.map(|()| Figures { millis_per_build, peak, busy, calm })
+    server.stop().await.map(|()| Figures { millis_per_build, core_millis_per_build, peak, busy, calm })
 }
 
 async fn deliver(deliveries: &[Delivery]) -> Result<()> {

@@ -191,6 +191,15 @@ impl Server {
         self.child.id().and_then(|process| mebibytes(process, field)).context("the server has ended")
     }
 
+    /// The time on a core so far: its own, and that of the programs it has waited for.
+    pub fn core_millis(&self) -> Result<[f64; 2]> {
+        const MILLIS_IN_TICK: f64 = 10.0;
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id().context("the server has ended")?))?;
+        let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+        let ticks: Vec<f64> = fields.skip(11).take(4).map(str::parse).collect::<Result<_, _>>()?;
+        Ok([ticks[0] + ticks[1], ticks[2] + ticks[3]].map(|ticks| ticks * MILLIS_IN_TICK))
+    }
+
     pub async fn stop(mut self) -> Result<()> {
         let process = self.child.id().context("the server has ended")?;
         output_of(Command::new("bash").args(["-c", &format!("kill {process}")])).await?;

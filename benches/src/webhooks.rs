@@ -26,6 +26,7 @@ struct Figures {
     rate_with_random_ids: f64,
     p99: f64,
     idle: f64,
+    idle_without_files: f64,
     peak: f64,
     ready: f64,
     answered: usize,
@@ -51,6 +52,7 @@ pub async fn measure(program: &Path) -> Result<()> {
     report("  with random ids", ours.rate_with_random_ids, Some(theirs.rate_with_random_ids), Target::None);
     report("their 99th percentile, ms", ours.p99, Some(theirs.p99), Target::RatioAtMost(0.5));
     report("memory when idle, MiB", ours.idle, Some(theirs.idle), Target::RatioAtMost(1.0 / 3.0));
+    report("  without mapped files", ours.idle_without_files, Some(theirs.idle_without_files), Target::None);
     report("most memory under load, MiB", ours.peak, Some(theirs.peak), Target::RatioAtMost(1.0 / 3.0));
     report("time to ready, ms", ours.ready, Some(theirs.ready), Target::RatioAtMost(1.0 / 3.0));
     Ok(())
@@ -93,7 +95,7 @@ async fn figures(start: impl AsyncFn() -> Result<Server>, delivery: &str) -> Res
         starts.push(server.millis_to_ready);
     }
     tokio::time::sleep(SETTLING).await;
-    let idle = server.mebibytes("VmRSS")?;
+    let (idle, idle_without_files) = (server.mebibytes("VmRSS")?, server.mebibytes("RssAnon")?);
     let warming = load(&server, delivery, id_by_time, WARM_UP).await?;
     let times = load(&server, delivery, id_by_time, LOAD).await?;
     let random = load(&server, delivery, Uuid::new_v4, LOAD).await?;
@@ -103,6 +105,7 @@ async fn figures(start: impl AsyncFn() -> Result<Server>, delivery: &str) -> Res
         rate_with_random_ids: random.len() as f64 / LOAD.as_secs_f64(),
         p99: percentile(&times, 99),
         idle,
+        idle_without_files,
         peak: server.mebibytes("VmHWM")?,
         ready: median(&starts),
         answered: warming.len() + times.len() + random.len(),
