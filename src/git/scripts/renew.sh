@@ -33,6 +33,7 @@ if ((count)); then
     fi
   done < "$IO/caches"
   forget_own build .fingerprint
+  forget_test_results
   # What has changed must be newer than every cache.
   filled=$(< "$IO/filled")
   when=@$((filled + 1))

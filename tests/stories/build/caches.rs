@@ -143,6 +143,10 @@ async fn go_runs_a_test_again_whose_subprocess_reads_a_changed_file() {
     world.run().await.assert_approved(1);
 
     assert_has(&world.prompt_of("implementer", 1), "the script failed");
+
+    let ran = world.commit(&[("script.sh", "false\n")]).run().await;
+
+    assert_has(ran.assert_stopped("environment").report(), "the script failed");
 }
 
 #[tokio::test]
