@@ -36,7 +36,7 @@ impl Trial {
         let why = |result: StepResult| match result {
             _ if walk.is_good(result) => Some("passes the task's step without the change, so it proves nothing"),
             _ if were_agreed => None,
-            _ if !walk.edited.is_empty() => Some("changes tracked files as it runs, so it could never pass"),
+            _ if !walk.edited.is_empty() => Some("changes tracked files as it runs, which a step may not do"),
             StepResult::NotRun if walk.run.phase == Phase::Gate => {
                 Some("runs no test that has the name of the task's step")
             }

@@ -38,9 +38,15 @@ impl Site<'_> {
         let mut trial = Trial::new(ran.runs, other_code, not_tests);
         if let Some(journey) = journey {
             let (tree, is_whole) = (if has_code { &crossed.tree } else { tree }, coverage.steps.len() > 1);
-            let (walk, is_lasting) = self.walk(journey, tree, &coverage.steps, is_whole).await?;
-            trial.add_walk(walk, has_code);
+            let (mut walk, is_lasting) = self.walk(journey, tree, &coverage.steps, is_whole).await?;
             is_reusable &= is_lasting;
+            if !has_code && !walk.edited.is_empty() {
+                // What an earlier task's code rewrites is for the implementer to mend, and no fault of the step.
+                let (before, is_lasting) = self.walk(journey, start, &[], true).await?;
+                walk.edited.retain(|path| !before.edited.contains(path));
+                is_reusable &= is_lasting;
+            }
+            trial.add_walk(walk, has_code);
         }
         Ok((Record::Trial(trial), is_reusable))
     }

@@ -163,6 +163,22 @@ async fn a_journey_that_changes_tracked_files_is_red_unless_the_base_changes_the
 }
 
 #[tokio::test]
+async fn a_step_is_not_blamed_for_a_file_that_an_earlier_task_left_out_of_date() {
+    let app = "{run: ls api > routes && touch /tmp/up, ready: test -e /tmp/up}";
+    let world = feature_shop(&format!("journey: {{run: sh e2e/run.sh, app: {app}}}\n"), 0).await;
+    world.commit(&[("api/0", "true\n"), ("routes", "0\n")]);
+    let tasks = [("1", "none"), ("2", "Step 2")].map(|(id, step)| task_with(id, json!({"journey_step": step})));
+    world.agents.script("planner", [proposes(tasks)]);
+    world.agents.on("test_writer", |asked| acts(asked, "echo 'test -e api/2' > 'e2e/steps/step 2.sh'"));
+    world.agents.on("implementer", |asked| acts(asked, ["touch api/1", "touch api/2", "ls api > routes"][asked.nth]));
+
+    world.run().await.assert_approved(1);
+
+    assert_eq!(world.agents.turns("test_writer").len(), 1);
+    assert_has(&world.prompt_of("implementer", 2), "it tested another tree than would be pushed: routes");
+}
+
+#[tokio::test]
 async fn an_application_that_cannot_start_on_a_red_base_may_rewrite_a_file_once_it_is_mended() {
     let app = "{run: test ! -e broken && echo made > routes && touch /tmp/up, ready: test -e /tmp/up}";
     let world = feature_shop(&format!("journey: {{run: sh e2e/run.sh, app: {app}}}\n"), 0).await;
