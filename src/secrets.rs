@@ -91,15 +91,16 @@ pub fn might_be_in(text: &str) -> bool {
         let value = r#"([\s*=>:]+["'`]?)([^\s"'`$<{=>][^\s"'`]{7,})"#;
         ["", r"(?:\s+\S+){0,3}?\s+(?:is|to)"].map(|between| pattern(&format!(r#"(?i){name}["'`]?{between}{value}"#)))
     });
+    static VARIABLE_OR_FILE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:[A-Z]+(?:_[A-Z]+)+|(?:[\w.-]+/)+[\w.-]+\.[a-z]+)$"));
     let is_mixed = |word: &str| word.contains(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit());
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
     // What was taken for a value may be the next name, as in "secret password is".
     let mut named = NAMED.iter().flat_map(|shape| {
         std::iter::successors(shape.captures(text), |last| shape.captures_at(text, last.get(2)?.start()))
     });
-    // In capitals alone, what is quoted is a variable's name.
     let is_quoted =
-        |found: &regex::Captures| found[1].contains(['"', '\'', '`']) && found[2].contains(char::is_lowercase);
+        |found: &regex::Captures| found[1].contains(['"', '\'', '`']) && !VARIABLE_OR_FILE.is_match(&found[2]);
     text.contains(REDACTED)
         || text.lines().any(|line| find(line).is_some())
         || URL_PASSWORD.is_match(text)

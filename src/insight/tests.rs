@@ -37,6 +37,7 @@ fn what_may_hold_a_secret_is_not_kept() {
         "The password is 'correcthorse'",
         "password: correcthorse",
         "The password is `correcthorse`",
+        r#"The password is "OPENSESAME""#,
         "Set DB_PASSWORD to hunter2abc",
         "The password for staging is hunter2abc",
         "**Password:** hunter2abc",
@@ -53,6 +54,7 @@ fn what_may_hold_a_secret_is_not_kept() {
     for content in [
         "The password is hashed with argon2id in src/auth/password_hashing_v2.rs",
         "The token is `GITHUB_TOKEN`",
+        "Add the token middleware to `src/auth/routes.rs`",
         "Set API_KEY=$KEY before the tests; the token is refreshed hourly",
         "Migrations such as db/migrate/20240101120000_add_index_to_users_on_email.rb are generated",
     ] {
