@@ -151,6 +151,7 @@ impl Build {
             branch: self.branch.pushed().cloned(),
             work: self.branch.footing().cloned().zip(self.branch.latest().cloned()),
             finished: self.finished_work(),
+            unresolved: self.attempt.iter().flat_map(|attempt| attempt.plan().open_conflicts()).cloned().collect(),
             takes_base: self.pull.is_none() || is_merging || matches!(self.errand, Errand::Update { .. }),
             keeps_settings: renewal == Renewal::CatchUp,
             minds_red_base: self.pull.is_none() && matches!(renewal, Renewal::Retry { .. }),

@@ -335,11 +335,11 @@ impl Plan {
         let outline = commission.outline.as_ref().filter(|_| is_retry && self.is_planned);
         let wording = |plan: &Self| {
             let TaskSpec { title, work, verify, .. } = plan.items.get(plan.under_way()?.0)?.spec.clone();
-            Some((title, work, verify))
+            Some(((title, work), verify))
         };
-        let worded = wording(self);
+        let (words, proof) = wording(self).unzip();
         let is_amended = outline.is_some_and(|outline| self.items.amend(&outline.tasks));
-        let is_reworded = wording(self) != worded;
+        let (new_words, new_proof) = wording(self).unzip();
         self.has_several |= outline.is_some_and(|outline| outline.tasks.len() > 1);
         self.charter.renew(&commission.feature, outline.map(|outline| outline.contract.as_str()), is_amended);
         if is_retry {
@@ -366,10 +366,13 @@ impl Plan {
             }
         };
         self.paused = self.paused.take().filter(|_| finished.is_some());
-        if let Some((_, task)) = &mut self.paused {
+        if self.paused.is_some() && new_proof != proof {
+            // Its tests, and what its implementer claims, are for something else.
+            (self.paused, self.state) = (None, State::Settling);
+        } else if let Some((_, task)) = &mut self.paused {
             let (start, limits) = (&self.checkpoint, Limits { tests_first: task.has_tests_first(), ..*limits });
             let own = Commission { base: start.clone(), idle: start.clone(), limits, ..commission.clone() };
-            task.renew(&own, Vec::new(), renewal.wants_work() || is_reworded);
+            task.renew(&own, Vec::new(), renewal.wants_work() || new_words != words);
         } else if self.state == State::Opening && finished.is_none() && !conflicts.is_empty() {
             self.repair(super::Setback::Conflicts(conflicts.clone()));
         }

@@ -48,6 +48,8 @@ pub struct Sync {
     pub work: Option<(Footing, TreeId)>,
     /// The part of it that finished tasks made.
     pub finished: Option<TreeId>,
+    /// The paths in it whose conflicts nobody has resolved. Not every conflict leaves markers.
+    pub unresolved: Vec<String>,
     /// Whether to merge a base that has moved into the branch.
     pub takes_base: bool,
     /// Whether what was frozen before stays so.

@@ -73,11 +73,11 @@ impl Workshop<'_> {
         let mut finished = None;
         if let Some(((old, _), tree)) = sync.work.clone().zip(sync.finished.clone()) {
             let mut footing = footing.clone();
-            let moved = move_work(mirror, Some(&(old, tree)), &mut footing, is_branch_gone).await?;
+            let moved = move_work(mirror, Some(&(old, tree)), &[], &mut footing, is_branch_gone).await?;
             let moved = self.with_plan_resolved(mirror, (&base, &footing), build, moved, None).await?;
             finished = moved.conflicts.is_empty().then_some(moved.tree);
         }
-        let moved = move_work(mirror, sync.work.as_ref(), &mut footing, is_branch_gone).await?;
+        let moved = move_work(mirror, sync.work.as_ref(), &sync.unresolved, &mut footing, is_branch_gone).await?;
         let claim = build.newest_plan().and_then(Plan::claim);
         let Merged { tree: work, conflicts } =
             self.with_plan_resolved(mirror, (&base, &footing), build, moved, claim.as_ref()).await?;
@@ -160,6 +160,7 @@ async fn choose_base(
 async fn move_work(
     mirror: &Mirror,
     work: Option<&(Footing, TreeId)>,
+    unresolved: &[String],
     footing: &mut Footing,
     is_branch_gone: bool,
 ) -> Result<Merged> {
@@ -174,6 +175,7 @@ async fn move_work(
     } else {
         mirror.merge_trees(from, work, &footing.tree).await?
     };
+    moved.conflicts.extend_from_slice(unresolved);
     if !footing.conflicts.is_empty() {
         let touched = mirror.changes(&footing.tree, &moved.tree).await?;
         let is_untouched = |path: &String| touched.iter().all(|one| one.path != *path);

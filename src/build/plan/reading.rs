@@ -132,6 +132,14 @@ impl Plan {
         self.under_way()?.1.claim()
     }
 
+    pub(in crate::build) fn open_conflicts(&self) -> &[String] {
+        match &self.state {
+            State::Whole => self.whole.open_conflicts(),
+            State::Running(_, task) => task.open_conflicts(),
+            _ => self.paused.as_ref().map_or(&[], |(_, task)| task.open_conflicts()),
+        }
+    }
+
     /// The tasks as the plan's file is to have them, in a tree that comes with `claim`.
     pub fn written(&self, claim: Option<&DeliveryStatus>) -> Vec<TaskSpec> {
         let mut items = self.items.clone();

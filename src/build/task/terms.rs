@@ -90,6 +90,11 @@ impl Task {
         self.agreement.is_some()
     }
 
+    /// The conflicts that its implementer has yet to report on.
+    pub fn open_conflicts(&self) -> &[String] {
+        if let State::Implementing(Some(Setback::Conflicts(paths))) = &self.state { paths } else { &[] }
+    }
+
     pub fn errors(&self) -> &[Stop] {
         &self.errors
     }

@@ -198,14 +198,37 @@ async fn a_task_that_was_stopped_in_its_gate_has_another_turn_once_it_is_reworde
 }
 
 #[tokio::test]
+async fn a_task_that_was_stopped_in_its_gate_starts_over_once_it_is_to_prove_something_else() {
+    let leaves_a_draft = |asked: &Asked| builds(asked).after(if asked.nth == 1 { "touch draft" } else { "true" });
+    let (world, issue) = stopped_in_the_second_gate(leaves_a_draft).await;
+
+    let changed = plan_text(vec![task("1"), task_with("2", json!({"verify": "A long name is refused"}))]);
+    world.github.commit(REPO, "main", &[(PLAN, &changed)]);
+    say(&world, &issue, "/agent-build retry").await;
+    delivered(&world, &issue).await;
+
+    assert_eq!(worked_on(&world), ["1", "2", "2"]);
+    assert_eq!(world.github.file(REPO, "agent/1-add-a-basket", "draft"), None);
+}
+
+#[tokio::test]
 async fn a_conflict_in_held_back_work_is_still_known_after_another_stop() {
+    conflicts_and_stops_again("theirs\n").await;
+}
+
+#[tokio::test]
+async fn a_conflict_that_leaves_no_markers_is_still_known_after_another_stop() {
+    conflicts_and_stops_again("binary\0").await;
+}
+
+async fn conflicts_and_stops_again(their_prices: &str) {
     let edits_prices = |asked: &Asked| match task_of(asked) {
         "2" => builds(asked).after("echo ours > prices"),
         _ => builds(asked),
     };
     let ((world, issue), pause) = (stopped_in_the_second_gate(edits_prices).await, Pause::new());
     world.agents.script("implementer", [delivers("true").paused(&pause), delivers("echo both > prices")]);
-    world.github.commit(REPO, "main", &[(PLAN, &respaced_plan()), ("prices", "theirs\n")]);
+    world.github.commit(REPO, "main", &[(PLAN, &respaced_plan()), ("prices", their_prices)]);
     say(&world, &issue, "/agent-build retry").await;
     pause.reached().await;
     say(&world, &issue, "/agent-build cancel").await;
