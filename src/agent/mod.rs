@@ -14,6 +14,7 @@ mod text;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use agent_build_core::Role;
 use async_trait::async_trait;
 use serde_json::Value;
 use tokio::process::{ChildStdin, ChildStdout};
@@ -21,7 +22,6 @@ use tokio::sync::mpsc::Sender;
 
 pub use self::notices::NOTICES_WAITING;
 use self::prompt::Prompt;
-use crate::build::Role;
 use crate::config::AgentKind;
 
 /// One turn, as every kind of agent is asked for it.

@@ -8,6 +8,11 @@ mod session;
 mod surroundings;
 mod tasks;
 
+use agent_build_analysis::brief::{Base, Request};
+use agent_build_analysis::gate::GateRecord;
+use agent_build_analysis::gate::rules::Rules;
+use agent_build_analysis::proof::Records;
+use agent_build_core::{Build, Job, Role, Turn};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, context};
@@ -18,12 +23,7 @@ pub use self::session::{Heard, Prompt, Sections};
 use self::surroundings::Surroundings;
 pub use self::surroundings::shell_timeout;
 use self::tasks::Planned;
-use crate::brief::{Base, Request};
-use crate::build::{Build, Job, Role, Turn};
 use crate::config::SandboxSettings;
-use crate::gate::GateRecord;
-use crate::gate::rules::Rules;
-use crate::proof::Records;
 
 const TEMPLATES: [(&str, &str); 17] = [
     ("layout", include_str!("prompts/layout.md")),

@@ -7,14 +7,14 @@ mod tasks;
 mod verdict;
 mod work_report;
 
+use agent_build_analysis::secrets::Redactor;
+use agent_build_core::{Build, Job, Report, Role, Turn};
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::forms::{Checker, Implementer, Judge, Lines, Pick, Planner, Pm, Reviewer, Ruling};
 use self::ids::Ids;
-use crate::build::{self, Build, Job, Report, Role, Turn};
-use crate::secrets::Redactor;
 
 const MAX_BYTES: usize = 512 * 1024;
 const MAX_ITEMS: usize = 200;
@@ -52,15 +52,17 @@ pub fn read(mut report: Value, turn: &Turn, build: &Build, redactor: &Redactor) 
     let (job, ids) = (&turn.job, Ids::of(turn, build));
     match job.role() {
         Role::Pm if *job == Job::Choose => {
-            typed(report).map(|Pick { pick, reason }| Report::Choice(build::Choice { item: pick, reason }))
+            typed(report).map(|Pick { pick, reason }| Report::Choice(agent_build_core::Choice { item: pick, reason }))
         }
         Role::Pm => typed::<Pm>(report)?.try_into().map(Report::Shaping),
         Role::Checker | Role::Steward => match typed(report)
             .map(|Checker { agreed, problems }| (agreed, lines(problems)))?
         {
-            (true, _) => Ok(Report::Consent(build::Consent::Agreed)),
+            (true, _) => Ok(Report::Consent(agent_build_core::Consent::Agreed)),
             (false, problems) if problems.is_empty() => Err("`agreed: false` needs at least one of `problems`".into()),
-            (false, problems) => Ok(Report::Consent(build::Consent::Refused(few("problems", problems)?.collect()))),
+            (false, problems) => {
+                Ok(Report::Consent(agent_build_core::Consent::Refused(few("problems", problems)?.collect())))
+            }
         },
         Role::TestWriter | Role::Implementer => work_report::read(typed(report)?, &ids).map(Box::new).map(Report::Work),
         Role::Reviewer => verdict::read(typed(report)?, &ids).map(Report::Verdict),
@@ -68,7 +70,11 @@ pub fn read(mut report: Value, turn: &Turn, build: &Build, redactor: &Redactor) 
         Role::Optimizer | Role::Improver => tasks::polish(typed(report)?, &ids),
         Role::Judge => {
             let Judge { ruling, reason } = typed(report)?;
-            Ok(Report::Ruling(build::Ruling { upheld: ruling == Ruling::Upheld, is_by_person: false, reason }))
+            Ok(Report::Ruling(agent_build_core::Ruling {
+                upheld: ruling == Ruling::Upheld,
+                is_by_person: false,
+                reason,
+            }))
         }
     }
 }
@@ -98,7 +104,7 @@ fn lines(lines: Option<Lines>) -> Vec<String> {
     all.into_iter().filter(|text| said(text)).collect()
 }
 
-impl TryFrom<Pm> for build::Shaping {
+impl TryFrom<Pm> for agent_build_core::Shaping {
     type Error = String;
 
     fn try_from(report: Pm) -> Result<Self, String> {

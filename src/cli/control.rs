@@ -3,15 +3,15 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use agent_build_analysis::brief::Origin;
+use agent_build_core::BuildId;
+use agent_build_core::money::Usd;
 use anyhow::Result;
 
 use super::run::Runner;
 use super::{naming, status};
-use crate::brief::Origin;
-use crate::build::BuildId;
 use crate::github::App;
 use crate::intake::control::{self, Refused};
-use crate::money::Usd;
 use crate::worker::{Services, Verbosity};
 
 /// How long a worker gets to take the input, so that what is printed is up to date.

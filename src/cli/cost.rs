@@ -1,13 +1,13 @@
 use std::process::ExitCode;
 
+use agent_build_analysis::retro::ago;
+use agent_build_core::money::Spend;
+use agent_build_report as report;
 use anyhow::{Context, Result};
 use jiff::{Span, Timestamp};
 use serde::Serialize;
 
 use super::print;
-use crate::money::Spend;
-use crate::report;
-use crate::retro::ago;
 use crate::store::CostRow;
 use crate::worker::Services;
 

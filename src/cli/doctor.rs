@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use agent_build_analysis::config::RepoConfig;
+use agent_build_report::terminal;
 use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{in_scratch, print};
-use crate::config::RepoConfig;
 use crate::doctor::{Exam, Finding, Subject, Verdict};
 use crate::git;
-use crate::report::terminal;
 use crate::worker::Services;
 
 const INDENT: &str = "                      ";

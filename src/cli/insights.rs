@@ -1,13 +1,13 @@
 use std::path::Path;
 use std::process::ExitCode;
 
+use agent_build_analysis::brief::Origin;
+use agent_build_report::terminal;
 use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::print;
-use crate::brief::Origin;
 use crate::git;
-use crate::report::terminal;
 use crate::store::Kept;
 use crate::worker::Services;
 

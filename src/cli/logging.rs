@@ -3,10 +3,10 @@
 use std::io::{IsTerminal, Write};
 use std::sync::{PoisonError, RwLock};
 
+use agent_build_analysis::secrets::Redactor;
 use tracing_subscriber::EnvFilter;
 
 use crate::config::LogFormat;
-use crate::secrets::Redactor;
 
 static REDACTOR: RwLock<Option<Redactor>> = RwLock::new(None);
 

@@ -2,14 +2,15 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use agent_build_analysis::proof::Record;
+use agent_build_core::BuildId;
+use agent_build_report as report;
+use agent_build_report::terminal;
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::naming;
-use crate::build::BuildId;
-use crate::proof::Record;
-use crate::report::{self, terminal};
 use crate::store::{LogId, Span, SpanId, SpanOutcome, Store};
 use crate::worker::Services;
 
@@ -120,7 +121,13 @@ impl Reader<'_> {
         let Some(Record::Gate(gate)) = records.0.values().next() else { return Ok(String::new()) };
         Ok(gate
             .failures()
-            .map(|run| format!("$ {}\n{}\n", crate::secrets::redact_shapes(&run.command), run.account().trim_end()))
+            .map(|run| {
+                format!(
+                    "$ {}\n{}\n",
+                    agent_build_analysis::secrets::redact_shapes(&run.command),
+                    run.account().trim_end()
+                )
+            })
             .collect())
     }
 

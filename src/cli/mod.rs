@@ -23,13 +23,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use agent_build_analysis::brief::Checkout;
+use agent_build_analysis::config::schema::repository_schema;
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::scratch::in_scratch;
 use self::serve::Duty;
-use crate::brief::Checkout;
 use crate::github::Personal;
 use crate::worker::Services;
 use crate::{config, sandbox};
@@ -161,7 +162,7 @@ async fn start(config: Option<&Path>, log_level: &str) -> Result<Services> {
 fn schema(file: SettingsFile) -> Result<ExitCode> {
     let schema = match file {
         SettingsFile::Operator => config::operator_schema(),
-        SettingsFile::Repository => config::repository_schema(),
+        SettingsFile::Repository => repository_schema(),
     };
     print(&format!("{schema:#}")).map(|()| ExitCode::SUCCESS)
 }

@@ -1,8 +1,8 @@
 //! How people name a build on the command line.
 
+use agent_build_core::BuildId;
 use anyhow::{Context, Result};
 
-use crate::build::BuildId;
 use crate::github::Numbered;
 use crate::store::Store;
 

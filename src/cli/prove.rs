@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use agent_build_analysis::brief::{Checkout, GivenChange, Origin, Request, digest};
+use agent_build_core::{CommitId, Options, Stop};
+use agent_build_report as report;
+use agent_build_report::{Flag, View};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::run::Runner;
 use super::{keep_token_out, print};
-use crate::brief::{Checkout, GivenChange, Origin, Request, digest};
-use crate::build::{CommitId, Options, Stop};
-use crate::git::{self, Remote};
-use crate::report::{self, Flag, View};
+use crate::git::{self, Remote, Revisions};
 use crate::worker::{Services, Verbosity};
 
 #[derive(clap::Args)]
@@ -52,17 +53,18 @@ struct Summary<'a> {
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let checkout = git::local::inspect(&args.repo).await?;
     keep_token_out(&services, &checkout)?;
-    let commit = checkout.commit_named(&args.rev).await?;
+    let revisions = Revisions(&checkout);
+    let commit = revisions.commit_named(&args.rev).await?;
     let base = match &args.base {
-        Some(base) => checkout.commit_named(base).await?,
-        None => checkout.base_of(&commit).await?,
+        Some(base) => revisions.commit_named(base).await?,
+        None => revisions.base_of(&commit).await?,
     };
-    if commit == checkout.head && checkout.has_edits().await {
+    if commit == checkout.head && revisions.has_edits().await {
         eprintln!("Edits that are not committed are no part of what is proved.");
     }
     eprintln!("Proving {commit} against {base}");
 
-    let title = format!("Prove: {}", checkout.subject_of(&commit).await);
+    let title = format!("Prove: {}", revisions.subject_of(&commit).await);
     let checkout = Checkout { head: base.clone(), ..checkout };
     let origin = Origin::Local(checkout.clone());
     let (mirror, in_use) = services.mirror(&origin.key()).await?;

@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
+use agent_build_analysis::retro::ago;
+use agent_build_report as report;
 use anyhow::{Context, Result};
 use jiff::Span;
 
 use super::print;
-use crate::report;
-use crate::retro::ago;
 use crate::worker::Services;
 
 #[derive(clap::Args)]

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::ExitCode;
 
+use agent_build_core::Stop;
 use anyhow::{Result, anyhow};
 
 use super::asked_to_stop;
-use crate::build::Stop;
 use crate::sandbox::{Space, remove_tree};
 use crate::worker::{Fault, Services};
 

@@ -2,10 +2,10 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use agent_build_analysis::brief::{Checkout, Origin};
 use anyhow::Result;
 
 use super::in_scratch;
-use crate::brief::{Checkout, Origin};
 use crate::git;
 use crate::sandbox::Streams;
 use crate::worker::{CheckRunner, Code, Fault, Services, read_base};

@@ -15,8 +15,8 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<ExitCode> {
-    let criteria = crate::spec::criteria(&input::read(&args.file)?);
-    let line = |criterion: &crate::spec::Criterion| {
+    let criteria = agent_build_analysis::spec::criteria(&input::read(&args.file)?);
+    let line = |criterion: &agent_build_core::Criterion| {
         format!("{}  {}\n", criterion.id, criterion.text.replace(char::is_control, " "))
     };
     print(&match &criteria[..] {

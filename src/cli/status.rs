@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
+use agent_build_core::{BuildId, Counts, Status};
+use agent_build_report::{BuildSummary, terminal};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::{naming, print};
-use crate::build::{BuildId, Counts, Status};
-use crate::report::{BuildSummary, terminal};
 use crate::store::{ListFilter, Listing, UNREADABLE, UnreadableBuild, UnreadableRow};
 use crate::worker::Services;
 

@@ -1,15 +1,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use agent_build_analysis::brief::{Checkout, Origin};
+use agent_build_analysis::proof::{Claim, Receipt};
+use agent_build_core::{CommitId, Stop};
 use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{in_scratch, keep_token_out, print};
-use crate::brief::{Checkout, Origin};
-use crate::build::{CommitId, Stop};
 use crate::git::{self, Remote};
 use crate::github::{Numbered, Personal};
-use crate::proof::{Claim, Receipt};
 use crate::worker::{CheckRunner, Fault, Repository, Services, Source, describe_base, read_plan_at};
 
 #[derive(clap::Args)]

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::config::List;
+use agent_build_core::Role;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::values::List;
-use crate::build::Role;
 use crate::proxy::{Effort, names};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -50,7 +50,7 @@ pub struct AgentSettings {
     /// The environment variable that holds this agent's key, in place of the provider's usual one.
     pub key_variable: Option<String>,
     /// Added to each model call. `${NAME}` in a value is an environment variable.
-    #[schemars(schema_with = "super::schema::variables")]
+    #[schemars(schema_with = "agent_build_analysis::config::keys::variables_schema")]
     pub headers: BTreeMap<String, String>,
     /// The model that `base_url` was written for, when that is inherited.
     #[serde(skip)]

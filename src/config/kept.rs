@@ -5,11 +5,13 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
+use agent_build_analysis::config::yaml;
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::{PublicUrl, Settings, yaml};
+use super::Settings;
+use super::public_url::PublicUrl;
 
 const APP: &str = "app.yml";
 const KEY: &str = "app.pem";

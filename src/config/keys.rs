@@ -2,11 +2,11 @@
 
 mod headers;
 
+use agent_build_core::Trouble;
 use anyhow::{Result, ensure};
 use url::Url;
 
 use super::agents::{AgentKind, AgentSettings};
-use crate::build::Trouble;
 use crate::proxy::{Credential, Provider, Upstream};
 
 const PROVIDERS: [Provider; 2] = [Provider::Anthropic, Provider::OpenAi];

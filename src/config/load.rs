@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use agent_build_analysis::config::yaml;
+use agent_build_analysis::secrets::Redactor;
+use agent_build_core::Role;
 use anyhow::{Context, Result, anyhow, bail};
 use directories::ProjectDirs;
 use serde_json::Value;
 
 use super::agents::AgentSettings;
 use super::operator::{DashboardSettings, Settings};
-use super::yaml;
-use crate::build::Role;
-use crate::secrets::Redactor;
 
 const PREFIX: &str = "AGENT_BUILD_";
 const MODEL_KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"];

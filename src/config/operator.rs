@@ -6,15 +6,16 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use agent_build_analysis::config::{RepoConfig, Timeout};
+use agent_build_core::Role;
+use agent_build_core::money::Usd;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::agents::{AgentSettings, Agents};
 use super::kept::SecretsDir;
-use super::repository::{Overrides, RepoConfig};
-use super::values::{PublicUrl, Timeout};
-use crate::build::Role;
-use crate::money::Usd;
+use super::overrides::{Budget, Overrides, SandboxAdditions};
+use super::public_url::PublicUrl;
 use crate::proxy::{HostPattern, Price};
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -112,37 +113,6 @@ pub struct SandboxSettings {
     pub max_file_mb: u64,
     /// Off, a throwaway copy is a real copy, in which directories can be renamed.
     pub overlays: bool,
-}
-
-/// What one repository's sandbox gets beyond every other's.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct SandboxAdditions {
-    pub read_only: Vec<PathBuf>,
-    pub allow_hosts: Vec<HostPattern>,
-    pub public_network: Option<bool>,
-    pub env: Vec<String>,
-    pub files: Vec<PathBuf>,
-    pub memory_mb: Option<u64>,
-    pub processes: Option<u64>,
-    pub command_timeout: Option<Timeout>,
-    pub agent_timeout: Option<Timeout>,
-    pub max_file_mb: Option<u64>,
-    pub overlays: Option<bool>,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Budget {
-    pub stage_usd: Option<Usd>,
-    pub build_usd: Option<Usd>,
-    /// The most that a command may raise `build_usd` to.
-    pub max_build_usd: Option<Usd>,
-    pub day_usd: Option<Usd>,
-    /// The token caps hold for models with no known price.
-    pub build_tokens: Option<u64>,
-    pub day_tokens: Option<u64>,
-    pub launches_per_hour: Option<u64>,
 }
 
 /// The settings as they hold for one repository.

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use agent_build_core::Role;
 use http::StatusCode;
 use url::Url;
 
 use super::{Finding, Tell};
-use crate::build::Role;
 use crate::config::{AgentKind, AgentSettings, Policy, SandboxKind};
 use crate::proxy::{Provider, Upstream, names};
 use crate::worker::Services;

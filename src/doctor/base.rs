@@ -1,10 +1,11 @@
 //! The repository's settings, and its gate on the base, as a build would meet them.
 
+use agent_build_analysis::brief::{Base, Origin};
+use agent_build_analysis::gate::{Phase, Run};
+use agent_build_core::Stop;
+use agent_build_report as report;
+
 use super::{Exam, Finding, Tell};
-use crate::brief::{Base, Origin};
-use crate::build::Stop;
-use crate::gate::{Phase, Run};
-use crate::report;
 use crate::worker::{CheckRunner, Fault, Repository, read_base};
 
 impl Exam<'_> {

@@ -7,12 +7,12 @@ mod repository;
 
 use std::path::Path;
 
+use agent_build_analysis::brief::{Checkout, Origin};
+use agent_build_analysis::config::{REPOSITORY_CONFIG, RepoConfig};
+use agent_build_core::{Stop, Trouble};
 use serde::Serialize;
 
 pub use self::agents::check_machine;
-use crate::brief::{Checkout, Origin};
-use crate::build::{Stop, Trouble};
-use crate::config::{REPOSITORY_CONFIG, RepoConfig};
 use crate::github::ApiError;
 use crate::worker::{Fault, Services};
 

@@ -1,7 +1,8 @@
 //! Whether the App may build in one repository, and push there.
 
+use agent_build_analysis::brief::IssueRef;
+
 use super::{Finding, Tell};
-use crate::brief::IssueRef;
 use crate::github::{App, Issue, installation_page};
 use crate::worker::{Fault, Repository, Services};
 

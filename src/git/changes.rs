@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use agent_build_core::TreeId;
 use anyhow::Result;
 
 use super::Mirror;
 use super::command::fields;
-use crate::build::TreeId;
 
 /// One path that differs. A rename is a removal and an addition.
 #[derive(Debug, Clone)]

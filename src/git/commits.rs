@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use agent_build_core::{CommitId, TreeId};
 use anyhow::Result;
 
 use super::Mirror;
 use super::command::Git;
-use crate::build::{CommitId, TreeId};
 
 pub struct Author {
     pub name: String,

@@ -1,12 +1,10 @@
 //! Reads commits back, and shows a remote commits that are on no branch.
 
-mod revisions;
-
+use agent_build_core::{CommitId, TreeId};
 use anyhow::{Context, Result};
 
 use super::command::fields;
 use super::{GitError, Mirror, Remote};
-use crate::build::{CommitId, TreeId};
 
 const MAX_HISTORY_BYTES: u64 = 1024 * 1024;
 

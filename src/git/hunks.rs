@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use agent_build_core::TreeId;
 use anyhow::Result;
 
 use super::Mirror;
 use super::command::fields;
-use crate::build::TreeId;
 
 const MAX_FILES: usize = 500;
 const MAX_FILE_BYTES: u64 = 1024 * 1024;

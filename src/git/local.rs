@@ -3,15 +3,15 @@
 use std::fs::File;
 use std::path::Path;
 
+use agent_build_analysis::brief::Checkout;
+use agent_build_analysis::brief::upstream::Upstream;
+use agent_build_core::CommitId;
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, getpid, test_kill_process};
 
 use super::command::Git;
 use super::mirror::{Branch, free_branch};
 use super::{Author, GitError, Mirror};
-use crate::brief::Checkout;
-use crate::brief::upstream::Upstream;
-use crate::build::CommitId;
 
 const NOTES: &str = "agent-build";
 /// How the reflog of a branch of ours begins, before the id of the process.

@@ -1,10 +1,10 @@
 //! Three-way merges, with no work tree. A mirror has no merge drivers, so nothing of the repository's runs.
 
+use agent_build_core::{CommitId, TreeId};
 use anyhow::{Context, Result};
 
 use super::command::fields;
 use super::{Author, Mirror};
-use crate::build::{CommitId, TreeId};
 
 /// Patches past this size count as changed.
 const MAX_PATCH_BYTES: u64 = 16 * 1024 * 1024;

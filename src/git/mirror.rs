@@ -6,12 +6,12 @@ mod push;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use agent_build_analysis::brief::upstream::{Refs, Upstream};
+use agent_build_core::{CommitId, TreeId};
 use anyhow::{Context, Result};
 
 use super::command::{Git, fields};
 use super::{GitError, Remote};
-use crate::brief::upstream::{Refs, Upstream};
-use crate::build::{CommitId, TreeId};
 use crate::lock::Lock;
 
 /// How many names in a row others may take from under us before the failure is reported.

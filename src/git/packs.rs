@@ -1,9 +1,9 @@
 //! Objects as bytes, so that a build can move to another machine.
 
+use agent_build_core::{CommitId, TreeId};
 use anyhow::Result;
 
 use super::Mirror;
-use crate::build::{CommitId, TreeId};
 
 impl Mirror {
     /// What the tree or commit `id` adds to the base.

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use agent_build_core::CommitId;
 use anyhow::{Context, Result};
 
 use super::Mirror;
-use crate::build::CommitId;
 
 /// Headers that no longer hold for a copy. Their further lines begin with a space.
 const SIGNATURES: [&[u8]; 3] = [b"gpgsig", b"mergetag ", b" "];

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use agent_build_analysis::gate::Litter;
+use agent_build_core::TreeId;
 use anyhow::{Result, ensure};
 
-use super::changes;
 use super::command::fields;
 use super::work_tree::script;
-use super::{GitError, WorkTree};
-use crate::build::TreeId;
-use crate::gate::Litter;
+use super::{GitError, WorkTree, changes};
 
 /// A work tree's files, and what was made in it that no tree can take or that nobody has asked for.
 pub struct Taken {

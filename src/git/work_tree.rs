@@ -1,11 +1,11 @@
 //! Git's work on a tree that untrusted code can write. All of it runs inside a sandbox.
 
+use agent_build_analysis::brief::upstream::Refs;
+use agent_build_analysis::brief::{PinnedPath, SubmodulesAndLfs};
+use agent_build_core::{CommitId, TreeId};
 use anyhow::Result;
 
 use super::Mirror;
-use crate::brief::upstream::Refs;
-use crate::brief::{PinnedPath, SubmodulesAndLfs};
-use crate::build::{CommitId, TreeId};
 use crate::sandbox::{Sandbox, Space};
 
 const INDEX: &str = "index";

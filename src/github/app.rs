@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use agent_build_analysis::brief::IssueRef;
 use anyhow::{Context, Result};
 use http::Method;
 use octocrab::Octocrab;
@@ -12,7 +13,6 @@ use tokio::sync::{Mutex, OnceCell};
 use super::repository::{Place, Repository};
 use super::transport::{self, Reply, escaped, send};
 use super::{Answer, Installation, Issue, User};
-use crate::brief::IssueRef;
 use crate::config::GitHubSettings;
 use crate::git::Author;
 

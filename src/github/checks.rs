@@ -1,12 +1,12 @@
 //! Check runs on a commit.
 
+use agent_build_core::CommitId;
+use agent_build_report::{Annotation, CheckRun};
 use http::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Answer, Issue};
-use crate::build::CommitId;
-use crate::report::{Annotation, CheckRun};
 
 pub(super) const NAME: &str = "agent-build";
 

@@ -4,6 +4,7 @@ mod results;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use agent_build_core::{CommitId, FailedCheck};
 use serde::Deserialize;
 
 pub use self::results::{CheckState, Checks, CiCheck};
@@ -11,7 +12,6 @@ use self::results::{Run, Status, WorkflowRun};
 use super::checks::NAME as OUR_CHECK;
 use super::transport::escaped;
 use super::{Answer, ApiError, Issue};
-use crate::build::{CommitId, FailedCheck};
 
 const MAX_ANNOTATIONS: usize = 30;
 const MAX_TEXT_BYTES: usize = 2_000;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use agent_build_core::Trouble;
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
 use super::transport::{MAX_PAGES, PAGE_SIZE};
-use crate::build::Trouble;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {

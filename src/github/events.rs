@@ -1,11 +1,11 @@
 //! Webhook payloads become our own events here, with only the fields that we use.
 
+use agent_build_analysis::brief::IssueRef;
+use agent_build_core::{CommitId, Options};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{IssueComment, checks};
-use crate::brief::IssueRef;
-use crate::build::{CommitId, Options};
 use crate::config::Settings;
 
 const OUR_BRANCHES: &str = "agent/";

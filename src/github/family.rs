@@ -1,11 +1,11 @@
 //! An issue's sub-issues, and theirs.
 
+use agent_build_core::outline::MAX_TASKS;
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::issue::unless_absent;
 use super::{Answer, Issue, User};
-use crate::spec::plan::MAX_TASKS;
 
 /// As deep as GitHub lets them nest.
 const MAX_DEPTH: usize = 8;

@@ -5,6 +5,7 @@ mod load;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use agent_build_analysis::brief::IssueRef;
 use http::Method;
 use jiff::{SignedDuration, Timestamp};
 use octocrab::Octocrab;
@@ -18,7 +19,6 @@ use self::load::Load;
 use super::pace::Pace;
 use super::transport::{Reply, all_pages, escaped, send, with_has_next};
 use super::{Answer, ApiError, IssueComment};
-use crate::brief::IssueRef;
 use crate::git::AccessToken;
 
 pub(super) const RENEW_BEFORE: SignedDuration = SignedDuration::from_mins(5);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use agent_build_analysis::brief::IssueRef;
 use http::{Method, StatusCode};
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
@@ -14,7 +15,6 @@ use super::events::Label;
 use super::repository::Repository;
 use super::transport::{Reply, all_pages, escaped, with_has_next};
 use super::{Answer, ApiError, App, IssueLinks, Loss, User};
-use crate::brief::IssueRef;
 use crate::git::{Author, Remote};
 
 const LONGEST_TRANSFER: SignedDuration = SignedDuration::from_mins(35);

@@ -1,5 +1,8 @@
 //! The issues and pull requests around an issue: what blocks it, what already closes it, and what else is open.
 
+use agent_build_analysis::brief::Request;
+use agent_build_analysis::brief::plan_document::PlanSource;
+use agent_build_analysis::spec;
 use http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -8,9 +11,6 @@ use serde_json::json;
 
 use super::issue::unless_absent;
 use super::{Answer, ApiError, Issue, IssueLinks, User};
-use crate::brief::Request;
-use crate::brief::plan_document::PlanSource;
-use crate::spec;
 
 const CLOSERS: &str = "query($owner: String!, $name: String!, $number: Int!) { repository(owner: $owner, name: $name) \
                        { issue(number: $number) { closedByPullRequestsReferences(first: 20, includeClosedPrs: false) \

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use agent_build_core::{Comment, Opened};
 use anyhow::Result;
 use backon::Retryable;
 use http::{Method, StatusCode};
@@ -15,7 +16,6 @@ use url::Url;
 use super::family::descend;
 use super::transport::{self, Reply, all_pages, escaped, send};
 use super::{Answer, ApiError, Family, IssueLinks, PullRequest, User, app};
-use crate::build::{Comment, Opened};
 use crate::config::{GitHubSettings, PERSONAL_TOKENS};
 use crate::git::{AccessToken, REFUSAL_PAUSES, Remote};
 

@@ -1,5 +1,6 @@
 //! Pull requests and their reviews. Nothing here can merge or approve one.
 
+use agent_build_core::{CommitId, Opened};
 use http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -8,7 +9,6 @@ use serde_json::{Value, json};
 use super::app::owner;
 use super::transport::escaped;
 use super::{Answer, ApiError, Issue, User};
-use crate::build::{CommitId, Opened};
 
 const TO_DRAFT: &str =
     "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }";

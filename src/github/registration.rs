@@ -1,5 +1,6 @@
 //! How the App is set up on GitHub at this moment.
 
+use agent_build_analysis::brief::IssueRef;
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -7,7 +8,6 @@ use super::installation::Listed;
 use super::issue::unless_absent;
 use super::transport::{all_pages, escaped};
 use super::{Answer, App, Permissions};
-use crate::brief::IssueRef;
 
 #[derive(Deserialize)]
 pub struct Registration {

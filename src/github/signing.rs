@@ -1,11 +1,11 @@
 //! Commits that GitHub signs for the App.
 
+use agent_build_core::{CommitId, TreeId};
 use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Answer, Issue};
-use crate::build::{CommitId, TreeId};
 
 #[derive(Deserialize)]
 pub struct MadeCommit {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use agent_build_analysis::brief::uploads::{Link, MAX_FILE_BYTES, Obstacle, links_in_html};
 use backon::{ExponentialBuilder, Retryable};
 use http::{Method, StatusCode, header};
 use serde::Deserialize;
@@ -11,7 +12,6 @@ use uuid::Uuid;
 
 use super::transport::{self, all_pages, send_accepting};
 use super::{Answer, Issue};
-use crate::brief::uploads::{Link, MAX_FILE_BYTES, Obstacle, links_in_html};
 
 const MAX_REDIRECTS: usize = 4;
 const TIMEOUT: Duration = Duration::from_secs(60);

@@ -2,6 +2,11 @@
 //!
 //! What counts is the labelling that put the label there now, whichever event made us look.
 
+use agent_build_analysis::brief::{IssueRef, Origin, Request, digest};
+use agent_build_analysis::spec::plan;
+use agent_build_core::{Options, Trigger};
+use agent_build_report as report;
+use agent_build_report::{Refusal, Reply};
 use futures_util::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 
@@ -10,11 +15,7 @@ use super::discussion::writers_comments;
 use super::order::is_called_off;
 use super::sub_issues::Vouched;
 use super::{Intake, LEASE_SECONDS, Unfinished};
-use crate::brief::{IssueRef, Origin, Request, digest};
-use crate::build::{Options, Trigger};
 use crate::github::{ApiError, Event, EventKind, Issue, IssueState, Labelling, User};
-use crate::report::{self, Refusal, Reply};
-use crate::spec::plan;
 use crate::store::{BuildRow, NewBuild};
 
 /// How far an issue's history may trail its labels.

@@ -1,13 +1,13 @@
 //! `/agent-build next`: the issues that the pm may pick from.
 
+use agent_build_analysis::brief::{Item, Origin, Request};
+use agent_build_analysis::spec;
+use agent_build_report::Reply;
+
 use super::commands::Order;
 use super::discussion::Writers;
 use super::{Intake, Unfinished};
-use crate::brief::{Item, Origin, Request};
-use crate::report::Reply;
-use crate::spec;
-use crate::store::NewBuild;
-use crate::store::StoreError;
+use crate::store::{NewBuild, StoreError};
 
 const MAX_ITEMS: usize = 50;
 

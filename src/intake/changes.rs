@@ -1,8 +1,9 @@
 //! What becomes of an issue under its build: it is withdrawn, edited, or freed of what held it up.
 
+use agent_build_analysis::brief::IssueRef;
+use agent_build_core::{Cancel, Input, Obstacle, RedBase, Trigger};
+
 use super::{Intake, Unfinished};
-use crate::brief::IssueRef;
-use crate::build::{Cancel, Input, Obstacle, RedBase, Trigger};
 use crate::github::{ApiError, Issue, IssueState};
 use crate::store::{BuildRow, now};
 

@@ -1,17 +1,18 @@
 //! Writers' commands, and their plain answers to our questions.
 
-use futures_util::FutureExt;
-
 use std::time::Duration;
+
+use agent_build_analysis::brief::{IssueRef, digest};
+use agent_build_analysis::spec::{self, Command, Mistake, Verb};
+use agent_build_core::money::Spend;
+use agent_build_core::{Cancel, Feedback, Input, Options, Retry, Stop, Trigger, UpdateCause};
+use agent_build_report as report;
+use agent_build_report::{Refusal, Reply};
+use futures_util::FutureExt;
 
 use super::order::is_called_off;
 use super::{Intake, LEASE_SECONDS, Unfinished};
-use crate::brief::{IssueRef, digest};
-use crate::build::{Cancel, Feedback, Input, Options, Retry, Stop, Trigger, UpdateCause};
 use crate::github::{CommentEvent, Event, Issue};
-use crate::money::Spend;
-use crate::report::{self, Refusal, Reply};
-use crate::spec::{self, Command, Mistake, Verb};
 use crate::store::{BuildRow, Within};
 
 const REACTION_WAIT: Duration = Duration::from_secs(1);

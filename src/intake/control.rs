@@ -1,12 +1,12 @@
 //! What the operator asks of a build, from the command line or the dashboard.
 
-use crate::build::{BuildId, Cancel, Comment, Input, Options, Retry, Stop};
-use crate::github::{ApiError, App};
-use crate::money::Usd;
-use crate::store::{BuildRow, Store, StoreError};
+use agent_build_core::money::Usd;
+use agent_build_core::{BuildId, Cancel, Comment, Input, Options, Retry, Stop};
 
 use super::MAX_COMMENT_BYTES;
 use super::discussion::{unheard, writers_comments};
+use crate::github::{ApiError, App};
+use crate::store::{BuildRow, Store, StoreError};
 
 /// All but the last two are for the operator to read.
 #[derive(Debug, thiserror::Error)]

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use agent_build_analysis::spec::{self, Verb};
+use agent_build_core::Comment;
+
 use super::commands::{Order, has_asked};
 use super::{Intake, Unfinished};
-use crate::build::Comment;
 use crate::github::{ApiError, CommentEvent, Issue, IssueComment, IssueState, User};
-use crate::spec::{self, Verb};
 use crate::store::BuildRow;
 
 /// The newest comments that fit are given to agents.
@@ -89,7 +90,7 @@ impl Intake {
     async fn ours(&self, comments: &[IssueComment], kinds: &[&str]) -> Result<Vec<usize>, ApiError> {
         let mut places = Vec::new();
         for (place, comment) in comments.iter().enumerate() {
-            let is_marked = |body: &String| kinds.iter().any(|kind| crate::report::has_marker(body, kind));
+            let is_marked = |body: &String| kinds.iter().any(|kind| agent_build_report::has_marker(body, kind));
             if comment.body.as_ref().is_some_and(is_marked) && self.app.is_us(comment.user.as_ref()).await? {
                 places.push(place);
             }

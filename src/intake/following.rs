@@ -4,10 +4,11 @@ mod checks;
 mod reviews;
 mod threads;
 
+use agent_build_analysis::brief::IssueRef;
+use agent_build_analysis::config::Update;
+use agent_build_core::{Cancel, CommitId, Input, PullStatus, Trigger, UpdateCause};
+
 use super::{Intake, Unfinished};
-use crate::brief::IssueRef;
-use crate::build::{Cancel, CommitId, Input, PullStatus, Trigger, UpdateCause};
-use crate::config::Update;
 use crate::github::{ApiError, Loss, PullRequest};
 use crate::store::BuildRow;
 

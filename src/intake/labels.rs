@@ -1,7 +1,8 @@
 //! Gives each repository our labels, when the sweep first meets it.
 
+use agent_build_analysis::brief::IssueRef;
+
 use super::{Intake, Unfinished};
-use crate::brief::IssueRef;
 use crate::github::ApiError;
 
 /// A label is created while the last hour has had fewer writes than this. People need the trigger in order to begin,

@@ -18,6 +18,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use agent_build_analysis::brief::IssueRef;
+use agent_build_analysis::secrets::Redactor;
+use agent_build_core::Input;
 use futures_util::{FutureExt, StreamExt, stream};
 use tokio::sync::{Mutex, Notify};
 use tokio_util::sync::CancellationToken;
@@ -26,11 +29,8 @@ use tracing::Instrument;
 pub use self::discussion::{MAX_COMMENT_BYTES, words};
 use self::following::Concerning;
 pub use self::sub_issues::plan_of;
-use crate::brief::IssueRef;
-use crate::build::Input;
 use crate::config::Settings;
 use crate::github::{ApiError, App, Event, EventKind};
-use crate::secrets::Redactor;
 use crate::store::{BuildRow, Delivery, Store, StoreError};
 
 const POLL: Duration = Duration::from_secs(1);

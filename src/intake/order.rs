@@ -3,10 +3,11 @@
 //! A delivery that has to be tried again holds back the later ones. One that GitHub sends late cannot do that, so
 //! whatever would start work first looks for a later `cancel`.
 
+use agent_build_analysis::spec::{self, Command, Verb};
+
 use super::discussion::Writers;
 use super::{Intake, Unfinished};
 use crate::github::{ApiError, Event, EventKind, Issue, IssueComment, User};
-use crate::spec::{self, Command, Verb};
 
 impl Intake {
     /// `Busy` while an earlier label or comment on the same issue is unfinished.

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use agent_build_analysis::brief::plan_document::{PlanDocument, PlanSource};
+use agent_build_analysis::secrets::Redactor;
+use agent_build_analysis::spec::{self, Blocker, plan};
+use agent_build_core::outline::{self, Outline, TaskId, TaskSpec, TaskStatus};
+use agent_build_report::Refusal;
 use jiff::Timestamp;
 
 use super::Intake;
 use super::discussion::Writers;
-use crate::brief::plan_document::{PlanDocument, PlanSource};
 use crate::github::{ApiError, Family, Issue, IssueLinks, SubIssue};
-use crate::report::Refusal;
-use crate::secrets::Redactor;
-use crate::spec::plan::{self, Outline, TaskId, TaskSpec, TaskStatus};
-use crate::spec::{self, Blocker};
 
 /// Who answers for the sub-issues' text.
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ pub fn plan_of(family: &Family, redactor: &Redactor) -> Result<Option<PlanDocume
         }
         tasks.push(task);
     }
-    plan::validate(&tasks).map_err(|fault| fault.replace("these from `after`", "these blockers"))?;
+    outline::validate(&tasks).map_err(|fault| fault.replace("these from `after`", "these blockers"))?;
     let outline = Outline { tasks, ..Outline::default() };
     Ok(Some(PlanDocument { source: PlanSource::SubIssues, outline, documents: Vec::new(), criteria: Vec::new() }))
 }

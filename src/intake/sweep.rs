@@ -3,6 +3,10 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
+use agent_build_analysis::brief::{IssueRef, digest};
+use agent_build_analysis::spec;
+use agent_build_report as report;
+use agent_build_report::Reply;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use tracing::Instrument;
@@ -11,10 +15,7 @@ use super::following::Concerning;
 use super::recovery::{Pass, WEBHOOK_GRACE};
 use super::sweep_queue::{Subject, SweepQueue, Visit};
 use super::{Intake, Unfinished};
-use crate::brief::{IssueRef, digest};
 use crate::github::{ApiError, CommentEvent, Event, EventKind, Installation};
-use crate::report::{self, Reply};
-use crate::spec;
 
 /// Each half of a pass gets this long, or the interval if that is longer.
 const SHORTEST_SHARE: Duration = Duration::from_secs(30);

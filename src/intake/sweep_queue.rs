@@ -3,10 +3,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use agent_build_analysis::brief::IssueRef;
 use jiff::{SignedDuration, Timestamp};
 
 use super::recovery::OVERLAP;
-use crate::brief::IssueRef;
 
 const COMMENTS_READ_BACK: SignedDuration = SignedDuration::from_hours(24);
 

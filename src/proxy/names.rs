@@ -1,30 +1,23 @@
 //! What a model's name tells, in the spellings that agents, gateways and clouds give it.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use agent_build_core::pattern;
+use agent_build_core::text::Pattern;
 use url::Url;
 
-use crate::text::pattern;
-
 /// Families that only their vendor serves, after whatever a cloud or a gateway puts before them.
-static PAID_FAMILY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?:^|[-._:])((?:claude|gemini-|grok-|chatgpt-|gpt-[0-9]|gpt-daybreak).*)$",
-        r"|(?:^|[.:])((?:o[0-9]|codex)(?:[-:@].*)?)$",
-        r"|^((?:opus|sonnet|haiku|fable)(?:plan|-[0-9].*)?)$",
-    ))
-});
+static PAID_FAMILY: Pattern = pattern!(
+    r"(?:^|[-._:])((?:claude|gemini-|grok-|chatgpt-|gpt-[0-9]|gpt-daybreak).*)$",
+    r"|(?:^|[.:])((?:o[0-9]|codex)(?:[-:@].*)?)$",
+    r"|^((?:opus|sonnet|haiku|fable)(?:plan|-[0-9].*)?)$",
+);
 /// Only open models state their size. Many are named after the paid model that they were trained to imitate.
-static SIZE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[-_:][0-9]+(\.[0-9]+)?b($|[-_:.])"));
+static SIZE: Pattern = pattern!(r"[-_:][0-9]+(\.[0-9]+)?b($|[-_:.])");
 /// Bedrock's `-v1:0`, Vertex's `@20250929` and a router's `:variant`.
-static SELLERS_SUFFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(-v[0-9]+)?([:@].*)?$"));
-static PAID_HOST: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(^|\.)(api\.anthropic\.com|api\.openai\.com|api\.x\.ai|(openai|services\.ai|cognitiveservices)\.azure\.com)$",
-        r"|^bedrock.*\.(amazonaws\.com|api\.aws)$|(aiplatform|generativelanguage)\.googleapis\.com$",
-    ))
-});
+static SELLERS_SUFFIX: Pattern = pattern!(r"(-v[0-9]+)?([:@].*)?$");
+static PAID_HOST: Pattern = pattern!(
+    r"(^|\.)(api\.anthropic\.com|api\.openai\.com|api\.x\.ai|(openai|services\.ai|cognitiveservices)\.azure\.com)$",
+    r"|^bedrock.*\.(amazonaws\.com|api\.aws)$|(aiplatform|generativelanguage)\.googleapis\.com$",
+);
 
 /// The vendor's own name for a model of a paid family. `None` for any other model.
 pub fn vendors_name(model: &str) -> Option<String> {

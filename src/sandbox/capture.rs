@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::text::without_escapes;
+use agent_build_core::text::without_escapes;
 
 const HEAD: usize = 16 * 1024;
 const TAIL: usize = 48 * 1024;

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use agent_build_analysis::config::Service;
+use agent_build_analysis::gate::{Phase, Run};
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
@@ -17,8 +19,6 @@ use super::environment::{self, Variables};
 use super::job::{Command, JOB_FILE, Job, Limits, SERVICE_START, SocketPath, Work};
 use super::process::{Ended, Process};
 use super::{Sandbox, Space, mounts};
-use crate::config::Service;
-use crate::gate::{Phase, Run};
 use crate::proxy::{Egress, ModelAccess, Proxy, Traffic};
 
 pub const ROOT: &str = "/sandbox";

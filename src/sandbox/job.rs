@@ -7,10 +7,9 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use agent_build_analysis::config::Service;
+use agent_build_analysis::gate::Phase;
 use serde::{Deserialize, Serialize};
-
-use crate::config::Service;
-use crate::gate::Phase;
 
 pub const JOB_FILE: &str = "job.json";
 
@@ -39,7 +38,7 @@ pub struct Limits {
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {
-    /// Prints one [`crate::gate::Run`] a line. The commands cannot write to that stream.
+    /// Prints one [`agent_build_analysis::gate::Run`] a line. The commands cannot write to that stream.
     Script { commands: Vec<Command>, keep_going: bool },
     /// One program, on the sandbox's own standard streams.
     Attached(Vec<String>),

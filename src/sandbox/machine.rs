@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use agent_build_core::Trouble;
 use anyhow::Result;
 use tokio::process::Command;
 
 use super::{Sandbox, Space, environment, mounts};
-use crate::build::Trouble;
 use crate::config::{SandboxKind, SandboxSettings};
 use crate::proxy::Network;
 

@@ -1,12 +1,10 @@
 //! Our reports as HTML. They keep others' words inert already; this does not count on it.
 
-use std::sync::LazyLock;
-
+use agent_build_core::pattern;
+use agent_build_core::text::Pattern;
 use pulldown_cmark::{Alignment, CowStr, Event, HeadingLevel, Options, Parser, Tag, TagEnd, html};
-use regex::Regex;
 
-static OUR_TAGS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("</?(?:details|summary|sub)>|<br>").expect("the pattern is a constant"));
+static OUR_TAGS: Pattern = pattern!("</?(?:details|summary|sub)>|<br>");
 
 /// Links and images are reduced to their text, and all tags but a few to plain characters.
 pub fn to_html(markdown: &str) -> String {

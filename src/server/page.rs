@@ -3,6 +3,7 @@
 
 use std::sync::LazyLock;
 
+use agent_build_report as report;
 use axum::response::{Html, IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{StatusCode, header};
@@ -14,7 +15,6 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::markdown;
-use crate::report;
 use crate::store::now;
 
 const STYLE: &str = include_str!("pages/style.css");
@@ -43,7 +43,9 @@ static PAGES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(||
     pages.add_global("script", Value::from_safe_string(SCRIPT.into()));
     pages.add_filter("markdown", |text: &str| Value::from_safe_string(markdown::to_html(text)));
     pages.add_filter("duration", report::duration);
-    pages.add_filter("dollars", |dollars: f64| crate::money::Usd::try_from(dollars).unwrap_or_default().to_string());
+    pages.add_filter("dollars", |dollars: f64| {
+        agent_build_core::money::Usd::try_from(dollars).unwrap_or_default().to_string()
+    });
     pages.add_filter("time", |second: i64, format: &str| {
         Timestamp::from_second(second).unwrap_or_default().strftime(format).to_string()
     });

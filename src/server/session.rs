@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use agent_build_analysis::secrets::equal_in_constant_time;
 use anyhow::{Context, Result};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
@@ -15,7 +16,6 @@ use http::header::COOKIE;
 use sha2::Sha256;
 
 use crate::config::Settings;
-use crate::secrets::equal_in_constant_time;
 use crate::store::now;
 
 const NAME: &str = "agent_build_session";

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use agent_build_analysis::secrets::equal_in_constant_time;
 use anyhow::Result;
 use axum::Router;
 use axum::extract::{Form, Query, State};
@@ -22,7 +23,6 @@ use crate::config::{KeptApp, PublicUrl};
 use crate::doctor::Finding;
 use crate::github::{Applicant, CreatedApp, Manifest, installation_page};
 use crate::proxy::is_private;
-use crate::secrets::equal_in_constant_time;
 use crate::worker::Services;
 
 pub const START: &str = "/setup";

@@ -1,8 +1,9 @@
 //! What another machine needs to take a build over or up again. It is deleted when the build cannot go on.
 
+use agent_build_core::BuildId;
+
 use super::sql::{Arg, sql};
 use super::{Lease, Store, Stores};
-use crate::build::BuildId;
 
 /// A seat is one agent's conversation: the implementer's for the whole build, anyone else's for one turn.
 #[derive(Debug, Clone, Copy)]

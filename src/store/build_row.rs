@@ -1,12 +1,13 @@
 //! Builds as those see them who do not hold them, and the inputs that these send.
 
+use agent_build_analysis::brief::{Base, Request};
+use agent_build_core::{Build, BuildId, Input};
+
 use super::formats::encode;
 use super::queue::{self, Wake};
 use super::rows::{Contents, RawBuild, builds_where};
 use super::sql::{Sql, persistently, sql};
 use super::{Store, StoreError, Stores, now};
-use crate::brief::{Base, Request};
-use crate::build::{Build, BuildId, Input};
 
 pub struct BuildRow {
     pub id: BuildId,

@@ -1,13 +1,14 @@
 //! Builds and their inputs. Only the holder of the newest epoch may write a build.
 
+use agent_build_analysis::brief::{Base, Request};
+use agent_build_core::{Build, BuildId, Input, Status};
+
 use super::formats::{Column, decode, encode};
 use super::leases::{Lease, Place};
 use super::rows::{Contents, RawBuild, builds_where};
 use super::sql::{Arg, Sql, persistently, sql};
 use super::timeline::note_change;
 use super::{Store, StoreError, Stores, deliveries, listing, now};
-use crate::brief::{Base, Request};
-use crate::build::{Build, BuildId, Input, Status};
 
 pub struct NewBuild<'a> {
     pub request: &'a Request,

@@ -1,12 +1,12 @@
 //! Each repository's insights, and the tasks that are using them.
 
+use agent_build_analysis::brief::Origin;
+use agent_build_analysis::insight::{self, PER_REPOSITORY, Pending, Score};
+use agent_build_core::{BuildId, Insight};
 use serde::Serialize;
 
 use super::sql::{Arg, Pool, Tx, persistently, sql};
 use super::{Lease, Store, Stores, now};
-use crate::brief::Origin;
-use crate::build::BuildId;
-use crate::insight::{Insight, PER_REPOSITORY, Pending, Score};
 
 /// How many insights a search gives, before scores have their say.
 const CANDIDATES: u64 = 30;
@@ -70,9 +70,9 @@ impl Store {
         persistently(|| async {
             let mut tx = self.db.begin().await?;
             let known = fetch(&mut tx, select!("WHERE repository = $1 ORDER BY touched_at, id", origin.key())).await?;
-            let near = known.iter().find(|known| known.insight.is_near(insight));
-            let merged = insight.clone().tagged(near.map_or(&[], |near| &near.insight.tags));
-            let (text, tags, words) = (merged.content.as_str(), merged.tags.join(","), merged.searchable());
+            let near = known.iter().find(|known| insight::is_near(&known.insight, insight));
+            let merged = insight::tagged(insight.clone(), near.map_or(&[], |near| &near.insight.tags));
+            let (text, tags, words) = (merged.content.as_str(), merged.tags.join(","), insight::searchable(&merged));
             if let Some(near) = near {
                 tx.execute(sql!(update, near.id, text, tags, words, origin.name(), now())).await?;
                 return tx.commit().await;

@@ -5,11 +5,12 @@
 
 use std::time::Duration;
 
+use agent_build_core::BuildId;
+
 use super::queue::{self, Wake};
 use super::sql::{Arg, Tx, persistently, sql};
 use super::timeline::note_change;
 use super::{Store, StoreError, Stores, now};
-use crate::build::BuildId;
 
 const PULSE: Duration = Duration::from_secs(1);
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use agent_build_core::money::{Spend, StageTotal, Usd};
+use agent_build_core::{BuildId, Stage};
 use uuid::Uuid;
 
 use super::sql::{Pool, sql};
 use super::{SpanId, Store, Stores, now};
-use crate::build::{BuildId, Stage};
-use crate::money::{Spend, StageTotal, Usd};
 use crate::proxy::Usage;
 
 const DAY: i64 = 24 * 3600;

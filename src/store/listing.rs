@@ -1,13 +1,13 @@
 //! Builds as people look through them.
 
+use agent_build_analysis::brief::Request;
+use agent_build_core::money::Spend;
+use agent_build_core::{Build, BuildId};
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Contents, RawBuild, builds_where};
 use super::sql::{Sql, sql};
 use super::{Store, StoreError, Stores};
-use crate::brief::Request;
-use crate::build::{Build, BuildId};
-use crate::money::Spend;
 
 /// Each build matches exactly one.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -31,9 +31,8 @@ use std::num::NonZeroUsize;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
+use agent_build_core::{BuildId, RecordId};
 use anyhow::{Context, Result};
-use tokio::sync::watch;
-
 pub use artifacts::Artifact;
 pub use build_row::BuildRow;
 pub use builds::{NewBuild, Stored};
@@ -46,11 +45,11 @@ pub use logs::LogId;
 pub use queue::Wake;
 pub use spans::{NewSpan, SpanEnd, SpanId, SpanOutcome};
 pub use timeline::Span;
+use tokio::sync::watch;
 pub use unreadable::{UNREADABLE, UnreadableRow};
 
 use self::inbox::Inbox;
 use self::sql::{Db, Pool};
-use crate::build::{BuildId, RecordId};
 
 #[derive(Clone)]
 pub struct Store {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use agent_build_core::BuildId;
 use apalis::prelude::{TaskBuilder, WorkerBuilder, WorkerBuilderExt};
 use apalis_core::backend::WorkerFilter;
 use apalis_core::backend::ext::BackendExt;
@@ -14,7 +15,6 @@ use tokio_util::task::TaskTracker;
 
 use super::sql::{Pool, Sql, Tx, sql};
 use super::{Store, Stores, now};
-use crate::build::BuildId;
 
 const QUEUE: &str = "builds";
 const HEARTBEAT: Duration = Duration::from_secs(2);

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use agent_build_analysis::proof::{Record, Records};
+use agent_build_core::{BuildId, RecordId};
+
 use super::formats::{Column, decode, encode};
 use super::sql::sql;
 use super::{Store, StoreError, Stores, now};
-use crate::build::{BuildId, RecordId};
-use crate::proof::{Record, Records};
 
 impl Store {
     /// A record with a key is found again by everyone who asks for that key.

@@ -3,12 +3,12 @@
 //! Each adding of the trigger label is a row among the deliveries, under a key made from GitHub's id for it. A webhook
 //! and a sweep that meet the same labelling therefore meet at the same row, and only one can finish it.
 
+use agent_build_analysis::brief::{IssueRef, Request};
 use serde::de::DeserializeOwned;
 
 use super::formats::{Column, decode};
 use super::sql::{Sql, persistently, sql};
 use super::{Store, Stores, now};
-use crate::brief::{IssueRef, Request};
 
 /// From this age on, a labelling's time can be compared with ours although the clocks differ.
 const LONG_AGO_SECONDS: i64 = 600;
@@ -107,8 +107,9 @@ fn finished(guid: &str) -> Sql {
 mod tests {
     use std::num::NonZeroUsize;
 
+    use agent_build_analysis::brief::Origin;
+
     use super::*;
-    use crate::brief::Origin;
     use crate::store::NewBuild;
 
     #[tokio::test]

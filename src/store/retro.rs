@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::retro::{Count, Day, Flake, Loss, PullRequests, Retro, Rounds, StageCost, Time};
+use agent_build_core::money::{Spend, Usd};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::sql::{Sql, sql};
 use super::{Store, Stores};
-use crate::money::{Spend, Usd};
-use crate::retro::{Count, Day, Flake, Loss, PullRequests, Retro, Rounds, StageCost, Time};
 
 const MAX_FLAKES: i64 = 10;
 

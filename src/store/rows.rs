@@ -1,11 +1,12 @@
 //! A build's row, and the one place where its JSON is read.
 
+use agent_build_analysis::brief::{Base, Request};
+use agent_build_core::{Build, BuildId, Input, Status};
+
 use super::formats::{Column, decode};
 use super::sql::sql;
 use super::unreadable::UNREADABLE;
 use super::{Store, StoreError, Stores};
-use crate::brief::{Base, Request};
-use crate::build::{Build, BuildId, Input, Status};
 
 /// A statement for [`RawBuild`]s, up to its condition.
 macro_rules! builds_where {

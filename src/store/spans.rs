@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use agent_build_core::outline::TaskId;
+use agent_build_core::{BuildId, RecordId, Role, Stage};
 use serde::Serialize;
 
 use super::sql::{Arg, Sql, persistently, sql};
 use super::{Store, StoreError, Stores, now};
-use crate::build::{BuildId, RecordId, Role, Stage};
-use crate::spec::plan::TaskId;
 
 const HOUR: i64 = 3600;
 

@@ -3,6 +3,10 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use agent_build_analysis::brief::{IssueRef, Origin, Request};
+use agent_build_analysis::proof::Record;
+use agent_build_core::money::Usd;
+use agent_build_core::{BuildId, Cancel, Input, Role, Stage};
 use futures_util::FutureExt;
 use stand_ins::postgres::Postgres;
 
@@ -10,10 +14,6 @@ use super::ledger::{Amount, Used};
 use super::sql::sql;
 use super::uploads::HostUploads;
 use super::*;
-use crate::brief::{IssueRef, Origin, Request};
-use crate::build::{BuildId, Cancel, Input, Role, Stage};
-use crate::money::Usd;
-use crate::proof::Record;
 use crate::proxy::Usage;
 
 const DAY: i64 = 24 * 3600;

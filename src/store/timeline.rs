@@ -1,10 +1,10 @@
 //! What happened in one build, in order.
 
+use agent_build_core::{BuildId, RecordId};
 use serde::Serialize;
 
 use super::sql::{Sql, sql};
 use super::{SpanId, SpanOutcome, Store, Stores, now};
-use crate::build::{BuildId, RecordId};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Span {

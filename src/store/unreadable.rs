@@ -1,5 +1,6 @@
 //! What becomes of rows that cannot be read. Each is put aside with its text, until it can be read or is cancelled.
 
+use agent_build_core::{BuildId, RecordId};
 use serde::Serialize;
 
 use super::leases::Lease;
@@ -7,7 +8,6 @@ use super::queue::{self, Wake};
 use super::sql::{persistently, sql};
 use super::timeline::note_change;
 use super::{Store, Stored, Stores, now};
-use crate::build::{BuildId, RecordId};
 
 /// The `reason` of such a build.
 pub const UNREADABLE: &str = "unreadable";

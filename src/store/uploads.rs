@@ -1,8 +1,9 @@
 //! What a build sent to each host, and how often it was refused an upload.
 
+use agent_build_core::BuildId;
+
 use super::sql::sql;
 use super::{Store, Stores};
-use crate::build::BuildId;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct HostUploads {

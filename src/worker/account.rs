@@ -1,5 +1,7 @@
 //! Holds agents to the caps, and books what they spend.
 
+use agent_build_core::money::Usd;
+use agent_build_core::{Cap, Park, Stop, Turn, TurnResult};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::{mpsc, watch};
@@ -7,8 +9,6 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use super::build_runner::BuildRunner;
-use crate::build::{Cap, Park, Stop, Turn, TurnResult};
-use crate::money::Usd;
 use crate::proxy::{Call, Metering, Tariff, Usage};
 use crate::store::{Entry, NewSpan, SpanId, StoreError, now};
 

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use agent_build_analysis::brief::{Base, SubmodulesAndLfs};
+use agent_build_analysis::config::Context;
+use agent_build_core::{BuildId, Role, TreeId, Trouble, Turn};
 use tokio_util::sync::CancellationToken;
 
 use super::base::find_base;
 use super::build_runner::BuildRunner;
 use super::{CheckRunner, Fault, Services};
-use crate::brief::{Base, SubmodulesAndLfs};
-use crate::build::{BuildId, Role, TreeId, Trouble, Turn};
-use crate::config::Context;
 use crate::git::Mirror;
 use crate::sandbox::Space;
 use crate::store::Artifact;

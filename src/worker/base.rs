@@ -4,15 +4,17 @@ mod guidelines;
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::brief::plan_document::PlanDocument;
+use agent_build_analysis::brief::uploads::Uploads;
+use agent_build_analysis::brief::{Base, SubmodulesAndLfs};
+use agent_build_analysis::config::{REPOSITORY_CONFIG, RepoConfig};
+use agent_build_analysis::gate::{Gate, discover};
+use agent_build_core::{CommitId, Stop, TreeId};
+
 use self::guidelines::read_guidelines;
 use super::conventions::read_conventions;
 use super::{Fault, Repository};
-use crate::brief::plan_document::PlanDocument;
-use crate::brief::uploads::Uploads;
-use crate::brief::{Base, SubmodulesAndLfs};
-use crate::build::{CommitId, Stop, TreeId};
-use crate::config::{Policy, REPOSITORY_CONFIG, RepoConfig};
-use crate::gate::{Gate, discover};
+use crate::config::Policy;
 use crate::git::Mirror;
 
 const OTHER_SPELLING: &str = ".github/agent-build.yaml";

@@ -2,11 +2,12 @@
 
 mod patch;
 
+use agent_build_analysis::proof::Records;
+use agent_build_core::{Build, Job, Role, TreeId, Turn};
+
 use super::build_runner::BuildRunner;
 use super::{CheckRunner, Fault};
 use crate::agent::prompt::{self, Material, Sections};
-use crate::build::{Build, Job, Role, TreeId, Turn};
-use crate::proof::Records;
 
 /// The room for all the files that a task names. The rest are only listed.
 const MAX_FILES_BYTES: u64 = 64 * 1024;
@@ -87,6 +88,8 @@ async fn files_to_read(
         paths.iter().zip(sizes).filter(|(_, size)| room.checked_sub(*size).inspect(|left| room = *left).is_some());
     let mut files =
         check_runner.mirror.files(tree, &fitting.map(|(path, _)| path.as_str()).collect::<Vec<_>>()).await?;
-    let mut text = |path: &String| Some(crate::spec::without_invisible(&String::from_utf8(files.remove(path)?).ok()?));
+    let mut text = |path: &String| {
+        Some(agent_build_analysis::spec::without_invisible(&String::from_utf8(files.remove(path)?).ok()?))
+    };
     Ok(paths.iter().map(|path| (path.clone(), text(path))).collect())
 }

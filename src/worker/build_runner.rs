@@ -3,21 +3,21 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use agent_build_analysis::brief::{Base, Request};
+use agent_build_analysis::proof::Record;
+use agent_build_core::{
+    Build, Check, Evidence, Extent, GitStep, Job, Outcome, Plan, Publish, RecordId, Report, Step, Stop, TurnResult,
+};
+use agent_build_report::View;
 use anyhow::Context;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use super::prepared::PIN;
 use super::{CheckRunner, Fault, Host, Services};
-use crate::brief::{Base, Request};
-use crate::build::{
-    Build, Check, Evidence, Extent, GitStep, Job, Outcome, Plan, Publish, RecordId, Report, Step, Stop, TurnResult,
-};
 use crate::config::Policy;
 use crate::git::Mirror;
 use crate::lock::Lock;
-use crate::proof::Record;
-use crate::report::View;
 use crate::sandbox::remove_tree;
 use crate::store::{Lease, NewSpan, SpanEnd, SpanOutcome, StoreError, Stored};
 

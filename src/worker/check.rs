@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use agent_build_analysis::config::{GateEntry, Globs, Service};
+use agent_build_analysis::gate::{GateRecord, Phase};
+use agent_build_analysis::proof::Record;
+use agent_build_core::{Check, Evidence, RecordId, TreeId};
 use serde::Serialize;
 
 use super::check_runner::{Code, Ran};
 use super::{CheckRunner, Fault};
-use crate::build::{Check, Evidence, RecordId, TreeId};
-use crate::config::{GateEntry, Globs, Service};
-use crate::gate::{GateRecord, Phase};
-use crate::proof::Record;
 use crate::sandbox::{Command, OnFailure, Space};
 
 /// A record, and whether it speaks of the tree alone, and not of the machine or the network at that moment.

@@ -8,16 +8,16 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use agent_build_analysis::brief::upstream::{Refs, Upstream};
+use agent_build_analysis::brief::{Base, GivenChange, Origin, digest};
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::rules::Rules;
+use agent_build_analysis::gate::{Exit, GateRecord, Phase, Run};
+use agent_build_core::{BranchBase, CommitId, TreeId};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Fault, Services};
-use crate::brief::upstream::{Refs, Upstream};
-use crate::brief::{Base, GivenChange, Origin, digest};
-use crate::build::{BranchBase, CommitId, TreeId};
-use crate::config::GateEntry;
-use crate::gate::rules::Rules;
-use crate::gate::{Exit, GateRecord, Phase, Run};
 use crate::git::{Mirror, Remote, WorkTree};
 use crate::lock::Lock;
 use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};

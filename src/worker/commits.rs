@@ -1,11 +1,11 @@
 //! A commit for each finished task, and what the branch then holds.
 
+use agent_build_analysis::brief::Base;
+use agent_build_core::{CommitId, Commits, Milestone, TreeId};
+use agent_build_report as report;
 use anyhow::Result;
 
-use crate::brief::Base;
-use crate::build::{CommitId, Commits, Milestone, TreeId};
 use crate::git::Mirror;
-use crate::report;
 
 const MAX_FILES_NAMED: usize = 200;
 

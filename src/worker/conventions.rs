@@ -1,14 +1,13 @@
 //! Reads a base's conventions from its files and its history.
 
+use agent_build_analysis::brief::conventions::{Conventions, commitlint_path, template_path};
+use agent_build_analysis::brief::issue_templates;
+use agent_build_analysis::gate::discover::Files;
+use agent_build_core::{CommitId, Criterion, TreeId};
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::brief::conventions::{Conventions, commitlint_path, template_path};
-use crate::brief::issue_templates;
-use crate::build::{CommitId, TreeId};
-use crate::gate::discover::Files;
 use crate::git::Mirror;
-use crate::spec::Criterion;
 
 const MAX_ISSUE_TEMPLATES: usize = 100;
 

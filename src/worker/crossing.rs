@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::proof::sources::{self, FileChange};
+use agent_build_analysis::proof::weakened::{self, GateCommands};
+use agent_build_core::{Coverage, TreeId};
 use anyhow::Result;
 
 use super::CheckRunner;
-use crate::build::{Coverage, TreeId};
 use crate::git::Change;
-use crate::proof::sources::{self, FileChange};
-use crate::proof::weakened::{self, GateCommands};
 
 /// Files past these limits are compared as if they were binary.
 const MAX_FILE_BYTES: u64 = 1024 * 1024;

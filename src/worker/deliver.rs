@@ -2,13 +2,16 @@
 
 mod marker;
 
+use agent_build_core::outline::TaskId;
+use agent_build_core::{
+    BranchBase, Build, CommitId, Commits, Milestone, ProposedCommit, Publish, Stop, TreeId, Trouble,
+};
+use agent_build_report as report;
+
 use super::build_runner::BuildRunner;
 use super::host::WORKFLOW_REFUSAL;
 use super::{Fault, commits};
-use crate::build::{BranchBase, Build, CommitId, Commits, Milestone, ProposedCommit, Publish, Stop, TreeId, Trouble};
 use crate::git::Planned;
-use crate::report;
-use crate::spec::plan::TaskId;
 
 impl BuildRunner<'_> {
     pub async fn commit(

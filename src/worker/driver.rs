@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use agent_build_core::{Build, Check, Outcome, Status, Step, Stop, Trouble};
+use agent_build_report::View;
 use anyhow::Result;
 use backon::{ExponentialBuilder, Retryable};
 use tokio::sync::{OwnedMutexGuard, watch};
@@ -10,8 +12,6 @@ use tokio_util::sync::CancellationToken;
 use super::build_runner::BuildRunner;
 use super::insights::Mark;
 use super::{Fault, Host, Services};
-use crate::build::{Build, Check, Outcome, Status, Step, Stop, Trouble};
-use crate::report::View;
 use crate::store::{StoreError, Stored, now};
 
 const INPUT_POLL: Duration = Duration::from_millis(500);

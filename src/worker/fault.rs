@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::build::{Stop, Trouble};
+use agent_build_core::{Stop, Trouble};
+
 use crate::git::Outage;
 use crate::github::ApiError;
 use crate::store::StoreError;

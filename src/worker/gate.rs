@@ -6,16 +6,17 @@ mod passes;
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::{Allowance, Exit, GateRecord, Litter, Phase, Run};
+use agent_build_analysis::proof::{Record, weakened};
+use agent_build_core::{Evidence, Extent, TreeId};
+
 pub use self::baseline::broken_environment;
 pub use self::excuses::BASE_SAMPLES;
 use self::passes::{Passes, Terms};
 use super::check::Made;
 use super::check_runner::Code;
 use super::{CheckRunner, Fault};
-use crate::build::{Evidence, Extent, TreeId};
-use crate::config::GateEntry;
-use crate::gate::{Allowance, Exit, GateRecord, Litter, Phase, Run};
-use crate::proof::{Record, weakened};
 use crate::sandbox::OnFailure;
 
 impl CheckRunner<'_> {

@@ -1,10 +1,11 @@
 //! Keeps what implementers learn in approved work, shows it to later ones, and scores it by how their tasks end.
 
+use agent_build_analysis::insight::{self, Pending};
+use agent_build_core::outline::{TaskId, TaskStatus};
+use agent_build_core::{Attempt, Build, Ending, Insight, Stop, Turn};
+
 use super::build_runner::BuildRunner;
 use super::{CheckRunner, Fault};
-use crate::build::{Attempt, Build, Ending, Stop, Turn};
-use crate::insight::{self, Insight, Pending};
-use crate::spec::plan::{TaskId, TaskStatus};
 use crate::store::StoreError;
 
 /// How much of a build had ended before an outcome.

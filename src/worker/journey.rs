@@ -1,15 +1,15 @@
 //! The journey, on a clean copy with the application started.
 
+use agent_build_analysis::config::Journey;
+use agent_build_analysis::gate::{Allowance, Exit, Phase, Run, is_flaky_in, results};
+use agent_build_analysis::proof::{JourneyRun, Record, StepResult};
+use agent_build_core::{Evidence, TreeId};
 use anyhow::anyhow;
 
 use super::check::{Made, Scene};
 use super::check_runner::{Code, Ran};
 use super::gate::BASE_SAMPLES;
 use super::{CheckRunner, Fault};
-use crate::build::{Evidence, TreeId};
-use crate::config::Journey;
-use crate::gate::{Allowance, Exit, Phase, Run, is_flaky_in, results};
-use crate::proof::{JourneyRun, Record, StepResult};
 use crate::sandbox::{OnFailure, Space};
 
 const STEP_VARIABLE: &str = "JOURNEY_STEP";

@@ -6,6 +6,8 @@ mod provider;
 
 use std::time::{Duration, Instant};
 
+use agent_build_core::money::Usd;
+use agent_build_core::{Build, Role, Turn, TurnResult};
 use anyhow::Context;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -17,8 +19,6 @@ use super::sessions::SessionTurn;
 use super::{CheckRunner, Fault};
 use crate::agent::prompt::{self, Prompt};
 use crate::agent::{self, Pipes, Reply, reports};
-use crate::build::{Build, Role, Turn, TurnResult};
-use crate::money::Usd;
 use crate::proxy::ModelAccess;
 use crate::sandbox::{Space, Streams};
 use crate::store::{SpanEnd, SpanOutcome};

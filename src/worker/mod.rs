@@ -35,22 +35,21 @@ mod viewing;
 
 use std::sync::Arc;
 
+use agent_build_core::Trouble;
 use anyhow::Result;
-use tokio::sync::{Mutex, OnceCell};
-use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
-
 pub use base::{Source, describe_base, read_base};
 pub use check_runner::{CheckRunner, Code};
 pub use driver::drive;
 pub use fault::Fault;
 pub use host::{Host, Interview, LocalHost, Repository, Terminal, Verbosity};
 pub use plan::read_plan_at;
+use tokio::sync::{Mutex, OnceCell};
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 pub use viewing::Patch;
 
 use self::build_runner::BuildRunner;
 use self::host::GitHubHost;
-use crate::build::Trouble;
 use crate::config::{Secrets, Settings};
 use crate::git::Mirror;
 use crate::github::App;

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
+use agent_build_analysis::config::Mutation;
+use agent_build_analysis::gate::{GateRecord, Phase};
+use agent_build_analysis::proof::mutation::{
+    Changed, Extent, Job, MAX_REPORT_BYTES, MutationRecord, Plan, Project, Report, ToolRun, is_mutable,
+};
+use agent_build_core::TreeId;
 use anyhow::{Context, Result};
 use tokio::io::AsyncReadExt;
 
 use super::check_runner::{Code, Ran};
 use super::{CheckRunner, Fault};
-use crate::build::TreeId;
-use crate::config::Mutation;
-use crate::gate::{GateRecord, Phase};
-use crate::proof::mutation::{
-    Changed, Extent, Job, MAX_REPORT_BYTES, MutationRecord, Plan, Project, Report, ToolRun, is_mutable,
-};
 use crate::sandbox::{Command, OnFailure, Space, Streams};
 
 const COLLECTION_TIMEOUT: Duration = Duration::from_secs(60);

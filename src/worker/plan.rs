@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::brief::plan_document::{PlanDocument, PlanFile};
+use agent_build_analysis::brief::{Base, Request};
+use agent_build_analysis::spec::plan;
+use agent_build_core::{BranchBase, Build, Stop, TreeId, WorkStatus};
 use anyhow::Result;
 
 use super::build_runner::BuildRunner;
 use super::{CheckRunner, Fault};
-use crate::brief::plan_document::{PlanDocument, PlanFile};
-use crate::brief::{Base, Request};
-use crate::build::{BranchBase, Build, Stop, TreeId, WorkStatus};
 use crate::git::{Merged, Mirror};
-use crate::spec::plan;
 use crate::store::Artifact;
 
 /// A plan that `run` was given comes first, then one that the body names, then sub-issues.

@@ -6,6 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use agent_build_analysis::brief::{SubmodulesAndLfs, digest};
+use agent_build_core::CommitId;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +15,6 @@ use super::CheckRunner;
 use super::check_runner::{Code, Ran};
 use super::janitor::{entries, use_marker};
 use super::turn::COPIES;
-use crate::brief::{SubmodulesAndLfs, digest};
-use crate::build::CommitId;
 use crate::git::Index;
 use crate::lock::Lock;
 use crate::sandbox::{LOWER, Space, remove_tree};

@@ -4,18 +4,18 @@ mod untested;
 
 use std::collections::BTreeSet;
 
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::{Allowance, GateRecord, Phase, Run, discover};
+use agent_build_analysis::proof::sources::{self, FileChange};
+use agent_build_analysis::proof::weakened::{self, GateCommands};
+use agent_build_analysis::proof::{BaseDefinition, ChangedTest, OnBase, Record, RedFirstCheck, Runs, TestAudit};
+use agent_build_core::{Coverage, Extent, Green, TreeId};
 use anyhow::Result;
 
 use super::check::Made;
 use super::check_runner::{Code, Ran};
 use super::crossing::{Comparison, has_inline_tests};
 use super::{CheckRunner, Fault};
-use crate::build::{Coverage, Extent, Green, TreeId};
-use crate::config::GateEntry;
-use crate::gate::{Allowance, GateRecord, Phase, Run, discover};
-use crate::proof::sources::{self, FileChange};
-use crate::proof::weakened::{self, GateCommands};
-use crate::proof::{BaseDefinition, ChangedTest, OnBase, Record, RedFirstCheck, Runs, TestAudit};
 use crate::sandbox::OnFailure;
 
 impl CheckRunner<'_> {

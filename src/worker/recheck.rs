@@ -1,8 +1,9 @@
 //! Runs a receipt's checks again, trusting no stored record.
 
+use agent_build_analysis::proof::{Receipt, Recheck, Results};
+use agent_build_core::{Check, Extent, Green, TreeId};
+
 use super::{CheckRunner, Fault};
-use crate::build::{Check, Extent, Green, TreeId};
-use crate::proof::{Receipt, Recheck, Results};
 
 impl CheckRunner<'_> {
     /// The runner's gate must be the receipt's.

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use agent_build_analysis::brief::Base;
+use agent_build_core::{Build, Check, RedBase};
 use tokio_util::sync::CancellationToken;
 
 use super::Fault;
 use super::build_runner::BuildRunner;
-use crate::brief::Base;
-use crate::build::{Build, Check, RedBase};
 use crate::store::now;
 
 /// A commit whose checks have yet to end is as red as the one before it, this far back.

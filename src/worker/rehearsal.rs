@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
+use agent_build_analysis::gate::{GateRecord, Phase, Run};
+use agent_build_core::Role;
+
 use super::launch::Program;
 use super::{CheckRunner, Fault, Services};
-use crate::build::Role;
 use crate::config::Policy;
-use crate::gate::{GateRecord, Phase, Run};
 use crate::sandbox::{Command, OnFailure, Sandbox, Space};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(60);

@@ -1,11 +1,11 @@
 //! Carries an agent's session on from turn to turn, and remembers what it has heard.
 
+use agent_build_core::{Cap, Park, Turn, TurnResult};
 use tokio_util::sync::CancellationToken;
 
 use super::build_runner::BuildRunner;
 use super::{CheckRunner, Fault};
 use crate::agent::prompt::{Heard, Sections};
-use crate::build::{Cap, Park, Turn, TurnResult};
 use crate::sandbox::Space;
 use crate::store::Artifact;
 

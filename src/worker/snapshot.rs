@@ -5,13 +5,13 @@ mod set_up;
 use std::collections::HashSet;
 use std::time::SystemTime;
 
+use agent_build_analysis::gate::Litter;
+use agent_build_analysis::gate::rules::{self, SETTINGS_FILES, Sized};
+use agent_build_core::{Breach, Snapshot, TreeId};
 use anyhow::Result;
 
 use self::set_up::{Untangled, set_up_at};
 use super::CheckRunner;
-use crate::build::{Breach, Snapshot, TreeId};
-use crate::gate::Litter;
-use crate::gate::rules::{self, SETTINGS_FILES, Sized};
 use crate::git::{Change, Mirror};
 use crate::sandbox::Space;
 

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use agent_build_analysis::brief::Base;
+use agent_build_analysis::spec::plan::Format;
+use agent_build_core::{BranchBase, Build, CommitId, Outcome, Plan, Pushed, Sync, Synced, TreeId, Trouble};
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
@@ -12,10 +15,7 @@ use super::conventions::are_from_template;
 use super::plan::read_plan;
 use super::red_base::Health;
 use super::snapshot::conflict_markers;
-use crate::brief::Base;
-use crate::build::{BranchBase, Build, CommitId, Outcome, Plan, Pushed, Sync, Synced, TreeId, Trouble};
 use crate::git::{Merged, Mirror};
-use crate::spec::plan::Format;
 
 const MAX_OTHERS_PATHS: usize = 200;
 

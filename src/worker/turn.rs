@@ -1,5 +1,6 @@
 //! One turn of an agent: its copy of the repository, its prompt, its session and the tree that it leaves.
 
+use agent_build_core::{Build, Job, Outcome, Report, Role, Snapshot, TreeId, Turn, TurnResult, WorkReport};
 use tokio_util::sync::CancellationToken;
 
 use super::artifacts::{seat, session_files};
@@ -9,7 +10,6 @@ use super::gate::broken_environment;
 use super::launch::Program;
 use super::sessions::SessionTurn;
 use super::{CheckRunner, Fault};
-use crate::build::{Build, Job, Outcome, Report, Role, Snapshot, TreeId, Turn, TurnResult, WorkReport};
 use crate::git::GitError;
 use crate::sandbox::Space;
 use crate::store::Artifact;

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use agent_build_analysis::brief::digest;
+use agent_build_analysis::brief::uploads::{self, MAX_FILES, MAX_TOTAL_BYTES, Obstacle, Unread, Upload, Uploads};
+use agent_build_core::Build;
 use anyhow::Context;
 use tokio::time::{Instant, timeout_at};
 
 use super::build_runner::BuildRunner;
 use super::{CheckRunner, Fault};
-use crate::brief::digest;
-use crate::brief::uploads::{self, MAX_FILES, MAX_TOTAL_BYTES, Obstacle, Unread, Upload, Uploads};
-use crate::build::Build;
 use crate::github::{Downloader, asset_id};
 use crate::sandbox::remove_tree;
 use crate::store::Artifact;

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use agent_build_analysis::brief::{Base, Request};
+use agent_build_core::{Build, BuildId};
+use agent_build_report::View;
+
 use super::{Fault, Services};
-use crate::brief::{Base, Request};
-use crate::build::{Build, BuildId};
 use crate::github::App;
-use crate::report::View;
 use crate::store::{BuildRow, StoreError};
 
 const MAX_PATCH_BYTES: u64 = 1024 * 1024;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use agent_build_core::Role;
 use serde_json::json;
 use tokio::io::{AsyncWriteExt, DuplexStream, duplex};
 
 use super::*;
 use crate::agent::lines::Lines;
-use crate::build::Role;
 
 struct Peer {
     input: Lines<DuplexStream>,

@@ -1,8 +1,7 @@
 //! Which flags a reviewer is told to block on.
 
+use agent_build_analysis::proof::Note;
 use serde::Serialize;
-
-use crate::proof::Note;
 
 /// The change made a check weaker, or changed what steers agents.
 const WEAKENINGS: [&str; 13] = [
@@ -64,7 +63,10 @@ mod tests {
         assert_eq!(row("| Block, unless"), WEAKENINGS);
         assert_eq!(row("| Never block"), CIRCUMSTANCES);
         for kind in WEAKENINGS.iter().chain(&CIRCUMSTANCES).chain(&row("| Check by hand")) {
-            assert!(include_str!("../../proof/flags.rs").contains(&format!("\"{kind}\"")), "{kind}");
+            assert!(
+                include_str!("../../../crates/analysis/src/proof/flags.rs").contains(&format!("\"{kind}\"")),
+                "{kind}"
+            );
         }
     }
 }

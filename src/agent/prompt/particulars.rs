@@ -1,16 +1,16 @@
 //! What a prompt shows of its own job.
 
+use agent_build_analysis::gate::results::Case;
+use agent_build_analysis::gate::{GateRecord, Run};
+use agent_build_analysis::proof::mutation::Survivor;
+use agent_build_analysis::proof::{JourneyRun, ProofRecords, Records};
+use agent_build_core::{
+    Breach, Coverage, FailedCheck, Feedback, Finding, Job, Objection, Owner, RecordId, Setback, Trigger,
+};
 use serde::Serialize;
 
 use super::Material;
 use super::flags::Flags;
-use crate::build::{
-    Breach, Coverage, FailedCheck, Feedback, Finding, Job, Objection, Owner, RecordId, Setback, Trigger,
-};
-use crate::gate::results::Case;
-use crate::gate::{GateRecord, Run};
-use crate::proof::mutation::Survivor;
-use crate::proof::{JourneyRun, ProofRecords, Records};
 
 #[derive(Default, Serialize)]
 pub struct Particulars<'a> {

@@ -2,11 +2,11 @@
 
 mod bulk;
 
+use agent_build_analysis::proof::sources::is_code;
 use serde::Serialize;
 
 pub use self::bulk::Bulk;
 use super::ending;
-use crate::proof::sources::is_code;
 
 const MAX_BYTES: usize = 300 * 1024;
 const MAX_STAT_BYTES: usize = 16 * 1024;

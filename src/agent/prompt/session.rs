@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::brief::digest;
+use agent_build_analysis::brief::digest;
 
 const REQUEST: &str = "# The request";
 const THIS_TURN: &str = "# This turn";

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use agent_build_analysis::gate::GateRecord;
 use serde::Serialize;
 
 use crate::config::SandboxSettings;
-use crate::gate::GateRecord;
 
 /// A shell command may take this long, and three times what the base's gate took besides.
 const SHELL_ALLOWANCE: Duration = Duration::from_secs(120);

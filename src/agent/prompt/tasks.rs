@@ -1,14 +1,13 @@
 //! What a prompt shows of the plan.
 
+use agent_build_analysis::brief::Guideline;
+use agent_build_analysis::config::Context;
+use agent_build_analysis::proof::{Failure, Records, alike};
+use agent_build_core::outline::TaskSpec;
+use agent_build_core::{Cause, Criterion, Finding, Item, Plan, Stop};
 use serde::Serialize;
 
 use super::Material;
-use crate::brief::Guideline;
-use crate::build::{Cause, Finding, Item, Plan, Stop};
-use crate::config::Context;
-use crate::proof::{Failure, Records, alike};
-use crate::spec::Criterion;
-use crate::spec::plan::TaskSpec;
 
 #[derive(Serialize)]
 pub struct Planned<'a> {

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use agent_build_core::outline::TaskId;
+use agent_build_core::text::regex;
+use agent_build_core::{Attempt, Build, CriterionId, FindingId, Job, Turn};
 use regex::Regex;
 
 use crate::agent::text::quote;
-use crate::build::{Attempt, Build, FindingId, Job, Turn};
-use crate::spec::CriterionId;
-use crate::spec::plan::TaskId;
 
 /// Of the ids in a refusal, which goes into a prompt.
 const MAX_LISTED: usize = 100;
@@ -16,7 +16,7 @@ const MAX_LISTED: usize = 100;
 /// The label is the kind's word or letters. The number may stand without it.
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     let label = "ac|(?:acceptance )?criteri(?:on|a)|f|findings?|t|threads?";
-    Regex::new(&format!(r"\b({label})[\s_#-]*([0-9]+)")).expect("the pattern is a constant")
+    regex(&format!(r"\b({label})[\s_#-]*([0-9]+)"))
 });
 
 /// What there is to refer to in one turn.

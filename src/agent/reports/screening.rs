@@ -1,8 +1,7 @@
 //! Takes secrets out of a report before anything is stored or shown.
 
+use agent_build_analysis::secrets::Redactor;
 use serde_json::Value;
-
-use crate::secrets::Redactor;
 
 /// What is run, or names files to act on, and so must stay as it is written. It is redacted where it is shown.
 const VERBATIM: [&str; 7] =

@@ -1,9 +1,10 @@
 //! Reads the tasks that agents write and assess.
 
+use agent_build_analysis::spec::plan;
+use agent_build_core::outline::{TaskId, TaskSpec};
+
 use super::forms::{Cause, Id, Planner, Prose, Task, TaskAssessment, TaskState};
 use super::ids::{self, Ids};
-use crate::build;
-use crate::spec::plan::{self, TaskId, TaskSpec};
 
 impl From<Id> for TaskId {
     fn from(id: Id) -> Self {
@@ -14,7 +15,7 @@ impl From<Id> for TaskId {
     }
 }
 
-impl TryFrom<Planner> for build::Report {
+impl TryFrom<Planner> for agent_build_core::Report {
     type Error = String;
 
     fn try_from(Planner { tasks, contract }: Planner) -> Result<Self, String> {
@@ -24,7 +25,7 @@ impl TryFrom<Planner> for build::Report {
     }
 }
 
-impl From<Task> for build::Proposal {
+impl From<Task> for agent_build_core::Proposal {
     fn from(Task { id, title, work, verify, check, files, modifies, after, side, journey_step, cause }: Task) -> Self {
         let (id, after) = (id.into(), after.into_iter().map(TaskId::from).collect());
         Self {
@@ -42,17 +43,17 @@ impl From<Task> for build::Proposal {
                 ..TaskSpec::default()
             }),
             cause: cause.map(|cause| match cause {
-                Cause::Convention => build::Cause::Convention,
-                Cause::Environment => build::Cause::Environment,
-                Cause::Logic => build::Cause::Logic,
-                Cause::FragileTest => build::Cause::FragileTest,
+                Cause::Convention => agent_build_core::Cause::Convention,
+                Cause::Environment => agent_build_core::Cause::Environment,
+                Cause::Logic => agent_build_core::Cause::Logic,
+                Cause::FragileTest => agent_build_core::Cause::FragileTest,
             }),
         }
     }
 }
 
 /// Polish tasks get new ids, so no later check would notice that one waits for a task that does not exist.
-pub fn polish(report: Planner, ids: &Ids) -> Result<build::Report, String> {
+pub fn polish(report: Planner, ids: &Ids) -> Result<agent_build_core::Report, String> {
     let mut known = ids.tasks.clone();
     known.extend(report.tasks.iter().map(|task| TaskId::from(task.id.clone())));
     let awaited = report.tasks.iter().flat_map(|task| task.after.iter().cloned().map(TaskId::from));
@@ -64,12 +65,12 @@ pub fn polish(report: Planner, ids: &Ids) -> Result<build::Report, String> {
     report.try_into()
 }
 
-pub fn assessment(given: TaskAssessment, ids: &Ids) -> Result<build::TaskAssessment, String> {
+pub fn assessment(given: TaskAssessment, ids: &Ids) -> Result<agent_build_core::TaskAssessment, String> {
     let id = ids::task("tasks", &TaskId::from(given.id).0, &ids.tasks)?.clone();
     let state = match given.state {
-        TaskState::Pass => build::TaskState::Pass,
-        TaskState::Partial => build::TaskState::Partial,
-        TaskState::Fail => build::TaskState::Fail,
+        TaskState::Pass => agent_build_core::TaskState::Pass,
+        TaskState::Partial => agent_build_core::TaskState::Partial,
+        TaskState::Fail => agent_build_core::TaskState::Fail,
     };
-    Ok(build::TaskAssessment { id, state, evidence: given.evidence })
+    Ok(agent_build_core::TaskAssessment { id, state, evidence: given.evidence })
 }

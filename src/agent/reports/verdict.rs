@@ -1,12 +1,13 @@
 //! Reads a reviewer's report.
 
+use agent_build_core::FindingId;
+
 use super::forms::{Assessment, Finding, Reviewer, Severity, Verdict};
 use super::ids::{self, Ids};
 use super::{few, lines, said, shell_command, tasks};
-use crate::build::{self, FindingId};
 
-pub fn read(report: Reviewer, ids: &Ids) -> Result<build::Verdict, String> {
-    Ok(build::Verdict {
+pub fn read(report: Reviewer, ids: &Ids) -> Result<agent_build_core::Verdict, String> {
+    Ok(agent_build_core::Verdict {
         approve: report.verdict == Verdict::Approve,
         criteria: assessments(report.criteria, ids)?,
         tasks: report.tasks.into_iter().map(|task| tasks::assessment(task, ids)).collect::<Result<_, _>>()?,
@@ -17,11 +18,11 @@ pub fn read(report: Reviewer, ids: &Ids) -> Result<build::Verdict, String> {
 }
 
 /// A criterion that is left out is the reviewer's to answer. The implementer could do nothing about it.
-fn assessments(given: Vec<Assessment>, ids: &Ids) -> Result<Vec<build::Assessment>, String> {
+fn assessments(given: Vec<Assessment>, ids: &Ids) -> Result<Vec<agent_build_core::Assessment>, String> {
     let mut assessments = Vec::new();
     for Assessment { id, met, evidence } in given {
         for id in ids.criteria.read("criteria", &id.0)? {
-            assessments.push(build::Assessment { id, met, evidence: evidence.clone() });
+            assessments.push(agent_build_core::Assessment { id, met, evidence: evidence.clone() });
         }
     }
     let mut missing = ids.criteria.all.clone();
@@ -33,14 +34,14 @@ fn assessments(given: Vec<Assessment>, ids: &Ids) -> Result<Vec<build::Assessmen
     Ok(assessments)
 }
 
-fn claims(findings: Vec<Finding>, ids: &Ids) -> Result<Vec<build::Claim>, String> {
+fn claims(findings: Vec<Finding>, ids: &Ids) -> Result<Vec<agent_build_core::Claim>, String> {
     let (mut claims, mut unknown_id) = (Vec::new(), None);
     for Finding { id, severity, path, line, problem, evidence, repro } in findings {
-        let claim = build::Claim {
+        let claim = agent_build_core::Claim {
             restates: None,
             severity: match severity {
-                Severity::Blocking => build::Severity::Blocking,
-                Severity::Minor => build::Severity::Minor,
+                Severity::Blocking => agent_build_core::Severity::Blocking,
+                Severity::Minor => agent_build_core::Severity::Minor,
             },
             path: path.trim().trim_start_matches("./").into(),
             line,
@@ -51,7 +52,8 @@ fn claims(findings: Vec<Finding>, ids: &Ids) -> Result<Vec<build::Claim>, String
         };
         let name = id.map(|id| id.0).unwrap_or_default();
         if let Some(restated) = ids.findings.find(&name) {
-            claims.extend(restated.into_iter().map(|id| build::Claim { restates: Some(id), ..claim.clone() }));
+            claims
+                .extend(restated.into_iter().map(|id| agent_build_core::Claim { restates: Some(id), ..claim.clone() }));
         } else {
             claims.push(claim);
             if said(&name) {

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use agent_build_analysis::brief::{Item, Origin, Request, digest};
+use agent_build_analysis::spec;
+use agent_build_core::money::StageTotal;
+use agent_build_core::{Choice, Stop};
+use agent_build_report as report;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::runner::{Driven, Runner};
-use crate::brief::{Item, Origin, Request, digest};
-use crate::build::{Choice, Stop};
 use crate::cli::input;
-use crate::money::StageTotal;
-use crate::{report, spec};
 
 const USUAL_FILES: [&str; 3] = ["TODO.md", "BACKLOG.md", "ROADMAP.md"];
 const MAX_ITEMS: usize = 50;

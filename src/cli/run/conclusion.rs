@@ -2,15 +2,16 @@
 
 use std::process::ExitCode;
 
+use agent_build_core::money::{Spend, Usd};
+use agent_build_core::{Choice, Status, Stop, TaskSummary};
+use agent_build_report as report;
+use agent_build_report::Flag;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::backlog::Pick;
 use super::runner::Driven;
-use crate::build::{Choice, Status, Stop, TaskSummary};
 use crate::cli::print;
-use crate::money::{Spend, Usd};
-use crate::report::{self, Flag};
 use crate::worker::Services;
 
 #[derive(Serialize)]

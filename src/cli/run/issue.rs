@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
+use agent_build_analysis::brief::{Checkout, Origin, Request};
+use agent_build_analysis::spec::plan;
+use agent_build_core::Comment;
+use agent_build_report as report;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::runner::Runner;
-use crate::brief::{Checkout, Origin, Request};
-use crate::build::Comment;
+use crate::git;
 use crate::github::{ApiError, Numbered, Personal, is_same_site};
 use crate::intake::{MAX_COMMENT_BYTES, plan_of, words};
-use crate::spec::plan;
 use crate::worker::Services;
-use crate::{git, report};
 
 /// `None` when `spec` is to be read as a file.
 pub fn named_by(spec: &Path) -> Result<Option<Numbered>> {

@@ -10,6 +10,9 @@ mod runner;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use agent_build_analysis::brief::{Checkout, Origin, Request, digest};
+use agent_build_analysis::spec;
+use agent_build_core::{Options, Status};
 use anyhow::{Result, ensure};
 
 use self::backlog::Picking;
@@ -17,10 +20,8 @@ use self::conclusion::conclude;
 use self::proposal::Proposal;
 pub use self::runner::Runner;
 use super::{input, keep_token_out};
-use crate::brief::{Checkout, Origin, Request, digest};
-use crate::build::{Options, Status};
+use crate::git;
 use crate::worker::{Services, Terminal, Verbosity};
-use crate::{git, spec};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("request"))]

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use agent_build_analysis::brief::plan_document::{PlanDocument, PlanSource};
+use agent_build_analysis::brief::{Checkout, Origin, Request};
+use agent_build_analysis::spec::plan::MAX_BYTES;
+use agent_build_report as report;
 use anyhow::{Context, Result, anyhow};
 
-use crate::brief::plan_document::{PlanDocument, PlanSource};
-use crate::brief::{Checkout, Origin, Request};
 use crate::cli::input;
-use crate::spec::plan::MAX_BYTES;
-use crate::{git, report};
+use crate::git;
 
 const USUAL_NAMES: [&str; 2] = ["tasks.json", "plan.md"];
 

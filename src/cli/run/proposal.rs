@@ -2,16 +2,17 @@
 
 use std::process::ExitCode;
 
+use agent_build_analysis::brief::Checkout;
+use agent_build_core::Pushed;
+use agent_build_report as report;
+use agent_build_report::{Body, View, terminal};
 use anyhow::{Context, Result, bail};
 
 use super::issue;
-use crate::brief::Checkout;
-use crate::build::Pushed;
 use crate::cli::asked_to_stop;
 use crate::git::{self, Mirror, Remote};
 use crate::github::Personal;
 use crate::lock::Lock;
-use crate::report::{self, Body, View, terminal};
 use crate::worker::{Services, Terminal};
 
 pub struct Proposal<'a> {

@@ -1,13 +1,13 @@
 //! Drives one build in this process, and decides what Ctrl-C means.
 
+use agent_build_analysis::brief::{Checkout, Request};
+use agent_build_core::{Cancel, Input, Options, Outcome};
+use agent_build_report::View;
 use anyhow::{Context, Result, bail};
 use tokio_util::sync::CancellationToken;
 
-use crate::brief::{Checkout, Request};
-use crate::build::{Cancel, Input, Options, Outcome};
 use crate::cli::asked_to_stop;
 use crate::lock::Lock;
-use crate::report::View;
 use crate::store::{BuildRow, NewBuild};
 use crate::worker::{Interview, LocalHost, Services, Terminal, Verbosity, drive};
 

@@ -1,14 +1,13 @@
 //! The operator's extra headers for an agent's model calls. `${NAME}` in a value is an environment variable.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
+use agent_build_core::text::Pattern;
+use agent_build_core::{Trouble, pattern};
 use anyhow::{Result, bail, ensure};
 use http::{HeaderName, HeaderValue};
-use regex::Regex;
 
 use super::{AgentSettings, is_variable_name, required, variable};
-use crate::build::Trouble;
 use crate::proxy::ExtraHeaders;
 
 /// The proxy writes these, and its metering depends on them.
@@ -24,7 +23,7 @@ const RESERVED: [&str; 7] = [
 const KEY_HEADERS: [&str; 3] = ["api-key", "authorization", "x-api-key"];
 const SENSITIVE_WORDS: [&str; 7] = ["apikey", "auth", "authorization", "key", "password", "secret", "token"];
 
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{([^}]*)\}").expect("the pattern is a constant"));
+static REFERENCE: Pattern = pattern!(r"\$\{([^}]*)\}");
 
 fn variables_in(value: &str) -> impl Iterator<Item = &str> {
     REFERENCE.captures_iter(value).filter_map(|found| Some(found.get(1)?.as_str()))

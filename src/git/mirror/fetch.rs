@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use agent_build_core::CommitId;
 use anyhow::Result;
 
 use super::Mirror;
-use crate::build::CommitId;
 use crate::git::{GitError, Remote};
 
 const ALL_TAGS: &str = "+refs/tags/*:refs/tags/*";

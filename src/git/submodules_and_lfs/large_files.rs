@@ -6,14 +6,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use agent_build_analysis::brief::{PinnedPath, SubmodulesAndLfs};
+use agent_build_core::TreeId;
 use anyhow::{Result, ensure};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Outage;
-use crate::brief::{PinnedPath, SubmodulesAndLfs};
-use crate::build::TreeId;
 use crate::git::command::{Git, fields};
 use crate::git::{AccessToken, Mirror, Remote};
 

@@ -3,11 +3,11 @@
 mod large_files;
 mod submodules;
 
+use agent_build_analysis::brief::SubmodulesAndLfs;
+use agent_build_core::TreeId;
 use anyhow::Result;
 
 use super::{Mirror, Remote};
-use crate::brief::SubmodulesAndLfs;
-use crate::build::TreeId;
 
 /// An attachment may well be there, but cannot be fetched for now.
 #[derive(Debug, thiserror::Error)]

@@ -4,12 +4,12 @@
 use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 
+use agent_build_analysis::brief::{PinnedPath, SubmodulesAndLfs};
+use agent_build_core::TreeId;
 use anyhow::Result;
 use url::Url;
 
 use super::Outage;
-use crate::brief::{PinnedPath, SubmodulesAndLfs};
-use crate::build::TreeId;
 use crate::git::command::fields;
 use crate::git::{Mirror, Remote};
 

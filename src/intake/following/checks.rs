@@ -1,12 +1,12 @@
 //! Which checks of a pull request count, and the fix that red ones call for.
 
+use agent_build_analysis::config::CheckNames;
+use agent_build_analysis::spec;
+use agent_build_core::{CHECK_PATIENCE_SECONDS, CommitId, Input, PullStatus, Trigger};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::build::{CHECK_PATIENCE_SECONDS, CommitId, Input, PullStatus, Trigger};
-use crate::config::CheckNames;
 use crate::github::{ApiError, CheckState, Checks, CiCheck, Issue};
 use crate::intake::{Intake, Unfinished};
-use crate::spec;
 use crate::store::BuildRow;
 
 const MAX_EXPLAINED: usize = 5;

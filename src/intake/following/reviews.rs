@@ -1,12 +1,13 @@
 //! Which reviews of a pull request start a follow-up.
 
+use agent_build_analysis::spec::{self, Command, Verb};
+use agent_build_core::{Feedback, Input, Pull, Trigger};
+
 use super::threads::threads_of;
-use crate::build::{Feedback, Input, Pull, Trigger};
 use crate::github::{ApiError, Issue, Review};
 use crate::intake::discussion::Writers;
 use crate::intake::order::is_called_off;
 use crate::intake::{Intake, Unfinished};
-use crate::spec::{self, Command, Verb};
 use crate::store::BuildRow;
 
 impl Intake {

@@ -1,11 +1,11 @@
 //! A review's inline comments, as agents are given them.
 
+use agent_build_analysis::spec;
+use agent_build_core::{QuotedFinding, Suggestion, Thread};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::build::{QuotedFinding, Suggestion, Thread};
 use crate::github::{ApiError, LineRange, Review, ReviewComment};
 use crate::intake::discussion::Writers;
-use crate::spec;
 
 const MAX_THREADS: usize = 100;
 /// For each of a thread's parts: its words, its finding and its suggestion.

@@ -1,11 +1,11 @@
 //! The headers that cross the proxy in a model call. All others are dropped.
 
+use agent_build_analysis::secrets::equal_in_constant_time;
 use http::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_TYPE, InvalidHeaderValue};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use secrecy::SecretString;
 
 use super::{Credential, Provider, Upstream};
-use crate::secrets::equal_in_constant_time;
 
 const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 

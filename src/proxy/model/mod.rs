@@ -13,13 +13,13 @@ mod vet;
 
 use std::fmt;
 
+pub(super) use gateway::{Gateway, answer};
+pub use headers::ExtraHeaders;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::{mpsc, oneshot, watch};
 use url::Url;
 
 use super::Usage;
-pub(super) use gateway::{Gateway, answer};
-pub use headers::ExtraHeaders;
 
 /// The limit on a request's body, and on as much of an answer as is kept at once to meter it.
 const MAX_BODY_BYTES: usize = 32 * 1024 * 1024;

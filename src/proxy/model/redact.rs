@@ -1,7 +1,7 @@
 //! Keeps the real key out of what goes back to the sandbox.
 
-use std::sync::LazyLock;
-
+use agent_build_core::pattern;
+use agent_build_core::text::Pattern;
 use bytes::Bytes;
 use regex::Regex;
 use serde_json::Value;
@@ -11,8 +11,7 @@ const MARK: &str = "[redacted]";
 const MIN_SECRET_BYTES: usize = 12;
 
 /// Providers also echo a key's two ends around a row of stars.
-static MASKED_KEY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[[:word:]-]*\*{3,}[[:word:]-]*").expect("the pattern is a constant"));
+static MASKED_KEY: Pattern = pattern!(r"[[:word:]-]*\*{3,}[[:word:]-]*");
 
 pub struct Redactor(Vec<KeyFilter>);
 

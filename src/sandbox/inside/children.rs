@@ -7,13 +7,13 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use agent_build_analysis::gate::results::Reader;
+use agent_build_analysis::gate::{Exit, Phase, Run};
 use anyhow::{Context, Result};
 use rustix::process::{WaitOptions, wait};
 
 use super::reports::Reports;
 use super::watchdog::Watchdog;
-use crate::gate::results::Reader;
-use crate::gate::{Exit, Phase, Run};
 use crate::sandbox::job::{self, Job};
 use crate::sandbox::{Capture, environment};
 

@@ -11,13 +11,13 @@ use std::path::Path;
 use std::process::{ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
+use agent_build_analysis::config::Service;
+use agent_build_analysis::gate::{Exit, Phase, Run};
 use anyhow::{Context, Result};
 use rustix::process::{DumpableBehavior, Resource, Rlimit};
 
 use self::children::Children;
 use super::job::{Command, JOB_FILE, Job, SERVICE_START, Work};
-use crate::config::Service;
-use crate::gate::{Exit, Phase, Run};
 
 /// The exit code of an attached program that a limit ended, as a shell gives it for SIGKILL.
 const KILLED: u8 = 137;

@@ -4,7 +4,8 @@
 use std::fs::DirEntry;
 use std::time::{Duration, Instant};
 
-use crate::gate::Exit;
+use agent_build_analysis::gate::Exit;
+
 use crate::sandbox::job::Limits;
 
 const INTERVAL: Duration = Duration::from_millis(100);

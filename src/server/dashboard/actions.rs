@@ -1,14 +1,14 @@
 //! The dashboard's buttons.
 
+use agent_build_core::BuildId;
+use agent_build_core::money::Usd;
 use axum::extract::{Form, Path, State};
 use axum::response::Redirect;
 use http::StatusCode;
 use serde::Deserialize;
 
 use super::Shared;
-use crate::build::BuildId;
 use crate::intake::control::{self, Refused};
-use crate::money::Usd;
 use crate::server::page::Problem;
 
 #[derive(Deserialize)]

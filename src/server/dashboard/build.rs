@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use agent_build_core::money::{Spend, StageTotal};
+use agent_build_core::{BuildId, Cap, Stop};
+use agent_build_report as report;
+use agent_build_report::Account;
 use axum::Extension;
 use axum::extract::{Path, State};
 use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::{Shared, list, steps, unreadable};
-use crate::build::{BuildId, Cap, Stop};
 use crate::intake::control;
-use crate::money::{Spend, StageTotal};
-use crate::report::{self, Account};
 use crate::server::Server;
 use crate::server::page::{Page, Problem};
 use crate::server::session::Session;

@@ -1,8 +1,7 @@
 //! Bars by day, as shares of the chart's height.
 
+use agent_build_analysis::retro::Day;
 use serde::Serialize;
-
-use crate::retro::Day;
 
 #[derive(Serialize)]
 pub struct Chart {
@@ -32,7 +31,7 @@ type Reading = (Vec<(&'static str, f64)>, String);
 
 impl Chart {
     pub fn all(days: &[Day]) -> [Self; 3] {
-        let spend = |day: &Day| (vec![("plain", day.spend.cost_usd.into())], crate::report::cost(&day.spend));
+        let spend = |day: &Day| (vec![("plain", day.spend.cost_usd.into())], agent_build_report::cost(&day.spend));
         let hits = |day: &Day| match day.spend.cache_hit_rate() {
             Some(rate) => (vec![("plain", rate as f64)], format!("{rate}%")),
             None => (Vec::new(), "no tokens".into()),

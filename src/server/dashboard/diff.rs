@@ -1,12 +1,12 @@
 //! A build's newest work, file by file.
 
+use agent_build_core::BuildId;
 use axum::Extension;
 use axum::extract::{Path, State};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{Shared, build};
-use crate::build::BuildId;
 use crate::server::page::{Page, Problem};
 use crate::server::session::Session;
 use crate::worker::Patch;

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
+use agent_build_core::{BuildId, Fate, Role};
+use agent_build_report as report;
+use agent_build_report::BuildSummary;
 use axum::Extension;
 use axum::extract::{Query, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Shared, unreadable};
-use crate::build::{BuildId, Fate, Role};
 use crate::config::AgentKind;
 use crate::github::installation_page;
-use crate::report::{self, BuildSummary};
 use crate::server::Server;
 use crate::server::page::{Page, Problem};
 use crate::server::session::Session;

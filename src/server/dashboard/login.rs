@@ -1,5 +1,6 @@
 //! Who may come in.
 
+use agent_build_analysis::secrets::equal_in_constant_time;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Form, Request, State};
 use axum::middleware::Next;
@@ -10,7 +11,6 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{METRICS, Shared};
-use crate::secrets::equal_in_constant_time;
 use crate::server::page::{Page, Problem};
 use crate::server::session::{self, Guess, Sessions};
 

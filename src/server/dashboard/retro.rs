@@ -1,5 +1,7 @@
 //! The retro, with its charts.
 
+use agent_build_analysis::retro::{Day, ago};
+use agent_build_report as report;
 use axum::Extension;
 use axum::extract::{Query, State};
 use http::StatusCode;
@@ -10,8 +12,6 @@ use serde_json::json;
 
 use super::Shared;
 use super::chart::Chart;
-use crate::report;
-use crate::retro::{Day, ago};
 use crate::server::page::{Page, Problem};
 use crate::server::session::Session;
 

@@ -1,16 +1,16 @@
 //! One agent's turn or one check.
 
+use agent_build_analysis::gate::Run;
+use agent_build_analysis::proof::mutation::{Extent, Survivor, ToolRun};
+use agent_build_analysis::proof::{Record, tool_summary};
+use agent_build_analysis::secrets::redact_shapes;
+use agent_build_core::BuildId;
 use axum::Extension;
 use axum::extract::{Path, State};
 use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::{Shared, build};
-use crate::build::BuildId;
-use crate::gate::Run;
-use crate::proof::mutation::{Extent, Survivor, ToolRun};
-use crate::proof::{Record, tool_summary};
-use crate::secrets::redact_shapes;
 use crate::server::page::{Page, Problem};
 use crate::server::session::Session;
 use crate::store::{LogId, SpanId, Store, StoreError};

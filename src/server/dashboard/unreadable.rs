@@ -1,8 +1,9 @@
 //! What the pages show of rows that cannot be read.
 
+use agent_build_report as report;
+use agent_build_report::terminal;
 use serde_json::{Value, json};
 
-use crate::report::{self, terminal};
 use crate::server::Server;
 use crate::server::page::{Page, Problem};
 use crate::server::session::Session;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use agent_build_analysis::brief::Guideline;
+use agent_build_analysis::brief::guidelines::{self, IMPORT_HOPS};
+use agent_build_core::TreeId;
 use anyhow::Result;
 
-use crate::brief::Guideline;
-use crate::brief::guidelines::{self, IMPORT_HOPS};
-use crate::build::TreeId;
 use crate::git::Mirror;
 
 /// At each hop. Most words after an `@` are no files, and cost only a look-up.

@@ -1,9 +1,9 @@
 //! Gathers a change for a prompt, and sets the files that tools wrote apart.
 
+use agent_build_core::TreeId;
 use anyhow::Result;
 
 use crate::agent::prompt::{Bulk, Patch};
-use crate::build::TreeId;
 use crate::git::{Change, Mirror};
 use crate::worker::CheckRunner;
 

@@ -3,12 +3,12 @@
 //! Code cannot tell what a set-up reads: `npm ci` runs the project's scripts, and pip compiles its extensions. So set-up
 //! runs on every tree.
 
+use agent_build_analysis::brief::PinnedPath;
+use agent_build_analysis::gate::Exit;
+use agent_build_core::{CommitId, TreeId};
 use anyhow::Result;
 
 use super::{CheckRunner, Code, Ran};
-use crate::brief::PinnedPath;
-use crate::build::{CommitId, TreeId};
-use crate::gate::Exit;
 use crate::git::{Author, Leftovers, WorkTree};
 use crate::sandbox::{OnFailure, Space};
 

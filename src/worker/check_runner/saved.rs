@@ -4,11 +4,11 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use agent_build_analysis::brief::digest;
+use agent_build_core::TreeId;
 use anyhow::Result;
 
 use super::{CheckRunner, Ran};
-use crate::brief::digest;
-use crate::build::TreeId;
 use crate::sandbox::Space;
 use crate::worker::janitor::entries;
 use crate::worker::prepared::{READY, discard};

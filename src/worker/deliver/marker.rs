@@ -1,9 +1,9 @@
 //! The empty commit that keeps a stopped build's push from starting CI, and how it is kept out of pull requests.
 
+use agent_build_analysis::brief::Base;
+use agent_build_core::{Build, CommitId};
 use anyhow::Result;
 
-use crate::brief::Base;
-use crate::build::{Build, CommitId};
 use crate::git::Mirror;
 
 const SUBJECT: &str = "Keep this unfinished work";

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::gate::{Allowance, Exit, GateRecord, Litter, Phase, Run, discover};
+use agent_build_analysis::proof::Record;
+use agent_build_core::{Evidence, Stop, Trouble};
+
 use super::passes::{Passes, Terms};
-use crate::build::{Evidence, Stop, Trouble};
-use crate::gate::{Allowance, Exit, GateRecord, Litter, Phase, Run, discover};
 use crate::lock::Lock;
-use crate::proof::Record;
 use crate::sandbox::OnFailure;
 use crate::worker::check::Made;
 use crate::worker::check_runner::Code;

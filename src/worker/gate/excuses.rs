@@ -1,9 +1,10 @@
 //! What the base excuses in a change's run: its own failures, and its own flakes.
 
-use crate::build::TreeId;
-use crate::config::GateEntry;
-use crate::gate::{Allowance, Excuse, GateRecord, Run, is_flaky_in, results};
-use crate::proof::weakened;
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::{Allowance, Excuse, GateRecord, Run, is_flaky_in, results};
+use agent_build_analysis::proof::weakened;
+use agent_build_core::TreeId;
+
 use crate::sandbox::OnFailure;
 use crate::worker::check_runner::Code;
 use crate::worker::{CheckRunner, Fault};

@@ -1,8 +1,9 @@
 //! Runs the gate's commands, and once more those that fail.
 
-use crate::build::TreeId;
-use crate::config::GateEntry;
-use crate::gate::{Allowance, Litter, Run, Tries, results};
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::{Allowance, Litter, Run, Tries, results};
+use agent_build_core::TreeId;
+
 use crate::sandbox::{Command, OnFailure};
 use crate::worker::check_runner::{Code, Ran};
 use crate::worker::{CheckRunner, Fault};

@@ -5,18 +5,20 @@ mod pull;
 mod showing;
 mod signing;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use agent_build_analysis::brief::{IssueRef, Request};
+use agent_build_core::{Branch, Build, Cancel, Choice, CommitId, Opened, Pull, Stop, Trouble};
+use agent_build_report as report;
+use agent_build_report::View;
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
 use super::transfer::transfer_fault;
 use super::{Host, Repository};
-use crate::brief::{IssueRef, Request};
-use crate::build::{Branch, Build, Cancel, Choice, CommitId, Opened, Pull, Stop, Trouble};
 use crate::git::{Author, Mirror};
 use crate::github::{ApiError, Event, EventKind, Issue};
-use crate::report::{self, View};
 use crate::store::{Lease, StoreError, Stored};
 use crate::worker::{Fault, Services};
 

@@ -3,6 +3,9 @@
 mod interview;
 mod screen;
 
+use agent_build_analysis::brief::Checkout;
+use agent_build_core::{Build, CommitId, Finding, Opened, Ruling, Stop, Trouble};
+use agent_build_report::View;
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
@@ -10,10 +13,7 @@ pub use self::interview::Interview;
 use self::screen::Screen;
 pub use self::screen::Verbosity;
 use super::{Host, Repository};
-use crate::brief::Checkout;
-use crate::build::{Build, CommitId, Finding, Opened, Ruling, Stop, Trouble};
 use crate::git::{self, Author, Mirror};
-use crate::report::View;
 use crate::worker::Fault;
 
 pub struct LocalHost<'a> {

@@ -6,8 +6,10 @@ mod repository;
 mod terminal;
 mod transfer;
 
+use agent_build_analysis::brief::Request;
+use agent_build_core::{Build, CommitId, Finding, Opened, Pull, Ruling};
+use agent_build_report::View;
 use async_trait::async_trait;
-
 pub use github::GitHubHost;
 pub use local::{Interview, LocalHost, Verbosity};
 pub use repository::Repository;
@@ -15,10 +17,7 @@ pub use terminal::Terminal;
 pub use transfer::WORKFLOW_REFUSAL;
 
 use super::Fault;
-use crate::brief::Request;
-use crate::build::{Build, CommitId, Finding, Opened, Pull, Ruling};
 use crate::git::{Author, Mirror};
-use crate::report::View;
 
 /// Every method may be cut off and called again, and does its work once.
 #[async_trait]

@@ -1,12 +1,12 @@
 //! Where code is fetched from.
 
+use agent_build_analysis::brief::Checkout;
+use agent_build_analysis::brief::upstream::Upstream;
+use agent_build_core::{CommitId, Trouble};
 use anyhow::Context;
 use async_trait::async_trait;
 
 use super::transfer::transfer_fault;
-use crate::brief::Checkout;
-use crate::brief::upstream::Upstream;
-use crate::build::{CommitId, Trouble};
 use crate::git::{GitError, Mirror, Remote, local};
 use crate::github::Issue;
 use crate::worker::{Fault, Source};

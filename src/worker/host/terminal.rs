@@ -2,12 +2,12 @@
 
 use std::io::{IsTerminal, stderr, stdin};
 use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use agent_build_analysis::secrets::Redactor;
 use tokio::net::unix::pipe::Receiver;
 use tokio_util::sync::CancellationToken;
-
-use crate::secrets::Redactor;
 
 /// The longest line that a terminal holds.
 const LINE_BYTES: usize = 4096;

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::build::{Stop, Trouble};
+use agent_build_core::{Stop, Trouble};
+
 use crate::git::GitError;
 use crate::worker::Fault;
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::build::{Role, Trouble};
+use agent_build_core::{Role, Trouble};
+
 use crate::config::AgentSettings;
 use crate::sandbox::locate_program;
 

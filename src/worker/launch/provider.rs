@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::build::{Cap, Park, Stop, Trouble, TurnResult};
+use agent_build_core::{Cap, Park, Stop, Trouble, TurnResult};
+
 use crate::config::AgentSettings;
 use crate::proxy;
 use crate::store::{Artifact, StoreError, now};

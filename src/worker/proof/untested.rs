@@ -1,9 +1,10 @@
 //! Breaks the changed source on purpose, to see whether the gate notices.
 
-use crate::build::TreeId;
-use crate::config::GateEntry;
-use crate::gate::{Exit, GateRecord, Phase, Run};
-use crate::proof::untested::{self, Group, Untested};
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::{Exit, GateRecord, Phase, Run};
+use agent_build_analysis::proof::untested::{self, Group, Untested};
+use agent_build_core::TreeId;
+
 use crate::sandbox::OnFailure;
 use crate::worker::check_runner::Code;
 use crate::worker::{CheckRunner, Fault};

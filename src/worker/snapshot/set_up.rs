@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::time::SystemTime;
 
+use agent_build_core::TreeId;
 use anyhow::Result;
 
-use crate::build::TreeId;
 use crate::git::{self, Change};
 use crate::sandbox::Space;
 use crate::worker::CheckRunner;

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use agent_build_analysis::proof::sources::is_code;
 use regex::bytes::Regex;
-
-use crate::proof::sources::is_code;
 
 /// A longer file that is not code is taken for data.
 const MAX_PROSE_BYTES: u64 = 512 * 1024;

@@ -1,8 +1,7 @@
 //! What a build does next, in words that outlast the names of Rust's types. Keys may be added here, and none changed.
 
+use agent_build_core::{Build, Check, Evidence, Finding, GitStep, Job, Publish, Setback, Step, Turn};
 use serde_json::{Value, json};
-
-use crate::build::{Build, Check, Evidence, Finding, GitStep, Job, Publish, Setback, Step, Turn};
 
 pub fn of(build: &Build) -> Value {
     json!({

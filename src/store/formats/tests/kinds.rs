@@ -1,5 +1,8 @@
 //! Every kind of JSON that outlives a process. A new column or file of JSON gets a line here.
 
+use agent_build_analysis::brief::{Base, Request, digest};
+use agent_build_analysis::proof::{Receipt, Record};
+use agent_build_core::{Build, Input};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -7,11 +10,8 @@ use serde_json::{Value, json};
 use super::conduct;
 use super::shape::Shapes;
 use super::trace::Tracer;
-use crate::brief::{Base, Request, digest};
-use crate::build::{Build, Input};
 use crate::config::KeptApp;
 use crate::github::Event;
-use crate::proof::{Receipt, Record};
 use crate::store::Wake;
 use crate::store::formats::{Column, FORMAT, UPGRADES, decode, upgraded};
 

@@ -5,6 +5,8 @@ mod conduct;
 mod coverage;
 mod invent;
 mod kinds;
+#[path = "../../../../crates/core/tests/properties/play/mod.rs"]
+mod play;
 mod reading;
 mod record;
 mod settings;
@@ -15,13 +17,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
+use agent_build_analysis::proof::Receipt;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use self::kinds::{KINDS, Sample};
 use self::shape::Shapes;
 use super::FORMAT;
-use crate::proof::Receipt;
 
 /// A format that has this file is released.
 const SUMS: &str = "SHA256SUMS";

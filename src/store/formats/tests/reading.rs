@@ -1,8 +1,8 @@
 //! A value is read by the format that it names.
 
+use agent_build_core::Input;
 use serde_json::{Value, json};
 
-use crate::build::Input;
 use crate::store::formats::{Column, FORMAT, Upgrade, decode, decode_after, encode};
 
 #[test]

@@ -3,15 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use agent_build_analysis::proof::Receipt;
+use agent_build_core::{Build, Check, Evidence, Job, Outcome, RecordId, Step, Stop};
 use serde_json::{Value, json};
 
-use super::conduct;
 use super::invent::Inventor;
 use super::kinds::{INPUT, KINDS, Kind, STATE, Sample, todays_shapes};
 use super::shape::Shapes;
 use super::trace::Tracer;
-use crate::build::{Build, Check, Evidence, Job, Outcome, RecordId, Step, Stop};
-use crate::proof::Receipt;
+use super::{conduct, play};
 
 const INVENTED: usize = 4000;
 
@@ -119,7 +119,7 @@ fn sample(build: &Build) -> Sample {
 
 fn played() -> Vec<Sample> {
     let (mut samples, mut counts, mut last) = (Vec::new(), HashMap::<String, usize>::new(), String::new());
-    Build::play_all(&mut |build| {
+    let mut watch = |build: &Build| {
         let present = format!("{} {:?}", situation(&conduct::of(build)), build.reason());
         let count = counts.entry(format!("{last} {present}")).or_default();
         *count += 1;
@@ -127,7 +127,9 @@ fn played() -> Vec<Sample> {
             samples.push(sample(build));
         }
         last = present;
-    });
+    };
+    play::single::play_all(&mut watch);
+    play::plans::play_all(&mut watch);
     samples
 }
 

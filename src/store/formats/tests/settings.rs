@@ -3,12 +3,11 @@
 use std::any::type_name;
 use std::sync::LazyLock;
 
+use agent_build_analysis::config::{GateEntry, Journey, RepoConfig, Service};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
-
-use crate::config::{GateEntry, Journey, RepoConfig, Service};
 
 pub struct Part {
     pub name: &'static str,

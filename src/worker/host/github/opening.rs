@@ -1,11 +1,13 @@
 //! Opens the pull request in the way that the repository's `pull_request` settings ask.
 
+use agent_build_analysis::config::PullSettings;
+use agent_build_core::{Opened, Pushed};
+use agent_build_report as report;
+use agent_build_report::{Body, View};
+
 use super::{GitHubHost, Unwritten};
-use crate::build::{Opened, Pushed};
-use crate::config::PullSettings;
 use crate::git::REFUSAL_PAUSES;
 use crate::github::ApiError;
-use crate::report::{self, Body, View};
 use crate::worker::Fault;
 
 #[derive(Clone, Copy)]

@@ -2,10 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use agent_build_core::{Opened, Pull, Pushed};
+use agent_build_report as report;
+use agent_build_report::{Body, View};
+
 use super::{GitHubHost, Unwritten};
-use crate::build::{Opened, Pull, Pushed};
 use crate::github::ApiError;
-use crate::report::{self, Body, View};
 use crate::worker::Fault;
 
 impl GitHubHost<'_> {

@@ -2,10 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use agent_build_core::{Cancel, Input, Stop};
+use agent_build_report as report;
+use agent_build_report::View;
+
 use super::{GitHubHost, Unwritten};
-use crate::build::{Cancel, Input, Stop};
 use crate::github::ApiError;
-use crate::report::{self, View};
 use crate::worker::Fault;
 
 impl GitHubHost<'_> {

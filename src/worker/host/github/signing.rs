@@ -1,7 +1,8 @@
 //! Has GitHub make our commits again, signed.
 
+use agent_build_core::{CommitId, Stop, Trouble};
+
 use super::GitHubHost;
-use crate::build::{CommitId, Stop, Trouble};
 use crate::git::{Logged, Mirror};
 use crate::worker::Fault;
 use crate::worker::host::transfer::transfer_fault;

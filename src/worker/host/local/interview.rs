@@ -1,9 +1,9 @@
 //! What the App would post and wait for, asked at the terminal instead.
 
+use agent_build_core::{Comment, Finding, Input, Options, Retry, Ruling, Stop};
+use agent_build_report::{View, terminal};
 use tokio_util::sync::CancellationToken;
 
-use crate::build::{Comment, Finding, Input, Options, Retry, Ruling, Stop};
-use crate::report::{View, terminal};
 use crate::store::{Lease, Store};
 use crate::worker::{Fault, Terminal};
 

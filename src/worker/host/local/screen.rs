@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use agent_build_report as report;
+use agent_build_report::View;
 use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::report::{self, View};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verbosity {

@@ -65,11 +65,10 @@ pub use people::{Issue, Person};
 pub use pushes::Branches;
 pub use registration::Registration;
 pub use reviews::{Lines, Review, ReviewComment, ReviewState};
+use server::{Server, Shared};
 pub use state::{CommentId, Role};
 pub use transport::{GIT_FETCH, GIT_PUSH, GIT_REFS};
 pub use webhooks::{Attempt, Creation, Delivery, Event};
-
-use server::{Server, Shared};
 
 /// One GitHub, for one test. Dropping it stops the server and runs [`GitHub::assert_clean`].
 pub struct GitHub {

@@ -18,13 +18,12 @@ mod tools;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tokio::net::TcpListener;
-use tokio::task::JoinHandle;
-
 pub use cli::{Cli, cli_path};
 pub use log::{Call, Dialect, Usage};
 pub use script::{Failure, Hold, Move, Turn};
 pub use service::Service;
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
 
 const KEY: &str = "dummy-model-key-5f0c2a9e";
 const GATEWAY_KEY: &str = "dummy-gateway-key-83d1b6";

@@ -3,11 +3,11 @@
 mod parse;
 mod resolve;
 
+use resolve::{Failure, Resolver};
 use serde_json::{Value, json};
 
 use super::reply::Reply;
 use super::server::{Request, Shared};
-use resolve::{Failure, Resolver};
 
 pub const GRAPHQL: &str = "/graphql";
 

@@ -13,6 +13,7 @@ mod reviews;
 
 use std::collections::{BTreeMap, HashMap};
 
+use Access::{App, Public, Repo, Token};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -21,7 +22,6 @@ use super::caller::Caller;
 use super::changes::Gone;
 use super::reply::Reply;
 use super::state::{RepoKey, Role, State, ThreadKey};
-use Access::{App, Public, Repo, Token};
 
 const LONGEST_BODY: usize = 65_536;
 const DEFAULT_PAGE: usize = 30;

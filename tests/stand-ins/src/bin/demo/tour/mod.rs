@@ -8,11 +8,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use stand_ins::github::{GitHub, Issue, Role};
-use stand_ins::model::ModelApi;
-
 use script::Script;
 use service::Service;
+use stand_ins::github::{GitHub, Issue, Role};
+use stand_ins::model::ModelApi;
 
 const REPO: &str = "acme/blog";
 const LABEL: &str = "agent-build";

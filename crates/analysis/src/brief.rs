@@ -1,0 +1,262 @@
+//! What a build is frozen to: the request as it was made, and the base as it was then.
+
+pub mod conventions;
+pub mod guidelines;
+pub mod issue_templates;
+pub mod plan_document;
+pub mod uploads;
+pub mod upstream;
+
+use std::path::PathBuf;
+
+use agent_build_core::{Build, Comment, CommitId, Options, Spec, SpecOrigin, TreeId};
+use serde::{Deserialize, Serialize};
+
+use self::conventions::Conventions;
+use self::plan_document::{PlanDocument, PlanFile};
+use self::uploads::Uploads;
+use self::upstream::Upstream;
+use crate::config::RepoConfig;
+use crate::gate::Gate;
+use crate::spec;
+
+const MAX_SLUG: usize = 40;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub origin: Origin,
+    pub title: String,
+    pub body: String,
+    /// By people with write access only.
+    pub comments: Vec<Comment>,
+    pub options: Options,
+    /// Whether the label asked for it, as against a command.
+    pub is_labelled: bool,
+    /// That label's name then. Format 1 did not store it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// When there is one, all that is asked for is a pick from it.
+    pub backlog: Vec<Item>,
+    /// One that came with the request. One that the body names is read from the base.
+    pub plan: Option<PlanDocument>,
+    /// When there is one, all that is asked for is its proof.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<GivenChange>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GivenChange {
+    pub commit: CommitId,
+    pub tree: TreeId,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Issue(IssueRef),
+    Local(Checkout),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct IssueRef {
+    pub installation: u64,
+    pub repository_id: u64,
+    /// `owner/name` when the event was sent.
+    pub repository: String,
+    pub number: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Checkout {
+    pub dir: PathBuf,
+    pub head: CommitId,
+    /// `owner/name` of its `origin`, or else its folder.
+    pub name: String,
+}
+
+/// One of a backlog.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub number: u64,
+    pub title: String,
+    pub body: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Base {
+    pub branch: Option<String>,
+    /// Whether that is the default branch, the only one toward which `Closes` works.
+    pub is_default: bool,
+    pub commit: CommitId,
+    pub tree: TreeId,
+    pub config: RepoConfig,
+    pub gate: Gate,
+    pub guidelines: Vec<Guideline>,
+    #[serde(rename = "attachments")]
+    pub submodules_and_lfs: SubmodulesAndLfs,
+    #[serde(rename = "customs")]
+    pub conventions: Conventions,
+    pub plan: Option<PlanDocument>,
+    /// Not of the base, but read and frozen with it.
+    pub uploads: Uploads,
+    /// A base that was stored in format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<Upstream>,
+}
+
+/// What the base's tree only points to.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SubmodulesAndLfs {
+    /// Outer ones first.
+    pub submodules: Vec<PinnedPath>,
+    pub large_files: Vec<PinnedPath>,
+    /// The paths that could not be fetched.
+    pub missing: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PinnedPath {
+    pub path: String,
+    /// A commit, or the SHA-256 of a file in Git LFS.
+    pub id: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Guideline {
+    pub file: String,
+    /// Empty when a prompt has room only for the file's name.
+    pub text: String,
+    /// The paths that it is for, unless that is all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
+}
+
+impl Base {
+    /// The plan's file, where it is in the repository.
+    pub fn plan_file(&self) -> Option<&PlanFile> {
+        self.plan.as_ref()?.file().filter(|file| file.is_in_repository)
+    }
+
+    pub fn is_plan_file(&self, path: &str) -> bool {
+        self.plan_file().is_some_and(|file| file.path == path)
+    }
+}
+
+impl Request {
+    /// Keeps only what the person who asked could see.
+    pub fn new(origin: Origin, title: &str, body: &str, comments: Vec<Comment>) -> Self {
+        let comments = comments
+            .into_iter()
+            .map(|comment| Comment { body: spec::visible(&comment.body), ..comment })
+            .filter(|comment| !comment.body.trim().is_empty())
+            .collect();
+        let (title, body) = (spec::without_invisible(title).trim().into(), spec::visible(body));
+        Self {
+            origin,
+            title,
+            body,
+            comments,
+            options: Options::default(),
+            is_labelled: false,
+            label: None,
+            backlog: Vec::new(),
+            plan: None,
+            change: None,
+        }
+    }
+
+    /// `wish` is what the person said about the pick.
+    pub fn to_choose(origin: Origin, wish: &str, backlog: Vec<Item>) -> Self {
+        Self { backlog, ..Self::new(origin, "Pick what to build next", wish, Vec::new()) }
+    }
+
+    pub fn has_text(&self, title: &str, body: &str) -> bool {
+        let now = Self::new(self.origin.clone(), title, body, Vec::new());
+        (now.title, now.body.trim()) == (self.title.clone(), self.body.trim())
+    }
+
+    /// Whether the label's removal cancels what `build` is doing. It comes off by itself at the first ending.
+    pub fn is_held_by_label(&self, build: &Build) -> bool {
+        self.is_labelled && build.earlier().is_empty()
+    }
+
+    /// The label that asked for it. `configured` is the trigger now, which the operator may have changed since.
+    pub fn label<'a>(&'a self, configured: &'a str) -> &'a str {
+        self.label.as_deref().unwrap_or(configured)
+    }
+
+    pub fn build(&self) -> Build {
+        let (origin, criteria) = match (&self.backlog[..], &self.comments[..]) {
+            ([], []) => (SpecOrigin::Body, spec::criteria(&self.body)),
+            ([], _) => (SpecOrigin::Discussed, spec::criteria(&self.body)),
+            (items, _) => (SpecOrigin::Backlog(items.iter().map(|item| item.number).collect()), Vec::new()),
+        };
+        let spec = Spec { title: self.title.clone(), criteria, origin };
+        match &self.change {
+            Some(change) => Build::to_prove(spec, change.tree.clone()),
+            None => Build::new(spec, self.options),
+        }
+    }
+
+    pub fn issue(&self) -> Option<&IssueRef> {
+        match &self.origin {
+            Origin::Issue(issue) => Some(issue),
+            Origin::Local(_) => None,
+        }
+    }
+
+    /// The branch's name, unless that is taken.
+    pub fn branch(&self) -> String {
+        let slug = slug::slugify(&self.title);
+        let mut parts: Vec<String> = self.issue().iter().map(|issue| issue.number.to_string()).collect();
+        let mut length = 0;
+        for word in slug.split('-').filter(|word| !word.is_empty()) {
+            if length > 0 && length + word.len() > MAX_SLUG {
+                break;
+            }
+            length += word.len() + 1;
+            parts.push(word.chars().take(MAX_SLUG).collect());
+        }
+        if length == 0 {
+            parts.push("build".into());
+        }
+        format!("agent/{}", parts.join("-"))
+    }
+}
+
+impl Origin {
+    /// Names the repository in the store and on disk, through renames.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Issue(issue) => issue.repository_key(),
+            Self::Local(checkout) => format!("local-{}", digest(&checkout.dir.to_string_lossy())),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Issue(issue) => &issue.repository,
+            Self::Local(checkout) => &checkout.name,
+        }
+    }
+}
+
+impl Checkout {
+    /// `owner/name`, if it has an `origin`.
+    pub fn on_github(&self) -> Option<&str> {
+        Some(self.name.as_str()).filter(|name| !name.starts_with('/'))
+    }
+}
+
+impl IssueRef {
+    pub fn repository_key(&self) -> String {
+        format!("github-{}", self.repository_id)
+    }
+}
+
+/// A name for whatever `value` holds.
+pub fn digest(value: &impl Serialize) -> String {
+    use sha2::Digest;
+    let json = serde_json::to_vec(value).unwrap_or_default();
+    hex::encode(&sha2::Sha256::digest(json)[..16])
+}

@@ -1,0 +1,229 @@
+//! uv and pip.
+
+use std::collections::BTreeSet;
+
+use agent_build_core::text::regex;
+use toml::{Table, Value};
+
+use super::ecosystem::Ecosystem;
+use super::shell::{self, SimpleCommand, steps};
+use super::{Files, Pattern, among};
+
+const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
+/// Programs that pip installs under their own names.
+const TOOLS: &str = "pytest coverage tox nox ruff mypy pyright flake8 pylint black isort";
+/// Programs that keep an environment of their own.
+const MANAGERS: &str = "uv uvx poetry pdm hatch pipenv";
+const TEST_SETS: [&str; 3] = ["test", "tests", "testing"];
+const DEV_SETS: [&str; 3] = ["dev", "lint", "typing"];
+const VENV: &str = r#""$HOME/.venv""#;
+const PIP_INSTALL: &str = r#""$HOME/.venv/bin/python" -m pip install"#;
+
+static INTERPRETER: Pattern = Pattern::new(|| regex(r"^(?:python|pip)[0-9.]*$"));
+static TEST_FILE: Pattern = Pattern::new(|| regex(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$"));
+static EXTRA_IN_SETUP: Pattern = Pattern::new(|| regex(r#"(?m)["'](\w+)["']\s*:|^(\w+)\s*="#));
+
+pub fn is_program(name: &str) -> bool {
+    INTERPRETER.is_match(name) || among(TOOLS, name) || among(MANAGERS, name)
+}
+
+pub fn manifest(files: &Files) -> Option<&'static str> {
+    MANIFESTS.into_iter().find(|name| files.has(name))
+}
+
+/// Whether unittest's default pattern matches anything. Before Python 3.12 it passes when nothing does.
+pub fn has_unittest_files(files: &Files) -> bool {
+    files.paths.iter().any(|path| shell::file_name(path).starts_with("test") && path.ends_with(".py"))
+}
+
+fn mentions_pytest(files: &Files) -> bool {
+    files.has("pytest.ini") || files.has("conftest.py") || MANIFESTS.iter().any(|it| files.text(it).contains("pytest"))
+}
+
+/// pytest also runs unittest's tests, and fails when it finds none.
+pub fn gate(files: &Files) -> Option<String> {
+    let runner = if files.has("manage.py") && !mentions_pytest(files) && has_unittest_files(files) {
+        "python manage.py test"
+    } else if mentions_pytest(files) || files.paths.iter().any(|path| TEST_FILE.is_match(path)) {
+        "python -m pytest"
+    } else {
+        return None;
+    };
+    if !files.has("uv.lock") {
+        return Some(runner.to_owned());
+    }
+    let lacks_pytest = runner.ends_with("pytest") && !Project::read(files, &[]).locks("pytest");
+    Some(format!("uv run --frozen {}{runner}", if lacks_pytest { "--with pytest " } else { "" }))
+}
+
+pub fn setup(files: &Files, commands: &[String]) -> Vec<String> {
+    let steps: Vec<SimpleCommand> = commands.iter().flat_map(|command| steps(command)).collect();
+    let project = Project::read(files, &steps);
+    let runs = |program: &str| steps.iter().any(|step| step.name() == program);
+    if files.has("uv.lock") {
+        // Commands that do not go through uv find their programs on PATH.
+        let place = if runs("uv") { String::new() } else { format!("UV_PROJECT_ENVIRONMENT={VENV} ") };
+        let extras: String = project.extras().iter().map(|name| format!(" --extra {name}")).collect();
+        let groups: String = project.sets(&["dependency-groups"]).iter().map(|it| format!(" --group {it}")).collect();
+        return vec![format!("{place}uv sync --frozen{extras}{groups}")];
+    }
+    if runs("poetry") {
+        return vec!["poetry install".to_owned()];
+    }
+    if steps.iter().any(|step| among(MANAGERS, step.name())) {
+        return Vec::new();
+    }
+
+    // Separate calls, because one file of hashed requirements makes pip demand hashes for everything.
+    let files_to_install = project.requirement_files().into_iter().map(|path| format!("-r {path}"));
+    let mut installs: Vec<String> = files_to_install.collect();
+    let mut packages = project.listed_packages();
+    packages.extend(tools(&steps).map(str::to_owned));
+    if mentions_pytest(files) && steps.iter().any(|step| Ecosystem::of(step).is_none() && step.program != "cd") {
+        packages.insert("pytest".to_owned());
+    }
+    if !packages.is_empty() {
+        installs.push(shell::join(packages.iter().map(String::as_str)));
+    }
+    if !(installs.is_empty() && project.runs_from_the_root()) {
+        installs.extend(project.editable_install());
+    }
+    if installs.is_empty() {
+        return installs;
+    }
+    let venv = format!("python3 -m venv {VENV}");
+    [venv].into_iter().chain(installs.iter().map(|what| format!("{PIP_INSTALL} {what}"))).collect()
+}
+
+fn tools(steps: &[SimpleCommand]) -> impl Iterator<Item = &str> {
+    let modules = steps.iter().flat_map(|step| step.args.windows(2).filter(|it| it[0] == "-m").map(|it| &*it[1]));
+    steps.iter().map(SimpleCommand::name).chain(modules).filter(|name| among(TOOLS, name))
+}
+
+struct Project<'a> {
+    files: &'a Files,
+    pyproject: Value,
+    /// Whether the gate does more than run tests.
+    checks_too: bool,
+}
+
+impl<'a> Project<'a> {
+    fn read(files: &'a Files, steps: &[SimpleCommand]) -> Self {
+        let pyproject = Value::Table(files.text("pyproject.toml").parse::<Table>().unwrap_or_default());
+        let is_check = |word: &str| among(TOOLS, word) && !among("pytest coverage", word);
+        let checks_too = steps
+            .iter()
+            .any(|step| Ecosystem::of(step).is_none() || is_check(step.name()) || step.operands().any(is_check));
+        Self { files, pyproject, checks_too }
+    }
+
+    fn get(&self, path: &[&str]) -> Option<&Value> {
+        path.iter().try_fold(&self.pyproject, |value, key| value.get(key))
+    }
+
+    fn items(&self, path: &[&str]) -> impl Iterator<Item = &Value> + use<'_> {
+        self.get(path).and_then(Value::as_array).into_iter().flatten()
+    }
+
+    /// Development sets are often large, so they are left out when a test set is enough.
+    fn choose(&self, exists: impl Fn(&str) -> bool) -> Vec<&'static str> {
+        let mut chosen: Vec<_> = TEST_SETS.into_iter().filter(|name| exists(name)).collect();
+        if self.checks_too {
+            chosen.extend(DEV_SETS.into_iter().filter(|name| exists(name)));
+        } else if chosen.is_empty() && exists("dev") {
+            chosen.push("dev");
+        }
+        chosen
+    }
+
+    fn sets(&self, table: &[&str]) -> Vec<&'static str> {
+        self.choose(|name| self.get(table).is_some_and(|table| table.get(name).is_some()))
+    }
+
+    fn extras(&self) -> Vec<&'static str> {
+        let legacy = ["setup.py", "setup.cfg"].map(|name| self.files.text(name).split_once("extras_require"));
+        let found = legacy.iter().flatten().flat_map(|(_, extras)| EXTRA_IN_SETUP.captures_iter(extras));
+        let legacy: Vec<&str> = found.filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str())).collect();
+        self.choose(|name| legacy.contains(&name) || self.get(&["project", "optional-dependencies", name]).is_some())
+    }
+
+    fn locks(&self, package: &str) -> bool {
+        let extras = self.extras().into_iter().flat_map(|it| self.items(&["project", "optional-dependencies", it]));
+        let direct = extras.chain(self.items(&["tool", "uv", "dev-dependencies"])).filter_map(Value::as_str);
+        direct.map(str::to_owned).chain(self.listed_packages()).any(|requirement| requirement.starts_with(package))
+    }
+
+    fn requirement_files(&self) -> Vec<String> {
+        let file_of = |set: &str| {
+            [
+                "requirements-%.txt",
+                "requirements_%.txt",
+                "%-requirements.txt",
+                "%_requirements.txt",
+                "requirements/%.txt",
+            ]
+            .into_iter()
+            .chain(["%/requirements.txt"])
+            .map(|shape| shape.replace('%', set))
+            .find(|path| self.files.has(path))
+        };
+        let mut lines = self.files.text("requirements.txt").lines().map(str::trim);
+        let main = lines.any(|line| !line.is_empty() && !line.starts_with('#')).then(|| "requirements.txt".to_owned());
+        main.into_iter().chain(self.choose(|set| file_of(set).is_some()).into_iter().filter_map(file_of)).collect()
+    }
+
+    /// What installing the project itself would not bring. Groups are spelled out: `--group` needs pip 25.1.
+    fn listed_packages(&self) -> BTreeSet<String> {
+        let mut listed: Vec<&Value> = Vec::new();
+        let mut pending: Vec<&str> = self.sets(&["dependency-groups"]);
+        let mut seen = BTreeSet::new();
+        while let Some(group) = pending.pop() {
+            if seen.insert(group) {
+                let items = || self.items(&["dependency-groups", group]);
+                pending.extend(items().filter_map(|item| item.get("include-group")?.as_str()));
+                listed.extend(items());
+            }
+        }
+        if !self.is_package() {
+            listed.extend(self.items(&["project", "dependencies"]));
+            listed
+                .extend(self.extras().into_iter().flat_map(|it| self.items(&["project", "optional-dependencies", it])));
+        }
+        let poetry_groups = self.sets(&["tool", "poetry", "group"]).into_iter();
+        let poetry = poetry_groups
+            .map(|group| self.get(&["tool", "poetry", "group", group, "dependencies"]))
+            .chain([self.get(&["tool", "poetry", "dev-dependencies"])])
+            .filter_map(|table| table?.as_table())
+            .flat_map(|table| table.keys().map(String::as_str));
+        // `name[extra]` may name the project itself, which must not come from a registry.
+        let own_extra = format!("{}[", self.name());
+        let requirements = listed.into_iter().filter_map(Value::as_str).chain(poetry);
+        requirements.filter(|it| !it.starts_with('-') && !it.starts_with(&own_extra)).map(str::to_owned).collect()
+    }
+
+    fn name(&self) -> &str {
+        self.get(&["project", "name"]).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    fn is_package(&self) -> bool {
+        self.files.has("setup.py") || self.get(&["build-system"]).is_some()
+    }
+
+    fn runs_from_the_root(&self) -> bool {
+        let module = self.name().replace('-', "_");
+        (self.files.has_dir(&module) || self.files.has(&format!("{module}.py")))
+            && self.items(&["project", "dependencies"]).next().is_none()
+            && self.extras().is_empty()
+            && !self.files.has("setup.py")
+            && ["scripts", "dynamic"].iter().all(|key| self.get(&["project", key]).is_none())
+    }
+
+    fn editable_install(&self) -> Option<String> {
+        if !self.is_package() {
+            // Many applications have a `[project]` table and a layout that setuptools refuses to package.
+            return self.get(&["project"]).map(|_| "--no-deps -e . || true".to_owned());
+        }
+        let extras = self.extras();
+        Some(if extras.is_empty() { "-e .".to_owned() } else { format!("-e '.[{}]'", extras.join(",")) })
+    }
+}

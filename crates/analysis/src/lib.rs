@@ -1,0 +1,10 @@
+//! Pure readers: issues, plans, settings, shell commands, source text, test output and mutants. No I/O and no clock.
+
+pub mod brief;
+pub mod config;
+pub mod gate;
+pub mod insight;
+pub mod proof;
+pub mod retro;
+pub mod secrets;
+pub mod spec;

@@ -1,0 +1,180 @@
+//! The records about one tree, and what they come to in words.
+
+use agent_build_core::{Coverage, Criterion, CriterionId, Proof};
+
+use super::mutation::{Extent, MutationRecord, ToolRun};
+use super::{BaseDefinition, JourneyRun, OnBase, Records, StepResult, TestAudit};
+use crate::gate::{Gate, GateRecord};
+
+#[derive(Clone, Copy)]
+pub struct ProofRecords<'a> {
+    pub criteria: &'a [Criterion],
+    pub coverage: &'a Coverage,
+    pub known_failures: &'a [String],
+    pub baseline: Option<&'a GateRecord>,
+    pub gate: &'a GateRecord,
+    pub journey: Option<&'a JourneyRun>,
+    /// `None` when mutation is switched off.
+    pub mutation: Option<&'a MutationRecord>,
+    pub test_audit: &'a TestAudit,
+}
+
+/// A sentence of ours with others' text in it, for a prompt or a comment.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Note {
+    /// For programs.
+    pub kind: &'static str,
+    /// Each `{}` in it stands for one of `quoted`.
+    words: String,
+    quoted: Vec<String>,
+}
+
+impl Note {
+    pub fn new<const N: usize>(kind: &'static str, words: impl Into<String>, quoted: [&str; N]) -> Self {
+        Self { kind, words: words.into(), quoted: quoted.map(String::from).into() }
+    }
+
+    /// `quote` sets others' text off.
+    pub fn sentence(&self, quote: impl Fn(&str) -> String) -> String {
+        let mut quoted = self.quoted.iter().map(|text| quote(text));
+        self.words.split("{}").map(|part| part.to_owned() + &quoted.next().unwrap_or_default()).collect()
+    }
+}
+
+impl<'a> ProofRecords<'a> {
+    pub fn new(
+        proof: &'a Proof,
+        criteria: &'a [Criterion],
+        gate: &'a Gate,
+        baseline: Option<&'a GateRecord>,
+        records: &'a Records,
+    ) -> Option<Self> {
+        Some(Self {
+            criteria,
+            coverage: &proof.green.coverage,
+            known_failures: &gate.known_failures,
+            baseline,
+            gate: records.gate(proof.green.gate.record)?,
+            journey: proof.green.journey.as_ref().and_then(|journey| records.journey_run(journey.record)),
+            mutation: proof.mutation.as_ref().and_then(|mutation| records.mutation(mutation.record)),
+            test_audit: records.test_audit(proof.test_audit.record)?,
+        })
+    }
+
+    pub fn on_base(&self, command: &str) -> OnBase {
+        let tried = self.test_audit.commands.iter().find(|(tried, _)| tried == command);
+        tried.map_or(OnBase::Unknown, |(_, on_base)| *on_base)
+    }
+
+    /// All that was found, good or bad, test by test.
+    pub fn facts(&self) -> Vec<Note> {
+        let named = self.coverage.tests.iter().map(|test| {
+            let words =
+                format!("{}: {{}} passes; without the change it {}.", test.criterion, self.on_base(&test.command));
+            Note::new("criterion", words, [&test.command])
+        });
+        let exempt = self.coverage.exempt.iter().map(|exemption| {
+            Note::new(
+                "criterion",
+                format!("{} is held to need no test: {{}}", exemption.criterion),
+                [&exemption.reason],
+            )
+        });
+        let tests = self.test_summary().into_iter().chain(named).chain(exempt).chain(self.each_test());
+        let labelled = |note: Note| Note { words: format!("Mutation: {}", note.words), ..note };
+        let steps = self.criteria.iter().flat_map(|one| {
+            let words = format!("{}: the journey's step {{}} passes; before its task it failed.", one.id);
+            self.steps_for(one.id).map(move |step| Note::new("criterion", words.clone(), [step]))
+        });
+        let journey = self.journey_summary().map(|note| Note { words: format!("The journey: {}", note.words), ..note });
+        tests.chain(journey).chain(steps).chain(self.mutation_summary().into_iter().map(labelled)).collect()
+    }
+
+    pub fn each_test(&self) -> impl Iterator<Item = Note> {
+        self.test_audit.tests.iter().map(|test| {
+            let result = match test.on_base {
+                OnBase::NeverRuns => test.on_base.to_string(),
+                on_base => format!("{on_base} without the change"),
+            };
+            match &test.name {
+                Some(name) => Note::new("test", format!("{{}} in {{}} {result}."), [name, &test.path]),
+                None => Note::new("test", format!("With {{}} as changed, the gate {result}."), [&test.path]),
+            }
+        })
+    }
+
+    pub fn test_summary(&self) -> Vec<Note> {
+        let ran = match (self.gate.tests_run(), self.baseline.and_then(GateRecord::tests_run)) {
+            (None, _) => "No test results were recognised in the gate's output, so it may have run no test.".into(),
+            (Some(0), _) => "The gate ran no test.".into(),
+            (Some(now), Some(before)) => {
+                format!("The gate ran {}, against {before} on the base.", counted(now, "test"))
+            }
+            (Some(now), None) => format!("The gate ran {}.", counted(now, "test")),
+        };
+        let tests = &self.test_audit.tests;
+        let count = |wanted: fn(OnBase) -> bool| tests.iter().filter(|test| wanted(test.on_base)).count();
+        let parts = [
+            (count(OnBase::is_red), "red"),
+            (count(|on_base| on_base == OnBase::Passes), "green"),
+            (count(|on_base| matches!(on_base, OnBase::NeverRuns | OnBase::Unknown)), "not run"),
+        ];
+        let parts: Vec<String> =
+            parts.iter().filter(|part| part.0 > 0).map(|(count, how)| format!("{count} {how}")).collect();
+        let unit = if tests.iter().all(|test| test.name.is_some()) { "tests" } else { "test files" };
+        let changed = match &parts[..] {
+            [] if self.journey.is_some() => "None of its tests was added or changed.".into(),
+            [] => "No test was added or changed.".into(),
+            _ => format!("New and changed {unit}, on the base's code: {}.", parts.join(", ")),
+        };
+        let definition = (self.test_audit.base_definition == Some(BaseDefinition::Passes))
+            .then(|| "The gate as the base defines it passes too.".into());
+        [ran, changed].into_iter().chain(definition).map(|words| Note::new("tests", words, [])).collect()
+    }
+
+    /// The steps that were red first, pass on this tree, and are said to prove the criterion.
+    pub fn steps_for(&self, id: CriterionId) -> impl Iterator<Item = &'a String> + use<'a> {
+        let (journey, claims) = (self.journey, self.coverage.by_steps.iter());
+        let claimed = claims.filter(move |(criterion, _)| *criterion == id).map(|(_, step)| step);
+        claimed.filter(move |step| journey.is_some_and(|journey_run| journey_run.result_of(step).is_some()))
+    }
+
+    pub fn journey_summary(&self) -> Option<Note> {
+        let JourneyRun { run, steps, .. } = self.journey?;
+        let is_unnamed = steps.iter().any(|(_, result)| *result == StepResult::Unnamed);
+        let tests = match run.tests.passed {
+            0 => "Its output names no test, so that rests on its exit code.".into(),
+            _ if is_unnamed => "Its output does not name the steps, so they rest on its exit code.".into(),
+            passed => format!("It ran {}.", counted(passed.into(), "test")),
+        };
+        Some(Note::new("journey", format!("{{}} passes on this tree, run live. {tests}"), [&run.command]))
+    }
+
+    pub fn mutation_summary(&self) -> Vec<Note> {
+        match self.mutation.map(|mutation| &mutation.runs[..]) {
+            None => vec![Note::new("mutation", "Not run: `mutation` is off.", [])],
+            Some([]) => vec![Note::new("mutation", "Not run: no line of code was added or changed.", [])],
+            Some(runs) => runs.iter().map(tool_summary).collect(),
+        }
+    }
+}
+
+pub fn tool_summary(run: &ToolRun) -> Note {
+    let tried = u64::from(run.caught) + u64::from(run.survived);
+    let score = format!("the tests caught {} of {}", run.caught, counted(tried, "mutant"));
+    let words = match &run.extent {
+        Extent::Missing { install } => return Note::new("mutation", format!("Not run. {install}"), []),
+        Extent::Failed { .. } => "{} failed, so nothing is known.".into(),
+        Extent::CutShort { untried: Some(left) } => {
+            format!("{{}} was cut short with {left} to go; until then {score}.")
+        }
+        Extent::CutShort { untried: None } => format!("{{}} was cut short; until then {score}."),
+        Extent::Whole if tried == 0 => "{} found nothing to mutate in the changed lines, so nothing is known.".into(),
+        Extent::Whole => format!("With {{}} on the changed lines, {score}."),
+    };
+    Note::new("mutation", words, [&run.tool])
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

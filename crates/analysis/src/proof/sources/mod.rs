@@ -1,0 +1,94 @@
+//! Reads tests out of source text, with a light scanner in place of a parser for each language. Pure.
+//!
+//! `lexer` and `code` give tokens, `syntax` and `marks` say what a statement is, and `outline` lists a file's test
+//! code. Time is linear in the text. Line endings, a byte order mark, comments and formatting make no difference.
+
+pub(super) mod code;
+mod inline;
+pub(super) mod lexer;
+mod lock;
+pub(super) mod marks;
+pub(super) mod outline;
+pub(super) mod paths;
+pub(super) mod syntax;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use agent_build_core::text::without_bom;
+pub use inline::{test_lines, with_new_tests};
+pub use lock::keeps_tests;
+use outline::Outline;
+pub use paths::{has_free_name, is_code, is_collected, is_fixture, is_test_file, steers_agents};
+
+/// A rename is a removal and an addition. A binary or huge file has empty text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileChange {
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl FileChange {
+    pub(super) fn outlines(&self) -> (Option<Outline<'_>>, Option<Outline<'_>>) {
+        let [old, new] = [&self.before, &self.after].map(|text| Outline::new(&self.path, text.as_deref()?));
+        (old, new)
+    }
+
+    /// Whether more than line endings and the byte order mark changed.
+    pub(super) fn is_real(&self) -> bool {
+        match (&self.before, &self.after) {
+            (Some(before), Some(after)) => !lines(before).eq(lines(after)),
+            (before, after) => before != after,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    /// The bare name of the function, or the title.
+    pub name: String,
+    pub line: u32,
+}
+
+/// The tests that are new or changed, each with its path. One that only moved or was reformatted is neither.
+pub fn changed_tests(all: &[FileChange]) -> Vec<(String, Test)> {
+    let has_tests = |change: &&FileChange| is_test_file(&change.path) || change.path.ends_with(".rs");
+    let (old, new): (Vec<_>, Vec<_>) = all.iter().filter(has_tests).map(FileChange::outlines).unzip();
+    let [old, new] = [&old, &new].map(|files| {
+        let cases = files.iter().flatten().flat_map(|file| file.cases.iter().map(|case| (file.path, case)));
+        cases.collect::<Vec<_>>()
+    });
+    // Tests that stayed in their file are paired first, so that a copy elsewhere is the new one.
+    let mut in_place: Bag<_> = old.iter().map(|(path, case)| (*path, &case.name, case.shape)).collect();
+    let displaced: Vec<_> =
+        new.iter().filter(|(path, case)| !in_place.take(&(*path, &case.name, case.shape))).collect();
+    let left = old.iter().filter(|(path, case)| in_place.take(&(*path, &case.name, case.shape)));
+    let mut left: Bag<_> = left.map(|(_, case)| (&case.name, case.shape)).collect();
+    let changed = displaced.into_iter().filter(|(_, case)| !left.take(&(&case.name, case.shape)));
+    changed.map(|(path, case)| (path.to_string(), Test { name: case.name.clone(), line: case.line })).collect()
+}
+
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    without_bom(text).lines().map(|line| line.trim_end_matches('\r'))
+}
+
+/// A set that counts.
+pub(super) struct Bag<T>(HashMap<T, usize>);
+
+impl<T: Hash + Eq> Bag<T> {
+    /// Removes one, and says whether there was one.
+    pub fn take(&mut self, item: &T) -> bool {
+        self.0.get_mut(item).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    }
+}
+
+impl<T: Hash + Eq> FromIterator<T> for Bag<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut counts = HashMap::new();
+        items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+        Self(counts)
+    }
+}

@@ -1,0 +1,112 @@
+//! Changes to what the gate runs, as against the code that it runs on.
+
+mod make;
+mod manifests;
+mod order;
+mod reach;
+mod settings;
+
+use std::sync::LazyLock;
+
+use agent_build_core::text::regex;
+pub use order::{MOCHA_SETTINGS, ends_with_tests};
+use reach::Reach;
+pub use reach::wanted_files;
+use regex::Regex;
+
+use super::support::script_loss;
+use super::{GateCommands, Kind, Weakening};
+use crate::proof::sources::paths::{Language, file_name, is_sample};
+use crate::proof::sources::{FileChange, is_code, is_test_file};
+
+/// How one file redefines the gate.
+struct Redefinition {
+    /// The script, target or key, and how it changed. Never empty.
+    changes: Vec<(String, String)>,
+    /// The file with the base's definition; None if it should not exist.
+    restored: Option<String>,
+}
+
+impl Redefinition {
+    fn new(changes: Vec<(String, String)>, restored: Option<String>) -> Option<Self> {
+        (!changes.is_empty()).then_some(Self { changes, restored })
+    }
+}
+
+pub fn find(changes: &[FileChange], gate: &GateCommands) -> Vec<Weakening> {
+    let reach = Reach::new(gate);
+    let found = changes.iter().filter_map(|change| Some((change, redefinition(change, &reach)?)));
+    let found = found.flat_map(|(change, found)| {
+        found.changes.into_iter().map(|(subject, detail)| Kind::GateDefinition.at(&change.path, None, &subject, detail))
+    });
+    found.collect()
+}
+
+/// None when the change does not alter what the gate runs. Otherwise what the file must hold for the base's
+/// definition to run on the new code, where `Some(None)` means that it must not exist.
+pub fn with_base_definition(change: &FileChange, gate: &GateCommands) -> Option<Option<String>> {
+    redefinition(change, &Reach::new(gate)).map(|found| found.restored)
+}
+
+/// Whether the change adds a way to ignore an exit code, such as `|| true`, to what the gate runs.
+pub fn swallows_failures(changes: &[FileChange], gate: &GateCommands) -> bool {
+    static SWALLOW: LazyLock<Regex> = LazyLock::new(|| {
+        let harmless = r"(?:true\b|:(?:[\s\x22]|$)|exit\s+0|echo\b|printf\b)";
+        let filter = r"(?:^|[^|])\|\s*(?:tee|cat|head|tail|grep|sed|awk|sort)\b";
+        let shell = format!(r"(?:\|\||;|[^&>]&)\s*{harmless}|{filter}|[^&]&\s*(?:\x22|$)|^\s*exit\s+0\b|\bset\s+\+e");
+        let tools = r"^\t[@+]*-|\.IGNORE\b|--exit-zero|ignoreFailures|testFailureIgnore";
+        regex(&format!("(?mR){shell}|{tools}"))
+    });
+    let count = |text: &Option<String>| SWALLOW.find_iter(text.as_deref().unwrap_or_default()).count();
+    let reach = Reach::new(gate);
+    changes.iter().any(|change| {
+        let is_program = Language::of(&change.path).is_some_and(|language| language != Language::Shell);
+        !is_program && redefinition(change, &reach).is_some_and(|found| count(&change.after) > count(&found.restored))
+    })
+}
+
+fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> {
+    let (path, name) = (change.path.as_str(), file_name(&change.path));
+    let is_named = reach.files.contains(path);
+    if !change.is_real() || (is_sample(path) && !is_named) {
+        return None;
+    }
+    match name {
+        "package.json" => manifests::package(change, reach),
+        "Cargo.toml" => manifests::cargo(change),
+        "pyproject.toml" => manifests::pyproject(change),
+        "config.toml" | "config" if path.contains(".cargo/") => manifests::cargo_config(change),
+        "conftest.py" => settings::conftest(change),
+        "setup.cfg" => settings::setup_cfg(change),
+        _ if make::is_makefile(name) => make::redefinition(change, reach),
+        _ if is_named && change.before.is_some() => named_script(change),
+        _ if change.before.is_none() && reach.shadows.contains(path) => settings::whole(change),
+        _ => settings::other(change, reach),
+    }
+}
+
+fn named_script(change: &FileChange) -> Option<Redefinition> {
+    if !is_test_file(&change.path) {
+        return settings::whole(change);
+    }
+    // A source file that a makefile names is compiled, and defines nothing.
+    if is_code(&change.path) && Language::of(&change.path).is_none() {
+        return None;
+    }
+    // The script is itself the test, so it may grow. Where its code can be read, the rules for tests apply.
+    let is_read = Language::of(&change.path).is_some_and(|language| language != Language::Shell);
+    let has_cases = change.outlines().0.is_some_and(|old| !old.cases.is_empty());
+    if has_cases || (is_read && settings::whole(change).is_none()) {
+        return None;
+    }
+    let (_, detail) = script_loss(change)?;
+    Redefinition::new(vec![(String::new(), detail)], change.before.clone())
+}
+
+/// How a setting changed; either side may be absent.
+fn described(old: Option<&str>, new: Option<&str>) -> String {
+    match old {
+        Some(old) => super::replaced(old, new),
+        None => format!("added: {}", crate::proof::sources::code::excerpt(new.unwrap_or_default())),
+    }
+}

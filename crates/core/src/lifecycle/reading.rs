@@ -1,0 +1,235 @@
+//! What others may know of a build.
+
+use serde::Serialize;
+
+use super::{Build, Ending, Past, State};
+use crate::outline::TaskStatus;
+use crate::{
+    Attempt, Branch, Choice, Comment, Counts, Evidence, Job, Obstacle, Options, Park, Plan, Progress, Pull, RecordId,
+    RedBase, Role, Spec, Step, Stop, TaskSummary, TreeId, Trigger, Turn,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Running,
+    Approved,
+    /// Green with no review, as was asked for; or a plan that had nothing left to do.
+    Unreviewed,
+    Escalated,
+    Waiting,
+    Cancelled,
+    /// All that was asked for was a pick from the backlog, and it was made.
+    Picked,
+    /// All that was asked for was the proof of a change, whatever that came to.
+    Proved,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Approved => "approved",
+            Self::Unreviewed => "unreviewed",
+            Self::Escalated => "escalated",
+            Self::Waiting => "waiting",
+            Self::Cancelled => "cancelled",
+            Self::Picked => "picked",
+            Self::Proved => "proved",
+        }
+    }
+}
+
+impl Build {
+    /// How the present trigger ends, from the moment that it is decided.
+    pub fn ending(&self) -> Option<&Ending> {
+        if let State::Closing(ending, _) | State::Ended(ending) = &self.state { Some(ending) } else { None }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.state, State::Ended(_))
+    }
+
+    /// Whether a retry or a follow-up could still come.
+    pub fn may_go_on(&self) -> bool {
+        match (&self.pull, self.stop()) {
+            (Some(pull), _) => pull.is_open(),
+            (None, _) if self.given.is_some() => !self.has_ended(),
+            (None, stop) => !self.has_ended() || stop.is_some_and(|stop| !matches!(stop, Stop::Chose(_))),
+        }
+    }
+
+    pub fn stop(&self) -> Option<&Stop> {
+        if let Ending::Stopped(stop) = self.ending()? { Some(stop) } else { None }
+    }
+
+    pub fn status(&self) -> Status {
+        match (&self.state, self.stop()) {
+            (_, Some(stop)) if stop.is_a_question() => Status::Waiting,
+            (_, Some(Stop::Cancelled(_))) => Status::Cancelled,
+            (State::Ended(_), _) | (_, Some(_)) if self.given.is_some() => Status::Proved,
+            (_, Some(Stop::PlanDone)) => Status::Unreviewed,
+            (_, Some(Stop::Chose(Choice { item: Some(_), .. }))) => Status::Picked,
+            (_, Some(_)) => Status::Escalated,
+            (State::Ended(_), None) if self.options.skips_review => Status::Unreviewed,
+            (State::Ended(_), None) => Status::Approved,
+            _ if self.reason().is_some() => Status::Waiting,
+            _ => Status::Running,
+        }
+    }
+
+    /// Why it stopped or rests, for programs.
+    pub fn reason(&self) -> Option<&'static str> {
+        match &self.state {
+            _ if self.is_paused => Some("paused"),
+            State::Parked(_) => Some("quota"),
+            State::Blocked(_, Obstacle::Issues(_)) => Some("blockers"),
+            State::Blocked(_, Obstacle::RedBase(_)) => Some("red_base"),
+            _ => self.stop().map(Stop::reason),
+        }
+    }
+
+    /// Whether nothing more happens until someone acts, and something could.
+    pub fn needs_person(&self) -> bool {
+        let is_asked_for = |stop: &Stop| matches!(stop, Stop::Cancelled(_) | Stop::PlanDone);
+        self.is_paused || (self.may_go_on() && self.stop().is_some_and(|stop| !is_asked_for(stop)))
+    }
+
+    pub fn park(&self) -> Option<&Park> {
+        if let State::Parked(park) = &self.state { Some(park) } else { None }
+    }
+
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        if let State::Blocked(_, obstacle) = &self.state { Some(obstacle) } else { None }
+    }
+
+    pub fn has_retried(&self, key: &str) -> bool {
+        self.retries.contains(key)
+    }
+
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    pub fn last_red_base(&self) -> Option<&RedBase> {
+        self.last_red_base.as_ref()
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.is_edited
+    }
+
+    /// `None` until the present trigger has one of its own.
+    pub fn attempt(&self) -> Option<&Attempt> {
+        let is_begun = self.branch.latest().is_some()
+            && !matches!(self.state, State::Screening(_) | State::Blocked(..) | State::Syncing(_));
+        if is_begun { self.attempt.as_ref() } else { None }
+    }
+
+    /// Also while the next attempt is being prepared.
+    pub fn newest_plan(&self) -> Option<&Plan> {
+        self.attempt.as_ref().map(Attempt::plan)
+    }
+
+    /// The newest, also where the base has moved under approved work since.
+    pub fn gate_on(&self, tree: &TreeId) -> Option<&Evidence> {
+        let gates = self.approved.as_deref().into_iter().chain(self.attempt()).flat_map(Attempt::gates);
+        gates.map(|(_, gate)| gate).chain(self.last_gate()).rfind(|gate| gate.tree == *tree)
+    }
+
+    /// The newest gate on the work as a whole.
+    pub fn last_gate(&self) -> Option<&Evidence> {
+        match self.stop() {
+            Some(Stop::RedAsOnBase(gate)) => Some(gate),
+            _ => self.attempt()?.gates().last().map(|(_, gate)| gate),
+        }
+    }
+
+    /// The reviews that the present trigger has had.
+    pub fn rounds_of_trigger(&self) -> usize {
+        let is_update = matches!(self.trigger, Trigger::Update { .. });
+        let own = self.attempt().filter(|attempt| !(is_update && attempt.is_carried()));
+        own.map_or(0, |attempt| attempt.rounds().len())
+    }
+
+    /// With those of the attempts that stopped before it.
+    pub fn rounds_to_approval(&self) -> usize {
+        self.earlier.iter().map(|past| past.rounds).sum::<usize>() + self.rounds_of_trigger()
+    }
+
+    /// The records that reports show.
+    pub fn records(&self) -> Vec<RecordId> {
+        self.attempt().into_iter().flat_map(Attempt::records).chain(self.stop().and_then(Stop::record)).collect()
+    }
+
+    pub fn spec(&self) -> &Spec {
+        self.attempt.as_ref().map_or(&self.admitted, Attempt::spec)
+    }
+
+    pub fn tasks(&self) -> Vec<TaskSummary> {
+        let unplanned = || vec![TaskSummary::whole(&self.admitted.title, TaskStatus::Pending)];
+        self.attempt.as_ref().map_or_else(unplanned, Attempt::tasks)
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts::of(&self.tasks())
+    }
+
+    /// The plan's task that is under way.
+    pub fn current_task(&self) -> Option<TaskSummary> {
+        if self.ending().is_some() {
+            return None;
+        }
+        self.attempt()?.plan().current().map(TaskSummary::of)
+    }
+
+    /// Where in the pipeline it is, for programs.
+    pub fn phase(&self) -> &'static str {
+        let step = match (&self.state, self.attempt()) {
+            (State::Ended(_), _) => return "ended",
+            (State::Closing(..) | State::CatchingUp(_), _) => return "delivery",
+            (_, None) => return "start",
+            (_, Some(attempt)) if attempt.is_polishing() => return "polish",
+            (_, Some(attempt)) if attempt.baseline().is_some() && attempt.plan().is_among_tasks() => return "tasks",
+            (_, Some(attempt)) => attempt.next(),
+        };
+        match step {
+            Progress::Next(Step::Agent(Turn { job: Job::Plan { role: Role::Redefiner, .. }, .. })) => "redefinition",
+            Progress::Next(Step::Agent(turn)) => turn.job.stage().name(),
+            Progress::Next(Step::Check(check)) => check.stage().name(),
+            _ => "delivery",
+        }
+    }
+
+    pub fn trigger(&self) -> &Trigger {
+        &self.trigger
+    }
+
+    pub fn earlier(&self) -> &[Past] {
+        &self.earlier
+    }
+
+    pub fn discussion(&self) -> &[Comment] {
+        &self.discussion
+    }
+
+    pub fn branch(&self) -> &Branch {
+        &self.branch
+    }
+
+    pub fn pull(&self) -> Option<&Pull> {
+        self.pull.as_ref()
+    }
+
+    /// Whether it is bringing the base in, or is about to.
+    pub fn is_updating(&self) -> bool {
+        let mut triggers = [&self.trigger].into_iter().chain(self.pull.iter().flat_map(Pull::queue));
+        !self.has_ended()
+            && self.reason().is_none()
+            && triggers.any(|trigger| matches!(trigger, Trigger::Update { .. }))
+    }
+}

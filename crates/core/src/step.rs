@@ -1,0 +1,393 @@
+//! The effects that the core asks for. A step never decides what follows it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    BranchBase, Breach, CommitId, Coverage, Evidence, Finding, Green, Milestone, Owner, Proof, ProposedCommit, Pushed,
+    RecordId, TreeId,
+};
+use crate::Criterion;
+use crate::money::Usd;
+use crate::outline::TaskId;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Step {
+    /// Look for open blockers, and for others' work on the same issue.
+    Screen {
+        minds_rivals: bool,
+    },
+    Git(GitStep),
+    Agent(Turn),
+    Check(Check),
+    Publish(Publish),
+    /// Until a time, or else until an input.
+    Wait(Option<i64>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum GitStep {
+    Sync(Sync),
+    /// Write the plan's statuses into this tree, and have the implementer go on from there.
+    Settle(TreeId),
+    /// The milestones in turn, and then the rest by its concerns.
+    Commit {
+        branch_base: BranchBase,
+        tree: TreeId,
+        milestones: Vec<Milestone>,
+        proposed_commits: Vec<ProposedCommit>,
+    },
+}
+
+/// Fetch the base and the branch, freeze the base's config, gate and guidelines, and move the work onto them.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sync {
+    pub branch: Option<Pushed>,
+    /// With what it stands on now.
+    pub work: Option<(BranchBase, TreeId)>,
+    /// The part of it that finished tasks made.
+    pub finished: Option<TreeId>,
+    /// The paths in it whose conflicts nobody has resolved. Not every conflict leaves markers.
+    pub unresolved: Vec<String>,
+    /// Whether to merge a base that has moved into the branch.
+    pub takes_base: bool,
+    /// Whether what was frozen before stays so.
+    pub keeps_settings: bool,
+    /// Whether `pause_on_red_base` may hold the build.
+    pub minds_red_base: bool,
+    /// The last approved tree, after its base.
+    pub approved: Option<(TreeId, TreeId)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Check {
+    Baseline,
+    /// `tests` are the commands that agents supplied, which only add to the gate.
+    Gate {
+        tree: TreeId,
+        tests: Vec<String>,
+        extent: Extent,
+    },
+    /// Whether the red gate `after` has only failures that `before` had. Its record holds the others.
+    NoWorse {
+        before: Evidence,
+        after: Evidence,
+    },
+    /// Against the running application: the whole journey, in which `steps` must pass, or else that one step.
+    Journey {
+        tree: TreeId,
+        steps: Vec<String>,
+        is_whole: bool,
+    },
+    Presence {
+        tree: TreeId,
+        paths: Vec<String>,
+    },
+    /// Whether the tests of `tree` fail soundly on the code of `start`. Until it `has_code`, nothing else may differ.
+    RedFirst {
+        start: TreeId,
+        tree: TreeId,
+        coverage: Coverage,
+        has_code: bool,
+    },
+    /// Whether `tree` still has the tests that `agreed` added to `start`.
+    Lock {
+        start: TreeId,
+        agreed: TreeId,
+        tree: TreeId,
+        coverage: Coverage,
+    },
+    /// Fails when a mutant survives on the tree of this gate.
+    Mutation(Evidence),
+    /// Red on base, and weakened checks. It informs, and never blocks.
+    TestAudit(Green),
+    /// Fails when the finding's command does.
+    Repro {
+        tree: TreeId,
+        command: String,
+    },
+}
+
+/// How much of the gate runs.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub enum Extent {
+    Whole,
+    /// Without its `final` entries.
+    Interim,
+    /// The same, going on past failures.
+    Thorough,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Publish {
+    /// `onto` is our branch and the head that it must still have. Without it, a branch is made.
+    Branch { commit: CommitId, onto: Option<(String, CommitId)> },
+    /// Open it, or bring it up to date and answer the follow-up.
+    PullRequest,
+    /// The warnings at the top of the pull request.
+    Notices,
+    /// Tell people why the build stopped.
+    Stop,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub round: u8,
+    /// How many turns of the build came to an end before this one.
+    pub serial: u32,
+    pub budget: Option<Usd>,
+    pub criteria: Vec<Criterion>,
+    pub assignment: Option<Assignment>,
+    /// Whose agent it is, for a turn that changes the code.
+    pub side: Option<String>,
+    pub job: Job,
+    /// What was wrong with the first try, when this is the second.
+    pub retry: Option<String>,
+}
+
+/// The task of a plan that a turn is about.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Assignment {
+    pub task: TaskId,
+    pub start: TreeId,
+    /// Tells this run of it from all others in the build.
+    pub run: u32,
+    /// What its tests are filed under.
+    pub criterion: Criterion,
+}
+
+/// Everything that an agent is told beyond the spec.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Job {
+    Choose,
+    Shape {
+        asked: Vec<String>,
+    },
+    /// Write, rewrite or add tasks, with the work at `tree`.
+    Plan {
+        role: Role,
+        tree: TreeId,
+        findings: Vec<Finding>,
+    },
+    /// Agree to the plan and its contract, or not.
+    Steward {
+        tree: TreeId,
+    },
+    WriteTests {
+        tree: TreeId,
+        objection: Option<Objection>,
+    },
+    /// `agreed` is the tree of the earlier agreement, when the implementer has changed its tests.
+    Agree {
+        start: TreeId,
+        agreed: Option<TreeId>,
+        red_first_check: Evidence,
+        coverage: Coverage,
+    },
+    Implement {
+        tree: TreeId,
+        findings: Vec<Finding>,
+        setback: Option<Setback>,
+        agreed: Option<Coverage>,
+    },
+    /// `since` is the tree of the last review.
+    Review {
+        proof: Box<Proof>,
+        since: Option<TreeId>,
+        open: Vec<Finding>,
+    },
+    Judge {
+        tree: TreeId,
+        finding: Box<Finding>,
+        unmet: Vec<String>,
+    },
+}
+
+/// Why work goes back to the implementer within a round.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Setback {
+    RedGate(RecordId),
+    /// With the failing steps that are this side's.
+    RedJourney(RecordId, Vec<Owner>),
+    Breaches(Vec<Breach>),
+    Remaining(String),
+    Conflicts(Vec<String>),
+    Survivors(RecordId),
+    Locked(Objection),
+}
+
+/// Why tests are not accepted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Objection {
+    Breaches(Vec<Breach>),
+    #[serde(rename = "trial")]
+    RedFirstCheck(RecordId),
+    Problems(Vec<String>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Pm,
+    TestWriter,
+    Checker,
+    Implementer,
+    Reviewer,
+    Judge,
+    Planner,
+    Steward,
+    Redefiner,
+    Optimizer,
+    Improver,
+}
+
+/// What time and money are booked to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Spec,
+    Baseline,
+    Plan,
+    Polish,
+    Tests,
+    Implement,
+    Gate,
+    Journey,
+    Mutation,
+    Proof,
+    Review,
+    Judge,
+}
+
+impl Job {
+    pub fn role(&self) -> Role {
+        match self {
+            Self::Choose | Self::Shape { .. } => Role::Pm,
+            Self::Plan { role, .. } => *role,
+            Self::Steward { .. } => Role::Steward,
+            Self::WriteTests { .. } => Role::TestWriter,
+            Self::Agree { .. } => Role::Checker,
+            Self::Implement { .. } => Role::Implementer,
+            Self::Review { .. } => Role::Reviewer,
+            Self::Judge { .. } => Role::Judge,
+        }
+    }
+
+    /// Whether it mends work that code has refused.
+    pub fn is_repair(&self) -> bool {
+        use Setback::{Breaches, Locked, RedGate, RedJourney};
+        matches!(
+            self,
+            Self::Implement { setback: Some(RedGate(_) | RedJourney(..) | Breaches(_) | Locked(_)), .. }
+                | Self::WriteTests { objection: Some(_), .. }
+        )
+    }
+
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Choose | Self::Shape { .. } => Stage::Spec,
+            Self::Plan { role: Role::Planner | Role::Redefiner, .. } | Self::Steward { .. } => Stage::Plan,
+            Self::Plan { .. } => Stage::Polish,
+            Self::WriteTests { .. } | Self::Agree { .. } => Stage::Tests,
+            Self::Implement { .. } => Stage::Implement,
+            Self::Review { .. } => Stage::Review,
+            Self::Judge { .. } => Stage::Judge,
+        }
+    }
+
+    /// The records that it refers to.
+    pub fn records(&self) -> Vec<RecordId> {
+        match self {
+            Self::WriteTests { objection: Some(Objection::RedFirstCheck(record)), .. }
+            | Self::Agree { red_first_check: Evidence { record, .. }, .. }
+            | Self::Implement {
+                setback:
+                    Some(
+                        Setback::RedGate(record)
+                        | Setback::RedJourney(record, _)
+                        | Setback::Survivors(record)
+                        | Setback::Locked(Objection::RedFirstCheck(record)),
+                    ),
+                ..
+            } => vec![*record],
+            Self::Review { proof, .. } => proof.records().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The tree that the job carries on from, for those whose changes are kept.
+    pub fn works_on(&self) -> Option<&TreeId> {
+        match self {
+            Self::WriteTests { tree, .. } | Self::Implement { tree, .. } => Some(tree),
+            _ => None,
+        }
+    }
+}
+
+impl Check {
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Baseline => Stage::Baseline,
+            Self::Gate { .. } | Self::NoWorse { .. } | Self::Presence { .. } => Stage::Gate,
+            Self::RedFirst { .. } | Self::Lock { .. } => Stage::Tests,
+            Self::Journey { .. } => Stage::Journey,
+            Self::Mutation(_) => Stage::Mutation,
+            Self::TestAudit(_) | Self::Repro { .. } => Stage::Proof,
+        }
+    }
+}
+
+impl Role {
+    pub const ALL: [Self; 11] = [
+        Self::Pm,
+        Self::TestWriter,
+        Self::Checker,
+        Self::Implementer,
+        Self::Reviewer,
+        Self::Judge,
+        Self::Planner,
+        Self::Steward,
+        Self::Redefiner,
+        Self::Optimizer,
+        Self::Improver,
+    ];
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pm => "pm",
+            Self::TestWriter => "test_writer",
+            Self::Checker => "checker",
+            Self::Implementer => "implementer",
+            Self::Reviewer => "reviewer",
+            Self::Judge => "judge",
+            Self::Planner => "planner",
+            Self::Steward => "steward",
+            Self::Redefiner => "redefiner",
+            Self::Optimizer => "optimizer",
+            Self::Improver => "improver",
+        })
+    }
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Spec => "spec",
+            Self::Baseline => "baseline",
+            Self::Plan => "plan",
+            Self::Polish => "polish",
+            Self::Tests => "tests",
+            Self::Implement => "implement",
+            Self::Gate => "gate",
+            Self::Journey => "journey",
+            Self::Mutation => "mutation",
+            Self::Proof => "proof",
+            Self::Review => "review",
+            Self::Judge => "judge",
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! Why a build stopped, and what a person can do about it.
+
+use agent_build_analysis::config::REPOSITORY_CONFIG;
+use agent_build_core::{Breach, Cancel, Cap, Choice, Objection, Shortfall, Stall, Stop, Trouble, UNASKED_FOLLOW_UPS};
+
+use super::built::{built, shown_tree};
+use super::text::{code, fenced, inline, quote};
+use super::{
+    View, budget, bullets, cost, counted, document, feature, follow_up, gate, rounds, section, share, spec, tasks,
+};
+
+const MAX_LISTED: usize = 30;
+
+pub fn escalation(view: &View) -> String {
+    let (build, attempt) = (&view.build, view.build.attempt());
+    if let Some(Stop::Chose(choice)) = build.stop() {
+        return chosen(view, choice);
+    }
+    let (title, cause, next) = match (build.stop(), build.park()) {
+        (Some(stop), _) => (title(stop), cause(view, stop), next_step(view, stop)),
+        (None, Some(park)) => ("Waiting".into(), budget::parked(view, park), String::new()),
+        (None, None) => ("Interrupted".into(), "Run the same command again to carry on.".into(), String::new()),
+    };
+    let reviewed = attempt
+        .and_then(|attempt| attempt.rounds().last())
+        .filter(|round| Some(round.proof.tree()) == shown_tree(build));
+    let unfinished = if matches!(build.stop(), Some(Stop::Unfinished(_))) { attempt } else { None };
+    document([
+        format!("## {title}"),
+        follow_up::nothing_pushed(build),
+        cause,
+        section("What to do next", next, 4_000),
+        tasks::blocked(view),
+        rounds::unresolved(view),
+        tasks::checklist(view),
+        feature::contract(view),
+        section("What was built", built(view), 8_000),
+        tasks::files(view),
+        unfinished.map(|attempt| gate::gate(view, attempt.plan().ground())).unwrap_or_default(),
+        reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
+        reviewed.and(view.reviewed()).map(|reviewed| reviewed.look("⚠️ Flagged on this tree")).unwrap_or_default(),
+        gate::notes(view),
+        cost::by_stage(view),
+        format!("<sub>Reason: `{}`</sub>", build.reason().unwrap_or("none")),
+    ])
+}
+
+pub fn chosen(view: &View, Choice { item, reason }: &Choice) -> String {
+    let lead = match view.request.backlog.iter().find(|offered| Some(offered.number) == *item) {
+        Some(item) if view.request.issue().is_some() => {
+            format!("**Next is #{}**, and its build is starting.", item.number)
+        }
+        Some(item) => format!("**Next is:** {}", inline(&item.title, 200)),
+        None => {
+            format!("**Nothing is ready** in a backlog of {}.", counted(view.request.backlog.len(), "item", "items"))
+        }
+    };
+    document([lead, "The pm agent says:".into(), quote(reason, 2_000), cost::by_stage(view)])
+}
+
+pub fn title(stop: &Stop) -> String {
+    let why = match stop {
+        Stop::NeedsSpec { .. } => return "Waiting for answers".into(),
+        Stop::NeedsApproval => return "Waiting for a go-ahead on the acceptance criteria".into(),
+        Stop::Rivals(_) => return "Waiting: another pull request closes this issue".into(),
+        Stop::Chose(_) => return "Picked from the backlog".into(),
+        Stop::Cancelled(Cancel::PullClosed) => return "Cancelled: the pull request was closed".into(),
+        Stop::Cancelled(Cancel::PullMerged { .. }) => return "Cancelled: the pull request was merged".into(),
+        Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
+        Stop::Cancelled(Cancel::IssueClosed) => return "Cancelled: the issue was closed".into(),
+        Stop::Cancelled(Cancel::AccessLost) => return "Cancelled: the App lost access to this issue".into(),
+        Stop::Cancelled(Cancel::Interrupted) => return "Cancelled".into(),
+        Stop::PlanDone => return "Nothing to do: every task of the plan is done".into(),
+        stop => why(stop),
+    };
+    format!("Stopped: {why}")
+}
+
+pub fn why(stop: &Stop) -> String {
+    let why = match stop {
+        Stop::AgentFailed { role, .. } => return format!("the {role} gave no usable report"),
+        Stop::TooManyFollowUps => "too many reviews in a row",
+        Stop::BadPlan { .. } => "the plan cannot be read",
+        Stop::Unfinished(Shortfall::Blocked) => "tasks are blocked",
+        Stop::Unfinished(Shortfall::Iterations) => "the plan has used its iterations",
+        Stop::Absent(_) => "the task's files are not there",
+        Stop::Config { .. } => "the repository's settings cannot be read",
+        Stop::NoGate => "there is no test gate",
+        Stop::Environment(_) => "the environment is not ready",
+        Stop::Blocked { .. } => "the implementer is blocked",
+        Stop::NoChanges { .. } => "nothing was changed",
+        Stop::GateRed(_) => "the gate stays red",
+        Stop::RedAsOnBase(_) => "the gate is red, on the base too",
+        Stop::JourneyRed(_) => "the journey stays red",
+        Stop::PlanNotAgreed(_) => "the steward did not agree to the plan",
+        Stop::Breaches(breaches) if are_conflicts(breaches) => "conflicts are left unresolved",
+        Stop::Breaches(_) => "the change breaks the repository's rules",
+        Stop::TestsNotAgreed(_) => "the tests were not agreed",
+        Stop::NoProgress(_) => "the last round made no progress",
+        Stop::MaxRounds => "not approved in the rounds allowed",
+        Stop::Budget { .. } => "the budget is spent",
+        Stop::Undeliverable(_) => "the work could not be delivered",
+        other => other.reason(),
+    };
+    why.into()
+}
+
+pub fn cause(view: &View, stop: &Stop) -> String {
+    let said = |lead: &str, words: &str| document([lead.into(), quote(words, 4_000)]);
+    match stop {
+        Stop::NeedsSpec { questions } if questions.is_empty() => {
+            "No testable acceptance criteria could be worked out.".into()
+        }
+        Stop::NeedsSpec { questions } => {
+            let room = share(8_000, questions.len());
+            let list = (1..).zip(questions).map(|(number, question)| format!("{number}. {}\n", inline(question, room)));
+            document(["Nothing is built without a spec, and the pm agent asks:".into(), list.collect()])
+        }
+        Stop::NeedsApproval => {
+            "The pm agent wrote the criteria below, and this repository wants them approved first.".into()
+        }
+        Stop::Rivals(urls) => {
+            document(["Nothing was built, so as not to compete with:".into(), bullets(urls.iter().cloned())])
+        }
+        Stop::TooManyFollowUps => {
+            format!(
+                "{UNASKED_FOLLOW_UPS} reviews were taken up with no command between them, so another bot may be writing them."
+            )
+        }
+        Stop::NoChanges { summary } if summary.is_empty() => "The tree is as it is on the base.".into(),
+        Stop::Config { problem } | Stop::BadPlan { problem } => fenced(problem, 4_000),
+        Stop::PlanDone => "No model was called, and nothing was changed.".into(),
+        Stop::Unfinished(Shortfall::Blocked) => {
+            "No more tasks can run. The work of the blocked ones was rolled back.".into()
+        }
+        Stop::Unfinished(Shortfall::Iterations) => "As many tasks were started as `max_iterations` allows.".into(),
+        Stop::Absent(record) => format!("It is to modify {}.", gate::listed(view.records.absent(*record))),
+        Stop::NoGate => "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
+        Stop::Environment(trouble) | Stop::Undeliverable(trouble) => problem(trouble),
+        Stop::Blocked { summary } => said("It cannot go on without a person:", summary),
+        Stop::NoChanges { summary } => said("The implementer left the tree as it is on the base, and says:", summary),
+        Stop::GateRed(record) => {
+            let failure = view.records.gate(*record).map(gate::failure).unwrap_or_default();
+            document(["It was red three times in a row. The last time:".into(), failure])
+        }
+        Stop::RedAsOnBase(evidence) => {
+            let base = view.baseline().zip(view.records.gate(evidence.record));
+            let run = base.and_then(|(base, record)| record.failure_from(base));
+            document([
+                "A command fails on this change just as it does on the untouched base. Its failures cannot be compared \
+                 test by test, or they keep a later step from running, so a new one could hide behind them."
+                    .into(),
+                run.map(gate::failed_run).unwrap_or_default(),
+            ])
+        }
+        Stop::JourneyRed(record) => feature::failure(view, *record),
+        Stop::PlanNotAgreed(problems) => {
+            document(["The plan went back to the planner twice, and the steward still holds:".into(), listed(problems)])
+        }
+        Stop::Breaches(breaches) => document(["The work went back twice, and still:".into(), broken_rules(breaches)]),
+        Stop::TestsNotAgreed(objection) => {
+            document(["The tests went back twice, and still:".into(), objections(view, objection)])
+        }
+        Stop::NoProgress(Stall::SameTree) => {
+            "The implementer handed in a tree that was already reviewed, and disputed nothing.".into()
+        }
+        Stop::NoProgress(Stall::SameFindings) => "Two reviews in a row were blocked by the same findings.".into(),
+        Stop::MaxRounds => "Blocking findings remain after the last review.".into(),
+        Stop::AgentFailed { problem, .. } => {
+            document(["It was tried twice. The second time:".into(), fenced(problem, 4_000)])
+        }
+        Stop::Budget { cap, limit } => budget::reached(view, *cap, limit),
+        Stop::Cancelled(_) | Stop::Chose(_) => String::new(),
+    }
+}
+
+fn are_conflicts(breaches: &[Breach]) -> bool {
+    breaches.iter().all(|breach| breach.rule == Breach::CONFLICT)
+}
+
+fn broken_rules(breaches: &[Breach]) -> String {
+    bullets(breaches.iter().take(MAX_LISTED).map(|breach| format!("{} {}", code(&breach.path), breach.rule)))
+}
+
+fn listed(problems: &[String]) -> String {
+    bullets(problems.iter().take(MAX_LISTED).map(|problem| inline(problem, share(8_000, problems.len()))))
+}
+
+fn objections(view: &View, objection: &Objection) -> String {
+    match objection {
+        Objection::Breaches(breaches) => broken_rules(breaches),
+        Objection::Problems(problems) => listed(problems),
+        Objection::RedFirstCheck(record) => {
+            let unfit = view
+                .records
+                .red_first_check(*record)
+                .into_iter()
+                .flat_map(|red_first_check| &red_first_check.objections);
+            bullets(unfit.take(MAX_LISTED).map(|one| format!("{} {}", code(&one.subject), one.why)))
+        }
+    }
+}
+
+pub fn problem(trouble: &Trouble) -> String {
+    document([
+        inline(&trouble.problem, 1_500),
+        trouble.output.as_deref().map(|output| fenced(output, 8_000)).unwrap_or_default(),
+    ])
+}
+
+pub fn next_step(view: &View, stop: &Stop) -> String {
+    let on_issue = view.request.issue().is_some();
+    let first = match stop {
+        Stop::NeedsSpec { .. } if on_issue => {
+            return "Answer in a comment, and the build goes on. An answer by a reporter without write access counts once \
+                    someone who has it replies `/agent-build retry`."
+                .into();
+        }
+        Stop::NeedsApproval if on_issue => {
+            return "Reply `/agent-build build` to go ahead, or `/agent-build retry` and what should change.".into();
+        }
+        Stop::Rivals(_) => return "Reply `/agent-build build` to build it all the same.".into(),
+        Stop::TooManyFollowUps => {
+            return "Reply `/agent-build retry` to take this one up. Until then, later reviews get no answer.".into();
+        }
+        Stop::PlanDone if on_issue => {
+            return "To build more, add tasks to the plan, and reply `/agent-build retry --reset`.".into();
+        }
+        Stop::Budget { cap: Cap::Build, .. } if on_issue && view.request.backlog.is_empty() => {
+            return budget::ask_for_more(view);
+        }
+        Stop::Unfinished(shortfall) if !on_issue => {
+            let change = match shortfall {
+                Shortfall::Blocked => "mend the blocked tasks, set them to pending and remove any `redefinitionPass`",
+                Shortfall::Iterations => "see that the finished tasks are marked done",
+            };
+            return format!("To go on, check out the branch, if there is one, {change} in the plan, and run it again.");
+        }
+        Stop::Cancelled(_) | Stop::Chose(_) | Stop::PlanDone => return String::new(),
+        _ => remedy(view, stop),
+    };
+    let again = match (on_issue, view.build.pull()) {
+        (false, _) => "To start a new build, run agent-build again.",
+        // A retry here would build the issue on which the pick was asked for.
+        _ if !view.request.backlog.is_empty() => "Reply `/agent-build next` to have an issue picked again.",
+        (true, Some(_)) => "Reply `/agent-build retry`, with any guidance, to carry on.",
+        (true, None) => {
+            "Reply `/agent-build retry`, with any guidance, to carry on, or `/agent-build retry --reset` to start over."
+        }
+    };
+    format!("{first} {again}")
+}
+
+/// What a person can do about the cause.
+pub fn remedy(view: &View, stop: &Stop) -> String {
+    let on_issue = view.request.issue().is_some();
+    let tell = if on_issue { "" } else { " in the spec" };
+    match stop {
+        Stop::NeedsSpec { .. } | Stop::NeedsApproval => {
+            "Put the answers in the spec, or a list under the heading `Acceptance criteria`.".into()
+        }
+        Stop::Config { .. } | Stop::BadPlan { .. } => "Correct the file and commit it to the base.".into(),
+        Stop::Unfinished(Shortfall::Iterations) => "A retry has as many iterations again.".into(),
+        Stop::Unfinished(Shortfall::Blocked) | Stop::Absent(_) => {
+            format!("Clear the way, or say{tell} how to get around it. Blocked tasks then run again.")
+        }
+        Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
+        Stop::Environment(trouble) | Stop::Undeliverable(trouble) => inline(&trouble.remedy, 1_500),
+        Stop::Breaches(breaches) if are_conflicts(breaches) => {
+            format!("Resolve them by hand, or say{tell} what each side needs.")
+        }
+        Stop::Blocked { .. } => format!("Clear the way, or say{tell} how to get around it."),
+        Stop::NoChanges { .. } => format!("If something is still missing, say what{tell}."),
+        Stop::Breaches(_) => {
+            format!("Make that part by hand, or change `scope`, `unprotected` or `test_keys` in `{REPOSITORY_CONFIG}`.")
+        }
+        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::NoProgress(_) | Stop::MaxRounds if on_issue => {
+            "Finish the work by hand, or say what to do differently.".into()
+        }
+        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
+            "Finish the work by hand, or give guidance in the spec.".into()
+        }
+        Stop::PlanNotAgreed(_) => format!("Settle these points{tell}, or write the plan and its contract yourself."),
+        Stop::TestsNotAgreed(_) => format!("Say{tell} how the criteria can be tested, or make them more exact."),
+        Stop::AgentFailed { .. } => "If this recurs, the operator should check the agent and its model.".into(),
+        Stop::Budget { cap, .. } => {
+            format!("Finish the work by hand, ask for less, or have the operator raise `{}`.", budget::setting(*cap))
+        }
+        Stop::RedAsOnBase(_) => format!(
+            "Mend the base first. Or set `gate` in `{REPOSITORY_CONFIG}` to one entry for each step, with test runners that \
+             name their failures and run to the end: tests that fail on the base then block nothing."
+        ),
+        Stop::Cancelled(_) | Stop::Chose(_) | Stop::PlanDone | Stop::Rivals(_) | Stop::TooManyFollowUps => {
+            String::new()
+        }
+    }
+}

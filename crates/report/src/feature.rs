@@ -1,0 +1,107 @@
+//! Sides, their contract, and the journey.
+
+use agent_build_analysis::proof::StepResult;
+use agent_build_core::{Attempt, Evidence, Item, RecordId};
+
+use super::text::{code, code_cell, fenced};
+use super::{View, bullets, document, folded, gate, section, short, tasks};
+
+const MAX_BYTES: usize = 6_000;
+const MAX_RUNS: usize = 10;
+
+pub fn contract(view: &View) -> String {
+    let plan_approval = view.build.attempt().map(|attempt| attempt.plan().plan_approval());
+    let Some(plan_approval) = plan_approval.filter(|plan_approval| !plan_approval.contract().is_empty()) else {
+        return String::new();
+    };
+    let standing = if plan_approval.is_agreed() { "which the steward agreed to" } else { "which is not agreed" };
+    folded(&format!("The contract between the sides, {standing}"), &fenced(plan_approval.contract(), MAX_BYTES))
+}
+
+/// Each run of the whole journey.
+pub fn journeys(view: &View) -> String {
+    let Some(attempt) = view.build.attempt() else { return String::new() };
+    let line = |(_, journey_run, culprits): &(u8, Evidence, Vec<String>)| match (journey_run.passed, &culprits[..]) {
+        (true, _) => format!("✅ On tree {} it passed.", short(&journey_run.tree)),
+        (false, [])
+            if view
+                .records
+                .journey_run(journey_run.record)
+                .is_some_and(|journey_run| !journey_run.edited.is_empty()) =>
+        {
+            format!("❌ On tree {} its run changed tracked files.", short(&journey_run.tree))
+        }
+        (false, []) => format!("❌ On tree {} it failed, at no step that a task owns.", short(&journey_run.tree)),
+        (false, _) => {
+            format!("❌ On tree {} it failed at {}.", short(&journey_run.tree), owned(view, attempt, culprits))
+        }
+    };
+    let journey_runs = &attempt.journey_runs()[attempt.journey_runs().len().saturating_sub(MAX_RUNS)..];
+    let last = journey_runs.last().and_then(|(_, journey_run, _)| view.records.journey_run(journey_run.record));
+    let caveat = last.filter(|journey_run| !journey_run.rewritten.is_empty()).map(|journey_run| {
+        format!(
+            "⚠️ Its run rewrites {}, so it may have tested other content there than this tree has.",
+            gate::listed(&journey_run.rewritten)
+        )
+    });
+    section("Journey", document([bullets(journey_runs.iter().map(line))].into_iter().chain(caveat)), MAX_BYTES)
+}
+
+/// Each step, with whose it is.
+fn owned(view: &View, attempt: &Attempt, steps: &[String]) -> String {
+    let (plan, feature) = (attempt.plan(), attempt.plan().plan_approval().feature());
+    let owner = |item: &Item| {
+        let step = feature.step_of(item).filter(|step| steps.contains(step))?;
+        let side = feature.side_of(item).map(|side| format!(", side {}", code(side))).unwrap_or_default();
+        Some(format!("{} (task {}{side})", code(step), tasks::name(view, &item.spec.id)))
+    };
+    plan.items().iter().filter_map(owner).take(MAX_RUNS).collect::<Vec<_>>().join(", ")
+}
+
+/// Why the build stopped on this record.
+pub fn failure(view: &View, record: RecordId) -> String {
+    let Some((attempt, journey_run)) = view.build.attempt().zip(view.records.journey_run(record)) else {
+        return String::new();
+    };
+    let at = Some(owned(view, attempt, &journey_run.culprits())).filter(|steps| !steps.is_empty());
+    let at = at.map(|steps| format!(" at {steps}")).unwrap_or_default();
+    let lead = format!("The work went back twice. The gate passes on it, and the journey still fails{at}:");
+    document([lead, account(view, record)])
+}
+
+pub fn account(view: &View, record: RecordId) -> String {
+    view.records.journey_run(record).map(|journey_run| fenced(&journey_run.account(), MAX_BYTES)).unwrap_or_default()
+}
+
+/// A task's side, and its step on the tree that is delivered.
+pub fn cells(view: &View, attempt: &Attempt, item: &Item) -> [String; 2] {
+    let (plan, feature) = (attempt.plan(), attempt.plan().plan_approval().feature());
+    let journey_run =
+        attempt.journey_runs().last().and_then(|(_, journey_run, _)| view.records.journey_run(journey_run.record));
+    let step = match feature.step_of(item) {
+        Some(step) => {
+            let first = if plan.was_red_first(step) { "red first, " } else { "" };
+            let result = match journey_run
+                .filter(|journey_run| journey_run.passed())
+                .and_then(|journey_run| journey_run.result_of(step))
+            {
+                Some(StepResult::Passed) => format!(": {first}✅ passes"),
+                Some(_) => format!(": {first}✅ the journey passes"),
+                None => String::new(),
+            };
+            code_cell(step) + &result
+        }
+        None if feature.has_journey && !item.is_optional => "⚠️ none".into(),
+        None => String::new(),
+    };
+    [feature.side_of(item).map(|side| code_cell(side)).unwrap_or_default(), step]
+}
+
+/// For the notes.
+pub fn remark(view: &View) -> Option<String> {
+    let baseline = view.baseline()?;
+    let run = baseline.journey.as_ref().filter(|run| !(run.passed() || run.ran_no_test()))?;
+    let failed: Vec<String> = run.tests.failures().map(|case| case.name.clone()).collect();
+    let at = if failed.is_empty() { String::new() } else { format!(", at {}", gate::listed(&failed)) };
+    Some(format!("The journey fails on the base{at}."))
+}
