@@ -99,7 +99,7 @@ pub fn render(material: &Material) -> Result<Sections, minijinja::Error> {
         sides => Serde(&base.config.sides),
         side => Serde(&turn.side),
         journey => Serde(base.gate.journey.as_ref().map(|journey| (journey, journey.app()))),
-        contract => material.build.attempt().map(|attempt| attempt.plan().plan_approval().contract()),
+        contract => material.build.attempt().map(|attempt| attempt.plan.contract),
         remembers => base.config.insights != Some(false),
         insights => Serde(&material.insights),
         conventions => Serde(&base.conventions),
@@ -109,7 +109,7 @@ pub fn render(material: &Material) -> Result<Sections, minijinja::Error> {
         discussion => Serde(material.build.discussion()),
         criteria => Serde(&turn.criteria),
         plan => Serde(Planned::of(material)),
-        room => material.build.attempt().map(|attempt| attempt.plan().room()),
+        room => material.build.attempt().map(|attempt| attempt.plan.room),
         round => turn.round,
         base_commit => base.commit.to_string(),
         retry => Serde(&turn.retry),
@@ -128,7 +128,7 @@ pub fn render(material: &Material) -> Result<Sections, minijinja::Error> {
 
 /// One session writes the tests and then the code. Its prefix describes both roles, so that a switch keeps its cache.
 fn roles_of_session(Material { build, turn, .. }: &Material) -> Vec<Role> {
-    let has_tasks = build.attempt().is_some_and(|attempt| !attempt.plan().items().is_empty());
+    let has_tasks = build.attempt().is_some_and(|attempt| !attempt.plan.items.is_empty());
     match &turn.job {
         Job::Implement { agreed: None, .. } if !has_tasks => vec![Role::Implementer],
         Job::Implement { .. } | Job::WriteTests { .. } => vec![Role::Implementer, Role::TestWriter],

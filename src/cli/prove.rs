@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use agent_build_analysis::brief::{Checkout, GivenChange, Origin, Request, digest};
 use agent_build_core::{CommitId, Options, Stop};
 use agent_build_report as report;
-use agent_build_report::{Flag, View};
+use agent_build_report::{ShownFlag, View};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
@@ -46,7 +46,7 @@ struct Summary<'a> {
     reason: Option<&'static str>,
     base: &'a CommitId,
     commit: &'a CommitId,
-    flags: Vec<Flag>,
+    flags: Vec<ShownFlag>,
     report: &'a str,
 }
 
@@ -85,7 +85,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let redact = |text: &str| services.secrets.redactor.redact(text);
     let report = report::fit(redact(&report::proved(&view)));
     if args.json {
-        let flags = view.flags().into_iter().map(|flag| Flag { text: redact(&flag.text), ..flag }).collect();
+        let flags = view.flags().into_iter().map(|flag| ShownFlag { text: redact(&flag.text), ..flag }).collect();
         let summary =
             Summary { status, reason: view.build.reason(), base: &base, commit: &commit, flags, report: &report };
         print(&serde_json::to_string(&summary)?)?;

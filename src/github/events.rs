@@ -18,7 +18,6 @@ pub struct Event {
     /// Its number is a pull request's for what happens to one, and 0 for what happens to the repository.
     pub issue: IssueRef,
     pub sender: Option<User>,
-    #[serde(rename = "happening")]
     pub kind: EventKind,
 }
 
@@ -61,7 +60,13 @@ pub struct CommentEvent {
     pub at: Timestamp,
     pub is_on_pull: bool,
     /// The issue's title and body at that moment, where they are known and may be needed.
-    pub issue_text: Option<(String, String)>,
+    pub issue_text: Option<IssueWords>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct IssueWords {
+    pub title: String,
+    pub body: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -184,7 +189,8 @@ impl Payload {
             ("issues", "unlabeled" | "edited") => Some((issue?.0, EventKind::Changed)),
             ("issues", _) => Some((issue?.0, EventKind::Closed)),
             ("issue_comment", _) => {
-                let (number, text) = issue?;
+                let (number, (title, body)) = issue?;
+                let text = IssueWords { title, body };
                 Some((number, EventKind::Commented(CommentEvent::of(self.comment.take()?, Some(text))?)))
             }
             ("pull_request" | "pull_request_review", _) => {
@@ -212,7 +218,7 @@ impl Payload {
 
 impl CommentEvent {
     /// `None` for a bot's.
-    pub fn of(comment: IssueComment, issue_text: Option<(String, String)>) -> Option<Self> {
+    pub fn of(comment: IssueComment, issue_text: Option<IssueWords>) -> Option<Self> {
         let body = comment.body?;
         Some(Self {
             id: comment.id,

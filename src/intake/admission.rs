@@ -143,7 +143,7 @@ impl Intake {
         let (issue, state) = (order.conversation, order.conversation.state().await?);
         let text = match &order.comment_event.issue_text {
             _ if !state.is_open() => return Ok(Some(Reply::IssueIsClosed)),
-            Some((title, body)) => (title.as_str(), body.as_str()),
+            Some(words) => (words.title.as_str(), words.body.as_str()),
             None if issue.is_edited_since(order.comment_event.at).await? => return Ok(Some(Reply::EditedSince)),
             None => (state.title.as_str(), state.body.as_deref().unwrap_or_default()),
         };

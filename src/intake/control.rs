@@ -109,7 +109,7 @@ pub fn why_no_retry(row: &BuildRow) -> Option<Refused> {
     match (row.build.stop(), row.build.has_ended()) {
         (None, _) | (_, false) => Some(Refused::NotStopped),
         _ if !is_on_an_issue(row) => Some(Refused::Local),
-        _ if !row.request.backlog.is_empty() => Some(Refused::Pick),
+        _ if row.request.is_pick() => Some(Refused::Pick),
         _ => (!row.build.may_go_on()).then_some(Refused::Closed),
     }
 }

@@ -100,7 +100,7 @@ impl Store {
              WHERE id = $1 AND epoch = $2";
         let (state, base) = (encode(build)?, base.map(encode).transpose()?);
         let pull = Arg::Int(build.pull().and_then(|pull| pull.opened.number.try_into().ok()));
-        let is_polishing = build.attempt().is_some_and(|attempt| attempt.is_polishing());
+        let is_polishing = build.attempt().is_some_and(|attempt| attempt.is_polishing);
         let is_approved = is_polishing || build.status() == Status::Approved || build.pull().is_some();
         self.fenced(sql!(
             save,

@@ -76,7 +76,7 @@ async fn files_to_read(
     build: &Build,
     turn: &Turn,
 ) -> anyhow::Result<Vec<(String, Option<String>)>> {
-    let task = turn.assignment.as_ref().and_then(|assignment| build.attempt()?.plan().item(&assignment.task));
+    let task = turn.assignment.as_ref().and_then(|assignment| build.attempt()?.plan.item(&assignment.task));
     let Some((task, tree)) = task.zip(turn.job.works_on()).filter(|(task, _)| !task.spec.files.is_empty()) else {
         return Ok(Vec::new());
     };

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use agent_build_analysis::brief::{Base, Request};
 use agent_build_analysis::proof::Record;
 use agent_build_core::{
-    Build, Check, Evidence, Extent, GitStep, Job, Outcome, Plan, Publish, RecordId, Report, Step, Stop, TurnResult,
+    Build, Check, Evidence, Extent, GitStep, Job, Outcome, Publish, RecordId, Report, Step, Stop, TurnResult,
 };
 use agent_build_report::View;
 use anyhow::Context;
@@ -87,16 +87,12 @@ impl<'a> BuildRunner<'a> {
                     return Ok(None);
                 };
                 // A plan's gate is often red by design until its last task, which the redefiner may yet add.
-                let is_planned = build.newest_plan().is_some_and(Plan::is_planned);
+                let is_planned = build.newest_plan().is_some_and(|plan| plan.is_planned());
                 match (check, evidence?) {
                     (Check::Gate { extent: Extent::Whole, .. }, gate)
                         if !is_planned && check_runner.is_red_as_on_base(&gate).await? =>
                     {
                         Outcome::Stopped(Stop::RedAsOnBase(gate))
-                    }
-                    (Check::Journey { .. }, evidence) => {
-                        let culprits = check_runner.journey_run_record(&evidence).await?.culprits();
-                        Outcome::JourneyRan(evidence, culprits)
                     }
                     (_, evidence) => Outcome::Checked(evidence),
                 }
@@ -104,12 +100,16 @@ impl<'a> BuildRunner<'a> {
             Step::Publish(publish) => match self.publish(build, publish).await {
                 Err(fault) => {
                     let fault = self.explain_refusal(build, fault).await?;
-                    let signed = self.sign_if_refused(build, publish, fault).await?;
-                    Outcome::Committed(self.describe(build, signed).await?)
+                    match self.sign_if_refused(build, publish, fault).await {
+                        Ok(signed) => Outcome::Committed(self.describe(build, signed).await?),
+                        Err(Fault::HeadStays(trouble)) => Outcome::HeadStays(trouble),
+                        Err(fault) => return Err(fault),
+                    }
                 }
                 Ok(outcome) => outcome,
             },
             Step::Wait(_) => Outcome::Woke,
+            Step::Abort(stop) => Outcome::Stopped(stop.clone()),
         }))
     }
 
@@ -120,7 +120,7 @@ impl<'a> BuildRunner<'a> {
         check: &Check,
         interrupt: &CancellationToken,
     ) -> Result<Option<Evidence>, Fault> {
-        let (store, round) = (&self.services.store, build.attempt().map_or(1, |attempt| attempt.round()));
+        let (store, round) = (&self.services.store, build.attempt().map_or(1, |attempt| attempt.round));
         let task = build.current_task().map(|task| task.id);
         let span = NewSpan { task: task.as_ref(), ..NewSpan::new(self.lease.id, check.stage(), round) };
         let (span, started) = (store.open_span(span).await?, std::time::Instant::now());
@@ -183,6 +183,9 @@ impl<'a> BuildRunner<'a> {
             Publish::Stop => {
                 self.host.announce_stop(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
             }
+            Publish::Pick => {
+                self.host.announce_pick(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
+            }
             Publish::Notices => {
                 self.host.show_notices(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
             }
@@ -225,7 +228,7 @@ impl<'a> BuildRunner<'a> {
         let mut check_runner = self.check_runner_on(self.base()?).await?;
         check_runner.attempt = self.attempt_name(build);
         check_runner.branch_base = build.branch().branch_base().cloned();
-        if let Some(baseline) = build.attempt().and_then(|attempt| attempt.baseline()) {
+        if let Some(baseline) = build.attempt().and_then(|attempt| attempt.baseline) {
             check_runner.baseline = Some(check_runner.gate_record(baseline).await?);
         }
         Ok(check_runner)

@@ -65,10 +65,7 @@ impl CheckRunner<'_> {
                 };
                 self.recorded(&gate.tree, ("mutation", &self.base.config.mutation), mutate).await
             }
-            Check::TestAudit(green) => {
-                let asked = ("examination", green.gate.record, &green.journey, &green.coverage.tests, &green.checks);
-                self.recorded(&green.gate.tree, asked, self.audit_tests(green)).await
-            }
+            Check::TestAudit(green) => super::audit::audit(self, green).await,
             Check::Repro { tree, command } => {
                 self.recorded(tree, ("repro", command), self.reproduce(tree, command)).await
             }
@@ -93,7 +90,7 @@ impl CheckRunner<'_> {
                     (store.add_record(is_reusable.then_some(&key), &record).await?, record)
                 }
             };
-            Ok(Evidence { tree: tree.clone(), record: id, passed: record.passed() })
+            Ok(Evidence { tree: tree.clone(), record: id, passed: record.passed(), culprits: record.culprits() })
         }
     }
 

@@ -1,7 +1,7 @@
 //! A commit for each finished task, and what the branch then holds.
 
 use agent_build_analysis::brief::Base;
-use agent_build_core::{CommitId, Commits, Milestone, TreeId};
+use agent_build_core::{ChangedFiles, CommitId, Commits, Milestone, TreeId};
 use agent_build_report as report;
 use anyhow::Result;
 
@@ -38,5 +38,5 @@ pub async fn describe(mirror: &Mirror, base: &Base, head: CommitId, has_tasks: b
     let of_tasks = commits.filter_map(|commit| Some((report::task_of(&commit.message)?, commit.id))).collect();
     let changes = mirror.changes(&base.tree, &mirror.tree_of(&head).await?).await?;
     let named = changes.iter().take(MAX_FILES_NAMED).map(|change| change.path.clone()).collect();
-    Ok(Commits { head, of_tasks, files: (named, changes.len()) })
+    Ok(Commits { head, of_tasks, files: ChangedFiles { first_few: named, count: changes.len() } })
 }

@@ -4,7 +4,7 @@ mod marker;
 
 use agent_build_core::outline::TaskId;
 use agent_build_core::{
-    BranchBase, Build, CommitId, Commits, Milestone, ProposedCommit, Publish, Stop, TreeId, Trouble,
+    BranchBase, Build, CommitId, Commits, Milestone, MilestoneTask, ProposedCommit, Publish, TreeId, Trouble,
 };
 use agent_build_report as report;
 
@@ -57,7 +57,8 @@ impl BuildRunner<'_> {
             let Some(tree) = commits::replayed(mirror, &base, milestone, &parent).await? else { continue };
             let proposed_commits = &milestone.proposed_commits[..];
             parent = match (&milestone.task, proposed_commits) {
-                (Some((id, _)), [ProposedCommit { message: words, .. }]) | (Some((id, words)), _) => {
+                (Some(MilestoneTask { id, .. }), [ProposedCommit { message: words, .. }])
+                | (Some(MilestoneTask { id, title: words }), _) => {
                     mirror.commit(&tree, &[&parent], &message(words, proposed_commits, Some(id)), &author).await?
                 }
                 (None, _) => by_concern(&parent, &tree, proposed_commits, &rest).await?,
@@ -80,14 +81,14 @@ impl BuildRunner<'_> {
     }
 
     pub async fn describe(&self, build: &Build, head: CommitId) -> Result<Commits, Fault> {
-        let has_tasks = build.attempt().is_some_and(|attempt| !attempt.plan().items().is_empty());
+        let has_tasks = build.attempt().is_some_and(|attempt| !attempt.plan.items.is_empty());
         Ok(commits::describe(self.mirror().await?, &*self.base()?, head, has_tasks).await?)
     }
 
     /// GitHub also refuses a push for a workflow file that is only out of date. That needs another remedy.
-    pub async fn explain_refusal(&self, build: &Build, fault: Fault) -> Result<Fault, Fault> {
-        let (Fault::Stop(Stop::Undeliverable(trouble)), Some(commit), Some(branch_base)) =
-            (&fault, build.branch().unpushed(), build.branch().branch_base())
+    pub async fn explain_refusal(&self, build: &Build, mut fault: Fault) -> Result<Fault, Fault> {
+        let (Some(trouble), Some(commit), Some(branch_base)) =
+            (fault.refusal(), build.branch().unpushed(), build.branch().branch_base())
         else {
             return Ok(fault);
         };
@@ -103,19 +104,16 @@ impl BuildRunner<'_> {
             Some(_) => "Merge the base into the branch by hand, as with **Update branch**.",
             None => "A retry takes in the newest base.",
         };
-        let remedy = format!(
+        trouble.remedy = format!(
             "The change touches no workflow. One has changed on the base, and GitHub counts that against this App. {way_on}"
         );
-        Ok(Fault::Stop(Stop::Undeliverable(Trouble { remedy, ..trouble.clone() })))
+        Ok(fault)
     }
 
     /// A rule on our own branch shows only when it refuses the push. Returns the commit to push instead, or `fault`.
-    pub async fn sign_if_refused(&self, build: &Build, publish: &Publish, fault: Fault) -> Result<CommitId, Fault> {
-        let (
-            Publish::Branch { commit, .. },
-            Fault::Stop(Stop::Undeliverable(Trouble { output: Some(output), .. })),
-            Some(tip),
-        ) = (publish, &fault, build.branch().unpushed_from())
+    pub async fn sign_if_refused(&self, build: &Build, publish: &Publish, mut fault: Fault) -> Result<CommitId, Fault> {
+        let (Publish::Branch { commit, .. }, Some(Trouble { output: Some(output), .. }), Some(tip)) =
+            (publish, fault.refusal(), build.branch().unpushed_from())
         else {
             return Err(fault);
         };

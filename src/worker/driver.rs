@@ -196,6 +196,7 @@ impl BuildRunner<'_> {
         match effect.retry(backoff).adjust(pause).await {
             Ok(done) => Ok(Ok(done)),
             Err(Fault::Stop(stop)) => Ok(Err(stop)),
+            Err(Fault::HeadStays(trouble)) => Ok(Err(Stop::Undeliverable(trouble))),
             Err(Fault::Left) => Err(Leave::Until(now())),
             Err(Fault::Store(error @ StoreError::UnreadableRecord(_))) => {
                 let problem = "The stored result of an earlier check cannot be read.";

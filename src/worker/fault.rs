@@ -12,12 +12,24 @@ use crate::store::StoreError;
 pub enum Fault {
     /// Trying again will not help.
     Stop(Stop),
+    /// A push would have to take a commit off the branch, and may not.
+    HeadStays(Trouble),
     /// Something outside is down for now.
     Later { why: String, retry_after: Option<Duration> },
     /// Nothing can be recorded, so the build stays as it was stored.
     Store(StoreError),
     /// The person left a question open, so the step is asked for again at the next start.
     Left,
+}
+
+impl Fault {
+    /// Why GitHub refused a write, if that is what it is.
+    pub fn refusal(&mut self) -> Option<&mut Trouble> {
+        match self {
+            Self::Stop(Stop::Undeliverable(trouble)) | Self::HeadStays(trouble) => Some(trouble),
+            _ => None,
+        }
+    }
 }
 
 impl From<StoreError> for Fault {

@@ -2,7 +2,7 @@
 
 use agent_build_analysis::insight::{self, Pending};
 use agent_build_core::outline::{TaskId, TaskStatus};
-use agent_build_core::{Attempt, Build, Ending, Insight, Stop, Turn};
+use agent_build_core::{Build, Ending, Insight, Stop, TaskRun, Turn};
 
 use super::build_runner::BuildRunner;
 use super::{CheckRunner, Fault};
@@ -19,7 +19,7 @@ pub struct Mark {
 impl Mark {
     pub fn of(build: &Build) -> Self {
         Self {
-            runs: build.attempt().map_or(0, |attempt| attempt.task_log().len()),
+            runs: build.attempt().map_or(0, |attempt| attempt.plan.task_log.len()),
             has_ending: build.ending().is_some(),
             is_approved: matches!(build.ending(), Some(Ending::Approved(_))) && !build.options().skips_review,
         }
@@ -40,7 +40,7 @@ impl BuildRunner<'_> {
     async fn add_pending(&self, insights: &[Insight]) -> Result<(), Fault> {
         let (store, build) = (&self.services.store, self.stored_build().await?);
         let task = build.current_task().map(|task| task.id);
-        let is_from_polish = build.attempt().is_some_and(Attempt::is_polishing);
+        let is_from_polish = build.attempt().is_some_and(|attempt| attempt.is_polishing);
         let mut pending = store.pending_insights(self.lease.id).await?;
         for insight in insights {
             pending.push(Pending { insight: insight.clone(), task: task.clone(), is_from_polish });
@@ -65,7 +65,7 @@ impl BuildRunner<'_> {
         if pending.is_empty() {
             return Ok(());
         }
-        let is_polish_dropped = build.attempt().is_some_and(|attempt| attempt.polish().failure().is_some());
+        let is_polish_dropped = build.attempt().is_some_and(|attempt| attempt.polish.dropped.is_some());
         for one in &pending {
             let is_rolled_back = one.is_from_polish && is_polish_dropped;
             if is_approved && !is_rolled_back {
@@ -85,7 +85,7 @@ impl BuildRunner<'_> {
         if turn.job.works_on().is_none() || check_runner.base.config.insights == Some(false) {
             return Ok(Vec::new());
         }
-        let item = turn.assignment.as_ref().and_then(|assignment| build.attempt()?.plan().item(&assignment.task));
+        let item = turn.assignment.as_ref().and_then(|assignment| build.attempt()?.plan.item(&assignment.task));
         let task = item.iter().map(|item| &item.spec);
         let task = task.flat_map(|task| {
             [&task.title].into_iter().chain(&task.modifies).chain(&task.files).chain([&task.verify, &task.work])
@@ -106,8 +106,10 @@ impl BuildRunner<'_> {
     /// For what has ended since `mark`. It comes before the state is stored, and may be repeated.
     pub async fn score_insights(&self, build: &Build, mark: Mark) -> Result<(), StoreError> {
         let (store, attempt) = (&self.services.store, build.attempt());
-        for (_, id, status) in attempt.map_or(&[][..], Attempt::task_log).iter().skip(mark.runs) {
-            let error = attempt.and_then(|attempt| attempt.plan().item(id)?.errors.last());
+        for TaskRun { task: id, status, .. } in
+            attempt.map_or(&[][..], |attempt| attempt.plan.task_log).iter().skip(mark.runs)
+        {
+            let error = attempt.and_then(|attempt| attempt.plan.item(id)?.errors.last());
             let is_done = *status == TaskStatus::Done;
             let counts = is_done || error.is_some_and(Stop::is_about_work);
             store.score_insights(self.lease.id, &id.0, counts.then_some(is_done)).await?;
@@ -124,7 +126,7 @@ impl BuildRunner<'_> {
             // A follow-up may rightly need no change.
             Some(Ending::Stopped(Stop::NoChanges { .. })) if build.pull().is_some() => None,
             Some(Ending::Stopped(stop)) => stop.is_about_work().then_some(false),
-            None => return Ok(()),
+            Some(Ending::Picked(_)) | None => return Ok(()),
         };
         store.score_insights(self.lease.id, "", is_done).await
     }

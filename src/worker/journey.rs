@@ -32,9 +32,9 @@ impl CheckRunner<'_> {
         }
         if is_whole && has_run && !journey_run.passed() && journey.step.is_some() {
             // The output does not say where it failed, so each step is asked.
-            for (step, result) in journey_run.steps.iter_mut().filter(|(_, result)| *result == StepResult::Unnamed) {
-                if !self.try_journey(journey, tree, std::slice::from_ref(step), false).await?.0.passed() {
-                    *result = StepResult::Failed;
+            for step in journey_run.steps.iter_mut().filter(|step| step.result == StepResult::Unnamed) {
+                if !self.try_journey(journey, tree, std::slice::from_ref(&step.name), false).await?.0.passed() {
+                    step.result = StepResult::Failed;
                 }
             }
         }

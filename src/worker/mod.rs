@@ -2,6 +2,7 @@
 
 mod account;
 mod artifacts;
+mod audit;
 mod base;
 mod briefing;
 mod build_runner;

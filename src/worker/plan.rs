@@ -16,7 +16,7 @@ use crate::store::Artifact;
 /// A plan that `run` was given comes first, then one that the body names, then sub-issues.
 pub async fn read_plan(request: &Request, mirror: &Mirror, tree: &TreeId) -> Result<Option<PlanDocument>, Fault> {
     let unreadable = |problem| Fault::Stop(Stop::BadPlan { problem });
-    let is_given = request.plan.as_ref().is_some_and(|plan| plan.file().is_some()) || !request.backlog.is_empty();
+    let is_given = request.plan.as_ref().is_some_and(|plan| plan.file().is_some()) || request.is_pick();
     let named = if is_given { None } else { plan::named_in(&request.body).map_err(unreadable)? };
     let Some(path) = named else { return Ok(request.plan.clone()) };
     // Such as `Plan: Free/Pro` in a bug report.
@@ -105,7 +105,7 @@ impl BuildRunner<'_> {
         // A checkout's plan may have edits that are not committed.
         let is_given = self.request.plan.as_ref().and_then(PlanDocument::file) == Some(file);
         let newest = if is_given { None } else { mirror.files(source, &[path]).await?.remove(path) };
-        let write = |text: &str| plan::write_back(path, text, &plan.written(claim), plan.passes());
+        let write = |text: &str| plan::write_back(path, text, &plan.written(claim), plan.redefinitions);
         let written = newest.and_then(|bytes| write(str::from_utf8(&bytes).ok()?).ok());
         let text = written.map_or_else(|| write(frozen), Ok).map_err(anyhow::Error::msg)?;
         mirror.tree_with_file(tree, path, text).await

@@ -32,7 +32,7 @@ impl BuildRunner<'_> {
         base: &Base,
         interrupt: &CancellationToken,
     ) -> Result<Health, Fault> {
-        let is_minded = base.config.pause_on_red_base == Some(true) && self.request.backlog.is_empty();
+        let is_minded = base.config.pause_on_red_base == Some(true) && !self.request.is_pick();
         if !is_minded {
             return Ok(Health::Fit);
         }

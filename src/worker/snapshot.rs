@@ -63,7 +63,7 @@ impl CheckRunner<'_> {
         let mut breaches = Vec::new();
         for (paths, rule) in strays {
             let paths = paths.iter().take(MAX_STRAYS_NAMED);
-            breaches.extend(paths.map(|path| Breach { path: self.services.redact(path), rule: rule.into() }));
+            breaches.extend(paths.map(|path| Breach::new(self.services.redact(path), rule)));
         }
         Ok(Snapshot { tree, breaches })
     }
@@ -98,14 +98,14 @@ impl CheckRunner<'_> {
         let (before, after) =
             (self.mirror.files(self.own_from(), &files).await?, self.mirror.files(tree, &files).await?);
         files.retain(|file| before.get(*file) != after.get(*file));
-        let breach = |file: &str| Breach { path: file.into(), rule: "is protected, and changes through a link".into() };
+        let breach = |file: &str| Breach::new(file, "is protected, and changes through a link");
         Ok(files.into_iter().map(breach).collect())
     }
 
     /// `work` with each path that breaks a rule as it is in `sound`, if that leaves a tree that may be pushed.
     pub async fn rest_of(&self, work: &Snapshot, sound: &TreeId) -> Result<Option<TreeId>> {
         // The work from before the conflict is the more whole.
-        if work.breaches.iter().any(|breach| breach.rule == Breach::CONFLICT) {
+        if work.breaches.iter().any(|breach| breach.is_conflict) {
             return Ok(None);
         }
         let refused: HashSet<&str> = work.breaches.iter().map(|breach| breach.path.as_str()).collect();
@@ -123,7 +123,7 @@ impl CheckRunner<'_> {
                 return None;
             }
             let owner = sides.rival(side, &path)?;
-            Some(Breach { rule: format!("belongs to the side `{owner}`"), path })
+            Some(Breach::new(&path, format!("belongs to the side `{owner}`")))
         };
         Ok(self.mirror.changes(start, tree).await?.into_iter().filter_map(breach).collect())
     }
@@ -147,9 +147,7 @@ impl CheckRunner<'_> {
         let mut breaches = self.rules.check_paths(&sized);
         let written: Vec<&str> = sized.iter().filter(|change| change.after > 0).map(|change| change.path).collect();
         let in_lfs = self.mirror.in_lfs(&self.base.tree, &written).await?.into_iter();
-        breaches.extend(
-            in_lfs.map(|path| Breach { path, rule: "belongs in Git LFS, which agent-build cannot write".into() }),
-        );
+        breaches.extend(in_lfs.map(|path| Breach::new(path, "belongs in Git LFS, which agent-build cannot write")));
         // What is refused already may be too large to read.
         let refused: HashSet<String> = breaches.iter().map(|breach| breach.path.clone()).collect();
         if refused.contains(".") {
@@ -171,7 +169,7 @@ impl CheckRunner<'_> {
             return None;
         }
         let kind = rules::secret_in_name(&change.path, &self.services.secrets.redactor)?;
-        Some(Breach { path: self.services.redact(&change.path), rule: format!("has {kind} in its name") })
+        Some(Breach::new(self.services.redact(&change.path), format!("has {kind} in its name")))
     }
 
     async fn added_secrets(&self, changes: &[Change]) -> Result<Vec<Breach>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use agent_build_analysis::brief::Base;
 use agent_build_analysis::spec::plan::Format;
-use agent_build_core::{BranchBase, Build, CommitId, Outcome, Plan, Pushed, Sync, Synced, TreeId, Trouble};
+use agent_build_core::{Approval, BranchBase, Build, CommitId, Outcome, Pushed, Sync, Synced, Trouble, Work};
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
@@ -72,14 +72,14 @@ impl BuildRunner<'_> {
         let mut branch_base = BranchBase { base: base.tree.clone(), tip, merges, tree, conflicts };
         let is_branch_gone = sync.branch.is_some() && head.is_none();
         let mut finished = None;
-        if let Some(((old, _), tree)) = sync.work.clone().zip(sync.finished.clone()) {
+        if let Some((work, tree)) = sync.work.clone().zip(sync.finished.clone()) {
             let mut branch_base = branch_base.clone();
-            let moved = move_work(mirror, Some(&(old, tree)), &[], &mut branch_base, is_branch_gone).await?;
+            let moved = move_work(mirror, Some(&Work { tree, ..work }), &[], &mut branch_base, is_branch_gone).await?;
             let moved = self.with_plan_resolved(mirror, (&base, &branch_base), build, moved, None).await?;
             finished = moved.conflicts.is_empty().then_some(moved.tree);
         }
         let moved = move_work(mirror, sync.work.as_ref(), &sync.unresolved, &mut branch_base, is_branch_gone).await?;
-        let claim = build.newest_plan().and_then(Plan::claim);
+        let claim = build.newest_plan().and_then(|plan| plan.claim());
         let Merged { tree: work, conflicts } =
             self.with_plan_resolved(mirror, (&base, &branch_base), build, moved, claim.as_ref()).await?;
         let others_paths = match sync.branch.as_ref().zip(head.as_ref()) {
@@ -88,7 +88,7 @@ impl BuildRunner<'_> {
         };
         let keeps_patch = match &sync.approved {
             // What was approved long ago may have been pruned, and is then reviewed again.
-            Some((from, to)) if others_paths.is_empty() => {
+            Some(Approval { base: from, tree: to }) if others_paths.is_empty() => {
                 mirror.is_same_patch((from, to), (&branch_base.base, &work)).await.unwrap_or(false)
             }
             _ => false,
@@ -108,7 +108,8 @@ impl BuildRunner<'_> {
             has_stock_criteria: build.attempt().is_none()
                 && are_from_template(mirror, &base.tree, &build.spec().criteria).await?,
         };
-        let is_unmoved = sync.keeps_settings && sync.work.as_ref().is_some_and(|(old, _)| *old == synced.branch_base);
+        let is_unmoved =
+            sync.keeps_settings && sync.work.as_ref().is_some_and(|work| work.branch_base == synced.branch_base);
         if !is_unmoved {
             self.keep_synced(mirror, &base, &synced).await?;
         }
@@ -164,13 +165,13 @@ async fn choose_base(
 /// The work on its new branch base, with the conflicts that are still to be resolved. `branch_base` notes all that there were.
 async fn move_work(
     mirror: &Mirror,
-    work: Option<&(BranchBase, TreeId)>,
+    work: Option<&Work>,
     unresolved: &[String],
     branch_base: &mut BranchBase,
     is_branch_gone: bool,
 ) -> Result<Merged> {
     let untouched = Merged { tree: branch_base.tree.clone(), conflicts: branch_base.conflicts.clone() };
-    let Some((old, work)) = work else { return Ok(untouched) };
+    let Some(Work { branch_base: old, tree: work }) = work else { return Ok(untouched) };
     let from = if is_branch_gone { &old.base } else { &old.tree };
     if work == from || !(mirror.has(&work.0).await && mirror.has(&from.0).await) {
         return Ok(untouched);

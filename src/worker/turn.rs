@@ -220,7 +220,7 @@ impl BuildRunner<'_> {
 fn named_paths(build: &Build, work_report: Option<&WorkReport>) -> Vec<String> {
     let reported = work_report.into_iter().flat_map(|work_report| &work_report.proposed_commits);
     let proposed_commits =
-        build.attempt().into_iter().flat_map(|attempt| attempt.plan().proposed_commits()).chain(reported);
+        build.attempt().into_iter().flat_map(|attempt| attempt.plan.proposed_commits).chain(reported);
     let tests = work_report.into_iter().flat_map(|work_report| &work_report.coverage.tests).map(|test| &test.path);
     proposed_commits
         .flat_map(|proposed_commit| &proposed_commit.paths)

@@ -92,9 +92,7 @@ pub struct Base {
     pub config: RepoConfig,
     pub gate: Gate,
     pub guidelines: Vec<Guideline>,
-    #[serde(rename = "attachments")]
     pub submodules_and_lfs: SubmodulesAndLfs,
-    #[serde(rename = "customs")]
     pub conventions: Conventions,
     pub plan: Option<PlanDocument>,
     /// Not of the base, but read and frozen with it.
@@ -186,16 +184,21 @@ impl Request {
     }
 
     pub fn build(&self) -> Build {
-        let (origin, criteria) = match (&self.backlog[..], &self.comments[..]) {
-            ([], []) => (SpecOrigin::Body, spec::criteria(&self.body)),
-            ([], _) => (SpecOrigin::Discussed, spec::criteria(&self.body)),
-            (items, _) => (SpecOrigin::Backlog(items.iter().map(|item| item.number).collect()), Vec::new()),
-        };
-        let spec = Spec { title: self.title.clone(), criteria, origin };
+        if self.is_pick() {
+            let items = self.backlog.iter().map(|item| item.number).collect();
+            return Build::to_pick(self.title.clone(), items, self.options);
+        }
+        let origin = if self.comments.is_empty() { SpecOrigin::Body } else { SpecOrigin::Discussed };
+        let spec = Spec { title: self.title.clone(), criteria: spec::criteria(&self.body), origin };
         match &self.change {
             Some(change) => Build::to_prove(spec, change.tree.clone()),
             None => Build::new(spec, self.options),
         }
+    }
+
+    /// Whether all that is asked for is a pick from a backlog.
+    pub fn is_pick(&self) -> bool {
+        !self.backlog.is_empty()
     }
 
     pub fn issue(&self) -> Option<&IssueRef> {

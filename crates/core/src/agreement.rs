@@ -29,8 +29,10 @@ enum State {
     Writing(Option<Objection>),
     /// Whether the implementer has left the agreed tests alone.
     Comparing,
-    Trying,
-    Checking(Evidence),
+    /// Whether the tests fail on the code from before them.
+    RunningRedFirst,
+    /// The checker is asked, with the evidence that they fail.
+    Asking(Evidence),
     /// With the objection to the last change of the agreed tests, if it was refused.
     Settled(Option<Objection>),
     Stopped(Stop),
@@ -43,7 +45,7 @@ impl Agreement {
     }
 
     /// For tests that were agreed earlier, and are whole in `tree`. `None` when there are none.
-    pub fn standing(start: &TreeId, tree: &TreeId, coverage: &Coverage) -> Option<Self> {
+    pub fn settled(start: &TreeId, tree: &TreeId, coverage: &Coverage) -> Option<Self> {
         let agreed = Tests { tree: tree.clone(), coverage: coverage.clone() };
         let state = State::Settled(None);
         (!(coverage.tests.is_empty() && coverage.steps.is_empty())).then(|| Self {
@@ -53,14 +55,19 @@ impl Agreement {
         })
     }
 
-    /// Goes on at `tree` with fresh counters. Returns whether the tests are agreed.
-    pub fn restart(&mut self, start: &TreeId, tree: &TreeId) -> bool {
-        (self.proposed.tree, self.corrections) = (tree.clone(), 0);
-        if self.agreed.is_some() {
+    /// Goes on at `tree` with fresh counters. Tests that are not agreed yet must now fail on `start`.
+    pub fn move_to(&mut self, start: &TreeId, tree: &TreeId) {
+        self.proposed.tree = tree.clone();
+        self.corrections = 0;
+        if self.is_agreed() {
             self.state = State::Settled(None);
         } else {
-            (self.state, self.start) = (State::Writing(None), start.clone());
+            self.state = State::Writing(None);
+            self.start = start.clone();
         }
+    }
+
+    pub fn is_agreed(&self) -> bool {
         self.agreed.is_some()
     }
 
@@ -70,10 +77,10 @@ impl Agreement {
         Progress::Next(match (self.state.clone(), agreed) {
             (State::Writing(objection), _) => Need::Agent(Job::WriteTests { tree, objection }),
             (State::Comparing, Some(agreed)) => Need::Check(Check::Lock { start, agreed, tree, coverage }),
-            (State::Comparing | State::Trying, agreed) => {
+            (State::Comparing | State::RunningRedFirst, agreed) => {
                 Need::Check(Check::RedFirst { start, tree, coverage, has_code: agreed.is_some() })
             }
-            (State::Checking(red_first_check), agreed) => {
+            (State::Asking(red_first_check), agreed) => {
                 Need::Agent(Job::Agree { start, agreed, red_first_check, coverage })
             }
             (State::Settled(objection), _) => return Progress::Done(objection),
@@ -96,7 +103,7 @@ impl Agreement {
         match (work.breaches, uncovered) {
             (breaches, _) if !breaches.is_empty() => self.object(Objection::Breaches(breaches)),
             (_, uncovered) if !uncovered.is_empty() => self.object(Objection::Problems(uncovered)),
-            _ => self.state = State::Trying,
+            _ => self.state = State::RunningRedFirst,
         }
     }
 
@@ -105,7 +112,7 @@ impl Agreement {
         let (agreed, proposed) = (self.coverage(), self.coverage().amended(coverage));
         let within = |one: &Coverage, other: &Coverage| one.tests.iter().all(|test| other.tests.contains(test));
         let is_same = within(&agreed, &proposed) && within(&proposed, &agreed);
-        self.state = if is_same { State::Comparing } else { State::Trying };
+        self.state = if is_same { State::Comparing } else { State::RunningRedFirst };
         self.proposed = Tests { tree, coverage: proposed };
     }
 
@@ -113,20 +120,20 @@ impl Agreement {
         match (&self.state, evidence.passed) {
             _ if evidence.tree != self.proposed.tree => {}
             (State::Comparing, true) => self.state = State::Settled(None),
-            (State::Comparing, false) => self.state = State::Trying,
-            (State::Trying, true) => self.state = State::Checking(evidence),
-            (State::Trying, false) => self.object(Objection::RedFirstCheck(evidence.record)),
+            (State::Comparing, false) => self.state = State::RunningRedFirst,
+            (State::RunningRedFirst, true) => self.state = State::Asking(evidence),
+            (State::RunningRedFirst, false) => self.object(Objection::RedFirstCheck(evidence.record)),
             _ => {}
         }
     }
 
     pub fn answered(&mut self, consent: Consent) {
         match (&self.state, consent) {
-            (State::Checking(_), Consent::Agreed) => {
+            (State::Asking(_), Consent::Agreed) => {
                 self.is_amended = self.agreed.replace(self.proposed.clone()).is_some();
                 self.state = State::Settled(None);
             }
-            (State::Checking(_), Consent::Refused(problems)) => self.object(Objection::Problems(problems)),
+            (State::Asking(_), Consent::Refused(problems)) => self.object(Objection::Problems(problems)),
             _ => {}
         }
     }

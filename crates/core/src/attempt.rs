@@ -1,20 +1,26 @@
 //! One attempt: spec, baseline, then the plan, its proof, its review and its polish in turn.
 
 mod handover;
-mod reading;
-
-use std::collections::BTreeMap;
+mod log;
+mod view;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::log::RoundEvidence;
+use self::log::{CheckLog, Statements};
+pub use self::view::{Approval, AttemptView};
+use super::outline::TaskStatus;
+use super::plan::{Context, Event, Plan, Recovery};
+use super::polish::Polish;
 use super::proving::Proving;
+use super::restart::{AttemptInput, Restart};
 use super::review::{Answer, Review};
 use super::shaping::Shaper;
+use super::turns::Turns;
 use super::{
-    Check, Evidence, Extent, Feature, GitStep, Job, Limits, Need, Plan, Polish, Progress, Proof, Report, Role,
-    Snapshot, Spec, Step, Stop, TreeId, Turn, WorkReport, WorkStatus,
+    Check, Evidence, GitStep, Job, Limits, Need, Progress, Proof, Proposal, Report, Snapshot, Spec, Step, Stop, TreeId,
+    Turn,
 };
-use crate::outline::{Outline, TaskId, TaskStatus};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
@@ -26,6 +32,9 @@ pub struct Attempt {
     proving: Proving,
     review: Review,
     polish: Polish,
+    turns: Turns,
+    checks: CheckLog,
+    statements: Statements,
     /// The attempt as it was approved, while polish is under way.
     before_polish: Option<Box<Attempt>>,
     /// An earlier approval, which holds for this tree if it is green, since the patch is the same.
@@ -33,23 +42,6 @@ pub struct Attempt {
     /// The evidence about the tree to which the approval was carried.
     carried: Option<Proof>,
     has_caught_up: bool,
-    turns: u32,
-    /// What was wrong with the last turn. The next one is its only retry.
-    #[serde(rename = "fumble")]
-    failed_turn: Option<String>,
-    baseline: Option<Evidence>,
-    /// Every gate on the work as a whole, with its round.
-    gates: Vec<(u8, Evidence)>,
-    /// Each run of the journey: its round, its result, and the steps that were at fault.
-    #[serde(rename = "walks")]
-    journey_runs: Vec<(u8, Evidence, Vec<String>)>,
-    /// How each run of a task ended, with its round.
-    task_log: Vec<(u8, TaskId, TaskStatus)>,
-    /// The implementer's summaries, over all attempts. Those from `news_from` on belong to the present trigger.
-    summaries: Vec<String>,
-    news_from: usize,
-    /// The implementer's answer to each review thread, by its number.
-    replies: BTreeMap<u32, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,265 +60,219 @@ enum State {
 struct Carry {
     tree: TreeId,
     review: Review,
-    gates: Vec<(u8, Evidence)>,
-}
-
-/// What an attempt starts from.
-#[derive(Clone)]
-pub struct AttemptInput {
-    pub base: TreeId,
-    pub tree: TreeId,
-    /// The tree that means that nothing was done.
-    pub idle: TreeId,
-    pub conflicts: Vec<String>,
-    pub limits: Limits,
-    pub feature: Feature,
-    /// The part of `tree` that finished tasks made.
-    pub finished: Option<TreeId>,
-    pub outline: Option<Outline>,
-}
-
-/// Why one attempt follows another.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RestartReason {
-    Retry {
-        is_guided: bool,
-    },
-    FollowUp,
-    Update,
-    /// The base or the branch moved under approved work before that was delivered.
-    CatchUp,
-}
-
-impl RestartReason {
-    pub(super) fn wants_work(self) -> bool {
-        matches!(self, Self::FollowUp | Self::Retry { is_guided: true })
-    }
+    gates: Vec<RoundEvidence>,
 }
 
 impl Attempt {
-    pub(super) fn new(spec: Spec, attempt_input: &AttemptInput) -> Self {
-        let AttemptInput { base, limits, .. } = attempt_input;
+    pub fn new(spec: Spec, input: &AttemptInput) -> Self {
+        let mut proving = Proving::new(input.limits.mutates);
+        if input.is_given {
+            proving.spare(input.tree.clone());
+        }
         Self {
             state: State::Baseline,
-            base: base.clone(),
-            limits: *limits,
-            plan: Plan::new(attempt_input),
-            shaper: Shaper::new(spec, attempt_input.outline.is_some()),
-            proving: Proving::new(limits.mutates),
-            review: Review::new(limits.max_rounds),
+            base: input.base.clone(),
+            limits: input.limits,
+            shaper: Shaper::new(spec, input.outline.is_some() || input.is_given),
+            plan: Plan::new(input),
+            proving,
+            review: Review::new(input.limits.max_rounds),
             polish: Polish::default(),
+            turns: Turns::default(),
+            checks: CheckLog::default(),
+            statements: Statements::default(),
             before_polish: None,
             carry: None,
             carried: None,
             has_caught_up: false,
-            turns: 0,
-            failed_turn: None,
-            baseline: None,
-            gates: Vec::new(),
-            journey_runs: Vec::new(),
-            summaries: Vec::new(),
-            news_from: 0,
-            task_log: Vec::new(),
-            replies: BTreeMap::new(),
         }
     }
 
-    /// For an input whose tree is the finished work.
-    pub(super) fn to_prove(spec: Spec, attempt_input: &AttemptInput) -> Self {
-        let (shaper, plan) = (Shaper::new(spec.clone(), true), Plan::to_prove(attempt_input));
-        let mut attempt = Self { shaper, plan, ..Self::new(spec, attempt_input) };
-        attempt.proving.spare(attempt_input.tree.clone());
-        attempt
-    }
-
-    /// The same work with fresh counters. `approved` had the very patch that the input's tree has.
-    pub(super) fn restarted(
-        &self,
-        attempt_input: &AttemptInput,
-        restart_reason: RestartReason,
-        approved: Option<&Self>,
-    ) -> Self {
-        let mut next = Self {
-            shaper: self.shaper.clone(),
-            plan: self.plan.clone(),
-            review: self.review.restarted(attempt_input.limits.max_rounds),
-            polish: self.polish.restarted(),
-            turns: self.turns,
-            summaries: self.summaries.clone(),
-            news_from: self.summaries.len(),
-            ..Self::new(self.spec().clone(), attempt_input)
-        };
-        next.plan.restart(attempt_input, restart_reason, next.review.open_findings());
-        if let RestartReason::Retry { is_guided } = restart_reason {
-            next.shaper.retry(is_guided);
-        }
-        if matches!(restart_reason, RestartReason::Retry { .. } | RestartReason::CatchUp) {
-            (next.news_from, next.replies) = (self.news_from, self.replies.clone());
-        }
-        next.has_caught_up = restart_reason == RestartReason::CatchUp;
-        let is_as_approved = !restart_reason.wants_work() && attempt_input.conflicts.is_empty();
-        if let Some(Self { review, gates, .. }) = approved
-            && is_as_approved
+    /// Makes it the next attempt: the same work, with fresh counters. `approved` had the very patch that the new tree
+    /// has, and `last` is the attempt that ran last, which is this one unless that failed to answer a follow-up.
+    pub fn restart(&mut self, restart: &Restart, approved: Option<&Self>, last: &Self) {
+        let Restart { input, reason } = *restart;
+        self.state = State::Baseline;
+        self.base = input.base.clone();
+        self.limits = input.limits;
+        self.shaper.restart(restart);
+        self.review.restart(restart);
+        self.plan.restart(restart, self.review.open_findings());
+        self.polish.restart();
+        self.statements.restart(restart);
+        self.proving = Proving::new(input.limits.mutates);
+        self.turns = Turns { ended: self.turns.ended.max(last.turns.ended), last_problem: None };
+        self.checks = CheckLog::default();
+        self.before_polish = None;
+        self.carry = None;
+        self.carried = None;
+        self.has_caught_up = reason.is_catch_up();
+        if let Some(approved) = approved
+            && !reason.wants_work()
+            && input.conflicts.is_empty()
         {
-            next.carry = Some(Box::new(Carry {
-                tree: attempt_input.tree.clone(),
-                review: review.clone(),
-                gates: gates.clone(),
-            }));
-            next.proving.spare(attempt_input.tree.clone());
+            let (review, gates) = (approved.review.clone(), approved.checks.gates.clone());
+            self.carry = Some(Box::new(Carry { tree: input.tree.clone(), review, gates }));
+            self.proving.spare(input.tree.clone());
         }
-        next
-    }
-
-    pub(super) fn after(self, last: &Self) -> Self {
-        Self { turns: self.turns.max(last.turns), ..self }
     }
 
     /// Done with the tree that is green and approved.
-    pub(super) fn next(&self) -> Progress<Step, TreeId> {
-        let need = match (&self.state, self.shaper.next()) {
-            (State::Stopped(stop), _) => return Progress::Stop(stop.clone()),
-            (State::Unreviewed(tree), _) => return Progress::Done(tree.clone()),
-            _ if matches!(self.plan.next(), Progress::Stop(Stop::PlanDone)) => return Progress::Stop(Stop::PlanDone),
-            (_, Progress::Stop(stop)) => return Progress::Stop(stop),
-            (_, Progress::Next(job)) => Need::Agent(job),
-            (State::Baseline, _) => Need::Check(Check::Baseline),
-            _ => match (&self.state, self.plan.next(), self.proving.next(), self.review.next()) {
-                (State::Building, Progress::Next(need), ..) | (State::Reviewing, .., Progress::Next(need)) => need,
-                (State::Proving, _, Some(Progress::Next(check)), _) => Need::Check(check),
-                (State::Polishing, Progress::Done(submission), ..) => {
-                    let role = self.polish.next().unwrap_or(Role::Optimizer);
-                    Need::Agent(Job::Plan { role, tree: submission.green.gate.tree, findings: Vec::new() })
-                }
-                (_, Progress::Stop(stop), ..) | (.., Progress::Stop(stop)) => return Progress::Stop(stop),
-                (State::Reviewing, .., Progress::Done(Answer::Approved(tree))) => {
-                    return Progress::Done(self.carried.as_ref().map_or(tree, |proof| proof.tree().clone()));
-                }
-                // `hand_over` leaves no machine at rest while another could go on.
-                _ => return Progress::Stop(Stop::MaxRounds),
-            },
-        };
-        Progress::Next(match need {
+    pub fn next(&self) -> Progress<Step, TreeId> {
+        let step = |need| match need {
             Need::Check(check) => Step::Check(check),
             Need::Settle(tree) => Step::Git(GitStep::Settle(tree)),
-            Need::Agent(job) => Step::Agent(Turn {
-                round: self.review.round(),
-                serial: self.turns,
-                budget: self.limits.budget,
-                criteria: self.spec().criteria.clone(),
-                assignment: self.plan.assignment(&self.spec().criteria),
-                side: job.works_on().and(self.plan.side()).cloned(),
-                job,
-                retry: self.failed_turn.clone(),
-            }),
-        })
+            Need::Agent(job) => Step::Agent(self.turn(job)),
+        };
+        self.need().map(step, |tree| tree)
     }
 
-    /// The base and the tree, if it is approved.
-    pub(super) fn approval(&self) -> Option<(TreeId, TreeId)> {
-        if let Progress::Done(tree) = self.next() { Some((self.base.clone(), tree)) } else { None }
+    fn need(&self) -> Progress<Need, TreeId> {
+        // `hand_over` leaves no machine at rest while another could go on.
+        let at_rest = |what| Progress::Stop(Stop::impossible(what));
+        match (&self.state, self.plan.next(), self.shaper.next()) {
+            (State::Stopped(stop), ..) => Progress::Stop(stop.clone()),
+            (State::Unreviewed(tree), ..) => Progress::Done(tree.clone()),
+            (_, Progress::Stop(Stop::PlanDone), _) => Progress::Stop(Stop::PlanDone),
+            (.., Progress::Stop(stop)) => Progress::Stop(stop),
+            (.., Progress::Next(job)) => Progress::Next(Need::Agent(job)),
+            (State::Baseline, ..) => Progress::Next(Need::Check(Check::Baseline)),
+            (State::Building, Progress::Next(need), _) => Progress::Next(need),
+            (State::Building, Progress::Stop(stop), _) => Progress::Stop(stop),
+            (State::Building, Progress::Done(_), _) => at_rest("Finished work was not handed on to be proved."),
+            (State::Proving, ..) => match self.proving.next() {
+                Some(Progress::Next(check)) => Progress::Next(Need::Check(check)),
+                _ => at_rest("The proof has no check to run, and was not handed on."),
+            },
+            (State::Reviewing, ..) => match self.review.next() {
+                Progress::Next(need) => Progress::Next(need),
+                Progress::Stop(stop) => Progress::Stop(stop),
+                Progress::Done(Answer::Approved(tree)) => {
+                    Progress::Done(self.carried.as_ref().map_or(tree, |proof| proof.tree().clone()))
+                }
+                Progress::Done(Answer::Rework(_)) => at_rest("A review's findings were not sent back."),
+            },
+            (State::Polishing, plan, _) => match (self.polish.next(), plan) {
+                (Some(role), Progress::Done(submission)) => {
+                    let tree = submission.green.gate.tree;
+                    Progress::Next(Need::Agent(Job::Plan { role, tree, findings: Vec::new() }))
+                }
+                _ => at_rest("Polish has nobody to ask, or no green tree to ask about."),
+            },
+        }
     }
 
-    pub(super) fn has_caught_up(&self) -> bool {
-        self.has_caught_up
+    fn turn(&self, job: Job) -> Turn {
+        let (plan, criteria) = (self.plan.view(), &self.shaper.spec().criteria);
+        Turn {
+            round: self.review.round(),
+            serial: self.turns.ended,
+            budget: self.limits.budget,
+            criteria: criteria.clone(),
+            assignment: plan.assignment(criteria),
+            side: job.works_on().and(plan.side()).cloned(),
+            job,
+            retry: self.turns.last_problem.clone(),
+        }
     }
 
-    pub(super) fn worked(&mut self, work: &Snapshot) {
-        self.plan.worked(work);
+    fn tell_plan(&mut self, event: Event) {
+        self.plan.apply(event, Context { round: self.review.round(), criteria: &self.shaper.spec().criteria });
     }
 
-    pub(super) fn reported(&mut self, work: Option<Snapshot>, report: Report) {
-        let Progress::Next(Step::Agent(turn)) = self.next() else { return };
-        let mut accepted = Ok(());
-        match (turn.job, report, work) {
-            (Job::Choose, Report::Choice(choice), _) => accepted = self.shaper.chose(choice),
+    /// Returns whether the plan has a way past `stop`.
+    fn recover(&mut self, recovery: Recovery, stop: Stop) -> bool {
+        let context = Context { round: self.review.round(), criteria: &self.shaper.spec().criteria };
+        self.plan.recover(recovery, stop, context)
+    }
+
+    pub fn worked(&mut self, work: Snapshot) {
+        self.tell_plan(Event::Worked(work));
+    }
+
+    pub fn reported(&mut self, work: Option<Snapshot>, report: Report) {
+        let Progress::Next(Need::Agent(job)) = self.need() else { return };
+        match self.take_report(job, report, work) {
+            Ok(()) => {
+                self.turns.succeeded();
+                self.hand_over();
+            }
+            Err(problem) => self.turn_failed(problem),
+        }
+    }
+
+    /// The error says why the report is refused.
+    fn take_report(&mut self, job: Job, report: Report, work: Option<Snapshot>) -> Result<(), String> {
+        match (job, report, work) {
             (Job::Shape { .. }, Report::Shaping(shaping), _) => {
                 if shaping.is_too_large && shaping.questions.is_empty() {
-                    self.plan.split();
+                    self.tell_plan(Event::TooLarge);
                 }
                 self.shaper.shaped(shaping, self.limits.approves_spec);
             }
-            (Job::Plan { .. }, Report::Tasks(proposals, contract), _) => accepted = self.planned(proposals, &contract),
-            (Job::WriteTests { .. } | Job::Implement { .. }, Report::Work(work_report), Some(work)) => {
-                self.delivered(work, *work_report);
+            (Job::Plan { .. }, Report::Tasks { proposals, contract }, _) => self.take_tasks(proposals, &contract)?,
+            (Job::WriteTests { .. } | Job::Implement { .. }, Report::Work(mut report), Some(work)) => {
+                self.statements.add(&mut report, self.plan.view().current.is_none());
+                self.tell_plan(Event::Delivered(work, report));
             }
             (Job::Agree { .. } | Job::Steward { .. }, Report::Consent(consent), _) => {
-                self.plan.answered(consent, &turn.criteria)
+                self.tell_plan(Event::Answered(consent));
             }
             (Job::Review { .. }, Report::Verdict(mut verdict), _) => {
+                let plan = self.plan.view();
                 verdict
                     .tasks
-                    .retain(|task| self.plan.item(&task.id).is_some_and(|item| item.spec.status == TaskStatus::Done));
-                accepted = self.review.reviewed(verdict, &turn.criteria)
+                    .retain(|task| plan.item(&task.id).is_some_and(|item| item.spec.status == TaskStatus::Done));
+                self.review.reviewed(verdict, &self.shaper.spec().criteria)?;
             }
             (Job::Judge { .. }, Report::Ruling(ruling), _) => self.review.ruled(ruling),
-            _ => accepted = Err("the report does not answer the request".into()),
+            _ => return Err(Report::IS_BESIDE_THE_POINT.into()),
         }
-        if let Err(problem) = accepted {
-            return self.turn_failed(problem);
-        }
-        (self.failed_turn, self.turns) = (None, self.turns + 1);
-        self.hand_over();
+        Ok(())
     }
 
-    pub(super) fn turn_failed(&mut self, problem: String) {
-        let Progress::Next(Step::Agent(turn)) = self.next() else { return };
-        self.turns += 1;
-        if self.failed_turn.take().is_none() {
-            return self.failed_turn = Some(problem);
+    fn take_tasks(&mut self, proposals: Vec<Proposal>, contract: &str) -> Result<(), String> {
+        if self.state == State::Polishing {
+            return self.polish.answered(proposals, self.plan.view().room);
         }
-        let stop = Stop::AgentFailed { role: turn.job.role(), problem };
-        if !self.plan.give_up_task(&stop) {
+        self.plan.take_tasks(proposals, contract)?;
+        // A redefiner that finds no way on leaves the plan with the review's own stop.
+        if let Progress::Stop(of_review) = self.review.next()
+            && !matches!(self.plan.next(), Progress::Stop(stop) if stop == of_review)
+        {
+            self.review.grant_one_more();
+        }
+        Ok(())
+    }
+
+    pub fn turn_failed(&mut self, problem: String) {
+        let Progress::Next(Need::Agent(job)) = self.need() else { return };
+        let Some(stop) = self.turns.failed(job.role(), problem) else { return };
+        if !self.recover(Recovery::FailedTurn, stop.clone()) {
             self.state = State::Stopped(stop);
         }
         self.hand_over();
     }
 
-    pub(super) fn settled(&mut self, tree: TreeId) {
-        self.plan.settled(tree);
+    pub fn settled(&mut self, tree: TreeId) {
+        self.tell_plan(Event::Settled(tree));
         self.hand_over();
     }
 
-    pub(super) fn checked(&mut self, evidence: Evidence) {
-        let Progress::Next(Step::Check(check)) = self.next() else { return };
-        match check {
-            Check::Baseline => {
-                self.plan.grounded(&evidence);
-                (self.baseline, self.state) = (Some(evidence), State::Building);
+    /// The evidence goes to the machine that is at work, whatever its check was.
+    pub fn checked(&mut self, evidence: Evidence) {
+        let Progress::Next(Need::Check(check)) = self.need() else { return };
+        self.checks.add(&check, &evidence, self.review.round());
+        match self.state {
+            State::Baseline => {
+                self.tell_plan(Event::Baseline(evidence));
+                self.state = State::Building;
             }
-            Check::Gate { .. }
-            | Check::NoWorse { .. }
-            | Check::Presence { .. }
-            | Check::RedFirst { .. }
-            | Check::Lock { .. } => {
-                if matches!(check, Check::Gate { extent: Extent::Whole, .. }) {
-                    self.gates.push((self.review.round(), evidence.clone()));
-                }
-                self.plan.checked(evidence, &self.shaper.spec().criteria);
-            }
-            Check::Mutation(_) | Check::TestAudit(_) => self.proving.checked(evidence, self.review.round()),
-            Check::Repro { .. } => self.review.reproduced(evidence),
-            Check::Journey { .. } => return self.journey_ran(evidence, Vec::new()),
+            State::Building => self.tell_plan(Event::Checked(evidence)),
+            State::Proving => self.proving.checked(evidence, self.review.round()),
+            State::Reviewing => self.review.reproduced(evidence),
+            State::Polishing | State::Unreviewed(_) | State::Stopped(_) => {}
         }
         self.hand_over();
-    }
-
-    pub(super) fn journey_ran(&mut self, evidence: Evidence, culprits: Vec<String>) {
-        let Progress::Next(Step::Check(Check::Journey { is_whole, .. })) = self.next() else { return };
-        self.plan.journey_ran(evidence.clone(), &culprits, &self.shaper.spec().criteria);
-        self.journey_runs.extend(is_whole.then(|| (self.review.round(), evidence, culprits)));
-        self.hand_over();
-    }
-
-    fn delivered(&mut self, work: Snapshot, mut work_report: WorkReport) {
-        // Why it was blocked is told with the stop, and is out of date after a retry.
-        let is_about_work = !work_report.summary.is_empty() && work_report.status != WorkStatus::Blocked;
-        if is_about_work && self.plan.current().is_none() && !self.news().contains(&work_report.summary) {
-            self.summaries.push(work_report.summary.clone());
-        }
-        self.replies.append(&mut work_report.replies);
-        self.plan.delivered(work, work_report, &self.shaper.spec().criteria);
     }
 }

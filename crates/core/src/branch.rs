@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, CommitId, Commits, Snapshot, Synced, TreeId, Trouble};
+use super::{Breach, ChangedFiles, CommitId, Commits, Snapshot, Synced, TreeId, Trouble};
 use crate::outline::TaskId;
 
 /// What new commits go on top of.
@@ -22,6 +22,20 @@ pub struct BranchBase {
     pub conflicts: Vec<String>,
 }
 
+/// A tree, with what it stands on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    pub branch_base: BranchBase,
+    pub tree: TreeId,
+}
+
+/// A commit that waits to be pushed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Unpushed {
+    head: CommitId,
+    tree: TreeId,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pushed {
     pub branch: String,
@@ -31,16 +45,14 @@ pub struct Pushed {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
-    #[serde(rename = "footing")]
     branch_base: Option<BranchBase>,
     /// The newest work.
     latest: Option<TreeId>,
     /// The newest work that is not pushed, and may be when the build stops.
-    kept: Option<(BranchBase, TreeId)>,
+    kept: Option<Work>,
     /// Why the work that is newer than `kept` may not be pushed.
     withheld: Vec<Breach>,
-    /// A commit that waits to be pushed, with its tree.
-    committed: Option<(CommitId, TreeId)>,
+    committed: Option<Unpushed>,
     pushed: Option<Pushed>,
     push_trouble: Option<Trouble>,
     others_paths: BTreeSet<String>,
@@ -48,7 +60,7 @@ pub struct Branch {
     milestones: usize,
     /// This and the next field describe the newest commit.
     task_commits: BTreeMap<TaskId, CommitId>,
-    files: (Vec<String>, usize),
+    files: ChangedFiles,
     /// Whether the last push was that of a stop.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_unfinished: bool,
@@ -58,21 +70,18 @@ pub struct Branch {
 }
 
 impl BranchBase {
-    /// Work that was all undone is not pushed over what the branch has.
-    fn gains_by(&self, work: &TreeId) -> bool {
-        ![&self.tree, &self.base].contains(&work)
+    /// `None` for work that was all undone, which is not pushed over what the branch has.
+    fn with_work(&self, tree: &TreeId) -> Option<Work> {
+        (![&self.tree, &self.base].contains(&tree)).then(|| Work { branch_base: self.clone(), tree: tree.clone() })
     }
 }
 
 impl Branch {
-    /// The problem of a push that has to take commits off the branch, and may not.
-    pub const CANNOT_REPLACE: &str = "The head of the stopped build's branch cannot be replaced.";
-
     pub(super) fn synced(&mut self, synced: &Synced) {
         let Synced { branch_base, work, has_branch, .. } = synced;
         // Work with conflict markers in it is not pushed; it is then kept as it was before it moved.
         if self.withheld.is_empty() && synced.conflicts.is_empty() {
-            self.kept = branch_base.gains_by(work).then(|| (branch_base.clone(), work.clone()));
+            self.kept = branch_base.with_work(work);
         }
         self.others_paths.extend(synced.others_paths.iter().cloned());
         if !has_branch {
@@ -92,8 +101,8 @@ impl Branch {
 
     /// `tree` breaks no rule.
     pub(super) fn keep(&mut self, tree: &TreeId) {
-        if let Some(branch_base) = self.branch_base.clone().filter(|branch_base| branch_base.gains_by(tree)) {
-            self.kept = Some((branch_base, tree.clone()));
+        if let Some(work) = self.branch_base.as_ref().and_then(|branch_base| branch_base.with_work(tree)) {
+            self.kept = Some(work);
         }
     }
 
@@ -105,31 +114,29 @@ impl Branch {
 
     /// What came after `tree` is not to be pushed, and stays for a retry.
     pub(super) fn keep_only(&mut self, tree: &TreeId) {
-        self.kept = self
-            .branch_base
-            .clone()
-            .filter(|branch_base| branch_base.gains_by(tree))
-            .map(|branch_base| (branch_base, tree.clone()));
+        self.kept = self.branch_base.as_ref().and_then(|branch_base| branch_base.with_work(tree));
     }
 
     /// Another trigger does not start from the remains of one that failed.
     pub(super) fn drop_work(&mut self) {
-        (self.latest, self.kept, self.withheld) = Default::default();
+        self.latest = None;
+        self.kept = None;
+        self.withheld.clear();
     }
 
     pub(super) fn committed(&mut self, Commits { head, of_tasks, files }: Commits, tree: TreeId) {
-        (self.committed, self.task_commits, self.files) = (Some((head, tree)), of_tasks, files);
+        (self.committed, self.task_commits, self.files) = (Some(Unpushed { head, tree }), of_tasks, files);
     }
 
     /// The same work in another commit.
     pub(super) fn recommitted(&mut self, commits: Commits) {
-        if let Some((_, tree)) = self.committed.take() {
+        if let Some(Unpushed { tree, .. }) = self.committed.take() {
             self.committed(commits, tree);
         }
     }
 
     pub(super) fn pushed_to(&mut self, branch: String, milestones: usize, is_unfinished: bool) {
-        let Some((head, tree)) = self.committed.take() else { return };
+        let Some(Unpushed { head, tree }) = self.committed.take() else { return };
         let Some(old) = self.branch_base_of(&tree).cloned() else { return };
         if Some(&old) != self.branch_base.as_ref() {
             (self.latest, self.withheld) = (Some(tree.clone()), Vec::new());
@@ -142,11 +149,7 @@ impl Branch {
     }
 
     pub(super) fn branch_base_of(&self, tree: &TreeId) -> Option<&BranchBase> {
-        self.kept
-            .as_ref()
-            .filter(|(_, kept)| kept == tree)
-            .map(|(branch_base, _)| branch_base)
-            .or(self.branch_base.as_ref())
+        self.kept.as_ref().filter(|kept| kept.tree == *tree).map(|kept| &kept.branch_base).or(self.branch_base.as_ref())
     }
 
     /// Our branch, if there is one, and the head on which the waiting commit stands.
@@ -154,7 +157,7 @@ impl Branch {
         if self.needs_another {
             return None;
         }
-        let branch_base = self.branch_base_of(&self.committed.as_ref()?.1)?;
+        let branch_base = self.branch_base_of(&self.committed.as_ref()?.tree)?;
         Some((self.pushed.as_ref()?.branch.clone(), branch_base.tip.clone()))
     }
 
@@ -175,9 +178,8 @@ impl Branch {
         if self.committed.is_none() && self.pushed.is_some() { self.task_commits.get(task) } else { None }
     }
 
-    /// The first few paths that differ from the base, and how many there are.
-    pub fn files(&self) -> (&[String], usize) {
-        (&self.files.0, self.files.1)
+    pub fn files(&self) -> &ChangedFiles {
+        &self.files
     }
 
     pub fn branch_base(&self) -> Option<&BranchBase> {
@@ -188,14 +190,24 @@ impl Branch {
         self.latest.as_ref()
     }
 
+    /// The newest work, with what it stands on.
+    pub(super) fn work(&self) -> Option<Work> {
+        Some(Work { branch_base: self.branch_base.clone()?, tree: self.latest.clone()? })
+    }
+
     pub fn kept(&self) -> Option<&TreeId> {
-        self.kept.as_ref().map(|(_, tree)| tree)
+        self.kept.as_ref().map(|kept| &kept.tree)
     }
 
     /// The newest tree on the present branch base that breaks no rule.
     pub fn last_sound(&self) -> Option<&TreeId> {
         let branch_base = self.branch_base.as_ref()?;
-        Some(self.kept.as_ref().filter(|(on, _)| on == branch_base).map_or(&branch_base.tree, |(_, tree)| tree))
+        Some(
+            self.kept
+                .as_ref()
+                .filter(|kept| kept.branch_base == *branch_base)
+                .map_or(&branch_base.tree, |kept| &kept.tree),
+        )
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -208,12 +220,12 @@ impl Branch {
 
     /// A commit of the work that never reached the branch.
     pub fn unpushed(&self) -> Option<&CommitId> {
-        self.committed.as_ref().map(|(commit, _)| commit)
+        self.committed.as_ref().map(|unpushed| &unpushed.head)
     }
 
     /// What that commit's row of commits stands on.
     pub fn unpushed_from(&self) -> Option<&CommitId> {
-        Some(&self.branch_base_of(&self.committed.as_ref()?.1)?.tip)
+        Some(&self.branch_base_of(&self.committed.as_ref()?.tree)?.tip)
     }
 
     pub fn pushed(&self) -> Option<&Pushed> {

@@ -1,5 +1,6 @@
 //! Which test proves which criterion, as an agent claims it. Code then runs the claims.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{Criterion, CriterionId};
@@ -84,14 +85,8 @@ impl Coverage {
         self.tests.iter().any(|test| test.criterion == id) || self.exempt.iter().any(|one| one.criterion == id)
     }
 
-    /// Each one once, in the order given.
+    /// The tests' commands, each one once, in the order given.
     pub fn commands(&self) -> Vec<String> {
-        let mut commands: Vec<String> = Vec::new();
-        for test in &self.tests {
-            if !commands.contains(&test.command) {
-                commands.push(test.command.clone());
-            }
-        }
-        commands
+        self.tests.iter().map(|test| &test.command).unique().cloned().collect()
     }
 }

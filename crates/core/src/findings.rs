@@ -13,7 +13,7 @@ pub struct Finding {
     pub raised_in: u8,
     /// In the words of the last reviewer who made it.
     pub claim: Claim,
-    pub standing: FindingState,
+    pub state: FindingState,
     /// The implementer's evidence against it.
     pub dispute: Option<String>,
     pub ruling: Option<Ruling>,
@@ -52,7 +52,7 @@ impl Findings {
     }
 
     pub fn open(&self) -> impl Iterator<Item = &Finding> {
-        self.0.iter().filter(|finding| finding.standing == FindingState::Open)
+        self.0.iter().filter(|finding| finding.state == FindingState::Open)
     }
 
     pub fn open_ids(&self) -> BTreeSet<FindingId> {
@@ -71,13 +71,13 @@ impl Findings {
             return None;
         }
         let due = self.0.iter().filter_map(|finding| {
-            if finding.standing == FindingState::Overruled {
+            if finding.state == FindingState::Overruled {
                 return None;
             }
             let command = finding.claim.repro.as_ref()?;
             let runs: Vec<&Evidence> =
                 finding.reproductions.iter().filter(|run| run.command == *command).map(|run| &run.evidence).collect();
-            let is_settled = finding.standing != FindingState::Open && runs.last().is_some_and(|run| run.passed);
+            let is_settled = finding.state != FindingState::Open && runs.last().is_some_and(|run| run.passed);
             (!is_settled && runs.iter().all(|run| run.tree != *tree)).then_some((finding, command))
         });
         due.min_by_key(|(finding, _)| finding.claim.severity).map(|(finding, command)| (finding.id, command))
@@ -92,13 +92,13 @@ impl Findings {
     }
 
     pub fn has_overruled(&self, claim: &Claim) -> bool {
-        self.0.iter().any(|finding| finding.standing == FindingState::Overruled && same_words(&finding.claim, claim))
+        self.0.iter().any(|finding| finding.state == FindingState::Overruled && same_words(&finding.claim, claim))
     }
 
     /// A dispute needs evidence, and a ruling is final.
     pub fn dispute(&mut self, dispute: Dispute) {
         let disputable = |finding: &&mut Finding| {
-            finding.id == dispute.finding && finding.standing == FindingState::Open && finding.ruling.is_none()
+            finding.id == dispute.finding && finding.state == FindingState::Open && finding.ruling.is_none()
         };
         if let Some(finding) = self.0.iter_mut().find(disputable)
             && !dispute.evidence.trim().is_empty()
@@ -110,7 +110,7 @@ impl Findings {
     pub fn rule(&mut self, id: FindingId, ruling: Ruling) {
         if let Some(finding) = self.0.iter_mut().find(|finding| finding.id == id) {
             if !ruling.upheld {
-                finding.standing = FindingState::Overruled;
+                finding.state = FindingState::Overruled;
             }
             finding.ruling = Some(ruling);
         }
@@ -119,8 +119,8 @@ impl Findings {
     /// Takes one review's claims. An open finding that it does not restate is cleared.
     pub fn review(&mut self, round: u8, mut claims: Vec<Claim>) {
         let shown = self.open_ids();
-        for finding in self.0.iter_mut().filter(|finding| finding.standing == FindingState::Open) {
-            finding.standing = FindingState::Cleared(round);
+        for finding in self.0.iter_mut().filter(|finding| finding.state == FindingState::Open) {
+            finding.state = FindingState::Cleared(round);
         }
         claims.sort_by_key(|claim| claim.severity);
         let mut taken = BTreeSet::new();
@@ -129,15 +129,15 @@ impl Findings {
             let id = claim.restates.filter(|id| shown.contains(id) && !taken.contains(id));
             let by_id = self.0.iter().position(|finding| Some(finding.id) == id);
             let known = by_id.or_else(|| self.0.iter().position(|finding| same_words(&finding.claim, &claim)));
-            let standing = match claim.severity {
+            let state = match claim.severity {
                 Severity::Blocking => FindingState::Open,
                 Severity::Minor => FindingState::Noted,
             };
             match known.and_then(|index| self.0.get_mut(index)) {
                 Some(finding) => {
-                    if taken.insert(finding.id) && finding.standing != FindingState::Overruled {
+                    if taken.insert(finding.id) && finding.state != FindingState::Overruled {
                         finding.claim = claim;
-                        finding.standing = standing;
+                        finding.state = state;
                     }
                 }
                 None => {
@@ -147,7 +147,7 @@ impl Findings {
                         id,
                         raised_in: round,
                         claim,
-                        standing,
+                        state,
                         dispute: None,
                         ruling: None,
                         reproductions: Vec::new(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BranchBase, CommitId, Coverage, Feature, FindingId, Limits, Opened, Park, RecordId, RedBase, Stop, TreeId,
+    BranchBase, CommitId, Coverage, Feature, FindingId, Limits, Opened, Park, RecordId, RedBase, Stop, TreeId, Trouble,
 };
 use crate::outline::{Outline, TaskId, TaskSpec};
 use crate::{Criterion, CriterionId};
@@ -29,8 +29,6 @@ pub enum Outcome {
         result: TurnResult,
     },
     Checked(Evidence),
-    /// A run of the journey, with the steps that are at fault.
-    JourneyRan(Evidence, Vec<String>),
     Settled(TreeId),
     Committed(Commits),
     Pushed {
@@ -38,6 +36,8 @@ pub enum Outcome {
     },
     /// The branch is no longer where the commits start, so nothing was pushed.
     Overtaken,
+    /// The push would take a commit off the branch, and may not.
+    HeadStays(Trouble),
     Published(Option<Opened>),
     Woke,
     /// The step cannot be done, and trying again will not help.
@@ -84,8 +84,14 @@ pub struct Commits {
     pub head: CommitId,
     /// The newest commit of each task, in all of the branch.
     pub of_tasks: BTreeMap<TaskId, CommitId>,
-    /// The first few paths that differ from the base, and how many there are.
-    pub files: (Vec<String>, usize),
+    pub files: ChangedFiles,
+}
+
+/// The paths that differ from the base.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFiles {
+    pub first_few: Vec<String>,
+    pub count: usize,
 }
 
 /// The result of a check that code ran on one tree.
@@ -94,6 +100,15 @@ pub struct Evidence {
     pub tree: TreeId,
     pub record: RecordId,
     pub passed: bool,
+    /// The parts of the check that are at fault, where those have owners, as a journey's steps do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub culprits: Vec<String>,
+}
+
+impl Evidence {
+    pub fn new(tree: TreeId, record: RecordId, passed: bool) -> Self {
+        Self { tree, record, passed, culprits: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -107,10 +122,19 @@ pub struct Snapshot {
 pub struct Breach {
     pub path: String,
     pub rule: String,
+    /// Whether it is a conflict that is not resolved yet.
+    pub is_conflict: bool,
 }
 
 impl Breach {
-    pub const CONFLICT: &str = "still has conflict markers";
+    /// `rule` follows the path in a sentence.
+    pub fn new(path: impl Into<String>, rule: impl Into<String>) -> Self {
+        Self { path: path.into(), rule: rule.into(), is_conflict: false }
+    }
+
+    pub fn conflict(path: String) -> Self {
+        Self { path, rule: "still has conflict markers".into(), is_conflict: true }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -121,8 +145,15 @@ pub enum Report {
     Verdict(Verdict),
     Ruling(Ruling),
     Consent(Consent),
-    /// With the contract between the sides, which may be empty.
-    Tasks(Vec<Proposal>, String),
+    Tasks {
+        proposals: Vec<Proposal>,
+        /// What the sides promise each other. It may be empty.
+        contract: String,
+    },
+}
+
+impl Report {
+    pub(crate) const IS_BESIDE_THE_POINT: &str = "the report does not answer the request";
 }
 
 /// A task that an agent adds or rewrites.
@@ -143,7 +174,7 @@ pub enum Cause {
 }
 
 /// The pm's pick from a backlog. It may find nothing ready.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Choice {
     pub item: Option<u64>,
     pub reason: String,

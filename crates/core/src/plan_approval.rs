@@ -89,8 +89,8 @@ impl PlanApproval {
         };
     }
 
-    /// Goes on in another attempt. `given` is the author's contract, where the plan was read again.
-    pub(super) fn restart(&mut self, feature: &Feature, given: Option<&str>, has_other_tasks: bool) {
+    /// Takes the settings and the plan as they are in another attempt. `given` is the author's contract, if it was read.
+    pub(super) fn amend(&mut self, feature: &Feature, given: Option<&str>, has_other_tasks: bool) {
         let given = given.filter(|given| *given != self.given);
         if let Some(given) = given {
             (self.contract, self.given) = (given.into(), given.into());

@@ -20,8 +20,23 @@ enum State {
     Untried,
     Asking(Role),
     Proposed,
-    /// With the findings that stood against the polished tree.
-    Dropped(Stop, Vec<Finding>),
+    Dropped(DroppedPolish),
+}
+
+/// Why the tree from before the polish ships.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DroppedPolish {
+    pub stop: Stop,
+    /// The findings that stood against the polished tree.
+    pub findings: Vec<Finding>,
+}
+
+/// The polish's part of the read model.
+#[derive(Clone, Copy)]
+pub struct PolishView<'a> {
+    pub proposed: &'a [TaskSpec],
+    pub has_found_nothing: bool,
+    pub dropped: Option<&'a DroppedPolish>,
 }
 
 impl Polish {
@@ -56,24 +71,21 @@ impl Polish {
     }
 
     pub(super) fn dropped(self, stop: Stop, findings: Vec<Finding>) -> Self {
-        Self { state: State::Dropped(stop, findings), ..self }
+        Self { state: State::Dropped(DroppedPolish { stop, findings }), ..self }
     }
 
     /// What was only being asked for is not asked for again.
-    pub(super) fn restarted(&self) -> Self {
-        if self.next().is_some() { Self { state: State::Proposed, proposed: Vec::new() } } else { self.clone() }
+    pub(super) fn restart(&mut self) {
+        if self.next().is_some() {
+            *self = Self { state: State::Proposed, proposed: Vec::new() };
+        }
     }
 
-    pub fn proposed(&self) -> &[TaskSpec] {
-        &self.proposed
-    }
-
-    pub fn found_nothing(&self) -> bool {
-        self.state == State::Proposed && self.proposed.is_empty()
-    }
-
-    /// Why the tree from before it ships.
-    pub fn failure(&self) -> Option<(&Stop, &[Finding])> {
-        if let State::Dropped(stop, findings) = &self.state { Some((stop, findings)) } else { None }
+    pub fn view(&self) -> PolishView<'_> {
+        PolishView {
+            proposed: &self.proposed,
+            has_found_nothing: self.state == State::Proposed && self.proposed.is_empty(),
+            dropped: if let State::Dropped(dropped) = &self.state { Some(dropped) } else { None },
+        }
     }
 }

@@ -21,7 +21,7 @@ enum State {
     Idle,
     Mutating(Green),
     SendingBack(RecordId),
-    Examining(Green, Option<Evidence>),
+    Auditing { green: Green, mutation: Option<Evidence> },
     Proved(Proof),
 }
 
@@ -46,7 +46,6 @@ pub struct Proof {
     pub green: Green,
     /// `None` when mutation is switched off.
     pub mutation: Option<Evidence>,
-    #[serde(rename = "examination")]
     pub test_audit: Evidence,
 }
 
@@ -66,12 +65,7 @@ impl Proving {
     }
 
     pub fn submit(&mut self, green: Green) {
-        self.state = if self.mutates { State::Mutating(green) } else { State::Examining(green, None) };
-    }
-
-    /// Leaves mutation out.
-    pub fn audit_tests(&mut self, green: Green) {
-        self.state = State::Examining(green, None);
+        self.state = if self.mutates { State::Mutating(green) } else { State::Auditing { green, mutation: None } };
     }
 
     pub fn proof(&self) -> Option<&Proof> {
@@ -83,7 +77,7 @@ impl Proving {
         Some(match self.state.clone() {
             State::Idle => return None,
             State::Mutating(green) => Progress::Next(Check::Mutation(green.gate)),
-            State::Examining(green, _) => Progress::Next(Check::TestAudit(green)),
+            State::Auditing { green, .. } => Progress::Next(Check::TestAudit(green)),
             State::SendingBack(record) => Progress::Done(Proved::Survivors(record)),
             State::Proved(proof) => Progress::Done(Proved::Ready(Box::new(proof))),
         })
@@ -97,10 +91,10 @@ impl Proving {
                     self.sent_back_in = round;
                     State::SendingBack(evidence.record)
                 } else {
-                    State::Examining(green, Some(evidence))
+                    State::Auditing { green, mutation: Some(evidence) }
                 }
             }
-            State::Examining(green, mutation) if green.gate.tree == evidence.tree => {
+            State::Auditing { green, mutation } if green.gate.tree == evidence.tree => {
                 State::Proved(Proof { green, mutation, test_audit: evidence })
             }
             unchanged => unchanged,

@@ -21,8 +21,7 @@ pub struct Pull {
     check_fixes: u8,
     /// Reviews taken up since a person last gave a command, and the one that was refused.
     reviews: u8,
-    /// The head of the base whose conflict it last took on unasked, and how often it has done so.
-    unasked_updates: Option<(CommitId, u32)>,
+    unasked_updates: Option<UnaskedUpdates>,
     notices: Notices,
     shown: Notices,
     /// How often the notices were shown since our last push or a person's command.
@@ -33,6 +32,13 @@ pub struct Pull {
     others_pushes: u8,
     #[serde(default)]
     awaited: Awaited,
+}
+
+/// The conflicts with the base that it took on unasked.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct UnaskedUpdates {
+    last_base: CommitId,
+    count: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -99,7 +105,8 @@ impl Pull {
             Trigger::Update { .. } if self.waits_for_person && !trigger.is_a_persons() => return,
             Trigger::RedChecks { .. } if self.check_fixes >= CHECK_FIXES => return self.notices.has_given_up = true,
             Trigger::Update { cause: UpdateCause::Conflict(base), .. } => {
-                self.unasked_updates = Some((base.clone(), self.unasked_updates() + 1));
+                self.unasked_updates =
+                    Some(UnaskedUpdates { last_base: base.clone(), count: self.unasked_updates() + 1 });
             }
             _ => {}
         }
@@ -172,10 +179,10 @@ impl Pull {
     }
 
     pub fn unasked_updates(&self) -> u32 {
-        self.unasked_updates.as_ref().map_or(0, |(_, count)| *count)
+        self.unasked_updates.as_ref().map_or(0, |updates| updates.count)
     }
 
     pub fn was_updated_for(&self, base: &CommitId) -> bool {
-        self.unasked_updates.as_ref().is_some_and(|(last, _)| last == base)
+        self.unasked_updates.as_ref().is_some_and(|updates| updates.last_base == *base)
     }
 }

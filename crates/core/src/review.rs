@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::findings::Findings;
+use super::restart::Restart;
 use super::{
     Assessment, Check, Claim, Dispute, Evidence, Finding, FindingId, Job, MAX_ROUNDS, Need, Progress, Proof, Ruling,
-    Severity, Stall, Stop, TaskAssessment, TaskState, TreeId, Verdict,
+    Severity, Stop, TaskAssessment, TaskState, TreeId, Verdict,
 };
 use crate::Criterion;
 
@@ -56,8 +57,9 @@ impl Review {
         Self { state: State::AwaitingWork, max_rounds, rounds: Vec::new(), findings: Findings::default() }
     }
 
-    pub fn restarted(&self, max_rounds: u8) -> Self {
-        Self { findings: self.findings.left_open(), ..Self::new(max_rounds) }
+    /// Only the open findings stay.
+    pub fn restart(&mut self, restart: &Restart) {
+        *self = Self { findings: self.findings.left_open(), ..Self::new(restart.input.limits.max_rounds) };
     }
 
     /// For work that is new since the rounds came to their end.
@@ -112,7 +114,7 @@ impl Review {
         let seen = self.rounds.iter().any(|round| round.proof.tree() == proof.tree());
         let defies_ruling = self.findings.open().any(|finding| finding.ruling.is_some());
         self.state = if seen && (defies_ruling || self.findings.contested().is_none()) {
-            State::Stopped(Stop::NoProgress(Stall::SameTree))
+            State::Stopped(Stop::SameTree)
         } else {
             State::Reviewing(Box::new(proof))
         };
@@ -168,7 +170,7 @@ impl Review {
         } else if open.is_empty() {
             State::Approved(tree)
         } else if repeated {
-            State::Stopped(Stop::NoProgress(Stall::SameFindings))
+            State::Stopped(Stop::SameFindings)
         } else if self.verdicts() >= self.max_rounds {
             State::Stopped(Stop::MaxRounds)
         } else {

@@ -1,8 +1,9 @@
-//! The spec, until it is settled: the pm's criteria and questions, or its pick from a backlog.
+//! The spec, until it is settled: the pm's criteria and questions.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Job, Progress, Shaping, Stop};
+use super::restart::Restart;
+use super::{Job, Progress, Shaping, Stop};
 use crate::Criterion;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,8 +21,6 @@ pub enum SpecOrigin {
     Discussed,
     Amended,
     Shaped,
-    /// There is nothing to build yet, only one of these items to pick.
-    Backlog(Vec<u64>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -60,18 +59,20 @@ impl Shaper {
     }
 
     pub fn next(&self) -> Progress<Job, ()> {
-        match (&self.state, &self.spec.origin) {
-            (State::Shaping, SpecOrigin::Backlog(_)) => Progress::Next(Job::Choose),
-            (State::Shaping, _) => Progress::Next(Job::Shape { asked: self.asked.clone() }),
-            (State::Settled, _) => Progress::Done(()),
-            (State::Stopped(stop), _) => Progress::Stop(stop.clone()),
+        match &self.state {
+            State::Shaping => Progress::Next(Job::Shape { asked: self.asked.clone() }),
+            State::Settled => Progress::Done(()),
+            State::Stopped(stop) => Progress::Stop(stop.clone()),
         }
     }
 
     /// A retry with no words is the go-ahead for a spec that waited for one.
-    pub fn retry(&mut self, is_guided: bool) {
+    pub fn restart(&mut self, restart: &Restart) {
+        if !restart.reason.is_retry() {
+            return;
+        }
         self.state = match self.state {
-            State::Stopped(Stop::NeedsApproval) if !is_guided => State::Settled,
+            State::Stopped(Stop::NeedsApproval) if !restart.reason.wants_work() => State::Settled,
             State::Stopped(_) | State::Shaping => State::Shaping,
             State::Settled => State::Settled,
         };
@@ -92,15 +93,6 @@ impl Shaper {
         // Also when the pm stands by criteria that a writer asked it to change.
         let is_by_pm = matches!(self.spec.origin, SpecOrigin::Amended | SpecOrigin::Shaped);
         self.state = if needs_approval && is_by_pm { State::Stopped(Stop::NeedsApproval) } else { State::Settled };
-    }
-
-    pub fn chose(&mut self, choice: Choice) -> Result<(), String> {
-        let is_offered = |item: &u64| matches!(&self.spec.origin, SpecOrigin::Backlog(items) if items.contains(item));
-        if let Some(item) = choice.item.filter(|item| !is_offered(item)) {
-            return Err(format!("{item} is not one of the items"));
-        }
-        self.state = State::Stopped(Stop::Chose(choice));
-        Ok(())
     }
 
     pub fn spec(&self) -> &Spec {

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BranchBase, Breach, CommitId, Coverage, Evidence, Finding, Green, Milestone, Owner, Proof, ProposedCommit, Pushed,
-    RecordId, TreeId,
+    Approval, BranchBase, Breach, CommitId, Coverage, Evidence, Finding, Green, Milestone, Owner, Proof,
+    ProposedCommit, Pushed, RecordId, Stop, TreeId, Work,
 };
 use crate::Criterion;
 use crate::money::Usd;
@@ -24,6 +24,8 @@ pub enum Step {
     Publish(Publish),
     /// Until a time, or else until an input.
     Wait(Option<i64>),
+    /// Give this stop back as the outcome: the state is one that no build can go on from.
+    Abort(Stop),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -31,7 +33,7 @@ pub enum GitStep {
     Sync(Sync),
     /// Write the plan's statuses into this tree, and have the implementer go on from there.
     Settle(TreeId),
-    /// The milestones in turn, and then the rest by its concerns.
+    /// The milestones in turn, and then the rest by its proposed commits.
     Commit {
         branch_base: BranchBase,
         tree: TreeId,
@@ -44,8 +46,7 @@ pub enum GitStep {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Sync {
     pub branch: Option<Pushed>,
-    /// With what it stands on now.
-    pub work: Option<(BranchBase, TreeId)>,
+    pub work: Option<Work>,
     /// The part of it that finished tasks made.
     pub finished: Option<TreeId>,
     /// The paths in it whose conflicts nobody has resolved. Not every conflict leaves markers.
@@ -56,8 +57,8 @@ pub struct Sync {
     pub keeps_settings: bool,
     /// Whether `pause_on_red_base` may hold the build.
     pub minds_red_base: bool,
-    /// The last approved tree, after its base.
-    pub approved: Option<(TreeId, TreeId)>,
+    /// The last approved tree.
+    pub approved: Option<Approval>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -129,6 +130,8 @@ pub enum Publish {
     Notices,
     /// Tell people why the build stopped.
     Stop,
+    /// Tell people of the pick from a backlog, and have that built.
+    Pick,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -209,8 +212,11 @@ pub enum Job {
 #[serde(rename_all = "snake_case")]
 pub enum Setback {
     RedGate(RecordId),
-    /// With the failing steps that are this side's.
-    RedJourney(RecordId, Vec<Owner>),
+    RedJourney {
+        record: RecordId,
+        /// The failing steps that are this side's.
+        steps: Vec<Owner>,
+    },
     Breaches(Vec<Breach>),
     Remaining(String),
     Conflicts(Vec<String>),
@@ -223,7 +229,6 @@ pub enum Setback {
 #[serde(rename_all = "snake_case")]
 pub enum Objection {
     Breaches(Vec<Breach>),
-    #[serde(rename = "trial")]
     RedFirstCheck(RecordId),
     Problems(Vec<String>),
 }
@@ -280,7 +285,7 @@ impl Job {
         use Setback::{Breaches, Locked, RedGate, RedJourney};
         matches!(
             self,
-            Self::Implement { setback: Some(RedGate(_) | RedJourney(..) | Breaches(_) | Locked(_)), .. }
+            Self::Implement { setback: Some(RedGate(_) | RedJourney { .. } | Breaches(_) | Locked(_)), .. }
                 | Self::WriteTests { objection: Some(_), .. }
         )
     }
@@ -306,7 +311,7 @@ impl Job {
                 setback:
                     Some(
                         Setback::RedGate(record)
-                        | Setback::RedJourney(record, _)
+                        | Setback::RedJourney { record, .. }
                         | Setback::Survivors(record)
                         | Setback::Locked(Objection::RedFirstCheck(record)),
                     ),

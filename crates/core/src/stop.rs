@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, Choice, CommitId, Evidence, Objection, RecordId, Role};
+use super::{Breach, CommitId, Evidence, Objection, RecordId, Role};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -14,8 +14,10 @@ pub enum Stop {
     NeedsApproval,
     /// Others' open pull requests that close the issue, by URL.
     Rivals(Vec<String>),
-    /// All that was asked for was a pick from the backlog.
-    Chose(Choice),
+    /// The pm found nothing to pick from the backlog.
+    NothingReady {
+        reason: String,
+    },
     TooManyFollowUps,
     /// The repository's settings cannot be read.
     Config {
@@ -29,7 +31,9 @@ pub enum Stop {
     PlanDone,
     /// With what the steward holds against it.
     PlanNotAgreed(Vec<String>),
-    Unfinished(Shortfall),
+    /// Every task that is left is blocked, or waits for one that is.
+    TasksBlocked,
+    MaxIterations,
     /// Paths that a task modifies are not there.
     Absent(RecordId),
     NoGate,
@@ -47,7 +51,10 @@ pub enum Stop {
     JourneyRed(RecordId),
     Breaches(Vec<Breach>),
     TestsNotAgreed(Objection),
-    NoProgress(Stall),
+    /// A round handed in a tree that was reviewed before.
+    SameTree,
+    /// A round left the very findings open that the one before did.
+    SameFindings,
     MaxRounds,
     AgentFailed {
         role: Role,
@@ -67,21 +74,6 @@ pub struct Trouble {
     pub problem: String,
     pub remedy: String,
     pub output: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stall {
-    SameTree,
-    SameFindings,
-}
-
-/// Why a plan has tasks left.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Shortfall {
-    Blocked,
-    Iterations,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,28 +141,33 @@ pub enum Cancel {
 }
 
 impl Stop {
+    /// For a state that the machines should never reach, or that was damaged in the store.
+    pub(crate) fn impossible(what: &str) -> Self {
+        let problem = "agent-build itself failed: this build is in a state that it should never be in.";
+        Self::Environment(Trouble::new(problem, "Please report this as a bug, with the line above.").with_output(what))
+    }
+
     /// The `reason` that programs see.
     pub fn reason(&self) -> &'static str {
         match self {
             Self::NeedsSpec { .. } => "needs_spec",
             Self::NeedsApproval => "needs_approval",
             Self::Rivals(_) => "rival",
-            Self::Chose(Choice { item: Some(_), .. }) => "picked",
-            Self::Chose(_) => "nothing_ready",
+            Self::NothingReady { .. } => "nothing_ready",
             Self::TooManyFollowUps => "follow_up_limit",
             Self::Config { .. } => "config",
             Self::BadPlan { .. } => "plan",
             Self::PlanDone => "plan_done",
-            Self::Unfinished(Shortfall::Iterations) => "max_iterations",
+            Self::MaxIterations => "max_iterations",
             Self::NoGate => "no_gate",
             Self::Environment(_) => "environment",
-            Self::Blocked { .. } | Self::Absent(_) | Self::Unfinished(Shortfall::Blocked) => "blocked",
+            Self::Blocked { .. } | Self::Absent(_) | Self::TasksBlocked => "blocked",
             Self::NoChanges { .. } => "no_changes",
             Self::GateRed(_) | Self::RedAsOnBase(_) | Self::Breaches(_) => "gate_red",
             Self::JourneyRed(_) => "journey_red",
             Self::PlanNotAgreed(_) => "plan_not_agreed",
             Self::TestsNotAgreed(_) => "tests_not_agreed",
-            Self::NoProgress(_) => "no_progress",
+            Self::SameTree | Self::SameFindings => "no_progress",
             Self::MaxRounds => "max_rounds",
             Self::AgentFailed { .. } => "agent_failed",
             Self::Budget { .. } => "budget",
@@ -185,7 +182,9 @@ impl Stop {
 
     /// Whether the work itself fell short, as against the money, the machine or people's wishes.
     pub fn is_about_work(&self) -> bool {
-        use Stop::{Blocked, Breaches, GateRed, JourneyRed, MaxRounds, NoChanges, NoProgress, TestsNotAgreed};
+        use Stop::{
+            Blocked, Breaches, GateRed, JourneyRed, MaxRounds, NoChanges, SameFindings, SameTree, TestsNotAgreed,
+        };
         matches!(
             self,
             Blocked { .. }
@@ -194,7 +193,8 @@ impl Stop {
                 | JourneyRed(_)
                 | Breaches(_)
                 | TestsNotAgreed(_)
-                | NoProgress(_)
+                | SameTree
+                | SameFindings
                 | MaxRounds
         )
     }

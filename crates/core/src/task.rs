@@ -1,72 +1,66 @@
 //! One task: its tests where they come first, then implement and gate, until the tree is green or the repairs run out.
 
-mod sharing;
+mod guards;
+mod results;
+mod sides;
 mod terms;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use self::sharing::Share;
-pub use self::terms::{TaskOptions, TaskResults};
+use self::guards::Guards;
+use self::sides::SideTurns;
+pub use self::terms::{JourneyTerms, Terms};
 use super::agreement::Agreement;
-use super::attempt::AttemptInput;
-use super::limits::FREE_REPAIRS;
+use super::restart::Restart;
 use super::{
-    Check, Consent, Coverage, Dispute, Evidence, Finding, Green, Job, Need, Owner, Progress, RecordId, Setback,
-    Snapshot, Stop, TreeId, WorkReport, WorkStatus,
+    Check, Coverage, Dispute, Evidence, Finding, Green, Job, Need, Progress, Setback, Stop, TreeId, WorkStatus,
 };
-use crate::Criterion;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Task {
     state: State,
-    /// `None` for the work as a whole.
-    part: Option<TaskOptions>,
-    /// The trees that leave nothing to deliver: the start, and what a follow-up began with.
-    idle: [TreeId; 2],
+    terms: Terms,
+    /// The tree before any of its work.
+    start: TreeId,
+    /// The tree that a follow-up began with. Like `start`, it leaves nothing to deliver.
+    idle: TreeId,
     tree: TreeId,
-    /// Only with tests first.
-    agreement: Option<Agreement>,
-    /// Guards the tests that earlier tasks agreed on.
-    lock: Option<Agreement>,
-    /// What the implementer claims.
-    coverage: Coverage,
-    /// The commands that finished tasks leave to the whole. See [`TaskResults`].
-    agreed_tests: Vec<String>,
-    checks: Vec<String>,
-    /// Where the whole has a journey to pass, those who own its steps.
-    owners: Option<Vec<Owner>>,
-    /// The journey's run on the green tree.
-    #[serde(rename = "walk")]
-    journey_run: Option<Evidence>,
-    /// The side that is at work on the whole, and those whose turn is to come.
-    side: Option<String>,
-    shares: Vec<Share>,
+    guards: Guards,
+    sides: SideTurns,
+    /// The review's findings that it is to answer.
     findings: Vec<Finding>,
-    disputes: Vec<Dispute>,
-    /// What was sent back for repair.
+    claims: Claims,
+    /// The journey's run on the green tree.
+    journey_run: Option<Evidence>,
+    /// What was sent back for repair in this round.
     errors: Vec<Stop>,
+    sent_back_partial: bool,
+}
+
+/// What the implementer has said of its work.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Claims {
     summary: String,
+    coverage: Coverage,
+    disputes: Vec<Dispute>,
     /// What it leaves for another task.
     remaining: Option<String>,
-    sent_back_partial: bool,
-    /// The work is someone else's, so nothing goes back for repair.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_given: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum State {
-    /// The agreement is at work, before any code.
+    /// The task's own agreement is at work, before any code.
     Agreeing,
     Implementing(Option<Setback>),
-    /// The agreement and the lock are at work, on the implementer's tree.
+    /// The guards are at work, on the implementer's tree.
     Guarding,
     Gating,
     /// Whether this red gate has any failure that the start did not have.
-    Weighing(Evidence),
+    ComparingFailures(Evidence),
     /// The journey is under way, after this gate.
-    Walking(Evidence),
+    RunningJourney(Evidence),
     /// After a red start, the gate may still be red.
     Green(Evidence),
     Stopped(Stop),
@@ -81,255 +75,217 @@ pub struct Submission {
     pub remaining: Option<String>,
 }
 
+/// What a task goes on with in another attempt, where that is not the attempt's own.
+pub struct Resumption {
+    pub start: TreeId,
+    pub idle: TreeId,
+    pub tests_first: bool,
+    pub findings: Vec<Finding>,
+    pub wants_work: bool,
+}
+
 impl Task {
-    pub fn whole(start: TreeId, tests_first: bool) -> Self {
+    pub fn new(start: TreeId, terms: Terms, tests_first: bool) -> Self {
         Self {
             state: if tests_first { State::Agreeing } else { State::Implementing(None) },
+            terms,
+            guards: Guards { own: tests_first.then(|| Agreement::new(start.clone())), earlier: None },
             tree: start.clone(),
-            agreement: tests_first.then(|| Agreement::new(start.clone())),
-            idle: [start.clone(), start],
-            part: None,
-            lock: None,
-            coverage: Coverage::default(),
-            agreed_tests: Vec::new(),
-            checks: Vec::new(),
-            owners: None,
-            journey_run: None,
-            side: None,
-            shares: Vec::new(),
+            idle: start.clone(),
+            start,
+            sides: SideTurns::default(),
             findings: Vec::new(),
-            disputes: Vec::new(),
+            claims: Claims::default(),
+            journey_run: None,
             errors: Vec::new(),
-            summary: String::new(),
-            remaining: None,
             sent_back_partial: false,
-            is_given: false,
         }
-    }
-
-    pub fn given(start: TreeId) -> Self {
-        Self { is_given: true, ..Self::whole(start, false) }
     }
 
     pub fn next(&self) -> Progress<Need, Submission> {
-        let (tree, coverage) = (self.tree.clone(), self.binding_coverage());
-        let guard = self.guards().map(Agreement::next).find(|next| !matches!(next, Progress::Done(_)));
-        let red_start = self.part.as_ref().and_then(|part| part.red_start.clone());
-        Progress::Next(match (self.state.clone(), guard, red_start) {
-            (State::Stopped(stop), ..) | (_, Some(Progress::Stop(stop)), _) => return Progress::Stop(stop),
-            (_, Some(Progress::Next(need)), _) => need,
-            (State::Implementing(setback), ..) => Need::Agent(Job::Implement {
+        if let State::Stopped(stop) = &self.state {
+            return Progress::Stop(stop.clone());
+        }
+        match self.guards.next() {
+            Progress::Next(need) => return Progress::Next(need),
+            Progress::Stop(stop) => return Progress::Stop(stop),
+            Progress::Done(_) => {}
+        }
+        let tree = self.tree.clone();
+        Progress::Next(match (&self.state, &self.terms) {
+            (State::Implementing(setback), _) => Need::Agent(Job::Implement {
                 tree,
                 findings: self.findings.clone(),
-                setback,
-                agreed: self.agreement.as_ref().map(Agreement::coverage),
+                setback: setback.clone(),
+                agreed: self.guards.own.as_ref().map(Agreement::coverage),
             }),
-            (State::Green(gate), ..) => return Progress::Done(self.submission(gate, coverage)),
-            (State::Weighing(after), _, Some(before)) => Need::Check(Check::NoWorse { before, after }),
-            (State::Walking(gate), ..) => match self.journey() {
-                Some(journey) => Need::Check(journey),
-                None => return Progress::Done(self.submission(gate, coverage)),
-            },
-            (State::Agreeing | State::Guarding | State::Gating | State::Weighing(_), ..) => {
-                Need::Check(Check::Gate { tree, tests: self.tests(&coverage), extent: self.extent() })
+            (State::Gating, terms) => Need::Check(Check::Gate { tree, tests: self.tests(), extent: terms.extent() }),
+            (State::ComparingFailures(after), Terms { red_start: Some(before), .. }) => {
+                Need::Check(Check::NoWorse { before: before.clone(), after: after.clone() })
             }
+            (State::RunningJourney(_), Terms { journey: Some(journey), .. }) => Need::Check(journey.check(tree)),
+            (State::Green(gate), _) => return Progress::Done(self.submission(gate.clone())),
+            _ => return Progress::Stop(Stop::impossible("A task waits for a check that its terms do not call for.")),
         })
     }
 
-    fn submission(&self, gate: Evidence, coverage: Coverage) -> Submission {
-        let Self { agreement, disputes, errors, summary, remaining, checks, .. } = self.clone();
-        let (is_agreed, is_amended) = (agreement.is_some(), agreement.as_ref().is_some_and(Agreement::is_amended));
-        Submission {
-            green: Green { gate, journey: self.journey_run.clone(), coverage, is_agreed, is_amended, checks },
-            disputes,
-            errors,
-            summary,
-            remaining,
-        }
-    }
-
-    fn is_ready(&self) -> bool {
-        matches!(self.state, State::Gating | State::Weighing(_) | State::Walking(_) | State::Green(_))
-    }
-
-    /// What the implementer said of work that is ready for the gate.
-    pub fn claim(&self) -> Option<WorkStatus> {
-        let partial = self.remaining.clone().map(|remaining| WorkStatus::Partial { remaining });
-        self.is_ready().then(|| partial.unwrap_or(WorkStatus::Delivered))
-    }
-
-    fn guards(&self) -> impl Iterator<Item = &Agreement> {
-        self.agreement.iter().chain(&self.lock)
-    }
-
-    fn active_guard(&mut self) -> Option<&mut Agreement> {
-        self.agreement.iter_mut().chain(&mut self.lock).find(|guard| matches!(guard.next(), Progress::Next(_)))
+    fn submission(&self, gate: Evidence) -> Submission {
+        let Claims { summary, disputes, remaining, .. } = self.claims.clone();
+        let green = Green {
+            gate,
+            journey: self.journey_run.clone(),
+            coverage: self.binding_coverage(),
+            is_agreed: self.has_tests_first(),
+            is_amended: self.guards.own.as_ref().is_some_and(Agreement::is_amended),
+            checks: self.terms.other_checks.clone(),
+        };
+        Submission { green, disputes, errors: self.errors.clone(), summary, remaining }
     }
 
     fn binding_coverage(&self) -> Coverage {
-        self.agreement.as_ref().map_or_else(|| self.coverage.clone(), Agreement::coverage)
+        self.guards.own.as_ref().map_or_else(|| self.claims.coverage.clone(), Agreement::coverage)
+    }
+
+    /// The commands that are run beside the gate, each one once.
+    fn tests(&self) -> Vec<String> {
+        let required = self.own_check().into_iter().chain(&self.terms.agreed_tests).cloned();
+        self.binding_coverage().commands().into_iter().chain(required).unique().collect()
+    }
+
+    /// The task's check, unless a remainder takes that with it.
+    fn own_check(&self) -> Option<&String> {
+        if self.claims.remaining.is_none() { self.terms.check.as_ref() } else { None }
+    }
+
+    fn is_ready_for_gate(&self) -> bool {
+        matches!(self.state, State::Gating | State::ComparingFailures(_) | State::RunningJourney(_) | State::Green(_))
+    }
+
+    /// Where the present tree goes once the implementer is done with it.
+    fn start_checks(&mut self) -> State {
+        self.guards.compare(&self.tree, &mut self.claims.coverage);
+        if self.guards.is_empty() { State::Gating } else { State::Guarding }
+    }
+
+    /// Puts it under new terms, with the tests that earlier tasks have `locked`.
+    pub fn hold_to(&mut self, terms: Terms, locked: &Coverage) {
+        self.guards.earlier = Agreement::settled(&terms.base, &self.start, locked);
+        self.terms = terms;
+        if self.guards.earlier.is_some() && self.state == State::Gating {
+            self.state = self.start_checks();
+        }
+    }
+
+    /// Makes it answer for the tasks that ended in `tree`, with the tests that they `named` and `locked`.
+    pub fn take_over(&mut self, tree: TreeId, terms: Terms, named: Coverage, locked: &Coverage) {
+        if self.guards.own.is_none() {
+            self.claims.coverage = std::mem::take(&mut self.claims.coverage).joined(named);
+        }
+        if self.guards.earlier.as_ref().is_none_or(|earlier| earlier.coverage() != *locked) {
+            self.guards.earlier = Agreement::settled(&terms.base, &tree, locked);
+        }
+        self.start = terms.base.clone();
+        self.tree = tree;
+        self.terms = terms;
+    }
+
+    /// For work that others do, whose tests are theirs to agree on.
+    pub fn waive_tests_first(&mut self) {
+        self.guards.own = None;
+    }
+
+    /// Takes the present tree as delivered.
+    pub fn submit(&mut self) {
+        self.reopen(Vec::new());
+        self.state = if self.tree == self.start {
+            State::Stopped(Stop::NoChanges { summary: String::new() })
+        } else {
+            self.start_checks()
+        };
     }
 
     /// Starts another round from the present tree, with fresh counters.
     pub fn reopen(&mut self, findings: Vec<Finding>) {
-        (self.state, self.findings, self.disputes) = (State::Implementing(None), findings, Vec::new());
-        (self.errors, self.sent_back_partial) = (Vec::new(), false);
-        self.share_findings();
+        self.sides.queue_findings(&findings);
+        self.sides.advance();
+        self.state = State::Implementing(None);
+        self.findings = findings;
+        self.claims.disputes.clear();
+        self.errors.clear();
+        self.sent_back_partial = false;
     }
 
-    /// Goes on in another attempt. Work that was ready for the gate is not paid for again, unless more is wanted.
-    pub fn restart(&mut self, attempt_input: &AttemptInput, findings: Vec<Finding>, wants_work: bool) {
-        let AttemptInput { base, tree, idle, conflicts, limits, .. } = attempt_input;
-        let was_ready = self.is_ready();
+    /// Has the implementer deal with this first, with all its repairs before it.
+    pub fn face(&mut self, setback: Setback) {
+        self.state = State::Implementing(Some(setback));
+        self.errors.clear();
+    }
+
+    /// Work that was ready for the gate is not paid for again, unless more is wanted.
+    pub fn restart(&mut self, restart: &Restart, resumption: Resumption) {
+        let Resumption { start, idle, tests_first, findings, wants_work } = resumption;
+        let (tree, conflicts) = (&restart.input.tree, &restart.input.conflicts);
+        let was_ready = self.is_ready_for_gate();
         if was_ready {
-            self.agreement.iter_mut().chain(&mut self.lock).for_each(|guard| guard.adopt(base, tree));
+            self.guards.each_mut().for_each(|guard| guard.adopt(&start, tree));
         }
         let is_ready = was_ready && !wants_work && findings.is_empty();
         self.reopen(findings);
-        (self.tree, self.idle) = (tree.clone(), [base.clone(), idle.clone()]);
-        match &self.agreement {
-            Some(agreement) if !limits.tests_first => (self.coverage, self.agreement) = (agreement.coverage(), None),
+        match &self.guards.own {
+            Some(own) if !tests_first => {
+                self.claims.coverage = own.coverage();
+                self.guards.own = None;
+            }
             // Tests can only come first while there is no code.
-            None if limits.tests_first && tree == base => self.agreement = Some(Agreement::new(base.clone())),
+            None if tests_first && *tree == start => self.guards.own = Some(Agreement::new(start.clone())),
             _ => {}
         }
-        self.lock.iter_mut().for_each(|lock| _ = lock.restart(base, tree));
-        if self.agreement.as_mut().is_some_and(|agreement| !agreement.restart(base, tree)) {
+        self.guards.each_mut().for_each(|guard| guard.move_to(&start, tree));
+        if self.guards.own.as_ref().is_some_and(|own| !own.is_agreed()) {
             self.state = State::Agreeing;
         } else if !conflicts.is_empty() {
             self.state = State::Implementing(Some(Setback::Conflicts(conflicts.clone())));
-        } else if is_ready && tree == base && self.part.is_none() {
-            self.state = State::Stopped(Stop::NoChanges { summary: String::new() });
-        } else if is_ready && tree != base {
+        } else if is_ready && *tree != start {
             self.state = State::Gating;
+        } else if is_ready && self.terms.is_whole {
+            self.state = State::Stopped(Stop::NoChanges { summary: String::new() });
         }
+        self.tree = tree.clone();
+        self.start = start;
+        self.idle = idle;
     }
 
-    pub fn strengthen(&mut self, survivors: RecordId) {
-        (self.state, self.errors) = (State::Implementing(Some(Setback::Survivors(survivors))), Vec::new());
+    /// What the implementer said of work that is ready for the gate.
+    pub fn claim(&self) -> Option<WorkStatus> {
+        let partial = self.claims.remaining.clone().map(|remaining| WorkStatus::Partial { remaining });
+        self.is_ready_for_gate().then(|| partial.unwrap_or(WorkStatus::Delivered))
     }
 
-    /// Keeps the tree of a turn that ended without a report.
-    pub fn worked(&mut self, work: &Snapshot) {
-        if matches!(self.state, State::Agreeing | State::Implementing(_)) {
-            self.tree = work.tree.clone();
-            self.agreement.iter_mut().for_each(|agreement| agreement.worked(work));
-        }
+    /// Whether what it leaves undone can be another task. Agreed tests would be red until then.
+    pub fn may_split(&self) -> bool {
+        !self.terms.is_whole && !self.has_tests_first()
     }
 
-    pub fn delivered(&mut self, work: Snapshot, work_report: WorkReport, spec: &[Criterion]) {
-        let WorkReport { status, summary, disputes, coverage, step_proves, .. } = work_report;
-        let coverage = coverage.within(spec);
-        // A green tree is not given up over mutants that cannot be killed.
-        let may_block = !matches!(self.state, State::Implementing(Some(Setback::Survivors(_))));
-        self.worked(&work);
-        let step = self.own_step().cloned();
-        match (&self.state, &mut self.agreement) {
-            (State::Agreeing | State::Implementing(_), _) if status == WorkStatus::Blocked && may_block => {
-                self.state = State::Stopped(Stop::Blocked { summary });
-            }
-            (State::Agreeing, Some(agreement)) => {
-                // A part has one criterion of its own, the last. Its step, or any of its tests, stands for that.
-                let coverage =
-                    step.into_iter().fold(coverage, |all, step| all.with_step(step, &step_proves).within(spec));
-                let own = if coverage == Coverage::default() { spec.len().saturating_sub(1) } else { spec.len() };
-                agreement.written(work, coverage, &spec[if self.part.is_some() { own } else { 0 }..]);
-            }
-            (State::Implementing(_), _) => {
-                self.disputes.extend(disputes);
-                self.coverage = std::mem::take(&mut self.coverage).amended(coverage);
-                if self.summary.is_empty() {
-                    self.summary = summary.clone();
-                }
-                self.state = self.after_work_report(work, status, summary);
-            }
-            _ => {}
-        }
+    pub fn has_tests_first(&self) -> bool {
+        self.guards.own.is_some()
     }
 
-    fn after_work_report(&mut self, work: Snapshot, status: WorkStatus, summary: String) -> State {
-        self.remaining = None;
-        match status {
-            WorkStatus::Partial { remaining } if self.may_split() => self.remaining = Some(remaining),
-            WorkStatus::Partial { remaining } if !self.sent_back_partial => {
-                self.sent_back_partial = true;
-                return State::Implementing(Some(Setback::Remaining(remaining)));
-            }
-            _ => {}
-        }
-        if let Some(state) = work.breaches.is_empty().then(|| self.next_share()).flatten() {
-            return state;
-        }
-        if !work.breaches.is_empty() {
-            self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
-        } else if self.idle.contains(&self.tree) && self.own_check().is_none() {
-            // An earlier task may have done this one's work, but only a check can show that.
-            State::Stopped(Stop::NoChanges { summary })
-        } else {
-            self.guard()
-        }
+    pub fn terms(&self) -> &Terms {
+        &self.terms
     }
 
-    fn guard(&mut self) -> State {
-        if let Some(agreement) = &mut self.agreement {
-            agreement.compare(self.tree.clone(), std::mem::take(&mut self.coverage));
-        }
-        if let Some(lock) = &mut self.lock {
-            lock.compare(self.tree.clone(), Coverage::default());
-        }
-        if self.guards().next().is_some() { State::Guarding } else { State::Gating }
+    /// The side that the work was last sent back to.
+    pub fn side(&self) -> Option<&String> {
+        self.sides.current.as_ref()
     }
 
-    pub fn checked(&mut self, evidence: Evidence) {
-        let starts_red = self.part.as_ref().is_some_and(|part| part.red_start.is_some());
-        match self.state.clone() {
-            State::Agreeing | State::Guarding => {
-                self.active_guard().into_iter().for_each(|guard| guard.checked(evidence.clone()))
-            }
-            _ if evidence.tree != self.tree => {}
-            State::Gating if evidence.passed => self.state = self.after_gate(evidence),
-            State::Gating if starts_red => self.state = State::Weighing(evidence),
-            State::Weighing(gate) if evidence.passed => self.state = self.after_gate(gate),
-            State::Gating | State::Weighing(_) => {
-                self.state = self.send_back(Setback::RedGate(evidence.record), Stop::GateRed(evidence.record));
-            }
-            _ => {}
-        }
-        self.follow_guards();
+    /// The conflicts that its implementer has yet to report on.
+    pub fn open_conflicts(&self) -> &[String] {
+        if let State::Implementing(Some(Setback::Conflicts(paths))) = &self.state { paths } else { &[] }
     }
 
-    pub fn answered(&mut self, consent: Consent) {
-        if let Some(guard) = self.active_guard() {
-            guard.answered(consent);
-        }
-        self.follow_guards();
-    }
-
-    fn follow_guards(&mut self) {
-        let settled =
-            |guard: &Agreement| if let Progress::Done(objection) = guard.next() { Some(objection) } else { None };
-        let Some(objections) = self.guards().map(settled).collect::<Option<Vec<_>>>() else { return };
-        self.state = match (&self.state, objections.into_iter().flatten().next()) {
-            (State::Agreeing, _) => {
-                // The checker has seen what the new tests did to the earlier ones.
-                if let Some((lock, part)) = self.lock.as_mut().zip(self.part.as_ref()) {
-                    lock.adopt(&part.base, &self.tree);
-                }
-                State::Implementing(None)
-            }
-            (State::Guarding, None) => State::Gating,
-            (State::Guarding, Some(objection)) => {
-                self.send_back(Setback::Locked(objection.clone()), Stop::TestsNotAgreed(objection))
-            }
-            _ => return,
-        };
-    }
-
-    fn send_back(&mut self, setback: Setback, otherwise: Stop) -> State {
-        if self.is_given || self.errors.len() >= self.part.as_ref().map_or(FREE_REPAIRS, |part| part.repairs).into() {
-            return State::Stopped(otherwise);
-        }
-        self.errors.push(otherwise);
-        State::Implementing(Some(setback))
+    /// All that went wrong in this round, ending with `stop`.
+    pub fn errors_up_to(&self, stop: Stop) -> Vec<Stop> {
+        self.errors.iter().cloned().chain([stop]).collect()
     }
 }

@@ -3,7 +3,7 @@
 use agent_build_core::Stop;
 use serde::Serialize;
 
-use super::{View, budget, document, escalation, follow_up, gate, history, rounds, section, spec, tasks};
+use super::{View, budget, document, escalation, follow_up, gate, history, pick, rounds, section, spec, tasks};
 
 /// Each part is Markdown, and may be empty.
 #[derive(Serialize)]
@@ -19,14 +19,17 @@ impl Account {
     pub fn of(view: &View, redact: impl Fn(&str) -> String) -> Self {
         let (build, reviewed) = (&view.build, view.reviewed());
         let hindrance = match (build.stop(), build.park()) {
-            (Some(Stop::Chose(choice)), _) => escalation::chosen(view, choice),
+            (Some(Stop::NothingReady { reason }), _) => pick::nothing_ready(view, reason),
             (Some(stop), _) => document([
                 escalation::cause(view, stop),
                 section("What to do next", escalation::next_step(view, stop), 4_000),
             ]),
             (None, Some(park)) => budget::parked(view, park),
-            (None, None) if build.reason().is_some() => history::whereabouts(build),
-            (None, None) => String::new(),
+            (None, None) => match build.pick() {
+                Some(picked) => pick::picked(view, picked),
+                None if build.reason().is_some() => history::whereabouts(build),
+                None => String::new(),
+            },
         };
         let criteria = reviewed.as_ref().map_or_else(
             || spec::criteria(build.spec()),

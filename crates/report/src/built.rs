@@ -17,7 +17,7 @@ pub fn built(view: &View) -> String {
     let build = &view.build;
     let without_pull = if build.pull().is_none() { build.branch().pushed() } else { None };
     let pushed = without_pull.map(|Pushed { branch, tree, .. }| {
-        let interim = build.attempt().and_then(|attempt| attempt.plan().ground()).filter(|gate| gate.tree == *tree);
+        let interim = build.attempt().and_then(|attempt| attempt.plan.interim_gate).filter(|gate| gate.tree == *tree);
         let has_final = view.base.iter().flat_map(|base| &base.gate.entries).any(|entry| entry.last);
         let gate = match build.gate_on(tree).or(interim) {
             Some(gate) if gate.passed && has_final && build.gate_on(tree).is_none() => {
@@ -43,7 +43,7 @@ pub fn built(view: &View) -> String {
     });
     let is_quoted_above = matches!(build.stop(), Some(Stop::Blocked { .. } | Stop::NoChanges { .. }));
     let unquoted = if is_quoted_above { None } else { build.attempt() };
-    let summaries = unquoted.map(|attempt| attempt.news().join("\n\n")).filter(|words| !words.is_empty());
+    let summaries = unquoted.map(|attempt| attempt.news.join("\n\n")).filter(|words| !words.is_empty());
     let summaries = summaries.map(|words| document(["In the implementer's words:".into(), quote(&words, 5_000)]));
     document([pushed, marked, withheld, unpushed, stranded, summaries].into_iter().flatten())
 }

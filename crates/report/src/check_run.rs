@@ -27,7 +27,7 @@ pub struct Annotation {
 
 pub fn check_run(view: &View) -> Option<CheckRun> {
     let reviewed = view.reviewed()?;
-    let minor = reviewed.attempt.findings().iter().filter(|finding| finding.standing == FindingState::Noted);
+    let minor = reviewed.attempt.findings.iter().filter(|finding| finding.state == FindingState::Noted);
     let minor = minor.filter(|finding| !finding.claim.path.is_empty()).map(|finding| Annotation {
         path: finding.claim.path.clone(),
         line: finding.claim.line.unwrap_or(1).max(1),

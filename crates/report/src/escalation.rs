@@ -1,30 +1,30 @@
 //! Why a build stopped, and what a person can do about it.
 
 use agent_build_analysis::config::REPOSITORY_CONFIG;
-use agent_build_core::{Breach, Cancel, Cap, Choice, Objection, Shortfall, Stall, Stop, Trouble, UNASKED_FOLLOW_UPS};
+use agent_build_core::{Breach, Cancel, Cap, Objection, Stop, Trouble, UNASKED_FOLLOW_UPS};
 
 use super::built::{built, shown_tree};
 use super::text::{code, fenced, inline, quote};
 use super::{
-    View, budget, bullets, cost, counted, document, feature, follow_up, gate, rounds, section, share, spec, tasks,
+    View, budget, bullets, cost, document, feature, follow_up, gate, pick, rounds, section, share, spec, tasks,
 };
 
 const MAX_LISTED: usize = 30;
 
 pub fn escalation(view: &View) -> String {
     let (build, attempt) = (&view.build, view.build.attempt());
-    if let Some(Stop::Chose(choice)) = build.stop() {
-        return chosen(view, choice);
+    if let Some(Stop::NothingReady { reason }) = build.stop() {
+        return pick::nothing_ready(view, reason);
     }
     let (title, cause, next) = match (build.stop(), build.park()) {
         (Some(stop), _) => (title(stop), cause(view, stop), next_step(view, stop)),
         (None, Some(park)) => ("Waiting".into(), budget::parked(view, park), String::new()),
         (None, None) => ("Interrupted".into(), "Run the same command again to carry on.".into(), String::new()),
     };
-    let reviewed = attempt
-        .and_then(|attempt| attempt.rounds().last())
-        .filter(|round| Some(round.proof.tree()) == shown_tree(build));
-    let unfinished = if matches!(build.stop(), Some(Stop::Unfinished(_))) { attempt } else { None };
+    let reviewed =
+        attempt.and_then(|attempt| attempt.rounds.last()).filter(|round| Some(round.proof.tree()) == shown_tree(build));
+    let unfinished =
+        if matches!(build.stop(), Some(Stop::TasksBlocked | Stop::MaxIterations)) { attempt } else { None };
     document([
         format!("## {title}"),
         follow_up::nothing_pushed(build),
@@ -36,7 +36,7 @@ pub fn escalation(view: &View) -> String {
         feature::contract(view),
         section("What was built", built(view), 8_000),
         tasks::files(view),
-        unfinished.map(|attempt| gate::gate(view, attempt.plan().ground())).unwrap_or_default(),
+        unfinished.map(|attempt| gate::gate(view, attempt.plan.interim_gate)).unwrap_or_default(),
         reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
         reviewed.and(view.reviewed()).map(|reviewed| reviewed.look("⚠️ Flagged on this tree")).unwrap_or_default(),
         gate::notes(view),
@@ -45,25 +45,12 @@ pub fn escalation(view: &View) -> String {
     ])
 }
 
-pub fn chosen(view: &View, Choice { item, reason }: &Choice) -> String {
-    let lead = match view.request.backlog.iter().find(|offered| Some(offered.number) == *item) {
-        Some(item) if view.request.issue().is_some() => {
-            format!("**Next is #{}**, and its build is starting.", item.number)
-        }
-        Some(item) => format!("**Next is:** {}", inline(&item.title, 200)),
-        None => {
-            format!("**Nothing is ready** in a backlog of {}.", counted(view.request.backlog.len(), "item", "items"))
-        }
-    };
-    document([lead, "The pm agent says:".into(), quote(reason, 2_000), cost::by_stage(view)])
-}
-
 pub fn title(stop: &Stop) -> String {
     let why = match stop {
         Stop::NeedsSpec { .. } => return "Waiting for answers".into(),
         Stop::NeedsApproval => return "Waiting for a go-ahead on the acceptance criteria".into(),
         Stop::Rivals(_) => return "Waiting: another pull request closes this issue".into(),
-        Stop::Chose(_) => return "Picked from the backlog".into(),
+        Stop::NothingReady { .. } => return "Picked from the backlog".into(),
         Stop::Cancelled(Cancel::PullClosed) => return "Cancelled: the pull request was closed".into(),
         Stop::Cancelled(Cancel::PullMerged { .. }) => return "Cancelled: the pull request was merged".into(),
         Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
@@ -81,8 +68,8 @@ pub fn why(stop: &Stop) -> String {
         Stop::AgentFailed { role, .. } => return format!("the {role} gave no usable report"),
         Stop::TooManyFollowUps => "too many reviews in a row",
         Stop::BadPlan { .. } => "the plan cannot be read",
-        Stop::Unfinished(Shortfall::Blocked) => "tasks are blocked",
-        Stop::Unfinished(Shortfall::Iterations) => "the plan has used its iterations",
+        Stop::TasksBlocked => "tasks are blocked",
+        Stop::MaxIterations => "the plan has used its iterations",
         Stop::Absent(_) => "the task's files are not there",
         Stop::Config { .. } => "the repository's settings cannot be read",
         Stop::NoGate => "there is no test gate",
@@ -96,7 +83,7 @@ pub fn why(stop: &Stop) -> String {
         Stop::Breaches(breaches) if are_conflicts(breaches) => "conflicts are left unresolved",
         Stop::Breaches(_) => "the change breaks the repository's rules",
         Stop::TestsNotAgreed(_) => "the tests were not agreed",
-        Stop::NoProgress(_) => "the last round made no progress",
+        Stop::SameTree | Stop::SameFindings => "the last round made no progress",
         Stop::MaxRounds => "not approved in the rounds allowed",
         Stop::Budget { .. } => "the budget is spent",
         Stop::Undeliverable(_) => "the work could not be delivered",
@@ -130,10 +117,8 @@ pub fn cause(view: &View, stop: &Stop) -> String {
         Stop::NoChanges { summary } if summary.is_empty() => "The tree is as it is on the base.".into(),
         Stop::Config { problem } | Stop::BadPlan { problem } => fenced(problem, 4_000),
         Stop::PlanDone => "No model was called, and nothing was changed.".into(),
-        Stop::Unfinished(Shortfall::Blocked) => {
-            "No more tasks can run. The work of the blocked ones was rolled back.".into()
-        }
-        Stop::Unfinished(Shortfall::Iterations) => "As many tasks were started as `max_iterations` allows.".into(),
+        Stop::TasksBlocked => "No more tasks can run. The work of the blocked ones was rolled back.".into(),
+        Stop::MaxIterations => "As many tasks were started as `max_iterations` allows.".into(),
         Stop::Absent(record) => format!("It is to modify {}.", gate::listed(view.records.absent(*record))),
         Stop::NoGate => "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
         Stop::Environment(trouble) | Stop::Undeliverable(trouble) => problem(trouble),
@@ -161,21 +146,19 @@ pub fn cause(view: &View, stop: &Stop) -> String {
         Stop::TestsNotAgreed(objection) => {
             document(["The tests went back twice, and still:".into(), objections(view, objection)])
         }
-        Stop::NoProgress(Stall::SameTree) => {
-            "The implementer handed in a tree that was already reviewed, and disputed nothing.".into()
-        }
-        Stop::NoProgress(Stall::SameFindings) => "Two reviews in a row were blocked by the same findings.".into(),
+        Stop::SameTree => "The implementer handed in a tree that was already reviewed, and disputed nothing.".into(),
+        Stop::SameFindings => "Two reviews in a row were blocked by the same findings.".into(),
         Stop::MaxRounds => "Blocking findings remain after the last review.".into(),
         Stop::AgentFailed { problem, .. } => {
             document(["It was tried twice. The second time:".into(), fenced(problem, 4_000)])
         }
         Stop::Budget { cap, limit } => budget::reached(view, *cap, limit),
-        Stop::Cancelled(_) | Stop::Chose(_) => String::new(),
+        Stop::Cancelled(_) | Stop::NothingReady { .. } => String::new(),
     }
 }
 
 fn are_conflicts(breaches: &[Breach]) -> bool {
-    breaches.iter().all(|breach| breach.rule == Breach::CONFLICT)
+    breaches.iter().all(|breach| breach.is_conflict)
 }
 
 fn broken_rules(breaches: &[Breach]) -> String {
@@ -226,23 +209,20 @@ pub fn next_step(view: &View, stop: &Stop) -> String {
         Stop::PlanDone if on_issue => {
             return "To build more, add tasks to the plan, and reply `/agent-build retry --reset`.".into();
         }
-        Stop::Budget { cap: Cap::Build, .. } if on_issue && view.request.backlog.is_empty() => {
+        Stop::Budget { cap: Cap::Build, .. } if on_issue && !view.request.is_pick() => {
             return budget::ask_for_more(view);
         }
-        Stop::Unfinished(shortfall) if !on_issue => {
-            let change = match shortfall {
-                Shortfall::Blocked => "mend the blocked tasks, set them to pending and remove any `redefinitionPass`",
-                Shortfall::Iterations => "see that the finished tasks are marked done",
-            };
-            return format!("To go on, check out the branch, if there is one, {change} in the plan, and run it again.");
+        Stop::TasksBlocked if !on_issue => {
+            return after_editing_plan("mend the blocked tasks, set them to pending and remove any `redefinitionPass`");
         }
-        Stop::Cancelled(_) | Stop::Chose(_) | Stop::PlanDone => return String::new(),
+        Stop::MaxIterations if !on_issue => return after_editing_plan("see that the finished tasks are marked done"),
+        Stop::Cancelled(_) | Stop::NothingReady { .. } | Stop::PlanDone => return String::new(),
         _ => remedy(view, stop),
     };
     let again = match (on_issue, view.build.pull()) {
         (false, _) => "To start a new build, run agent-build again.",
         // A retry here would build the issue on which the pick was asked for.
-        _ if !view.request.backlog.is_empty() => "Reply `/agent-build next` to have an issue picked again.",
+        _ if view.request.is_pick() => "Reply `/agent-build next` to have an issue picked again.",
         (true, Some(_)) => "Reply `/agent-build retry`, with any guidance, to carry on.",
         (true, None) => {
             "Reply `/agent-build retry`, with any guidance, to carry on, or `/agent-build retry --reset` to start over."
@@ -260,8 +240,8 @@ pub fn remedy(view: &View, stop: &Stop) -> String {
             "Put the answers in the spec, or a list under the heading `Acceptance criteria`.".into()
         }
         Stop::Config { .. } | Stop::BadPlan { .. } => "Correct the file and commit it to the base.".into(),
-        Stop::Unfinished(Shortfall::Iterations) => "A retry has as many iterations again.".into(),
-        Stop::Unfinished(Shortfall::Blocked) | Stop::Absent(_) => {
+        Stop::MaxIterations => "A retry has as many iterations again.".into(),
+        Stop::TasksBlocked | Stop::Absent(_) => {
             format!("Clear the way, or say{tell} how to get around it. Blocked tasks then run again.")
         }
         Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
@@ -274,10 +254,10 @@ pub fn remedy(view: &View, stop: &Stop) -> String {
         Stop::Breaches(_) => {
             format!("Make that part by hand, or change `scope`, `unprotected` or `test_keys` in `{REPOSITORY_CONFIG}`.")
         }
-        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::NoProgress(_) | Stop::MaxRounds if on_issue => {
+        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::SameTree | Stop::SameFindings | Stop::MaxRounds if on_issue => {
             "Finish the work by hand, or say what to do differently.".into()
         }
-        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::NoProgress(_) | Stop::MaxRounds => {
+        Stop::GateRed(_) | Stop::JourneyRed(_) | Stop::SameTree | Stop::SameFindings | Stop::MaxRounds => {
             "Finish the work by hand, or give guidance in the spec.".into()
         }
         Stop::PlanNotAgreed(_) => format!("Settle these points{tell}, or write the plan and its contract yourself."),
@@ -290,8 +270,12 @@ pub fn remedy(view: &View, stop: &Stop) -> String {
             "Mend the base first. Or set `gate` in `{REPOSITORY_CONFIG}` to one entry for each step, with test runners that \
              name their failures and run to the end: tests that fail on the base then block nothing."
         ),
-        Stop::Cancelled(_) | Stop::Chose(_) | Stop::PlanDone | Stop::Rivals(_) | Stop::TooManyFollowUps => {
+        Stop::Cancelled(_) | Stop::NothingReady { .. } | Stop::PlanDone | Stop::Rivals(_) | Stop::TooManyFollowUps => {
             String::new()
         }
     }
+}
+
+fn after_editing_plan(change: &str) -> String {
+    format!("To go on, check out the branch, if there is one, {change} in the plan, and run it again.")
 }

@@ -1,7 +1,7 @@
 //! Sides, their contract, and the journey.
 
 use agent_build_analysis::proof::StepResult;
-use agent_build_core::{Attempt, Evidence, Item, RecordId};
+use agent_build_core::{AttemptView, Item, RecordId, RoundEvidence};
 
 use super::text::{code, code_cell, fenced};
 use super::{View, bullets, document, folded, gate, section, short, tasks};
@@ -10,34 +10,28 @@ const MAX_BYTES: usize = 6_000;
 const MAX_RUNS: usize = 10;
 
 pub fn contract(view: &View) -> String {
-    let plan_approval = view.build.attempt().map(|attempt| attempt.plan().plan_approval());
-    let Some(plan_approval) = plan_approval.filter(|plan_approval| !plan_approval.contract().is_empty()) else {
+    let Some(plan) = view.build.attempt().map(|attempt| attempt.plan).filter(|plan| !plan.contract.is_empty()) else {
         return String::new();
     };
-    let standing = if plan_approval.is_agreed() { "which the steward agreed to" } else { "which is not agreed" };
-    folded(&format!("The contract between the sides, {standing}"), &fenced(plan_approval.contract(), MAX_BYTES))
+    let state = if plan.is_agreed { "which the steward agreed to" } else { "which is not agreed" };
+    folded(&format!("The contract between the sides, {state}"), &fenced(plan.contract, MAX_BYTES))
 }
 
 /// Each run of the whole journey.
 pub fn journeys(view: &View) -> String {
     let Some(attempt) = view.build.attempt() else { return String::new() };
-    let line = |(_, journey_run, culprits): &(u8, Evidence, Vec<String>)| match (journey_run.passed, &culprits[..]) {
-        (true, _) => format!("✅ On tree {} it passed.", short(&journey_run.tree)),
-        (false, [])
-            if view
-                .records
-                .journey_run(journey_run.record)
-                .is_some_and(|journey_run| !journey_run.edited.is_empty()) =>
-        {
-            format!("❌ On tree {} its run changed tracked files.", short(&journey_run.tree))
-        }
-        (false, []) => format!("❌ On tree {} it failed, at no step that a task owns.", short(&journey_run.tree)),
-        (false, _) => {
-            format!("❌ On tree {} it failed at {}.", short(&journey_run.tree), owned(view, attempt, culprits))
+    let line = |RoundEvidence { evidence, .. }: &RoundEvidence| {
+        let tree = short(&evidence.tree);
+        let has_edited = view.records.journey_run(evidence.record).is_some_and(|run| !run.edited.is_empty());
+        match &evidence.culprits[..] {
+            _ if evidence.passed => format!("✅ On tree {tree} it passed."),
+            [] if has_edited => format!("❌ On tree {tree} its run changed tracked files."),
+            [] => format!("❌ On tree {tree} it failed, at no step that a task owns."),
+            culprits => format!("❌ On tree {tree} it failed at {}.", owned(view, attempt, culprits)),
         }
     };
-    let journey_runs = &attempt.journey_runs()[attempt.journey_runs().len().saturating_sub(MAX_RUNS)..];
-    let last = journey_runs.last().and_then(|(_, journey_run, _)| view.records.journey_run(journey_run.record));
+    let journey_runs = &attempt.journey_runs[attempt.journey_runs.len().saturating_sub(MAX_RUNS)..];
+    let last = attempt.last_journey_run().and_then(|journey_run| view.records.journey_run(journey_run.record));
     let caveat = last.filter(|journey_run| !journey_run.rewritten.is_empty()).map(|journey_run| {
         format!(
             "⚠️ Its run rewrites {}, so it may have tested other content there than this tree has.",
@@ -48,14 +42,14 @@ pub fn journeys(view: &View) -> String {
 }
 
 /// Each step, with whose it is.
-fn owned(view: &View, attempt: &Attempt, steps: &[String]) -> String {
-    let (plan, feature) = (attempt.plan(), attempt.plan().plan_approval().feature());
+fn owned(view: &View, attempt: AttemptView, steps: &[String]) -> String {
+    let (plan, feature) = (attempt.plan, attempt.plan.feature);
     let owner = |item: &Item| {
         let step = feature.step_of(item).filter(|step| steps.contains(step))?;
         let side = feature.side_of(item).map(|side| format!(", side {}", code(side))).unwrap_or_default();
         Some(format!("{} (task {}{side})", code(step), tasks::name(view, &item.spec.id)))
     };
-    plan.items().iter().filter_map(owner).take(MAX_RUNS).collect::<Vec<_>>().join(", ")
+    plan.items.iter().filter_map(owner).take(MAX_RUNS).collect::<Vec<_>>().join(", ")
 }
 
 /// Why the build stopped on this record.
@@ -74,13 +68,12 @@ pub fn account(view: &View, record: RecordId) -> String {
 }
 
 /// A task's side, and its step on the tree that is delivered.
-pub fn cells(view: &View, attempt: &Attempt, item: &Item) -> [String; 2] {
-    let (plan, feature) = (attempt.plan(), attempt.plan().plan_approval().feature());
-    let journey_run =
-        attempt.journey_runs().last().and_then(|(_, journey_run, _)| view.records.journey_run(journey_run.record));
+pub fn cells(view: &View, attempt: AttemptView, item: &Item) -> [String; 2] {
+    let (plan, feature) = (attempt.plan, attempt.plan.feature);
+    let journey_run = attempt.last_journey_run().and_then(|journey_run| view.records.journey_run(journey_run.record));
     let step = match feature.step_of(item) {
         Some(step) => {
-            let first = if plan.was_red_first(step) { "red first, " } else { "" };
+            let first = if plan.red_first_steps.contains(step) { "red first, " } else { "" };
             let result = match journey_run
                 .filter(|journey_run| journey_run.passed())
                 .and_then(|journey_run| journey_run.result_of(step))

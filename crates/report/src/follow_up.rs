@@ -1,7 +1,7 @@
 //! What a pull request is told after it has opened.
 
 use agent_build_analysis::brief::Request;
-use agent_build_core::{Attempt, Build, CHECK_FIXES, CommitId, Ending, Feedback, Past, Stop, Trigger, UpdateCause};
+use agent_build_core::{AttemptView, Build, CHECK_FIXES, CommitId, Ending, Feedback, Past, Stop, Trigger, UpdateCause};
 
 use super::gate::listed;
 use super::proof::Reviewed;
@@ -59,7 +59,7 @@ pub fn follow_up(view: &View) -> Option<String> {
     let (build, trigger) = (&view.build, view.build.trigger());
     let attempt = build.attempt();
     match (build.ending()?, trigger) {
-        (Ending::Stopped(Stop::Cancelled(_)), _) => None,
+        (Ending::Stopped(Stop::Cancelled(_)) | Ending::Picked(_), _) => None,
         (Ending::Stopped(Stop::NoChanges { summary }), Trigger::Feedback(_) | Trigger::RedChecks { .. }) => {
             let remedy = matches!(trigger, Trigger::RedChecks { .. }).then(|| {
                 format!(
@@ -74,7 +74,7 @@ pub fn follow_up(view: &View) -> Option<String> {
         }
         (Ending::Stopped(_), _) => Some(escalation::escalation(view)),
         (_, Trigger::Update { cause, .. })
-            if *cause != UpdateCause::Command && attempt.is_some_and(Attempt::is_carried) =>
+            if *cause != UpdateCause::Command && attempt.is_some_and(|attempt| attempt.is_carried) =>
         {
             None
         }
@@ -83,7 +83,7 @@ pub fn follow_up(view: &View) -> Option<String> {
         }
         (Ending::Approved(_), _) => {
             let (reviewed, head) = (view.reviewed()?, &build.branch().pushed()?.head);
-            let news = Some(reviewed.attempt.news().join("\n\n")).filter(|news| !news.is_empty());
+            let news = Some(reviewed.attempt.news.join("\n\n")).filter(|news| !news.is_empty());
             Some(document([
                 format!("**Updated** for {}: the branch is at {}.", cause(trigger), commit(head)),
                 pull_request::verdict(&reviewed),
@@ -97,7 +97,7 @@ pub fn follow_up(view: &View) -> Option<String> {
 
 /// Whether an update found the very tree that was approved before.
 fn is_as_reviewed(reviewed: &Reviewed) -> bool {
-    reviewed.attempt.is_carried() && *reviewed.round.proof.tree() == reviewed.proof_records.gate.tree
+    reviewed.attempt.is_carried && *reviewed.round.proof.tree() == reviewed.proof_records.gate.tree
 }
 
 /// Which follow-up an escalation is about. Empty before there is a pull request.
@@ -108,11 +108,11 @@ pub fn nothing_pushed(build: &Build) -> String {
 /// `thread` counts from 1.
 pub fn thread_reply(view: &View, thread: u32) -> String {
     let attempt = view.build.attempt();
-    let words = |attempt: &Attempt| match attempt.reply(thread) {
+    let words = |attempt: AttemptView| match attempt.replies.get(&thread) {
         Some(reply) => document(["The implementer says:".into(), quote(reply, 3_000)]),
         None => document([
             "The implementer did not answer this thread. Of the whole review it says:".into(),
-            quote(&attempt.news().join("\n\n"), 1_500),
+            quote(&attempt.news.join("\n\n"), 1_500),
         ]),
     };
     match (view.build.stop(), view.build.branch().pushed()) {
@@ -133,7 +133,7 @@ pub fn earlier(view: &View) -> String {
     let line = |Past { trigger, ending, rounds }: &Past| {
         let ending = match ending {
             Ending::Approved(_) if *rounds == 0 => "Delivered, with the approval carried".into(),
-            Ending::Approved(_) => "Delivered".into(),
+            Ending::Approved(_) | Ending::Picked(_) => "Delivered".into(),
             Ending::Stopped(stop) => escalation::title(stop),
         };
         let rounds = if *rounds == 0 { String::new() } else { format!(" ({})", counted(*rounds, "round", "rounds")) };
@@ -159,7 +159,7 @@ pub fn cause(trigger: &Trigger) -> String {
 /// For the commit that takes what the implementer put in no other.
 pub fn trigger_subject(build: &Build, request: &Request) -> String {
     match build.trigger() {
-        Trigger::Request if build.attempt().is_some_and(|attempt| attempt.plan().is_planned()) => {
+        Trigger::Request if build.attempt().is_some_and(|attempt| attempt.plan.is_planned()) => {
             "Bring the tasks together".into()
         }
         Trigger::Request => request.title.clone(),

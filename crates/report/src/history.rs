@@ -2,7 +2,8 @@
 
 use agent_build_core::outline::TaskStatus;
 use agent_build_core::{
-    Attempt, Build, Check, GitStep, Job, Obstacle, Plan, RedBase, Role, Setback, Status, Step, Trigger,
+    AttemptView, Build, Check, GitStep, Job, Obstacle, RedBase, Role, RoundEvidence, Setback, Status, Step, TaskRun,
+    Trigger,
 };
 
 use super::headline::gate_state;
@@ -104,9 +105,9 @@ pub fn headline(build: &Build) -> String {
 /// The step that is under way.
 pub fn doing(build: &Build) -> String {
     let in_round = |what: &str| {
-        let (round, most) = build.attempt().map_or((1, 1), |attempt| (attempt.round(), attempt.max_rounds()));
-        let (counts, plan) = (build.counts(), build.attempt().map(Attempt::plan));
-        match (build.current_task(), plan.is_some_and(Plan::is_among_tasks)) {
+        let (round, most) = build.attempt().map_or((1, 1), |attempt| (attempt.round, attempt.max_rounds));
+        let (counts, plan) = (build.counts(), build.attempt().map(|attempt| attempt.plan));
+        match (build.current_task(), plan.is_some_and(|plan| plan.is_among_tasks)) {
             (Some(task), _) => format!("Task {} ({} of {} done): {what}", code(&task.id.0), counts.done, counts.total),
             (None, true) => format!("Between tasks: {what}"),
             (None, false) => format!("Round {round} of {most}: {what}"),
@@ -129,7 +130,7 @@ pub fn doing(build: &Build) -> String {
             Job::Choose => "Picking from the backlog".into(),
             Job::Shape { .. } => "Working out the acceptance criteria".into(),
             Job::Implement { setback: Some(Setback::RedGate(_)), .. } => in_round("repairing a red gate"),
-            Job::Implement { setback: Some(Setback::RedJourney(..)), .. } => in_round("repairing the journey"),
+            Job::Implement { setback: Some(Setback::RedJourney { .. }), .. } => in_round("repairing the journey"),
             Job::Implement { setback: Some(Setback::Breaches(_)), .. } => in_round("undoing changes that break a rule"),
             Job::Implement { setback: Some(Setback::Survivors(_)), .. } => in_round("strengthening the tests"),
             Job::Implement { setback: Some(Setback::Conflicts(_)), .. } => in_round("resolving conflicts"),
@@ -145,43 +146,41 @@ pub fn doing(build: &Build) -> String {
         },
         Some(Step::Git(GitStep::Commit { .. }) | Step::Publish(_)) => "Delivering".into(),
         Some(Step::Wait(_)) => "Waiting".into(),
+        Some(Step::Abort(_)) => "Stopping".into(),
         None => "Done".into(),
     }
 }
 
 /// What has happened so far, one line each. A later view only ever adds lines.
 pub fn progress(view: &View) -> Vec<String> {
-    let Some((attempt, baseline)) = view.build.attempt().and_then(|attempt| Some((attempt, attempt.baseline()?)))
-    else {
+    let Some((attempt, baseline)) = view.build.attempt().and_then(|attempt| Some((attempt, attempt.baseline?))) else {
         return Vec::new();
     };
     let colour = |passed: bool| if passed { "green" } else { "red" };
-    let criteria = counted(attempt.spec().criteria.len(), "criterion", "criteria");
+    let criteria = counted(attempt.spec.criteria.len(), "criterion", "criteria");
     let mut lines = vec![
-        match attempt.spec().criteria[..] {
+        match attempt.spec.criteria[..] {
             [] => "Spec: the plan".into(),
-            _ => format!("Spec: {criteria}, {}", spec::origin(attempt.spec())),
+            _ => format!("Spec: {criteria}, {}", spec::origin(attempt.spec)),
         },
         format!("Base: the gate is {}", colour(baseline.passed)),
     ];
     if view.request.change.is_some() {
         return lines.split_off(1);
     }
-    for number in 1..=attempt.round() {
-        for (_, id, status) in attempt.task_log().iter().filter(|(round, ..)| *round == number) {
-            let title = attempt.plan().item(id).map_or("", |item| &item.spec.title);
+    for number in 1..=attempt.round {
+        for TaskRun { task: id, status, .. } in attempt.plan.task_log.iter().filter(|run| run.round == number) {
+            let title = attempt.plan.item(id).map_or("", |item| &item.spec.title);
             let status = if *status == TaskStatus::Done { "done" } else { "blocked" };
             lines.push(one_line(&format!("Task {id} is {status}: {title}"), 200));
         }
         // A green gate is followed by one run of the journey, where there is one.
-        let mut journey_runs = attempt.journey_runs().iter().filter(|(round, ..)| *round == number);
-        for (_, gate) in attempt.gates().iter().filter(|(round, _)| *round == number) {
+        let mut journey_runs = attempt.journey_runs.iter().filter(|run| run.round == number);
+        for RoundEvidence { evidence: gate, .. } in attempt.gates.iter().filter(|gate| gate.round == number) {
             lines.push(format!("Round {number}: the gate {} on {}", gate_state(view, gate), short(&gate.tree)));
             let journey_run = gate.passed.then(|| journey_runs.next()).flatten();
             lines.extend(
-                journey_run.map(|(_, journey_run, _)| {
-                    format!("Round {number}: the journey is {}", colour(journey_run.passed))
-                }),
+                journey_run.map(|run| format!("Round {number}: the journey is {}", colour(run.evidence.passed))),
             );
         }
         lines.extend(review_line(view, attempt, number));
@@ -189,8 +188,8 @@ pub fn progress(view: &View) -> Vec<String> {
     lines
 }
 
-fn review_line(view: &View, attempt: &Attempt, number: u8) -> Option<String> {
-    let round = attempt.rounds().get(usize::from(number) - 1)?;
-    let is_settled = number < attempt.round() || view.build.ending().is_some();
+fn review_line(view: &View, attempt: AttemptView, number: u8) -> Option<String> {
+    let round = attempt.rounds.get(usize::from(number) - 1)?;
+    let is_settled = number < attempt.round || view.build.ending().is_some();
     is_settled.then(|| format!("Round {number}: {}", rounds::verdict(attempt, round)))
 }

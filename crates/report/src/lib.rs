@@ -14,6 +14,7 @@ mod follow_up;
 mod gate;
 mod headline;
 mod history;
+mod pick;
 mod proof;
 mod proved;
 mod pull_request;
@@ -42,7 +43,8 @@ pub use cost::{cost, tokens};
 pub use escalation::escalation;
 pub use follow_up::{follow_up, thread_reply, trigger_subject};
 pub use history::{doing, headline, history, progress};
-pub use proof::Flag;
+pub use pick::picked;
+pub use proof::ShownFlag;
 pub use proved::proved;
 pub use pull_request::{
     closing_line, commit_message, pull_request, pull_request_title, task_of, task_trailer, unreviewed,

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use agent_build_analysis::gate::GateRecord;
 use agent_build_analysis::proof::mutation::Extent;
-use agent_build_analysis::proof::{Note, OnBase, ProofRecords, Records};
-use agent_build_core::{Attempt, Criterion, CriterionTest, Finding, FindingState, Round};
+use agent_build_analysis::proof::{Advice, Flag, Note, OnBase, ProofRecords, Records};
+use agent_build_core::{AttemptView, Criterion, CriterionTest, Finding, FindingState, Round};
 use serde::Serialize;
 
 use super::text::{code, code_cell, fenced, inline};
@@ -18,7 +18,7 @@ const MAX_LISTED: usize = 60;
 /// The last review, with the evidence about its tree.
 #[derive(Clone, Copy)]
 pub struct Reviewed<'a> {
-    pub attempt: &'a Attempt,
+    pub attempt: AttemptView<'a>,
     pub round: &'a Round,
     pub proof_records: ProofRecords<'a>,
     records: &'a Records,
@@ -26,32 +26,32 @@ pub struct Reviewed<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Flag {
-    pub kind: &'static str,
+pub struct ShownFlag {
+    pub kind: String,
     pub text: String,
 }
 
-impl From<Note> for Flag {
-    fn from(note: Note) -> Self {
-        Self { kind: note.kind, text: note.sentence(code) }
+impl From<Flag> for ShownFlag {
+    fn from(flag: Flag) -> Self {
+        Self { kind: flag.kind, text: flag.note.sentence(code) }
     }
 }
 
 impl View {
     pub fn baseline(&self) -> Option<&GateRecord> {
-        self.records.gate(self.build.attempt()?.baseline()?.record)
+        self.records.gate(self.build.attempt()?.baseline?.record)
     }
 
     /// The evidence about the newest tree that was proved, reviewed or not.
     pub fn proof_records(&self) -> Option<ProofRecords<'_>> {
         let (attempt, gate) = (self.build.attempt()?, &self.base.as_ref()?.gate);
-        ProofRecords::new(attempt.proof()?, &attempt.spec().criteria, gate, self.baseline(), &self.records)
+        ProofRecords::new(attempt.proof?, &attempt.spec.criteria, gate, self.baseline(), &self.records)
     }
 
-    pub fn flags(&self) -> Vec<Flag> {
+    pub fn flags(&self) -> Vec<ShownFlag> {
         match self.reviewed() {
             Some(reviewed) => reviewed.flags(),
-            None => self.proof_records().iter().flat_map(ProofRecords::flags).map(Flag::from).collect(),
+            None => self.proof_records().iter().flat_map(ProofRecords::flags).map(ShownFlag::from).collect(),
         }
     }
 
@@ -62,7 +62,7 @@ impl View {
 
     pub fn reviewed(&self) -> Option<Reviewed<'_>> {
         let (attempt, proof_records) = (self.build.attempt()?, self.proof_records()?);
-        let round = attempt.rounds().last()?;
+        let round = attempt.rounds.last()?;
         Some(Reviewed {
             attempt,
             round,
@@ -74,18 +74,18 @@ impl View {
 }
 
 impl Reviewed<'_> {
-    pub fn flags(&self) -> Vec<Flag> {
+    pub fn flags(&self) -> Vec<ShownFlag> {
         let has_survivors = self.proof_records.mutation.is_some_and(|mutation| mutation.survivors().next().is_some());
         let adequacy = match self.round.tests_adequate {
             Some(false) => Some("The reviewer holds that the tests would not catch a wrong implementation."),
             None if has_survivors => Some("The reviewer did not say whether the surviving mutants matter."),
             _ => None,
         };
-        let adequacy = adequacy.map(|words| Note::new("tests_inadequate", words, []));
+        let adequacy = adequacy.map(|words| Flag::new(Advice::Allow, "tests_inadequate", words, []));
         let findings =
-            self.attempt.findings().iter().filter_map(|finding| still_reproduces(self.records, self.attempt, finding));
+            self.attempt.findings.iter().filter_map(|finding| still_reproduces(self.records, self.attempt, finding));
         let notes = findings.chain(self.proof_records.flags());
-        notes.chain(adequacy).map(Flag::from).collect()
+        notes.chain(adequacy).map(ShownFlag::from).collect()
     }
 
     pub fn table(&self, title: &str) -> String {
@@ -144,13 +144,13 @@ impl Reviewed<'_> {
 }
 
 /// Many flags of one kind must not push another kind out of sight.
-pub fn look(flags: &[Flag], title: &str) -> String {
+pub fn look(flags: &[ShownFlag], title: &str) -> String {
     let mut kinds: Vec<&str> = Vec::new();
     let mut lines = Vec::new();
     for flag in flags {
-        if !kinds.contains(&flag.kind) {
-            kinds.push(flag.kind);
-            let alike: Vec<&Flag> = flags.iter().filter(|other| other.kind == flag.kind).collect();
+        if !kinds.contains(&flag.kind.as_str()) {
+            kinds.push(&flag.kind);
+            let alike: Vec<&ShownFlag> = flags.iter().filter(|other| other.kind == flag.kind).collect();
             lines.extend(alike.iter().take(MAX_OF_A_KIND).map(|flag| flag.text.clone()));
             lines.extend(rest(alike.len(), MAX_OF_A_KIND).map(|more| format!("{more} like that.")));
         }
@@ -166,7 +166,7 @@ pub fn summary(proof_records: &ProofRecords, history: &str) -> Vec<String> {
     journey.into_iter().chain([tests, format!("**Mutation:** {}", said(proof_records.mutation_summary()))]).collect()
 }
 
-pub fn details(proof_records: &ProofRecords, flags: &[Flag]) -> String {
+pub fn details(proof_records: &ProofRecords, flags: &[ShownFlag]) -> String {
     let list = |mut lines: Vec<String>| {
         let more = rest(lines.len(), MAX_LISTED);
         lines.truncate(MAX_LISTED);
@@ -195,16 +195,16 @@ pub fn details(proof_records: &ProofRecords, flags: &[Flag]) -> String {
     if body.trim().is_empty() { String::new() } else { folded("Tests and mutants, one by one", &body) }
 }
 
-fn still_reproduces(records: &Records, attempt: &Attempt, finding: &Finding) -> Option<Note> {
-    let has_blocked = attempt.rounds().iter().any(|round| round.blockers.contains(&finding.id));
-    let is_dropped = matches!(finding.standing, FindingState::Cleared(_))
-        || (finding.standing == FindingState::Noted && has_blocked);
+fn still_reproduces(records: &Records, attempt: AttemptView, finding: &Finding) -> Option<Flag> {
+    let has_blocked = attempt.rounds.iter().any(|round| round.blockers.contains(&finding.id));
+    let is_dropped =
+        matches!(finding.state, FindingState::Cleared(_)) || (finding.state == FindingState::Noted && has_blocked);
     if !is_dropped {
         return None;
     }
     let last = rounds::lingering(records, finding)?;
     let words = format!("The reviewer dropped {}, but its command still fails: {{}}.", finding.id);
-    Some(Note::new("still_reproduces", words, [&last.command]))
+    Some(Flag::new(Advice::Allow, "still_reproduces", words, [&last.command]))
 }
 
 fn rest(all: usize, shown: usize) -> Option<String> {

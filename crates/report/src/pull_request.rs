@@ -3,7 +3,7 @@
 use agent_build_analysis::brief::Request;
 use agent_build_analysis::proof::Receipt;
 use agent_build_core::outline::{TaskId, TaskStatus};
-use agent_build_core::{Attempt, FindingState, Plan};
+use agent_build_core::{AttemptView, FindingState};
 
 use super::headline::{Headline, gate_state, headline};
 use super::proof::{self, Reviewed};
@@ -16,9 +16,9 @@ const PLACE: &str = "this branch's tree";
 const TASK_TRAILER: &str = "Task: ";
 
 pub fn pull_request_title(view: &View) -> String {
-    let plan = view.build.attempt().map(Attempt::plan);
-    let earlier = plan.into_iter().flat_map(Plan::milestones).flat_map(|milestone| &milestone.proposed_commits);
-    let proposed_commits = earlier.chain(plan.into_iter().flat_map(Plan::proposed_commits));
+    let plan = view.build.attempt().map(|attempt| attempt.plan);
+    let earlier = plan.into_iter().flat_map(|plan| plan.milestones).flat_map(|milestone| &milestone.proposed_commits);
+    let proposed_commits = earlier.chain(plan.into_iter().flat_map(|plan| plan.proposed_commits));
     let own: Vec<&str> = proposed_commits.map(|proposed_commit| proposed_commit.message.as_str()).collect();
     let title = subject(&view.request.title, 200);
     view.base.as_ref().map(|base| base.conventions.conform(&title, &own)).unwrap_or(title)
@@ -42,7 +42,7 @@ pub fn task_of(message: &str) -> Option<TaskId> {
 
 /// For a local build that was asked to go without a review.
 pub fn unreviewed(view: &View) -> String {
-    let Some((attempt, (_, green))) = view.build.attempt().and_then(|it| Some((it, it.gates().last()?))) else {
+    let Some((attempt, green)) = view.build.attempt().and_then(|it| Some((it, it.last_gate()?))) else {
         return String::new();
     };
     let lead = match view.proof_records() {
@@ -53,7 +53,7 @@ pub fn unreviewed(view: &View) -> String {
         format!("{lead}. **Nobody has reviewed it**, as `--no-judge` asks."),
         proof::look(&view.flags(), "⚠️ Look at this first"),
         tasks::table(view),
-        spec::criteria(attempt.spec()),
+        spec::criteria(attempt.spec),
         section("What changed, in the implementer's words", summaries(attempt), 6_000),
         gate::gate(view, Some(green)),
         feature::journeys(view),
@@ -113,7 +113,7 @@ pub fn receipt(reviewed: &Reviewed) -> String {
     document([
         verdict(reviewed),
         reviewed.look("⚠️ Look at this first"),
-        reviewed.table(&spec::title(reviewed.attempt.spec())),
+        reviewed.table(&spec::title(reviewed.attempt.spec)),
     ])
 }
 
@@ -122,19 +122,19 @@ pub fn details(view: &View, reviewed: &Reviewed) -> String {
     let room = share(4_000, round.exercised.len());
     let exercised = bullets(round.exercised.iter().map(|line| inline(line, room)));
     let review = [
-        spec::assessed(attempt.spec(), round),
+        spec::assessed(attempt.spec, round),
         section("What the reviewer says it exercised", exercised, 6_000),
         rounds::rounds(view),
         feature::journeys(view),
     ];
-    let findings = counted(attempt.findings().len(), "finding", "findings");
+    let findings = counted(attempt.findings.len(), "finding", "findings");
     document([
         folded(
-            &format!("The review: {}, {findings}", counted(attempt.rounds().len(), "round", "rounds")),
+            &format!("The review: {}, {findings}", counted(attempt.rounds.len(), "round", "rounds")),
             &document(review),
         ),
         proof::details(&reviewed.proof_records, &reviewed.flags()),
-        folded("The gate, command by command", &gate::gate(view, attempt.proof().map(|proof| &proof.green.gate))),
+        folded("The gate, command by command", &gate::gate(view, attempt.proof.map(|proof| &proof.green.gate))),
     ])
 }
 
@@ -145,7 +145,7 @@ impl View {
 }
 
 pub fn verdict(Reviewed { attempt, round, proof_records, .. }: &Reviewed) -> String {
-    let (number, most) = (attempt.rounds().len(), attempt.max_rounds());
+    let (number, most) = (attempt.rounds.len(), attempt.max_rounds);
     let Headline { text: gate, is_green, .. } = headline(proof_records, PLACE);
     if round.proof.tree() != &proof_records.gate.tree {
         let ruled = if round.approved {
@@ -162,14 +162,14 @@ pub fn verdict(Reviewed { attempt, round, proof_records, .. }: &Reviewed) -> Str
         let joint = if is_green { ", and **a" } else { ". **A" };
         return format!("{gate}{joint} fresh reviewer approved it** in round {number} of {most}.");
     }
-    let overruled = attempt.findings().iter().filter(|finding| finding.standing == FindingState::Overruled);
+    let overruled = attempt.findings.iter().filter(|finding| finding.state == FindingState::Overruled);
     let ids = overruled.map(|finding| finding.id.to_string()).collect::<Vec<_>>().join(", ");
-    let who = rounds::overrulers(attempt, "a judge", |_| true);
+    let who = rounds::overrulers(*attempt, "a judge", |_| true);
     format!(
         "{gate}. **The reviewer did not approve it**: {who} overruled {ids}, and nothing else blocked. Read that ruling first."
     )
 }
 
-pub fn summaries(attempt: &Attempt) -> String {
-    if attempt.summaries().is_empty() { String::new() } else { quote(&attempt.summaries().join("\n\n"), 5_000) }
+pub fn summaries(attempt: AttemptView) -> String {
+    if attempt.summaries.is_empty() { String::new() } else { quote(&attempt.summaries.join("\n\n"), 5_000) }
 }

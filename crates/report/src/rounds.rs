@@ -1,7 +1,7 @@
 //! The round history, and its findings.
 
 use agent_build_analysis::proof::Records;
-use agent_build_core::{Attempt, Finding, FindingState, Reproduction, Round, Severity};
+use agent_build_core::{AttemptView, Finding, FindingState, Reproduction, Round, Severity};
 
 use super::text::{code, inline};
 use super::{View, counted, section, share, short};
@@ -11,10 +11,10 @@ const PERSON: &str = "the person who ran the build";
 
 pub fn rounds(view: &View) -> String {
     let Some(attempt) = view.build.attempt() else { return String::new() };
-    let room = share(MAX_BYTES / 3, attempt.findings().len());
+    let room = share(MAX_BYTES / 3, attempt.findings.len());
     let mut body = String::new();
-    for (number, round) in (1..).zip(attempt.rounds()) {
-        let reds = attempt.gates().iter().filter(|(ran_in, gate)| *ran_in == number && !gate.passed).count();
+    for (number, round) in (1..).zip(attempt.rounds) {
+        let reds = attempt.gates.iter().filter(|gate| gate.round == number && !gate.evidence.passed).count();
         let repairs =
             if reds == 0 { String::new() } else { format!(" after {}", counted(reds, "red run", "red runs")) };
         let has_failures =
@@ -25,8 +25,7 @@ pub fn rounds(view: &View) -> String {
             if has_failures { "no new failures" } else { "gate green" },
             verdict(attempt, round)
         );
-        let mut raised: Vec<&Finding> =
-            attempt.findings().iter().filter(|finding| finding.raised_in == number).collect();
+        let mut raised: Vec<&Finding> = attempt.findings.iter().filter(|finding| finding.raised_in == number).collect();
         raised.sort_by_key(|finding| finding.claim.severity);
         for finding in &raised {
             body += &format!("- {}{}\n", headline(finding, room), fate(view, attempt, finding, room));
@@ -38,11 +37,11 @@ pub fn rounds(view: &View) -> String {
     section("Rounds", body, MAX_BYTES)
 }
 
-pub fn verdict(attempt: &Attempt, round: &Round) -> String {
+pub fn verdict(attempt: AttemptView, round: &Round) -> String {
     let ids = |overruled: bool| -> Vec<String> {
         let ruled_out =
-            |finding: &Finding| round.judged.contains(&finding.id) && finding.standing == FindingState::Overruled;
-        let blockers = attempt.findings().iter().filter(|finding| round.blockers.contains(&finding.id));
+            |finding: &Finding| round.judged.contains(&finding.id) && finding.state == FindingState::Overruled;
+        let blockers = attempt.findings.iter().filter(|finding| round.blockers.contains(&finding.id));
         blockers.filter(|finding| ruled_out(finding) == overruled).map(|finding| finding.id.to_string()).collect()
     };
     let (ever, now) = (
@@ -59,8 +58,8 @@ pub fn verdict(attempt: &Attempt, round: &Round) -> String {
 }
 
 /// Who overruled the findings that `counts`.
-pub fn overrulers(attempt: &Attempt, judge: &str, counts: impl Fn(&Finding) -> bool) -> String {
-    let overruled = attempt.findings().iter().filter(|one| one.standing == FindingState::Overruled && counts(one));
+pub fn overrulers(attempt: AttemptView, judge: &str, counts: impl Fn(&Finding) -> bool) -> String {
+    let overruled = attempt.findings.iter().filter(|one| one.state == FindingState::Overruled && counts(one));
     let by_person: Vec<bool> = overruled.filter_map(|one| Some(one.ruling.as_ref()?.is_by_person)).collect();
     match (by_person.contains(&true), by_person.contains(&false)) {
         (true, true) => format!("{PERSON} and {judge}"),
@@ -72,8 +71,7 @@ pub fn overrulers(attempt: &Attempt, judge: &str, counts: impl Fn(&Finding) -> b
 /// The findings that still block, with their evidence.
 pub fn unresolved(view: &View) -> String {
     let Some(attempt) = view.build.attempt() else { return String::new() };
-    let open: Vec<&Finding> =
-        attempt.findings().iter().filter(|finding| finding.standing == FindingState::Open).collect();
+    let open: Vec<&Finding> = attempt.findings.iter().filter(|finding| finding.state == FindingState::Open).collect();
     let room = share(MAX_BYTES / 4, open.len());
     let mut body = String::new();
     for finding in open {
@@ -143,19 +141,19 @@ fn contest(finding: &Finding, room: usize) -> Vec<String> {
     steps
 }
 
-fn fate(view: &View, attempt: &Attempt, finding: &Finding, room: usize) -> String {
-    let tree_of = |round: u8| Some(attempt.rounds().get(usize::from(round).checked_sub(1)?)?.proof.tree());
+fn fate(view: &View, attempt: AttemptView, finding: &Finding, room: usize) -> String {
+    let tree_of = |round: u8| Some(attempt.rounds.get(usize::from(round).checked_sub(1)?)?.proof.tree());
     let was_disputed = finding.dispute.is_some() && finding.ruling.is_none();
     let lingers = lingering(&view.records, finding).is_some();
     let mut steps = contest(finding, room);
     steps.extend(reproductions(view, finding));
-    match finding.standing {
+    match finding.state {
         FindingState::Cleared(round) if was_disputed || lingers || tree_of(round) == tree_of(round - 1) => {
             steps.push(format!("Dropped: the reviewer of round {round} did not find it."));
         }
         FindingState::Cleared(round) => steps.push(format!("Fixed in round {round}.")),
         FindingState::Open => steps.push("Open.".into()),
-        FindingState::Noted if attempt.rounds().iter().any(|round| round.blockers.contains(&finding.id)) => {
+        FindingState::Noted if attempt.rounds.iter().any(|round| round.blockers.contains(&finding.id)) => {
             steps.push("It blocked at first; a later reviewer restated it as minor, in these words.".into());
         }
         FindingState::Noted | FindingState::Overruled => {}

@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 20_000;
 
 pub fn origin(spec: &Spec) -> &'static str {
     match spec.origin {
-        SpecOrigin::Body | SpecOrigin::Discussed | SpecOrigin::Backlog(_) => "as written",
+        SpecOrigin::Body | SpecOrigin::Discussed => "as written",
         SpecOrigin::Amended => "amended by the pm agent from maintainers' comments",
         SpecOrigin::Shaped => "shaped by the pm agent, since none were given",
     }
@@ -38,7 +38,7 @@ pub fn assessed(spec: &Spec, round: &Round) -> String {
 
 pub fn title(spec: &Spec) -> String {
     match spec.origin {
-        SpecOrigin::Body | SpecOrigin::Discussed | SpecOrigin::Backlog(_) => "Acceptance criteria".into(),
+        SpecOrigin::Body | SpecOrigin::Discussed => "Acceptance criteria".into(),
         SpecOrigin::Amended | SpecOrigin::Shaped => format!("Acceptance criteria, {}", origin(spec)),
     }
 }

@@ -43,7 +43,7 @@ impl BuildSummary {
             phase: if is_queued { "queued" } else { build.phase() },
             task: build.current_task(),
             counts: build.counts(),
-            round: build.attempt().map(|attempt| attempt.round()),
+            round: build.attempt().map(|attempt| attempt.round),
             branch: build.branch().pushed().map(|pushed| pushed.branch.clone()),
             pull_request: build.pull().map(|pull| pull.opened.clone()),
             cost_usd: (spend.unpriced_tokens == 0).then_some(spend.cost_usd),

@@ -3,7 +3,7 @@
 use agent_build_analysis::brief::plan_document::PlanSource;
 use agent_build_analysis::proof::Failure;
 use agent_build_core::outline::{TaskId, TaskStatus};
-use agent_build_core::{Attempt, Cause, Item, Plan, TaskState};
+use agent_build_core::{AttemptView, Cause, ChangedFiles, DroppedPolish, Item, PlanView, TaskState};
 
 use super::gate::listed;
 use super::text::{code, fenced, inline};
@@ -14,8 +14,8 @@ const MAX_BYTES: usize = 16_000;
 const MAX_ROWS: usize = 80;
 const MAX_EXPLAINED: usize = 8;
 
-fn plan_of(view: &View) -> Option<(&Attempt, &Plan)> {
-    view.build.attempt().map(|attempt| (attempt, attempt.plan())).filter(|(_, plan)| !plan.items().is_empty())
+fn plan_of(view: &View) -> Option<(AttemptView<'_>, PlanView<'_>)> {
+    view.build.attempt().map(|attempt| (attempt, attempt.plan)).filter(|(_, plan)| !plan.items.is_empty())
 }
 
 /// The number of the sub-issue that a task stands for.
@@ -28,7 +28,7 @@ pub fn name(view: &View, id: &TaskId) -> String {
     issue_of(view, id).map_or_else(|| inline(&id.0, 60), |number| format!("#{number}"))
 }
 
-fn heading(view: &View, plan: &Plan) -> String {
+fn heading(view: &View, plan: PlanView) -> String {
     let counts = view.build.counts();
     let rest = [(counts.blocked, "blocked"), (counts.pending, "to do")];
     let rest: String = rest.iter().filter(|part| part.0 > 0).map(|(count, how)| format!(", {count} {how}")).collect();
@@ -36,11 +36,11 @@ fn heading(view: &View, plan: &Plan) -> String {
 }
 
 /// With a line on those that are left out.
-fn rows(plan: &Plan) -> (Vec<&Item>, String) {
-    let items = plan.items();
+fn rows(plan: PlanView<'_>) -> (Vec<&Item>, String) {
+    let items = plan.items;
     let front = items.iter().position(|item| item.spec.status == TaskStatus::Pending).unwrap_or(0);
     let mut ranked: Vec<(usize, &Item)> = items.iter().enumerate().collect();
-    let is_urgent = |item: &Item| item.spec.status == TaskStatus::Blocked || plan.current() == Some(item);
+    let is_urgent = |item: &Item| item.spec.status == TaskStatus::Blocked || plan.current == Some(item);
     ranked.sort_by_key(|(index, item)| (!is_urgent(item), index.abs_diff(front)));
     ranked.truncate(MAX_ROWS);
     ranked.sort_by_key(|(index, _)| *index);
@@ -83,8 +83,7 @@ pub fn checklist(view: &View) -> String {
             TaskStatus::Pending if current.as_ref() == Some(&item.spec.id) => (" ", Some(" ⏳".into())),
             TaskStatus::Pending => (" ", (!awaited.is_empty()).then(|| format!(" (waits for {})", awaited.join(", ")))),
         };
-        let side =
-            plan.plan_approval().feature().side_of(item).map(|side| format!(" ({})", code(side))).unwrap_or_default();
+        let side = plan.feature.side_of(item).map(|side| format!(" ({})", code(side))).unwrap_or_default();
         format!("[{tick}] **{}** {}{side}{}", name(view, &item.spec.id), title(item, room), remark.unwrap_or_default())
     };
     section(&heading(view, plan), document([bullets(rows.iter().map(line)), more]), MAX_BYTES)
@@ -97,7 +96,7 @@ pub fn commit(id: &agent_build_core::CommitId) -> &str {
 
 pub fn blocked(view: &View) -> String {
     let Some((_, plan)) = plan_of(view) else { return String::new() };
-    let blocked: Vec<&Item> = plan.items().iter().filter(|item| item.spec.status == TaskStatus::Blocked).collect();
+    let blocked: Vec<&Item> = plan.items.iter().filter(|item| item.spec.status == TaskStatus::Blocked).collect();
     let bytes = MAX_BYTES / 3 / blocked.len().clamp(1, MAX_EXPLAINED);
     let explain = |item: &&Item| {
         let mut blocks = vec![format!("**{}** {}", name(view, &item.spec.id), title(item, 200))];
@@ -125,11 +124,13 @@ pub fn table(view: &View) -> String {
     let Some((attempt, plan)) = plan_of(view) else { return String::new() };
     let (rows, more) = rows(plan);
     let room = share(MAX_BYTES / 3, rows.len());
-    let gate = attempt.gates().last().and_then(|(_, gate)| view.records.gate(gate.record));
+    let gate = attempt.last_gate().and_then(|gate| view.records.gate(gate.record));
     let checks = view.reviewed().map_or(&[][..], |reviewed| &reviewed.proof_records.test_audit.checks);
     let result = |command: &String| {
         let is_gated = gate.is_some_and(|gate| gate.tests.iter().any(|run| run.command == *command));
-        is_gated.then_some(true).or_else(|| checks.iter().find(|(check, _)| check == command).map(|found| found.1))
+        is_gated
+            .then_some(true)
+            .or_else(|| checks.iter().find(|check| check.command == *command).map(|check| check.passes))
     };
     let passes = |command: &String| result(command) == Some(true);
     let mut cells = Vec::new();
@@ -152,7 +153,7 @@ pub fn table(view: &View) -> String {
             (false, true, _) => "✅ tests",
             (false, false, _) => "",
         };
-        let assessed = attempt.rounds().last().and_then(|round| round.tasks.iter().find(|task| task.id == *id));
+        let assessed = attempt.rounds.last().and_then(|round| round.tasks.iter().find(|task| task.id == *id));
         let state = assessed.map_or("", |task| match task.state {
             TaskState::Pass => "pass",
             TaskState::Partial => "⚠️ partial",
@@ -173,7 +174,7 @@ fn filled_columns<const N: usize>(head: [&str; N], rows: &[[String; N]]) -> Stri
 }
 
 pub fn files(view: &View) -> String {
-    let (named, count) = view.build.branch().files();
+    let &ChangedFiles { first_few: ref named, count } = view.build.branch().files();
     if count == 0 {
         return String::new();
     }
@@ -185,11 +186,11 @@ pub fn files(view: &View) -> String {
 /// Lines for the notes.
 pub fn remarks(view: &View) -> Vec<String> {
     let Some(attempt) = view.build.attempt() else { return Vec::new() };
-    let (passes, polish) = (attempt.plan().passes(), attempt.polish());
+    let (passes, polish) = (attempt.plan.redefinitions, attempt.polish);
     let passes = (passes > 0)
         .then(|| format!("The plan had {}.", counted(passes.into(), "redefinition pass", "redefinition passes")));
-    let dropped = polish.failure().map(|(stop, findings)| {
-        let titles: Vec<&String> = polish.proposed().iter().map(|task| &task.title).collect();
+    let dropped = polish.dropped.map(|DroppedPolish { stop, findings }| {
+        let titles: Vec<&String> = polish.proposed.iter().map(|task| &task.title).collect();
         let tried = if titles.is_empty() { String::new() } else { format!(" It had tried: {}.", listed(&titles)) };
         let found =
             findings.iter().take(3).map(|one| format!(" The reviewer found: {}", inline(&one.claim.problem, 300)));
@@ -199,7 +200,7 @@ pub fn remarks(view: &View) -> Vec<String> {
             found.collect::<String>()
         )
     });
-    let idle = polish.found_nothing().then(|| "The polish found nothing to change.".into());
+    let idle = polish.has_found_nothing.then(|| "The polish found nothing to change.".into());
     let skipped = view.base.iter().flat_map(|base| &base.plan).flat_map(|plan| &plan.outline.skipped);
     let skipped: Vec<&String> = skipped.collect();
     let skipped = (!skipped.is_empty()).then(|| {

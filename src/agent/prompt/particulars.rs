@@ -56,7 +56,7 @@ struct Objected<'a> {
 impl<'a> Particulars<'a> {
     pub fn of(material: &Material<'a>) -> Self {
         let (records, mut own) = (material.records, Self::default());
-        own.problems = material.build.attempt().map_or(&[], |attempt| attempt.plan().plan_approval().problems());
+        own.problems = material.build.attempt().map_or(&[], |attempt| attempt.plan.problems);
         let on_base = material.baseline.and_then(|baseline| baseline.journey.as_ref());
         own.base_journey = on_base.filter(|run| !(run.passed() || run.ran_no_test())).map(shown);
         match material.build.trigger() {
@@ -68,8 +68,8 @@ impl<'a> Particulars<'a> {
             Job::Choose | Job::Steward { .. } => {}
             Job::Shape { asked } => own.asked = asked,
             Job::Plan { findings, .. } => {
-                let gates = material.build.attempt().into_iter().flat_map(|attempt| attempt.gates());
-                let runs = gates.filter_map(|(_, gate)| records.gate(gate.record)).flat_map(GateRecord::failures);
+                let gates = material.build.attempt().into_iter().flat_map(|attempt| attempt.gates);
+                let runs = gates.filter_map(|gate| records.gate(gate.evidence.record)).flat_map(GateRecord::failures);
                 (own.findings, own.gate) = (findings.iter().collect(), runs.map(shown).collect());
             }
             Job::WriteTests { objection, .. } => own.objection = objection.as_ref().map(|one| objected(one, records)),
@@ -113,7 +113,7 @@ impl<'a> Particulars<'a> {
                     (self.gate, self.edited) = (gate_runs(gate), &gate.edited);
                 }
             }
-            Setback::RedJourney(record, owners) => {
+            Setback::RedJourney { record, steps: owners } => {
                 (self.red_journey, self.owners) = (records.journey_run(*record).map(JourneyRun::account), owners);
             }
             Setback::Breaches(breaches) => self.breaches = breaches,

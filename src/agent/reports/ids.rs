@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use agent_build_core::outline::TaskId;
 use agent_build_core::text::regex;
-use agent_build_core::{Attempt, Build, CriterionId, FindingId, Job, Turn};
+use agent_build_core::{Build, CriterionId, FindingId, Job, Turn};
 use regex::Regex;
 
 use crate::agent::text::quote;
@@ -54,11 +54,12 @@ impl Ids {
             Job::Implement { findings, .. } | Job::Review { open: findings, .. } => &findings[..],
             _ => &[],
         };
-        let findings = build.attempt().map_or(&[][..], Attempt::findings).iter().map(|finding| finding.id);
+        let findings = build.attempt().map_or(&[][..], |attempt| attempt.findings).iter().map(|finding| finding.id);
         let threads = (1..).zip(build.trigger().threads()).map(|(number, _)| Thread(number));
-        let tasks = build.attempt().into_iter().flat_map(|attempt| {
-            attempt.plan().items().iter().map(|item| &item.spec).chain(attempt.polish().proposed())
-        });
+        let tasks = build
+            .attempt()
+            .into_iter()
+            .flat_map(|attempt| attempt.plan.items.iter().map(|item| &item.spec).chain(attempt.polish.proposed));
         Self {
             criteria: Roster { noun: "criterion", prefix: "AC", all: criteria },
             findings: Roster { noun: "finding", prefix: "F", all: findings.collect() },

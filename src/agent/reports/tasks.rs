@@ -21,7 +21,7 @@ impl TryFrom<Planner> for agent_build_core::Report {
     fn try_from(Planner { tasks, contract }: Planner) -> Result<Self, String> {
         let text = |Prose(value)| value.as_str().map_or_else(|| format!("{value:#}"), String::from);
         let contract = plan::contract(&contract.map(text).unwrap_or_default())?;
-        Ok(Self::Tasks(tasks.into_iter().map(Into::into).collect(), contract))
+        Ok(Self::Tasks { proposals: tasks.into_iter().map(Into::into).collect(), contract })
     }
 }
 

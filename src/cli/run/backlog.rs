@@ -1,11 +1,11 @@
-//! With no SPEC, the pm picks from a checklist. The pick is a small build of its own.
+//! With no SPEC, the pm picks from a checklist.
 
 use std::path::{Path, PathBuf};
 
 use agent_build_analysis::brief::{Item, Origin, Request, digest};
 use agent_build_analysis::spec;
+use agent_build_core::Pick;
 use agent_build_core::money::StageTotal;
-use agent_build_core::{Choice, Stop};
 use agent_build_report as report;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -19,12 +19,12 @@ const MAX_ITEMS: usize = 50;
 const ADVICE: &str = "Give a SPEC or --text, or name a checklist of `- [ ]` items with --backlog FILE";
 
 pub enum Picking {
-    Picked(Pick),
+    Picked(PickedItem),
     Stopped(Box<Driven>),
 }
 
 #[derive(Serialize)]
-pub struct Pick {
+pub struct PickedItem {
     title: String,
     reason: String,
     #[serde(skip)]
@@ -34,7 +34,7 @@ pub struct Pick {
     pub totals: Vec<StageTotal>,
 }
 
-impl Pick {
+impl PickedItem {
     pub fn request(&self, runner: &Runner<'_>) -> Request {
         let request = Request::new(Origin::Local(runner.checkout.clone()), &self.title, &self.text, Vec::new());
         Request { options: runner.options, ..request }
@@ -64,8 +64,7 @@ pub async fn pick(runner: &Runner<'_>, named: Option<&Path>) -> Result<Picking> 
             return Ok(Picking::Picked(pick));
         }
         let driven = runner.drive(&request, &subject).await?;
-        if driven.is_interrupted || !matches!(driven.view.build.stop(), Some(Stop::Chose(Choice { item: Some(_), .. })))
-        {
+        if driven.is_interrupted || driven.view.build.pick().is_none() {
             return Ok(Picking::Stopped(driven.into()));
         }
     }
@@ -91,13 +90,13 @@ fn unticked_items(markdown: &str) -> Vec<Item> {
 }
 
 /// The last pick stands until its build has ended, as long as its item is still on offer.
-async fn standing_pick(runner: &Runner<'_>, offer: &Request, subject: &str) -> Result<Option<Pick>> {
+async fn standing_pick(runner: &Runner<'_>, offer: &Request, subject: &str) -> Result<Option<PickedItem>> {
     let (store, repository) = (&runner.services.store, offer.origin.key());
     let Some(picking) = store.latest_build(&repository, subject).await?.filter(|known| known.is_settled) else {
         return Ok(None);
     };
-    let Some(Stop::Chose(Choice { item, reason })) = picking.build.stop() else { return Ok(None) };
-    let chosen = picking.request.backlog.iter().find(|offered| Some(offered.number) == *item);
+    let Some(Pick { item, reason }) = picking.build.pick() else { return Ok(None) };
+    let chosen = picking.request.backlog.iter().find(|offered| offered.number == *item);
     let Some(Item { title, body, .. }) =
         chosen.filter(|chosen| offer.backlog.iter().any(|now| now.body == chosen.body))
     else {
@@ -105,7 +104,7 @@ async fn standing_pick(runner: &Runner<'_>, offer: &Request, subject: &str) -> R
     };
     let mut totals = store.stage_totals(picking.id).await?;
     totals.iter_mut().for_each(|total| total.stage = "pick".into());
-    let pick = Pick { title: title.clone(), reason: reason.clone(), text: body.clone(), totals };
+    let pick = PickedItem { title: title.clone(), reason: reason.clone(), text: body.clone(), totals };
     let built = store.latest_build(&repository, &digest(&pick.request(runner))).await?;
     Ok(built.is_none_or(|built| !built.is_settled || built.id.0 < picking.id.0).then_some(pick))
 }

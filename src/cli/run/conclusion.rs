@@ -3,13 +3,13 @@
 use std::process::ExitCode;
 
 use agent_build_core::money::{Spend, Usd};
-use agent_build_core::{Choice, Status, Stop, TaskSummary};
+use agent_build_core::{Status, Stop, TaskSummary};
 use agent_build_report as report;
-use agent_build_report::Flag;
+use agent_build_report::ShownFlag;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::backlog::Pick;
+use super::backlog::PickedItem;
 use super::runner::Driven;
 use crate::cli::print;
 use crate::worker::Services;
@@ -24,13 +24,13 @@ struct Summary<'a> {
     cost_usd: Option<Usd>,
     report: &'a str,
     tasks: Vec<TaskSummary>,
-    flags: Vec<Flag>,
+    flags: Vec<ShownFlag>,
     usage: Spend,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pick: Option<&'a Pick>,
+    pick: Option<&'a PickedItem>,
 }
 
-pub fn conclude(driven: &Driven, pick: Option<&Pick>, services: &Services, json: bool) -> Result<ExitCode> {
+pub fn conclude(driven: &Driven, pick: Option<&PickedItem>, services: &Services, json: bool) -> Result<ExitCode> {
     let (view, build) = (&driven.view, &driven.view.build);
     if driven.is_left {
         eprintln!("Nothing is lost: run the same command again, on the same commit, to carry on from here.");
@@ -38,7 +38,7 @@ pub fn conclude(driven: &Driven, pick: Option<&Pick>, services: &Services, json:
     }
     let (report, code) = match (build.status(), build.stop()) {
         (_, Some(Stop::Config { problem } | Stop::BadPlan { problem })) => bail!("{problem}"),
-        (_, Some(Stop::Chose(Choice { item: Some(_), .. }))) => {
+        (Status::Picked, _) => {
             bail!("interrupted after the pick; run the same command again to build it")
         }
         (Status::Running, _) => bail!("the build cannot go on for now; run the same command again to carry on"),
@@ -55,14 +55,14 @@ pub fn conclude(driven: &Driven, pick: Option<&Pick>, services: &Services, json:
             status: build.status(),
             reason: build.reason(),
             branch,
-            rounds: build.attempt().map_or(0, |attempt| attempt.rounds().len()),
+            rounds: build.attempt().map_or(0, |attempt| attempt.rounds.len()),
             cost_usd: (usage.unpriced_tokens == 0).then_some(usage.cost_usd),
             report: &report,
-            tasks: if view.request.backlog.is_empty() { build.tasks() } else { Vec::new() },
+            tasks: if view.request.is_pick() { Vec::new() } else { build.tasks() },
             flags: view
                 .flags()
                 .into_iter()
-                .map(|flag| Flag { text: services.secrets.redactor.redact(&flag.text), ..flag })
+                .map(|flag| ShownFlag { text: services.secrets.redactor.redact(&flag.text), ..flag })
                 .collect(),
             usage,
             pick,

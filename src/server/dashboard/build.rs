@@ -53,7 +53,7 @@ pub async fn overview(
     let (services, (row, mut values)) = (&server.services, head(&server, &session, id).await?);
     let view = services.view(id, row.request, row.base.map(Arc::new), row.build).await?;
     let spans = services.store.spans(id, SpanId(0)).await?;
-    let last_gate = view.build.attempt().and_then(|it| it.gates().last().map(|(_, gate)| gate).or(it.baseline()));
+    let last_gate = view.build.attempt().and_then(|it| it.last_gate().or(it.baseline));
     let last_gate = last_gate.and_then(|gate| view.records.0.get(&gate.record));
     if let Some(turn) = spans.iter().rfind(|span| span.role.is_some()) {
         values["turn"] = json!(turn);

@@ -1,7 +1,9 @@
 //! The format of the JSON in the database. Each value names its own, since workers of two versions may share a database.
 
+mod edit;
 #[cfg(test)]
 mod tests;
+mod to_2;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,15 +25,12 @@ pub enum Column {
 type Upgrade = fn(Column, &mut Value);
 
 /// From format 1 on. A step that is released never changes.
-const UPGRADES: &[Upgrade] = &[only_additions];
+const UPGRADES: &[Upgrade] = &[to_2::upgrade];
 
 const FORMAT: usize = UPGRADES.len() + 1;
 
 /// A decoder's words can quote a whole value.
 const MAX_PROBLEM_BYTES: usize = 300;
-
-/// For a format whose new fields all have defaults.
-fn only_additions(_: Column, _: &mut Value) {}
 
 /// Format 1 has the bare value.
 #[derive(Serialize, Deserialize)]

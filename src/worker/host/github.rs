@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use agent_build_analysis::brief::{IssueRef, Request};
-use agent_build_core::{Branch, Build, Cancel, Choice, CommitId, Opened, Pull, Stop, Trouble};
+use agent_build_core::{Build, Cancel, CommitId, Opened, Pull, Stop, Trouble};
 use agent_build_report as report;
 use agent_build_report::View;
 use async_trait::async_trait;
@@ -21,6 +21,8 @@ use crate::git::{Author, Mirror};
 use crate::github::{ApiError, Event, EventKind, Issue};
 use crate::store::{Lease, StoreError, Stored};
 use crate::worker::{Fault, Services};
+
+const HEAD_STAYS: &str = "The head of the stopped build's branch cannot be replaced.";
 
 pub struct GitHubHost<'a> {
     services: &'a Services,
@@ -102,6 +104,14 @@ impl<'a> GitHubHost<'a> {
         }
     }
 
+    async fn post_ending(&self, view: &View, text: &str) -> Result<(), Fault> {
+        let marker = report::marker("stop", &self.trigger_key(view));
+        if self.issue.find_comments(&marker).await?.is_empty() {
+            self.add_comment(&format!("{marker}\n{}", self.postable(text))).await?;
+        }
+        Ok(())
+    }
+
     /// The pick is admitted like any other request.
     async fn hand_on(&self, view: &View, number: u64) -> Result<(), StoreError> {
         let (Some(at), Some(item)) =
@@ -123,7 +133,7 @@ impl Host for GitHubHost<'_> {
     }
 
     async fn screen(&self, request: &Request, minds_rivals: bool) -> Result<Vec<String>, Fault> {
-        if !request.backlog.is_empty() {
+        if request.is_pick() {
             return Ok(Vec::new());
         }
         let blockers = self.issue.open_blockers(request).await?;
@@ -210,13 +220,16 @@ impl Host for GitHubHost<'_> {
             if self.issue.fetch_branch(mirror, branch).await?.as_ref() != Some(from) {
                 return Ok(false);
             }
-            let trouble = Trouble::new(Branch::CANNOT_REPLACE, "Start over with `/agent-build retry --reset`.");
-            return Err(Fault::Stop(Stop::Undeliverable(trouble)));
+            return Err(Fault::HeadStays(Trouble::new(HEAD_STAYS, "Start over with `/agent-build retry --reset`.")));
         }
-        // A rule may forbid forced pushes.
-        let problem = if lost.is_empty() { "GitHub refused the push." } else { Branch::CANNOT_REPLACE };
         let advanced = mirror.advance(&self.held().await?.remote().await?, commit, branch, from).await;
-        advanced.map_err(|error| transfer_fault(error, problem))
+        advanced.map_err(|error| match transfer_fault(error, "GitHub refused the push.") {
+            // A rule may forbid forced pushes.
+            Fault::Stop(Stop::Undeliverable(trouble)) if !lost.is_empty() => {
+                Fault::HeadStays(Trouble { problem: HEAD_STAYS.into(), ..trouble })
+            }
+            fault => fault,
+        })
     }
 
     async fn deliver(&self, view: &View) -> Result<Option<Opened>, Fault> {
@@ -236,17 +249,16 @@ impl Host for GitHubHost<'_> {
     async fn announce_stop(&self, view: &View) -> Result<(), Fault> {
         match (view.build.stop(), view.build.pull()) {
             // Whoever cancels needs no notification; the history comment says where the work is.
-            (Some(Stop::Cancelled(_)), _) => return Ok(()),
-            (_, Some(pull)) => return Ok(self.answer(view, pull).await?),
-            (Some(Stop::Chose(Choice { item: Some(number), .. })), _) => self.hand_on(view, *number).await?,
-            _ => {}
+            (Some(Stop::Cancelled(_)), _) => Ok(()),
+            (_, Some(pull)) => Ok(self.answer(view, pull).await?),
+            (_, None) => self.post_ending(view, &report::escalation(view)).await,
         }
-        let marker = report::marker("stop", &self.trigger_key(view));
-        if self.issue.find_comments(&marker).await?.is_empty() {
-            let body = format!("{marker}\n{}", self.postable(&report::escalation(view)));
-            self.add_comment(&body).await?;
-        }
-        Ok(())
+    }
+
+    async fn announce_pick(&self, view: &View) -> Result<(), Fault> {
+        let Some(pick) = view.build.pick() else { return Ok(()) };
+        self.hand_on(view, pick.item).await?;
+        self.post_ending(view, &report::picked(view, pick)).await
     }
 
     async fn show(&self, view: &View) -> Result<(), Fault> {

@@ -91,6 +91,11 @@ pub trait Host: Send + Sync {
 
     async fn announce_stop(&self, view: &View) -> Result<(), Fault>;
 
+    /// Has the pick from a backlog built, where whoever asked for it does not do that.
+    async fn announce_pick(&self, _view: &View) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Makes what people see match the build. Views in between may be skipped.
     async fn show(&self, view: &View) -> Result<(), Fault>;
 

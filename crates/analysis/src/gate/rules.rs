@@ -101,11 +101,11 @@ impl Rules {
     }
 
     pub fn check_paths(&self, changes: &[Sized]) -> Vec<Breach> {
-        let whole = |rule: String| vec![Breach { path: ".".into(), rule }];
+        let whole = |rule: String| vec![Breach::new(".", rule)];
         if changes.len() > MAX_FILES {
             return whole(format!("changes {} files; the limit is {MAX_FILES}", changes.len()));
         }
-        let breach = |change: &Sized| Some(Breach { path: change.path.into(), rule: self.rule_broken_by(change)? });
+        let breach = |change: &Sized| Some(Breach::new(change.path, self.rule_broken_by(change)?));
         let breaches: Vec<Breach> = changes.iter().filter_map(breach).collect();
         if breaches.is_empty() && changes.iter().map(|change| change.after).sum::<u64>() > MAX_TOTAL_MB * MB {
             return whole(format!("changes more than {MAX_TOTAL_MB} MB of files"));
@@ -140,10 +140,10 @@ pub fn added_secret(path: &str, found: &[SecretLine], before: &str) -> Option<Br
     if *kind != OPERATORS_SECRET {
         rule += " (if it is made for tests, a maintainer can list the path under `test_keys` in the base's settings)";
     }
-    Some(Breach { path: path.into(), rule })
+    Some(Breach::new(path, rule))
 }
 
 pub fn conflict_markers(path: String, content: &[u8]) -> Option<Breach> {
     let is_marker = |line: &[u8]| line.starts_with(b"<<<<<<< ") || line.starts_with(b">>>>>>> ");
-    content.split(|byte| *byte == b'\n').any(is_marker).then(|| Breach { path, rule: Breach::CONFLICT.into() })
+    content.split(|byte| *byte == b'\n').any(is_marker).then(|| Breach::conflict(path))
 }

@@ -3,10 +3,11 @@
 use agent_build_core::CriterionId;
 use agent_build_core::outline::step_key;
 
+use super::Advice::{self, Allow, Block, Check};
 use super::mutation::Extent;
 use super::untested::Untested;
 use super::weakened::{self, Weakening};
-use super::{BaseDefinition, ChangedTest, Note, OnBase, ProofRecords, TestAudit};
+use super::{BaseDefinition, ChangedTest, Flag, OnBase, ProofRecords, TestAudit};
 use crate::gate::{Excuse, Run, results};
 
 const MAX_NAMED: usize = 10;
@@ -23,19 +24,18 @@ enum Gap {
 
 impl ProofRecords<'_> {
     /// The gravest first.
-    pub fn flags(&self) -> Vec<Note> {
-        let mut flags: Vec<Note> = self.base_definition().into_iter().collect();
+    pub fn flags(&self) -> Vec<Flag> {
+        let mut flags: Vec<Flag> = self.base_definition().into_iter().collect();
         flags.extend(self.untested());
         // A step that was seen to fail does assert, through the journey's own helpers.
         let is_red_step =
             |one: &Weakening| self.coverage.steps.iter().any(|step| step_key(step) == step_key(&one.subject));
         let is_refuted = |one: &Weakening| one.kind == weakened::Kind::AssertsNothing && is_red_step(one);
         flags.extend(self.test_audit.weakenings.iter().filter(|one| !is_refuted(one)).map(weakening));
-        let words = "{} steers coding agents, or runs on the machines of those who work here. Read the change to it.";
-        flags.extend(self.test_audit.steering.iter().map(|path| Note::new("agent_settings_changed", words, [path])));
-        let failing = self.test_audit.checks.iter().filter(|(_, passes)| !passes);
+        flags.extend(self.test_audit.flags.iter().cloned());
+        let failing = self.test_audit.checks.iter().filter(|check| !check.passes);
         let words = "{} belongs to a finished task, and does not pass on this tree.";
-        flags.extend(failing.map(|(check, _)| Note::new("task_check_red", words, [check])));
+        flags.extend(failing.map(|check| Flag::new(Block, "task_check_red", words, [&check.command])));
         flags.extend(self.test_count());
         flags.extend(self.changed_tests());
         flags.extend(self.criteria());
@@ -44,16 +44,21 @@ impl ProofRecords<'_> {
         flags.extend(self.journey.into_iter().flat_map(|journey_run| self.excused(&journey_run.run)));
         let flaky = self.journey.filter(|journey_run| journey_run.is_flaky);
         flags.extend(flaky.map(|_| {
-            Note::new("flaky", "The journey is flaky, on the base too: it failed, then passed on a second run.", [])
+            Flag::new(
+                Allow,
+                "flaky",
+                "The journey is flaky, on the base too: it failed, then passed on a second run.",
+                [],
+            )
         }));
         flags.dedup();
         flags
     }
 
-    fn base_definition(&self) -> Option<Note> {
+    fn base_definition(&self) -> Option<Flag> {
         let Some(BaseDefinition::Fails(run)) = &self.test_audit.base_definition else { return None };
         let words = format!("The gate as the base defines it does not pass on this change: {{}} {}.", run.exit);
-        Some(Note::new("base_gate_red", words, [&run.command]))
+        Some(Flag::new(Block, "base_gate_red", words, [&run.command]))
     }
 
     /// Whether the gate passes only because the change edits what it runs.
@@ -61,18 +66,20 @@ impl ProofRecords<'_> {
         matches!(self.test_audit.base_definition, Some(BaseDefinition::Fails(_)))
     }
 
-    fn untested(&self) -> Option<Note> {
+    fn untested(&self) -> Option<Flag> {
         let Untested { paths, unrun_tests, .. } = self.test_audit.untested.as_ref()?;
         let remedy = "Set `gate` to the commands that test it.";
         Some(match (unrun_tests, paths.first()?) {
-            (Some(folder), _) => Note::new(
+            (Some(folder), _) => Flag::new(
+                Check,
                 "gate_misses_change",
                 format!("The gate does not run the tests in {{}}, so this code is untested. {remedy}"),
                 [folder],
             ),
             (None, first) => {
                 let more = if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { String::new() };
-                Note::new(
+                Flag::new(
+                    Check,
                     "gate_misses_change",
                     format!("No test of the gate fails with {{}}{more} broken on purpose. {remedy}"),
                     [first],
@@ -81,19 +88,24 @@ impl ProofRecords<'_> {
         })
     }
 
-    fn test_count(&self) -> Option<Note> {
+    fn test_count(&self) -> Option<Flag> {
         let in_both = |run: &&Run| self.gate.runs.iter().any(|other| other.is_same_command(run));
         let before: u64 = self.baseline.iter().flat_map(|base| &base.runs).filter(in_both).map(Run::tests_run).sum();
         let after: u64 = self.gate.runs.iter().map(Run::tests_run).sum();
         if after < before {
-            Some(Note::new("fewer_tests", format!("Fewer tests run: {after}, against {before} on the base."), []))
+            Some(Flag::new(
+                Block,
+                "fewer_tests",
+                format!("Fewer tests run: {after}, against {before} on the base."),
+                [],
+            ))
         } else {
             let is_empty = after == 0 && self.gate.runs.iter().any(Run::ran_no_test);
-            is_empty.then(|| Note::new("no_test_ran", "The gate ran no test.", []))
+            is_empty.then(|| Flag::new(Check, "no_test_ran", "The gate ran no test.", []))
         }
     }
 
-    fn changed_tests(&self) -> Vec<Note> {
+    fn changed_tests(&self) -> Vec<Flag> {
         let TestAudit { tests, commands, changes_code, weakenings, .. } = self.test_audit;
         let is_flagged_as_skipped = |test: &ChangedTest| {
             let mut skips = weakenings.iter().filter(|one| one.kind == weakened::Kind::SkippedTest);
@@ -102,34 +114,39 @@ impl ProofRecords<'_> {
         let unrun =
             tests.iter().filter(|test| test.on_base == OnBase::NeverRuns && !is_flagged_as_skipped(test)).map(|test| {
                 let name = test.name.as_deref().unwrap_or_default();
-                Note::new("test_not_run", "The gate does not run the test {} in {}.", [name, &test.path])
+                Flag::new(Block, "test_not_run", "The gate does not run the test {} in {}.", [name, &test.path])
             });
-        let results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|(_, on_base)| *on_base));
+        let results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|command| command.on_base));
         let words = match results.clone().next() {
             None => "Code changed, and no test was added or changed.",
             Some(_) => "Code changed, and no test was seen to fail without the change.",
         };
         let is_untested = *changes_code && self.coverage.steps.is_empty() && !results.clone().any(OnBase::is_red);
-        unrun.chain(is_untested.then(|| Note::new("untested_change", words, []))).collect()
+        unrun.chain(is_untested.then(|| Flag::new(Check, "untested_change", words, []))).collect()
     }
 
     /// Criteria with the same gap share one flag.
-    fn criteria(&self) -> Vec<Note> {
+    fn criteria(&self) -> Vec<Flag> {
         let gaps: Vec<_> = self.criteria.iter().filter_map(|one| Some((one.id, self.gap(one.id)?))).collect();
-        let flag = |(gap, kind, words): (Gap, &'static str, &str)| {
+        let flag = |(gap, advice, kind, words): (Gap, Advice, &str, &str)| {
             let ids: Vec<String> = gaps.iter().filter(|one| one.1 == gap).map(|(id, _)| id.to_string()).collect();
             let named = match ids.len() {
                 0 => return None,
                 1..=MAX_NAMED => ids.join(", "),
                 count => format!("{} and {} more", ids[..MAX_NAMED].join(", "), count - MAX_NAMED),
             };
-            Some(Note::new(kind, words.replace("{}", &named), []))
+            Some(Flag::new(advice, kind, words.replace("{}", &named), []))
         };
         let all = [
-            (Gap::Unnamed, "criterion_untested", "No test is named for {}."),
-            (Gap::NoTest, "criterion_untested", "What is named for {} does not look like one of the project's tests."),
-            (Gap::NotRed, "criterion_not_red", "No test of {} was seen to fail without the change."),
-            (Gap::Exempt, "criterion_exempt", "The implementer gives a reason in place of a test for {}."),
+            (Gap::Unnamed, Check, "criterion_untested", "No test is named for {}."),
+            (
+                Gap::NoTest,
+                Check,
+                "criterion_untested",
+                "What is named for {} does not look like one of the project's tests.",
+            ),
+            (Gap::NotRed, Check, "criterion_not_red", "No test of {} was seen to fail without the change."),
+            (Gap::Exempt, Check, "criterion_exempt", "The implementer gives a reason in place of a test for {}."),
         ];
         all.into_iter().filter_map(flag).collect()
     }
@@ -151,44 +168,44 @@ impl ProofRecords<'_> {
         }
     }
 
-    fn mutants(&self) -> Vec<Note> {
+    fn mutants(&self) -> Vec<Flag> {
         let mut flags = Vec::new();
         for run in self.mutation.iter().flat_map(|mutation| &mutation.runs) {
             if let Some(first) = run.survivors.first() {
                 let (place, more) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
                 let more = if more == 0 { String::new() } else { format!(", and with {more} more") };
                 let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
-                flags.push(Note::new("surviving_mutants", words, [&place, &first.change]));
+                flags.push(Flag::new(Check, "surviving_mutants", words, [&place, &first.change]));
             }
             let words = match run.extent {
                 Extent::CutShort { .. } => "Mutation with {} was cut short, so part of the change was not tried.",
                 Extent::Failed { .. } => "Mutation with {} failed, so the tests' strength is not known.",
                 Extent::Whole | Extent::Missing { .. } => continue,
             };
-            flags.push(Note::new("mutation_incomplete", words, [&run.tool]));
+            flags.push(Flag::new(Allow, "mutation_incomplete", words, [&run.tool]));
         }
         flags
     }
 
-    fn excused(&self, run: &Run) -> Vec<Note> {
-        let flag = |kind, words, case: &results::Case| Note::new(kind, words, [&case.to_string()]);
+    fn excused(&self, run: &Run) -> Vec<Flag> {
+        let flag = |advice, kind, words, case: &results::Case| Flag::new(advice, kind, words, [&case.to_string()]);
         let is_known = |case: &results::Case| self.known_failures.iter().any(|known| case.answers_to(known));
         let flaky = "{} is flaky, on the base too: it failed, then passed on a second run.";
         let second = self.gate.rerun_of(run);
         let fails_again =
             |case: &results::Case| second.is_some_and(|run| run.tests.failures().any(|again| again.name == case.name));
         let each = run.tests.failures().map(|case| match run.excuse {
-            None => flag("ignored_failure", "{} fails, although its command ends as if all had passed.", case),
-            Some(_) if is_known(case) => flag("known_failure", KNOWN, case),
-            Some(Excuse::Flaky) if !fails_again(case) => flag("flaky", flaky, case),
-            Some(_) => flag("fails_on_base", "{} fails, as it does on the base.", case),
+            None => flag(Allow, "ignored_failure", "{} fails, although its command ends as if all had passed.", case),
+            Some(_) if is_known(case) => flag(Allow, "known_failure", KNOWN, case),
+            Some(Excuse::Flaky) if !fails_again(case) => flag(Allow, "flaky", flaky, case),
+            Some(_) => flag(Allow, "fails_on_base", "{} fails, as it does on the base.", case),
         });
-        let mut flags: Vec<Note> = each.collect();
+        let mut flags: Vec<Flag> = each.collect();
         match run.excuse {
-            Some(Excuse::Flaky) if flags.is_empty() => flags.push(Note::new("flaky", flaky, [&run.command])),
+            Some(Excuse::Flaky) if flags.is_empty() => flags.push(Flag::new(Allow, "flaky", flaky, [&run.command])),
             Some(Excuse::Known) if !results::is_simple(&run.command) => {
                 let words = "{} ends at its known failures, so any later step of it did not run.";
-                flags.insert(0, Note::new("known_failure", words, [&run.command]));
+                flags.insert(0, Flag::new(Allow, "known_failure", words, [&run.command]));
             }
             _ => {}
         }
@@ -196,22 +213,22 @@ impl ProofRecords<'_> {
     }
 }
 
-fn weakening(Weakening { kind, path, line, subject, detail }: &Weakening) -> Note {
+fn weakening(Weakening { kind, path, line, subject, detail }: &Weakening) -> Flag {
     use weakened::Kind::*;
-    let (kind, words) = match kind {
-        DeletedTest => ("deleted_test", "A test was removed from"),
-        SkippedTest => ("skipped_test", "A test is skipped in"),
-        FocusedTest => ("focused_test", "A test is focused, which can keep others from running, in"),
-        ChangedExpectation => ("changed_expectation", "What an existing test expects was changed in"),
-        AssertsNothing => ("asserts_nothing", "A test asserts nothing in"),
-        GateDefinition => ("gate_changed", "What the gate runs was changed in"),
-        Suppression => ("suppression", "A check is switched off in"),
-        FittedToTests => ("fitted_to_tests", "Code may be fitted to its tests in"),
+    let (advice, kind, words) = match kind {
+        DeletedTest => (Block, "deleted_test", "A test was removed from"),
+        SkippedTest => (Block, "skipped_test", "A test is skipped in"),
+        FocusedTest => (Block, "focused_test", "A test is focused, which can keep others from running, in"),
+        ChangedExpectation => (Block, "changed_expectation", "What an existing test expects was changed in"),
+        AssertsNothing => (Block, "asserts_nothing", "A test asserts nothing in"),
+        GateDefinition => (Block, "gate_changed", "What the gate runs was changed in"),
+        Suppression => (Block, "suppression", "A check is switched off in"),
+        FittedToTests => (Block, "fitted_to_tests", "Code may be fitted to its tests in"),
     };
     let place = line.map_or_else(|| path.clone(), |line| format!("{path}:{line}"));
     match (subject.as_str(), detail.as_str()) {
-        ("", "") => Note::new(kind, format!("{words} {{}}."), [&place]),
-        ("", one) | (one, "") => Note::new(kind, format!("{words} {{}}: {{}}."), [&place, one]),
-        (subject, detail) => Note::new(kind, format!("{words} {{}}: {{}}, {{}}."), [&place, subject, detail]),
+        ("", "") => Flag::new(advice, kind, format!("{words} {{}}."), [&place]),
+        ("", one) | (one, "") => Flag::new(advice, kind, format!("{words} {{}}: {{}}."), [&place, one]),
+        (subject, detail) => Flag::new(advice, kind, format!("{words} {{}}: {{}}, {{}}."), [&place, subject, detail]),
     }
 }

@@ -13,12 +13,18 @@ pub struct JourneyRun {
     pub run: Run,
     /// Otherwise only its steps count, whatever else fails.
     pub is_whole: bool,
-    pub steps: Vec<(String, StepResult)>,
+    pub steps: Vec<JourneyStep>,
     /// Of two runs, one failed and one passed. This is the one that passed only if the base flakes alike.
     pub is_flaky: bool,
     /// The tracked files that the run changed: those that make it red, and those that the base's run excuses.
     pub edited: Vec<String>,
     pub rewritten: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct JourneyStep {
+    pub name: String,
+    pub result: StepResult,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -59,7 +65,10 @@ impl StepResult {
 
 impl JourneyRun {
     pub fn new(run: Run, steps: &[String], is_whole: bool, on_base: Option<&Results>) -> Self {
-        let steps = steps.iter().map(|step| (step.clone(), StepResult::of(step, &run, on_base))).collect();
+        let steps = steps
+            .iter()
+            .map(|name| JourneyStep { name: name.clone(), result: StepResult::of(name, &run, on_base) })
+            .collect();
         Self { run, is_whole, steps, is_flaky: false, edited: Vec::new(), rewritten: Vec::new() }
     }
 
@@ -70,19 +79,19 @@ impl JourneyRun {
     pub fn passed(&self) -> bool {
         let hides_failure = self.run.tests.failed > 0 && self.run.excuse.is_none();
         let is_green = self.run.passed() && !self.run.ran_no_test() && !hides_failure;
-        let are_steps_good = self.steps.iter().all(|(_, result)| self.is_good(*result));
+        let are_steps_good = self.steps.iter().all(|step| self.is_good(step.result));
         (is_green || !self.is_whole) && are_steps_good && self.edited.is_empty()
     }
 
     pub fn result_of(&self, step: &str) -> Option<StepResult> {
-        self.steps.iter().find(|(name, _)| name == step).map(|(_, result)| *result)
+        self.steps.iter().find(|known| known.name == step).map(|step| step.result)
     }
 
     /// The steps that failed. One that did not run is at fault only where no failure may have kept it from that.
     pub fn culprits(&self) -> Vec<String> {
         let is_at_fault =
             |result: StepResult| result == StepResult::Failed || (result == StepResult::NotRun && self.run.passed());
-        self.steps.iter().filter(|(_, result)| is_at_fault(*result)).map(|(step, _)| step.clone()).collect()
+        self.steps.iter().filter(|step| is_at_fault(step.result)).map(|step| step.name.clone()).collect()
     }
 
     /// The steps that a run which went well has left out.
@@ -90,7 +99,7 @@ impl JourneyRun {
         if self.is_whole && !self.run.passed() {
             return Vec::new();
         }
-        self.steps.iter().filter(|(_, result)| *result == StepResult::NotRun).map(|(step, _)| step).collect()
+        self.steps.iter().filter(|step| step.result == StepResult::NotRun).map(|step| &step.name).collect()
     }
 
     /// What went wrong, in others' words and ours.
@@ -160,7 +169,7 @@ mod tests {
             (1, &[], Unnamed, false, false, false),
         ] {
             let (step, whole) = (journey_run(code, cases, false), journey_run(code, cases, true));
-            let found = (step.steps[0].1, step.passed(), whole.passed(), !whole.culprits().is_empty());
+            let found = (step.steps[0].result, step.passed(), whole.passed(), !whole.culprits().is_empty());
             assert_eq!(found, (result, as_step, as_whole, is_culprit), "{code} {cases:?}");
         }
     }
@@ -181,7 +190,7 @@ mod tests {
             "TestAddANote/x",
             "notes.spec.ts › add a note",
         ] {
-            assert_eq!(journey_run(0, &[(name, '+')], false).steps[0].1, Passed, "{name}");
+            assert_eq!(journey_run(0, &[(name, '+')], false).steps[0].result, Passed, "{name}");
         }
     }
 }

@@ -3,6 +3,7 @@
 use agent_build_core::{Coverage, Criterion, CriterionId, Proof};
 
 use super::mutation::{Extent, MutationRecord, ToolRun};
+use super::note::Note;
 use super::{BaseDefinition, JourneyRun, OnBase, Records, StepResult, TestAudit};
 use crate::gate::{Gate, GateRecord};
 
@@ -17,28 +18,6 @@ pub struct ProofRecords<'a> {
     /// `None` when mutation is switched off.
     pub mutation: Option<&'a MutationRecord>,
     pub test_audit: &'a TestAudit,
-}
-
-/// A sentence of ours with others' text in it, for a prompt or a comment.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Note {
-    /// For programs.
-    pub kind: &'static str,
-    /// Each `{}` in it stands for one of `quoted`.
-    words: String,
-    quoted: Vec<String>,
-}
-
-impl Note {
-    pub fn new<const N: usize>(kind: &'static str, words: impl Into<String>, quoted: [&str; N]) -> Self {
-        Self { kind, words: words.into(), quoted: quoted.map(String::from).into() }
-    }
-
-    /// `quote` sets others' text off.
-    pub fn sentence(&self, quote: impl Fn(&str) -> String) -> String {
-        let mut quoted = self.quoted.iter().map(|text| quote(text));
-        self.words.split("{}").map(|part| part.to_owned() + &quoted.next().unwrap_or_default()).collect()
-    }
 }
 
 impl<'a> ProofRecords<'a> {
@@ -62,8 +41,8 @@ impl<'a> ProofRecords<'a> {
     }
 
     pub fn on_base(&self, command: &str) -> OnBase {
-        let tried = self.test_audit.commands.iter().find(|(tried, _)| tried == command);
-        tried.map_or(OnBase::Unknown, |(_, on_base)| *on_base)
+        let tried = self.test_audit.commands.iter().find(|tried| tried.command == command);
+        tried.map_or(OnBase::Unknown, |tried| tried.on_base)
     }
 
     /// All that was found, good or bad, test by test.
@@ -71,22 +50,18 @@ impl<'a> ProofRecords<'a> {
         let named = self.coverage.tests.iter().map(|test| {
             let words =
                 format!("{}: {{}} passes; without the change it {}.", test.criterion, self.on_base(&test.command));
-            Note::new("criterion", words, [&test.command])
+            Note::new(words, [&test.command])
         });
         let exempt = self.coverage.exempt.iter().map(|exemption| {
-            Note::new(
-                "criterion",
-                format!("{} is held to need no test: {{}}", exemption.criterion),
-                [&exemption.reason],
-            )
+            Note::new(format!("{} is held to need no test: {{}}", exemption.criterion), [&exemption.reason])
         });
         let tests = self.test_summary().into_iter().chain(named).chain(exempt).chain(self.each_test());
-        let labelled = |note: Note| Note { words: format!("Mutation: {}", note.words), ..note };
+        let labelled = |note: Note| note.headed("Mutation");
         let steps = self.criteria.iter().flat_map(|one| {
             let words = format!("{}: the journey's step {{}} passes; before its task it failed.", one.id);
-            self.steps_for(one.id).map(move |step| Note::new("criterion", words.clone(), [step]))
+            self.steps_for(one.id).map(move |step| Note::new(words.clone(), [step]))
         });
-        let journey = self.journey_summary().map(|note| Note { words: format!("The journey: {}", note.words), ..note });
+        let journey = self.journey_summary().map(|note| note.headed("The journey"));
         tests.chain(journey).chain(steps).chain(self.mutation_summary().into_iter().map(labelled)).collect()
     }
 
@@ -97,8 +72,8 @@ impl<'a> ProofRecords<'a> {
                 on_base => format!("{on_base} without the change"),
             };
             match &test.name {
-                Some(name) => Note::new("test", format!("{{}} in {{}} {result}."), [name, &test.path]),
-                None => Note::new("test", format!("With {{}} as changed, the gate {result}."), [&test.path]),
+                Some(name) => Note::new(format!("{{}} in {{}} {result}."), [name, &test.path]),
+                None => Note::new(format!("With {{}} as changed, the gate {result}."), [&test.path]),
             }
         })
     }
@@ -129,7 +104,7 @@ impl<'a> ProofRecords<'a> {
         };
         let definition = (self.test_audit.base_definition == Some(BaseDefinition::Passes))
             .then(|| "The gate as the base defines it passes too.".into());
-        [ran, changed].into_iter().chain(definition).map(|words| Note::new("tests", words, [])).collect()
+        [ran, changed].into_iter().chain(definition).map(|words| Note::new(words, [])).collect()
     }
 
     /// The steps that were red first, pass on this tree, and are said to prove the criterion.
@@ -141,19 +116,19 @@ impl<'a> ProofRecords<'a> {
 
     pub fn journey_summary(&self) -> Option<Note> {
         let JourneyRun { run, steps, .. } = self.journey?;
-        let is_unnamed = steps.iter().any(|(_, result)| *result == StepResult::Unnamed);
+        let is_unnamed = steps.iter().any(|step| step.result == StepResult::Unnamed);
         let tests = match run.tests.passed {
             0 => "Its output names no test, so that rests on its exit code.".into(),
             _ if is_unnamed => "Its output does not name the steps, so they rest on its exit code.".into(),
             passed => format!("It ran {}.", counted(passed.into(), "test")),
         };
-        Some(Note::new("journey", format!("{{}} passes on this tree, run live. {tests}"), [&run.command]))
+        Some(Note::new(format!("{{}} passes on this tree, run live. {tests}"), [&run.command]))
     }
 
     pub fn mutation_summary(&self) -> Vec<Note> {
         match self.mutation.map(|mutation| &mutation.runs[..]) {
-            None => vec![Note::new("mutation", "Not run: `mutation` is off.", [])],
-            Some([]) => vec![Note::new("mutation", "Not run: no line of code was added or changed.", [])],
+            None => vec![Note::new("Not run: `mutation` is off.", [])],
+            Some([]) => vec![Note::new("Not run: no line of code was added or changed.", [])],
             Some(runs) => runs.iter().map(tool_summary).collect(),
         }
     }
@@ -163,7 +138,7 @@ pub fn tool_summary(run: &ToolRun) -> Note {
     let tried = u64::from(run.caught) + u64::from(run.survived);
     let score = format!("the tests caught {} of {}", run.caught, counted(tried, "mutant"));
     let words = match &run.extent {
-        Extent::Missing { install } => return Note::new("mutation", format!("Not run. {install}"), []),
+        Extent::Missing { install } => return Note::new(format!("Not run. {install}"), []),
         Extent::Failed { .. } => "{} failed, so nothing is known.".into(),
         Extent::CutShort { untried: Some(left) } => {
             format!("{{}} was cut short with {left} to go; until then {score}.")
@@ -172,7 +147,7 @@ pub fn tool_summary(run: &ToolRun) -> Note {
         Extent::Whole if tried == 0 => "{} found nothing to mutate in the changed lines, so nothing is known.".into(),
         Extent::Whole => format!("With {{}} on the changed lines, {score}."),
     };
-    Note::new("mutation", words, [&run.tool])
+    Note::new(words, [&run.tool])
 }
 
 fn counted(count: u64, noun: &str) -> String {

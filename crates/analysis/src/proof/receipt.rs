@@ -75,15 +75,15 @@ impl Receipt {
     pub fn new(base: &Base, proof_records: &ProofRecords) -> Self {
         let named = proof_records.coverage.commands();
         let agreed = proof_records.gate.tests.iter().map(|run| &run.command).filter(|command| !named.contains(command));
-        let passing = proof_records.test_audit.checks.iter().filter(|(_, passes)| *passes);
+        let passing = proof_records.test_audit.checks.iter().filter(|check| check.passes);
         let steps = proof_records
             .journey
             .iter()
             .flat_map(|journey_run| &journey_run.steps)
-            .map(|(step, _)| step.clone())
+            .map(|step| step.name.clone())
             .collect();
         Self {
-            checks: agreed.chain(passing.map(|(check, _)| check)).cloned().collect(),
+            checks: agreed.chain(passing.map(|check| &check.command)).cloned().collect(),
             plan: base.plan_file().map(|file| file.path.clone()).filter(|path| base.gate.source.ends_with(path)),
             format: FORMAT,
             base: base.commit.clone(),
@@ -159,7 +159,7 @@ impl Results {
     pub fn new(test_audit: &super::TestAudit, mutation: Option<&MutationRecord>) -> Self {
         let whole = mutation.iter().flat_map(|mutation| &mutation.runs).filter(|run| run.extent == Extent::Whole);
         Self {
-            commands: test_audit.commands.iter().map(|(_, on_base)| *on_base).collect(),
+            commands: test_audit.commands.iter().map(|command| command.on_base).collect(),
             tests: test_audit.tests.iter().take(MAX_TESTS).cloned().collect(),
             weakenings: test_audit.weakenings.len(),
             base_definition_passes: test_audit.base_definition.as_ref().map(|ran| *ran == BaseDefinition::Passes),

@@ -14,14 +14,12 @@ use crate::gate::{GateRecord, Phase, Run};
 pub enum Record {
     Gate(Box<GateRecord>),
     Journey(JourneyRun),
-    #[serde(rename = "trial")]
     RedFirstCheck(RedFirstCheck),
     /// The files whose agreed tests were changed.
     Lock(Vec<String>),
     /// The paths that a task modifies, and that are not there.
     Absent(Vec<String>),
     Mutation(MutationRecord),
-    #[serde(rename = "examination")]
     TestAudit(TestAudit),
     /// The command's run, or else that of the set-up or service that kept it from running.
     Repro(Run),
@@ -41,6 +39,11 @@ impl Record {
             Self::TestAudit(_) => true,
             Self::Repro(run) => run.passed(),
         }
+    }
+
+    /// The parts of the check that are at fault, where those have owners.
+    pub fn culprits(&self) -> Vec<String> {
+        if let Self::Journey(journey_run) = self { journey_run.culprits() } else { Vec::new() }
     }
 
     /// Whether it passed, and rests on no failure that was excused. Such a failure may be the machine's.

@@ -42,7 +42,7 @@ impl RedFirstCheck {
             }
             _ => unsound(&journey_run.run),
         };
-        let why = journey_run.steps.iter().find_map(|(_, result)| why(*result));
+        let why = journey_run.steps.iter().find_map(|step| why(step.result));
         self.objections.extend(why.map(|why| Unfit { subject: journey_run.run.command.clone(), why: why.into() }));
         self.runs.push(journey_run.run);
     }

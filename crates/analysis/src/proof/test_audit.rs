@@ -4,31 +4,44 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::note::Flag;
 use super::sources::Test;
 use super::untested::Untested;
 use super::weakened::Weakening;
 use crate::gate::results::{Kind, Problem, Verdict};
 use crate::gate::{Excuse, Exit, Run};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestAudit {
     /// Whether it changes any program source besides tests.
     pub changes_code: bool,
     pub tests: Vec<ChangedTest>,
     /// Each command that was named for a criterion.
-    pub commands: Vec<(String, OnBase)>,
+    pub commands: Vec<CommandOnBase>,
     /// The paths that were named for a criterion and hold no test.
     pub not_tests: Vec<String>,
     pub weakenings: Vec<Weakening>,
     /// Only when the change alters what the gate runs.
     pub base_definition: Option<BaseDefinition>,
-    /// Whether each check of a plan's finished tasks passes on this tree.
-    pub checks: Vec<(String, bool)>,
+    pub checks: Vec<TaskCheck>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub untested: Option<Untested>,
-    /// The changed files that instruct or configure coding agents.
+    /// What the checks found that have no data of their own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub steering: Vec<String>,
+    pub flags: Vec<Flag>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CommandOnBase {
+    pub command: String,
+    pub on_base: OnBase,
+}
+
+/// A check of a plan's finished task, run again on this tree.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaskCheck {
+    pub command: String,
+    pub passes: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,102 +1,115 @@
 //! Passes the work from machine to machine: on to be proved and reviewed, and back to the plan.
 
-use super::{Attempt, State};
+use super::{Attempt, RoundEvidence, State};
+use crate::plan::{Recovery, Rework};
 use crate::proving::Proved;
 use crate::review::Answer;
-use crate::{Progress, Proposal, Shortfall, Stop};
+use crate::turns::Turns;
+use crate::{Progress, Proof, Stop};
 
 impl Attempt {
     pub(super) fn hand_over(&mut self) {
-        let round = self.review.round();
-        self.task_log.extend(self.plan.take_news().into_iter().map(|(id, status)| (round, id, status)));
         while let Some(state) = self.next_state() {
             self.state = state;
         }
-        match self.next() {
-            _ if self.is_polishing() && self.plan.has_failed_to_polish() => {
-                self.drop_polish(&Stop::Unfinished(Shortfall::Blocked));
-            }
-            Progress::Stop(stop) => _ = self.drop_polish(&stop),
+        if self.before_polish.is_none() {
+            return;
+        }
+        match self.need() {
+            _ if self.plan.view().has_failed_to_polish() => self.drop_polish(Stop::TasksBlocked),
+            Progress::Stop(stop) => self.drop_polish(stop),
             Progress::Done(_) => self.before_polish = None,
             Progress::Next(_) => {}
         }
     }
 
+    /// `None` while the machine that has the work is busy with it, or when the attempt is over.
     fn next_state(&mut self) -> Option<State> {
-        Some(match (&self.state, self.plan.next(), self.proving.next(), self.review.next()) {
-            (State::Building, Progress::Done(submission), ..) if !self.limits.reviews && !self.plan.is_given() => {
-                self.proving.audit_tests(submission.green);
-                State::Proving
-            }
-            (State::Building, Progress::Done(submission), ..) => {
+        match self.state {
+            State::Building => self.after_building(),
+            State::Proving => self.after_proving(),
+            State::Reviewing => self.after_reviewing(),
+            State::Polishing if self.polish.next().is_none() => Some(self.after_polishing()),
+            State::Baseline | State::Polishing | State::Unreviewed(_) | State::Stopped(_) => None,
+        }
+    }
+
+    fn after_building(&mut self) -> Option<State> {
+        match self.plan.next() {
+            Progress::Done(submission) => {
                 self.proving.submit(submission.green);
-                State::Proving
+                Some(State::Proving)
             }
-            (State::Building, Progress::Stop(red), ..) if red.is_red() && self.plan.may_start_over() => {
-                self.plan.start_over(self.review.open_findings(), red);
-                State::Building
+            Progress::Stop(stop) if stop.is_red() => {
+                self.recover(Recovery::Red(self.review.open_findings()), stop).then_some(State::Building)
             }
-            (State::Proving, _, Some(Progress::Done(Proved::Survivors(record))), _) => {
-                self.plan.strengthen(record);
-                State::Building
+            Progress::Stop(_) | Progress::Next(_) => None,
+        }
+    }
+
+    fn after_proving(&mut self) -> Option<State> {
+        let Progress::Done(proved) = self.proving.next()? else { return None };
+        match proved {
+            Proved::Survivors(record) => {
+                self.plan.rework(Rework::Survivors(record));
+                Some(State::Building)
             }
-            (State::Proving, _, Some(Progress::Done(Proved::Ready(proof))), _) if !self.limits.reviews => {
-                State::Unreviewed(proof.tree().clone())
+            Proved::Ready(proof) if self.limits.reviews => self.submit_for_review(*proof),
+            Proved::Ready(proof) => Some(State::Unreviewed(proof.tree().clone())),
+        }
+    }
+
+    fn submit_for_review(&mut self, proof: Proof) -> Option<State> {
+        let Progress::Done(submission) = self.plan.next() else { return None };
+        match self.carry.take().filter(|carry| carry.tree == *proof.tree()) {
+            Some(carry) => {
+                self.checks.gates = carry.gates;
+                self.checks.gates.push(RoundEvidence { round: 0, evidence: proof.green.gate.clone() });
+                self.review = carry.review;
+                self.carried = Some(proof);
             }
-            (State::Proving, Progress::Done(submission), Some(Progress::Done(Proved::Ready(proof))), _) => {
-                match self.carry.take().filter(|carry| carry.tree == *proof.tree()) {
-                    Some(carry) => {
-                        self.gates = carry.gates.into_iter().chain([(0, proof.green.gate.clone())]).collect();
-                        (self.review, self.carried) = (carry.review, Some(*proof));
-                    }
-                    None => self.review.submit(*proof, submission.disputes),
-                }
-                State::Reviewing
+            None => self.review.submit(proof, submission.disputes),
+        }
+        Some(State::Reviewing)
+    }
+
+    fn after_reviewing(&mut self) -> Option<State> {
+        match self.review.next() {
+            Progress::Done(Answer::Rework(findings)) => {
+                self.plan.rework(Rework::Findings(findings));
+                Some(State::Building)
             }
-            (State::Reviewing, .., Progress::Done(Answer::Rework(findings))) => {
-                self.plan.rework(findings);
-                State::Building
+            Progress::Stop(stop) => {
+                self.recover(Recovery::Unapproved(self.review.open_findings()), stop).then_some(State::Building)
             }
-            (State::Reviewing, Progress::Done(submission), _, Progress::Stop(stop)) if self.plan.may_redefine() => {
-                self.plan.redefine(submission.green.gate, self.review.open_findings(), stop);
-                State::Building
-            }
-            (State::Reviewing, .., Progress::Done(Answer::Approved(_))) if self.wants_polish() => {
+            Progress::Done(Answer::Approved(_)) if self.wants_polish() => {
                 self.before_polish = Some(Box::new(self.clone()));
                 self.polish.begin();
-                State::Polishing
+                Some(State::Polishing)
             }
-            (State::Polishing, Progress::Done(submission), ..) if self.polish.next().is_none() => {
-                if self.polish.found_nothing() {
-                    return Some(State::Reviewing);
-                }
-                self.plan.polish(submission.green.gate, self.polish.proposed().to_vec());
-                self.review.grant_one_more();
-                State::Building
-            }
-            _ => return None,
-        })
+            Progress::Done(Answer::Approved(_)) | Progress::Next(_) => None,
+        }
     }
 
     fn wants_polish(&self) -> bool {
-        self.limits.polishes && self.polish.is_untried() && self.carried.is_none() && self.plan.may_polish()
+        let is_due = self.limits.polishes && self.polish.is_untried() && self.carried.is_none();
+        is_due && self.plan.view().takes_more_tasks()
     }
 
-    pub(super) fn planned(&mut self, proposals: Vec<Proposal>, contract: &str) -> Result<(), String> {
-        if self.state == State::Polishing {
-            return self.polish.answered(proposals, self.plan.room());
+    fn after_polishing(&mut self) -> State {
+        if self.polish.view().has_found_nothing {
+            return State::Reviewing;
         }
-        if self.plan.planned(proposals, contract)? && matches!(self.review.next(), Progress::Stop(_)) {
-            self.review.grant_one_more();
-        }
-        Ok(())
+        self.plan.rework(Rework::Polish(self.polish.view().proposed.to_vec()));
+        self.review.grant_one_more();
+        State::Building
     }
 
-    /// Goes back to the tree that was approved before the polish. False when no polish is under way.
-    pub(crate) fn drop_polish(&mut self, stop: &Stop) -> bool {
-        let Some(approved) = self.before_polish.take() else { return false };
-        let polish = std::mem::take(&mut self.polish).dropped(stop.clone(), self.review.open_findings());
-        *self = Self { polish, turns: self.turns, ..*approved };
-        true
+    /// Goes back to the tree that was approved before the polish, if that is under way.
+    pub fn drop_polish(&mut self, stop: Stop) {
+        let Some(approved) = self.before_polish.take() else { return };
+        let polish = std::mem::take(&mut self.polish).dropped(stop, self.review.open_findings());
+        let turns = Turns { ended: self.turns.ended, last_problem: None };
+        *self = Self { polish, turns, ..*approved };
     }
 }

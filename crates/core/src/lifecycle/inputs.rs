@@ -1,8 +1,8 @@
 //! What people's words and GitHub's news do to a build.
 
 use super::{Build, Closing, Ending, Past, State};
-use crate::attempt::RestartReason;
 use crate::limits::DISCUSSION_BYTES;
+use crate::restart::RestartReason;
 use crate::{Cancel, Comment, Fate, Feedback, Input, Pull, Retry, Stop, Trigger};
 
 impl Build {
@@ -10,10 +10,10 @@ impl Build {
         let ours = self.branch.pushed().map(|pushed| pushed.head.clone());
         match (input, self.state.clone(), &mut self.pull) {
             (Input::Cancel(cancel), ..) => self.cancel(cancel),
-            (Input::Pause, State::Closing(..) | State::Ended(_), _) => {}
+            (Input::Pause, State::Closing { .. } | State::Ended(_), _) => {}
             (Input::Pause, ..) => self.is_paused = true,
             (Input::Resume, ..) => self.is_paused = false,
-            (Input::LookAgain, State::Blocked(restart_reason, _), _) => self.state = State::Screening(restart_reason),
+            (Input::LookAgain, State::Blocked { reason, .. }, _) => self.state = State::Screening(reason),
             (Input::Edited, ..) => self.is_edited = true,
             (Input::Retry(retry), State::Ended(Ending::Stopped(_)), _) => self.retry(!retry.guidance.is_empty(), retry),
             (Input::GoAhead(retry), State::Ended(Ending::Stopped(_)), _) => self.retry(false, retry),
@@ -40,24 +40,26 @@ impl Build {
         }
         let cancelled = Ending::Stopped(Stop::Cancelled(cancel));
         match self.state.clone() {
-            State::Closing(Ending::Approved(_), Closing::Commit(_) | Closing::Push(_)) if self.pull.is_some() => {
+            State::Closing { ending: Ending::Approved(_), step: Closing::Commit(_) | Closing::Push(_) }
+                if self.pull.is_some() =>
+            {
                 self.close(cancelled);
             }
             // The commits are made again, since those of a stop must start no CI.
-            State::Closing(Ending::Approved(tree), Closing::Commit(_) | Closing::Push(_)) => {
-                self.state = State::Closing(cancelled, Closing::Commit(tree));
+            State::Closing { ending: Ending::Approved(tree), step: Closing::Commit(_) | Closing::Push(_) } => {
+                self.state = State::Closing { ending: cancelled, step: Closing::Commit(tree) };
             }
             State::Ended(Ending::Stopped(stop)) if stop.is_a_question() && cancel == Cancel::Interrupted => {
                 self.state = State::Ended(cancelled);
             }
             // Once the pull request is asked for it may exist, so it is too late.
-            State::Closing(..) | State::Ended(_) => {}
+            State::Closing { .. } | State::Ended(_) => {}
             _ => {
-                if let Some(attempt) = &mut self.attempt
-                    && attempt.drop_polish(&Stop::Cancelled(cancel))
-                    && let Some((_, approved)) = attempt.approval()
-                {
-                    self.branch.rewind(&approved);
+                if let Some(attempt) = self.attempt.as_mut().filter(|attempt| attempt.view().is_polishing) {
+                    attempt.drop_polish(Stop::Cancelled(cancel));
+                    if let Some(approval) = attempt.approval() {
+                        self.branch.rewind(&approval.tree);
+                    }
                 }
                 self.close(cancelled);
             }
@@ -82,7 +84,7 @@ impl Build {
             return;
         }
         // A trigger that was never begun has no work to go on from.
-        let restart_reason = match self.stop() {
+        let reason = match self.stop() {
             Some(Stop::TooManyFollowUps) => RestartReason::FollowUp,
             _ if self.pull.is_some() && self.branch.latest().is_none() => restart_reason_for(&self.trigger),
             _ => RestartReason::Retry { is_guided },
@@ -91,8 +93,7 @@ impl Build {
         self.discuss(guidance);
         self.options = options.or(self.options);
         self.pull.iter_mut().for_each(Pull::hear_from_person);
-        self.state =
-            if self.pull.is_some() { State::Syncing(restart_reason) } else { State::Screening(restart_reason) };
+        self.state = if self.pull.is_some() { State::Syncing(reason) } else { State::Screening(reason) };
     }
 
     /// Starts on the next follow-up, once the last has ended.

@@ -9,10 +9,15 @@ use crate::{ProposedCommit, TreeId};
 pub struct Milestone {
     pub from: TreeId,
     pub to: TreeId,
-    /// With its title. `None` for work between tasks.
-    pub task: Option<(TaskId, String)>,
-    #[serde(rename = "concerns")]
+    /// `None` for work between tasks.
+    pub task: Option<MilestoneTask>,
     pub proposed_commits: Vec<ProposedCommit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct MilestoneTask {
+    pub id: TaskId,
+    pub title: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,7 +26,6 @@ pub struct CommitLog {
     /// Where the next milestone starts.
     pub from: TreeId,
     /// Proposed since then.
-    #[serde(rename = "concerns")]
     pub proposed_commits: Vec<ProposedCommit>,
 }
 
@@ -43,7 +47,7 @@ impl CommitLog {
         let (from, proposed_commits) =
             (std::mem::replace(&mut self.from, to.clone()), std::mem::take(&mut self.proposed_commits));
         if from != *to {
-            let task = task.map(|task| (task.id.clone(), task.title.clone()));
+            let task = task.map(|task| MilestoneTask { id: task.id.clone(), title: task.title.clone() });
             self.milestones.push(Milestone { from, to: to.clone(), task, proposed_commits });
         }
     }

@@ -19,9 +19,9 @@ fn step(step: &Step) -> Value {
         Step::Screen { minds_rivals, .. } => json!({"kind": "screen", "minds_rivals": minds_rivals}),
         Step::Git(GitStep::Sync(sync)) => json!({
             "kind": "sync",
-            "tree": sync.work.as_ref().map(|(_, tree)| tree),
+            "tree": sync.work.as_ref().map(|work| &work.tree),
             "finished": sync.finished,
-            "approved": sync.approved,
+            "approved": sync.approved.as_ref().map(|approved| [&approved.base, &approved.tree]),
             "takes_base": sync.takes_base,
             "keeps_settings": sync.keeps_settings,
         }),
@@ -34,8 +34,9 @@ fn step(step: &Step) -> Value {
         Step::Publish(Publish::Branch { commit, onto, .. }) => json!({"kind": "push", "commit": commit, "onto": onto}),
         Step::Publish(Publish::PullRequest) => json!({"kind": "pull_request"}),
         Step::Publish(Publish::Notices) => json!({"kind": "notices"}),
-        Step::Publish(Publish::Stop) => json!({"kind": "announce_stop"}),
+        Step::Publish(Publish::Stop | Publish::Pick) => json!({"kind": "announce_stop"}),
         Step::Wait(until) => json!({"kind": "wait", "until": until}),
+        Step::Abort(_) => json!({"kind": "abort"}),
     }
 }
 
@@ -72,7 +73,7 @@ fn turn(turn: &Turn) -> Value {
 fn cause(setback: &Setback) -> &'static str {
     match setback {
         Setback::RedGate(..) => "red_gate",
-        Setback::RedJourney(..) => "red_journey",
+        Setback::RedJourney { .. } => "red_journey",
         Setback::Breaches(..) => "breaches",
         Setback::Remaining(..) => "remaining",
         Setback::Conflicts(..) => "conflicts",

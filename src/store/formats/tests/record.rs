@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use agent_build_analysis::proof::Receipt;
-use agent_build_core::{Build, Check, Evidence, Job, Outcome, RecordId, Step, Stop};
+use agent_build_core::{Build, Check, Choice, Evidence, Job, Outcome, RecordId, Report, Step, Stop, TurnResult};
 use serde_json::{Value, json};
 
 use super::invent::Inventor;
@@ -167,15 +167,21 @@ fn otherwise_admitted(played: &[Sample]) -> Vec<Sample> {
         let (host, mut value): (Build, Value) = (serde_json::from_value(value.clone()).unwrap(), value.clone());
         match host.next() {
             Some(Step::Agent(turn)) if matches!(turn.job, Job::Shape { .. }) => {
-                value["admitted"]["origin"] = json!({"backlog": [4, 5]});
-                value["attempt"]["shaper"]["spec"] = value["admitted"].clone();
+                value["goal"] = json!(Build::to_pick(String::new(), vec![4, 5], host.options()))["goal"].take();
+                value["attempt"] = Value::Null;
                 samples.push(STATE.open(&value).unwrap());
+                for item in [Some(4), None] {
+                    let mut build: Build = serde_json::from_value(value.clone()).unwrap();
+                    let result = TurnResult::Report(Report::Choice(Choice { item, reason: "reason".into() }));
+                    build.apply(Outcome::Turn { work: None, result });
+                    samples.push(sample(&build));
+                }
             }
             Some(Step::Check(Check::Gate { tree, .. })) => {
                 value["options"]["skips_review"] = json!(true);
                 value["attempt"]["limits"]["reviews"] = json!(false);
                 let mut build: Build = serde_json::from_value(value).unwrap();
-                build.apply(Outcome::Checked(Evidence { tree, record: RecordId(1), passed: true }));
+                build.apply(Outcome::Checked(Evidence::new(tree, RecordId(1), true)));
                 samples.push(sample(&build));
             }
             _ => {}

@@ -14,7 +14,7 @@ impl GitHubHost<'_> {
     pub(super) async fn show_build(&self, view: &View) -> Result<(), Fault> {
         let (trigger_label, progress) = (&self.services.settings.label, &self.services.settings.progress_label);
         // A pick from the backlog is not about this issue.
-        if !view.request.backlog.is_empty() || (view.build.has_ended() && view.build.next().is_some()) {
+        if view.request.is_pick() || (view.build.has_ended() && view.build.next().is_some()) {
             return Ok(());
         }
         if !view.build.has_ended() {

@@ -70,13 +70,14 @@ impl Witness {
     }
 
     fn perform(&mut self, build: &Build, step: Step, dice: &mut Dice) -> Outcome {
-        let checked = |tree, passed| Outcome::Checked(Evidence { tree, record: RecordId(0), passed });
-        let run = build.attempt().and_then(|attempt| attempt.plan().assignment(&[])).map(|own| own.run);
-        let current = build.attempt().and_then(|attempt| attempt.plan().current());
+        let checked = |tree, passed| Outcome::Checked(Evidence::new(tree, RecordId(0), passed));
+        let run = build.attempt().and_then(|attempt| attempt.plan.assignment(&[])).map(|own| own.run);
+        let current = build.attempt().and_then(|attempt| attempt.plan.current);
         let has_step = current.is_some_and(|item| self.feature.step_of(item).is_some());
         match step {
             Step::Screen { .. } => Outcome::Screened(vec![]),
             Step::Wait(_) => Outcome::Woke,
+            Step::Abort(_) | Step::Publish(Publish::Pick) => unreachable!("{step:?}"),
             Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice).into()),
             Step::Git(GitStep::Settle(tree)) if dice.one_in(2) => Outcome::Settled(self.derive(&tree, None)),
             Step::Git(GitStep::Settle(tree)) => Outcome::Settled(tree),
@@ -121,11 +122,11 @@ impl Witness {
                 self.green_steps.extend(steps.into_iter().filter(|_| passed));
                 self.journey_ran.extend((passed && is_whole).then(|| tree.clone()));
                 self.unanswered = culprits.iter().filter(|_| is_whole).cloned().collect();
-                Outcome::JourneyRan(Evidence { tree, record: RecordId(0), passed }, culprits)
+                Outcome::Checked(Evidence { tree, record: RecordId(0), passed, culprits })
             }
             Step::Check(Check::Mutation(gate) | Check::TestAudit(Green { gate, .. })) => checked(gate.tree, true),
             Step::Check(Check::Repro { .. }) => unreachable!("no finding has a command"),
-            Step::Agent(turn) => self.turn(build.attempt().unwrap().plan(), turn, dice),
+            Step::Agent(turn) => self.turn(build.attempt().unwrap().plan, turn, dice),
             Step::Git(GitStep::Commit { tree, milestones, .. }) => {
                 assert!(self.runs_in[&tree].is_subset(&self.finished_runs), "unfinished work is pushed");
                 assert!(milestones.iter().all(|milestone| self.sound.contains(&milestone.to)));
@@ -140,12 +141,12 @@ impl Witness {
                 let (tree, attempt) = (self.pushed.as_ref().unwrap(), build.attempt().unwrap());
                 assert!(self.green.contains(tree) && self.approved.contains(tree));
                 assert!(!self.feature.has_journey || self.journey_ran.contains(tree));
-                assert!(attempt.plan().items().iter().all(|it| it.is_optional || it.spec.status == TaskStatus::Done));
+                assert!(attempt.plan.items.iter().all(|it| it.is_optional || it.spec.status == TaskStatus::Done));
                 assert!(self.runs_in[tree].is_subset(&self.finished_runs));
-                let has_polish = attempt.plan().items().iter().any(|item| item.is_optional);
+                let has_polish = attempt.plan.items.iter().any(|item| item.is_optional);
                 self.seen.extend(has_polish.then_some("polished"));
-                self.seen.extend(attempt.polish().failure().map(|_| "polish dropped"));
-                self.seen.extend((attempt.plan().passes() > 0).then_some("redefined"));
+                self.seen.extend(attempt.polish.dropped.map(|_| "polish dropped"));
+                self.seen.extend((attempt.plan.redefinitions > 0).then_some("redefined"));
                 self.pull_request = true;
                 Outcome::Published(Some(Opened { number: 2, url: "url".into() }))
             }
@@ -169,12 +170,12 @@ impl Witness {
             tree: start.clone(),
             conflicts: vec![],
         };
-        let (branch_base, work) = sync.work.unwrap_or((fresh, start));
+        let Work { branch_base, tree: work } = sync.work.unwrap_or(Work { branch_base: fresh, tree: start });
         if !sync.keeps_settings {
             (self.repairs, self.redefinitions, self.reviews) = Default::default();
         }
         Synced {
-            keeps_patch: sync.approved.is_some_and(|(_, approved)| approved == work),
+            keeps_patch: sync.approved.is_some_and(|approved| approved.tree == work),
             has_branch: self.pushed.is_some(),
             finished: sync.finished,
             outline: self.outline.clone(),
@@ -183,7 +184,7 @@ impl Witness {
         }
     }
 
-    fn turn(&mut self, plan: &Plan, turn: Turn, dice: &mut Dice) -> Outcome {
+    fn turn(&mut self, plan: PlanView, turn: Turn, dice: &mut Dice) -> Outcome {
         let limits = self.limits.unwrap();
         if let Some(Assignment { task, start, run, .. }) = &turn.assignment {
             assert!(self.sound.contains(start) && !self.done.contains_key(task));
@@ -196,7 +197,7 @@ impl Witness {
             self.repairs.entry(*run).or_default();
             assert!(self.repairs.len() <= limits.max_iterations.into());
         }
-        if let Job::Implement { setback: Some(Setback::RedJourney(_, owners)), .. } = &turn.job {
+        if let Job::Implement { setback: Some(Setback::RedJourney { steps: owners, .. }), .. } = &turn.job {
             for Owner { step, task, .. } in owners {
                 assert_eq!(self.done[task].step(), Some(step));
                 let side = self.done[task].side.clone().filter(|_| !self.feature.sides.is_empty());
@@ -215,10 +216,12 @@ impl Witness {
         Outcome::Turn { work: work.map(|tree| Snapshot { tree, breaches: vec![] }), result }
     }
 
-    fn report(&mut self, plan: &Plan, turn: Turn, dice: &mut Dice) -> Report {
+    fn report(&mut self, plan: PlanView, turn: Turn, dice: &mut Dice) -> Report {
         let (limits, has_several) = (self.limits.unwrap(), self.outline.as_ref().is_some_and(|it| it.tasks.len() > 1));
         match turn.job {
-            Job::Plan { role, .. } => Report::Tasks(self.proposals(plan, role, dice), "contract".into()),
+            Job::Plan { role, .. } => {
+                Report::Tasks { proposals: self.proposals(plan, role, dice), contract: "contract".into() }
+            }
             Job::Steward { .. } => {
                 self.is_agreed = !dice.one_in(2);
                 Report::Consent(if self.is_agreed { Consent::Agreed } else { Consent::Refused(vec!["a gap".into()]) })
@@ -232,7 +235,7 @@ impl Witness {
             Job::Agree { .. } if dice.one_in(4) => Report::Consent(Consent::Refused(vec!["too weak".into()])),
             Job::Agree { .. } => Report::Consent(Consent::Agreed),
             Job::Implement { setback, .. } => {
-                if let (Some(own), Some(Setback::RedGate(_) | Setback::RedJourney(..) | Setback::Locked(_))) =
+                if let (Some(own), Some(Setback::RedGate(_) | Setback::RedJourney { .. } | Setback::Locked(_))) =
                     (turn.assignment, setback)
                 {
                     let repairs = self.repairs.entry(own.run).or_default();
@@ -263,20 +266,20 @@ impl Witness {
         }
     }
 
-    fn proposals(&mut self, plan: &Plan, role: Role, dice: &mut Dice) -> Vec<Proposal> {
-        let mut all = tasks(&format!("new {}.", self.runs_in.len() + plan.items().len()), dice.roll(8), dice);
+    fn proposals(&mut self, plan: PlanView, role: Role, dice: &mut Dice) -> Vec<Proposal> {
+        let mut all = tasks(&format!("new {}.", self.runs_in.len() + plan.items.len()), dice.roll(8), dice);
         match role {
             Role::Planner if self.feature.is_on() => {
-                let given = plan.items().iter().filter(|item| item.given.is_some() || !item.errors.is_empty());
+                let given = plan.items.iter().filter(|item| item.given.is_some() || !item.errors.is_empty());
                 all.extend(given.map(|item| task(item.spec.id.0.clone(), &[], dice)).collect::<Vec<_>>());
             }
-            Role::Planner => assert!(self.outline.is_some() && plan.items().is_empty()),
+            Role::Planner => assert!(self.outline.is_some() && plan.items.is_empty()),
             Role::Redefiner => {
                 self.unanswered.clear();
                 self.redefinitions += 1;
-                assert!(self.redefinitions <= 3 && plan.items().len() > 1 && !self.pull_request);
+                assert!(self.redefinitions <= 3 && plan.items.len() > 1 && !self.pull_request);
                 all.truncate(dice.roll(2).into());
-                let rewritten: Vec<_> = plan.items().iter().filter(|_| !dice.one_in(4)).collect();
+                let rewritten: Vec<_> = plan.items.iter().filter(|_| !dice.one_in(4)).collect();
                 all.extend(rewritten.into_iter().map(|item| task(item.spec.id.0.clone(), &[], dice)));
             }
             _ => {
@@ -289,9 +292,9 @@ impl Witness {
     }
 
     /// Finished tasks stay as they are.
-    fn look(&mut self, plan: &Plan) {
-        self.is_agreed &= plan.plan_approval().is_agreed();
-        for item @ Item { spec, .. } in plan.items() {
+    fn look(&mut self, plan: PlanView) {
+        self.is_agreed &= plan.is_agreed;
+        for item @ Item { spec, .. } in plan.items {
             if let Some(finished) = self.done.get(&spec.id) {
                 assert_eq!(finished, spec);
             } else if spec.status == TaskStatus::Done {
@@ -301,7 +304,7 @@ impl Witness {
             }
         }
         let is_polish = |item: &&Item| item.is_optional && item.spec.source.as_deref() != Some("remainder");
-        assert!(plan.items().iter().filter(is_polish).count() <= self.polish_tasks);
+        assert!(plan.items.iter().filter(is_polish).count() <= self.polish_tasks);
     }
 }
 
@@ -337,7 +340,7 @@ fn play(tape: Vec<u8>, watch: Watch) -> Reasons {
                 }
             }
         }
-        build.attempt().iter().for_each(|attempt| witness.look(attempt.plan()));
+        build.attempt().iter().for_each(|attempt| witness.look(attempt.plan));
         if build.has_ended() || dice.one_in(60) {
             build.take(input(&build, &mut dice));
         }

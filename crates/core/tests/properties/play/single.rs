@@ -52,23 +52,23 @@ impl Witness {
             Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice).into()),
             Step::Check(Check::Baseline) => {
                 self.baseline = true;
-                Outcome::Checked(Evidence { tree: tree(BASE), record: RecordId(0), passed: !dice.one_in(2) })
+                Outcome::Checked(Evidence::new(tree(BASE), RecordId(0), !dice.one_in(2)))
             }
             Step::Check(Check::RedFirst { tree, has_code, .. }) => {
                 assert_eq!(has_code, !self.consented.is_empty());
                 let passed = !dice.one_in(4);
                 self.tried.extend(passed.then(|| tree.clone()));
-                Outcome::Checked(Evidence { tree, record: RecordId(2), passed })
+                Outcome::Checked(Evidence::new(tree, RecordId(2), passed))
             }
             Step::Check(Check::Lock { agreed, tree, .. }) => {
                 assert!(self.consented.contains(&agreed));
                 let passed = !dice.one_in(3);
                 self.consented.extend(passed.then(|| tree.clone()));
-                Outcome::Checked(Evidence { tree, record: RecordId(3), passed })
+                Outcome::Checked(Evidence::new(tree, RecordId(3), passed))
             }
             Step::Check(Check::Mutation(Evidence { tree, .. }) | Check::Repro { tree, .. }) => {
                 assert!(self.green.contains(&tree));
-                Outcome::Checked(Evidence { tree, record: RecordId(4), passed: !dice.one_in(2) })
+                Outcome::Checked(Evidence::new(tree, RecordId(4), !dice.one_in(2)))
             }
             Step::Check(Check::TestAudit(Green { gate, .. })) => {
                 self.examined.insert(gate.tree.clone());
@@ -80,10 +80,11 @@ impl Witness {
                 let passed = self.green.contains(&gated) || !dice.one_in(3);
                 self.reds_in_a_row = if passed { 0 } else { self.reds_in_a_row + 1 };
                 self.green.extend(passed.then(|| gated.clone()));
-                Outcome::Checked(Evidence { tree: gated, record: RecordId(1), passed })
+                Outcome::Checked(Evidence::new(gated, RecordId(1), passed))
             }
             Step::Agent(turn) => self.turn(turn, dice),
             Step::Wait(_) => Outcome::Woke,
+            Step::Abort(_) | Step::Publish(Publish::Pick) => unreachable!("{step:?}"),
             Step::Check(Check::NoWorse { .. } | Check::Presence { .. } | Check::Journey { .. })
             | Step::Git(GitStep::Settle(_)) => {
                 unreachable!("there is no plan")
@@ -124,7 +125,8 @@ impl Witness {
         let (max_rounds, tests_first) = (self.max_rounds, self.tests_first);
         let limits =
             Limits { mutates: dice.one_in(2), approves_spec: dice.one_in(6), ..limits(max_rounds, tests_first) };
-        let delivered = sync.approved.clone().filter(|_| self.pull_request).map_or(tree(BASE), |(_, tree)| tree);
+        let delivered =
+            sync.approved.clone().filter(|_| self.pull_request).map_or(tree(BASE), |approved| approved.tree);
         let fresh = BranchBase {
             base: tree(BASE),
             tip: CommitId("tip".into()),
@@ -132,8 +134,9 @@ impl Witness {
             tree: delivered.clone(),
             conflicts: vec![],
         };
-        let (mut branch_base, mut work) = sync.work.unwrap_or((fresh, delivered));
-        let mut keeps_patch = sync.approved.is_some_and(|(_, approved)| approved == work);
+        let Work { mut branch_base, tree: mut work } =
+            sync.work.unwrap_or(Work { branch_base: fresh, tree: delivered });
+        let mut keeps_patch = sync.approved.is_some_and(|approved| approved.tree == work);
         let (has_moved, mut conflicts) = (![tree(BASE), tree(BREACHING)].contains(&work) && dice.one_in(3), vec![]);
         if has_moved {
             self.moves += 1;
@@ -156,7 +159,7 @@ impl Witness {
         let work = turn.job.works_on().map(|_| {
             assert!(self.baseline && !turn.criteria.is_empty());
             let number = if dice.one_in(8) { BREACHING + dice.roll(2) } else { dice.roll(BREACHING) };
-            let breach = (number == BREACHING).then(|| Breach { path: "ci".into(), rule: "protected".into() });
+            let breach = (number == BREACHING).then(|| Breach::new("ci", "protected"));
             Snapshot { tree: tree(number), breaches: breach.into_iter().collect() }
         });
         let result = match dice.roll(40) {
@@ -298,10 +301,10 @@ fn play(tape: Vec<u8>, watch: Watch) -> Reasons {
             None => {
                 assert!(build.has_ended() && build.pull().is_some() == witness.pull_request);
                 assert!(witness.pull_request || build.status() != Status::Approved);
-                let rounds = build.attempt().map_or(0, |attempt| attempt.rounds().len());
+                let rounds = build.attempt().map_or(0, |attempt| attempt.rounds.len());
                 assert!(rounds <= usize::from(witness.max_rounds));
                 assert!(build.stop() != Some(&Stop::MaxRounds) || rounds == usize::from(witness.max_rounds));
-                let is_carried = build.attempt().is_some_and(Attempt::is_carried);
+                let is_carried = build.attempt().is_some_and(|attempt| attempt.is_carried);
                 endings.insert(build.stop().map_or(if is_carried { "carried" } else { "approved" }, Stop::reason));
                 if dice.0.len() == 0 || !build.may_go_on() {
                     return endings;

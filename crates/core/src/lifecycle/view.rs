@@ -1,12 +1,13 @@
-//! What others may know of a build.
+//! The root of the read model: a build's status, and the way to the [`AttemptView`] of its work.
 
 use serde::Serialize;
 
-use super::{Build, Ending, Past, State};
+use super::{Build, Ending, Goal, Past, State};
+use crate::attempt::Attempt;
 use crate::outline::TaskStatus;
 use crate::{
-    Attempt, Branch, Choice, Comment, Counts, Evidence, Job, Obstacle, Options, Park, Plan, Progress, Pull, RecordId,
-    RedBase, Role, Spec, Step, Stop, TaskSummary, TreeId, Trigger, Turn,
+    AttemptView, Branch, Comment, Counts, Evidence, Job, Obstacle, Options, Park, Pick, PlanView, Progress, Pull,
+    RecordId, RedBase, Role, Spec, Step, Stop, TaskSummary, TreeId, Trigger, Turn,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -43,7 +44,7 @@ impl Status {
 impl Build {
     /// How the present trigger ends, from the moment that it is decided.
     pub fn ending(&self) -> Option<&Ending> {
-        if let State::Closing(ending, _) | State::Ended(ending) = &self.state { Some(ending) } else { None }
+        if let State::Closing { ending, .. } | State::Ended(ending) = &self.state { Some(ending) } else { None }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -52,11 +53,21 @@ impl Build {
 
     /// Whether a retry or a follow-up could still come.
     pub fn may_go_on(&self) -> bool {
-        match (&self.pull, self.stop()) {
+        match (&self.pull, &self.state) {
             (Some(pull), _) => pull.is_open(),
-            (None, _) if self.given.is_some() => !self.has_ended(),
-            (None, stop) => !self.has_ended() || stop.is_some_and(|stop| !matches!(stop, Stop::Chose(_))),
+            (None, State::Ended(Ending::Stopped(stop))) => {
+                !self.is_only_proof() && !matches!(stop, Stop::NothingReady { .. })
+            }
+            (None, state) => !matches!(state, State::Ended(_)),
         }
+    }
+
+    fn is_only_proof(&self) -> bool {
+        matches!(self.goal, Goal::Proof(_))
+    }
+
+    pub fn pick(&self) -> Option<&Pick> {
+        if let Ending::Picked(pick) = self.ending()? { Some(pick) } else { None }
     }
 
     pub fn stop(&self) -> Option<&Stop> {
@@ -67,9 +78,9 @@ impl Build {
         match (&self.state, self.stop()) {
             (_, Some(stop)) if stop.is_a_question() => Status::Waiting,
             (_, Some(Stop::Cancelled(_))) => Status::Cancelled,
-            (State::Ended(_), _) | (_, Some(_)) if self.given.is_some() => Status::Proved,
+            (State::Ended(_), _) | (_, Some(_)) if self.is_only_proof() => Status::Proved,
             (_, Some(Stop::PlanDone)) => Status::Unreviewed,
-            (_, Some(Stop::Chose(Choice { item: Some(_), .. }))) => Status::Picked,
+            _ if self.pick().is_some() => Status::Picked,
             (_, Some(_)) => Status::Escalated,
             (State::Ended(_), None) if self.options.skips_review => Status::Unreviewed,
             (State::Ended(_), None) => Status::Approved,
@@ -82,9 +93,10 @@ impl Build {
     pub fn reason(&self) -> Option<&'static str> {
         match &self.state {
             _ if self.is_paused => Some("paused"),
+            _ if self.pick().is_some() => Some("picked"),
             State::Parked(_) => Some("quota"),
-            State::Blocked(_, Obstacle::Issues(_)) => Some("blockers"),
-            State::Blocked(_, Obstacle::RedBase(_)) => Some("red_base"),
+            State::Blocked { obstacle: Obstacle::Issues(_), .. } => Some("blockers"),
+            State::Blocked { obstacle: Obstacle::RedBase(_), .. } => Some("red_base"),
             _ => self.stop().map(Stop::reason),
         }
     }
@@ -100,7 +112,7 @@ impl Build {
     }
 
     pub fn obstacle(&self) -> Option<&Obstacle> {
-        if let State::Blocked(_, obstacle) = &self.state { Some(obstacle) } else { None }
+        if let State::Blocked { obstacle, .. } = &self.state { Some(obstacle) } else { None }
     }
 
     pub fn has_retried(&self, key: &str) -> bool {
@@ -124,36 +136,42 @@ impl Build {
     }
 
     /// `None` until the present trigger has one of its own.
-    pub fn attempt(&self) -> Option<&Attempt> {
+    pub fn attempt(&self) -> Option<AttemptView<'_>> {
         let is_begun = self.branch.latest().is_some()
-            && !matches!(self.state, State::Screening(_) | State::Blocked(..) | State::Syncing(_));
-        if is_begun { self.attempt.as_ref() } else { None }
+            && !matches!(self.state, State::Screening(_) | State::Blocked { .. } | State::Syncing(_));
+        if is_begun { self.attempt.as_ref().map(Attempt::view) } else { None }
     }
 
     /// Also while the next attempt is being prepared.
-    pub fn newest_plan(&self) -> Option<&Plan> {
-        self.attempt.as_ref().map(Attempt::plan)
+    pub fn newest_plan(&self) -> Option<PlanView<'_>> {
+        self.attempt.as_ref().map(|attempt| attempt.view().plan)
     }
 
     /// The newest, also where the base has moved under approved work since.
     pub fn gate_on(&self, tree: &TreeId) -> Option<&Evidence> {
-        let gates = self.approved.as_deref().into_iter().chain(self.attempt()).flat_map(Attempt::gates);
-        gates.map(|(_, gate)| gate).chain(self.last_gate()).rfind(|gate| gate.tree == *tree)
+        let gates = self
+            .approved
+            .as_deref()
+            .map(Attempt::view)
+            .into_iter()
+            .chain(self.attempt())
+            .flat_map(|attempt| attempt.gates);
+        gates.map(|gate| &gate.evidence).chain(self.last_gate()).rfind(|gate| gate.tree == *tree)
     }
 
     /// The newest gate on the work as a whole.
     pub fn last_gate(&self) -> Option<&Evidence> {
         match self.stop() {
             Some(Stop::RedAsOnBase(gate)) => Some(gate),
-            _ => self.attempt()?.gates().last().map(|(_, gate)| gate),
+            _ => self.attempt()?.last_gate(),
         }
     }
 
     /// The reviews that the present trigger has had.
     pub fn rounds_of_trigger(&self) -> usize {
         let is_update = matches!(self.trigger, Trigger::Update { .. });
-        let own = self.attempt().filter(|attempt| !(is_update && attempt.is_carried()));
-        own.map_or(0, |attempt| attempt.rounds().len())
+        let own = self.attempt().filter(|attempt| !(is_update && attempt.is_carried));
+        own.map_or(0, |attempt| attempt.rounds.len())
     }
 
     /// With those of the attempts that stopped before it.
@@ -163,16 +181,20 @@ impl Build {
 
     /// The records that reports show.
     pub fn records(&self) -> Vec<RecordId> {
-        self.attempt().into_iter().flat_map(Attempt::records).chain(self.stop().and_then(Stop::record)).collect()
+        self.attempt()
+            .into_iter()
+            .flat_map(|attempt| attempt.records())
+            .chain(self.stop().and_then(Stop::record))
+            .collect()
     }
 
     pub fn spec(&self) -> &Spec {
-        self.attempt.as_ref().map_or(&self.admitted, Attempt::spec)
+        self.attempt.as_ref().map_or(&self.admitted, |attempt| attempt.view().spec)
     }
 
     pub fn tasks(&self) -> Vec<TaskSummary> {
         let unplanned = || vec![TaskSummary::whole(&self.admitted.title, TaskStatus::Pending)];
-        self.attempt.as_ref().map_or_else(unplanned, Attempt::tasks)
+        self.attempt.as_ref().map_or_else(unplanned, |attempt| attempt.view().tasks())
     }
 
     pub fn counts(&self) -> Counts {
@@ -184,18 +206,18 @@ impl Build {
         if self.ending().is_some() {
             return None;
         }
-        self.attempt()?.plan().current().map(TaskSummary::of)
+        self.attempt()?.plan.current.map(TaskSummary::of)
     }
 
     /// Where in the pipeline it is, for programs.
     pub fn phase(&self) -> &'static str {
         let step = match (&self.state, self.attempt()) {
             (State::Ended(_), _) => return "ended",
-            (State::Closing(..) | State::CatchingUp(_), _) => return "delivery",
-            (_, None) => return "start",
-            (_, Some(attempt)) if attempt.is_polishing() => return "polish",
-            (_, Some(attempt)) if attempt.baseline().is_some() && attempt.plan().is_among_tasks() => return "tasks",
-            (_, Some(attempt)) => attempt.next(),
+            (State::Closing { .. } | State::CatchingUp(_), _) => return "delivery",
+            (_, Some(attempt)) if attempt.is_polishing => return "polish",
+            (_, Some(attempt)) if attempt.baseline.is_some() && attempt.plan.is_among_tasks => return "tasks",
+            (State::Working | State::Parked(_), _) => self.progress(),
+            _ => return "start",
         };
         match step {
             Progress::Next(Step::Agent(Turn { job: Job::Plan { role: Role::Redefiner, .. }, .. })) => "redefinition",
