@@ -2,12 +2,12 @@
 
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
-type Attempt = fn(&File) -> Result<(), TryLockError>;
+type LockCall = fn(&File) -> Result<(), TryLockError>;
 
 pub struct Lock {
     held: File,
@@ -30,7 +30,7 @@ impl Lock {
         Ok(lock)
     }
 
-    async fn wait(path: &Path, attempt: Attempt) -> Result<Self> {
+    async fn wait(path: &Path, attempt: LockCall) -> Result<Self> {
         loop {
             if let Some(lock) = Self::attempt(path, attempt)? {
                 return Ok(lock);
@@ -39,7 +39,7 @@ impl Lock {
         }
     }
 
-    fn attempt(path: &Path, attempt: Attempt) -> Result<Option<Self>> {
+    fn attempt(path: &Path, attempt: LockCall) -> Result<Option<Self>> {
         path.parent().map(std::fs::create_dir_all).transpose()?;
         let file = File::options().append(true).create(true).open(path);
         let held = file.with_context(|| format!("cannot create {}", path.display()))?;
@@ -50,4 +50,9 @@ impl Lock {
             Err(TryLockError::Error(error)) => Err(error.into()),
         }
     }
+}
+
+/// The lock that is shared while `dir` is in use. Its time is that of the last use.
+pub fn use_marker(dir: &Path) -> PathBuf {
+    dir.with_extension("use")
 }

@@ -1,4 +1,5 @@
 mod agent;
+mod checks;
 mod cli;
 mod config;
 mod doctor;
@@ -9,6 +10,8 @@ mod lock;
 mod proxy;
 mod sandbox;
 mod server;
+mod services;
+mod step_error;
 mod store;
 mod worker;
 

@@ -21,7 +21,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc::Sender;
 
 use self::updates::Updates;
-use super::notices::Notices;
+use super::notices::NoticeSender;
 use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, text};
 
 type Connection = agent_client_protocol::v1::ConnectionTo<agent_client_protocol::Agent>;
@@ -41,7 +41,7 @@ impl Agent for Acp {
     }
 
     async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
-        converse(request, pipes.stdin, pipes.stdout, Notices(notices)).await
+        converse(request, pipes.stdin, pipes.stdout, NoticeSender(notices)).await
     }
 }
 
@@ -49,7 +49,7 @@ async fn converse(
     request: &Request,
     stdin: impl AsyncWrite + Unpin,
     stdout: impl AsyncRead + Unpin + Send + 'static,
-    notices: Notices,
+    notices: NoticeSender,
 ) -> Reply {
     let updates = Updates::new(notices.clone(), request);
     let (transport, writer) = transport::over(stdin, stdout);
@@ -87,7 +87,7 @@ async fn take_turn(
     agent: &Connection,
     request: &Request,
     updates: &Updates,
-    notices: &Notices,
+    notices: &NoticeSender,
 ) -> Result<Value, String> {
     let hello = ask(agent, "start", InitializeRequest::new(ProtocolVersion::V1)).await?;
     if hello.protocol_version != ProtocolVersion::V1 {

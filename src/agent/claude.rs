@@ -7,9 +7,9 @@ use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 
 use super::environment::INSTRUCTIONS_FILE;
-use super::lines::{self, Line};
-use super::notices::Notices;
-use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, text};
+use super::lines::Line;
+use super::notices::NoticeSender;
+use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, lines, text};
 
 pub struct Claude;
 
@@ -69,7 +69,7 @@ impl Agent for Claude {
     }
 
     async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
-        let notices = Notices(notices);
+        let notices = NoticeSender(notices);
         let mut events = Events::new(&request.work_dir, &notices);
         lines::exchange(pipes.stdin, pipes.stdout, &request.prompt.message, |line| events.read(line)).await;
         events.reply()
@@ -87,13 +87,13 @@ fn without_dialect(schema: &Value) -> Value {
 
 struct Events<'a> {
     work_dir: &'a Path,
-    notices: &'a Notices,
+    notices: &'a NoticeSender,
     report: Option<Result<Value, String>>,
     cost_usd: Option<f64>,
 }
 
 impl<'a> Events<'a> {
-    fn new(work_dir: &'a Path, notices: &'a Notices) -> Self {
+    fn new(work_dir: &'a Path, notices: &'a NoticeSender) -> Self {
         Self { work_dir, notices, report: None, cost_usd: None }
     }
 

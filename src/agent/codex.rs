@@ -10,9 +10,9 @@ use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 use uuid::Uuid;
 
-use super::lines::{self, Line};
-use super::notices::Notices;
-use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, text};
+use super::lines::Line;
+use super::notices::NoticeSender;
+use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, lines, text};
 
 pub struct Codex;
 
@@ -51,7 +51,7 @@ impl Agent for Codex {
     }
 
     async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
-        let notices = Notices(notices);
+        let notices = NoticeSender(notices);
         let mut events = Events::new(environment::session_uuid(request), &request.work_dir, &notices);
         lines::exchange(pipes.stdin, pipes.stdout, &request.prompt.message, |line| events.read(line)).await;
         Reply { report: events.report(), cost_usd: None }
@@ -120,7 +120,7 @@ fn config(request: &Request) -> toml::Table {
 struct Events<'a> {
     resuming: Option<Uuid>,
     work_dir: &'a Path,
-    notices: &'a Notices,
+    notices: &'a NoticeSender,
     last_message: String,
     /// An `error` event may be a mere warning, so it counts only when the turn has no ending.
     last_error: Option<String>,
@@ -128,7 +128,7 @@ struct Events<'a> {
 }
 
 impl<'a> Events<'a> {
-    fn new(resuming: Option<Uuid>, work_dir: &'a Path, notices: &'a Notices) -> Self {
+    fn new(resuming: Option<Uuid>, work_dir: &'a Path, notices: &'a NoticeSender) -> Self {
         Self { resuming, work_dir, notices, last_message: String::new(), last_error: None, ending: None }
     }
 

@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::mpsc::Sender;
 
-use super::lines::{self, Line, MAX_LINE_BYTES};
-use super::notices::Notices;
-use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, text};
+use super::lines::{Line, MAX_LINE_BYTES};
+use super::notices::NoticeSender;
+use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, lines, text};
 
 pub struct Command;
 
@@ -38,7 +38,7 @@ impl Agent for Command {
             "prompt": prompt.whole, "instructions": prompt.instructions, "message": prompt.message,
             "model": model, "effort": effort, "shell_timeout_ms": shell_timeout.as_millis(),
         });
-        let (notices, mut session, mut last) = (Notices(notices), session.clone(), None);
+        let (notices, mut session, mut last) = (NoticeSender(notices), session.clone(), None);
         let read = |line: Line| {
             if let Some(announced) = announced_session(&line) {
                 notices.session(session.insert(announced));
@@ -54,7 +54,7 @@ fn announced_session(line: &Line) -> Option<String> {
     serde_json::from_value(line.json()?).ok().map(|Announcement { session }| session)
 }
 
-fn reply(last: Option<Line>, given_session: Option<&str>, notices: &Notices) -> Reply {
+fn reply(last: Option<Line>, given_session: Option<&str>, notices: &NoticeSender) -> Reply {
     let last = match parse(last) {
         Ok(last) => last,
         Err(why) => return Reply { report: Err(why), cost_usd: None },

@@ -12,9 +12,9 @@ const ROOM_FOR_SESSIONS: usize = 16;
 
 /// A turn goes on whether or not anyone listens.
 #[derive(Clone)]
-pub struct Notices(pub Sender<Notice>);
+pub struct NoticeSender(pub Sender<Notice>);
 
-impl Notices {
+impl NoticeSender {
     pub fn session(&self, id: &str) {
         if (1..=MAX_SESSION_BYTES).contains(&id.len()) && !id.contains('\0') {
             self.0.try_send(Notice::Session(id.to_owned())).ok();
@@ -31,8 +31,8 @@ impl Notices {
 
 /// Runs `talk`, and returns its result with the notices that it sent.
 #[cfg(test)]
-pub fn collect<T>(talk: impl FnOnce(&Notices) -> T) -> (T, Vec<Notice>) {
+pub fn collect<T>(talk: impl FnOnce(&NoticeSender) -> T) -> (T, Vec<Notice>) {
     let (sender, mut receiver) = tokio::sync::mpsc::channel(NOTICES_WAITING);
-    let result = talk(&Notices(sender));
+    let result = talk(&NoticeSender(sender));
     (result, std::iter::from_fn(|| receiver.try_recv().ok()).collect())
 }

@@ -11,8 +11,10 @@ use anyhow::Result;
 use super::run::Runner;
 use super::{naming, status};
 use crate::github::App;
-use crate::intake::control::{self, Refused};
-use crate::worker::{Services, Verbosity};
+use crate::intake::control;
+use crate::intake::control::ControlError;
+use crate::services::Services;
+use crate::worker::Verbosity;
 
 /// How long a worker gets to take the input, so that what is printed is up to date.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -47,7 +49,7 @@ fn dollars(text: &str) -> Result<Usd> {
 
 pub async fn cancel(args: CancelArgs, services: Services) -> Result<ExitCode> {
     let store = &services.store;
-    if store.cancel_unreadable_row(&args.build).await? {
+    if store.quarantine().cancel_row(&args.build).await? {
         eprintln!("{} is cancelled.", args.build);
         return status::show_all(&services, args.json).await.map(|()| ExitCode::SUCCESS);
     }
@@ -89,11 +91,11 @@ async fn conclude(
     services: &Services,
     id: BuildId,
     done: &str,
-    sent: Result<(), Refused>,
+    sent: Result<(), ControlError>,
     json: bool,
 ) -> Result<ExitCode> {
     let code = match sent {
-        Err(error @ (Refused::GitHub(_) | Refused::Store(_))) => return Err(error.into()),
+        Err(error @ (ControlError::GitHub(_) | ControlError::Store(_))) => return Err(error.into()),
         Err(refusal) => {
             eprintln!("Build {id} cannot be {done}: {refusal}.");
             ExitCode::FAILURE
@@ -111,7 +113,9 @@ async fn conclude(
 }
 
 async fn taken(services: &Services, id: BuildId) -> Result<bool> {
-    while services.store.has_unread_input(id).await? && services.store.is_settled(id).await? == Some(false) {
+    while services.store.leases().has_unread_input(id).await?
+        && services.store.lookup().is_settled(id).await? == Some(false)
+    {
         tokio::time::sleep(POLL).await;
     }
     Ok(true)

@@ -8,8 +8,8 @@ use jiff::{Span, Timestamp};
 use serde::Serialize;
 
 use super::print;
+use crate::services::Services;
 use crate::store::CostRow;
-use crate::worker::Services;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         stage,
         spend,
     };
-    let rows: Vec<Row> = services.store.costs(since.as_second()).await?.into_iter().map(row).collect();
+    let rows: Vec<Row> = services.store.ledger().costs(since.as_second()).await?.into_iter().map(row).collect();
     let total: Spend = rows.iter().map(|row| row.spend).sum();
     print(&if args.json {
         serde_json::json!({"rows": rows, "total": total}).to_string()

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{in_scratch, print};
-use crate::doctor::{Exam, Finding, Subject, Verdict};
+use crate::doctor::{Exam, Grade, Observation, Subject};
 use crate::git;
-use crate::worker::Services;
+use crate::services::Services;
 
 const INDENT: &str = "                      ";
 const OUTPUT_LINES: usize = 20;
@@ -55,7 +55,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let show = |text: &str| print(&services.secrets.redactor.redact(text));
     in_scratch(&services, async |scratch| {
         let mut findings = Vec::new();
-        let mut tell = |finding: Finding| {
+        let mut tell = |finding: Observation| {
             if !args.json {
                 show(&lines(&finding)).ok();
             }
@@ -63,7 +63,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         };
         let is_whole = !matches!(subject, Subject::Service);
         Exam { services: &services, scratch, subject, draft }.run(&mut tell).await;
-        let failed = findings.iter().filter(|finding| finding.result == Verdict::Failed).count();
+        let failed = findings.iter().filter(|finding| finding.result == Grade::Failed).count();
         show(&match (args.json, failed) {
             (true, _) => json!({"ok": failed == 0, "checks": findings}).to_string(),
             (false, 0) if is_whole => "\nNothing failed.".into(),
@@ -77,12 +77,12 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     .await
 }
 
-fn lines(finding: &Finding) -> String {
+fn lines(finding: &Observation) -> String {
     let result = match finding.result {
-        Verdict::Ok => "ok",
-        Verdict::Warning => "warning",
-        Verdict::Failed => "FAILED",
-        Verdict::Skipped => "skipped",
+        Grade::Ok => "ok",
+        Grade::Warning => "warning",
+        Grade::Failed => "FAILED",
+        Grade::Skipped => "skipped",
     };
     let output = finding.output.iter().flat_map(|output| output.trim().lines()).collect::<Vec<_>>();
     let output =

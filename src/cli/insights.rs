@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::print;
 use crate::git;
+use crate::services::Services;
 use crate::store::Kept;
-use crate::worker::Services;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +42,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         Some(dir) if Path::new(&dir).is_dir() => Some(Origin::Local(git::local::inspect(dir.as_ref()).await?).key()),
         name => name,
     };
-    let mut insights = services.store.insights(repository.as_deref()).await?;
+    let mut insights = services.store.insights().all(repository.as_deref()).await?;
     let Some(Action::Delete { ids, all }) = args.action else {
         return print(&if args.json { json!({"insights": insights}).to_string() } else { listing(&insights) })
             .map(|()| ExitCode::SUCCESS);
@@ -56,7 +56,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     insights.retain(|kept| all || ids.contains(&kept.id));
     let deleted: Vec<i64> = insights.iter().map(|kept| kept.id).collect();
     for id in &deleted {
-        services.store.delete_insight(*id).await?;
+        services.store.insights().delete(*id).await?;
     }
     let words = format!("Deleted {} insight{}.", deleted.len(), if deleted.len() == 1 { "" } else { "s" });
     print(&if args.json { json!({"deleted": deleted}).to_string() } else { words }).map(|()| ExitCode::SUCCESS)

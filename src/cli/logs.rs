@@ -11,8 +11,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::naming;
+use crate::services::Services;
 use crate::store::{LogId, Span, SpanId, SpanOutcome, Store};
-use crate::worker::Services;
 
 const POLL: Duration = Duration::from_millis(250);
 
@@ -68,7 +68,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let mut reader = Reader { store, json: args.json, next: SpanId(0), read: None };
     loop {
         // Asked first, so that nothing is written between the last reading and the end.
-        let is_over = store.is_settled(id).await?.unwrap_or(true);
+        let is_over = store.lookup().is_settled(id).await?.unwrap_or(true);
         match reader.catch_up(id, is_over).await {
             Err(error) if error.downcast_ref().is_some_and(is_reader_gone) => return Ok(ExitCode::SUCCESS),
             read => read?,
@@ -86,7 +86,7 @@ fn is_reader_gone(error: &std::io::Error) -> bool {
 
 impl Reader<'_> {
     async fn catch_up(&mut self, build: BuildId, is_over: bool) -> Result<()> {
-        let mut spans = self.store.spans(build, self.next).await?.into_iter().peekable();
+        let mut spans = self.store.spans().since(build, self.next).await?.into_iter().peekable();
         while let Some(span) = spans.next() {
             if self.read.is_none() {
                 self.print(&span, span.started_at, Event::Started)?;
@@ -107,7 +107,7 @@ impl Reader<'_> {
 
     async fn print_activity(&mut self, span: &Span) -> Result<()> {
         loop {
-            let parts = self.store.log_after(span.id, *self.read.get_or_insert_default()).await?;
+            let parts = self.store.logs().after(span.id, *self.read.get_or_insert_default()).await?;
             let Some(last) = parts.last() else { return Ok(()) };
             self.read = Some(last.id);
             for part in &parts {
@@ -117,7 +117,7 @@ impl Reader<'_> {
     }
 
     async fn failures(&self, span: &Span) -> Result<String> {
-        let records = self.store.records(span.record.into_iter().collect()).await?;
+        let records = self.store.records().get_all(span.record.into_iter().collect()).await?;
         let Some(Record::Gate(gate)) = records.0.values().next() else { return Ok(String::new()) };
         Ok(gate
             .failures()

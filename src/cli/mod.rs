@@ -32,7 +32,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use self::scratch::in_scratch;
 use self::serve::Duty;
 use crate::github::Personal;
-use crate::worker::Services;
+use crate::services::Services;
 use crate::{config, sandbox};
 
 const USAGE_ERROR: u8 = 2;

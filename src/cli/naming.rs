@@ -9,7 +9,7 @@ use crate::store::Store;
 /// By its id, or as the latest build of an issue.
 pub async fn find(store: &Store, name: &str) -> Result<BuildId> {
     if let Ok(id) = name.parse() {
-        store.is_settled(BuildId(id)).await?.with_context(|| format!("there is no build {id}"))?;
+        store.lookup().is_settled(BuildId(id)).await?.with_context(|| format!("there is no build {id}"))?;
         return Ok(BuildId(id));
     }
     let short = name.split_once('#').filter(|(repository, _)| repository.split('/').count() == 2);
@@ -17,6 +17,6 @@ pub async fn find(store: &Store, name: &str) -> Result<BuildId> {
     let linked = || Numbered::parse(name, "issues").and_then(|issue| Some((issue.repository?, issue.number)));
     let (repository, number) =
         short.or_else(linked).context("name a build by its id, or its issue as OWNER/NAME#12 or by its URL")?;
-    let latest = store.latest_build_by_name(&repository, number).await?;
+    let latest = store.lookup().latest_build_by_name(&repository, number).await?;
     latest.with_context(|| format!("there is no build of {repository}#{number}"))
 }

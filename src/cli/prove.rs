@@ -12,8 +12,10 @@ use serde::Serialize;
 
 use super::run::Runner;
 use super::{keep_token_out, print};
-use crate::git::{self, Remote, Revisions};
-use crate::worker::{Services, Verbosity};
+use crate::git;
+use crate::git::{Remote, Revisions};
+use crate::services::Services;
+use crate::worker::{Verbosity, janitor};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -79,7 +81,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let runner = Runner { services: &services, checkout: &checkout, terminal: None, verbosity, options };
     let view = runner.drive(&request, &digest(&request)).await?.view;
     drop(in_use);
-    services.tidy().await;
+    janitor::tidy(&services).await;
 
     let status = status(&view)?;
     let redact = |text: &str| services.secrets.redactor.redact(text);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Span;
 
 use super::print;
-use crate::worker::Services;
+use crate::services::Services;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
-    let retro = services.store.retro(ago(args.since).context("--since is too far back")?).await?;
+    let retro = services.store.statistics().retro(ago(args.since).context("--since is too far back")?).await?;
     let text = if args.json { serde_json::to_string(&retro)? } else { report::retro(&retro) };
     print(&services.secrets.redactor.redact(&text))?;
     Ok(ExitCode::SUCCESS)

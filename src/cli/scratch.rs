@@ -8,7 +8,8 @@ use anyhow::{Result, anyhow};
 
 use super::asked_to_stop;
 use crate::sandbox::{Space, remove_tree};
-use crate::worker::{Fault, Services};
+use crate::services::Services;
+use crate::step_error::StepError;
 
 /// What a shell gives for SIGINT.
 const INTERRUPTED: u8 = 130;
@@ -16,7 +17,7 @@ const INTERRUPTED: u8 = 130;
 /// Gives `work` a directory that is removed afterwards, even when it is interrupted.
 pub async fn in_scratch(
     services: &Services,
-    work: impl AsyncFnOnce(&Path) -> Result<ExitCode, Fault>,
+    work: impl AsyncFnOnce(&Path) -> Result<ExitCode, StepError>,
 ) -> Result<ExitCode> {
     let scratch = Space::temporary(&services.settings.data_dir.join("scratch"))?;
     let stop = asked_to_stop()?;
@@ -29,10 +30,10 @@ pub async fn in_scratch(
         tracing::warn!("cannot remove {}: {error}", scratch.dir().display());
     }
     worked.map_err(|fault| match fault {
-        Fault::Stop(Stop::Environment(trouble)) => {
-            anyhow!("{} {}\n{}", trouble.problem, trouble.remedy, trouble.output.unwrap_or_default())
+        StepError::Stop(Stop::Environment(diagnosis)) => {
+            anyhow!("{} {}\n{}", diagnosis.problem, diagnosis.remedy, diagnosis.output.unwrap_or_default())
         }
-        Fault::Stop(Stop::Config { problem }) | Fault::Later { why: problem, .. } => anyhow!(problem),
+        StepError::Stop(Stop::Config { problem }) | StepError::Later { why: problem, .. } => anyhow!(problem),
         fault => anyhow!("{fault:?}"),
     })
 }

@@ -11,11 +11,13 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::{asked_to_stop, print, runtime, setup, start};
-use crate::config::{self, Settings};
+use crate::config::Settings;
 use crate::github::App;
 use crate::intake::Intake;
-use crate::server::{self, Server, Sessions};
-use crate::worker::{self, Services};
+use crate::server::{Server, Sessions};
+use crate::services::Services;
+use crate::worker::janitor;
+use crate::{config, server, worker};
 
 /// After this, builds are left for the next start to take over.
 const DRAIN: Duration = Duration::from_secs(25);
@@ -83,7 +85,7 @@ async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl
     let (settings, store) = (&services.settings, &services.store);
     let app = App::new(&settings.github)?;
     tokio::spawn(try_sandbox(services.clone()));
-    store.look_at_unreadable_builds().await?;
+    store.quarantine().look_at_builds().await?;
 
     let (shutdown, mut tasks) = (CancellationToken::new(), JoinSet::new());
     match listener {
@@ -93,11 +95,11 @@ async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl
     for _ in 0..settings.concurrency.get() {
         let (services, app, shutdown) = (services.clone(), app.clone(), shutdown.clone());
         let (store, stopping) = (store.clone(), shutdown.clone());
-        let work = move |wake| worker::work(services.clone(), app.clone(), wake, stopping.clone());
-        tasks.spawn(async move { store.serve_queue(work, shutdown).await });
+        let work = move |wake, name| worker::work(services.clone(), app.clone(), wake, name, stopping.clone());
+        tasks.spawn(async move { store.queue().serve(work, shutdown).await });
     }
     let (janitor, stopping) = (services.clone(), shutdown.clone());
-    tasks.spawn(async move { janitor.keep_tidy(stopping).await });
+    tasks.spawn(async move { janitor::keep_tidy(&janitor, stopping).await });
 
     tokio::select! {
         () = stop => tracing::info!("handing builds back"),
@@ -109,9 +111,9 @@ async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl
 }
 
 async fn try_sandbox(services: Arc<Services>) {
-    if let Err(trouble) = services.machine().await {
-        let cause = trouble.output.unwrap_or_default();
-        tracing::error!("Builds will be refused. {} {cause}. {}", trouble.problem, trouble.remedy);
+    if let Err(diagnosis) = services.machine().await {
+        let cause = diagnosis.output.unwrap_or_default();
+        tracing::error!("Builds will be refused. {} {cause}. {}", diagnosis.problem, diagnosis.remedy);
     }
 }
 

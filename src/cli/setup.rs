@@ -9,10 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::print;
 use crate::config::Settings;
-use crate::doctor::{self, Verdict};
+use crate::doctor;
+use crate::doctor::Grade;
 use crate::sandbox::Space;
 use crate::server::Setup;
-use crate::worker::Services;
+use crate::services::Services;
 
 const POLL: Duration = Duration::from_millis(500);
 
@@ -21,7 +22,7 @@ pub async fn offer(services: Arc<Services>, listener: &TcpListener) -> Result<()
     let (settings, mut findings) = (&services.settings, Vec::new());
     let scratch = Space::temporary(&settings.data_dir.join("scratch"))?;
     doctor::check_machine(&services, "", scratch.dir(), &mut |finding| findings.push(finding)).await;
-    for finding in findings.iter().filter(|finding| finding.result == Verdict::Failed) {
+    for finding in findings.iter().filter(|finding| finding.result == Grade::Failed) {
         tracing::warn!("{} {}", finding.text, finding.remedy.as_deref().unwrap_or_default());
     }
     let (setup, address, over) =

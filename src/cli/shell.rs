@@ -6,9 +6,13 @@ use agent_build_analysis::brief::{Checkout, Origin};
 use anyhow::Result;
 
 use super::in_scratch;
+use crate::checks::runner::copy::copy;
+use crate::checks::{CheckRunner, Code};
 use crate::git;
 use crate::sandbox::Streams;
-use crate::worker::{CheckRunner, Code, Fault, Services, read_base};
+use crate::services::Services;
+use crate::step_error::StepError;
+use crate::worker::read_base;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +35,12 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     in_scratch(&services, async |scratch| open(&services, checkout, argv, scratch).await).await
 }
 
-async fn open(services: &Services, checkout: Checkout, argv: Vec<String>, scratch: &Path) -> Result<ExitCode, Fault> {
+async fn open(
+    services: &Services,
+    checkout: Checkout,
+    argv: Vec<String>,
+    scratch: &Path,
+) -> Result<ExitCode, StepError> {
     let origin = Origin::Local(checkout.clone());
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     let base = read_base(&checkout, &mirror, &services.settings.policy(origin.name())).await?;
@@ -39,7 +48,7 @@ async fn open(services: &Services, checkout: Checkout, argv: Vec<String>, scratc
     for command in &base.gate.setup {
         eprintln!("set-up: {command}");
     }
-    let (space, setup) = check_runner.copy(&base.tree, None).await?;
+    let (space, setup) = copy(&check_runner, &base.tree, None).await?;
     for run in setup.runs.iter().filter(|run| !run.passed()) {
         eprintln!("The set-up command `{}` {}:\n{}", run.command, run.exit, run.output);
     }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::{naming, print};
+use crate::services::Services;
 use crate::store::{ListFilter, Listing, UNREADABLE, UnreadableBuild, UnreadableRow};
-use crate::worker::Services;
 
 const MOST_OPEN: u64 = 200;
 const MOST_FINISHED: u64 = 10;
@@ -32,7 +32,7 @@ struct Overview {
 #[derive(Serialize)]
 struct Entry {
     #[serde(flatten)]
-    standing: BuildSummary,
+    summary: BuildSummary,
     /// Why it cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
@@ -47,15 +47,17 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
 }
 
 pub async fn show_one(services: &Services, id: BuildId, json: bool) -> Result<()> {
-    let listing = services.store.listed(id).await?.with_context(|| format!("there is no build {id}"))?;
+    let listing = services.store.lists().listed(id).await?.with_context(|| format!("there is no build {id}"))?;
     Overview { builds: vec![Entry::of(listing)], unreadable: Vec::new() }.show(services, json)
 }
 
 pub async fn show_all(services: &Services, json: bool) -> Result<()> {
-    let mut overview = Overview { builds: Vec::new(), unreadable: services.store.unreadable_rows().await? };
+    let mut overview = Overview { builds: Vec::new(), unreadable: services.store.quarantine().rows().await? };
     for list_filter in ListFilter::ALL {
         let most = if list_filter == ListFilter::Finished { MOST_FINISHED } else { MOST_OPEN };
-        overview.builds.extend(services.store.list_filter(list_filter, None, most).await?.into_iter().map(Entry::of));
+        overview
+            .builds
+            .extend(services.store.lists().list_filter(list_filter, None, most).await?.into_iter().map(Entry::of));
     }
     overview.show(services, json)
 }
@@ -83,7 +85,7 @@ impl Entry {
     fn of(listing: Listing) -> Self {
         match listing {
             Listing::Readable(it) => Self {
-                standing: BuildSummary::new(it.id, &it.request, &it.build, it.spend, it.is_queued),
+                summary: BuildSummary::new(it.id, &it.request, &it.build, it.spend, it.is_queued),
                 problem: None,
             },
             Listing::Unreadable(build) => Self::of_unreadable(build),
@@ -92,7 +94,7 @@ impl Entry {
 
     fn of_unreadable(build: UnreadableBuild) -> Self {
         let UnreadableBuild { id, repository, issue, title, problem, spend, is_cancelled, .. } = build;
-        let standing = BuildSummary {
+        let summary = BuildSummary {
             id,
             repository,
             issue,
@@ -108,13 +110,13 @@ impl Entry {
             cost_usd: (spend.unpriced_tokens == 0).then_some(spend.cost_usd),
             spend,
         };
-        Self { standing, problem: Some(problem) }
+        Self { summary, problem: Some(problem) }
     }
 
     fn lines(&self) -> String {
         match &self.problem {
-            Some(problem) => format!("{}     It cannot be read: {}.\n", self.standing.lines(), terminal::line(problem)),
-            None => self.standing.lines(),
+            Some(problem) => format!("{}     It cannot be read: {}.\n", self.summary.lines(), terminal::line(problem)),
+            None => self.summary.lines(),
         }
     }
 }

@@ -2,15 +2,19 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use agent_build_analysis::brief::{Checkout, Origin};
-use agent_build_analysis::proof::{Claim, Receipt};
+use agent_build_analysis::proof::{Receipt, ReceiptClaim};
 use agent_build_core::{CommitId, Stop};
 use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{in_scratch, keep_token_out, print};
-use crate::git::{self, Remote};
+use crate::checks::CheckRunner;
+use crate::git::{Remote, merges, packs};
 use crate::github::{Numbered, Personal};
-use crate::worker::{CheckRunner, Fault, Repository, Services, Source, describe_base, read_plan_at};
+use crate::services::Services;
+use crate::step_error::StepError;
+use crate::worker::{Repository, Source, describe_base, read_plan_at};
+use crate::{checks, git};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +50,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
         find(&args.target, &checkout, &services).await.with_context(|| format!("cannot verify {}", args.target))?;
     in_scratch(&services, async |scratch| {
         let mut claims = recheck(&services, checkout, &target, &args, scratch).await?;
-        for Claim { subject, recorded, found } in &mut claims {
+        for ReceiptClaim { subject, recorded, found } in &mut claims {
             for text in [subject, recorded].into_iter().chain(found) {
                 *text = services.secrets.redactor.redact(text);
             }
@@ -93,7 +97,7 @@ async fn recheck(
     Target { receipt, head, elsewhere, toward }: &Target,
     args: &Args,
     scratch: &Path,
-) -> Result<Vec<Claim>, Fault> {
+) -> Result<Vec<ReceiptClaim>, StepError> {
     let origin = Origin::Local(checkout.clone());
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     // The gate may read tags, which may have moved since the mirror last saw them.
@@ -113,8 +117,8 @@ async fn recheck(
         descendants.push(("the pull request's base", fetched.map_err(anyhow::Error::from)?));
     }
     for (name, commit) in descendants {
-        if !mirror.has(&receipt.base.0).await
-            || mirror.fork_point(&commit, &receipt.base).await?.as_ref() != Some(&receipt.base)
+        if !packs::has(&mirror, &receipt.base.0).await
+            || merges::fork_point(&mirror, &commit, &receipt.base).await?.as_ref() != Some(&receipt.base)
         {
             return Err(refusal(format!("the receipt's base, {}, is not in the history of {name}", receipt.base)));
         }
@@ -143,16 +147,16 @@ async fn recheck(
     }
     eprintln!("Running again, in the sandbox:{listing}");
     let check_runner = CheckRunner::new(services, &origin, base.into(), scratch.into()).await?;
-    Ok(check_runner.recheck(receipt, &tree, !args.no_mutation).await?.claims(receipt))
+    Ok(checks::recheck::recheck(check_runner, receipt, &tree, !args.no_mutation).await?.claims(receipt))
 }
 
-fn refusal(problem: String) -> Fault {
-    Fault::Stop(Stop::Config { problem })
+fn refusal(problem: String) -> StepError {
+    StepError::Stop(Stop::Config { problem })
 }
 
-fn conclude(claims: &[Claim], json: bool) -> Result<ExitCode> {
-    let matches = !claims.iter().any(Claim::is_broken);
-    let line = |claim: &Claim| match &claim.found {
+fn conclude(claims: &[ReceiptClaim], json: bool) -> Result<ExitCode> {
+    let matches = !claims.iter().any(ReceiptClaim::is_broken);
+    let line = |claim: &ReceiptClaim| match &claim.found {
         None => format!("not checked  {}: {}", claim.subject, claim.recorded),
         Some(found) if claim.is_broken() => {
             format!("DIFFERS      {}: was {}; now {found}", claim.subject, claim.recorded)

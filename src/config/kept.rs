@@ -28,6 +28,12 @@ pub struct KeptApp {
     pub public_url: Option<PublicUrl>,
 }
 
+impl Settings {
+    pub fn secrets_dir(&self) -> SecretsDir {
+        SecretsDir(self.secrets_dir.clone().unwrap_or_else(|| self.data_dir.join("secrets")))
+    }
+}
+
 impl SecretsDir {
     pub fn app_file(&self) -> PathBuf {
         self.0.join(APP)

@@ -2,7 +2,7 @@
 
 mod headers;
 
-use agent_build_core::Trouble;
+use agent_build_core::Diagnosis;
 use anyhow::{Result, ensure};
 use url::Url;
 
@@ -56,7 +56,7 @@ impl AgentSettings {
     }
 
     /// The providers that this agent can call. One whose usual key is meant for it, but is not set, is left out.
-    pub fn upstreams(&self) -> Result<Vec<Upstream>, Trouble> {
+    pub fn upstreams(&self) -> Result<Vec<Upstream>, Diagnosis> {
         let (headers, mut upstreams) = (self.extra_headers()?, Vec::new());
         if self.model_without_address().is_some() {
             return Ok(upstreams);
@@ -71,9 +71,9 @@ impl AgentSettings {
     }
 
     /// Why it has no upstream for this provider, or for any.
-    pub fn lack_of_key(&self, provider: Option<Provider>) -> Trouble {
+    pub fn lack_of_key(&self, provider: Option<Provider>) -> Diagnosis {
         if let Some(model) = self.model_without_address() {
-            return Trouble::new(
+            return Diagnosis::new(
                 format!("`{model}` is served by neither Anthropic nor OpenAI, and no address is set for it."),
                 "The operator should set `base_url` under `agents` to a server of chat completions that has it.",
             );
@@ -84,16 +84,16 @@ impl AgentSettings {
             Some(_) => format!("Start agent-build with `{variable}` set, or name another in `key_variable`."),
             None => format!("Start agent-build with `{variable}` set."),
         };
-        Trouble::new(format!("There is no key for {whose}."), format!("{remedy} {}", Self::OTHER_LOGINS))
+        Diagnosis::new(format!("There is no key for {whose}."), format!("{remedy} {}", Self::OTHER_LOGINS))
     }
 
     /// What a 401 or a 403 means.
-    pub fn refusal_of_key(&self) -> Trouble {
+    pub fn refusal_of_key(&self) -> Diagnosis {
         if self.is_keyless() {
-            return Trouble::new("The service at `base_url` was sent no key, and wants one.", Self::KEYLESS_REMEDY);
+            return Diagnosis::new("The service at `base_url` was sent no key, and wants one.", Self::KEYLESS_REMEDY);
         }
         let remedy = "The operator should check the model key, and `model` and `base_url` under `agents`.";
-        Trouble::new("The model provider refused the key.", format!("{remedy} {}", Self::OTHER_LOGINS))
+        Diagnosis::new("The model provider refused the key.", format!("{remedy} {}", Self::OTHER_LOGINS))
     }
 
     /// The variables that it takes secrets from, beyond the providers' usual ones.
@@ -134,7 +134,7 @@ impl AgentSettings {
         self.model.as_deref().filter(|model| is_third_partys && model.contains('/') && !has_address)
     }
 
-    fn credential(&self, provider: Provider) -> Result<Option<Credential>, Trouble> {
+    fn credential(&self, provider: Provider) -> Result<Option<Credential>, Diagnosis> {
         Ok(match &self.key_variable {
             Some(name) => Some(Credential::ApiKey(required(name, "key_variable")?.into())),
             None if self.has_key_header() => Some(Credential::InHeaders),
@@ -190,7 +190,7 @@ fn own_api(provider: Provider) -> &'static str {
     }
 }
 
-fn address_of(provider: Provider) -> Result<Url, Trouble> {
+fn address_of(provider: Provider) -> Result<Url, Diagnosis> {
     let name = match provider {
         Provider::Anthropic => "ANTHROPIC_BASE_URL",
         Provider::OpenAi => "OPENAI_BASE_URL",
@@ -198,7 +198,7 @@ fn address_of(provider: Provider) -> Result<Url, Trouble> {
     let address = variable(name).as_deref().unwrap_or(own_api(provider)).parse::<Url>().ok();
     address.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
         let problem = format!("`{name}` is not an address that starts with http:// or https://.");
-        Trouble::new(problem, "The operator should correct it, or unset it.")
+        Diagnosis::new(problem, "The operator should correct it, or unset it.")
     })
 }
 
@@ -207,10 +207,10 @@ fn is_variable_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
 }
 
-fn required(name: &str, setting: &str) -> Result<String, Trouble> {
+fn required(name: &str, setting: &str) -> Result<String, Diagnosis> {
     variable(name).ok_or_else(|| {
         let problem = format!("An agent's `{setting}` names `{name}`, which is not set.");
-        Trouble::new(problem, format!("Start agent-build with `{name}` set."))
+        Diagnosis::new(problem, format!("Start agent-build with `{name}` set."))
     })
 }
 

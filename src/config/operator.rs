@@ -13,7 +13,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::agents::{AgentSettings, Agents};
-use super::kept::SecretsDir;
 use super::overrides::{Budget, Overrides, SandboxAdditions};
 use super::public_url::PublicUrl;
 use crate::proxy::{HostPattern, Price};
@@ -131,10 +130,6 @@ pub struct Policy {
 }
 
 impl Settings {
-    pub fn secrets_dir(&self) -> SecretsDir {
-        SecretsDir(self.secrets_dir.clone().unwrap_or_else(|| self.data_dir.join("secrets")))
-    }
-
     /// Half of one counts, so that what is missing gets named.
     pub fn has_app(&self) -> bool {
         self.github.app_id.is_some() || self.github.private_key_file.is_some()

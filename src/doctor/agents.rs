@@ -7,10 +7,11 @@ use agent_build_core::Role;
 use http::StatusCode;
 use url::Url;
 
-use super::{Finding, Tell};
+use super::{Observation, Tell};
 use crate::config::{AgentKind, AgentSettings, Policy, SandboxKind};
 use crate::proxy::{Provider, Upstream, names};
-use crate::worker::Services;
+use crate::services::Services;
+use crate::worker::rehearsal;
 
 /// Each with its name, the npm package of its makers, and the version that our tests run.
 const TESTED: [(AgentKind, &str, &str, &str); 2] = [
@@ -27,9 +28,9 @@ pub async fn check_machine(services: &Services, repository: &str, scratch: &Path
     let policy = services.settings.policy(repository);
     let machine = services.machine().await;
     tell(match (&machine, policy.sandbox.kind) {
-        (Err(trouble), _) => Finding::of_fault("sandbox", trouble.clone().into()),
-        (Ok(_), SandboxKind::Bubblewrap) => Finding::ok("sandbox", "The sandbox starts, and has git."),
-        (Ok(_), SandboxKind::None) => Finding::warning(
+        (Err(diagnosis), _) => Observation::of_fault("sandbox", diagnosis.clone().into()),
+        (Ok(_), SandboxKind::Bubblewrap) => Observation::ok("sandbox", "The sandbox starts, and has git."),
+        (Ok(_), SandboxKind::None) => Observation::warning(
             "sandbox",
             "There is no sandbox: agents and repository code can read the keys.",
             "Remove `sandbox.kind: none`, unless you trust all that they may run.",
@@ -42,7 +43,7 @@ pub async fn check_machine(services: &Services, repository: &str, scratch: &Path
         if programs.insert(agent.argv()) {
             tell(match machine {
                 Ok(_) => program(services, &policy, role, scratch).await,
-                Err(_) => Finding::skipped("agent", "Agents cannot be tried without the sandbox."),
+                Err(_) => Observation::skipped("agent", "Agents cannot be tried without the sandbox."),
             });
         }
         let own_key = (agent.key_variable.clone(), agent.headers.clone());
@@ -58,7 +59,7 @@ pub async fn check_machine(services: &Services, repository: &str, scratch: &Path
     }
     if let Some(name) = OTHER_LOGINS.into_iter().find(|name| std::env::var_os(name).is_some_and(|set| !set.is_empty()))
     {
-        tell(Finding::warning(
+        tell(Observation::warning(
             "model_key",
             format!("`{name}` is set, and has no effect."),
             AgentSettings::OTHER_LOGINS,
@@ -67,40 +68,40 @@ pub async fn check_machine(services: &Services, repository: &str, scratch: &Path
 }
 
 /// An alias such as `opus` has no version, and its calls name the real model.
-fn price(services: &Services, model: &str) -> Option<Finding> {
+fn price(services: &Services, model: &str) -> Option<Observation> {
     let has_version = names::vendors_name(model).is_some_and(|name| name.contains(char::is_numeric));
     (has_version && services.prices.tariff(&[model], false)?.is_guess).then(|| {
         let text = format!("`{model}` has no listed price, so it counts against the caps at a cautious one.");
-        Finding::warning("agent", text, "Add its price under `prices`.")
+        Observation::warning("agent", text, "Add its price under `prices`.")
     })
 }
 
-async fn program(services: &Services, policy: &Policy, role: Role, scratch: &Path) -> Finding {
+async fn program(services: &Services, policy: &Policy, role: Role, scratch: &Path) -> Observation {
     let tested = TESTED.into_iter().find(|(kind, ..)| *kind == policy.agent(role).kind());
     let Some((_, name, package, version)) = tested else {
-        return match services.locate_agent(policy, role) {
-            Ok(file) => Finding::ok("agent", format!("The {role}'s program is `{file}`. It was not started.")),
-            Err(fault) => Finding::of_fault("agent", fault),
+        return match rehearsal::locate_agent(policy, role) {
+            Ok(file) => Observation::ok("agent", format!("The {role}'s program is `{file}`. It was not started.")),
+            Err(fault) => Observation::of_fault("agent", fault),
         };
     };
     let install = format!("`npm install --global {package}@{version}`");
-    match services.ask_version(policy, role, scratch).await {
-        Err(fault) => Finding {
+    match rehearsal::ask_version(services, policy, role, scratch).await {
+        Err(fault) => Observation {
             remedy: Some(format!(
                 "Install {name} on the service's PATH, as with {install}, or name it under `agents`."
             )),
-            ..Finding::of_fault("agent", fault)
+            ..Observation::of_fault("agent", fault)
         },
-        Ok(run) if !run.passed() => Finding::failed(
+        Ok(run) if !run.passed() => Observation::failed(
             "agent",
             format!("{name} does not run in the sandbox: `{}` {}.", run.command, run.exit),
             "Put what it needs on the service's PATH, or list its folder under `sandbox.read_only`.",
         )
         .with_output(run.output),
         Ok(run) if run.output.split_whitespace().any(|word| word == version) => {
-            Finding::ok("agent", format!("{name} {version} runs in the sandbox."))
+            Observation::ok("agent", format!("{name} {version} runs in the sandbox."))
         }
-        Ok(run) => Finding::warning(
+        Ok(run) => Observation::warning(
             "agent",
             format!("{name} runs in the sandbox, but agent-build is tested with its version {version}."),
             format!("If its turns fail, use that one: {install}."),
@@ -115,18 +116,18 @@ type Tried = BTreeSet<(String, Url)>;
 async fn key(agent: &AgentSettings, role: Role, tried: &mut Tried, tell: Tell<'_>) {
     let mut upstreams = match agent.upstreams() {
         Ok(upstreams) => upstreams,
-        Err(trouble) => return tell(Finding::failed("model_key", trouble.problem, trouble.remedy)),
+        Err(diagnosis) => return tell(Observation::failed("model_key", diagnosis.problem, diagnosis.remedy)),
     };
     if agent.is_keyless() {
         let text = format!("No key is sent to the {role}'s `base_url`.");
-        return tell(Finding::warning("model_key", text, AgentSettings::KEYLESS_REMEDY));
+        return tell(Observation::warning("model_key", text, AgentSettings::KEYLESS_REMEDY));
     }
     if upstreams.is_empty() {
         let lack = agent.lack_of_key(agent.provider());
         let text = format!("The {role} can call no model. {}", lack.problem);
         tell(match agent.kind() {
-            AgentKind::Command => Finding::warning("model_key", text, lack.remedy),
-            _ => Finding::failed("model_key", text, lack.remedy),
+            AgentKind::Command => Observation::warning("model_key", text, lack.remedy),
+            _ => Observation::failed("model_key", text, lack.remedy),
         });
     }
     // Its own key is offered for both APIs, though the service may have only one.
@@ -145,22 +146,22 @@ async fn key(agent: &AgentSettings, role: Role, tried: &mut Tried, tell: Tell<'_
     }
 }
 
-async fn try_key(upstream: &Upstream, source: &str) -> Finding {
+async fn try_key(upstream: &Upstream, source: &str) -> Observation {
     let (provider, host) = (upstream.provider, upstream.base_url.host_str().unwrap_or_default());
     let key = if source == provider.variable() { format!("{provider} key") } else { format!("key in `{source}`") };
     match upstream.try_key().await {
-        Ok(status) if status.is_success() => Finding::ok("model_key", format!("{host} takes the {key}.")),
-        Ok(StatusCode::UNAUTHORIZED) => Finding::failed(
+        Ok(status) if status.is_success() => Observation::ok("model_key", format!("{host} takes the {key}.")),
+        Ok(StatusCode::UNAUTHORIZED) => Observation::failed(
             "model_key",
             format!("{host} refuses the {key}."),
             format!("Start agent-build with a valid key in `{source}`."),
         ),
-        Ok(status) => Finding::warning(
+        Ok(status) => Observation::warning(
             "model_key",
             format!("The {key} could not be tried: {host} answers {status} when it is asked for its models."),
             "A gateway or a restricted key may do that and still work. Otherwise check the key and `base_url`.",
         ),
-        Err(error) => Finding::failed(
+        Err(error) => Observation::failed(
             "model_key",
             format!("{host} cannot be reached."),
             "Check this machine's network, `HTTPS_PROXY`, and `base_url` under `agents`.",

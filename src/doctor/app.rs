@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Finding, Tell};
+use super::{Observation, Tell};
 use crate::config::Settings;
 use crate::github::{ApiError, App, Manifest, Registration, installation_page};
 
@@ -12,34 +12,34 @@ const APP_SETTINGS: &str = "the App's settings on GitHub";
 /// Gives the App, if GitHub takes its key.
 pub async fn check(settings: &Settings, tell: Tell<'_>) -> Option<App> {
     let (app, registration, manifest) = sign_in(settings).await.map_err(|finding| tell(*finding)).ok()?;
-    tell(Finding::ok("key", format!("GitHub takes the key of the App {}.", registration.slug)));
+    tell(Observation::ok("key", format!("GitHub takes the key of the App {}.", registration.slug)));
     tell(match manifest.lacking(&registration.permissions).join(", ").as_str() {
-        "" => Finding::ok("permissions", "The App has the permissions that it needs."),
-        lacking => Finding::failed(
+        "" => Observation::ok("permissions", "The App has the permissions that it needs."),
+        lacking => Observation::failed(
             "permissions",
             format!("The App lacks {lacking}."),
             format!("Add that under Permissions & events in {APP_SETTINGS}, and accept it on each installation."),
         ),
     });
     if let Err(error) = installations(settings, &app, (&registration, &manifest), tell).await {
-        tell(Finding::of_refusal("installation", error));
+        tell(Observation::of_refusal("installation", error));
     }
     tell(events(settings, &registration, &manifest));
     if settings.webhooks {
-        tell(deliveries(&app).await.unwrap_or_else(|error| Finding::of_refusal("deliveries", error)));
+        tell(deliveries(&app).await.unwrap_or_else(|error| Observation::of_refusal("deliveries", error)));
     }
     Some(app)
 }
 
-async fn sign_in(settings: &Settings) -> Result<(App, Registration, Manifest), Box<Finding>> {
+async fn sign_in(settings: &Settings) -> Result<(App, Registration, Manifest), Box<Observation>> {
     if !settings.has_app() {
         let remedy = "Run `agent-build serve`, and open the link that it prints. If you have, give this the same settings and account.";
-        return Err(Finding::failed("key", "There is no GitHub App yet.", remedy).into());
+        return Err(Observation::failed("key", "There is no GitHub App yet.", remedy).into());
     }
     let remedy = format!("Set `github.app_id` and `github.private_key_file`. A new key can be made in {APP_SETTINGS}.");
-    let unfit = |error: anyhow::Error| Finding::failed("key", format!("{error:#}."), &remedy);
+    let unfit = |error: anyhow::Error| Observation::failed("key", format!("{error:#}."), &remedy);
     let app = App::new(&settings.github).map_err(unfit)?;
-    let registration = app.registration().await.map_err(|error| Finding::of_refusal("key", error))?;
+    let registration = app.registration().await.map_err(|error| Observation::of_refusal("key", error))?;
     Ok((app, registration, Manifest::read().map_err(unfit)?))
 }
 
@@ -52,23 +52,23 @@ async fn installations(
     let (grants, allowed) = (app.grants().await?, app.allow_list(settings.allow.as_deref()).await?);
     if grants.is_empty() {
         let remedy = format!("Install it at {}", installation_page(&registration.html_url));
-        tell(Finding::failed("installation", "The App is not installed anywhere.", remedy));
+        tell(Observation::failed("installation", "The App is not installed anywhere.", remedy));
     }
     for grant in grants {
         let (login, page) = (grant.login().unwrap_or("an enterprise"), &grant.html_url);
         tell(match manifest.lacking(&grant.permissions).join(", ").as_str() {
-            _ if !allowed.has_some_of(login) => Finding::warning(
+            _ if !allowed.has_some_of(login) => Observation::warning(
                 "installation",
                 format!("The App is installed on {login}, which may not start builds."),
                 "If it should, add it under `allow`.",
             ),
-            _ if grant.suspended_at.is_some() => Finding::failed(
+            _ if grant.suspended_at.is_some() => Observation::failed(
                 "installation",
                 format!("The App is suspended on {login}."),
                 format!("Unsuspend it at {page}"),
             ),
-            "" => Finding::ok("installation", format!("The App is installed on {login}.")),
-            lacking => Finding::failed(
+            "" => Observation::ok("installation", format!("The App is installed on {login}.")),
+            lacking => Observation::failed(
                 "installation",
                 format!("The installation on {login} lacks {lacking}."),
                 format!("Accept the App's permissions at {page}"),
@@ -78,17 +78,17 @@ async fn installations(
     Ok(())
 }
 
-fn events(settings: &Settings, registration: &Registration, manifest: &Manifest) -> Finding {
+fn events(settings: &Settings, registration: &Registration, manifest: &Manifest) -> Observation {
     let lacking = manifest.default_events.iter().filter(|event| !registration.events.contains(event));
     match lacking.map(String::as_str).collect::<Vec<_>>().join(", ").as_str() {
-        _ if !settings.webhooks => Finding::ok("events", "Webhooks are off, so the service polls for events."),
-        _ if settings.github.webhook_secret.as_ref().is_none_or(String::is_empty) => Finding::failed(
+        _ if !settings.webhooks => Observation::ok("events", "Webhooks are off, so the service polls for events."),
+        _ if settings.github.webhook_secret.as_ref().is_none_or(String::is_empty) => Observation::failed(
             "events",
             "`github.webhook_secret` is not set.",
             format!("Set it to the secret in {APP_SETTINGS}, or set `webhooks: false`."),
         ),
-        "" => Finding::ok("events", "The App subscribes to the events that it needs."),
-        lacking => Finding::failed(
+        "" => Observation::ok("events", "The App subscribes to the events that it needs."),
+        lacking => Observation::failed(
             "events",
             format!("The App does not subscribe to {lacking}."),
             format!("Tick that under Permissions & events in {APP_SETTINGS}."),
@@ -96,14 +96,14 @@ fn events(settings: &Settings, registration: &Registration, manifest: &Manifest)
     }
 }
 
-async fn deliveries(app: &App) -> Result<Finding, ApiError> {
+async fn deliveries(app: &App) -> Result<Observation, ApiError> {
     let Some(newest) = app.last_delivery().await? else {
         let remedy = format!("If something has happened since, check that the webhook is Active in {APP_SETTINGS}.");
-        return Ok(Finding::warning("deliveries", "GitHub has no record of sending a webhook lately.", remedy));
+        return Ok(Observation::warning("deliveries", "GitHub has no record of sending a webhook lately.", remedy));
     };
     let failed = app.failed_deliveries(Timestamp::now() - RECENT).await?;
     let Some(last) = Some(&newest).filter(|newest| !newest.was_taken()).or(failed.last()) else {
-        return Ok(Finding::ok("deliveries", "Webhooks get through, and none was lost in the last day."));
+        return Ok(Observation::ok("deliveries", "Webhooks get through, and none was lost in the last day."));
     };
     let (answer, remedy) = match last.status_code.unwrap_or_default() {
         0 => {
@@ -115,10 +115,10 @@ async fn deliveries(app: &App) -> Result<Finding, ApiError> {
     };
     let when = last.delivered_at.strftime("%F %R UTC");
     if !newest.was_taken() {
-        return Ok(Finding::failed("deliveries", format!("The newest webhook, at {when}, got {answer}."), remedy));
+        return Ok(Observation::failed("deliveries", format!("The newest webhook, at {when}, got {answer}."), remedy));
     }
     // A restart loses a few, and the sweep makes up for them.
     let text =
         format!("Webhooks get through, but {} failed in the last day. At {when}, one got {answer}.", failed.len());
-    Ok(Finding::warning("deliveries", text, remedy))
+    Ok(Observation::warning("deliveries", text, remedy))
 }

@@ -9,12 +9,13 @@ use std::path::Path;
 
 use agent_build_analysis::brief::{Checkout, Origin};
 use agent_build_analysis::config::{REPOSITORY_CONFIG, RepoConfig};
-use agent_build_core::{Stop, Trouble};
+use agent_build_core::{Diagnosis, Stop};
 use serde::Serialize;
 
 pub use self::agents::check_machine;
 use crate::github::ApiError;
-use crate::worker::{Fault, Services};
+use crate::services::Services;
+use crate::step_error::StepError;
 
 pub struct Exam<'a> {
     pub services: &'a Services,
@@ -35,9 +36,9 @@ pub enum Subject {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Finding {
+pub struct Observation {
     pub check: &'static str,
-    pub result: Verdict,
+    pub result: Grade,
     pub text: String,
     pub remedy: Option<String>,
     pub output: Option<String>,
@@ -45,7 +46,7 @@ pub struct Finding {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum Grade {
     Ok,
     Warning,
     Failed,
@@ -54,7 +55,7 @@ pub enum Verdict {
 }
 
 /// Takes each finding as it is made, since the gate may take long.
-pub type Tell<'a> = &'a mut (dyn FnMut(Finding) + Send);
+pub type Tell<'a> = &'a mut (dyn FnMut(Observation) + Send);
 
 impl Exam<'_> {
     pub async fn run(&self, tell: Tell<'_>) {
@@ -70,29 +71,30 @@ impl Exam<'_> {
         let app = app::check(&self.services.settings, tell).await;
         let Subject::Repository { owner, name } = &self.subject else { return };
         let Some(app) = app else {
-            return tell(Finding::skipped("repository", "It cannot be reached without the App."));
+            return tell(Observation::skipped("repository", "It cannot be reached without the App."));
         };
         if let Some(at) = repository::check(self.services, &app, (owner, name), tell).await {
-            self.check_base(&Origin::Issue(at.clone()), &app.issue(&at).await, tell).await;
+            // The rehearsal is that of a build for no issue.
+            self.check_base(&Origin::Issue(at.issue(0)), &app.repo(&at).await, tell).await;
         }
     }
 }
 
-impl Finding {
+impl Observation {
     fn ok(check: &'static str, text: impl Into<String>) -> Self {
-        Self { check, result: Verdict::Ok, text: text.into(), remedy: None, output: None }
+        Self { check, result: Grade::Ok, text: text.into(), remedy: None, output: None }
     }
 
     fn skipped(check: &'static str, text: &str) -> Self {
-        Self { result: Verdict::Skipped, ..Self::ok(check, text) }
+        Self { result: Grade::Skipped, ..Self::ok(check, text) }
     }
 
     fn warning(check: &'static str, text: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { result: Verdict::Warning, remedy: Some(remedy.into()), ..Self::ok(check, text) }
+        Self { result: Grade::Warning, remedy: Some(remedy.into()), ..Self::ok(check, text) }
     }
 
     fn failed(check: &'static str, text: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { result: Verdict::Failed, ..Self::warning(check, text, remedy) }
+        Self { result: Grade::Failed, ..Self::warning(check, text, remedy) }
     }
 
     fn with_output(self, output: impl Into<Option<String>>) -> Self {
@@ -103,21 +105,21 @@ impl Finding {
         Self::of_fault(check, error.into())
     }
 
-    fn of_fault(check: &'static str, fault: Fault) -> Self {
+    fn of_fault(check: &'static str, fault: StepError) -> Self {
         match fault {
-            Fault::Stop(Stop::Environment(trouble) | Stop::Undeliverable(trouble)) => {
-                let Trouble { problem, remedy, output } = trouble;
+            StepError::Stop(Stop::Environment(diagnosis) | Stop::Undeliverable(diagnosis)) => {
+                let Diagnosis { problem, remedy, output } = diagnosis;
                 Self::failed(check, problem, remedy).with_output(output)
             }
-            Fault::Stop(Stop::Config { problem }) => {
+            StepError::Stop(Stop::Config { problem }) => {
                 Self::failed(check, problem, "Correct the file. `--repo-config FILE` tries one before it is committed.")
             }
-            Fault::Stop(Stop::NoGate) => Self::failed(
+            StepError::Stop(Stop::NoGate) => Self::failed(
                 check,
                 "No command that tests this repository was found.",
                 format!("Commit `{REPOSITORY_CONFIG}`, with a line such as `gate: make test`."),
             ),
-            Fault::Later { why, .. } => Self::failed(
+            StepError::Later { why, .. } => Self::failed(
                 check,
                 why,
                 "Check this machine's network, `github.api_url` and `github.git_url`, and try again.",

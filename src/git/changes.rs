@@ -13,7 +13,7 @@ use super::command::fields;
 pub struct Change {
     /// For people and patterns. Git is given `raw_path`, which need not be UTF-8.
     pub path: String,
-    raw_path: Vec<u8>,
+    pub(super) raw_path: Vec<u8>,
     pub before: Version,
     pub after: Version,
 }
@@ -21,7 +21,7 @@ pub struct Change {
 /// Mode and id are all zeros where the path does not exist.
 #[derive(Debug, Clone)]
 pub struct Version {
-    mode: String,
+    pub(super) mode: String,
     pub blob: String,
 }
 
@@ -101,67 +101,5 @@ impl Mirror {
             (entry[2] != b"unspecified").then(|| (String::from_utf8_lossy(entry[0]).into_owned(), is_on))
         };
         Ok(listing.chunks_exact(3).filter_map(setting).collect())
-    }
-
-    /// `change`, but ending in `text`.
-    pub async fn rewritten(&self, change: &Change, text: String) -> Result<Change> {
-        let blob = self.git(&["hash-object", "-w", "--stdin"]).input(text).text().await?;
-        let mode = if change.is_removal() { &change.before.mode } else { &change.after.mode }.clone();
-        Ok(Change { after: Version { mode, blob }, ..change.clone() })
-    }
-
-    /// `tree` with a plain file of `text` at `path`.
-    pub async fn tree_with_file(&self, tree: &TreeId, path: &str, text: String) -> Result<TreeId> {
-        let plain = Version { mode: "100644".into(), blob: String::new() };
-        let file = Change { path: path.into(), raw_path: path.into(), before: plain.clone(), after: plain };
-        self.tree_with(tree, &[self.rewritten(&file, text).await?]).await
-    }
-
-    /// `tree` with other texts in these of its files. Links stay as they are.
-    pub async fn tree_with_texts(&self, tree: &TreeId, texts: BTreeMap<&str, String>) -> Result<TreeId> {
-        let (scratch, mut files, mut changes) = (tempfile::tempdir()?, String::new(), Vec::new());
-        let listing = self.git(&["ls-tree", "-r", "-z", &tree.0]).bytes().await?;
-        for entry in fields(&listing).filter_map(|entry| str::from_utf8(entry).ok()) {
-            if let Some((header, path)) = entry.split_once('\t')
-                && let Some((mode @ ("100644" | "100755"), _)) = header.split_once(' ')
-                && let Some(text) = texts.get(path)
-            {
-                let file = scratch.path().join(changes.len().to_string());
-                std::fs::write(&file, text)?;
-                files += &format!("{}\n", file.display());
-                let version = Version { mode: mode.into(), blob: String::new() };
-                changes.push(Change {
-                    path: path.into(),
-                    raw_path: path.into(),
-                    before: version.clone(),
-                    after: version,
-                });
-            }
-        }
-        let blobs = self.git(&["hash-object", "-w", "--no-filters", "--stdin-paths"]).input(files).text().await?;
-        for (change, blob) in changes.iter_mut().zip(blobs.lines()) {
-            change.after.blob = blob.into();
-        }
-        self.tree_with(tree, &changes).await
-    }
-
-    /// `tree` with `path` as it is in `source`.
-    pub async fn tree_with_file_of(&self, tree: &TreeId, path: &str, source: &TreeId) -> Result<TreeId> {
-        let mut changes = self.changes(tree, source).await?;
-        changes.retain(|change| change.path == path);
-        if changes.is_empty() { Ok(tree.clone()) } else { self.tree_with(tree, &changes).await }
-    }
-
-    pub async fn tree_with(&self, tree: &TreeId, changes: &[Change]) -> Result<TreeId> {
-        let scratch = tempfile::tempdir()?;
-        let git = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));
-        let mut entries = Vec::new();
-        for change in changes {
-            entries.extend(format!("{} {}\t", change.after.mode, change.after.blob).bytes());
-            entries.extend(change.raw_path.iter().chain(&[0]));
-        }
-        git(&["read-tree", &tree.0]).bytes().await?;
-        git(&["update-index", "-z", "--add", "--replace", "--index-info"]).input(entries).bytes().await?;
-        Ok(TreeId(git(&["write-tree"]).text().await?))
     }
 }

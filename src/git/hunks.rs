@@ -24,36 +24,34 @@ struct Edit {
     after: String,
 }
 
-impl Mirror {
-    /// The regular files that are `wanted`. Neither moving a file nor changing its line endings writes a line.
-    pub async fn written(&self, from: &TreeId, to: &TreeId, wanted: fn(&str) -> bool) -> Result<Vec<Written>> {
-        let raw = self.git(&["diff-tree", "-r", "-z", "-M", &from.0, &to.0]).bytes().await?;
-        let edits: Vec<Edit> = edits(&raw).filter(|edit| wanted(&edit.path)).collect();
-        if edits.is_empty() {
-            return Ok(Vec::new());
-        }
-        let sizes = self.sizes(&edits.iter().map(|edit| edit.after.clone()).collect::<Vec<_>>()).await?;
-        let mut written = Vec::new();
-        for (edit, size) in edits.into_iter().zip(sizes) {
-            let fits = size <= MAX_FILE_BYTES && written.len() < MAX_FILES;
-            let content = if fits { Some(self.new_lines(&edit).await?) } else { None };
-            written.push(Written { path: edit.path, content });
-        }
-        Ok(written)
+/// The regular files that are `wanted`. Neither moving a file nor changing its line endings writes a line.
+pub async fn written(mirror: &Mirror, from: &TreeId, to: &TreeId, wanted: fn(&str) -> bool) -> Result<Vec<Written>> {
+    let raw = mirror.git(&["diff-tree", "-r", "-z", "-M", &from.0, &to.0]).bytes().await?;
+    let edits: Vec<Edit> = edits(&raw).filter(|edit| wanted(&edit.path)).collect();
+    if edits.is_empty() {
+        return Ok(Vec::new());
     }
+    let sizes = mirror.sizes(&edits.iter().map(|edit| edit.after.clone()).collect::<Vec<_>>()).await?;
+    let mut written = Vec::new();
+    for (edit, size) in edits.into_iter().zip(sizes) {
+        let fits = size <= MAX_FILE_BYTES && written.len() < MAX_FILES;
+        let content = if fits { Some(new_lines(mirror, &edit).await?) } else { None };
+        written.push(Written { path: edit.path, content });
+    }
+    Ok(written)
+}
 
-    async fn new_lines(&self, edit: &Edit) -> Result<(String, Vec<RangeInclusive<u32>>)> {
-        let text = String::from_utf8_lossy(&self.git(&["cat-file", "blob", &edit.after]).bytes().await?).into_owned();
-        let lines = match &edit.before {
-            Some(before) => {
-                let diff = ["diff", "--text", "--unified=0", "--ignore-cr-at-eol", before, &edit.after];
-                self.git(&diff).text().await?.lines().filter_map(added_lines).collect()
-            }
-            None if text.is_empty() => Vec::new(),
-            None => vec![1..=u32::try_from(text.lines().count())?],
-        };
-        Ok((text, lines))
-    }
+async fn new_lines(mirror: &Mirror, edit: &Edit) -> Result<(String, Vec<RangeInclusive<u32>>)> {
+    let text = String::from_utf8_lossy(&mirror.git(&["cat-file", "blob", &edit.after]).bytes().await?).into_owned();
+    let lines = match &edit.before {
+        Some(before) => {
+            let diff = ["diff", "--text", "--unified=0", "--ignore-cr-at-eol", before, &edit.after];
+            mirror.git(&diff).text().await?.lines().filter_map(added_lines).collect()
+        }
+        None if text.is_empty() => Vec::new(),
+        None => vec![1..=u32::try_from(text.lines().count())?],
+    };
+    Ok((text, lines))
 }
 
 /// Reads git's raw diff format, in which a rename has two paths.

@@ -2,19 +2,20 @@
 
 mod changes;
 mod command;
-mod commits;
-mod history;
-mod hunks;
+pub mod commits;
+pub mod history;
+pub mod hunks;
 pub mod local;
-mod merges;
+pub mod merges;
 mod mirror;
-mod packs;
+pub mod packs;
 mod patience;
 mod revisions;
-mod rewrite;
+pub mod rewrite;
 mod snapshot;
-mod submodules_and_lfs;
-mod untangle;
+pub mod submodules_and_lfs;
+pub mod trees;
+pub mod untangle;
 mod work_tree;
 
 pub use changes::Change;

@@ -4,8 +4,8 @@ use agent_build_analysis::brief::Checkout;
 use agent_build_core::CommitId;
 use anyhow::{Context, Result, bail};
 
-use crate::git::command::Git;
-use crate::git::local::find_branch;
+use super::command::Git;
+use super::local::find_branch;
 
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 

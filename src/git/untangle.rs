@@ -28,32 +28,30 @@ struct Versions<'a> {
     last: Lines<'a>,
 }
 
-impl Mirror {
-    /// The blob `last` without what `set_up` changed in `original`. `None` where the two edits cannot be told apart.
-    pub async fn untangle(&self, original: &str, set_up: &str, last: &str) -> Result<Option<String>> {
-        let texts = self.blobs(&[original, set_up, last].map(String::from)).await?;
-        let [Some(original_text), Some(set_up_text), Some(last_text)] = &texts[..] else { return Ok(None) };
-        if [original_text, set_up_text, last_text].iter().any(|text| text.contains(&0)) {
-            return Ok(None);
-        }
-        let theirs = self.hunks(original, set_up).await?;
-        let versions = Versions { original: lines(original_text), set_up: lines(set_up_text), last: lines(last_text) };
-        let versions = Versions { last: versions.without_reruns(&theirs), ..versions };
-        let last = self.git(&["hash-object", "-w", "--stdin"]).input(joined(&versions.last)).text().await?;
-        let own = self.hunks(set_up, &last).await?;
-        let Some(text) = versions.without(&theirs, &own) else { return Ok(None) };
-        Ok(Some(self.git(&["hash-object", "-w", "--stdin"]).input(text).text().await?))
+/// The blob `last` without what `set_up` changed in `original`. `None` where the two edits cannot be told apart.
+pub async fn untangle(mirror: &Mirror, original: &str, set_up: &str, last: &str) -> Result<Option<String>> {
+    let texts = mirror.blobs(&[original, set_up, last].map(String::from)).await?;
+    let [Some(original_text), Some(set_up_text), Some(last_text)] = &texts[..] else { return Ok(None) };
+    if [original_text, set_up_text, last_text].iter().any(|text| text.contains(&0)) {
+        return Ok(None);
     }
+    let theirs = hunks(mirror, original, set_up).await?;
+    let versions = Versions { original: lines(original_text), set_up: lines(set_up_text), last: lines(last_text) };
+    let versions = Versions { last: versions.without_reruns(&theirs), ..versions };
+    let last = mirror.git(&["hash-object", "-w", "--stdin"]).input(joined(&versions.last)).text().await?;
+    let own = hunks(mirror, set_up, &last).await?;
+    let Some(text) = versions.without(&theirs, &own) else { return Ok(None) };
+    Ok(Some(mirror.git(&["hash-object", "-w", "--stdin"]).input(text).text().await?))
+}
 
-    async fn hunks(&self, old: &str, new: &str) -> Result<Vec<Hunk>> {
-        let patch = self.git(&["diff", "--text", "--patience", "--unified=0", old, new]).text().await?;
-        let hunk = |header: &str| {
-            let (old, rest) = header.split_once(" +")?;
-            Some(Hunk { old: range(old)?, new: range(rest.split(' ').next()?)? })
-        };
-        let headers = patch.split('\n').filter_map(|line| line.strip_prefix("@@ -"));
-        headers.map(hunk).collect::<Option<_>>().context("git diff gave a hunk without lines")
-    }
+async fn hunks(mirror: &Mirror, old: &str, new: &str) -> Result<Vec<Hunk>> {
+    let patch = mirror.git(&["diff", "--text", "--patience", "--unified=0", old, new]).text().await?;
+    let hunk = |header: &str| {
+        let (old, rest) = header.split_once(" +")?;
+        Some(Hunk { old: range(old)?, new: range(rest.split(' ').next()?)? })
+    };
+    let headers = patch.split('\n').filter_map(|line| line.strip_prefix("@@ -"));
+    headers.map(hunk).collect::<Option<_>>().context("git diff gave a hunk without lines")
 }
 
 impl<'a> Versions<'a> {

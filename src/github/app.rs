@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use agent_build_analysis::brief::IssueRef;
+use agent_build_analysis::brief::{IssueRef, RepoRef};
 use anyhow::{Context, Result};
 use http::Method;
 use octocrab::Octocrab;
@@ -11,8 +11,8 @@ use serde::Deserialize;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::repository::{Place, Repository};
-use super::transport::{self, Reply, escaped, send};
-use super::{Answer, Installation, Issue, User};
+use super::transport::{Reply, escaped, send};
+use super::{Answer, Installation, Issue, RepoClient, User, transport};
 use crate::config::GitHubSettings;
 use crate::git::Author;
 
@@ -123,12 +123,15 @@ impl App {
         Ok(installations)
     }
 
-    pub async fn issue(&self, issue: &IssueRef) -> Issue {
-        let place = Place { installation: self.installation(issue.installation).await, name: issue.repository.clone() };
+    pub async fn repo(&self, at: &RepoRef) -> RepoClient {
+        let place = Place { installation: self.installation(at.installation).await, name: at.name.clone() };
         let mut repositories = self.0.repositories.lock().await;
-        let known = repositories.entry(issue.repository_id);
-        let repository = known.or_insert_with(|| Arc::new(Repository::new(issue.repository_id, place)));
-        Issue::new(self.clone(), repository.clone(), issue.number)
+        let repository = repositories.entry(at.id).or_insert_with(|| Arc::new(Repository::new(at.id, place)));
+        RepoClient { app: self.clone(), repository: repository.clone() }
+    }
+
+    pub async fn issue(&self, at: &IssueRef) -> Issue {
+        self.repo(&at.repo()).await.issue(at.number)
     }
 
     pub(super) async fn author(&self, repository: &Repository) -> Answer<Author> {

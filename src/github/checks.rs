@@ -6,13 +6,14 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Issue};
+use super::Answer;
+use super::ci::Ci;
 
 pub(super) const NAME: &str = "agent-build";
 
-impl Issue {
+impl Ci<'_> {
     /// `key` tells ours from another's of the same name.
-    pub async fn has_check_run(&self, commit: &CommitId, key: &str) -> Answer<bool> {
+    pub async fn has_check_run(self, commit: &CommitId, key: &str) -> Answer<bool> {
         #[derive(Deserialize)]
         struct Page {
             check_runs: Vec<Listed>,
@@ -21,11 +22,11 @@ impl Issue {
         struct Listed {
             external_id: Option<String>,
         }
-        let page: Page = self.get(&format!("/commits/{commit}/check-runs?check_name={NAME}&per_page=100")).await?;
+        let page: Page = self.repo.get(&format!("/commits/{commit}/check-runs?check_name={NAME}&per_page=100")).await?;
         Ok(page.check_runs.iter().any(|run| run.external_id.as_deref() == Some(key)))
     }
 
-    pub async fn add_check_run(&self, commit: &CommitId, key: &str, run: &CheckRun) -> Answer<()> {
+    pub async fn add_check_run(self, commit: &CommitId, key: &str, run: &CheckRun) -> Answer<()> {
         let annotation = |one: &Annotation| {
             let level = if one.is_warning { "warning" } else { "notice" };
             json!({
@@ -39,6 +40,6 @@ impl Issue {
             "conclusion": if run.has_flags { "neutral" } else { "success" },
             "output": {"title": run.title, "summary": run.summary, "annotations": annotations},
         });
-        self.call(Method::POST, "/check-runs", Some(request)).await.map(drop)
+        self.repo.call(Method::POST, "/check-runs", Some(request)).await.map(drop)
     }
 }

@@ -8,10 +8,10 @@ use agent_build_core::{CommitId, FailedCheck};
 use serde::Deserialize;
 
 pub use self::results::{CheckState, Checks, CiCheck};
-use self::results::{Run, Status, WorkflowRun};
+use self::results::{CiRun, Status, WorkflowRun};
 use super::checks::NAME as OUR_CHECK;
 use super::transport::escaped;
-use super::{Answer, ApiError, Issue};
+use super::{Answer, ApiError, RepoClient};
 
 const MAX_ANNOTATIONS: usize = 30;
 const MAX_TEXT_BYTES: usize = 2_000;
@@ -20,7 +20,7 @@ const LOG_SHOWN_BYTES: usize = 12_000;
 
 #[derive(Deserialize)]
 struct Runs {
-    check_runs: Vec<Run>,
+    check_runs: Vec<CiRun>,
 }
 
 #[derive(Deserialize)]
@@ -41,29 +41,41 @@ struct Annotation {
     message: Option<String>,
 }
 
-impl Issue {
-    async fn statuses(&self, at: &str) -> Answer<Statuses> {
-        self.poll(&format!("/commits/{}/status?per_page=100", escaped(at))).await?.json()
+/// The calls about a repository's checks and workflow runs.
+#[derive(Clone, Copy)]
+pub struct Ci<'a> {
+    pub(super) repo: &'a RepoClient,
+}
+
+impl RepoClient {
+    pub fn ci(&self) -> Ci<'_> {
+        Ci { repo: self }
+    }
+}
+
+impl Ci<'_> {
+    async fn statuses(self, at: &str) -> Answer<Statuses> {
+        self.repo.poll(&format!("/commits/{}/status?per_page=100", escaped(at))).await?.json()
     }
 
-    pub async fn head_of(&self, branch: &str) -> Answer<CommitId> {
+    pub async fn head_of(self, branch: &str) -> Answer<CommitId> {
         Ok(self.statuses(branch).await?.sha)
     }
 
     /// `at` is a commit or a branch.
-    pub async fn checks(&self, at: &str) -> Answer<Checks> {
+    pub async fn checks(self, at: &str) -> Answer<Checks> {
         let Statuses { sha, statuses } = self.statuses(at).await?;
         let path = format!("/commits/{sha}/check-runs?filter=latest&");
-        let mut runs = self.poll_all(&path, |page: Runs| Ok(page.check_runs)).await?;
+        let mut runs = self.repo.poll_all(&path, |page: Runs| Ok(page.check_runs)).await?;
         runs.retain(|run| run.name != OUR_CHECK);
-        let workflows = if runs.iter().any(Run::is_job) { self.workflow_runs(&sha).await? } else { Vec::new() };
+        let workflows = if runs.iter().any(CiRun::is_job) { self.workflow_runs(&sha).await? } else { Vec::new() };
         Ok(Checks::new(runs, &workflows, statuses))
     }
 
     /// Only these tell which workflow a job belongs to. Without them, jobs go by their names alone.
-    async fn workflow_runs(&self, commit: &CommitId) -> Answer<Vec<WorkflowRun>> {
+    async fn workflow_runs(self, commit: &CommitId) -> Answer<Vec<WorkflowRun>> {
         let path = format!("/actions/runs?head_sha={commit}&exclude_pull_requests=true&");
-        match self.poll_all(&path, |page: WorkflowRuns| Ok(page.workflow_runs)).await {
+        match self.repo.poll_all(&path, |page: WorkflowRuns| Ok(page.workflow_runs)).await {
             Err(refusal @ ApiError::Refused { .. }) => {
                 tracing::warn!("jobs of one name cannot be told apart. {}", refusal.explained());
                 Ok(Vec::new())
@@ -74,7 +86,7 @@ impl Issue {
 
     /// The checks that are red at the first of `commits`. Until one has a result there, its last result stands.
     /// Once they `are_due`, it does so only while the check may be on its way.
-    pub async fn failing_checks(&self, commits: &[CommitId], are_due: bool) -> Answer<Vec<String>> {
+    pub async fn failing_checks(self, commits: &[CommitId], are_due: bool) -> Answer<Vec<String>> {
         // By id: the check's name, if it is red.
         let mut red: BTreeMap<String, Option<String>> = BTreeMap::new();
         let mut awaited: Option<Vec<String>> = None;
@@ -99,12 +111,12 @@ impl Issue {
     }
 
     /// All that can be read about why it failed. What cannot be is named.
-    pub async fn explain(&self, check: &CiCheck) -> Answer<FailedCheck> {
+    pub async fn explain(self, check: &CiCheck) -> Answer<FailedCheck> {
         let cut = |text: &str| text[..text.floor_char_boundary(MAX_TEXT_BYTES)].to_owned();
         let mut parts = vec![cut(&check.summary)];
         if let Some((id, is_job)) = check.run {
             let annotations: Vec<Annotation> =
-                self.get(&format!("/check-runs/{id}/annotations?per_page={MAX_ANNOTATIONS}")).await?;
+                self.repo.get(&format!("/check-runs/{id}/annotations?per_page={MAX_ANNOTATIONS}")).await?;
             let line =
                 |one: Annotation| format!("{}:{}: {}", one.path, one.start_line, cut(&one.message.unwrap_or_default()));
             parts.extend(annotations.into_iter().map(line));

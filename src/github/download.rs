@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use http::{Method, header};
 use secrecy::ExposeSecret;
 
+use super::ci::Ci;
 use super::transport::{API_VERSION, name_of_call};
-use super::{Answer, ApiError, Issue};
+use super::{Answer, ApiError};
 
-impl Issue {
+impl Ci<'_> {
     /// The last `bytes` of what an API route leads to. The token goes to the API alone.
-    pub(super) async fn download_end(&self, path: &str, bytes: usize) -> Answer<Vec<u8>> {
-        let (shared, (place, token)) = (&self.app.0, self.repository.access(&self.app).await?);
+    pub(super) async fn download_end(self, path: &str, bytes: usize) -> Answer<Vec<u8>> {
+        let (shared, (place, token)) = (&self.repo.app.0, self.repo.repository.access(&self.repo.app).await?);
         let get = |url: &str| shared.connections.get(url).header(header::USER_AGENT, "agent-build");
         let path = format!("/repos/{}{path}", place.name);
         let call = name_of_call(&Method::GET, &path);

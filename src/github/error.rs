@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_build_core::Trouble;
+use agent_build_core::Diagnosis;
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
@@ -17,14 +17,14 @@ pub enum ApiError {
     #[error("GitHub answered {status} to `{call}`: {message}")]
     Refused { call: String, status: StatusCode, message: String, needs: Option<String> },
     #[error(transparent)]
-    Lost(Loss),
+    Lost(AccessLoss),
     #[error("A list on GitHub has more than {} entries", PAGE_SIZE * MAX_PAGES)]
     TooLong,
 }
 
 /// Why nothing more can be delivered to an issue.
 #[derive(Debug, Clone, Copy, thiserror::Error)]
-pub enum Loss {
+pub enum AccessLoss {
     #[error("The App is no longer installed on this repository, or the repository was deleted")]
     Uninstalled,
     #[error("The App's installation is suspended")]
@@ -68,10 +68,10 @@ impl ApiError {
             };
         }
         if forbids("suspended") {
-            return Self::Lost(Loss::Suspended);
+            return Self::Lost(AccessLoss::Suspended);
         }
         if forbids("archived") {
-            return Self::Lost(Loss::Archived);
+            return Self::Lost(AccessLoss::Archived);
         }
         Self::Refused {
             call: call.into(),
@@ -110,7 +110,7 @@ impl ApiError {
         matches!(self, Self::Refused { message, .. } if message.contains(words))
     }
 
-    pub fn trouble(&self) -> Trouble {
+    pub fn diagnosis(&self) -> Diagnosis {
         let remedy = match self {
             Self::Refused { needs: Some(needs), .. } if self.says("not accessible") => {
                 &format!("Grant the App the permission `{needs}`, and accept it on the installation.")
@@ -128,19 +128,19 @@ impl ApiError {
             }
             Self::Refused { .. } => "Deal with that cause, and check the App's access to this repository.",
             Self::Passing { .. } => "It will be tried again.",
-            Self::Lost(Loss::Uninstalled) => "Install the App on the repository, then label the issue again.",
-            Self::Lost(Loss::Suspended) => "Unsuspend it in the account's settings, then label the issue again.",
-            Self::Lost(Loss::Archived) => "Unarchive it, then label the issue again.",
-            Self::Lost(Loss::Disowned) => "The operator can add it under `allow`. Then label the issue again.",
-            Self::Lost(Loss::IssueGone) => "If the work is still wanted, label the issue that now describes it.",
+            Self::Lost(AccessLoss::Uninstalled) => "Install the App on the repository, then label the issue again.",
+            Self::Lost(AccessLoss::Suspended) => "Unsuspend it in the account's settings, then label the issue again.",
+            Self::Lost(AccessLoss::Archived) => "Unarchive it, then label the issue again.",
+            Self::Lost(AccessLoss::Disowned) => "The operator can add it under `allow`. Then label the issue again.",
+            Self::Lost(AccessLoss::IssueGone) => "If the work is still wanted, label the issue that now describes it.",
             Self::TooLong => "If it is an issue's history, copy the issue to a new one.",
         };
-        Trouble::new(format!("{}.", self.to_string().trim_end_matches('.')), remedy)
+        Diagnosis::new(format!("{}.", self.to_string().trim_end_matches('.')), remedy)
     }
 
     /// The cause and the remedy, for the log.
     pub fn explained(&self) -> String {
-        let Trouble { problem, remedy, .. } = self.trouble();
+        let Diagnosis { problem, remedy, .. } = self.diagnosis();
         format!("{problem} {remedy}")
     }
 }

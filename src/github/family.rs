@@ -53,7 +53,7 @@ pub struct SubIssue {
 
 /// Why an issue's sub-issues are no plan.
 #[derive(Debug, thiserror::Error)]
-pub enum Unfit {
+pub enum FamilyError {
     #[error("The open sub-issue {0} is in another repository, and a build changes only one.")]
     Elsewhere(String),
     #[error("#{0} has an open sub-issue in a repository that cannot be read from here.")]
@@ -70,7 +70,7 @@ pub enum Unfit {
 }
 
 /// Each one comes before its own sub-issues, in GitHub's order.
-pub type Family = Result<Vec<SubIssue>, Unfit>;
+pub type Family = Result<Vec<SubIssue>, FamilyError>;
 
 impl IssueLinks {
     /// `owner/name`
@@ -92,7 +92,7 @@ impl SubIssue {
 impl Issue {
     /// It makes no call for an issue that has none.
     pub async fn family(&self, own: &IssueLinks) -> Answer<Family> {
-        descend(own, |path| async move { self.poll_all(&path, Ok).await }).await
+        descend(own, |path| async move { self.repo.poll_all(&path, Ok).await }).await
     }
 }
 
@@ -111,24 +111,24 @@ where
         )) = parent.take()
         {
             let children = match unless_absent(list(format!("/issues/{number}/sub_issues?")).await)? {
-                None if summary.completed < summary.total => return Ok(Err(Unfit::Unlisted)),
+                None if summary.completed < summary.total => return Ok(Err(FamilyError::Unlisted)),
                 children => children.unwrap_or_default(),
             };
             let open = || children.iter().filter(|child| child.is_open());
             if let Some(SubIssue { links, .. }) = open().find(|child| !is_here(child)) {
-                return Ok(Err(Unfit::Elsewhere(format!("{}#{}", links.repository(), links.number))));
+                return Ok(Err(FamilyError::Elsewhere(format!("{}#{}", links.repository(), links.number))));
             }
             if children.len() < summary.total && open().count() < summary.total.saturating_sub(summary.completed) {
-                return Ok(Err(Unfit::Hidden(number)));
+                return Ok(Err(FamilyError::Hidden(number)));
             }
             if within.len() >= MAX_DEPTH {
-                return Ok(Err(Unfit::TooDeep));
+                return Ok(Err(FamilyError::TooDeep));
             }
             let placed = |child| SubIssue { within: within.clone(), ..child };
             waiting.extend(children.into_iter().filter(is_here).map(placed).rev());
         }
         if family.len() + waiting.len() > MAX_SUB_ISSUES {
-            return Ok(Err(Unfit::TooMany));
+            return Ok(Err(FamilyError::TooMany));
         }
         let Some(mut next) = waiting.pop() else { return Ok(Ok(family)) };
         if next.is_open() {

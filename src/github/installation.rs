@@ -5,7 +5,7 @@ mod load;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use agent_build_analysis::brief::IssueRef;
+use agent_build_analysis::brief::RepoRef;
 use http::Method;
 use jiff::{SignedDuration, Timestamp};
 use octocrab::Octocrab;
@@ -121,8 +121,8 @@ impl Installation {
     }
 
     /// For what concerns the repository, and no one issue.
-    pub fn place_of(&self, listed: &Listed) -> IssueRef {
-        IssueRef { installation: self.id, repository_id: listed.id, repository: listed.full_name.clone(), number: 0 }
+    pub fn place_of(&self, listed: &Listed) -> RepoRef {
+        RepoRef { installation: self.id, id: listed.id, name: listed.full_name.clone() }
     }
 
     pub async fn repositories(&self) -> Answer<Vec<Listed>> {

@@ -1,6 +1,5 @@
-//! The calls that we make about one issue and its repository.
+//! The calls that we make about one issue.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use agent_build_analysis::brief::IssueRef;
@@ -10,14 +9,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::app::owner;
 use super::events::Label;
-use super::repository::Repository;
-use super::transport::{Reply, all_pages, escaped, with_has_next};
-use super::{Answer, ApiError, App, IssueLinks, Loss, User};
-use crate::git::{Author, Remote};
-
-const LONGEST_TRANSFER: SignedDuration = SignedDuration::from_mins(35);
+use super::transport::{Reply, all_pages, escaped};
+use super::{AccessLoss, Answer, ApiError, IssueLinks, RepoClient, User};
 
 /// GitHub stamps a new comment's two times one after the other, so they can be this far apart.
 const STAMPS_APART: SignedDuration = SignedDuration::from_secs(1);
@@ -25,9 +19,9 @@ const STAMPS_APART: SignedDuration = SignedDuration::from_secs(1);
 const LAST_EDIT: &str = "query($owner: String!, $name: String!, $number: Int!) \
                          { repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } } }";
 
+/// An issue, or the conversation of a pull request.
 pub struct Issue {
-    pub(super) app: App,
-    pub(super) repository: Arc<Repository>,
+    pub repo: RepoClient,
     pub(super) number: u64,
 }
 
@@ -72,14 +66,6 @@ pub struct IssueComment {
     pub updated_at: Timestamp,
 }
 
-/// What a repository says of itself.
-#[derive(Deserialize)]
-pub struct Described {
-    pub default_branch: String,
-    /// Older servers cannot turn them off, and do not say.
-    pub has_pull_requests: Option<bool>,
-}
-
 impl IssueState {
     pub fn is_open(&self) -> bool {
         self.state == "open"
@@ -107,39 +93,16 @@ impl Labelling {
     }
 }
 
+impl RepoClient {
+    pub fn issue(&self, number: u64) -> Issue {
+        Issue { repo: self.clone(), number }
+    }
+}
+
 impl Issue {
-    pub(super) fn new(app: App, repository: Arc<Repository>, number: u64) -> Self {
-        Self { app, repository, number }
-    }
-
-    pub(super) async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Answer<Reply> {
-        let request = |name: &str| (format!("/repos/{name}{path}"), body.clone());
-        self.repository.call(&self.app, &self.app.0.rest, method, request).await
-    }
-
-    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
-        self.call(Method::GET, path, None).await?.json()
-    }
-
-    pub(super) async fn poll(&self, path: &str) -> Answer<Reply> {
-        self.repository.poll(&self.app, path).await
-    }
-
-    /// Every item of a list. `path` ends where a parameter can follow, and `items` takes them out of a page.
-    pub(super) async fn poll_all<P: DeserializeOwned, T>(
-        &self,
-        path: &str,
-        items: impl Fn(P) -> Answer<Vec<T>>,
-    ) -> Answer<Vec<T>> {
-        let items = &items;
-        all_pages(|page| async move { items(self.poll(&format!("{path}{page}")).await?.json()?).map(with_has_next) })
-            .await
-    }
-
-    /// `variables` is given the repository's present name.
-    pub(super) async fn graphql(&self, query: &str, variables: impl Fn(&str) -> Value) -> Answer<Value> {
-        let request = |name: &str| ("/graphql".into(), Some(json!({"query": query, "variables": variables(name)})));
-        self.repository.call(&self.app, &self.app.0.graphql, Method::POST, request).await?.json()
+    /// Where the issue is now, after any rename or transfer of its repository that a call has met.
+    pub async fn place(&self) -> IssueRef {
+        self.repo.place().await.issue(self.number)
     }
 
     pub(super) fn variables(&self, repository: &str) -> Value {
@@ -147,19 +110,10 @@ impl Issue {
         json!({"owner": owner, "name": name, "number": self.number})
     }
 
-    pub(super) async fn present_name(&self) -> Answer<String> {
-        Ok(self.repository.access(&self.app).await?.0.name)
-    }
-
-    /// Another issue, or the conversation of a pull request, in the same repository.
-    pub fn sibling(&self, number: u64) -> Self {
-        Self::new(self.app.clone(), self.repository.clone(), number)
-    }
-
     /// A call on the issue itself. The repository's name is up to date by now, so it is the issue that has moved.
     async fn call_here(&self, method: Method, path: &str, body: Option<Value>) -> Answer<Reply> {
-        let answer = self.call(method, &format!("/issues/{}{path}", self.number), body).await;
-        unless_absent(answer)?.ok_or(ApiError::Lost(Loss::IssueGone))
+        let answer = self.repo.call(method, &format!("/issues/{}{path}", self.number), body).await;
+        unless_absent(answer)?.ok_or(ApiError::Lost(AccessLoss::IssueGone))
     }
 
     async fn list<T: DeserializeOwned>(&self, what: &str) -> Answer<Vec<T>> {
@@ -170,42 +124,9 @@ impl Issue {
         .await
     }
 
-    /// Where the issue is now, after any rename or transfer of its repository that a call has met.
-    pub async fn place(&self) -> IssueRef {
-        let place = self.repository.place().await;
-        let (installation, repository_id) = (place.installation.id, self.repository.id);
-        IssueRef { installation, repository_id, repository: place.name, number: self.number }
-    }
-
-    /// Fails when the repository has passed from the owner in `admitted` to one that is not allowed.
-    pub async fn check_owner(&self, admitted: &str, allow: Option<&[String]>) -> Answer<()> {
-        let name = self.repository.place().await.name;
-        let is_allowed = owner(&name) == owner(admitted) || self.app.allow_list(allow).await?.has(&name);
-        if is_allowed { Ok(()) } else { Err(ApiError::Lost(Loss::Disowned)) }
-    }
-
-    /// Waits until the installation's limits have room for one call that creates content.
-    pub async fn wait_to_write(&self) {
-        self.repository.place().await.installation.pace.write().await;
-    }
-
-    /// Waits until they have room to spare, for a write that can be put off.
-    pub async fn wait_for_spare_room(&self) {
-        self.repository.place().await.installation.pace.spare().await;
-    }
-
-    /// Takes room for one write, if there is some to spare now.
-    pub async fn take_spare_room(&self) -> bool {
-        let has_room = self.repository.place().await.installation.pace.spare_now().await.is_ok();
-        if has_room {
-            self.wait_to_write().await;
-        }
-        has_room
-    }
-
     pub async fn state(&self) -> Answer<IssueState> {
-        unless_absent(self.poll(&format!("/issues/{}", self.number)).await)?
-            .ok_or(ApiError::Lost(Loss::IssueGone))?
+        unless_absent(self.repo.poll(&format!("/issues/{}", self.number)).await)?
+            .ok_or(ApiError::Lost(AccessLoss::IssueGone))?
             .json()
     }
 
@@ -233,18 +154,12 @@ impl Issue {
 
     /// When the body was last edited, which only GraphQL tells.
     pub async fn last_edit(&self) -> Answer<Option<Timestamp>> {
-        let reply = self.graphql(LAST_EDIT, |name| self.variables(name)).await?;
+        let reply = self.repo.graphql(LAST_EDIT, |name| self.variables(name)).await?;
         match reply.pointer("/data/repository/issue/lastEditedAt") {
             Some(time) => Option::deserialize(time).map_err(ApiError::passing),
             // A lasting cause will stop the REST calls that come before this one.
             None => Err(ApiError::passing(&reply["errors"][0]["message"])),
         }
-    }
-
-    pub async fn can_write(&self, login: &str) -> Answer<bool> {
-        let answer = unless_absent(self.poll(&format!("/collaborators/{}/permission", escaped(login))).await)?;
-        let answer = answer.map(|reply| reply.json::<Value>()).transpose()?;
-        Ok(answer.is_some_and(|answer| matches!(answer["permission"].as_str(), Some("admin" | "write"))))
     }
 
     pub async fn comments(&self) -> Answer<Vec<IssueComment>> {
@@ -256,7 +171,7 @@ impl Issue {
         let mut found = Vec::new();
         for comment in self.comments().await? {
             if comment.body.is_some_and(|body| body.starts_with(marker))
-                && self.app.is_us(comment.user.as_ref()).await?
+                && self.repo.app.is_us(comment.user.as_ref()).await?
             {
                 found.push(comment.id);
             }
@@ -265,7 +180,7 @@ impl Issue {
     }
 
     pub async fn delete_comment(&self, id: u64) -> Answer<()> {
-        unless_absent(self.call(Method::DELETE, &format!("/issues/comments/{id}"), None).await).map(drop)
+        unless_absent(self.repo.call(Method::DELETE, &format!("/issues/comments/{id}"), None).await).map(drop)
     }
 
     pub async fn add_comment(&self, body: &str) -> Answer<u64> {
@@ -280,8 +195,8 @@ impl Issue {
                 why: "its limit on new comments is near".into(),
                 retry_after: Some(wait),
             };
-            self.repository.place().await.installation.pace.spare_now().await.map_err(later)?;
-            self.wait_to_write().await;
+            self.repo.repository.place().await.installation.pace.spare_now().await.map_err(later)?;
+            self.repo.wait_to_write().await;
             self.add_comment(&format!("{marker}\n{text}")).await?;
         }
         Ok(())
@@ -289,7 +204,8 @@ impl Issue {
 
     /// False when the comment is gone.
     pub async fn edit_comment(&self, id: u64, body: &str) -> Answer<bool> {
-        let edited = self.call(Method::PATCH, &format!("/issues/comments/{id}"), Some(json!({"body": body}))).await;
+        let edited =
+            self.repo.call(Method::PATCH, &format!("/issues/comments/{id}"), Some(json!({"body": body}))).await;
         Ok(unless_absent(edited)?.is_some())
     }
 
@@ -299,28 +215,7 @@ impl Issue {
 
     pub async fn remove_label(&self, name: &str) -> Answer<()> {
         let path = format!("/issues/{}/labels/{}", self.number, escaped(name));
-        unless_absent(self.call(Method::DELETE, &path, None).await).map(drop)
-    }
-
-    pub async fn described(&self) -> Answer<Described> {
-        self.poll("").await?.json()
-    }
-
-    /// With a token that a long transfer will not outlast. A new one would be refused at first, so the kept one is
-    /// tried on the API, which also finds a new name.
-    pub async fn remote(&self) -> Answer<Remote> {
-        self.described().await?;
-        self.proven_remote().await
-    }
-
-    /// The remote with no check, right after a call has shown that the token works and the name is current.
-    pub async fn proven_remote(&self) -> Answer<Remote> {
-        let (place, token) = self.repository.access_for(&self.app, LONGEST_TRANSFER).await?;
-        Ok(Remote { url: format!("{}/{}.git", self.app.0.git_url, place.name), token: Some(token) })
-    }
-
-    pub async fn author(&self) -> Answer<Author> {
-        self.app.author(&self.repository).await
+        unless_absent(self.repo.call(Method::DELETE, &path, None).await).map(drop)
     }
 }
 

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::issue::unless_absent;
 use super::transport::escaped;
-use super::{Answer, Issue};
+use super::{Answer, RepoClient};
 
-impl Issue {
+impl RepoClient {
     /// Takes room for one write, unless the last hour has had `most`.
     pub async fn take_room_under(&self, most: usize) -> bool {
         self.repository.place().await.installation.pace.write_if_under(most).await

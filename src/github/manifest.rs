@@ -8,7 +8,8 @@ use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::transport::{self, escaped, send};
+use super::transport;
+use super::transport::{escaped, send};
 use crate::config::{GitHubSettings, PublicUrl};
 
 const LONGEST_NAME: usize = 34;

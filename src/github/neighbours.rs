@@ -54,12 +54,14 @@ impl Issue {
     pub async fn open_blockers(&self, request: &Request) -> Answer<Vec<String>> {
         let named = spec::blockers(&request.body);
         // Older servers have no dependencies.
-        let linked = self.poll_all(&format!("/issues/{}/dependencies/blocked_by?", self.number), Ok).await;
+        let linked = self.repo.poll_all(&format!("/issues/{}/dependencies/blocked_by?", self.number), Ok).await;
         let mut blockers: Vec<Listed> = unless_absent(linked)?.unwrap_or_default();
-        let own = self.present_name().await?;
+        let own = self.repo.present_name().await?;
         for number in named.iter().filter_map(|named| named.number_in(&own)).filter(|number| *number != self.number) {
             blockers.extend(
-                unless_absent(self.poll(&format!("/issues/{number}")).await)?.map(|reply| reply.json()).transpose()?,
+                unless_absent(self.repo.poll(&format!("/issues/{number}")).await)?
+                    .map(|reply| reply.json())
+                    .transpose()?,
             );
         }
         let name = |Listed { links, .. }| {
@@ -76,12 +78,12 @@ impl Issue {
 
     /// The URLs of others' open pull requests that close the issue. None where the server cannot tell.
     pub async fn rivals(&self) -> Answer<Vec<String>> {
-        let mut reply = self.graphql(CLOSERS, |name| self.variables(name)).await?;
+        let mut reply = self.repo.graphql(CLOSERS, |name| self.variables(name)).await?;
         let nodes =
             reply.pointer_mut("/data/repository/issue/closedByPullRequestsReferences/nodes").map(|nodes| nodes.take());
         let closers: Vec<Option<Closer>> =
             nodes.map_or(Ok(Vec::new()), serde_json::from_value).map_err(ApiError::passing)?;
-        let us = self.app.slug().await?;
+        let us = self.repo.app.slug().await?;
         // GraphQL gives an App's login without `[bot]`.
         let is_ours =
             |closer: &Closer| closer.author.as_ref().is_some_and(|user| user.login.trim_end_matches("[bot]") == us);
@@ -95,19 +97,19 @@ impl Issue {
 
     /// Whether its title or its text has changed since `time`, or in that same second.
     pub async fn is_edited_since(&self, time: Timestamp) -> Answer<bool> {
-        let history: Vec<Happened> = self.poll_all(&format!("/issues/{}/events?", self.number), Ok).await?;
+        let history: Vec<Happened> = self.repo.poll_all(&format!("/issues/{}/events?", self.number), Ok).await?;
         Ok(history.iter().any(|entry| entry.event == "renamed" && entry.created_at >= time)
             || self.last_edit().await?.is_some_and(|edit| edit >= time))
     }
 
     /// With the pull requests among them, oldest first.
     pub async fn open_issues(&self) -> Answer<Vec<Listed>> {
-        self.poll_all("/issues?state=open&direction=asc&", Ok).await
+        self.repo.poll_all("/issues?state=open&direction=asc&", Ok).await
     }
 
     /// A second one of the same kind changes nothing.
     pub async fn react(&self, comment: u64, content: &str) -> Answer<()> {
         let path = format!("/issues/comments/{comment}/reactions");
-        self.call(Method::POST, &path, Some(json!({"content": content}))).await.map(drop)
+        self.repo.call(Method::POST, &path, Some(json!({"content": content}))).await.map(drop)
     }
 }

@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::family::descend;
-use super::transport::{self, Reply, all_pages, escaped, send};
-use super::{Answer, ApiError, Family, IssueLinks, PullRequest, User, app};
+use super::transport::{Reply, all_pages, escaped, send};
+use super::{Answer, ApiError, Family, IssueLinks, PullRequest, User, app, transport};
 use crate::config::{GitHubSettings, PERSONAL_TOKENS};
 use crate::git::{AccessToken, REFUSAL_PAUSES, Remote};
 

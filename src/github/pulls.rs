@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::app::owner;
 use super::transport::escaped;
-use super::{Answer, ApiError, Issue, User};
+use super::{Answer, ApiError, RepoClient, User};
 
 const TO_DRAFT: &str =
     "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }";
@@ -40,7 +40,7 @@ pub struct Tip {
 }
 
 #[derive(Deserialize)]
-pub struct Review {
+pub struct PullReview {
     pub id: u64,
     pub user: Option<User>,
     pub body: Option<String>,
@@ -59,17 +59,29 @@ impl PullRequest {
     }
 }
 
-impl Issue {
+/// The calls about a repository's pull requests.
+#[derive(Clone, Copy)]
+pub struct Pulls<'a> {
+    pub(super) repo: &'a RepoClient,
+}
+
+impl RepoClient {
+    pub fn pulls(&self) -> Pulls<'_> {
+        Pulls { repo: self }
+    }
+}
+
+impl Pulls<'_> {
     /// A pull request from `branch`: an open one, or one at `commit` that was closed since.
-    pub async fn find_pull_request(&self, branch: &str, commit: &str) -> Answer<Option<Opened>> {
-        let head = format!("{}:{branch}", owner(&self.present_name().await?));
+    pub async fn find_pull_request(self, branch: &str, commit: &str) -> Answer<Option<Opened>> {
+        let head = format!("{}:{branch}", owner(&self.repo.present_name().await?));
         let found: Vec<PullRequest> =
-            self.get(&format!("/pulls?state=all&per_page=100&head={}", escaped(&head))).await?;
+            self.repo.get(&format!("/pulls?state=all&per_page=100&head={}", escaped(&head))).await?;
         Ok(found.into_iter().find(|pull| pull.is_open() || pull.head.sha.0 == commit).map(PullRequest::opened))
     }
 
     pub async fn open_pull_request(
-        &self,
+        self,
         branch: &str,
         base: &str,
         title: &str,
@@ -77,16 +89,16 @@ impl Issue {
         is_draft: bool,
     ) -> Answer<Opened> {
         let request = json!({"head": branch, "base": base, "title": title, "body": body, "draft": is_draft});
-        Ok(self.call(Method::POST, "/pulls", Some(request)).await?.json::<PullRequest>()?.opened())
+        Ok(self.repo.call(Method::POST, "/pulls", Some(request)).await?.json::<PullRequest>()?.opened())
     }
 
-    pub async fn pull_request(&self, number: u64) -> Answer<PullRequest> {
-        self.poll(&format!("/pulls/{number}")).await?.json()
+    pub async fn pull_request(self, number: u64) -> Answer<PullRequest> {
+        self.repo.poll(&format!("/pulls/{number}")).await?.json()
     }
 
     /// A pull request learns of a push seconds after its branch does. Until then, `mergeable` is of the old head too.
-    pub async fn with_present_head(&self, pull: PullRequest) -> Answer<PullRequest> {
-        match self.head_of(&pull.head.name).await {
+    pub async fn with_present_head(self, pull: PullRequest) -> Answer<PullRequest> {
+        match self.repo.ci().head_of(&pull.head.name).await {
             Ok(sha) if sha != pull.head.sha => {
                 Ok(PullRequest { head: Tip { sha, ..pull.head }, mergeable: None, ..pull })
             }
@@ -95,18 +107,19 @@ impl Issue {
         }
     }
 
-    pub async fn edit_pull_request(&self, number: u64, body: &str) -> Answer<()> {
-        self.call(Method::PATCH, &format!("/pulls/{number}"), Some(json!({"body": body}))).await.map(drop)
+    pub async fn edit_pull_request(self, number: u64, body: &str) -> Answer<()> {
+        self.repo.call(Method::PATCH, &format!("/pulls/{number}"), Some(json!({"body": body}))).await.map(drop)
     }
 
     /// False when GitHub will not do it, as where the repository's plan has no drafts.
-    pub async fn set_draft(&self, pull: &PullRequest, is_draft: bool) -> Answer<bool> {
-        let reply = self.graphql(if is_draft { TO_DRAFT } else { TO_READY }, |_| json!({"id": pull.node_id})).await?;
+    pub async fn set_draft(self, pull: &PullRequest, is_draft: bool) -> Answer<bool> {
+        let reply =
+            self.repo.graphql(if is_draft { TO_DRAFT } else { TO_READY }, |_| json!({"id": pull.node_id})).await?;
         Ok(reply.get("errors").is_none_or(Value::is_null))
     }
 
     /// Oldest first.
-    pub async fn reviews(&self, number: u64) -> Answer<Vec<Review>> {
-        self.poll_all(&format!("/pulls/{number}/reviews?"), Ok).await
+    pub async fn reviews(self, number: u64) -> Answer<Vec<PullReview>> {
+        self.repo.poll_all(&format!("/pulls/{number}/reviews?"), Ok).await
     }
 }

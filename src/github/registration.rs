@@ -1,6 +1,6 @@
 //! How the App is set up on GitHub at this moment.
 
-use agent_build_analysis::brief::IssueRef;
+use agent_build_analysis::brief::RepoRef;
 use jiff::Timestamp;
 use serde::Deserialize;
 
@@ -53,7 +53,7 @@ impl App {
     }
 
     /// `None` when the App is not installed on a repository of that name.
-    pub async fn find_repository(&self, owner: &str, name: &str) -> Answer<Option<(IssueRef, Listed)>> {
+    pub async fn find_repository(&self, owner: &str, name: &str) -> Answer<Option<(RepoRef, Listed)>> {
         let path = format!("/repos/{}/{}", escaped(owner), escaped(name));
         let found = self.get(&format!("{path}/installation")).await;
         let Some(reply) = unless_absent(found)? else { return Ok(None) };

@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 
 use super::installation::{Installation, RENEW_BEFORE, Token};
 use super::transport::{Reply, send};
-use super::{Answer, ApiError, App, Loss};
+use super::{AccessLoss, Answer, ApiError, App};
 use crate::git::AccessToken;
 
 /// Past this many, the kept replies are dropped and read anew.
@@ -141,5 +141,5 @@ fn is_elsewhere(error: &ApiError) -> bool {
 }
 
 fn lost_if_elsewhere(error: ApiError) -> ApiError {
-    if is_elsewhere(&error) { ApiError::Lost(Loss::Uninstalled) } else { error }
+    if is_elsewhere(&error) { ApiError::Lost(AccessLoss::Uninstalled) } else { error }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::transport::escaped;
-use super::{Answer, ApiError, Issue};
+use super::{Answer, ApiError, RepoClient};
 
 #[derive(Deserialize)]
 pub struct Rule {
@@ -12,7 +12,7 @@ pub struct Rule {
     ruleset_id: Option<u64>,
 }
 
-impl Issue {
+impl RepoClient {
     /// The branch need not exist.
     pub async fn rules(&self, branch: &str) -> Answer<Vec<Rule>> {
         match self.poll_all(&format!("/rules/branches/{}?", escaped(branch)), Ok).await {

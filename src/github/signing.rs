@@ -5,7 +5,7 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Answer, Issue};
+use super::{Answer, RepoClient};
 
 #[derive(Deserialize)]
 pub struct MadeCommit {
@@ -19,7 +19,7 @@ pub struct Verification {
     pub reason: String,
 }
 
-impl Issue {
+impl RepoClient {
     /// GitHub signs it only because it names no author and no committer.
     pub async fn make_commit(&self, message: &str, tree: &TreeId, parents: &[CommitId]) -> Answer<MadeCommit> {
         let commit = json!({"message": message, "tree": tree, "parents": parents});

@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Answer, Issue, User};
+use super::pulls::Pulls;
+use super::{Answer, User};
 
 #[derive(Deserialize)]
 pub struct ReviewComment {
@@ -62,25 +63,25 @@ impl ReviewComment {
     }
 }
 
-impl Issue {
+impl Pulls<'_> {
     /// Oldest first.
-    pub async fn review_comments(&self, number: u64) -> Answer<Vec<ReviewComment>> {
-        self.poll_all(&format!("/pulls/{number}/comments?"), Ok).await
+    pub async fn review_comments(self, number: u64) -> Answer<Vec<ReviewComment>> {
+        self.repo.poll_all(&format!("/pulls/{number}/comments?"), Ok).await
     }
 
     /// The threads in which a reply of ours starts with `marker`.
-    pub async fn answered_threads(&self, number: u64, marker: &str) -> Answer<Vec<u64>> {
+    pub async fn answered_threads(self, number: u64, marker: &str) -> Answer<Vec<u64>> {
         let mut threads = Vec::new();
         for comment in self.review_comments(number).await? {
-            if comment.body.starts_with(marker) && self.app.is_us(comment.user.as_ref()).await? {
+            if comment.body.starts_with(marker) && self.repo.app.is_us(comment.user.as_ref()).await? {
                 threads.extend(comment.in_reply_to_id);
             }
         }
         Ok(threads)
     }
 
-    pub async fn reply_in_thread(&self, number: u64, comment: u64, body: &str) -> Answer<()> {
+    pub async fn reply_in_thread(self, number: u64, comment: u64, body: &str) -> Answer<()> {
         let path = format!("/pulls/{number}/comments/{comment}/replies");
-        self.call(Method::POST, &path, Some(json!({"body": body}))).await.map(drop)
+        self.repo.call(Method::POST, &path, Some(json!({"body": body}))).await.map(drop)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_build_analysis::brief::uploads::{Link, MAX_FILE_BYTES, Obstacle, links_in_html};
+use agent_build_analysis::brief::uploads::{Link, MAX_FILE_BYTES, UploadError, links_in_html};
 use backon::{ExponentialBuilder, Retryable};
 use http::{Method, StatusCode, header};
 use serde::Deserialize;
@@ -10,8 +10,8 @@ use serde::de::DeserializeOwned;
 use url::Url;
 use uuid::Uuid;
 
-use super::transport::{self, all_pages, send_accepting};
-use super::{Answer, Issue};
+use super::transport::{all_pages, send_accepting};
+use super::{Answer, Issue, transport};
 
 const MAX_REDIRECTS: usize = 4;
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -98,38 +98,38 @@ impl Downloader {
         signed.iter().find(|candidate| candidate.parse().is_ok_and(stands_for_it))
     }
 
-    pub async fn fetch(&self, url: &str) -> Result<Vec<u8>, Obstacle> {
-        let url = url.parse().ok().filter(|url| self.hosts.may_fetch(url)).ok_or(Obstacle::Elsewhere)?;
+    pub async fn fetch(&self, url: &str) -> Result<Vec<u8>, UploadError> {
+        let url = url.parse().ok().filter(|url| self.hosts.may_fetch(url)).ok_or(UploadError::Elsewhere)?;
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(2);
-        (|| self.follow(Url::clone(&url))).retry(backoff).when(|obstacle| *obstacle == Obstacle::Unavailable).await
+        (|| self.follow(Url::clone(&url))).retry(backoff).when(|obstacle| *obstacle == UploadError::Unavailable).await
     }
 
-    async fn follow(&self, mut url: Url) -> Result<Vec<u8>, Obstacle> {
+    async fn follow(&self, mut url: Url) -> Result<Vec<u8>, UploadError> {
         for _ in 0..=MAX_REDIRECTS {
             let request = self.connections.get(url.clone()).header(header::USER_AGENT, "agent-build").timeout(TIMEOUT);
-            let response = request.send().await.map_err(|_| Obstacle::Unavailable)?;
+            let response = request.send().await.map_err(|_| UploadError::Unavailable)?;
             let location =
                 response.headers().get(header::LOCATION).and_then(|value| url.join(value.to_str().ok()?).ok());
             url = match (response.status(), location) {
                 (StatusCode::OK, _) => return read(response).await,
                 (status, Some(next)) if status.is_redirection() && self.hosts.may_fetch(&next) => next,
                 // The page for signing in.
-                (_, Some(next)) if next.origin() == self.hosts.0.origin() => return Err(Obstacle::Denied),
-                (_, Some(_)) => return Err(Obstacle::Redirected),
-                (StatusCode::TOO_MANY_REQUESTS, _) => return Err(Obstacle::Unavailable),
-                (status, _) if status.is_client_error() => return Err(Obstacle::Denied),
-                _ => return Err(Obstacle::Unavailable),
+                (_, Some(next)) if next.origin() == self.hosts.0.origin() => return Err(UploadError::Denied),
+                (_, Some(_)) => return Err(UploadError::Redirected),
+                (StatusCode::TOO_MANY_REQUESTS, _) => return Err(UploadError::Unavailable),
+                (status, _) if status.is_client_error() => return Err(UploadError::Denied),
+                _ => return Err(UploadError::Unavailable),
             };
         }
-        Err(Obstacle::Redirected)
+        Err(UploadError::Redirected)
     }
 }
 
-async fn read(mut response: reqwest::Response) -> Result<Vec<u8>, Obstacle> {
+async fn read(mut response: reqwest::Response) -> Result<Vec<u8>, UploadError> {
     let mut content = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|_| Obstacle::Unavailable)? {
+    while let Some(chunk) = response.chunk().await.map_err(|_| UploadError::Unavailable)? {
         if content.len() + chunk.len() > MAX_FILE_BYTES {
-            return Err(Obstacle::TooLarge);
+            return Err(UploadError::TooLarge);
         }
         content.extend_from_slice(&chunk);
     }
@@ -167,12 +167,12 @@ impl Issue {
 
     /// With whether there is a next page.
     async fn rendered<T: DeserializeOwned>(&self, path: &str) -> Answer<(T, bool)> {
-        let (place, token) = self.repository.access(&self.app).await?;
+        let (place, token) = self.repo.repository.access(&self.repo.app).await?;
         let path = &format!("/repos/{}{path}", place.name);
         let call = |client| async move {
             send_accepting("application/vnd.github.full+json", &client, Method::GET, path, None, None).await
         };
-        let reply = place.installation.call_with(&self.app.0.rest, &token, Method::GET, call).await?;
+        let reply = place.installation.call_with(&self.repo.app.0.rest, &token, Method::GET, call).await?;
         Ok((reply.json()?, reply.next.is_some()))
     }
 }

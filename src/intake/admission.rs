@@ -10,11 +10,11 @@ use agent_build_report::{Refusal, Reply};
 use futures_util::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 
-use super::commands::Order;
 use super::discussion::writers_comments;
-use super::order::is_called_off;
-use super::sub_issues::Vouched;
-use super::{Intake, LEASE_SECONDS, Unfinished};
+use super::given_command::GivenCommand;
+use super::ordering::is_called_off;
+use super::sub_issues::{Vouched, sub_issue_plan};
+use super::{Intake, IntakeError, LEASE_SECONDS};
 use crate::github::{ApiError, Event, EventKind, Issue, IssueState, Labelling, User};
 use crate::store::{BuildRow, NewBuild};
 
@@ -75,177 +75,176 @@ impl Labelled {
     }
 }
 
-impl Intake {
-    /// `None` when the label is off.
-    pub(super) async fn look_at(&self, at: &IssueRef) -> Result<Option<Labelled>, Unfinished> {
-        let issue = self.app.issue(at).await;
-        let state = issue.state().await?;
-        if !state.has_label(&self.settings.label) {
-            return Ok(None);
-        }
-        let labelling = match issue.labelling(&self.settings.label).await? {
-            Some(labelling) => labelling,
-            None if Timestamp::now().duration_since(state.updated_at) < HISTORY_LAG => return Err(Unfinished::Busy),
-            // Renaming another label puts this one on, with nobody to answer for it.
-            None => Labelling { id: 0, by: None, at: state.updated_at, is_retitled_since: false },
-        };
-        let key = labelling.key(at);
-        Ok(Some(Labelled { issue, state, labelling, key }))
+/// `None` when the label is off.
+pub async fn look_at(intake: &Intake, at: &IssueRef) -> Result<Option<Labelled>, IntakeError> {
+    let issue = intake.app.issue(at).await;
+    let state = issue.state().await?;
+    if !state.has_label(&intake.settings.label) {
+        return Ok(None);
     }
+    let labelling = match issue.labelling(&intake.settings.label).await? {
+        Some(labelling) => labelling,
+        None if Timestamp::now().duration_since(state.updated_at) < HISTORY_LAG => return Err(IntakeError::Busy),
+        // Renaming another label puts this one on, with nobody to answer for it.
+        None => Labelling { id: 0, by: None, at: state.updated_at, is_retitled_since: false },
+    };
+    let key = labelling.key(at);
+    Ok(Some(Labelled { issue, state, labelling, key }))
+}
 
-    pub(super) async fn labelled(&self, guid: &str, event: &Event) -> Result<(), Unfinished> {
-        let at = &event.issue;
-        if let Some(active) = self.store.active_build(&at.repository_key(), &at.number.to_string()).await? {
-            return if active.is_winding_up() { Err(Unfinished::Busy) } else { self.absorb_label(at, &active).await };
-        }
-        let Some(found) = self.look_at(at).await? else { return Ok(()) };
-        if guid == found.key {
-            return self.answer(guid, &found, event).await;
-        }
-        if guid == found.left_on_key() {
-            found.issue.remove_label(&self.settings.progress_label).await?;
-            return self.refuse(&found.issue, guid, LEFT_ON).await;
-        }
-        if !self.store.is_answered(&found.key, at, found.labelling.at.as_second()).await?
-            && self.store.take_as(guid, &found.key, LEASE_SECONDS).await?
-        {
-            self.see_through(&found.key, 1, self.answer(guid, &found, event)).await?;
-        }
-        Ok(())
+pub async fn labelled(intake: &Intake, guid: &str, event: &Event) -> Result<(), IntakeError> {
+    let at = &event.issue;
+    if let Some(active) = intake.store.lookup().active_build(&at.repository_key(), &at.number.to_string()).await? {
+        return if active.is_winding_up() { Err(IntakeError::Busy) } else { absorb_label(intake, at, &active).await };
     }
-
-    /// A label that is added while a command's build runs asks for that build, and not for another after it.
-    pub(super) async fn absorb_label(&self, at: &IssueRef, active: &BuildRow) -> Result<(), Unfinished> {
-        let BuildRow { request, build, .. } = active;
-        if request.is_held_by_label(build) || *build.trigger() != Trigger::Request || active.is_winding_up() {
-            return Ok(());
-        }
-        let Some(Labelled { key, .. }) = self.look_at(at).await? else { return Ok(()) };
-        Ok(self.store.note_answered(&key).await?)
+    let Some(found) = look_at(intake, at).await? else { return Ok(()) };
+    if guid == found.key {
+        return answer(intake, guid, &found, event).await;
     }
-
-    async fn answer(&self, guid: &str, found: &Labelled, event: &Event) -> Result<(), Unfinished> {
-        let (issue, key) = (&found.issue, found.key.as_str());
-        let refusal = self.refusal_of(issue, found.labelling.by.as_ref().map(|user| &user.login)).await?;
-        if let Some(refusal) = refusal.or((!found.state.is_open()).then_some(Refusal::Closed)) {
-            tracing::info!("nothing starts: {refusal:?}");
-            return self.refuse(issue, key, &report::refusal(&refusal, &self.settings.label)).await;
-        }
-        let Some(text) = found.text(event).await? else {
-            tracing::info!("nothing starts: the issue was edited after it was labelled");
-            return self.refuse(issue, key, EDITED).await;
-        };
-        let vouched = Vouched::At(found.labelling.at);
-        self.admit_or_refuse(Asked { issue, state: &found.state, key, guid, text, options: None, vouched }).await
+    if guid == found.left_on_key() {
+        found.issue.remove_label(&intake.settings.progress_label).await?;
+        return refuse(intake, &found.issue, guid, LEFT_ON).await;
     }
-
-    pub(super) async fn start_on_command(&self, order: &Order<'_>) -> Result<Option<Reply>, Unfinished> {
-        let (issue, state) = (order.conversation, order.conversation.state().await?);
-        let text = match &order.comment_event.issue_text {
-            _ if !state.is_open() => return Ok(Some(Reply::IssueIsClosed)),
-            Some(words) => (words.title.as_str(), words.body.as_str()),
-            None if issue.is_edited_since(order.comment_event.at).await? => return Ok(Some(Reply::EditedSince)),
-            None => (state.title.as_str(), state.body.as_deref().unwrap_or_default()),
-        };
-        let (options, vouched) = (Some(order.options()), Vouched::At(order.comment_event.at));
-        Ok(self
-            .admit(Asked { issue, state: &state, key: order.guid, guid: order.guid, text, options, vouched })
-            .await?
-            .map(Reply::Refused))
+    if !intake.store.deliveries().is_answered(&found.key, at, found.labelling.at.as_second()).await?
+        && intake.store.deliveries().take_as(guid, &found.key, LEASE_SECONDS).await?
+    {
+        intake.see_through(&found.key, 1, answer(intake, guid, &found, event)).await?;
     }
+    Ok(())
+}
 
-    /// The issue that `/agent-build next` picked.
-    pub(super) async fn start_chosen(
-        &self,
-        key: &str,
-        at: &IssueRef,
-        text: (&str, &str),
-        options: Options,
-    ) -> Result<(), Unfinished> {
-        let issue = &self.app.issue(at).await;
-        let (state, vouched) = (&issue.state().await?, Vouched::ByAuthors);
-        self.admit_or_refuse(Asked { issue, state, key, guid: key, text, options: Some(options), vouched }).await
+/// A label that is added while a command's build runs asks for that build, and not for another after it.
+pub async fn absorb_label(intake: &Intake, at: &IssueRef, active: &BuildRow) -> Result<(), IntakeError> {
+    let BuildRow { request, build, .. } = active;
+    if request.is_held_by_label(build) || *build.trigger() != Trigger::Request || active.is_winding_up() {
+        return Ok(());
     }
+    let Some(Labelled { key, .. }) = look_at(intake, at).await? else { return Ok(()) };
+    Ok(intake.store.deliveries().note_answered(&key).await?)
+}
 
-    async fn admit_or_refuse(&self, asked: Asked<'_>) -> Result<(), Unfinished> {
-        let (issue, key) = (asked.issue, asked.key);
-        let Some(refusal) = self.admit(asked).await? else { return Ok(()) };
-        self.refuse(issue, key, &report::refusal(&refusal, &self.settings.label)).await
+async fn answer(intake: &Intake, guid: &str, found: &Labelled, event: &Event) -> Result<(), IntakeError> {
+    let (issue, key) = (&found.issue, found.key.as_str());
+    let refusal = refusal_of(intake, issue, found.labelling.by.as_ref().map(|user| &user.login)).await?;
+    if let Some(refusal) = refusal.or((!found.state.is_open()).then_some(Refusal::Closed)) {
+        tracing::info!("nothing starts: {refusal:?}");
+        return refuse(intake, issue, key, &report::refusal(&refusal, &intake.settings.label)).await;
     }
+    let Some(text) = found.text(event).await? else {
+        tracing::info!("nothing starts: the issue was edited after it was labelled");
+        return refuse(intake, issue, key, EDITED).await;
+    };
+    let vouched = Vouched::At(found.labelling.at);
+    admit_or_refuse(intake, Asked { issue, state: &found.state, key, guid, text, options: None, vouched }).await
+}
 
-    async fn admit(&self, asked: Asked<'_>) -> Result<Option<Refusal>, Unfinished> {
-        let Asked { issue, state, key, guid, text: (title, body), options, vouched } = asked;
-        let at = issue.place().await;
-        let subject = at.number.to_string();
-        let comments = issue.comments().await?;
-        if let (None, Vouched::At(labelled)) = (options, vouched)
-            && is_called_off(issue, &comments, |comment| comment.created_at > labelled).await?
-        {
-            return Ok(Some(Refusal::CalledOff));
-        }
-        let mut request = Request {
-            is_labelled: options.is_none(),
-            label: options.is_none().then(|| self.settings.label.clone()),
-            options: options.unwrap_or_default(),
-            ..Request::new(Origin::Issue(at), title, body, writers_comments(issue, &comments).await?)
-        };
-        if plan::named_in(&request.body) == Ok(None) {
-            match self.sub_issue_plan(issue, &state.links, vouched).boxed().await? {
-                Ok(plan) => request.plan = plan,
-                Err(refusal) => {
-                    tracing::info!("nothing starts: {refusal:?}");
-                    return Ok(Some(refusal));
-                }
+pub async fn start_on_command(intake: &Intake, given: &GivenCommand<'_>) -> Result<Option<Reply>, IntakeError> {
+    let (issue, state) = (given.conversation, given.conversation.state().await?);
+    let text = match &given.comment_event.issue_text {
+        _ if !state.is_open() => return Ok(Some(Reply::IssueIsClosed)),
+        Some(words) => (words.title.as_str(), words.body.as_str()),
+        None if issue.is_edited_since(given.comment_event.at).await? => return Ok(Some(Reply::EditedSince)),
+        None => (state.title.as_str(), state.body.as_deref().unwrap_or_default()),
+    };
+    let (options, vouched) = (Some(given.options()), Vouched::At(given.comment_event.at));
+    Ok(admit(intake, Asked { issue, state: &state, key: given.guid, guid: given.guid, text, options, vouched })
+        .await?
+        .map(Reply::Refused))
+}
+
+/// The issue that `/agent-build next` picked.
+pub async fn start_chosen(
+    intake: &Intake,
+    key: &str,
+    at: &IssueRef,
+    text: (&str, &str),
+    options: Options,
+) -> Result<(), IntakeError> {
+    let issue = &intake.app.issue(at).await;
+    let (state, vouched) = (&issue.state().await?, Vouched::ByAuthors);
+    admit_or_refuse(intake, Asked { issue, state, key, guid: key, text, options: Some(options), vouched }).await
+}
+
+async fn admit_or_refuse(intake: &Intake, asked: Asked<'_>) -> Result<(), IntakeError> {
+    let (issue, key) = (asked.issue, asked.key);
+    let Some(refusal) = admit(intake, asked).await? else { return Ok(()) };
+    refuse(intake, issue, key, &report::refusal(&refusal, &intake.settings.label)).await
+}
+
+async fn admit(intake: &Intake, asked: Asked<'_>) -> Result<Option<Refusal>, IntakeError> {
+    let Asked { issue, state, key, guid, text: (title, body), options, vouched } = asked;
+    let at = issue.place().await;
+    let subject = at.number.to_string();
+    let comments = issue.comments().await?;
+    if let (None, Vouched::At(labelled)) = (options, vouched)
+        && is_called_off(issue, &comments, |comment| comment.created_at > labelled).await?
+    {
+        return Ok(Some(Refusal::CalledOff));
+    }
+    let mut request = Request {
+        is_labelled: options.is_none(),
+        label: options.is_none().then(|| intake.settings.label.clone()),
+        options: options.unwrap_or_default(),
+        ..Request::new(Origin::Issue(at), title, body, writers_comments(issue, &comments).await?)
+    };
+    if plan::named_in(&request.body) == Ok(None) {
+        match sub_issue_plan(intake, issue, &state.links, vouched).boxed().await? {
+            Ok(plan) => request.plan = plan,
+            Err(refusal) => {
+                tracing::info!("nothing starts: {refusal:?}");
+                return Ok(Some(refusal));
             }
         }
-        if let Some(build) = self
-            .store
-            .admit(NewBuild { request: &request, subject: &subject, delivery: Some(key), told_by: Some(guid) })
-            .await?
-        {
-            tracing::info!(build = build.0, "admitted");
-            self.acknowledge_wait(issue, &request).await?;
-        }
-        Ok(None)
     }
+    if let Some(build) = intake
+        .store
+        .builds()
+        .admit(NewBuild { request: &request, subject: &subject, delivery: Some(key), told_by: Some(guid) })
+        .await?
+    {
+        tracing::info!(build = build.0, "admitted");
+        acknowledge_wait(intake, issue, &request).await?;
+    }
+    Ok(None)
+}
 
-    /// A build that must wait for a worker would show no sign of life until then.
-    async fn acknowledge_wait(&self, issue: &Issue, request: &Request) -> Result<(), Unfinished> {
-        let (Some(at), label) = (request.issue(), &self.settings.progress_label) else { return Ok(()) };
-        let room = self.settings.concurrency.min(self.settings.builds_per_repository).get() as u64;
-        if self.store.count_active_builds().await? <= room || !issue.take_spare_room().await {
-            return Ok(());
-        }
-        // The worker adds it too, so a failure here is no loss; but it may also have finished meanwhile.
-        issue.add_label(label).await.ok();
-        if self
-            .store
-            .active_build(&at.repository_key(), &at.number.to_string())
-            .await?
-            .is_none_or(|now| now.is_winding_up())
-        {
-            issue.remove_label(label).await.ok();
-        }
-        Ok(())
+/// A build that must wait for a worker would show no sign of life until then.
+async fn acknowledge_wait(intake: &Intake, issue: &Issue, request: &Request) -> Result<(), IntakeError> {
+    let (Some(at), label) = (request.issue(), &intake.settings.progress_label) else { return Ok(()) };
+    let room = intake.settings.concurrency.min(intake.settings.builds_per_repository).get() as u64;
+    if intake.store.builds().count_active_builds().await? <= room || !issue.repo.take_spare_room().await {
+        return Ok(());
     }
+    // The worker adds it too, so a failure here is no loss; but it may also have finished meanwhile.
+    issue.add_label(label).await.ok();
+    if intake
+        .store
+        .lookup()
+        .active_build(&at.repository_key(), &at.number.to_string())
+        .await?
+        .is_none_or(|now| now.is_winding_up())
+    {
+        issue.remove_label(label).await.ok();
+    }
+    Ok(())
+}
 
-    /// Why the person with this login may ask for nothing here.
-    pub(super) async fn refusal_of(&self, issue: &Issue, login: Option<&String>) -> Result<Option<Refusal>, ApiError> {
-        if !self.app.allow_list(self.settings.allow.as_deref()).await?.has(&issue.place().await.repository) {
-            return Ok(Some(Refusal::NotAllowed));
-        }
-        match login {
-            Some(login) if issue.can_write(login).await? => Ok(None),
-            _ => Ok(Some(Refusal::NotAWriter(login.cloned()))),
-        }
+/// Why the person with this login may ask for nothing here.
+pub async fn refusal_of(intake: &Intake, issue: &Issue, login: Option<&String>) -> Result<Option<Refusal>, ApiError> {
+    if !intake.app.allow_list(intake.settings.allow.as_deref()).await?.has(&issue.place().await.repository) {
+        return Ok(Some(Refusal::NotAllowed));
     }
+    match login {
+        Some(login) if issue.repo.can_write(login).await? => Ok(None),
+        _ => Ok(Some(Refusal::NotAWriter(login.cloned()))),
+    }
+}
 
-    /// The label comes off even when the comment is refused, as it is on a locked issue.
-    async fn refuse(&self, issue: &Issue, key: &str, text: &str) -> Result<(), Unfinished> {
-        let told = issue.notify_once(&report::marker("refusal", &digest(&key)), text).await;
-        if !matches!(told, Err(ApiError::Passing { .. })) {
-            issue.remove_label(&self.settings.label).await?;
-        }
-        Ok(told?)
+/// The label comes off even when the comment is refused, as it is on a locked issue.
+async fn refuse(intake: &Intake, issue: &Issue, key: &str, text: &str) -> Result<(), IntakeError> {
+    let told = issue.notify_once(&report::marker("refusal", &digest(&key)), text).await;
+    if !matches!(told, Err(ApiError::Passing { .. })) {
+        issue.remove_label(&intake.settings.label).await?;
     }
+    Ok(told?)
 }

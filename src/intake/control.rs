@@ -10,7 +10,7 @@ use crate::store::{BuildRow, Store, StoreError};
 
 /// All but the last two are for the operator to read.
 #[derive(Debug, thiserror::Error)]
-pub enum Refused {
+pub enum ControlError {
     #[error("there is no build {0}")]
     Unknown(BuildId),
     #[error("it is not running")]
@@ -35,10 +35,10 @@ pub enum Refused {
     Store(#[from] StoreError),
 }
 
-pub async fn find(store: &Store, id: BuildId) -> Result<BuildRow, Refused> {
-    match store.build(id).await {
-        Err(StoreError::Unreadable { .. }) => Err(Refused::Unreadable),
-        row => row?.ok_or(Refused::Unknown(id)),
+pub async fn find(store: &Store, id: BuildId) -> Result<BuildRow, ControlError> {
+    match store.lookup().build(id).await {
+        Err(StoreError::Unreadable { .. }) => Err(ControlError::Unreadable),
+        row => row?.ok_or(ControlError::Unknown(id)),
     }
 }
 
@@ -49,31 +49,39 @@ pub fn may_cancel(row: &BuildRow) -> bool {
         || (build.has_ended() && is_on_an_issue(row) && build.stop().is_some_and(Stop::is_a_question))
 }
 
-pub async fn cancel(store: &Store, id: BuildId) -> Result<(), Refused> {
+pub async fn cancel(store: &Store, id: BuildId) -> Result<(), ControlError> {
     match find(store, id).await {
         Ok(row) if may_cancel(&row) => send(store, id, Input::Cancel(Cancel::Interrupted)).await,
-        Ok(_) => Err(Refused::NotRunning),
-        Err(Refused::Unreadable) => store.cancel_unreadable_build(id).await?.then_some(()).ok_or(Refused::NotRunning),
+        Ok(_) => Err(ControlError::NotRunning),
+        Err(ControlError::Unreadable) => {
+            store.quarantine().cancel_build(id).await?.then_some(()).ok_or(ControlError::NotRunning)
+        }
         Err(refusal) => Err(refusal),
     }
 }
 
 /// `budget` holds only up to `max_build_usd`.
-pub async fn retry(store: &Store, app: &App, id: BuildId, guidance: &str, budget: Option<Usd>) -> Result<(), Refused> {
+pub async fn retry(
+    store: &Store,
+    app: &App,
+    id: BuildId,
+    guidance: &str,
+    budget: Option<Usd>,
+) -> Result<(), ControlError> {
     let row = find(store, id).await?;
-    let issue = why_no_retry(&row).map_or(row.request.issue().ok_or(Refused::Local), Err)?;
+    let issue = why_no_retry(&row).map_or(row.request.issue().ok_or(ControlError::Local), Err)?;
     if guidance.len() > MAX_COMMENT_BYTES {
-        return Err(Refused::TooLong);
+        return Err(ControlError::TooLong);
     }
-    match store.latest_build(&issue.repository_key(), &issue.number.to_string()).await {
-        Ok(Some(latest)) if latest.id != id => return Err(Refused::Superseded),
-        Err(StoreError::Unreadable { .. }) => return Err(Refused::Superseded),
+    match store.lookup().latest_build(&issue.repository_key(), &issue.number.to_string()).await {
+        Ok(Some(latest)) if latest.id != id => return Err(ControlError::Superseded),
+        Err(StoreError::Unreadable { .. }) => return Err(ControlError::Superseded),
         latest => drop(latest?),
     }
     let issue = app.issue(issue).await;
     let state = issue.state().await?;
     if !state.is_open() {
-        return Err(Refused::Closed);
+        return Err(ControlError::Closed);
     }
     // Once there is a pull request, talk on the issue is about other triggers.
     let said = if row.build.pull().is_none() {
@@ -94,10 +102,10 @@ pub async fn retry(store: &Store, app: &App, id: BuildId, guidance: &str, budget
 }
 
 /// Takes a stopped build off the list of those that need a person.
-pub async fn dismiss(store: &Store, id: BuildId) -> Result<(), Refused> {
+pub async fn dismiss(store: &Store, id: BuildId) -> Result<(), ControlError> {
     let row = find(store, id).await?;
-    let issue = row.request.issue().ok_or(Refused::Local)?;
-    Ok(store.dismiss(&issue.repository_key(), &issue.number.to_string()).await?)
+    let issue = row.request.issue().ok_or(ControlError::Local)?;
+    Ok(store.lists().dismiss(&issue.repository_key(), &issue.number.to_string()).await?)
 }
 
 fn is_on_an_issue(row: &BuildRow) -> bool {
@@ -105,15 +113,15 @@ fn is_on_an_issue(row: &BuildRow) -> bool {
 }
 
 /// What can be told without asking GitHub.
-pub fn why_no_retry(row: &BuildRow) -> Option<Refused> {
+pub fn why_no_retry(row: &BuildRow) -> Option<ControlError> {
     match (row.build.stop(), row.build.has_ended()) {
-        (None, _) | (_, false) => Some(Refused::NotStopped),
-        _ if !is_on_an_issue(row) => Some(Refused::Local),
-        _ if row.request.is_pick() => Some(Refused::Pick),
-        _ => (!row.build.may_go_on()).then_some(Refused::Closed),
+        (None, _) | (_, false) => Some(ControlError::NotStopped),
+        _ if !is_on_an_issue(row) => Some(ControlError::Local),
+        _ if row.request.is_pick() => Some(ControlError::Pick),
+        _ => (!row.build.may_go_on()).then_some(ControlError::Closed),
     }
 }
 
-async fn send(store: &Store, id: BuildId, input: Input) -> Result<(), Refused> {
-    if store.append_input(id, &input).await? { Ok(()) } else { Err(Refused::Superseded) }
+async fn send(store: &Store, id: BuildId, input: Input) -> Result<(), ControlError> {
+    if store.lookup().append_input(id, &input).await? { Ok(()) } else { Err(ControlError::Superseded) }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use agent_build_analysis::spec::{self, Verb};
-use agent_build_core::Comment;
+use agent_build_analysis::spec;
+use agent_build_analysis::spec::Verb;
+use agent_build_core::{Comment, Stop};
 
-use super::commands::{Order, has_asked};
-use super::{Intake, Unfinished};
+use super::given_command::GivenCommand;
+use super::{Intake, IntakeError};
 use crate::github::{ApiError, CommentEvent, Issue, IssueComment, IssueState, User};
 use crate::store::BuildRow;
 
@@ -29,7 +30,7 @@ impl<'a> Writers<'a> {
         let Some(User { login, .. }) = user.filter(|user| !user.is_bot()) else { return Ok(None) };
         let is_writer = match self.row.get(login) {
             Some(row) => *row,
-            None => self.issue.can_write(login).await?,
+            None => self.issue.repo.can_write(login).await?,
         };
         self.row.insert(login.clone(), is_writer);
         Ok(is_writer.then(|| login.clone()))
@@ -85,56 +86,58 @@ pub fn words(body: &str) -> Option<String> {
     Some(text).filter(|text| !text.trim().is_empty())
 }
 
-impl Intake {
-    /// The places of our own comments of these kinds.
-    async fn ours(&self, comments: &[IssueComment], kinds: &[&str]) -> Result<Vec<usize>, ApiError> {
-        let mut places = Vec::new();
-        for (place, comment) in comments.iter().enumerate() {
-            let is_marked = |body: &String| kinds.iter().any(|kind| agent_build_report::has_marker(body, kind));
-            if comment.body.as_ref().is_some_and(is_marked) && self.app.is_us(comment.user.as_ref()).await? {
-                places.push(place);
-            }
+/// The places of our own comments of these kinds.
+async fn ours(intake: &Intake, comments: &[IssueComment], kinds: &[&str]) -> Result<Vec<usize>, ApiError> {
+    let mut places = Vec::new();
+    for (place, comment) in comments.iter().enumerate() {
+        let is_marked = |body: &String| kinds.iter().any(|kind| agent_build_report::has_marker(body, kind));
+        if comment.body.as_ref().is_some_and(is_marked) && intake.app.is_us(comment.user.as_ref()).await? {
+            places.push(place);
         }
-        Ok(places)
     }
+    Ok(places)
+}
 
-    /// Whether a plain comment can be an answer: it says something, after our questions, on an open issue.
-    pub(super) async fn is_an_answer(&self, issue: &Issue, comment_event: &CommentEvent) -> Result<bool, ApiError> {
-        let mut later = issue.comments().await?;
-        later.retain(|comment| comment.id > comment_event.id);
-        Ok(words(&comment_event.body).is_some()
-            && self.ours(&later, &["stop"]).await?.is_empty()
-            && issue.state().await?.is_open())
-    }
+/// Whether a plain comment can be an answer: it says something, after our questions, on an open issue.
+pub async fn is_an_answer(intake: &Intake, issue: &Issue, comment_event: &CommentEvent) -> Result<bool, ApiError> {
+    let mut later = issue.comments().await?;
+    later.retain(|comment| comment.id > comment_event.id);
+    Ok(words(&comment_event.body).is_some()
+        && ours(intake, &later, &["stop"]).await?.is_empty()
+        && issue.state().await?.is_open())
+}
 
-    /// What was said before the order and has not reached the build, and the order's own words.
-    pub(super) async fn guidance(
-        &self,
-        order: &Order<'_>,
-        row: &BuildRow,
-        state: &IssueState,
-    ) -> Result<Vec<Comment>, Unfinished> {
-        let Order { conversation, comment_event, .. } = order;
-        let mut comments = conversation.comments().await?;
-        comments.retain(|comment| comment.id < comment_event.id);
-        let stops = self.ours(&comments, &["stop", "answer"]).await?;
-        // Once there is a pull request, older talk is about other triggers.
-        let since = row.build.pull().map_or(0, |_| stops.last().map_or(comments.len(), |place| place + 1));
-        // Only our questions tell a writer that a command confirms the reporter's answers.
-        let confirms = has_asked(row) && !order.is_plain;
-        let first_stop =
-            if confirms { stops.first().and_then(|place| comments.get(*place)).map(|stop| stop.id) } else { None };
-        let login = |user: &Option<User>| user.as_ref().filter(|user| !user.is_bot()).map(|user| user.login.clone());
-        // Only what the writer could have read counts. Times are whole seconds, so an edit in the same one does not.
-        let vouch = |comment: &IssueComment| {
-            let is_as_read = !comment.is_edited() || comment.updated_at < comment_event.at;
-            let is_reporters = login(&state.user).is_some() && login(&comment.user) == login(&state.user);
-            (first_stop.is_some_and(|stop| stop < comment.id) && is_reporters && is_as_read)
-                .then(|| comment_event.author.login.clone())
-        };
-        let mut guidance = unheard(row, readable(conversation, &comments[since..], vouch).await?);
-        let own = |body| Comment { author: comment_event.author.login.clone(), body, confirmed_by: None };
-        guidance.extend(words(&comment_event.body).map(own));
-        Ok(guidance)
-    }
+/// What was said before the order and has not reached the build, and the order's own words.
+pub async fn guidance(
+    intake: &Intake,
+    given: &GivenCommand<'_>,
+    row: &BuildRow,
+    state: &IssueState,
+) -> Result<Vec<Comment>, IntakeError> {
+    let GivenCommand { conversation, comment_event, .. } = given;
+    let mut comments = conversation.comments().await?;
+    comments.retain(|comment| comment.id < comment_event.id);
+    let stops = ours(intake, &comments, &["stop", "answer"]).await?;
+    // Once there is a pull request, older talk is about other triggers.
+    let since = row.build.pull().map_or(0, |_| stops.last().map_or(comments.len(), |place| place + 1));
+    // Only our questions tell a writer that a command confirms the reporter's answers.
+    let confirms = has_asked(row) && !given.is_plain;
+    let first_stop =
+        if confirms { stops.first().and_then(|place| comments.get(*place)).map(|stop| stop.id) } else { None };
+    let login = |user: &Option<User>| user.as_ref().filter(|user| !user.is_bot()).map(|user| user.login.clone());
+    // Only what the writer could have read counts. Times are whole seconds, so an edit in the same one does not.
+    let vouch = |comment: &IssueComment| {
+        let is_as_read = !comment.is_edited() || comment.updated_at < comment_event.at;
+        let is_reporters = login(&state.user).is_some() && login(&comment.user) == login(&state.user);
+        (first_stop.is_some_and(|stop| stop < comment.id) && is_reporters && is_as_read)
+            .then(|| comment_event.author.login.clone())
+    };
+    let mut guidance = unheard(row, readable(conversation, &comments[since..], vouch).await?);
+    let own = |body| Comment { author: comment_event.author.login.clone(), body, confirmed_by: None };
+    guidance.extend(words(&comment_event.body).map(own));
+    Ok(guidance)
+}
+
+pub(super) fn has_asked(row: &BuildRow) -> bool {
+    matches!(row.build.stop(), Some(Stop::NeedsSpec { .. }))
 }

@@ -1,8 +1,8 @@
 //! Gives each repository our labels, when the sweep first meets it.
 
-use agent_build_analysis::brief::IssueRef;
+use agent_build_analysis::brief::RepoRef;
 
-use super::{Intake, Unfinished};
+use super::{Intake, IntakeError};
 use crate::github::ApiError;
 
 /// A label is created while the last hour has had fewer writes than this. People need the trigger in order to begin,
@@ -10,29 +10,27 @@ use crate::github::ApiError;
 const FOR_TRIGGERS: usize = 250;
 const FOR_PROGRESS: usize = 20;
 
-impl Intake {
-    /// On a large installation it takes several sweeps, since builds' own writes come first.
-    pub(super) async fn create_labels(&self, repository: &IssueRef) -> Result<(), Unfinished> {
-        let labels = [
-            (&self.settings.label, "5319e7", "agent-build builds this issue, and opens a pull request", FOR_TRIGGERS),
-            (&self.settings.progress_label, "fbca04", "agent-build is working on this issue", FOR_PROGRESS),
-        ];
-        let (key, github) = (repository.repository_key(), self.app.issue(repository).await);
-        let created = self.store.created_labels(&key).await?;
-        for (name, color, description, most) in labels.into_iter().filter(|(name, ..)| !created.contains(name)) {
-            if !github.take_room_under(most).await {
-                break;
-            }
-            match github.create_label(name, color, description).await {
-                Err(refusal @ ApiError::Refused { .. }) => tracing::warn!(
-                    repository = repository.repository,
-                    "create the label `{name}` yourself. {}",
-                    refusal.explained()
-                ),
-                created => created?,
-            }
-            self.store.note_created_label(&key, name).await?;
+/// On a large installation it takes several sweeps, since builds' own writes come first.
+pub async fn create_labels(intake: &Intake, repository: &RepoRef) -> Result<(), IntakeError> {
+    let labels = [
+        (&intake.settings.label, "5319e7", "agent-build builds this issue, and opens a pull request", FOR_TRIGGERS),
+        (&intake.settings.progress_label, "fbca04", "agent-build is working on this issue", FOR_PROGRESS),
+    ];
+    let (key, github) = (repository.key(), intake.app.repo(repository).await);
+    let created = intake.store.labels().created(&key).await?;
+    for (name, color, description, most) in labels.into_iter().filter(|(name, ..)| !created.contains(name)) {
+        if !github.take_room_under(most).await {
+            break;
         }
-        Ok(())
+        match github.create_label(name, color, description).await {
+            Err(refusal @ ApiError::Refused { .. }) => tracing::warn!(
+                repository = repository.name,
+                "create the label `{name}` yourself. {}",
+                refusal.explained()
+            ),
+            created => created?,
+        }
+        intake.store.labels().note_created(&key, name).await?;
     }
+    Ok(())
 }

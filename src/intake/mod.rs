@@ -7,8 +7,9 @@ mod commands;
 pub mod control;
 mod discussion;
 mod following;
+mod given_command;
 mod labels;
-mod order;
+mod ordering;
 mod recovery;
 mod sub_issues;
 mod sweep;
@@ -53,7 +54,7 @@ pub struct Intake {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Unfinished {
+enum IntakeError {
     #[error("something else about the issue has to finish first")]
     Busy,
     /// Something has to finish first, where that may take long and the sweep will look again.
@@ -75,13 +76,13 @@ impl Intake {
             let line = lines.entry(delivery.event.issue.repository_id).or_default().clone();
             self.take_up(delivery, line, shutdown).boxed()
         });
-        tokio::join!(handling.boxed(), shutdown.run_until_cancelled(self.keep_recovering()));
+        tokio::join!(handling.boxed(), shutdown.run_until_cancelled(recovery::keep_recovering(self)));
     }
 
     async fn next_delivery(&self, shutdown: &CancellationToken) -> Option<Delivery<Event>> {
         while !shutdown.is_cancelled() {
-            self.store.give_way().await;
-            match self.store.take_delivery().await {
+            self.store.deliveries().give_way().await;
+            match self.store.deliveries().take().await {
                 Ok(Some(delivery)) => return Some(delivery),
                 Ok(None) => {}
                 Err(error) => tracing::error!("{error}"),
@@ -96,7 +97,7 @@ impl Intake {
         let IssueRef { repository, number, .. } = &event.issue;
         let span = tracing::info_span!("delivery", delivery = guid, repository, issue = number);
         let work = async {
-            let _first = shutdown.run_until_cancelled(line.lock()).await.ok_or(Unfinished::Busy)?;
+            let _first = shutdown.run_until_cancelled(line.lock()).await.ok_or(IntakeError::Busy)?;
             self.handle(&guid, &event).boxed().await
         };
         if let Err(error) = self.see_through(&guid, tries, work).instrument(span.clone()).await {
@@ -104,44 +105,44 @@ impl Intake {
         }
     }
 
-    async fn handle(&self, guid: &str, event: &Event) -> Result<(), Unfinished> {
+    async fn handle(&self, guid: &str, event: &Event) -> Result<(), IntakeError> {
         let at = &event.issue;
-        self.wait_for_turn(guid, event).boxed().await?;
+        ordering::wait_for_turn(self, guid, event).boxed().await?;
         match &event.kind {
             EventKind::PullChanged => {
-                self.unblock(at).await?;
-                self.follow(at, Concerning::Number(at.number)).await
+                changes::unblock(self, at).await?;
+                following::follow(self, &at.repo(), Concerning::Number(at.number)).await
             }
             EventKind::Checked(commit) => {
-                self.release(at, |base| base.commits.contains(commit)).await?;
-                self.follow(at, Concerning::Head(commit)).await
+                changes::release(self, at, |base| base.commits.contains(commit)).await?;
+                following::follow(self, &at.repo(), Concerning::Head(commit)).await
             }
             EventKind::Pushed(branch) => {
-                self.release(at, |base| base.branch == *branch).await?;
-                self.follow(at, Concerning::Base(branch)).await
+                changes::release(self, at, |base| base.branch == *branch).await?;
+                following::follow(self, &at.repo(), Concerning::Base(branch)).await
             }
             _ if self.app.is_us(event.sender.as_ref()).await? => Ok(()),
             EventKind::Labelled { .. } | EventKind::Found | EventKind::LeftOn => {
-                self.labelled(guid, event).boxed().await
+                admission::labelled(self, guid, event).boxed().await
             }
-            EventKind::Changed => self.look_at_issue(at).await,
+            EventKind::Changed => changes::look_at_issue(self, at).await,
             EventKind::Closed => {
-                self.store.dismiss(&at.repository_key(), &at.number.to_string()).await?;
-                self.unblock(at).await?;
-                self.look_at_issue(at).await
+                self.store.lists().dismiss(&at.repository_key(), &at.number.to_string()).await?;
+                changes::unblock(self, at).await?;
+                changes::look_at_issue(self, at).await
             }
-            EventKind::Commented(comment_event) => self.commented(guid, event, comment_event).boxed().await,
+            EventKind::Commented(comment_event) => commands::commented(self, guid, event, comment_event).boxed().await,
             EventKind::Chosen { title, body, options } => {
-                self.start_chosen(guid, at, (title, body), *options).boxed().await
+                admission::start_chosen(self, guid, at, (title, body), *options).boxed().await
             }
         }
     }
 
     /// Gives the build an input, unless that would change nothing.
-    async fn send(&self, row: &mut BuildRow, input: Input) -> Result<(), Unfinished> {
+    async fn send(&self, row: &mut BuildRow, input: Input) -> Result<(), IntakeError> {
         if row.build.heeds(&input) {
-            if !self.store.append_input(row.id, &input).await? {
-                return Err(Unfinished::NotYet);
+            if !self.store.lookup().append_input(row.id, &input).await? {
+                return Err(IntakeError::NotYet);
             }
             row.build.take(input);
         }
@@ -153,7 +154,7 @@ impl Intake {
         &self,
         guid: &str,
         tries: u32,
-        work: impl Future<Output = Result<(), Unfinished>>,
+        work: impl Future<Output = Result<(), IntakeError>>,
     ) -> Result<(), StoreError> {
         let done = CancellationToken::new();
         let work = async {
@@ -162,35 +163,37 @@ impl Intake {
         };
         let renew = async {
             while done.run_until_cancelled(tokio::time::sleep(RENEW_LEASE)).await.is_some() {
-                self.store.defer_delivery(guid, LEASE_SECONDS).await.ok();
+                self.store.deliveries().defer(guid, LEASE_SECONDS).await.ok();
             }
         };
         let backoff = 2_u64.saturating_pow(tries.saturating_sub(1)).min(LONGEST_DELAY_SECONDS);
         match tokio::join!(Box::pin(work), renew).0 {
-            Err(Unfinished::NotYet) if tries < MAX_TRIES_UNTIL_SWEEP => self.store.defer_delivery(guid, backoff).await,
-            Ok(()) | Err(Unfinished::NotYet) => self.store.finish_delivery(guid).await,
-            Err(Unfinished::Busy) => self.store.put_back_delivery(guid, 1).await,
-            Err(Unfinished::GitHub(ApiError::Passing { why, retry_after })) => {
+            Err(IntakeError::NotYet) if tries < MAX_TRIES_UNTIL_SWEEP => {
+                self.store.deliveries().defer(guid, backoff).await
+            }
+            Ok(()) | Err(IntakeError::NotYet) => self.store.deliveries().finish(guid).await,
+            Err(IntakeError::Busy) => self.store.deliveries().put_back(guid, 1).await,
+            Err(IntakeError::GitHub(ApiError::Passing { why, retry_after })) => {
                 let seconds = retry_after.map_or(backoff, |wait| wait.as_secs() + 1);
                 tracing::warn!("GitHub is not available ({why}); trying again in {seconds} s");
-                self.store.defer_delivery(guid, seconds).await
+                self.store.deliveries().defer(guid, seconds).await
             }
-            Err(Unfinished::GitHub(refusal)) => {
+            Err(IntakeError::GitHub(refusal)) => {
                 tracing::error!("nothing starts. {}", refusal.explained());
-                self.store.finish_delivery(guid).await
+                self.store.deliveries().finish(guid).await
             }
             // It waits until its build can be read, or is cancelled.
-            Err(Unfinished::Store(error @ StoreError::Unreadable { .. })) => {
+            Err(IntakeError::Store(error @ StoreError::Unreadable { .. })) => {
                 tracing::warn!("{error}");
-                self.store.defer_delivery(guid, backoff).await
+                self.store.deliveries().defer(guid, backoff).await
             }
-            Err(Unfinished::Store(error)) => Err(error),
+            Err(IntakeError::Store(error)) => Err(error),
         }
     }
 
     /// Whether a delivery that may start a build of this issue is waiting, or being handled.
     async fn is_being_admitted(&self, issue: &IssueRef) -> Result<bool, StoreError> {
-        Ok(self.store.unfinished_events::<Event>().await?.iter().any(|event| {
+        Ok(self.store.deliveries().unfinished_events::<Event>().await?.iter().any(|event| {
             (event.issue.repository_id, event.issue.number) == (issue.repository_id, issue.number)
                 && matches!(event.kind, EventKind::Labelled { .. } | EventKind::Found)
         }))

@@ -6,8 +6,9 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 
+use super::sweep::sweep;
 use super::sweep_queue::SweepQueue;
-use super::{Intake, Unfinished};
+use super::{Intake, IntakeError};
 use crate::github::{ApiError, Event};
 use crate::store::StoreError;
 
@@ -34,16 +35,16 @@ pub(super) struct Pass {
 
 impl Pass {
     /// One failure does not end a pass.
-    pub fn note<T>(&mut self, what: &str, result: Result<T, impl Into<Unfinished>>) -> Option<T> {
+    pub fn note<T>(&mut self, what: &str, result: Result<T, impl Into<IntakeError>>) -> Option<T> {
         match result.map_err(Into::into) {
             Ok(value) => return Some(value),
-            Err(Unfinished::Busy | Unfinished::NotYet) => self.has_unripe_label = true,
-            Err(Unfinished::GitHub(error)) => {
+            Err(IntakeError::Busy | IntakeError::NotYet) => self.has_unripe_label = true,
+            Err(IntakeError::GitHub(error)) => {
                 self.met_outage |= matches!(error, ApiError::Passing { .. });
                 tracing::warn!("cannot check {what} for missed events. {}", error.explained());
             }
-            Err(Unfinished::Store(error @ StoreError::Unreadable { .. })) => tracing::warn!("{what}: {error}"),
-            Err(Unfinished::Store(error)) => {
+            Err(IntakeError::Store(error @ StoreError::Unreadable { .. })) => tracing::warn!("{what}: {error}"),
+            Err(IntakeError::Store(error)) => {
                 self.met_outage = true;
                 tracing::warn!("cannot check {what} for missed events: {error}");
             }
@@ -52,52 +53,50 @@ impl Pass {
     }
 }
 
-impl Intake {
-    pub(super) fn interval(&self) -> Duration {
-        let default = if self.settings.webhooks { WITH_WEBHOOKS } else { WITHOUT_WEBHOOKS };
-        self.settings.sweep_interval.map_or(default, |interval| interval.0)
-    }
+pub fn interval(intake: &Intake) -> Duration {
+    let default = if intake.settings.webhooks { WITH_WEBHOOKS } else { WITHOUT_WEBHOOKS };
+    intake.settings.sweep_interval.map_or(default, |interval| interval.0)
+}
 
-    pub(super) async fn keep_recovering(&self) {
-        let (mut since, mut sweep_queue) = (Timestamp::now() - DELIVERIES_KEPT, SweepQueue::default());
-        for passes in 0_u64.. {
-            let (mut pass, started) = (Pass::default(), Timestamp::now());
-            if self.settings.webhooks && pass.note("past deliveries", self.recover_deliveries(since).await).is_some() {
-                since = started - OVERLAP;
-            }
-            let swept = self.sweep(&mut sweep_queue, &mut pass).boxed().await;
-            pass.note("the App's installations", swept);
-            if passes == 0 {
-                tracing::info!("checked for missed events, and will every {} s", self.interval().as_secs());
-            }
-            let sooner = [
-                (pass.has_unripe_label, WEBHOOK_GRACE),
-                (pass.met_outage, AFTER_OUTAGE),
-                (pass.is_cut_short, Duration::ZERO),
-            ];
-            let sooner = sooner.into_iter().filter_map(|(applies, wait)| applies.then_some(wait));
-            tokio::time::timeout(sooner.fold(self.interval(), Duration::min), self.installed.notified()).await.ok();
+pub async fn keep_recovering(intake: &Intake) {
+    let (mut since, mut sweep_queue) = (Timestamp::now() - DELIVERIES_KEPT, SweepQueue::default());
+    for passes in 0_u64.. {
+        let (mut pass, started) = (Pass::default(), Timestamp::now());
+        if intake.settings.webhooks && pass.note("past deliveries", recover_deliveries(intake, since).await).is_some() {
+            since = started - OVERLAP;
+        }
+        let swept = sweep(intake, &mut sweep_queue, &mut pass).boxed().await;
+        pass.note("the App's installations", swept);
+        if passes == 0 {
+            tracing::info!("checked for missed events, and will every {} s", interval(intake).as_secs());
+        }
+        let sooner = [
+            (pass.has_unripe_label, WEBHOOK_GRACE),
+            (pass.met_outage, AFTER_OUTAGE),
+            (pass.is_cut_short, Duration::ZERO),
+        ];
+        let sooner = sooner.into_iter().filter_map(|(applies, wait)| applies.then_some(wait));
+        tokio::time::timeout(sooner.fold(interval(intake), Duration::min), intake.installed.notified()).await.ok();
+    }
+}
+
+async fn recover_deliveries(intake: &Intake, since: Timestamp) -> Result<(), IntakeError> {
+    for attempt in intake.app.failed_deliveries(since).await? {
+        if intake.store.deliveries().has(&attempt.guid).await? {
+            continue;
+        }
+        match intake.app.delivered_event(&attempt, &intake.settings).await {
+            Ok(Some(event)) => recovered(intake, &attempt.guid, &event).await?,
+            // It has expired since it was listed.
+            Ok(None) | Err(ApiError::Refused { .. }) => {}
+            Err(error) => return Err(error.into()),
         }
     }
+    Ok(())
+}
 
-    async fn recover_deliveries(&self, since: Timestamp) -> Result<(), Unfinished> {
-        for attempt in self.app.failed_deliveries(since).await? {
-            if self.store.has_delivery(&attempt.guid).await? {
-                continue;
-            }
-            match self.app.delivered_event(&attempt, &self.settings).await {
-                Ok(Some(event)) => self.recovered(&attempt.guid, &event).await?,
-                // It has expired since it was listed.
-                Ok(None) | Err(ApiError::Refused { .. }) => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) async fn recovered(&self, guid: &str, event: &Event) -> Result<(), Unfinished> {
-        self.store.receive(guid, event).await?;
-        self.arrived.notify_one();
-        Ok(())
-    }
+pub async fn recovered(intake: &Intake, guid: &str, event: &Event) -> Result<(), IntakeError> {
+    intake.store.deliveries().receive(guid, event).await?;
+    intake.arrived.notify_one();
+    Ok(())
 }

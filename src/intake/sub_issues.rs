@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use agent_build_analysis::brief::plan_document::{PlanDocument, PlanSource};
 use agent_build_analysis::secrets::Redactor;
-use agent_build_analysis::spec::{self, Blocker, plan};
-use agent_build_core::outline::{self, Outline, TaskId, TaskSpec, TaskStatus};
+use agent_build_analysis::spec;
+use agent_build_analysis::spec::{Blocker, plan};
+use agent_build_core::outline;
+use agent_build_core::outline::{Outline, TaskId, TaskSpec, TaskStatus};
 use agent_build_report::Refusal;
 use jiff::Timestamp;
 
@@ -22,39 +24,37 @@ pub(super) enum Vouched {
     ByAuthors,
 }
 
-impl Intake {
-    pub(super) async fn sub_issue_plan(
-        &self,
-        issue: &Issue,
-        own: &IssueLinks,
-        vouched: Vouched,
-    ) -> Result<Result<Option<PlanDocument>, Refusal>, ApiError> {
-        let family = issue.family(own).await?;
-        let plan = match plan_of(&family, &self.redactor) {
-            Ok(plan) => plan,
-            Err(cause) => return Ok(Err(Refusal::NoPlan(cause))),
-        };
-        let mut writers = Writers::of(issue);
-        for member in family.iter().flatten() {
-            let number = member.links.number;
-            match vouched {
-                Vouched::At(time) if is_newer(issue, member, time).await? => {
-                    return Ok(Err(Refusal::SubIssueEdited(number)));
-                }
-                Vouched::ByAuthors if writers.among(member.user.as_ref()).await?.is_none() => {
-                    return Ok(Err(Refusal::SubIssueUnread(number)));
-                }
-                _ => {}
+pub async fn sub_issue_plan(
+    intake: &Intake,
+    issue: &Issue,
+    own: &IssueLinks,
+    vouched: Vouched,
+) -> Result<Result<Option<PlanDocument>, Refusal>, ApiError> {
+    let family = issue.family(own).await?;
+    let plan = match plan_of(&family, &intake.redactor) {
+        Ok(plan) => plan,
+        Err(cause) => return Ok(Err(Refusal::NoPlan(cause))),
+    };
+    let mut writers = Writers::of(issue);
+    for member in family.iter().flatten() {
+        let number = member.links.number;
+        match vouched {
+            Vouched::At(time) if is_newer(issue, member, time).await? => {
+                return Ok(Err(Refusal::SubIssueEdited(number)));
             }
+            Vouched::ByAuthors if writers.among(member.user.as_ref()).await?.is_none() => {
+                return Ok(Err(Refusal::SubIssueUnread(number)));
+            }
+            _ => {}
         }
-        Ok(Ok(plan))
     }
+    Ok(Ok(plan))
 }
 
 /// Every edit moves `updated_at`, so one that nothing has touched since costs no call.
 async fn is_newer(parent: &Issue, member: &SubIssue, time: Timestamp) -> Result<bool, ApiError> {
     Ok(member.created_at > time
-        || member.updated_at >= time && parent.sibling(member.links.number).is_edited_since(time).await?)
+        || member.updated_at >= time && parent.repo.issue(member.links.number).is_edited_since(time).await?)
 }
 
 /// `None` when there are no sub-issues. The error is the cause, for people.

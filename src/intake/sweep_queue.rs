@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use agent_build_analysis::brief::IssueRef;
+use agent_build_analysis::brief::RepoRef;
 use jiff::{SignedDuration, Timestamp};
 
 use super::recovery::OVERLAP;
@@ -13,20 +13,21 @@ const COMMENTS_READ_BACK: SignedDuration = SignedDuration::from_hours(24);
 /// One thing that the sweep looks at.
 pub(super) struct Visit {
     pub subject: Subject,
-    pub at: IssueRef,
+    pub repository: RepoRef,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
     /// Its labelled issues, and without webhooks its comments.
     Repository,
-    RunningBuild,
-    StoppedBuild,
+    /// The build of this issue.
+    RunningBuild(u64),
+    StoppedBuild(u64),
     /// All of ours in the repository.
     PullRequests,
 }
 
-type Key = (Subject, u64, u64);
+type Key = (Subject, u64);
 
 #[derive(Default)]
 pub(super) struct SweepQueue {
@@ -40,8 +41,7 @@ pub(super) struct SweepQueue {
 
 impl Visit {
     fn key(&self) -> Key {
-        let number = if self.subject == Subject::PullRequests { 0 } else { self.at.number };
-        (self.subject, self.at.repository_id, number)
+        (self.subject, self.repository.id)
     }
 }
 
@@ -83,24 +83,20 @@ mod tests {
     use super::*;
 
     fn turns(sweep_queue: &mut SweepQueue) -> Vec<Visit> {
-        let at = |repository_id| IssueRef { installation: 1, repository_id, repository: String::new(), number: 0 };
-        sweep_queue.in_turn((1..=3).map(|id| Visit { subject: Subject::Repository, at: at(id) }).collect())
+        let at = |id| RepoRef { installation: 1, id, name: String::new() };
+        sweep_queue.in_turn((1..=3).map(|id| Visit { subject: Subject::Repository, repository: at(id) }).collect())
     }
 
     #[test]
     fn a_visit_that_always_meets_a_limit_is_repeated_once_and_holds_up_no_other() {
-        let (mut sweep_queue, mut order) = (SweepQueue::default(), Vec::new());
+        let (mut sweep_queue, mut given) = (SweepQueue::default(), Vec::new());
 
         for _ in 0..4 {
             let next = turns(&mut sweep_queue).remove(0);
-            order.push(next.at.repository_id);
-            if next.at.repository_id == 2 {
-                sweep_queue.note_interruption(&next)
-            } else {
-                sweep_queue.note_visit(&next)
-            }
+            given.push(next.repository.id);
+            if next.repository.id == 2 { sweep_queue.note_interruption(&next) } else { sweep_queue.note_visit(&next) }
         }
 
-        assert_eq!(order, [1, 2, 2, 3]);
+        assert_eq!(given, [1, 2, 2, 3]);
     }
 }

@@ -14,10 +14,10 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::egress::Relay;
-use super::model::{self, Gateway};
+use super::model::Gateway;
 use super::tasks::Tasks;
 use super::traffic::TrafficLog;
-use super::{Egress, ModelAccess, Network, Traffic};
+use super::{Egress, ModelAccess, Network, Traffic, model};
 
 /// Further connections wait in the listener's backlog.
 pub(super) const MAX_CONNECTIONS: usize = 128;

@@ -23,7 +23,7 @@ pub struct Traffic {
     /// How many requests and tunnels to each public host were refused for being no download.
     pub refused_uploads: BTreeMap<String, u64>,
     /// Why the last model call failed, if it did. A stop on our own budget is no trouble.
-    pub trouble: Option<CallFailure>,
+    pub diagnosis: Option<CallFailure>,
     /// Whether any model call got its whole answer.
     pub was_answered: bool,
 }
@@ -87,13 +87,13 @@ impl TrafficLog {
         add(&mut self.lock().refused_uploads, target, 1);
     }
 
-    pub fn call_ended(&self, trouble: Option<CallFailure>) {
-        self.lock().trouble = trouble;
+    pub fn call_ended(&self, diagnosis: Option<CallFailure>) {
+        self.lock().diagnosis = diagnosis;
     }
 
     pub fn call_answered(&self) {
         let mut traffic = self.lock();
-        (traffic.trouble, traffic.was_answered) = (None, true);
+        (traffic.diagnosis, traffic.was_answered) = (None, true);
     }
 
     pub fn take(&self) -> Traffic {

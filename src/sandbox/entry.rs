@@ -15,10 +15,10 @@ use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::net::UnixListener;
 
-use super::environment::{self, Variables};
-use super::job::{Command, JOB_FILE, Job, Limits, SERVICE_START, SocketPath, Work};
+use super::environment::Variables;
+use super::job::{Command, JOB_FILE, ResourceLimits, SERVICE_START, SandboxJob, SocketPath, Work};
 use super::process::{Ended, Process};
-use super::{Sandbox, Space, mounts};
+use super::{Sandbox, Space, environment, mounts};
 use crate::proxy::{Egress, ModelAccess, Proxy, Traffic};
 
 pub const ROOT: &str = "/sandbox";
@@ -251,8 +251,9 @@ impl Entry<'_> {
         if streams == Streams::Piped {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         }
-        let limits = Limits { memory_bytes: settings.memory_mb.saturating_mul(MB), processes: settings.processes };
-        let job = Job {
+        let limits =
+            ResourceLimits { memory_bytes: settings.memory_mb.saturating_mul(MB), processes: settings.processes };
+        let job = SandboxJob {
             repo: self.repo(),
             env: self.env,
             files: self.files,

@@ -17,7 +17,7 @@ pub const JOB_FILE: &str = "job.json";
 pub const SERVICE_START: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
-pub struct Job {
+pub struct SandboxJob {
     pub repo: PathBuf,
     pub env: BTreeMap<String, String>,
     pub files: Vec<(PathBuf, Vec<u8>)>,
@@ -26,12 +26,12 @@ pub struct Job {
     /// The loopback port to bridge to the proxy's socket.
     pub bridge: Option<u16>,
     pub services: Vec<Service>,
-    pub limits: Option<Limits>,
+    pub limits: Option<ResourceLimits>,
     pub work: Work,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Limits {
+pub struct ResourceLimits {
     pub memory_bytes: u64,
     pub processes: u64,
 }

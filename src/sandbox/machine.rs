@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use agent_build_core::Trouble;
+use agent_build_core::Diagnosis;
 use anyhow::Result;
 use tokio::process::Command;
 
@@ -38,16 +38,17 @@ pub(super) struct Bubblewrap {
 
 impl Machine {
     /// Starts a sandbox for real. One that cannot start is never replaced by something weaker.
-    pub async fn probe(settings: &SandboxSettings, secrets: Vec<PathBuf>, dir: &Path) -> Result<Arc<Self>, Trouble> {
-        let trouble =
-            |error: anyhow::Error| Trouble::new("The sandbox cannot start.", REMEDY).with_output(format!("{error:#}"));
-        let mut machine = Self::survey(settings.kind, secrets).await.map_err(trouble)?;
+    pub async fn probe(settings: &SandboxSettings, secrets: Vec<PathBuf>, dir: &Path) -> Result<Arc<Self>, Diagnosis> {
+        let diagnosis = |error: anyhow::Error| {
+            Diagnosis::new("The sandbox cannot start.", REMEDY).with_output(format!("{error:#}"))
+        };
+        let mut machine = Self::survey(settings.kind, secrets).await.map_err(diagnosis)?;
         let mut tried = machine.try_out(settings, dir).await;
         if let Some(bubblewrap) = machine.bubblewrap.as_mut().filter(|found| found.overlays && tried.is_err()) {
             bubblewrap.overlays = false;
             tried = machine.try_out(settings, dir).await;
         }
-        tried.map(|()| Arc::new(machine)).map_err(trouble)
+        tried.map(|()| Arc::new(machine)).map_err(diagnosis)
     }
 
     /// With the toolchains that are there now, so that installing one needs no restart.

@@ -43,11 +43,11 @@ impl Metrics {
     }
 
     pub async fn text(&self, store: &Store) -> anyhow::Result<String> {
-        let today = store.spent(Within::Since(now() - now().rem_euclid(DAY))).await?;
-        let (spend, work) = (store.spent(Within::Since(0)).await?, store.time_at_work(0).await?);
-        let (queued, unhandled) = store.backlog().await?;
-        let needing = store.count_on(ListFilter::NeedsPerson, u64::MAX).await?;
-        let census = store.census().await?.into_iter();
+        let today = store.ledger().spent(Within::Since(now() - now().rem_euclid(DAY))).await?;
+        let (spend, work) = (store.ledger().spent(Within::Since(0)).await?, store.statistics().time_at_work(0).await?);
+        let (queued, unhandled) = store.statistics().backlog().await?;
+        let needing = store.lists().count_on(ListFilter::NeedsPerson, u64::MAX).await?;
+        let census = store.statistics().census().await?.into_iter();
         let census = census.map(|(status, reason, count)| (vec![("status", status), ("reason", reason)], count as f64));
         let of_kind = |(kind, value): (&str, f64)| (vec![("kind", kind.to_owned())], value);
         let tokens = [spend.input_tokens, spend.output_tokens, spend.cache_read_tokens, spend.cache_write_tokens];

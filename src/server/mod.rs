@@ -21,7 +21,7 @@ pub use self::metrics::Metrics;
 pub use self::session::Sessions;
 pub use self::setup::Setup;
 use crate::github::App;
-use crate::worker::Services;
+use crate::services::Services;
 
 pub struct Server {
     pub services: Arc<Services>,

@@ -64,7 +64,7 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
 pub struct Page(pub &'static str, pub serde_json::Value);
 
 /// Why a request is not served, for the person who made it.
-pub struct Problem(pub StatusCode, pub String);
+pub struct PageError(pub StatusCode, pub String);
 
 impl IntoResponse for Page {
     fn into_response(self) -> Response {
@@ -89,14 +89,14 @@ impl IntoResponse for Page {
     }
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for PageError {
     fn into_response(self) -> Response {
         (self.0, Page("problem.html", json!({"title": self.0.canonical_reason(), "problem": self.1}))).into_response()
     }
 }
 
 /// The cause goes only to the log, which is redacted.
-impl<E: Into<anyhow::Error>> From<E> for Problem {
+impl<E: Into<anyhow::Error>> From<E> for PageError {
     fn from(error: E) -> Self {
         tracing::error!("a request failed: {:#}", error.into());
         Self(StatusCode::INTERNAL_SERVER_ERROR, "That failed. The service's log says why.".into())

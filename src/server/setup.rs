@@ -17,13 +17,13 @@ use tokio::sync::{Mutex, Notify};
 use url::{Host, Url};
 
 use super::dashboard::INSTALLED;
-use super::page::{Page, Problem};
+use super::page::{Page, PageError};
 use super::{Sessions, health, session};
 use crate::config::{KeptApp, PublicUrl};
-use crate::doctor::Finding;
+use crate::doctor::Observation;
 use crate::github::{Applicant, CreatedApp, Manifest, installation_page};
 use crate::proxy::is_private;
-use crate::worker::Services;
+use crate::services::Services;
 
 pub const START: &str = "/setup";
 pub const CREATED: &str = "/setup/created";
@@ -33,7 +33,7 @@ const LONGEST_LOGIN: usize = 39;
 pub struct Setup {
     services: Arc<Services>,
     /// What `doctor` says of this machine.
-    findings: Vec<Finding>,
+    findings: Vec<Observation>,
     token: String,
     /// By the `state` that GitHub hands back.
     pending: Mutex<HashMap<String, Choice>>,
@@ -62,7 +62,7 @@ struct Return {
 }
 
 impl Setup {
-    pub fn new(services: Arc<Services>, findings: Vec<Finding>) -> Result<Arc<Self>> {
+    pub fn new(services: Arc<Services>, findings: Vec<Observation>) -> Result<Arc<Self>> {
         services.settings.secrets_dir().check_writable()?;
         let token = uuid::Uuid::new_v4().simple().to_string();
         Ok(Arc::new(Self { services, findings, token, pending: Mutex::default(), finished: Notify::new() }))
@@ -77,15 +77,15 @@ impl Setup {
         Router::new()
             .route(START, get(ask).post(hand_over))
             .route(CREATED, get(finish))
-            .fallback(async || Problem(StatusCode::SERVICE_UNAVAILABLE, not_yet.into()))
+            .fallback(async || PageError(StatusCode::SERVICE_UNAVAILABLE, not_yet.into()))
             .with_state(self.clone())
             .merge(health::routes(self.services.store.clone()))
     }
 
-    fn admit(&self, answers: &Answers) -> Result<(), Problem> {
+    fn admit(&self, answers: &Answers) -> Result<(), PageError> {
         let stale = "This is not the set-up link. A new one is printed each time that agent-build starts.";
         let is_right = equal_in_constant_time(&answers.token, &self.token);
-        is_right.then_some(()).ok_or_else(|| Problem(StatusCode::FORBIDDEN, stale.into()))
+        is_right.then_some(()).ok_or_else(|| PageError(StatusCode::FORBIDDEN, stale.into()))
     }
 
     fn form(&self, answers: &Answers, mistake: Option<&str>) -> Page {
@@ -132,15 +132,15 @@ impl Setup {
     }
 
     /// The lock is held throughout, so only one App is ever kept.
-    async fn keep_app(&self, Return { code, state }: Return) -> Result<Response, Problem> {
+    async fn keep_app(&self, Return { code, state }: Return) -> Result<Response, PageError> {
         let (settings, mut pending) = (&self.services.settings, self.pending.lock().await);
         let unknown = "This set-up was not begun here, or agent-build was restarted since. \
                        Delete the App on GitHub, and open the set-up link again.";
-        let choice = pending.get(&state).cloned().ok_or_else(|| Problem(StatusCode::FORBIDDEN, unknown.into()))?;
+        let choice = pending.get(&state).cloned().ok_or_else(|| PageError(StatusCode::FORBIDDEN, unknown.into()))?;
         let app = CreatedApp::redeem(&settings.github, &code).await.map_err(|error| {
             let remedy =
                 "Reload this page. If that does not help, delete the App on GitHub and open the set-up link again.";
-            Problem(StatusCode::BAD_GATEWAY, format!("The App's key could not be fetched. {error:#}. {remedy}"))
+            PageError(StatusCode::BAD_GATEWAY, format!("The App's key could not be fetched. {error:#}. {remedy}"))
         })?;
         let kept = KeptApp {
             app_id: app.id,
@@ -164,7 +164,7 @@ fn organization(typed: &str) -> Result<Option<&str>, String> {
     Ok(Some(name).filter(|name| !name.is_empty()))
 }
 
-async fn ask(State(setup): State<Arc<Setup>>, Query(answers): Query<Answers>) -> Result<Page, Problem> {
+async fn ask(State(setup): State<Arc<Setup>>, Query(answers): Query<Answers>) -> Result<Page, PageError> {
     setup.admit(&answers).map(|()| setup.form(&answers, None))
 }
 
@@ -172,7 +172,7 @@ async fn hand_over(
     State(setup): State<Arc<Setup>>,
     headers: HeaderMap,
     Form(answers): Form<Answers>,
-) -> Result<(StatusCode, Page), Problem> {
+) -> Result<(StatusCode, Page), PageError> {
     setup.admit(&answers)?;
     let (organization, choice) =
         match (organization(&answers.organization), setup.choice(&answers, session::origin(&headers))) {
@@ -195,6 +195,6 @@ async fn hand_over(
 }
 
 /// In a task of its own: GitHub gives the key only once, even if the browser has gone by then.
-async fn finish(State(setup): State<Arc<Setup>>, Query(returned): Query<Return>) -> Result<Response, Problem> {
+async fn finish(State(setup): State<Arc<Setup>>, Query(returned): Query<Return>) -> Result<Response, PageError> {
     tokio::spawn(async move { setup.keep_app(returned).await }).await?
 }

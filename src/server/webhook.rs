@@ -50,7 +50,7 @@ async fn answer(server: &Server, headers: &HeaderMap, body: &[u8]) -> (StatusCod
         Ok(None) => return (StatusCode::OK, "ignored\n".into()),
         Err(error) => return (StatusCode::BAD_REQUEST, format!("the payload cannot be read: {error}\n")),
     };
-    match tokio::time::timeout(STORE_WITHIN, server.services.store.receive(guid, &event)).await {
+    match tokio::time::timeout(STORE_WITHIN, server.services.store.deliveries().receive(guid, &event)).await {
         Ok(Ok(())) => {
             server.arrived.notify_one();
             (StatusCode::ACCEPTED, "stored\n".into())

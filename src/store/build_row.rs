@@ -1,13 +1,13 @@
 //! Builds as those see them who do not hold them, and the inputs that these send.
 
-use agent_build_analysis::brief::{Base, Request};
+use agent_build_analysis::brief::{Base, IssueRef, Request};
 use agent_build_core::{Build, BuildId, Input};
 
-use super::formats::encode;
-use super::queue::{self, Wake};
+use super::formats::{Column, decode, encode};
+use super::queue::Wake;
 use super::rows::{Contents, RawBuild, builds_where};
 use super::sql::{Sql, persistently, sql};
-use super::{Store, StoreError, Stores, now};
+use super::{Store, StoreError, Stores, now, queue};
 
 pub struct BuildRow {
     pub id: BuildId,
@@ -41,8 +41,13 @@ macro_rules! build_row {
     };
 }
 
-impl Store {
-    pub async fn active_build(&self, repository: &str, subject: &str) -> Stores<Option<BuildRow>> {
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    pub(super) store: &'a Store,
+}
+
+impl Lookup<'_> {
+    pub async fn active_build(self, repository: &str, subject: &str) -> Stores<Option<BuildRow>> {
         self.open_or_readable(build_row!(
             "repository = $1 AND subject = $2 AND settled_at IS NULL",
             repository,
@@ -52,7 +57,7 @@ impl Store {
     }
 
     /// The active one, or else the newest.
-    pub async fn latest_build(&self, repository: &str, subject: &str) -> Stores<Option<BuildRow>> {
+    pub async fn latest_build(self, repository: &str, subject: &str) -> Stores<Option<BuildRow>> {
         let select = build_row!(
             "repository = $1 AND subject = $2 ORDER BY settled_at IS NULL DESC, id DESC LIMIT 1",
             repository,
@@ -62,25 +67,25 @@ impl Store {
     }
 
     /// As [`Self::latest_build`], by the name that the repository had then.
-    pub async fn latest_build_by_name(&self, repository: &str, issue: u64) -> Stores<Option<BuildId>> {
+    pub async fn latest_build_by_name(self, repository: &str, issue: u64) -> Stores<Option<BuildId>> {
         let select = "SELECT id FROM builds WHERE LOWER(repository_name) = LOWER($1) AND subject = $2
                       ORDER BY settled_at IS NULL DESC, id DESC LIMIT 1";
-        Ok(self.db.first(sql!(select, repository, issue.to_string())).await?.map(|(id,)| BuildId(id)))
+        Ok(self.store.db.first(sql!(select, repository, issue.to_string())).await?.map(|(id,)| BuildId(id)))
     }
 
-    pub async fn build(&self, id: BuildId) -> Stores<Option<BuildRow>> {
-        let Some(row) = self.db.first(build_row!("id = $1", id.0)).await? else { return Ok(None) };
+    pub async fn build(self, id: BuildId) -> Stores<Option<BuildRow>> {
+        let Some(row) = self.store.db.first(build_row!("id = $1", id.0)).await? else { return Ok(None) };
         self.build_row(row).await.map(Some)
     }
 
     /// `None` when there is no such build. It need not be readable.
-    pub async fn is_settled(&self, id: BuildId) -> Stores<Option<bool>> {
+    pub async fn is_settled(self, id: BuildId) -> Stores<Option<bool>> {
         let row: Option<(Option<i64>,)> =
-            self.db.first(sql!("SELECT settled_at FROM builds WHERE id = $1", id.0)).await?;
+            self.store.db.first(sql!("SELECT settled_at FROM builds WHERE id = $1", id.0)).await?;
         Ok(row.map(|(settled_at,)| settled_at.is_some()))
     }
 
-    pub async fn build_of_pull(&self, repository: &str, number: u64) -> Stores<Option<BuildRow>> {
+    pub async fn build_of_pull(self, repository: &str, number: u64) -> Stores<Option<BuildRow>> {
         self.open_or_readable(build_row!(
             "repository = $1 AND pull_request = $2 ORDER BY id DESC LIMIT 1",
             repository,
@@ -90,7 +95,7 @@ impl Store {
     }
 
     /// The builds with an open pull request, and those that a worker may be opening one for. Oldest first.
-    pub async fn followed_builds(&self, repository: &str) -> Stores<Vec<BuildRow>> {
+    pub async fn followed_builds(self, repository: &str) -> Stores<Vec<BuildRow>> {
         self.all_readable(build_row!(
             "repository = $1 AND may_go_on = 1 AND (pull_request IS NOT NULL OR place = 'held') ORDER BY id",
             repository
@@ -98,11 +103,11 @@ impl Store {
         .await
     }
 
-    pub async fn resting_builds(&self) -> Stores<Vec<BuildRow>> {
+    pub async fn resting_builds(self) -> Stores<Vec<BuildRow>> {
         self.all_readable(build_row!("settled_at IS NULL AND place IN ('resting', 'held')")).await
     }
 
-    pub async fn builds_on_red_base(&self, repository: &str) -> Stores<Vec<BuildRow>> {
+    pub async fn builds_on_red_base(self, repository: &str) -> Stores<Vec<BuildRow>> {
         self.all_readable(build_row!(
             "repository = $1 AND settled_at IS NULL AND reason = 'red_base' ORDER BY id",
             repository
@@ -111,8 +116,8 @@ impl Store {
     }
 
     /// A build that cannot be read is an error while it may go on. After that it counts as none.
-    async fn open_or_readable(&self, select: Sql) -> Stores<Option<BuildRow>> {
-        let Some(row) = self.db.first::<RawBuild>(select).await? else { return Ok(None) };
+    async fn open_or_readable(self, select: Sql) -> Stores<Option<BuildRow>> {
+        let Some(row) = self.store.db.first::<RawBuild>(select).await? else { return Ok(None) };
         let is_open = row.is_open();
         match self.build_row(row).await {
             Err(StoreError::Unreadable { .. }) if !is_open => Ok(None),
@@ -120,9 +125,9 @@ impl Store {
         }
     }
 
-    async fn all_readable(&self, select: Sql) -> Stores<Vec<BuildRow>> {
+    async fn all_readable(self, select: Sql) -> Stores<Vec<BuildRow>> {
         let mut found = Vec::new();
-        for row in self.db.fetch(select).await? {
+        for row in self.store.db.fetch(select).await? {
             match self.build_row(row).await {
                 Err(error @ StoreError::Unreadable { .. }) => tracing::warn!("{error}"),
                 build_row => found.push(build_row?),
@@ -131,8 +136,8 @@ impl Store {
         Ok(found)
     }
 
-    async fn build_row(&self, row: RawBuild) -> Stores<BuildRow> {
-        let Contents { request, base, mut build, inputs } = self.contents(&row).await?;
+    async fn build_row(self, row: RawBuild) -> Stores<BuildRow> {
+        let Contents { request, base, mut build, inputs } = self.store.quarantine().contents(&row).await?;
         for input in inputs {
             build.take(input);
         }
@@ -151,7 +156,7 @@ impl Store {
 
     /// A settled build is taken up again, which it cannot be while its subject has another: then this is false.
     /// One that nobody holds is queued ahead of its turn when the input may end it.
-    pub async fn append_input(&self, build: BuildId, input: &Input) -> Stores<bool> {
+    pub async fn append_input(self, build: BuildId, input: &Input) -> Stores<bool> {
         let look = "SELECT repository, place,
                         EXISTS (SELECT 1 FROM builds AS other WHERE other.id <> builds.id AND other.settled_at IS NULL
                                 AND other.repository = builds.repository AND other.subject = builds.subject)
@@ -162,7 +167,7 @@ impl Store {
                      WHERE id = $1 RETURNING wake";
         let insert = sql!("INSERT INTO inputs (build, input) VALUES ($1, $2)", build.0, encode(input)?);
         persistently(|| async {
-            let mut tx = self.db.begin().await?;
+            let mut tx = self.store.db.begin().await?;
             let row: Option<(String, String, bool)> = tx.first(sql!(look, build.0)).await?;
             let Some((repository, place, false)) = row else { return Ok(false) };
             tx.execute(insert.clone()).await?;
@@ -175,8 +180,32 @@ impl Store {
                     queue::push(&mut tx, Wake { build, number }, now()).await?;
                 }
             }
-            self.commit_and_fill_slots(tx, &repository).await.map(|()| true)
+            self.store.leases().commit_and_fill_slots(tx, &repository).await.map(|()| true)
         })
         .await
+    }
+}
+
+impl Lookup<'_> {
+    pub async fn issues_being_built(self) -> Stores<Vec<IssueRef>> {
+        self.issues(sql!("SELECT request FROM builds WHERE settled_at IS NULL")).await
+    }
+
+    pub async fn issues_left_to_people(self) -> Stores<Vec<IssueRef>> {
+        self.issues(sql!("SELECT request FROM builds WHERE needs_person = 1 AND settled_at IS NOT NULL")).await
+    }
+
+    /// One issue of each repository that has an open pull request of ours.
+    pub async fn followed_repositories(self) -> Stores<Vec<IssueRef>> {
+        let newest = "SELECT request FROM builds WHERE id IN (
+                          SELECT MAX(id) FROM builds WHERE may_go_on = 1 AND pull_request IS NOT NULL GROUP BY repository
+                      )";
+        self.issues(sql!(newest)).await
+    }
+
+    async fn issues(self, select: Sql) -> Stores<Vec<IssueRef>> {
+        let rows: Vec<(String,)> = self.store.db.fetch(select).await?;
+        let issue = |(request,): &(String,)| decode::<Request>(Column::Request, request).ok()?.issue().cloned();
+        Ok(rows.iter().filter_map(issue).collect())
     }
 }

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::deliveries::Deliveries;
 use super::formats::encode;
 use super::sql::{Db, Pool, sql};
-use super::{Store, Stores, now};
+use super::{Stores, now};
 
 const LARGEST_GROUP: usize = 256;
 
@@ -62,20 +63,20 @@ async fn insert(db: &Db, group: &[Letter]) -> Stores<()> {
     db.execute_once(sql!(insert, serde_json::to_string(&rows)?, now())).await.map(drop)
 }
 
-impl Store {
+impl Deliveries<'_> {
     /// Returns once it is on disk. A delivery that is already known changes nothing.
     /// This does not wait for a failing database: GitHub would not.
-    pub async fn receive(&self, guid: &str, event: &impl Serialize) -> Stores<()> {
+    pub async fn receive(self, guid: &str, event: &impl Serialize) -> Stores<()> {
         let (stored, outcome) = oneshot::channel();
         let letter = Letter { guid: guid.into(), event: encode(event)?, stored };
-        self.inbox.letters.send(letter).await.map_err(|_| sqlx::Error::PoolClosed)?;
+        self.store.inbox.letters.send(letter).await.map_err(|_| sqlx::Error::PoolClosed)?;
         let outcome = outcome.await.map_err(|_| sqlx::Error::PoolClosed)?;
         Ok(outcome.map_err(|why| sqlx::Error::Io(std::io::Error::other(&*why)))?)
     }
 
     /// Pauses for a moment during a burst: answers to GitHub have a deadline, and the handling of deliveries has none.
-    pub async fn give_way(&self) {
-        let crowded_at = *self.inbox.crowded_at.borrow();
+    pub async fn give_way(self) {
+        let crowded_at = *self.store.inbox.crowded_at.borrow();
         if crowded_at.is_some_and(|time| time.elapsed() < BURST) {
             tokio::time::sleep(BURST).await;
         }

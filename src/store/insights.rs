@@ -1,12 +1,13 @@
 //! Each repository's insights, and the tasks that are using them.
 
 use agent_build_analysis::brief::Origin;
-use agent_build_analysis::insight::{self, PER_REPOSITORY, Pending, Score};
+use agent_build_analysis::insight;
+use agent_build_analysis::insight::{PER_REPOSITORY, Pending, Score};
 use agent_build_core::{BuildId, Insight};
 use serde::Serialize;
 
-use super::sql::{Arg, Pool, Tx, persistently, sql};
-use super::{Lease, Store, Stores, now};
+use super::sql::{Arg, Db, Pool, Tx, persistently, sql};
+use super::{Lease, Stores, now};
 
 /// How many insights a search gives, before scores have their say.
 const CANDIDATES: u64 = 30;
@@ -46,24 +47,29 @@ impl From<Row> for Kept {
     }
 }
 
-impl Store {
+#[derive(Clone, Copy)]
+pub struct Insights<'a> {
+    pub(super) db: &'a Db,
+}
+
+impl Insights<'_> {
     /// They are one of the build's artifacts, and go with those.
-    pub async fn pending_insights(&self, build: BuildId) -> Stores<Vec<Pending>> {
+    pub async fn pending(self, build: BuildId) -> Stores<Vec<Pending>> {
         let select = sql!("SELECT content FROM keepsakes WHERE build = $1 AND name = 'insights'", build.0);
         let row = self.db.first::<(Vec<u8>,)>(select).await?;
         // Advice that cannot be read is no reason to stop a build.
         Ok(row.and_then(|(json,)| serde_json::from_slice(&json).ok()).unwrap_or_default())
     }
 
-    pub async fn set_pending_insights(&self, lease: Lease, pending: &[Pending]) -> Stores<()> {
+    pub async fn set_pending(self, lease: Lease, pending: &[Pending]) -> Stores<()> {
         let keep = "INSERT INTO keepsakes (build, name, content)
                     SELECT id, 'insights', $3 FROM builds WHERE id = $1 AND epoch = $2
                     ON CONFLICT (build, name) DO UPDATE SET content = excluded.content";
-        self.fenced(sql!(keep, lease.id.0, lease.epoch, Arg::Bytes(serde_json::to_vec(pending)?))).await
+        self.db.fenced(sql!(keep, lease.id.0, lease.epoch, Arg::Bytes(serde_json::to_vec(pending)?))).await
     }
 
     /// A near-duplicate takes the newer wording, and keeps its score. Doing it twice changes nothing.
-    pub async fn remember(&self, origin: &Origin, build: BuildId, insight: &Insight) -> Stores<()> {
+    pub async fn remember(self, origin: &Origin, build: BuildId, insight: &Insight) -> Stores<()> {
         let update = "UPDATE insights SET advice = $2, tags = $3, words = $4, repository_name = $5, touched_at = $6 WHERE id = $1";
         let insert = "INSERT INTO insights (repository, advice, tags, words, repository_name, touched_at, build)
                       VALUES ($1, $2, $3, $4, $5, $6, $7)";
@@ -90,7 +96,7 @@ impl Store {
     }
 
     /// The insights that other builds gave and that have one of `terms`, the most relevant first.
-    pub async fn search_insights(&self, repository: &str, build: BuildId, terms: &[String]) -> Stores<Vec<Kept>> {
+    pub async fn search(self, repository: &str, build: BuildId, terms: &[String]) -> Stores<Vec<Kept>> {
         let search = match self.db.readers {
             _ if terms.is_empty() => return Ok(Vec::new()),
             Pool::Sqlite(_) => select!(
@@ -114,7 +120,7 @@ impl Store {
     }
 
     /// `task` is empty for the work as a whole.
-    pub async fn note_insight_use(&self, insight: i64, build: BuildId, task: &str) -> Stores<()> {
+    pub async fn note_use(self, insight: i64, build: BuildId, task: &str) -> Stores<()> {
         let insert = "INSERT INTO insight_uses (insight, build, task) SELECT id, $2, $3 FROM insights WHERE id = $1
                       ON CONFLICT DO NOTHING";
         self.db.execute(sql!(insert, insight, build.0, task)).await.map(drop)
@@ -122,7 +128,7 @@ impl Store {
 
     /// Counts the task's end, once, for each insight that it was shown, and prunes those that it proves unhelpful.
     /// An end that says nothing of the work is `None`.
-    pub async fn score_insights(&self, build: BuildId, task: &str, is_done: Option<bool>) -> Stores<()> {
+    pub async fn score(self, build: BuildId, task: &str, is_done: Option<bool>) -> Stores<()> {
         let used =
             select!("WHERE id IN (SELECT insight FROM insight_uses WHERE build = $1 AND task = $2)", build.0, task);
         if self.db.first::<Row>(used.clone()).await?.is_none() {
@@ -148,7 +154,7 @@ impl Store {
     }
 
     /// The insights of all repositories, or of the one with this name or key.
-    pub async fn insights(&self, repository: Option<&str>) -> Stores<Vec<Kept>> {
+    pub async fn all(self, repository: Option<&str>) -> Stores<Vec<Kept>> {
         let select = select!(
             "WHERE $1 = '' OR repository = $1 OR LOWER(repository_name) = LOWER($1) ORDER BY repository_name, id",
             repository.unwrap_or_default()
@@ -156,7 +162,7 @@ impl Store {
         Ok(self.db.fetch::<Row>(select).await?.into_iter().map(Kept::from).collect())
     }
 
-    pub async fn delete_insight(&self, id: i64) -> Stores<()> {
+    pub async fn delete(self, id: i64) -> Stores<()> {
         self.db.execute(sql!("DELETE FROM insights WHERE id = $1", id)).await.map(drop)
     }
 }

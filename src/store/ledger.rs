@@ -6,8 +6,8 @@ use agent_build_core::money::{Spend, StageTotal, Usd};
 use agent_build_core::{BuildId, Stage};
 use uuid::Uuid;
 
-use super::sql::{Pool, sql};
-use super::{SpanId, Store, Stores, now};
+use super::sql::{Db, Pool, sql};
+use super::{SpanId, Stores, now};
 use crate::proxy::Usage;
 
 const DAY: i64 = 24 * 3600;
@@ -132,8 +132,13 @@ macro_rules! daily_sums {
     };
 }
 
-impl Store {
-    pub async fn book(&self, span: SpanId, entry: Entry<'_>) -> Stores<()> {
+#[derive(Clone, Copy)]
+pub struct Ledger<'a> {
+    pub(super) db: &'a Db,
+}
+
+impl Ledger<'_> {
+    pub async fn book(self, span: SpanId, entry: Entry<'_>) -> Stores<()> {
         let Usage { input, output, cache_read, cache_write } = entry.usage;
         let insert = sql!(
             "INSERT INTO ledger (id, span, at, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost,
@@ -157,11 +162,11 @@ impl Store {
     }
 
     /// Removes the entry of a call that turned out to cost nothing.
-    pub async fn strike(&self, entry: Uuid) -> Stores<()> {
+    pub async fn strike(self, entry: Uuid) -> Stores<()> {
         self.db.execute(sql!("DELETE FROM ledger WHERE id = $1", entry.simple().to_string())).await.map(drop)
     }
 
-    pub async fn spent(&self, within: Within) -> Stores<Spend> {
+    pub async fn spent(self, within: Within) -> Stores<Spend> {
         let query = match within {
             Within::Build(build) => sql!(sums!("", "WHERE build = $1"), build.0),
             Within::Since(start) => sql!(daily_sums!("", ""), start),
@@ -170,7 +175,7 @@ impl Store {
     }
 
     /// One query, since a model call waits for it.
-    pub async fn used(&self, build: BuildId, stage: Stage, repository: &str, midnight: i64) -> Stores<Used> {
+    pub async fn used(self, build: BuildId, stage: Stage, repository: &str, midnight: i64) -> Stores<Used> {
         let select = "SELECT * FROM (
                 SELECT CAST(COALESCE(SUM(spent), 0) AS BIGINT), CAST(COALESCE(SUM(spent_unpriced), 0) AS BIGINT),
                        CAST(COALESCE(SUM(spent) FILTER (WHERE stage = $2), 0) AS BIGINT)
@@ -194,7 +199,7 @@ impl Store {
     }
 
     /// Builds that have spent nothing are left out.
-    pub(super) async fn spent_by_each(&self, builds: &[i64]) -> Stores<HashMap<i64, Spend>> {
+    pub(super) async fn spent_by_each(self, builds: &[i64]) -> Stores<HashMap<i64, Spend>> {
         let select = match self.db.readers {
             Pool::Sqlite(_) => sums!("build,", "WHERE build IN (SELECT value FROM json_each($1)) GROUP BY build"),
             Pool::Postgres(_) => {
@@ -206,7 +211,7 @@ impl Store {
     }
 
     /// In the order in which the stages first ran.
-    pub async fn stage_totals(&self, build: BuildId) -> Stores<Vec<StageTotal>> {
+    pub async fn stage_totals(self, build: BuildId) -> Stores<Vec<StageTotal>> {
         let times = "SELECT stage, CAST(SUM(millis + setup_millis) AS BIGINT) FROM spans WHERE build = $1 GROUP BY stage ORDER BY MIN(id)";
         let times: Vec<(String, i64)> = self.db.fetch(sql!(times, build.0)).await?;
         let spends: Vec<StageSums> =
@@ -220,7 +225,7 @@ impl Store {
         Ok(times.into_iter().map(total).collect())
     }
 
-    pub async fn costs(&self, since: i64) -> Stores<Vec<CostRow>> {
+    pub async fn costs(self, since: i64) -> Stores<Vec<CostRow>> {
         let select = sums!(
             "at / 86400 AS day, repository_name AS name, stage,",
             "JOIN builds ON builds.id = build WHERE at >= $1 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"
@@ -236,7 +241,7 @@ impl Store {
     }
 
     /// By day and stage. Only the calls of the first day, which is not whole, are read one by one.
-    pub(super) async fn costs_of_all(&self, since: i64) -> Stores<Vec<(i64, String, Spend)>> {
+    pub(super) async fn costs_of_all(self, since: i64) -> Stores<Vec<(i64, String, Spend)>> {
         let midnight = (since.div_euclid(DAY) + 1) * DAY;
         let first = sums!("at / 86400 * 86400 AS day, stage,", "WHERE at >= $1 AND at < $2 GROUP BY 1, 2");
         let later = daily_sums!("day, stage,", "GROUP BY 1, 2 HAVING SUM(calls) > 0");

@@ -83,10 +83,15 @@ macro_rules! on_list_filter {
     };
 }
 
-impl Store {
+#[derive(Clone, Copy)]
+pub struct Lists<'a> {
+    pub(super) store: &'a Store,
+}
+
+impl Lists<'_> {
     /// From the newest on, or from the one `before` which the last page ended.
     pub async fn list_filter(
-        &self,
+        self,
         list_filter: ListFilter,
         before: Option<BuildId>,
         limit: u64,
@@ -96,24 +101,24 @@ impl Store {
     }
 
     /// It stops counting at `most`.
-    pub async fn count_on(&self, list_filter: ListFilter, most: u64) -> Stores<u64> {
+    pub async fn count_on(self, list_filter: ListFilter, most: u64) -> Stores<u64> {
         let count =
             on_list_filter!(list_filter, "SELECT COUNT(*) FROM (SELECT id FROM builds WHERE ", " LIMIT $1) AS few");
-        Ok(self.db.one::<(i64,)>(sql!(count, most)).await?.0.unsigned_abs())
+        Ok(self.store.db.one::<(i64,)>(sql!(count, most)).await?.0.unsigned_abs())
     }
 
-    pub async fn listed(&self, id: BuildId) -> Stores<Option<Listing>> {
+    pub async fn listed(self, id: BuildId) -> Stores<Option<Listing>> {
         Ok(self.list(sql!(concat!(builds_where!(), "id = $1"), id.0)).await?.pop())
     }
 
     /// The subject's stopped builds no longer count as needing a person. They can still be retried.
-    pub async fn dismiss(&self, repository: &str, subject: &str) -> Stores<()> {
-        self.db.execute(dismiss(repository, subject)).await.map(drop)
+    pub async fn dismiss(self, repository: &str, subject: &str) -> Stores<()> {
+        self.store.db.execute(dismiss(repository, subject)).await.map(drop)
     }
 
-    async fn list(&self, select: Sql) -> Stores<Vec<Listing>> {
-        let rows: Vec<RawBuild> = self.db.fetch(select).await?;
-        let spends = self.spent_by_each(&rows.iter().map(|row| row.id).collect::<Vec<_>>()).await?;
+    async fn list(self, select: Sql) -> Stores<Vec<Listing>> {
+        let rows: Vec<RawBuild> = self.store.db.fetch(select).await?;
+        let spends = self.store.ledger().spent_by_each(&rows.iter().map(|row| row.id).collect::<Vec<_>>()).await?;
         let mut found = Vec::new();
         for row in rows {
             let spend = spends.get(&row.id).copied().unwrap_or_default();
@@ -122,9 +127,9 @@ impl Store {
         Ok(found)
     }
 
-    async fn listing(&self, row: RawBuild, spend: Spend) -> Stores<Listing> {
+    async fn listing(self, row: RawBuild, spend: Spend) -> Stores<Listing> {
         let (id, created_at, changed_at) = (BuildId(row.id), row.created_at, row.changed_at);
-        match self.contents(&row).await {
+        match self.store.quarantine().contents(&row).await {
             Ok(Contents { request, build, .. }) => Ok(Listing::Readable(Box::new(Listed {
                 id,
                 request,

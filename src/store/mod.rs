@@ -16,7 +16,6 @@ mod logs;
 mod prune;
 mod queue;
 mod records;
-mod recovery;
 mod retro;
 mod rows;
 mod spans;
@@ -24,8 +23,8 @@ mod sql;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod traffic;
 mod unreadable;
-mod uploads;
 
 use std::num::NonZeroUsize;
 use std::os::unix::fs::DirBuilderExt;
@@ -42,14 +41,30 @@ pub use leases::Lease;
 pub use ledger::{CostRow, Entry, Within};
 pub use listing::{ListFilter, Listed, Listing, UnreadableBuild};
 pub use logs::LogId;
-pub use queue::Wake;
+pub use queue::{Wake, WorkerName};
 pub use spans::{NewSpan, SpanEnd, SpanId, SpanOutcome};
 pub use timeline::Span;
 use tokio::sync::watch;
 pub use unreadable::{UNREADABLE, UnreadableRow};
 
+use self::artifacts::Artifacts;
+use self::build_row::Lookup;
+use self::builds::Builds;
+use self::deliveries::Deliveries;
 use self::inbox::Inbox;
+use self::insights::Insights;
+use self::labels::Labels;
+use self::leases::Leases;
+use self::ledger::Ledger;
+use self::listing::Lists;
+use self::logs::Logs;
+use self::queue::Queue;
+use self::records::CheckRecords;
+use self::retro::Statistics;
+use self::spans::Spans;
 use self::sql::{Db, Pool};
+use self::traffic::TrafficTotals;
+use self::unreadable::Quarantine;
 
 #[derive(Clone)]
 pub struct Store {
@@ -101,6 +116,73 @@ impl Store {
 
     pub async fn is_reachable(&self) -> bool {
         self.db.execute_once(sql::sql!("SELECT 1")).await.is_ok()
+    }
+}
+
+/// Each part has the statements of one subject.
+impl Store {
+    pub fn artifacts(&self) -> Artifacts<'_> {
+        Artifacts { db: &self.db }
+    }
+
+    pub fn builds(&self) -> Builds<'_> {
+        Builds { store: self }
+    }
+
+    pub fn lookup(&self) -> Lookup<'_> {
+        Lookup { store: self }
+    }
+
+    pub fn deliveries(&self) -> Deliveries<'_> {
+        Deliveries { store: self }
+    }
+
+    pub fn insights(&self) -> Insights<'_> {
+        Insights { db: &self.db }
+    }
+
+    pub fn labels(&self) -> Labels<'_> {
+        Labels { db: &self.db }
+    }
+
+    pub fn leases(&self) -> Leases<'_> {
+        Leases { store: self }
+    }
+
+    pub fn ledger(&self) -> Ledger<'_> {
+        Ledger { db: &self.db }
+    }
+
+    pub fn lists(&self) -> Lists<'_> {
+        Lists { store: self }
+    }
+
+    pub fn logs(&self) -> Logs<'_> {
+        Logs { db: &self.db }
+    }
+
+    pub fn queue(&self) -> Queue<'_> {
+        Queue { store: self }
+    }
+
+    pub fn records(&self) -> CheckRecords<'_> {
+        CheckRecords { store: self }
+    }
+
+    pub fn statistics(&self) -> Statistics<'_> {
+        Statistics { store: self }
+    }
+
+    pub fn spans(&self) -> Spans<'_> {
+        Spans { db: &self.db }
+    }
+
+    pub fn traffic(&self) -> TrafficTotals<'_> {
+        TrafficTotals { db: &self.db }
+    }
+
+    pub fn quarantine(&self) -> Quarantine<'_> {
+        Quarantine { store: self }
     }
 }
 

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use agent_build_core::BuildId;
 use apalis::prelude::{TaskBuilder, WorkerBuilder, WorkerBuilderExt};
-use apalis_core::backend::WorkerFilter;
 use apalis_core::backend::ext::BackendExt;
+use apalis_core::backend::{ListWorkers, RunningWorker, WorkerFilter};
+use apalis_core::worker::context::WorkerContext;
 use apalis_postgres::PostgresStorage;
 use apalis_sqlite::SqliteStorage;
 use futures_util::{StreamExt, stream};
@@ -14,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::sql::{Pool, Sql, Tx, sql};
-use super::{Store, Stores, now};
+use super::{Store, Stores};
 
 const QUEUE: &str = "builds";
 const HEARTBEAT: Duration = Duration::from_secs(2);
@@ -22,6 +23,26 @@ const MISSED_HEARTBEATS: usize = 3;
 
 /// Finds delayed jobs, and those of other processes.
 const POLL: Duration = Duration::from_secs(1);
+
+/// How long a heartbeat must stand still before a build is taken from its worker. It is timed by the one who watches,
+/// so neither clocks that differ nor a database that was away make a live worker look dead.
+const SILENCE: Duration = Duration::from_millis(4500);
+const LISTEN_EVERY: Duration = Duration::from_millis(250);
+
+/// One run of one build slot. It ends with the first job that fails, so a name with a heartbeat still drives its build.
+#[derive(Clone)]
+pub struct WorkerName(String);
+
+impl WorkerName {
+    /// A worker that reuses a name strands that name's job.
+    pub fn fresh() -> Self {
+        Self(uuid::Uuid::new_v4().simple().to_string())
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
 
 /// A reason to look at a build. One that comes twice, or late, does no harm.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -45,10 +66,16 @@ pub(super) async fn push(tx: &mut Tx, wake: Wake, due: i64) -> Stores<()> {
     Ok(pushed.map_err(sqlx::Error::Protocol)?)
 }
 
-impl Store {
+#[derive(Clone, Copy)]
+pub struct Queue<'a> {
+    pub(super) store: &'a Store,
+}
+
+impl Queue<'_> {
     /// After a crash, new builds must not take the slots before the queue has given up on the dead worker.
-    async fn wait_for_orphans(&self) -> Stores<()> {
+    async fn wait_for_orphans(self) -> Stores<()> {
         if self
+            .store
             .db
             .first::<(i64,)>(sql!("SELECT id FROM builds WHERE place = 'held' AND settled_at IS NULL LIMIT 1"))
             .await?
@@ -59,7 +86,7 @@ impl Store {
         let dead_after = HEARTBEAT * MISSED_HEARTBEATS as u32;
         tokio::time::sleep(dead_after + POLL).await;
         // On PostgreSQL, a worker does this as it starts.
-        if let Pool::Sqlite(pool) = &self.db.writers {
+        if let Pool::Sqlite(pool) = &self.store.db.writers {
             let requeued = apalis_sqlite::queries::reenqueue_orphaned(
                 pool,
                 dead_after.as_secs() as i64,
@@ -73,9 +100,9 @@ impl Store {
     }
 
     /// One build slot: handles wake-ups one at a time. After `shutdown` it returns when its handler has.
-    pub async fn serve_queue<F>(
-        &self,
-        handle: impl Fn(Wake) -> F + Clone + Send + Sync + 'static,
+    pub async fn serve<F>(
+        self,
+        handle: impl Fn(Wake, WorkerName) -> F + Clone + Send + Sync + 'static,
         shutdown: CancellationToken,
     ) where
         F: Future<Output = anyhow::Result<()>> + Send + 'static,
@@ -84,8 +111,7 @@ impl Store {
             tracing::warn!("{error}");
         }
         while !shutdown.is_cancelled() {
-            // A worker that reuses a name strands that name's job.
-            let name = uuid::Uuid::new_v4().simple().to_string();
+            let name = WorkerName::fresh();
             let running = TaskTracker::new();
             let work = async {
                 self.work(&name, handle.clone(), running.clone(), &shutdown).await;
@@ -100,38 +126,40 @@ impl Store {
         }
     }
 
-    /// Ends at shutdown, or at the first error of the database.
+    /// Ends at shutdown, or at the first error of the database or of a job.
     async fn work<F>(
-        &self,
-        name: &str,
-        handle: impl Fn(Wake) -> F + Clone + Send + Sync + 'static,
+        self,
+        name: &WorkerName,
+        handle: impl Fn(Wake, WorkerName) -> F + Clone + Send + Sync + 'static,
         running: TaskTracker,
         shutdown: &CancellationToken,
     ) where
         F: Future<Output = anyhow::Result<()>> + Send + 'static,
     {
-        let nudges = stream::unfold(self.queued.subscribe(), |mut queued| async {
+        let nudges = stream::unfold(self.store.queued.subscribe(), |mut queued| async {
             tokio::time::timeout(POLL, queued.changed()).await.ok();
             Some(((), queued))
         });
-        let (stopping, jobs) = (shutdown.clone(), running.clone());
+        let ending = shutdown.child_token();
+        let (stopping, jobs, worker) = (ending.clone(), running.clone(), name.clone());
         let job = move |wake: Wake| {
             // Its own task carries on when apalis drops the job over a database error.
-            let (handled, stopping) = ((!stopping.is_cancelled()).then(|| jobs.spawn(handle(wake))), stopping.clone());
+            let (handled, stopping) =
+                ((!stopping.is_cancelled()).then(|| jobs.spawn(handle(wake, worker.clone()))), stopping.clone());
             async move {
                 let handled = handled.ok_or_else(|| std::io::Error::other("it is left for the next start"))?;
                 let result = handled.await.unwrap_or_else(|panic| Err(panic.into()));
                 if let Err(error) = &result {
                     tracing::error!(build = %wake.build, "{error:#}");
                     stopping.run_until_cancelled(tokio::time::sleep(HEARTBEAT)).await;
+                    stopping.cancel();
                 }
                 result.map_err(std::io::Error::other)
             }
         };
-        let shutdown = shutdown.clone();
         // While apalis drains, a write of its own stands still, and would keep the job from the database for good.
         let stop = async move {
-            shutdown.cancelled().await;
+            ending.cancelled().await;
             running.close();
             running.wait().await;
             Ok::<(), std::io::Error>(())
@@ -144,10 +172,10 @@ impl Store {
                     .heartbeat_interval(HEARTBEAT)
                     .missed_heartbeats(MISSED_HEARTBEATS);
                 let backend = $storage.with_config(config).poll_with_stream(nudges.boxed());
-                WorkerBuilder::new(name).backend(backend).concurrency(1).build(job).run_until(stop).await
+                WorkerBuilder::new(name.as_str()).backend(backend).concurrency(1).build(job).run_until(stop).await
             }};
         }
-        let ended = match &self.db.writers {
+        let ended = match &self.store.db.writers {
             Pool::Sqlite(pool) => run_on!(SqliteStorage::<Wake>::new(pool), apalis_sqlite::Config::default()),
             Pool::Postgres(pool) => run_on!(PostgresStorage::<Wake>::new(pool), apalis_postgres::Config::default()),
         };
@@ -157,20 +185,62 @@ impl Store {
     }
 
     /// apalis has no heartbeat for a job that outlives its worker, and would hand that out again.
-    async fn keep_alive(&self, name: &str) {
+    async fn keep_alive(self, name: &WorkerName) {
+        let worker = WorkerContext::new(name.as_str());
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            let beat = match self.db.writers {
-                Pool::Sqlite(_) => sql!("UPDATE Workers SET last_seen = $2 WHERE id = $1", name, now()),
-                Pool::Postgres(_) => sql!("UPDATE apalis.workers SET last_seen = NOW() WHERE id = $1", name),
-            };
-            self.db.execute_once(beat).await.ok();
+            // A beat that fails is made up for by the next.
+            match &self.store.db.writers {
+                Pool::Sqlite(pool) => {
+                    let config = apalis_sqlite::Config::default().queue(QUEUE);
+                    apalis_sqlite::queries::keep_alive(pool, &config, &worker).await.ok();
+                }
+                Pool::Postgres(pool) => {
+                    if let Ok(mut connection) = pool.acquire().await {
+                        apalis_postgres::queries::keep_alive(&mut *connection, QUEUE, &worker).await.ok();
+                    }
+                }
+            }
         }
     }
 
-    /// Finished jobs, and workers that have been gone for a day.
-    pub(super) fn queue_pruning(&self) -> [Sql; 2] {
-        match self.db.writers {
+    /// Whether the worker has a heartbeat within [`SILENCE`]. An outage is an error, so the count starts again.
+    pub(super) async fn is_beating(self, name: &str) -> Stores<bool> {
+        let beat = |workers: &[RunningWorker]| workers.iter().find(|it| it.id == name).map(|it| it.last_heartbeat);
+        let workers = self.workers().await?;
+        // The list has only the hundred that beat last, so one that is not in it is no newer than its end.
+        let before = beat(&workers).or(workers.last().map(|oldest| oldest.last_heartbeat));
+        for _ in 0..SILENCE.as_millis() / LISTEN_EVERY.as_millis() {
+            tokio::time::sleep(LISTEN_EVERY).await;
+            if beat(&self.workers().await?) > before {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn workers(self) -> Stores<Vec<RunningWorker>> {
+        let listed = match &self.store.db.writers {
+            Pool::Sqlite(pool) => {
+                let queue = SqliteStorage::<Wake>::new(pool).with_config(apalis_sqlite::Config::default().queue(QUEUE));
+                queue.list_workers().await.map_err(|error| error.to_string())
+            }
+            Pool::Postgres(pool) => {
+                let config = apalis_postgres::Config::default().queue(QUEUE);
+                PostgresStorage::<Wake>::new(pool)
+                    .with_config(config)
+                    .list_workers()
+                    .await
+                    .map_err(|error| error.to_string())
+            }
+        };
+        Ok(listed.map_err(sqlx::Error::Protocol)?)
+    }
+
+    /// Finished jobs, and workers that have been gone for a day. This alone touches apalis's tables: it has no call for
+    /// either on PostgreSQL, and on SQLite its `vacuum` rewrites our whole database.
+    pub(super) fn pruning(self) -> [Sql; 2] {
+        match self.store.db.writers {
             Pool::Sqlite(_) => [
                 sql!("DELETE FROM Jobs WHERE status IN ('Done', 'Killed')"),
                 sql!(

@@ -12,8 +12,13 @@ use super::{Store, Stores};
 
 const MAX_FLAKES: i64 = 10;
 
-impl Store {
-    pub async fn retro(&self, since: Timestamp) -> Stores<Retro> {
+#[derive(Clone, Copy)]
+pub struct Statistics<'a> {
+    pub(super) store: &'a Store,
+}
+
+impl Statistics<'_> {
+    pub async fn retro(self, since: Timestamp) -> Stores<Retro> {
         let start = since.as_second();
         // Grouping by the bare column, SQLite would walk its index through every build that is stored.
         let by_status =
@@ -23,7 +28,7 @@ impl Store {
                      AND reason NOT IN ('quota', 'blockers', 'red_base', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
         let rounds = "SELECT approved_in, COUNT(*) FROM builds WHERE changed_at >= $1 AND approved_in IS NOT NULL
                       GROUP BY 1 ORDER BY 1";
-        let rounds: Vec<(i64, i64)> = self.db.fetch(sql!(rounds, start)).await?;
+        let rounds: Vec<(i64, i64)> = self.store.db.fetch(sql!(rounds, start)).await?;
         let rounds_to_approval = (rounds.into_iter())
             .map(|(rounds, builds)| Rounds { rounds: rounds.unsigned_abs(), builds: builds.unsigned_abs() })
             .collect();
@@ -44,34 +49,34 @@ impl Store {
     }
 
     /// Every build that is stored, by status and reason.
-    pub async fn census(&self) -> Stores<Vec<(String, String, i64)>> {
-        self.db.fetch(sql!("SELECT status, reason, COUNT(*) FROM builds GROUP BY 1, 2 ORDER BY 1, 2")).await
+    pub async fn census(self) -> Stores<Vec<(String, String, i64)>> {
+        self.store.db.fetch(sql!("SELECT status, reason, COUNT(*) FROM builds GROUP BY 1, 2 ORDER BY 1, 2")).await
     }
 
     /// The builds that wait for a worker, and the deliveries that are not handled yet.
-    pub async fn backlog(&self) -> Stores<(i64, i64)> {
+    pub async fn backlog(self) -> Stores<(i64, i64)> {
         let count = "SELECT (SELECT COUNT(*) FROM builds WHERE settled_at IS NULL AND place IN ('waiting', 'queued')),
                             (SELECT COUNT(*) FROM deliveries WHERE due_at IS NOT NULL)";
-        self.db.one(sql!(count)).await
+        self.store.db.one(sql!(count)).await
     }
 
-    async fn counts(&self, select: Sql) -> Stores<Vec<Count>> {
-        let rows: Vec<(String, i64)> = self.db.fetch(select).await?;
+    async fn counts(self, select: Sql) -> Stores<Vec<Count>> {
+        let rows: Vec<(String, i64)> = self.store.db.fetch(select).await?;
         Ok(rows.into_iter().map(|(name, count)| Count { name, count: count.unsigned_abs() }).collect())
     }
 
     /// Milliseconds of agents, of checks and of set-up, in the steps that began at `start` or later.
-    pub async fn time_at_work(&self, start: i64) -> Stores<[u64; 3]> {
+    pub async fn time_at_work(self, start: i64) -> Stores<[u64; 3]> {
         let work = "SELECT CAST(COALESCE(SUM(CASE WHEN role IS NOT NULL THEN millis END), 0) AS BIGINT),
                            CAST(COALESCE(SUM(CASE WHEN role IS NULL THEN millis END), 0) AS BIGINT),
                            CAST(COALESCE(SUM(setup_millis), 0) AS BIGINT)
                     FROM spans WHERE started_at >= $1";
-        let (model, gate, setup): (i64, i64, i64) = self.db.one(sql!(work, start)).await?;
+        let (model, gate, setup): (i64, i64, i64) = self.store.db.one(sql!(work, start)).await?;
         Ok([model, gate, setup].map(i64::unsigned_abs))
     }
 
     /// A wait counts once it has ended, with the part of it that lies after `start`.
-    async fn time(&self, start: i64) -> Stores<Time> {
+    async fn time(self, start: i64) -> Stores<Time> {
         let in_line = "SELECT CAST(COALESCE(SUM(seconds_in_line), 0) AS BIGINT) FROM builds WHERE changed_at >= $1";
         let waits = "SELECT CAST(COALESCE(SUM(CASE WHEN reason IN ('quota', 'blockers', 'red_base', 'paused') THEN seconds END), 0) AS BIGINT),
                             CAST(COALESCE(SUM(CASE WHEN reason NOT IN ('quota', 'blockers', 'red_base', 'paused') THEN seconds END), 0) AS BIGINT)
@@ -80,8 +85,8 @@ impl Store {
                                (SELECT MAX(id) FROM changes WHERE build = ended.build AND id < ended.id)
                            WHERE ended.at >= $1 AND began.status IN ('waiting', 'escalated')) AS waits";
         let [model_ms, gate_ms, setup_ms] = self.time_at_work(start).await?;
-        let (in_line,): (i64,) = self.db.one(sql!(in_line, start)).await?;
-        let (held, for_people): (i64, i64) = self.db.one(sql!(waits, start)).await?;
+        let (in_line,): (i64,) = self.store.db.one(sql!(in_line, start)).await?;
+        let (held, for_people): (i64, i64) = self.store.db.one(sql!(waits, start)).await?;
         // Machines' clocks may differ.
         let millis = |seconds: i64| u64::try_from(seconds).unwrap_or(0) * 1000;
         Ok(Time {
@@ -94,16 +99,16 @@ impl Store {
         })
     }
 
-    async fn days_and_stages(&self, start: i64) -> Stores<(Vec<Day>, Vec<StageCost>)> {
+    async fn days_and_stages(self, start: i64) -> Stores<(Vec<Day>, Vec<StageCost>)> {
         let (mut days, mut stages) = (BTreeMap::<i64, Day>::new(), BTreeMap::<String, Spend>::new());
-        for (day, stage, spend) in self.costs_of_all(start).await? {
+        for (day, stage, spend) in self.store.ledger().costs_of_all(start).await? {
             for sum in [&mut days.entry(day).or_default().spend, stages.entry(stage).or_default()] {
                 *sum = [*sum, spend].into_iter().sum();
             }
         }
         let outcomes = "SELECT at / 86400 * 86400, status, COUNT(DISTINCT build) FROM changes
                         WHERE at >= $1 AND status IN ('approved', 'escalated', 'cancelled') GROUP BY 1, 2";
-        for (day, status, count) in self.db.fetch::<(i64, String, i64)>(sql!(outcomes, start)).await? {
+        for (day, status, count) in self.store.db.fetch::<(i64, String, i64)>(sql!(outcomes, start)).await? {
             let day = days.entry(day).or_default();
             *match status.as_str() {
                 "approved" => &mut day.approved,
@@ -118,17 +123,17 @@ impl Store {
         Ok((days, stages))
     }
 
-    async fn flakes(&self, start: i64) -> Stores<Vec<Flake>> {
+    async fn flakes(self, start: i64) -> Stores<Vec<Flake>> {
         let select = "SELECT repository_name, name, COUNT(*) FROM flakes JOIN builds ON builds.id = build
                       WHERE at >= $1 GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $2";
-        let rows: Vec<(String, String, i64)> = self.db.fetch(sql!(select, start, MAX_FLAKES)).await?;
+        let rows: Vec<(String, String, i64)> = self.store.db.fetch(sql!(select, start, MAX_FLAKES)).await?;
         Ok(rows
             .into_iter()
             .map(|(repository, test, count)| Flake { repository, test, count: count.unsigned_abs() })
             .collect())
     }
 
-    async fn pull_requests(&self, start: i64) -> Stores<PullRequests> {
+    async fn pull_requests(self, start: i64) -> Stores<PullRequests> {
         let select = "SELECT fate, COUNT(*) FROM builds WHERE changed_at >= $1 AND fate IS NOT NULL GROUP BY 1";
         let counts = self.counts(sql!(select, start)).await?;
         let of = |fate: &str| counts.iter().find(|count| count.name == fate).map_or(0, |count| count.count);
@@ -137,7 +142,7 @@ impl Store {
         Ok(PullRequests { open, merged_unchanged, merged_changed, closed })
     }
 
-    async fn losses(&self, start: i64) -> Stores<Vec<Loss>> {
+    async fn losses(self, start: i64) -> Stores<Vec<Loss>> {
         // Most steps are no loss, and are passed over before their builds are read.
         let select = "SELECT cause, COUNT(DISTINCT build), CAST(SUM(spent) AS BIGINT), CAST(SUM(millis) AS BIGINT)
             FROM (
@@ -152,7 +157,7 @@ impl Store {
                         SELECT id FROM builds WHERE changed_at >= $1 AND (status IN ('escalated', 'cancelled') OR fate = 'closed')
                     ))
             ) AS work WHERE cause IS NOT NULL GROUP BY 1 ORDER BY 1";
-        let rows: Vec<(String, i64, i64, i64)> = self.db.fetch(sql!(select, start)).await?;
+        let rows: Vec<(String, i64, i64, i64)> = self.store.db.fetch(sql!(select, start)).await?;
         let loss = |(cause, builds, cost, millis): (String, i64, i64, i64)| {
             Loss::new(cause, builds.unsigned_abs(), Usd(cost.unsigned_abs()), millis.unsigned_abs())
         };

@@ -5,8 +5,8 @@ use agent_build_core::{Build, BuildId, Input, Status};
 
 use super::formats::{Column, decode};
 use super::sql::sql;
-use super::unreadable::UNREADABLE;
-use super::{Store, StoreError, Stores};
+use super::unreadable::{Quarantine, UNREADABLE};
+use super::{StoreError, Stores};
 
 /// A statement for [`RawBuild`]s, up to its condition.
 macro_rules! builds_where {
@@ -78,13 +78,13 @@ impl RawBuild {
     }
 }
 
-impl Store {
+impl Quarantine<'_> {
     /// Fails with [`StoreError::Unreadable`] unless every part can be read.
-    pub(super) async fn contents(&self, row: &RawBuild) -> Stores<Contents> {
+    pub(super) async fn contents(self, row: &RawBuild) -> Stores<Contents> {
         let mut inputs = Vec::new();
         if row.settled_at.is_none() {
             let unread = "SELECT input FROM inputs WHERE build = $1 AND id > $2 ORDER BY id";
-            inputs = self.db.fetch(sql!(unread, row.id, row.last_input)).await?;
+            inputs = self.store.db.fetch(sql!(unread, row.id, row.last_input)).await?;
         }
         row.contents(&inputs).map_err(|problem| StoreError::Unreadable { build: BuildId(row.id), problem })
     }

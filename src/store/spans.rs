@@ -7,8 +7,8 @@ use agent_build_core::outline::TaskId;
 use agent_build_core::{BuildId, RecordId, Role, Stage};
 use serde::Serialize;
 
-use super::sql::{Arg, Sql, persistently, sql};
-use super::{Store, StoreError, Stores, now};
+use super::sql::{Arg, Db, Sql, persistently, sql};
+use super::{StoreError, Stores, now};
 
 const HOUR: i64 = 3600;
 
@@ -83,14 +83,19 @@ impl NewSpan<'_> {
     }
 }
 
-impl Store {
-    pub async fn open_span(&self, span: NewSpan<'_>) -> Stores<SpanId> {
+#[derive(Clone, Copy)]
+pub struct Spans<'a> {
+    pub(super) db: &'a Db,
+}
+
+impl Spans<'_> {
+    pub async fn open(self, span: NewSpan<'_>) -> Stores<SpanId> {
         Ok(SpanId(self.db.one::<(i64,)>(span.insert()).await?.0))
     }
 
     /// Opens a span for an agent, unless an hourly cap is reached; then it gives the time at which one is free.
     /// A cap with a repository counts that repository's launches alone.
-    pub async fn launch(&self, span: NewSpan<'_>, caps: &[(Option<&str>, u64)]) -> Stores<Result<SpanId, i64>> {
+    pub async fn launch(self, span: NewSpan<'_>, caps: &[(Option<&str>, u64)]) -> Stores<Result<SpanId, i64>> {
         let oldest_counted = "SELECT started_at FROM spans
                               WHERE role IS NOT NULL AND started_at > $1 AND repository = COALESCE($2, repository)
                               ORDER BY started_at DESC LIMIT 1 OFFSET $3";
@@ -110,7 +115,7 @@ impl Store {
         .await
     }
 
-    pub async fn close_span(&self, span: SpanId, SpanEnd { took, setup, outcome, record }: SpanEnd) -> Stores<()> {
+    pub async fn close(self, span: SpanId, SpanEnd { took, setup, outcome, record }: SpanEnd) -> Stores<()> {
         let close = "UPDATE spans SET millis = $2, setup_millis = $3, outcome = $4, record = $5 WHERE id = $1";
         let [took, setup] = [took, setup].map(|time| i64::try_from(time.as_millis()).unwrap_or(i64::MAX));
         let record = Arg::Int(record.map(|record| record.0));
@@ -118,7 +123,7 @@ impl Store {
     }
 
     /// A record that is reused counts once.
-    pub async fn note_flakes(&self, build: BuildId, record: RecordId, names: &BTreeSet<String>) -> Stores<()> {
+    pub async fn note_flakes(self, build: BuildId, record: RecordId, names: &BTreeSet<String>) -> Stores<()> {
         let insert = "INSERT INTO flakes (record, name, build, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         for name in names {
             let name = &name[..name.floor_char_boundary(500)];

@@ -1,7 +1,6 @@
 //! Every test here runs on SQLite and on PostgreSQL.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
 
 use agent_build_analysis::brief::{IssueRef, Origin, Request};
 use agent_build_analysis::proof::Record;
@@ -12,8 +11,8 @@ use stand_ins::postgres::Postgres;
 
 use super::ledger::{Amount, Used};
 use super::sql::sql;
-use super::uploads::HostUploads;
-use super::*;
+use super::traffic::HostUploads;
+use super::{WorkerName, *};
 use crate::proxy::Usage;
 
 const DAY: i64 = 24 * 3600;
@@ -68,20 +67,21 @@ impl Fixture {
     async fn admit(&self, repository_id: u64, number: u64, guid: &str) -> Option<BuildId> {
         let issue = IssueRef { installation: 1, repository_id, repository: "acme/shop".into(), number };
         let request = Request::new(Origin::Issue(issue), "Title", "Body", Vec::new());
-        self.store.receive(guid, &"event").await.unwrap();
+        self.store.deliveries().receive(guid, &"event").await.unwrap();
         self.store
+            .builds()
             .admit(NewBuild { request: &request, subject: &number.to_string(), delivery: Some(guid), told_by: None })
             .await
             .unwrap()
     }
 
     async fn wake(&self, number: u64) -> Wake {
-        self.store.active_build("github-1", &number.to_string()).await.unwrap().unwrap().wake
+        self.store.lookup().active_build("github-1", &number.to_string()).await.unwrap().unwrap().wake
     }
 
     async fn held(&self, number: u64) -> Lease {
         self.admit(1, number, &format!("guid-{number}")).await.unwrap();
-        self.store.claim(self.wake(number).await).await.unwrap().unwrap()
+        self.store.leases().claim(self.wake(number).await, &WorkerName::fresh()).await.unwrap().unwrap()
     }
 
     async fn places(&self) -> Vec<String> {
@@ -96,15 +96,19 @@ impl Fixture {
 
 async fn a_delivery_is_taken_once_and_admits_one_build(fixture: &Fixture) {
     let store = &fixture.store;
-    store.receive("first", &"event").await.unwrap();
-    store.receive("first", &"again").await.unwrap();
-    let taken = store.take_delivery::<String>().await.unwrap().unwrap();
+    store.deliveries().receive("first", &"event").await.unwrap();
+    store.deliveries().receive("first", &"again").await.unwrap();
+    let taken = store.deliveries().take::<String>().await.unwrap().unwrap();
     assert_eq!((&*taken.guid, &*taken.event), ("first", "event"));
-    assert!(store.take_delivery::<String>().await.unwrap().is_none());
+    assert!(store.deliveries().take::<String>().await.unwrap().is_none());
 
     assert!(fixture.admit(1, 7, "first").await.is_some());
     assert!(fixture.admit(1, 7, "second").await.is_none());
-    store.settle(store.claim(fixture.wake(7).await).await.unwrap().unwrap(), false).await.unwrap();
+    store
+        .leases()
+        .settle(store.leases().claim(fixture.wake(7).await, &WorkerName::fresh()).await.unwrap().unwrap(), false)
+        .await
+        .unwrap();
     assert!(fixture.admit(1, 7, "first").await.is_none());
     assert!(fixture.admit(1, 7, "third").await.is_some());
 }
@@ -116,79 +120,97 @@ async fn a_repository_has_only_its_slots_in_the_queue(fixture: &Fixture) {
     }
     fixture.admit(2, 1, "other").await.unwrap();
     assert_eq!(fixture.places().await, ["held", "queued", "waiting", "waiting", "queued"]);
-    assert!(fixture.store.claim(fixture.wake(3).await).await.unwrap().is_none());
+    assert!(fixture.store.leases().claim(fixture.wake(3).await, &WorkerName::fresh()).await.unwrap().is_none());
 
-    fixture.store.rest(first, now() + 60).await.unwrap();
+    fixture.store.leases().rest(first, now() + 60).await.unwrap();
     assert_eq!(fixture.places().await, ["resting", "queued", "queued", "waiting", "queued"]);
-    assert!(fixture.store.claim(fixture.wake(1).await).await.unwrap().is_none());
-    let second = fixture.store.claim(fixture.wake(2).await).await.unwrap().unwrap();
-    fixture.store.settle(second, false).await.unwrap();
+    assert!(fixture.store.leases().claim(fixture.wake(1).await, &WorkerName::fresh()).await.unwrap().is_none());
+    let second = fixture.store.leases().claim(fixture.wake(2).await, &WorkerName::fresh()).await.unwrap().unwrap();
+    fixture.store.leases().settle(second, false).await.unwrap();
     assert_eq!(fixture.places().await, ["queued", "settled", "queued", "waiting", "queued"]);
 }
 
 async fn a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out(fixture: &Fixture) {
-    let (store, first) = (&fixture.store, fixture.held(1).await);
+    let store = &fixture.store;
+    fixture.admit(1, 1, "guid").await;
     let wake = fixture.wake(1).await;
-    tokio::select! {
-        rival = store.claim(wake) => assert!(rival.unwrap().is_none()),
-        never = store.keep_pulse(first) => match never {},
-    }
-    store.check(first).await.unwrap();
+    let (claimed, mut leases) = tokio::sync::mpsc::unbounded_channel();
+    let holders_store = store.clone();
+    let hold = move |wake, name| {
+        let (store, claimed) = (holders_store.clone(), claimed.clone());
+        async move {
+            claimed.send(store.leases().claim(wake, &name).await?.unwrap())?;
+            std::future::pending().await
+        }
+    };
+    let meanwhile = async {
+        let first = leases.recv().await.unwrap();
+        assert!(store.leases().claim(wake, &WorkerName::fresh()).await.unwrap().is_none());
+        first
+    };
+    let first = tokio::select! {
+        first = meanwhile => first,
+        () = store.queue().serve(hold, Default::default()) => unreachable!(),
+    };
+    store.leases().check(first).await.unwrap();
 
-    tokio::time::sleep(Duration::from_millis(200)).await;
-    let second = store.claim(wake).await.unwrap().unwrap();
-    let build = store.load(second).await.unwrap().build;
-    store.save(second, &build, None, None).await.unwrap();
+    let second = store.leases().claim(wake, &WorkerName::fresh()).await.unwrap().unwrap();
+    let build = store.builds().load(second).await.unwrap().build;
+    store.builds().save(second, &build, None, None).await.unwrap();
     let refused = [
-        store.check(first).await,
-        store.save(first, &build, None, None).await,
-        store.keep(first, Artifact::Draft, "x").await,
-        store.keep_history_comment(first, 1).await,
-        store.rest(first, 0).await,
-        store.settle(first, false).await.map(drop),
+        store.leases().check(first).await,
+        store.builds().save(first, &build, None, None).await,
+        store.artifacts().keep(first, Artifact::Draft, "x").await,
+        store.builds().keep_history_comment(first, 1).await,
+        store.leases().rest(first, 0).await,
+        store.leases().settle(first, false).await.map(drop),
     ];
     assert!(refused.iter().all(|result| matches!(result, Err(StoreError::Fenced))), "{refused:?}");
 }
 
 async fn an_input_wakes_a_resting_build(fixture: &Fixture) {
     let (store, first) = (&fixture.store, fixture.held(1).await);
-    store.rest(first, now() + DAY).await.unwrap();
+    store.leases().rest(first, now() + DAY).await.unwrap();
     let delayed = fixture.wake(1).await;
     let input = Input::Cancel(Cancel::IssueClosed);
-    store.append_input(first.id, &input).await.unwrap();
+    store.lookup().append_input(first.id, &input).await.unwrap();
 
-    assert!(store.claim(delayed).await.unwrap().is_none());
-    let second = store.claim(fixture.wake(1).await).await.unwrap().unwrap();
-    let [(id, unread)] = &store.inputs(second).await.unwrap()[..] else { panic!("expected one input") };
+    assert!(store.leases().claim(delayed, &WorkerName::fresh()).await.unwrap().is_none());
+    let second = store.leases().claim(fixture.wake(1).await, &WorkerName::fresh()).await.unwrap().unwrap();
+    let [(id, unread)] = &store.builds().inputs(second).await.unwrap()[..] else { panic!("expected one input") };
     assert_eq!(*unread, input);
-    store.save(second, &store.load(second).await.unwrap().build, Some(*id), None).await.unwrap();
-    assert_eq!(store.inputs(second).await.unwrap(), []);
+    store.builds().save(second, &store.builds().load(second).await.unwrap().build, Some(*id), None).await.unwrap();
+    assert_eq!(store.builds().inputs(second).await.unwrap(), []);
 }
 
 async fn an_input_takes_a_settled_build_up_again_unless_its_subject_has_another(fixture: &Fixture) {
     let (store, first) = (&fixture.store, fixture.held(1).await);
-    store.keep(first, Artifact::Pack("tree"), "work").await.unwrap();
-    assert!(store.settle(first, true).await.unwrap());
+    store.artifacts().keep(first, Artifact::Pack("tree"), "work").await.unwrap();
+    assert!(store.leases().settle(first, true).await.unwrap());
     fixture.admit(1, 1, "rival").await.unwrap();
-    assert!(!store.append_input(first.id, &Input::Edited).await.unwrap());
-    store.settle(store.claim(fixture.wake(1).await).await.unwrap().unwrap(), false).await.unwrap();
+    assert!(!store.lookup().append_input(first.id, &Input::Edited).await.unwrap());
+    store
+        .leases()
+        .settle(store.leases().claim(fixture.wake(1).await, &WorkerName::fresh()).await.unwrap().unwrap(), false)
+        .await
+        .unwrap();
 
-    assert!(store.append_input(first.id, &Input::Resume).await.unwrap());
+    assert!(store.lookup().append_input(first.id, &Input::Resume).await.unwrap());
 
     assert_eq!(fixture.places().await, ["queued", "settled"]);
     assert!(fixture.admit(1, 1, "later").await.is_none());
-    let second = store.claim(fixture.wake(1).await).await.unwrap().unwrap();
-    assert!(matches!(store.inputs(second).await.unwrap()[..], [(_, Input::Resume)]));
-    assert_eq!(store.kept_packs(second.id).await.unwrap(), ["tree"]);
-    assert!(matches!(store.check(first).await, Err(StoreError::Fenced)));
+    let second = store.leases().claim(fixture.wake(1).await, &WorkerName::fresh()).await.unwrap().unwrap();
+    assert!(matches!(store.builds().inputs(second).await.unwrap()[..], [(_, Input::Resume)]));
+    assert_eq!(store.artifacts().kept_packs(second.id).await.unwrap(), ["tree"]);
+    assert!(matches!(store.leases().check(first).await, Err(StoreError::Fenced)));
 }
 
 async fn an_input_that_races_settling_is_never_lost(fixture: &Fixture) {
     let (store, mut lease) = (&fixture.store, fixture.held(1).await);
-    let build = store.load(lease).await.unwrap().build;
+    let build = store.builds().load(lease).await.unwrap().build;
     for race in 0..12 {
-        let append = async { assert!(store.append_input(lease.id, &Input::Edited).await.unwrap()) };
-        let settle = async { store.settle(lease, true).await.unwrap() };
+        let append = async { assert!(store.lookup().append_input(lease.id, &Input::Edited).await.unwrap()) };
+        let settle = async { store.leases().settle(lease, true).await.unwrap() };
         let has_settled = match race {
             0 => append.then(|()| settle).await,
             _ if race % 2 == 0 => tokio::join!(append, settle).1,
@@ -196,23 +218,23 @@ async fn an_input_that_races_settling_is_never_lost(fixture: &Fixture) {
         };
         assert!(race > 0 || !has_settled);
         if has_settled {
-            lease = store.claim(fixture.wake(1).await).await.unwrap().unwrap();
+            lease = store.leases().claim(fixture.wake(1).await, &WorkerName::fresh()).await.unwrap().unwrap();
         }
-        let [(id, _)] = store.inputs(lease).await.unwrap()[..] else { panic!("expected one input") };
-        store.save(lease, &build, Some(id), None).await.unwrap();
+        let [(id, _)] = store.builds().inputs(lease).await.unwrap()[..] else { panic!("expected one input") };
+        store.builds().save(lease, &build, Some(id), None).await.unwrap();
     }
-    assert!(store.settle(lease, true).await.unwrap());
+    assert!(store.leases().settle(lease, true).await.unwrap());
 }
 
 async fn artifacts_last_until_the_build_settles(fixture: &Fixture) {
     let (store, lease) = (&fixture.store, fixture.held(1).await);
-    store.keep(lease, Artifact::Pack("tree"), "old").await.unwrap();
-    store.keep(lease, Artifact::Pack("tree"), [0, 255]).await.unwrap();
-    store.keep(lease, Artifact::Draft, "").await.unwrap();
-    assert_eq!(store.kept_packs(lease.id).await.unwrap(), ["tree"]);
-    assert_eq!(store.kept(lease.id, Artifact::Pack("tree")).await.unwrap(), Some(vec![0, 255]));
-    assert_eq!(store.kept(lease.id, Artifact::Draft).await.unwrap(), None);
-    store.settle(lease, false).await.unwrap();
+    store.artifacts().keep(lease, Artifact::Pack("tree"), "old").await.unwrap();
+    store.artifacts().keep(lease, Artifact::Pack("tree"), [0, 255]).await.unwrap();
+    store.artifacts().keep(lease, Artifact::Draft, "").await.unwrap();
+    assert_eq!(store.artifacts().kept_packs(lease.id).await.unwrap(), ["tree"]);
+    assert_eq!(store.artifacts().kept(lease.id, Artifact::Pack("tree")).await.unwrap(), Some(vec![0, 255]));
+    assert_eq!(store.artifacts().kept(lease.id, Artifact::Draft).await.unwrap(), None);
+    store.leases().settle(lease, false).await.unwrap();
     assert_eq!(fixture.count("SELECT COUNT(*) FROM keepsakes").await, 0);
 }
 
@@ -220,6 +242,7 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     let (store, build) = (&fixture.store, fixture.held(1).await.id);
     let launch = async |caps| {
         store
+            .spans()
             .launch(NewSpan { role: Some(Role::Reviewer), ..NewSpan::new(build, Stage::Review, 1) }, caps)
             .await
             .unwrap()
@@ -231,61 +254,66 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     let usage = Usage { input: 1, output: 2, cache_read: 3, cache_write: 4 };
     for cost in [Some(Usd(5)), None] {
         store
+            .ledger()
             .book(span, Entry { id: uuid::Uuid::new_v4(), model: Some("model"), usage, cost, estimated: false })
             .await
             .unwrap();
     }
-    let spent = store.spent(Within::Build(build)).await.unwrap();
+    let spent = store.ledger().spent(Within::Build(build)).await.unwrap();
     assert_eq!((spent.calls, spent.output_tokens, spent.cost_usd, spent.unpriced_tokens), (2, 4, Usd(5), 10));
     let (all, none) = (|| Amount { cost: Usd(5), unpriced_tokens: 10 }, Amount::default);
     assert_eq!(
-        store.used(build, Stage::Review, "github-1", 0).await.unwrap(),
+        store.ledger().used(build, Stage::Review, "github-1", 0).await.unwrap(),
         Used { build: all(), stage: Usd(5), today: all(), today_in_repository: all() }
     );
     assert_eq!(
-        store.used(build, Stage::Spec, "github-2", 0).await.unwrap(),
+        store.ledger().used(build, Stage::Spec, "github-2", 0).await.unwrap(),
         Used { build: all(), stage: Usd(0), today: all(), today_in_repository: none() }
     );
     assert_eq!(
-        store.used(BuildId(build.0 + 9), Stage::Review, "github-1", now() + 1).await.unwrap(),
+        store.ledger().used(BuildId(build.0 + 9), Stage::Review, "github-1", now() + 1).await.unwrap(),
         Used { build: none(), stage: Usd(0), today: none(), today_in_repository: none() }
     );
-    assert_eq!(store.stage_totals(build).await.unwrap()[0].spend, spent);
-    assert_eq!(store.costs(0).await.unwrap()[0].spend, spent);
+    assert_eq!(store.ledger().stage_totals(build).await.unwrap()[0].spend, spent);
+    assert_eq!(store.ledger().costs(0).await.unwrap()[0].spend, spent);
     let idle = fixture.held(2).await.id;
-    let listed = store.list_filter(ListFilter::Active, None, 5).await.unwrap();
+    let listed = store.lists().list_filter(ListFilter::Active, None, 5).await.unwrap();
     let cost = |listing: &Listing| match listing {
         Listing::Readable(one) => (one.id, one.spend.cost_usd),
         Listing::Unreadable(one) => panic!("{}", one.problem),
     };
     let costs: Vec<_> = listed.iter().map(cost).collect();
     assert_eq!(costs, [(idle, Usd(0)), (build, Usd(5))]);
-    assert!(store.list_filter(ListFilter::Finished, None, 5).await.unwrap().is_empty());
+    assert!(store.lists().list_filter(ListFilter::Finished, None, 5).await.unwrap().is_empty());
 
     let id = uuid::Uuid::new_v4();
-    let used = async || store.used(build, Stage::Review, "github-1", 0).await.unwrap().build;
+    let used = async || store.ledger().used(build, Stage::Review, "github-1", 0).await.unwrap().build;
     for cost in [None, Some(Usd(70)), Some(Usd(7))] {
-        store.book(span, Entry { id, model: None, usage, cost, estimated: cost.is_none() }).await.unwrap();
-        let ledger = store.spent(Within::Build(build)).await.unwrap();
-        assert_eq!(store.spent(Within::Since(0)).await.unwrap(), ledger);
+        store.ledger().book(span, Entry { id, model: None, usage, cost, estimated: cost.is_none() }).await.unwrap();
+        let ledger = store.ledger().spent(Within::Build(build)).await.unwrap();
+        assert_eq!(store.ledger().spent(Within::Since(0)).await.unwrap(), ledger);
         assert_eq!(used().await, Amount { cost: ledger.cost_usd, unpriced_tokens: ledger.unpriced_tokens });
     }
-    store.strike(id).await.unwrap();
+    store.ledger().strike(id).await.unwrap();
     assert_eq!(used().await, all());
-    assert_eq!(store.spent(Within::Since(0)).await.unwrap(), spent);
+    assert_eq!(store.ledger().spent(Within::Since(0)).await.unwrap(), spent);
 }
 
 async fn a_period_has_the_calls_since_its_start_and_all_of_later_days(fixture: &Fixture) {
     let (store, build) = (&fixture.store, fixture.held(1).await.id);
-    let span = store.launch(NewSpan::new(build, Stage::Review, 1), &[]).await.unwrap().unwrap();
+    let span = store.spans().launch(NewSpan::new(build, Stage::Review, 1), &[]).await.unwrap().unwrap();
     let start = 10 * DAY + 60;
     for (at, cost) in [(start - 1, 1), (start, 20), (11 * DAY - 1, 300), (11 * DAY, 4000), (13 * DAY + 5, 50000)] {
         let (id, usage) = (uuid::Uuid::new_v4(), Usage::default());
-        store.book(span, Entry { id, model: None, usage, cost: Some(Usd(cost)), estimated: false }).await.unwrap();
+        store
+            .ledger()
+            .book(span, Entry { id, model: None, usage, cost: Some(Usd(cost)), estimated: false })
+            .await
+            .unwrap();
         store.db.execute(sql!("UPDATE ledger SET at = $1 WHERE at > $2", at, 99 * DAY)).await.unwrap();
     }
 
-    let costs = store.costs_of_all(start).await.unwrap();
+    let costs = store.ledger().costs_of_all(start).await.unwrap();
 
     let mut costs: Vec<_> = costs.into_iter().map(|(day, _, spend)| (day / DAY, spend.cost_usd)).collect();
     costs.sort();
@@ -296,22 +324,25 @@ async fn pruning_spares_what_an_active_build_needs(fixture: &Fixture) {
     let (store, lease) = (&fixture.store, fixture.held(1).await);
     let record = Record::Lock(vec!["a changed test".into()]);
     for name in ["used", "unused"] {
-        store.add_record(Some(name), &record).await.unwrap();
-        let span = store.open_span(NewSpan::new(lease.id, Stage::Gate, 1)).await.unwrap();
-        store.append_log(span, "ten bytes!").await.unwrap();
+        store.records().add(Some(name), &record).await.unwrap();
+        let span = store.spans().open(NewSpan::new(lease.id, Stage::Gate, 1)).await.unwrap();
+        store.logs().append(span, "ten bytes!").await.unwrap();
     }
-    store.receive("unhandled", &"event").await.unwrap();
+    store.deliveries().receive("unhandled", &"event").await.unwrap();
     for age in ["UPDATE records SET used_at = $1", "UPDATE deliveries SET received_at = $1"] {
         store.db.execute(sql!(age, now() - 30 * DAY)).await.unwrap();
     }
-    store.find_record("used").await.unwrap().unwrap();
+    store.records().find("used").await.unwrap().unwrap();
 
     store.prune(14, 30).await.unwrap();
 
-    assert!(store.find_record("used").await.unwrap().is_some() && store.find_record("unused").await.unwrap().is_none());
+    assert!(
+        store.records().find("used").await.unwrap().is_some()
+            && store.records().find("unused").await.unwrap().is_none()
+    );
     assert_eq!(fixture.count("SELECT COUNT(*) FROM logs").await, 1);
     assert_eq!(fixture.count("SELECT COUNT(*) FROM deliveries").await, 1);
-    assert_eq!(store.take_delivery::<String>().await.unwrap().unwrap().guid, "unhandled");
+    assert_eq!(store.deliveries().take::<String>().await.unwrap().unwrap().guid, "unhandled");
     assert_eq!(store.active_keys().await.unwrap().len(), 1);
 }
 
@@ -327,21 +358,27 @@ async fn an_unreadable_build_frees_its_slot_and_can_be_cancelled(fixture: &Fixtu
     let (store, lease, other) = (&fixture.store, fixture.held(1).await, fixture.held(2).await);
     fixture.admit(1, 3, "third").await.unwrap();
     store.db.execute(sql!("UPDATE builds SET state = '{', base = '{' WHERE id = $1", lease.id.0)).await.unwrap();
-    assert!(matches!(store.load(lease).await, Err(StoreError::Unreadable { .. })));
+    assert!(matches!(store.builds().load(lease).await, Err(StoreError::Unreadable { .. })));
 
-    store.put_aside(lease).await.unwrap();
+    store.quarantine().put_aside(lease).await.unwrap();
 
     assert_eq!(fixture.places().await, ["resting", "held", "queued"]);
-    assert_eq!(store.resting_builds().await.unwrap().iter().map(|known| known.id).collect::<Vec<_>>(), [other.id]);
-    assert!(matches!(store.list_filter(ListFilter::NeedsPerson, None, 5).await.unwrap()[..], [Listing::Unreadable(_)]));
-    assert!(store.latest_build("github-1", "1").await.is_err());
-    store.look_at_unreadable_builds().await.unwrap();
+    assert_eq!(
+        store.lookup().resting_builds().await.unwrap().iter().map(|known| known.id).collect::<Vec<_>>(),
+        [other.id]
+    );
+    assert!(matches!(
+        store.lists().list_filter(ListFilter::NeedsPerson, None, 5).await.unwrap()[..],
+        [Listing::Unreadable(_)]
+    ));
+    assert!(store.lookup().latest_build("github-1", "1").await.is_err());
+    store.quarantine().look_at_builds().await.unwrap();
     assert_eq!(fixture.places().await[0], "waiting");
 
-    assert!(store.cancel_unreadable_build(lease.id).await.unwrap());
+    assert!(store.quarantine().cancel_build(lease.id).await.unwrap());
 
-    assert!(!store.cancel_unreadable_build(lease.id).await.unwrap());
-    assert!(store.latest_build("github-1", "1").await.unwrap().is_none());
+    assert!(!store.quarantine().cancel_build(lease.id).await.unwrap());
+    assert!(store.lookup().latest_build("github-1", "1").await.unwrap().is_none());
     store.db.execute(sql!("UPDATE builds SET settled_at = 1 WHERE id = $1", lease.id.0)).await.unwrap();
     store.prune(14, 30).await.unwrap();
     assert_eq!(fixture.count("SELECT COUNT(*) FROM builds WHERE state = '{' AND base = '{'").await, 1);
@@ -349,21 +386,21 @@ async fn an_unreadable_build_frees_its_slot_and_can_be_cancelled(fixture: &Fixtu
 
 async fn unreadable_deliveries_and_records_are_passed_over_and_listed(fixture: &Fixture) {
     let (store, record) = (&fixture.store, Record::Lock(Vec::new()));
-    store.receive("odd", &7).await.unwrap();
-    store.receive("sound", &"event").await.unwrap();
-    let damaged = store.add_record(Some("key"), &record).await.unwrap();
+    store.deliveries().receive("odd", &7).await.unwrap();
+    store.deliveries().receive("sound", &"event").await.unwrap();
+    let damaged = store.records().add(Some("key"), &record).await.unwrap();
     store.db.execute(sql!("UPDATE records SET record = '{'")).await.unwrap();
-    let names = async || store.unreadable_rows().await.unwrap().into_iter().map(|row| row.name).collect::<Vec<_>>();
+    let names = async || store.quarantine().rows().await.unwrap().into_iter().map(|row| row.name).collect::<Vec<_>>();
 
-    assert_eq!(store.take_delivery::<String>().await.unwrap().unwrap().guid, "sound");
-    assert!(store.find_record("key").await.unwrap().is_none());
-    let fresh = store.add_record(Some("key"), &record).await.unwrap();
-    assert_eq!(store.find_record("key").await.unwrap().unwrap().0, fresh);
-    assert!(matches!(store.record(damaged).await, Err(StoreError::UnreadableRecord(_))));
+    assert_eq!(store.deliveries().take::<String>().await.unwrap().unwrap().guid, "sound");
+    assert!(store.records().find("key").await.unwrap().is_none());
+    let fresh = store.records().add(Some("key"), &record).await.unwrap();
+    assert_eq!(store.records().find("key").await.unwrap().unwrap().0, fresh);
+    assert!(matches!(store.records().get(damaged).await, Err(StoreError::UnreadableRecord(_))));
     assert_eq!(names().await, ["delivery-odd", "record-1"]);
 
     for name in names().await {
-        assert!(store.cancel_unreadable_row(&name).await.unwrap());
+        assert!(store.quarantine().cancel_row(&name).await.unwrap());
     }
 
     assert!(names().await.is_empty());
@@ -374,10 +411,13 @@ async fn unreadable_deliveries_and_records_are_passed_over_and_listed(fixture: &
 async fn uploads_add_up_by_host(fixture: &Fixture) {
     let (store, build, other) = (&fixture.store, fixture.held(1).await.id, fixture.held(2).await.id);
     for (host, sent_bytes, refused) in [("b.example", 10, 0), ("a.example", 0, 1), ("b.example", 5, 2)] {
-        store.add_uploads(build, host, sent_bytes, refused).await.unwrap();
+        store.traffic().add_uploads(build, host, sent_bytes, refused).await.unwrap();
     }
 
     let uploads = |host: &str, sent_bytes, refused| HostUploads { host: host.into(), sent_bytes, refused };
-    assert_eq!(store.uploads(build).await.unwrap(), [uploads("a.example", 0, 1), uploads("b.example", 15, 2)]);
-    assert!(store.uploads(other).await.unwrap().is_empty());
+    assert_eq!(
+        store.traffic().uploads(build).await.unwrap(),
+        [uploads("a.example", 0, 1), uploads("b.example", 15, 2)]
+    );
+    assert!(store.traffic().uploads(other).await.unwrap().is_empty());
 }

@@ -3,8 +3,9 @@
 use agent_build_core::{BuildId, RecordId};
 use serde::Serialize;
 
+use super::spans::Spans;
 use super::sql::{Sql, sql};
-use super::{SpanId, SpanOutcome, Store, Stores, now};
+use super::{SpanId, SpanOutcome, Stores, now};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Span {
@@ -32,9 +33,9 @@ pub struct Change {
 
 type Row = (i64, String, Option<String>, i64, Option<String>, i64, i64, i64, Option<String>, Option<i64>);
 
-impl Store {
+impl Spans<'_> {
     /// Oldest first, from `first` on.
-    pub async fn spans(&self, build: BuildId, first: SpanId) -> Stores<Vec<Span>> {
+    pub async fn since(self, build: BuildId, first: SpanId) -> Stores<Vec<Span>> {
         let select =
             "SELECT id, stage, role, round, task, is_repair, started_at, millis + setup_millis, outcome, record
                       FROM spans WHERE build = $1 AND id >= $2 ORDER BY id";
@@ -53,7 +54,7 @@ impl Store {
         Ok(self.db.fetch(sql!(select, build.0, first.0)).await?.into_iter().map(span).collect())
     }
 
-    pub async fn changes(&self, build: BuildId) -> Stores<Vec<Change>> {
+    pub async fn changes(self, build: BuildId) -> Stores<Vec<Change>> {
         let select = sql!("SELECT at, status, NULLIF(reason, '') FROM changes WHERE build = $1 ORDER BY id", build.0);
         Ok(self.db.fetch(select).await?.into_iter().map(|(at, status, reason)| Change { at, status, reason }).collect())
     }

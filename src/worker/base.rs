@@ -12,10 +12,12 @@ use agent_build_analysis::gate::{Gate, discover};
 use agent_build_core::{CommitId, Stop, TreeId};
 
 use self::guidelines::read_guidelines;
+use super::Repository;
 use super::conventions::read_conventions;
-use super::{Fault, Repository};
 use crate::config::Policy;
-use crate::git::Mirror;
+use crate::git::submodules_and_lfs::has_submodules_and_lfs;
+use crate::git::{Mirror, submodules_and_lfs};
+use crate::step_error::StepError;
 
 const OTHER_SPELLING: &str = ".github/agent-build.yaml";
 
@@ -43,7 +45,7 @@ impl Source {
     }
 }
 
-pub async fn read_base(repository: &dyn Repository, mirror: &Mirror, policy: &Policy) -> Result<Base, Fault> {
+pub async fn read_base(repository: &dyn Repository, mirror: &Mirror, policy: &Policy) -> Result<Base, StepError> {
     describe_base(repository, mirror, policy, find_base(repository, mirror, policy, None).await?).await
 }
 
@@ -53,7 +55,7 @@ pub async fn find_base(
     mirror: &Mirror,
     policy: &Policy,
     bound: Option<&Base>,
-) -> Result<Source, Fault> {
+) -> Result<Source, StepError> {
     let (commit, branch) = repository.fetch_base(mirror).await?;
     let default = Source::new(commit, branch);
     if default.branch.is_none() || bound.is_some_and(|base| base.is_default || base.branch == default.branch) {
@@ -64,11 +66,11 @@ pub async fn find_base(
     let named = bound.map_or_else(|| policy.config.base.clone().or(inherited.base.clone()), |base| base.branch.clone());
     let Some(name) = named.filter(|name| Some(name) != default.branch.as_ref()) else { return Ok(default) };
     let problem = format!("`base` names the branch `{name}`, which does not exist");
-    let commit = repository.fetch_branch(mirror, &name).await?.ok_or(Fault::Stop(Stop::Config { problem }))?;
+    let commit = repository.fetch_branch(mirror, &name).await?.ok_or(StepError::Stop(Stop::Config { problem }))?;
     Ok(Source { commit, branch: Some(name), is_default: false, inherited, ..default })
 }
 
-fn own_config(policy: &Policy, files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, Fault> {
+fn own_config(policy: &Policy, files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, StepError> {
     let parsed = match (files.get(REPOSITORY_CONFIG), files.get(OTHER_SPELLING)) {
         _ if policy.draft.is_some() => Ok(policy.draft.clone()),
         (Some(_), Some(_)) => Err(format!("both {REPOSITORY_CONFIG} and {OTHER_SPELLING} exist; keep one")),
@@ -76,7 +78,7 @@ fn own_config(policy: &Policy, files: &BTreeMap<String, Vec<u8>>) -> Result<Opti
         (None, Some(bytes)) => RepoConfig::parse(OTHER_SPELLING, bytes).map(Some),
         (None, None) => Ok(None),
     };
-    parsed.map_err(|problem| Fault::Stop(Stop::Config { problem }))
+    parsed.map_err(|problem| StepError::Stop(Stop::Config { problem }))
 }
 
 /// The same settings, gate and guidelines on another commit.
@@ -85,7 +87,7 @@ pub async fn move_base(
     mirror: &Mirror,
     frozen: &Base,
     source: Source,
-) -> Result<Base, Fault> {
+) -> Result<Base, StepError> {
     let upstream = Some(repository.upstream(mirror, &source).await?);
     let Source { commit, branch, .. } = source;
     if commit == frozen.commit {
@@ -100,9 +102,9 @@ async fn submodules_and_lfs(
     repository: &dyn Repository,
     mirror: &Mirror,
     tree: &TreeId,
-) -> Result<SubmodulesAndLfs, Fault> {
-    if mirror.has_submodules_and_lfs(tree).await {
-        Ok(mirror.attach(&repository.remote().await?, tree).await?)
+) -> Result<SubmodulesAndLfs, StepError> {
+    if has_submodules_and_lfs(mirror, tree).await {
+        Ok(submodules_and_lfs::attach(mirror, &repository.remote().await?, tree).await?)
     } else {
         Ok(SubmodulesAndLfs::default())
     }
@@ -113,7 +115,7 @@ pub async fn describe_base(
     mirror: &Mirror,
     policy: &Policy,
     source: Source,
-) -> Result<Base, Fault> {
+) -> Result<Base, StepError> {
     let upstream = Some(repository.upstream(mirror, &source).await?);
     let Source { commit, branch, is_default, inherited, plan, .. } = source;
     let tree = mirror.tree_of(&commit).await?;

@@ -1,25 +1,26 @@
-//! One held build, with all that its effects need.
+//! One held build, with all that its effects share.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use agent_build_analysis::brief::{Base, Request};
-use agent_build_analysis::proof::Record;
-use agent_build_core::{
-    Build, Check, Evidence, Extent, GitStep, Job, Outcome, Publish, RecordId, Report, Step, Stop, TurnResult,
-};
+use agent_build_analysis::brief::{Base, Request, SubmodulesAndLfs};
+use agent_build_core::{Build, Diagnosis};
 use agent_build_report::View;
 use anyhow::Context;
 use tokio::sync::OnceCell;
-use tokio_util::sync::CancellationToken;
 
-use super::prepared::PIN;
-use super::{CheckRunner, Fault, Host, Services};
+use super::base::find_base;
+use super::objects::unpack_all;
+use super::{Host, viewing};
+use crate::checks::CheckRunner;
+use crate::checks::runner::prepared::PIN;
 use crate::config::Policy;
-use crate::git::Mirror;
+use crate::git::{Mirror, packs, submodules_and_lfs};
 use crate::lock::Lock;
 use crate::sandbox::remove_tree;
-use crate::store::{Lease, NewSpan, SpanEnd, SpanOutcome, StoreError, Stored};
+use crate::services::Services;
+use crate::step_error::StepError;
+use crate::store::{Lease, StoreError, Stored};
 
 pub struct BuildRunner<'a> {
     pub services: &'a Services,
@@ -53,145 +54,6 @@ impl<'a> BuildRunner<'a> {
         )
     }
 
-    /// An agent's turn ends early at `interrupt`, with its work kept; a check is given up, and gives `None`.
-    pub async fn perform(
-        &self,
-        build: &Build,
-        step: &Step,
-        interrupt: &CancellationToken,
-    ) -> Result<Option<Outcome>, Fault> {
-        Ok(Some(match step {
-            Step::Screen { minds_rivals } => Outcome::Screened(self.host.screen(&self.request, *minds_rivals).await?),
-            Step::Git(GitStep::Sync(sync)) => return Box::pin(self.sync(build, sync, interrupt)).await,
-            Step::Git(GitStep::Settle(tree)) => {
-                Outcome::Settled(self.settle(&self.check_runner(build).await?, build, tree).await?)
-            }
-            Step::Git(GitStep::Commit { branch_base, tree, milestones, proposed_commits }) => {
-                let head = self.commit(build, branch_base, milestones, (tree, proposed_commits)).await?;
-                Outcome::Committed(self.describe(build, head).await?)
-            }
-            Step::Agent(turn) => {
-                if let (Job::Judge { finding, unmet, .. }, None) = (&turn.job, &turn.retry)
-                    && let Some(ruling) = self.host.rule(&self.view(build).await?, finding, unmet).await?
-                {
-                    return Ok(Some(Outcome::Turn { work: None, result: TurnResult::Report(Report::Ruling(ruling)) }));
-                }
-                let check_runner = self.check_runner(build).await?;
-                let outcome = self.take_turn(&check_runner, build, turn, interrupt).await;
-                self.keep_traffic(&check_runner).await?;
-                outcome?
-            }
-            Step::Check(check) => {
-                let check_runner = self.check_runner(build).await?;
-                let Some(evidence) = self.check(&check_runner, build, check, interrupt).await.transpose() else {
-                    return Ok(None);
-                };
-                // A plan's gate is often red by design until its last task, which the redefiner may yet add.
-                let is_planned = build.newest_plan().is_some_and(|plan| plan.is_planned());
-                match (check, evidence?) {
-                    (Check::Gate { extent: Extent::Whole, .. }, gate)
-                        if !is_planned && check_runner.is_red_as_on_base(&gate).await? =>
-                    {
-                        Outcome::Stopped(Stop::RedAsOnBase(gate))
-                    }
-                    (_, evidence) => Outcome::Checked(evidence),
-                }
-            }
-            Step::Publish(publish) => match self.publish(build, publish).await {
-                Err(fault) => {
-                    let fault = self.explain_refusal(build, fault).await?;
-                    match self.sign_if_refused(build, publish, fault).await {
-                        Ok(signed) => Outcome::Committed(self.describe(build, signed).await?),
-                        Err(Fault::HeadStays(trouble)) => Outcome::HeadStays(trouble),
-                        Err(fault) => return Err(fault),
-                    }
-                }
-                Ok(outcome) => outcome,
-            },
-            Step::Wait(_) => Outcome::Woke,
-            Step::Abort(stop) => Outcome::Stopped(stop.clone()),
-        }))
-    }
-
-    pub async fn check(
-        &self,
-        check_runner: &CheckRunner<'_>,
-        build: &Build,
-        check: &Check,
-        interrupt: &CancellationToken,
-    ) -> Result<Option<Evidence>, Fault> {
-        let (store, round) = (&self.services.store, build.attempt().map_or(1, |attempt| attempt.round));
-        let task = build.current_task().map(|task| task.id);
-        let span = NewSpan { task: task.as_ref(), ..NewSpan::new(self.lease.id, check.stage(), round) };
-        let (span, started) = (store.open_span(span).await?, std::time::Instant::now());
-        let evidence = interrupt.run_until_cancelled(Box::pin(check_runner.check(check))).await.transpose();
-        self.keep_traffic(check_runner).await?;
-        let (outcome, record) = match &evidence {
-            Ok(Some(Evidence { passed: true, record, .. })) => {
-                (self.kind_of_pass(check, *record).await?, Some(*record))
-            }
-            Ok(Some(Evidence { record, .. })) => (SpanOutcome::Failed, Some(*record)),
-            Ok(None) => (SpanOutcome::Interrupted, None),
-            Err(_) => (SpanOutcome::Failed, None),
-        };
-        let setup = check_runner.take_setup_time();
-        store
-            .close_span(span, SpanEnd { took: started.elapsed().saturating_sub(setup), setup, outcome, record })
-            .await?;
-        if let (Check::Baseline | Check::Gate { .. }, Ok(Some(evidence))) = (check, &evidence) {
-            store
-                .note_flakes(self.lease.id, evidence.record, &check_runner.gate_record(evidence).await?.flaky_tests())
-                .await?;
-        }
-        evidence
-    }
-
-    async fn keep_traffic(&self, check_runner: &CheckRunner<'_>) -> Result<(), StoreError> {
-        let (store, traffic) = (&self.services.store, check_runner.take_traffic());
-        store.add_blocked_hosts(self.lease.id, &traffic.blocked).await?;
-        for (host, bytes) in &traffic.sent {
-            store.add_uploads(self.lease.id, host, *bytes, 0).await?;
-        }
-        for (host, count) in &traffic.refused_uploads {
-            store.add_uploads(self.lease.id, host, 0, *count).await?;
-        }
-        Ok(())
-    }
-
-    /// Some checks let a build go on without having shown anything.
-    async fn kind_of_pass(&self, check: &Check, record: RecordId) -> Result<SpanOutcome, StoreError> {
-        Ok(match check {
-            Check::TestAudit(_) => SpanOutcome::Reported,
-            Check::Mutation(_) => match self.services.store.record(record).await? {
-                Record::Mutation(mutation) if mutation.is_pass() => SpanOutcome::Passed,
-                _ => SpanOutcome::Inconclusive,
-            },
-            _ => SpanOutcome::Passed,
-        })
-    }
-
-    async fn publish(&self, build: &Build, publish: &Publish) -> Result<Outcome, Fault> {
-        Ok(match publish {
-            Publish::Branch { commit, onto: None } => {
-                Outcome::Pushed { branch: self.host.push(self.mirror().await?, commit, &self.request.branch()).await? }
-            }
-            Publish::Branch { commit, onto: Some((branch, from)) } => {
-                let is_pushed = self.host.advance(self.mirror().await?, commit, (branch, from), build).await?;
-                if is_pushed { Outcome::Pushed { branch: branch.clone() } } else { Outcome::Overtaken }
-            }
-            Publish::PullRequest => Outcome::Published(self.host.deliver(&self.view(build).await?).await?),
-            Publish::Stop => {
-                self.host.announce_stop(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
-            }
-            Publish::Pick => {
-                self.host.announce_pick(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
-            }
-            Publish::Notices => {
-                self.host.show_notices(&self.view(build).await?).await.map(|()| Outcome::Published(None))?
-            }
-        })
-    }
-
     pub fn frozen_base(&self) -> Option<Arc<Base>> {
         self.base.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
@@ -206,7 +68,7 @@ impl<'a> BuildRunner<'a> {
     }
 
     /// With all of the build's objects in it.
-    pub async fn mirror(&self) -> Result<&Mirror, Fault> {
+    pub async fn mirror(&self) -> Result<&Mirror, StepError> {
         let open = || async {
             let (mirror, in_use) = self.services.mirror(&self.request.origin.key()).await?;
             self.restore_objects(&mirror).await.map(|()| (mirror, in_use))
@@ -214,7 +76,33 @@ impl<'a> BuildRunner<'a> {
         Ok(&self.mirror.get_or_try_init(open).await?.0)
     }
 
-    pub async fn check_runner_on(&self, base: Arc<Base>) -> Result<CheckRunner<'_>, Fault> {
+    /// Brings the base and the build's own objects into a mirror that may never have seen them.
+    async fn restore_objects(&self, mirror: &Mirror) -> Result<(), StepError> {
+        let Some(base) = self.frozen_base() else { return Ok(()) };
+        if !(packs::has(mirror, &base.commit.0).await && unpack_all(self.services, self.lease.id, mirror).await.is_ok())
+        {
+            find_base(self.host.repository(), mirror, &self.policy, Some(&base)).await?;
+            if !packs::has(mirror, &base.commit.0).await {
+                let problem =
+                    format!("The commit that this build started from, {}, is no longer on the base.", base.commit);
+                return Err(
+                    Diagnosis::new(problem, "The base's history was rewritten, so this build cannot go on.").into()
+                );
+            }
+            unpack_all(self.services, self.lease.id, mirror).await?;
+        }
+        if base.submodules_and_lfs != SubmodulesAndLfs::default() {
+            submodules_and_lfs::attach(mirror, &self.host.repository().remote().await?, &base.tree).await?;
+        }
+        Ok(())
+    }
+
+    /// The build as it was stored before the present step.
+    pub async fn stored_build(&self) -> Result<Build, StepError> {
+        Ok(self.services.store.lookup().build(self.lease.id).await?.context("the build is not stored")?.build)
+    }
+
+    pub async fn check_runner_on(&self, base: Arc<Base>) -> Result<CheckRunner<'_>, StepError> {
         self.mirror().await?;
         let scratch = self.dir.join("scratch").join(self.lease.epoch.to_string());
         let mut check_runner = CheckRunner::new(self.services, &self.request.origin, base, scratch).await?;
@@ -224,7 +112,7 @@ impl<'a> BuildRunner<'a> {
         Ok(check_runner)
     }
 
-    async fn check_runner(&self, build: &Build) -> Result<CheckRunner<'_>, Fault> {
+    pub async fn check_runner(&self, build: &Build) -> Result<CheckRunner<'_>, StepError> {
         let mut check_runner = self.check_runner_on(self.base()?).await?;
         check_runner.attempt = self.attempt_name(build);
         check_runner.branch_base = build.branch().branch_base().cloned();
@@ -239,7 +127,7 @@ impl<'a> BuildRunner<'a> {
     }
 
     pub async fn view(&self, build: &Build) -> Result<View, StoreError> {
-        self.services.view(self.lease.id, self.request.clone(), self.frozen_base(), build.clone()).await
+        viewing::view(self.services, self.lease.id, self.request.clone(), self.frozen_base(), build.clone()).await
     }
 
     /// `part` is relative to the build's directory.

@@ -5,7 +5,9 @@ use agent_build_core::{ChangedFiles, CommitId, Commits, Milestone, TreeId};
 use agent_build_report as report;
 use anyhow::Result;
 
-use crate::git::Mirror;
+use crate::git::history::commits_between;
+use crate::git::trees::tree_with_file_of;
+use crate::git::{Mirror, merges, packs};
 
 const MAX_FILES_NAMED: usize = 200;
 
@@ -16,14 +18,14 @@ pub async fn replayed(mirror: &Mirror, base: &Base, milestone: &Milestone, head:
         return Ok(Some(to.clone()));
     }
     // Trees on a base that was left long ago may have been pruned.
-    if !(mirror.has(&from.0).await && mirror.has(&to.0).await) {
+    if !(packs::has(mirror, &from.0).await && packs::has(mirror, &to.0).await) {
         return Ok(None);
     }
-    let merged = mirror.merge_trees(from, to, &tree).await?;
+    let merged = merges::merge_trees(mirror, from, to, &tree).await?;
     let merged = match merged.conflicts.as_slice() {
         [] => merged.tree,
         // Only the task's status has to wait for a later commit.
-        [path] if base.is_plan_file(path) => mirror.tree_with_file_of(&merged.tree, path, &tree).await?,
+        [path] if base.is_plan_file(path) => tree_with_file_of(mirror, &merged.tree, path, &tree).await?,
         _ => return Ok(None),
     };
     Ok(Some(merged).filter(|merged| *merged != tree))
@@ -34,7 +36,7 @@ pub async fn describe(mirror: &Mirror, base: &Base, head: CommitId, has_tasks: b
     if !has_tasks {
         return Ok(Commits { head, of_tasks: Default::default(), files: Default::default() });
     }
-    let commits = mirror.commits_between(&base.commit, &head).await?.into_iter();
+    let commits = commits_between(mirror, &base.commit, &head).await?.into_iter();
     let of_tasks = commits.filter_map(|commit| Some((report::task_of(&commit.message)?, commit.id))).collect();
     let changes = mirror.changes(&base.tree, &mirror.tree_of(&head).await?).await?;
     let named = changes.iter().take(MAX_FILES_NAMED).map(|change| change.path.clone()).collect();

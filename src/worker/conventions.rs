@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::git::Mirror;
+use crate::git::history::recent_messages;
 
 const MAX_ISSUE_TEMPLATES: usize = 100;
 
@@ -22,7 +23,7 @@ pub async fn read_conventions(mirror: &Mirror, commit: &CommitId, tree: &TreeId,
     };
     let lint_rules = read(commitlint_path(&files.paths)).await?.or_else(in_manifest).unwrap_or_default();
     let template = read(template_path(&files.paths)).await?;
-    Ok(Conventions::new(template.as_deref(), &mirror.recent_messages(commit).await?, &lint_rules))
+    Ok(Conventions::new(template.as_deref(), &recent_messages(mirror, commit).await?, &lint_rules))
 }
 
 pub async fn are_from_template(mirror: &Mirror, tree: &TreeId, criteria: &[Criterion]) -> Result<bool> {

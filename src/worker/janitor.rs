@@ -7,11 +7,12 @@ use anyhow::Result;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
-use super::Services;
-use super::prepared::{READY, is_under_a_copy};
+use crate::checks::runner::prepared::{READY, entries, is_under_a_copy};
 use crate::git::Mirror;
-use crate::lock::Lock;
+use crate::git::packs::collect_garbage;
+use crate::lock::{Lock, use_marker};
 use crate::sandbox::remove_tree;
+use crate::services::Services;
 
 const INTERVAL: Duration = Duration::from_secs(10 * 60);
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -27,97 +28,86 @@ struct Cache {
     bytes: u64,
 }
 
-/// The lock that is shared while `dir` is in use. Its time is that of the last use.
-pub fn use_marker(dir: &Path) -> PathBuf {
-    dir.with_extension("use")
-}
-
-impl Services {
-    pub async fn keep_tidy(&self, shutdown: CancellationToken) {
-        while !shutdown.is_cancelled() {
-            let round = async {
-                self.tidy().await;
-                tokio::time::sleep(INTERVAL).await;
-            };
-            shutdown.run_until_cancelled(round).await;
-        }
-    }
-
-    pub async fn tidy(&self) {
-        let retention = self.settings.retention;
-        // The disk goes first: when it is full, the database can delete nothing.
-        let on_disk = self.prune_caches().await.and(self.prune_leftovers().await);
-        let stored = self.store.prune(retention.days, retention.log_mb.saturating_mul(MB)).await;
-        if let Err(error) = on_disk.and(stored.map_err(Into::into)) {
-            tracing::warn!("pruning failed: {error:#}");
-        }
-    }
-
-    async fn prune_caches(&self) -> Result<()> {
-        let (data, retention) = (&self.settings.data_dir, self.settings.retention);
-        let mut dirs = entries(&data.join("mirrors"));
-        for repository in entries(&data.join("bases")) {
-            dirs.extend(entries(&repository));
-        }
-        let mut caches = Vec::new();
-        for dir in dirs {
-            if dir.is_dir() {
-                caches.push(Cache { unused_for: age(&use_marker(&dir)), bytes: size(&dir).await?, dir });
-            } else if age(&dir) > DAY && !dir.with_extension("").exists() && !dir.with_extension("git").exists() {
-                remove_lock(&dir)?;
-            }
-        }
-        caches.sort_by_key(|cache| cache.unused_for);
-        let mut room = retention.cache_mb.saturating_mul(MB);
-        let mut cluttered = Vec::new();
-        for cache in caches {
-            let is_wanted = cache.unused_for < DAY * retention.days && cache.bytes <= room;
-            let unused = Lock::try_acquire(&use_marker(&cache.dir))?;
-            if unused.is_some() && !is_wanted && !is_under_a_copy(data, &cache.dir) {
-                // Without its marker, a folder that is half removed is not taken for a whole one.
-                for marker in ["ready", READY] {
-                    std::fs::remove_file(cache.dir.join(marker)).ok();
-                }
-                if let Err(error) = remove(cache.dir).await {
-                    tracing::warn!("a cache cannot be removed: {error:#}");
-                }
-                continue;
-            }
-            room = room.saturating_sub(cache.bytes);
-            if entries(&cache.dir.join("objects/pack")).len() > MAX_PACK_FILES {
-                cluttered.push(cache.dir);
-            }
-        }
-        // Last, since it needs room to work in.
-        for dir in cluttered {
-            if let Some(_unused) = Lock::try_acquire(&use_marker(&dir))? {
-                Mirror::open(dir).await?.collect_garbage(retention.days).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// What builds left that ended on another machine, or in a crash.
-    async fn prune_leftovers(&self) -> Result<()> {
-        let data = &self.settings.data_dir;
-        let builds = entries(&data.join("builds"));
-        let active = self.store.active_keys().await?;
-        for dir in builds {
-            if !dir.file_name().and_then(|name| name.to_str()).is_some_and(|key| active.contains(key)) {
-                remove(dir).await?;
-            }
-        }
-        for dir in entries(&data.join("scratch")) {
-            if age(&dir) > DAY {
-                remove(dir).await?;
-            }
-        }
-        entries(&data.join("runs")).iter().filter(|file| age(file) > DAY).try_for_each(|file| remove_lock(file))
+pub async fn keep_tidy(services: &Services, shutdown: CancellationToken) {
+    while !shutdown.is_cancelled() {
+        let round = async {
+            tidy(services).await;
+            tokio::time::sleep(INTERVAL).await;
+        };
+        shutdown.run_until_cancelled(round).await;
     }
 }
 
-pub fn entries(dir: &Path) -> Vec<PathBuf> {
-    dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+pub async fn tidy(services: &Services) {
+    let retention = services.settings.retention;
+    // The disk goes first: when it is full, the database can delete nothing.
+    let on_disk = prune_caches(services).await.and(prune_leftovers(services).await);
+    let stored = services.store.prune(retention.days, retention.log_mb.saturating_mul(MB)).await;
+    if let Err(error) = on_disk.and(stored.map_err(Into::into)) {
+        tracing::warn!("pruning failed: {error:#}");
+    }
+}
+
+async fn prune_caches(services: &Services) -> Result<()> {
+    let (data, retention) = (&services.settings.data_dir, services.settings.retention);
+    let mut dirs = entries(&data.join("mirrors"));
+    for repository in entries(&data.join("bases")) {
+        dirs.extend(entries(&repository));
+    }
+    let mut caches = Vec::new();
+    for dir in dirs {
+        if dir.is_dir() {
+            caches.push(Cache { unused_for: age(&use_marker(&dir)), bytes: size(&dir).await?, dir });
+        } else if age(&dir) > DAY && !dir.with_extension("").exists() && !dir.with_extension("git").exists() {
+            remove_lock(&dir)?;
+        }
+    }
+    caches.sort_by_key(|cache| cache.unused_for);
+    let mut room = retention.cache_mb.saturating_mul(MB);
+    let mut cluttered = Vec::new();
+    for cache in caches {
+        let is_wanted = cache.unused_for < DAY * retention.days && cache.bytes <= room;
+        let unused = Lock::try_acquire(&use_marker(&cache.dir))?;
+        if unused.is_some() && !is_wanted && !is_under_a_copy(data, &cache.dir) {
+            // Without its marker, a folder that is half removed is not taken for a whole one.
+            for marker in ["ready", READY] {
+                std::fs::remove_file(cache.dir.join(marker)).ok();
+            }
+            if let Err(error) = remove(cache.dir).await {
+                tracing::warn!("a cache cannot be removed: {error:#}");
+            }
+            continue;
+        }
+        room = room.saturating_sub(cache.bytes);
+        if entries(&cache.dir.join("objects/pack")).len() > MAX_PACK_FILES {
+            cluttered.push(cache.dir);
+        }
+    }
+    // Last, since it needs room to work in.
+    for dir in cluttered {
+        if let Some(_unused) = Lock::try_acquire(&use_marker(&dir))? {
+            collect_garbage(&Mirror::open(dir).await?, retention.days).await?;
+        }
+    }
+    Ok(())
+}
+
+/// What builds left that ended on another machine, or in a crash.
+async fn prune_leftovers(services: &Services) -> Result<()> {
+    let data = &services.settings.data_dir;
+    let builds = entries(&data.join("builds"));
+    let active = services.store.active_keys().await?;
+    for dir in builds {
+        if !dir.file_name().and_then(|name| name.to_str()).is_some_and(|key| active.contains(key)) {
+            remove(dir).await?;
+        }
+    }
+    for dir in entries(&data.join("scratch")) {
+        if age(&dir) > DAY {
+            remove(dir).await?;
+        }
+    }
+    entries(&data.join("runs")).iter().filter(|file| age(file) > DAY).try_for_each(|file| remove_lock(file))
 }
 
 fn age(path: &Path) -> Duration {

@@ -1,18 +1,19 @@
 //! Takes the implementer's tree, and holds it against the rules.
 
-mod set_up;
+pub mod set_up;
 
 use std::collections::HashSet;
 use std::time::SystemTime;
 
-use agent_build_analysis::gate::Litter;
-use agent_build_analysis::gate::rules::{self, SETTINGS_FILES, Sized};
+use agent_build_analysis::gate::rules::{SETTINGS_FILES, Sized};
+use agent_build_analysis::gate::{Litter, rules};
 use agent_build_core::{Breach, Snapshot, TreeId};
 use anyhow::Result;
 
 use self::set_up::{Untangled, set_up_at};
-use super::CheckRunner;
-use crate::git::{Change, Mirror};
+use crate::checks::CheckRunner;
+use crate::git::submodules_and_lfs::large_files;
+use crate::git::{Change, Mirror, trees};
 use crate::sandbox::Space;
 
 /// Blobs are read in groups, so that memory does not grow with the change.
@@ -37,156 +38,159 @@ pub async fn conflict_markers(mirror: &Mirror, tree: &TreeId, paths: &[String]) 
     Ok(breaches)
 }
 
-impl CheckRunner<'_> {
-    /// `named` are the paths that the implementer reported. With what `before` added, they are never litter.
-    /// The breaches are what the tree could not take.
-    pub async fn snapshot(&self, space: &Space, before: &TreeId, mut named: Vec<String>) -> Result<Snapshot> {
-        let base = self.own_from();
-        if before != base {
-            let added = self.mirror.changes(base, before).await?.into_iter().filter(Change::is_addition);
-            named.extend(added.map(|change| change.path));
-        }
-        let since = set_up_at(space);
-        let mut taken =
-            self.work_tree(space).snapshot(base, &self.litter(), &named, since.unwrap_or_else(SystemTime::now)).await?;
-        if since.is_none() {
-            // What set-up did there cannot be told from what the implementer did.
-            taken.in_submodules.clear();
-        }
-        let Untangled { tree, tangled } = self.without_set_up(space, (before, taken.tree), &named).await?;
-        let strays = [
-            (tangled, TANGLED),
-            (taken.nested_repositories, NESTED),
-            (taken.in_submodules, IN_SUBMODULE),
-            (taken.ignored, IGNORED),
-        ];
-        let mut breaches = Vec::new();
-        for (paths, rule) in strays {
-            let paths = paths.iter().take(MAX_STRAYS_NAMED);
-            breaches.extend(paths.map(|path| Breach::new(self.services.redact(path), rule)));
-        }
-        Ok(Snapshot { tree, breaches })
+/// `named` are the paths that the implementer reported. With what `before` added, they are never litter.
+/// The breaches are what the tree could not take.
+pub async fn snapshot(
+    runner: &CheckRunner<'_>,
+    space: &Space,
+    before: &TreeId,
+    mut named: Vec<String>,
+) -> Result<Snapshot> {
+    let base = own_from(runner);
+    if before != base {
+        let added = runner.mirror.changes(base, before).await?.into_iter().filter(Change::is_addition);
+        named.extend(added.map(|change| change.path));
     }
-
-    fn litter(&self) -> Litter {
-        let Some(baseline) = &self.baseline else { return Litter::default() };
-        let mut litter = baseline.litter.clone();
-        for (path, blob) in baseline.journey_edited.clone() {
-            litter.edited.entry(path).or_insert(blob);
-        }
-        litter
+    let since = set_up_at(space);
+    let mut taken =
+        runner.work_tree(space).snapshot(base, &litter(runner), &named, since.unwrap_or_else(SystemTime::now)).await?;
+    if since.is_none() {
+        // What set-up did there cannot be told from what the implementer did.
+        taken.in_submodules.clear();
     }
-
-    /// What people have put on the branch is theirs, and is held against no rule.
-    fn own_from(&self) -> &TreeId {
-        self.branch_base.as_ref().map_or(&self.base.tree, |branch_base| &branch_base.tree)
+    let Untangled { tree, tangled } = set_up::without_set_up(runner, space, (before, taken.tree), &named).await?;
+    let strays = [
+        (tangled, TANGLED),
+        (taken.nested_repositories, NESTED),
+        (taken.in_submodules, IN_SUBMODULE),
+        (taken.ignored, IGNORED),
+    ];
+    let mut breaches = Vec::new();
+    for (paths, rule) in strays {
+        let paths = paths.iter().take(MAX_STRAYS_NAMED);
+        breaches.extend(paths.map(|path| Breach::new(runner.services.redact(path), rule)));
     }
+    Ok(Snapshot { tree, breaches })
+}
 
-    pub async fn vet(&self, tree: TreeId) -> Result<Snapshot> {
-        let mut changes = self.mirror.changes(self.own_from(), &tree).await?;
-        changes.retain(|change| !self.base.is_plan_file(&change.path));
-        let mut breaches = self.breaches(&changes).await?;
-        breaches.extend(self.unresolved(&tree).await?);
-        breaches.extend(self.linked_settings(&tree, &changes).await?);
-        Ok(Snapshot { tree, breaches })
+pub fn litter(runner: &CheckRunner<'_>) -> Litter {
+    let Some(baseline) = &runner.baseline else { return Litter::default() };
+    let mut litter = baseline.litter.clone();
+    for (path, blob) in baseline.journey_edited.clone() {
+        litter.edited.entry(path).or_insert(blob);
     }
+    litter
+}
 
-    /// The settings are read through links, so a change to another path may change them.
-    async fn linked_settings(&self, tree: &TreeId, changes: &[Change]) -> Result<Vec<Breach>> {
-        let mut files = SETTINGS_FILES.to_vec();
-        files.retain(|file| self.rules.protects(file) && changes.iter().all(|change| change.path != *file));
-        let (before, after) =
-            (self.mirror.files(self.own_from(), &files).await?, self.mirror.files(tree, &files).await?);
-        files.retain(|file| before.get(*file) != after.get(*file));
-        let breach = |file: &str| Breach::new(file, "is protected, and changes through a link");
-        Ok(files.into_iter().map(breach).collect())
+/// What people have put on the branch is theirs, and is held against no rule.
+pub fn own_from<'a>(runner: &'a CheckRunner<'_>) -> &'a TreeId {
+    runner.branch_base.as_ref().map_or(&runner.base.tree, |branch_base| &branch_base.tree)
+}
+
+pub async fn vet(runner: &CheckRunner<'_>, tree: TreeId) -> Result<Snapshot> {
+    let mut changes = runner.mirror.changes(own_from(runner), &tree).await?;
+    changes.retain(|change| !runner.base.is_plan_file(&change.path));
+    let mut breaches = breaches(runner, &changes).await?;
+    breaches.extend(unresolved(runner, &tree).await?);
+    breaches.extend(linked_settings(runner, &tree, &changes).await?);
+    Ok(Snapshot { tree, breaches })
+}
+
+/// The settings are read through links, so a change to another path may change them.
+async fn linked_settings(runner: &CheckRunner<'_>, tree: &TreeId, changes: &[Change]) -> Result<Vec<Breach>> {
+    let mut files = SETTINGS_FILES.to_vec();
+    files.retain(|file| runner.rules.protects(file) && changes.iter().all(|change| change.path != *file));
+    let (before, after) =
+        (runner.mirror.files(own_from(runner), &files).await?, runner.mirror.files(tree, &files).await?);
+    files.retain(|file| before.get(*file) != after.get(*file));
+    let breach = |file: &str| Breach::new(file, "is protected, and changes through a link");
+    Ok(files.into_iter().map(breach).collect())
+}
+
+/// `work` with each path that breaks a rule as it is in `sound`, if that leaves a tree that may be pushed.
+pub async fn rest_of(runner: &CheckRunner<'_>, work: &Snapshot, sound: &TreeId) -> Result<Option<TreeId>> {
+    // The work from before the conflict is the more whole.
+    if work.breaches.iter().any(|breach| breach.is_conflict) {
+        return Ok(None);
     }
+    let refused: HashSet<&str> = work.breaches.iter().map(|breach| breach.path.as_str()).collect();
+    let is_refused = |path: &str| refused.contains(path) || refused.contains(runner.services.redact(path).as_str());
+    let rest = vet(runner, trees::tree_without(&runner.mirror, &work.tree, sound, is_refused).await?).await?;
+    Ok(rest.breaches.is_empty().then_some(rest.tree))
+}
 
-    /// `work` with each path that breaks a rule as it is in `sound`, if that leaves a tree that may be pushed.
-    pub async fn rest_of(&self, work: &Snapshot, sound: &TreeId) -> Result<Option<TreeId>> {
-        // The work from before the conflict is the more whole.
-        if work.breaches.iter().any(|breach| breach.is_conflict) {
-            return Ok(None);
-        }
-        let refused: HashSet<&str> = work.breaches.iter().map(|breach| breach.path.as_str()).collect();
-        let is_refused = |path: &str| refused.contains(path) || refused.contains(self.services.redact(path).as_str());
-        let rest = self.vet(self.mirror.tree_without(&work.tree, sound, is_refused).await?).await?;
-        Ok(rest.breaches.is_empty().then_some(rest.tree))
-    }
-
-    /// What a task of `side` has changed on other sides since its `start`. The journey belongs to all.
-    pub async fn trespasses(&self, side: &str, start: &TreeId, tree: &TreeId) -> Result<Vec<Breach>> {
-        let Some(sides) = &self.base.config.sides else { return Ok(Vec::new()) };
-        let breach = |Change { path, .. }: Change| {
-            let is_open = self.base.is_plan_file(&path) || self.base.gate.is_journeys(&path);
-            if is_open {
-                return None;
-            }
-            let owner = sides.rival(side, &path)?;
-            Some(Breach::new(&path, format!("belongs to the side `{owner}`")))
-        };
-        Ok(self.mirror.changes(start, tree).await?.into_iter().filter_map(breach).collect())
-    }
-
-    async fn unresolved(&self, tree: &TreeId) -> Result<Vec<Breach>> {
-        conflict_markers(
-            &self.mirror,
-            tree,
-            self.branch_base.as_ref().map_or(&[], |branch_base| &branch_base.conflicts),
-        )
-        .await
-    }
-
-    async fn breaches(&self, changes: &[Change]) -> Result<Vec<Breach>> {
-        let blobs: Vec<String> =
-            changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
-        let sizes = self.mirror.sizes(&blobs).await?;
-        let sized = changes.iter().zip(sizes.chunks_exact(2));
-        let sized: Vec<Sized> =
-            sized.map(|(change, sizes)| Sized { path: &change.path, before: sizes[0], after: sizes[1] }).collect();
-        let mut breaches = self.rules.check_paths(&sized);
-        let written: Vec<&str> = sized.iter().filter(|change| change.after > 0).map(|change| change.path).collect();
-        let in_lfs = self.mirror.in_lfs(&self.base.tree, &written).await?.into_iter();
-        breaches.extend(in_lfs.map(|path| Breach::new(path, "belongs in Git LFS, which agent-build cannot write")));
-        // What is refused already may be too large to read.
-        let refused: HashSet<String> = breaches.iter().map(|breach| breach.path.clone()).collect();
-        if refused.contains(".") {
-            return Ok(breaches);
-        }
-        let others = changes.iter().filter(|change| !refused.contains(&change.path));
-        breaches.extend(others.clone().filter_map(|change| self.secret_name(change)));
-        // A file that only moved adds nothing.
-        let old: HashSet<&String> = changes.iter().map(|change| &change.before.blob).collect();
-        let new: Vec<Change> = others.filter(|change| !old.contains(&change.after.blob)).cloned().collect();
-        for group in new.chunks(FILES_AT_ONCE) {
-            breaches.extend(self.added_secrets(group).await?);
-        }
-        Ok(breaches)
-    }
-
-    fn secret_name(&self, change: &Change) -> Option<Breach> {
-        if !change.is_addition() {
+/// What a task of `side` has changed on other sides since its `start`. The journey belongs to all.
+pub async fn trespasses(runner: &CheckRunner<'_>, side: &str, start: &TreeId, tree: &TreeId) -> Result<Vec<Breach>> {
+    let Some(sides) = &runner.base.config.sides else { return Ok(Vec::new()) };
+    let breach = |Change { path, .. }: Change| {
+        let is_open = runner.base.is_plan_file(&path) || runner.base.gate.is_journeys(&path);
+        if is_open {
             return None;
         }
-        let kind = rules::secret_in_name(&change.path, &self.services.secrets.redactor)?;
-        Some(Breach::new(self.services.redact(&change.path), format!("has {kind} in its name")))
-    }
+        let owner = sides.rival(side, &path)?;
+        Some(Breach::new(&path, format!("belongs to the side `{owner}`")))
+    };
+    Ok(runner.mirror.changes(start, tree).await?.into_iter().filter_map(breach).collect())
+}
 
-    async fn added_secrets(&self, changes: &[Change]) -> Result<Vec<Breach>> {
-        let blobs: Vec<String> = changes.iter().map(|change| change.after.blob.clone()).collect();
-        let mut breaches = Vec::new();
-        for (change, content) in changes.iter().zip(self.mirror.blobs(&blobs).await?) {
-            let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
-            let found = self.rules.secret_lines(&change.path, &text, &self.services.secrets.redactor);
-            if !found.is_empty() {
-                let before = self.mirror.blobs(std::slice::from_ref(&change.before.blob)).await?.pop().flatten();
-                breaches.extend(rules::added_secret(
-                    &change.path,
-                    &found,
-                    &String::from_utf8_lossy(&before.unwrap_or_default()),
-                ));
-            }
-        }
-        Ok(breaches)
+async fn unresolved(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<Vec<Breach>> {
+    conflict_markers(
+        &runner.mirror,
+        tree,
+        runner.branch_base.as_ref().map_or(&[], |branch_base| &branch_base.conflicts),
+    )
+    .await
+}
+
+async fn breaches(runner: &CheckRunner<'_>, changes: &[Change]) -> Result<Vec<Breach>> {
+    let blobs: Vec<String> =
+        changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
+    let sizes = runner.mirror.sizes(&blobs).await?;
+    let sized = changes.iter().zip(sizes.chunks_exact(2));
+    let sized: Vec<Sized> =
+        sized.map(|(change, sizes)| Sized { path: &change.path, before: sizes[0], after: sizes[1] }).collect();
+    let mut breaches = runner.rules.check_paths(&sized);
+    let written: Vec<&str> = sized.iter().filter(|change| change.after > 0).map(|change| change.path).collect();
+    let in_lfs = large_files::in_lfs(&runner.mirror, &runner.base.tree, &written).await?.into_iter();
+    breaches.extend(in_lfs.map(|path| Breach::new(path, "belongs in Git LFS, which agent-build cannot write")));
+    // What is refused already may be too large to read.
+    let refused: HashSet<String> = breaches.iter().map(|breach| breach.path.clone()).collect();
+    if refused.contains(".") {
+        return Ok(breaches);
     }
+    let others = changes.iter().filter(|change| !refused.contains(&change.path));
+    breaches.extend(others.clone().filter_map(|change| secret_name(runner, change)));
+    // A file that only moved adds nothing.
+    let old: HashSet<&String> = changes.iter().map(|change| &change.before.blob).collect();
+    let new: Vec<Change> = others.filter(|change| !old.contains(&change.after.blob)).cloned().collect();
+    for group in new.chunks(FILES_AT_ONCE) {
+        breaches.extend(added_secrets(runner, group).await?);
+    }
+    Ok(breaches)
+}
+
+fn secret_name(runner: &CheckRunner<'_>, change: &Change) -> Option<Breach> {
+    if !change.is_addition() {
+        return None;
+    }
+    let kind = rules::secret_in_name(&change.path, &runner.services.secrets.redactor)?;
+    Some(Breach::new(runner.services.redact(&change.path), format!("has {kind} in its name")))
+}
+
+async fn added_secrets(runner: &CheckRunner<'_>, changes: &[Change]) -> Result<Vec<Breach>> {
+    let blobs: Vec<String> = changes.iter().map(|change| change.after.blob.clone()).collect();
+    let mut breaches = Vec::new();
+    for (change, content) in changes.iter().zip(runner.mirror.blobs(&blobs).await?) {
+        let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
+        let found = runner.rules.secret_lines(&change.path, &text, &runner.services.secrets.redactor);
+        if !found.is_empty() {
+            let before = runner.mirror.blobs(std::slice::from_ref(&change.before.blob)).await?.pop().flatten();
+            breaches.extend(rules::added_secret(
+                &change.path,
+                &found,
+                &String::from_utf8_lossy(&before.unwrap_or_default()),
+            ));
+        }
+    }
+    Ok(breaches)
 }

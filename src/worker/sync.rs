@@ -4,139 +4,139 @@ use std::collections::BTreeSet;
 
 use agent_build_analysis::brief::Base;
 use agent_build_analysis::spec::plan::Format;
-use agent_build_core::{Approval, BranchBase, Build, CommitId, Outcome, Pushed, Sync, Synced, Trouble, Work};
+use agent_build_core::{Approval, BranchBase, Build, CommitId, Diagnosis, Outcome, Pushed, Sync, Synced, Work};
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use super::Fault;
 use super::base::{Source, describe_base, find_base, move_base};
 use super::build_runner::BuildRunner;
 use super::conventions::are_from_template;
-use super::plan::read_plan;
+use super::plan::{read_plan, with_plan_resolved};
 use super::red_base::Health;
 use super::snapshot::conflict_markers;
-use crate::git::{Merged, Mirror};
+use super::uploads::gather_uploads;
+use super::{artifacts, plan, red_base};
+use crate::git::{Merged, Mirror, merges, packs};
+use crate::step_error::StepError;
 
 const MAX_OTHERS_PATHS: usize = 200;
 
-impl BuildRunner<'_> {
-    /// `None` when it was interrupted.
-    pub async fn sync(
-        &self,
-        build: &Build,
-        sync: &Sync,
-        interrupt: &CancellationToken,
-    ) -> Result<Option<Outcome>, Fault> {
-        let (mirror, frozen) = (self.mirror().await?, self.frozen_base());
-        // A branch stays with the base that it was made for, or else with the one that its pull request points at.
-        let bound = if sync.keeps_settings || sync.branch.is_some() { frozen.as_deref() } else { None };
-        let target = self.host.target_of(build.pull()).await?;
-        let targeted = if target.is_some() { bound } else { None };
-        let targeted = targeted.map(|base| Base { branch: target, is_default: false, ..base.clone() });
-        let newest = find_base(self.host.repository(), mirror, &self.policy, targeted.as_ref().or(bound)).await?;
-        let head = match &sync.branch {
-            Some(pushed) => self.host.repository().fetch_branch(mirror, &pushed.branch).await?,
-            None => None,
-        };
-        let (commit, merges) = choose_base(mirror, head.as_ref(), &newest.commit, sync.takes_base).await?;
-        let tip = head.clone().unwrap_or_else(|| commit.clone());
-        let source = Source { commit, ..newest };
-        let base = match frozen {
-            Some(frozen) if sync.keeps_settings => move_base(self.host.repository(), mirror, &frozen, source).await?,
-            frozen => {
-                // People may mend a task before a retry. Only JSON has ids by which to know it again.
-                let has_ids =
-                    |base: &Base| base.plan_file().is_some_and(|file| Format::of(&file.path) == Some(Format::Json));
-                let plan = match frozen.filter(|frozen| build.pull().is_some() || !has_ids(frozen)) {
-                    Some(frozen) => frozen.plan.clone(),
-                    None => read_plan(&self.request, mirror, &mirror.tree_of(&source.commit).await?).await?,
-                };
-                let base =
-                    describe_base(self.host.repository(), mirror, &self.policy, Source { plan, ..source }).await?;
-                Base { uploads: self.gather_uploads(build).await?, ..base }
-            }
-        };
-        if sync.minds_red_base {
-            match self.look_at_base(build, &base, interrupt).await? {
-                Health::Fit => {}
-                Health::Red(red) => return Ok(Some(Outcome::Held(red))),
-                Health::Interrupted => return Ok(None),
-            }
+/// `None` when it was interrupted.
+pub async fn sync(
+    runner: &BuildRunner<'_>,
+    build: &Build,
+    sync: &Sync,
+    interrupt: &CancellationToken,
+) -> Result<Option<Outcome>, StepError> {
+    let (mirror, frozen) = (runner.mirror().await?, runner.frozen_base());
+    // A branch stays with the base that it was made for, or else with the one that its pull request points at.
+    let bound = if sync.keeps_settings || sync.branch.is_some() { frozen.as_deref() } else { None };
+    let target = runner.host.target_of(build.pull()).await?;
+    let targeted = if target.is_some() { bound } else { None };
+    let targeted = targeted.map(|base| Base { branch: target, is_default: false, ..base.clone() });
+    let newest = find_base(runner.host.repository(), mirror, &runner.policy, targeted.as_ref().or(bound)).await?;
+    let head = match &sync.branch {
+        Some(pushed) => runner.host.repository().fetch_branch(mirror, &pushed.branch).await?,
+        None => None,
+    };
+    let (commit, merges) = choose_base(mirror, head.as_ref(), &newest.commit, sync.takes_base).await?;
+    let tip = head.clone().unwrap_or_else(|| commit.clone());
+    let source = Source { commit, ..newest };
+    let base = match frozen {
+        Some(frozen) if sync.keeps_settings => move_base(runner.host.repository(), mirror, &frozen, source).await?,
+        frozen => {
+            // People may mend a task before a retry. Only JSON has ids by which to know it again.
+            let has_ids =
+                |base: &Base| base.plan_file().is_some_and(|file| Format::of(&file.path) == Some(Format::Json));
+            let plan = match frozen.filter(|frozen| build.pull().is_some() || !has_ids(frozen)) {
+                Some(frozen) => frozen.plan.clone(),
+                None => read_plan(&runner.request, mirror, &mirror.tree_of(&source.commit).await?).await?,
+            };
+            let base =
+                describe_base(runner.host.repository(), mirror, &runner.policy, Source { plan, ..source }).await?;
+            Base { uploads: gather_uploads(runner, build).await?, ..base }
         }
-
-        let Merged { tree, conflicts } = match &merges {
-            Some(merged) => mirror.merge(&tip, merged).await?,
-            None if head.is_none() => Merged { tree: base.tree.clone(), conflicts: Vec::new() },
-            None => Merged { tree: mirror.tree_of(&tip).await?, conflicts: Vec::new() },
-        };
-        let mut branch_base = BranchBase { base: base.tree.clone(), tip, merges, tree, conflicts };
-        let is_branch_gone = sync.branch.is_some() && head.is_none();
-        let mut finished = None;
-        if let Some((work, tree)) = sync.work.clone().zip(sync.finished.clone()) {
-            let mut branch_base = branch_base.clone();
-            let moved = move_work(mirror, Some(&Work { tree, ..work }), &[], &mut branch_base, is_branch_gone).await?;
-            let moved = self.with_plan_resolved(mirror, (&base, &branch_base), build, moved, None).await?;
-            finished = moved.conflicts.is_empty().then_some(moved.tree);
+    };
+    if sync.minds_red_base {
+        match red_base::look_at_base(runner, build, &base, interrupt).await? {
+            Health::Fit => {}
+            Health::Red(red) => return Ok(Some(Outcome::Held(red))),
+            Health::Interrupted => return Ok(None),
         }
-        let moved = move_work(mirror, sync.work.as_ref(), &sync.unresolved, &mut branch_base, is_branch_gone).await?;
-        let claim = build.newest_plan().and_then(|plan| plan.claim());
-        let Merged { tree: work, conflicts } =
-            self.with_plan_resolved(mirror, (&base, &branch_base), build, moved, claim.as_ref()).await?;
-        let others_paths = match sync.branch.as_ref().zip(head.as_ref()) {
-            Some((ours, head)) if ours.head != *head => others_paths(mirror, ours, head, &base.commit).await?,
-            _ => Vec::new(),
-        };
-        let keeps_patch = match &sync.approved {
-            // What was approved long ago may have been pruned, and is then reviewed again.
-            Some(Approval { base: from, tree: to }) if others_paths.is_empty() => {
-                mirror.is_same_patch((from, to), (&branch_base.base, &work)).await.unwrap_or(false)
-            }
-            _ => false,
-        };
-        let synced = Synced {
-            branch_base,
-            work,
-            conflicts,
-            keeps_patch,
-            has_branch: head.is_some(),
-            others_paths,
-            limits: base.config.limits(),
-            feature: base.config.feature(),
-            finished,
-            outline: base.plan.as_ref().map(|plan| plan.outline.clone()),
-            criteria: base.plan.as_ref().map(|plan| plan.criteria.clone()).unwrap_or_default(),
-            has_stock_criteria: build.attempt().is_none()
-                && are_from_template(mirror, &base.tree, &build.spec().criteria).await?,
-        };
-        let is_unmoved =
-            sync.keeps_settings && sync.work.as_ref().is_some_and(|work| work.branch_base == synced.branch_base);
-        if !is_unmoved {
-            self.keep_synced(mirror, &base, &synced).await?;
-        }
-        self.adopt_base(base);
-        Ok(Some(Outcome::Synced(Box::new(synced))))
     }
 
-    async fn keep_synced(&self, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), Fault> {
-        let mut ids = vec![&synced.branch_base.tip.0, &synced.branch_base.tree.0, &synced.work.0];
-        ids.extend(synced.finished.iter().map(|tree| &tree.0));
-        ids.retain(|id| ![&base.commit.0, &base.tree.0].contains(id));
-        ids.dedup();
-        for id in ids {
-            self.keep_objects(mirror, base, id).await?;
-        }
-        self.discard_copy().await
+    let Merged { tree, conflicts } = match &merges {
+        Some(merged) => merges::merge(mirror, &tip, merged).await?,
+        None if head.is_none() => Merged { tree: base.tree.clone(), conflicts: Vec::new() },
+        None => Merged { tree: mirror.tree_of(&tip).await?, conflicts: Vec::new() },
+    };
+    let mut branch_base = BranchBase { base: base.tree.clone(), tip, merges, tree, conflicts };
+    let is_branch_gone = sync.branch.is_some() && head.is_none();
+    let mut finished = None;
+    if let Some((work, tree)) = sync.work.clone().zip(sync.finished.clone()) {
+        let mut branch_base = branch_base.clone();
+        let moved = move_work(mirror, Some(&Work { tree, ..work }), &[], &mut branch_base, is_branch_gone).await?;
+        let moved = with_plan_resolved(runner, mirror, (&base, &branch_base), build, moved, None).await?;
+        finished = moved.conflicts.is_empty().then_some(moved.tree);
     }
+    let moved = move_work(mirror, sync.work.as_ref(), &sync.unresolved, &mut branch_base, is_branch_gone).await?;
+    let claim = build.newest_plan().and_then(|plan| plan.claim());
+    let Merged { tree: work, conflicts } =
+        with_plan_resolved(runner, mirror, (&base, &branch_base), build, moved, claim.as_ref()).await?;
+    let others_paths = match sync.branch.as_ref().zip(head.as_ref()) {
+        Some((ours, head)) if ours.head != *head => others_paths(mirror, ours, head, &base.commit).await?,
+        _ => Vec::new(),
+    };
+    let keeps_patch = match &sync.approved {
+        // What was approved long ago may have been pruned, and is then reviewed again.
+        Some(Approval { base: from, tree: to }) if others_paths.is_empty() => {
+            merges::is_same_patch(mirror, (from, to), (&branch_base.base, &work)).await.unwrap_or(false)
+        }
+        _ => false,
+    };
+    let synced = Synced {
+        branch_base,
+        work,
+        conflicts,
+        keeps_patch,
+        has_branch: head.is_some(),
+        others_paths,
+        limits: base.config.limits(),
+        feature: base.config.feature(),
+        finished,
+        outline: base.plan.as_ref().map(|plan| plan.outline.clone()),
+        criteria: base.plan.as_ref().map(|plan| plan.criteria.clone()).unwrap_or_default(),
+        has_stock_criteria: build.attempt().is_none()
+            && are_from_template(mirror, &base.tree, &build.spec().criteria).await?,
+    };
+    let is_unmoved =
+        sync.keeps_settings && sync.work.as_ref().is_some_and(|work| work.branch_base == synced.branch_base);
+    if !is_unmoved {
+        keep_synced(runner, mirror, &base, &synced).await?;
+    }
+    runner.adopt_base(base);
+    Ok(Some(Outcome::Synced(Box::new(synced))))
+}
+
+async fn keep_synced(runner: &BuildRunner<'_>, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), StepError> {
+    let mut ids = vec![&synced.branch_base.tip.0, &synced.branch_base.tree.0, &synced.work.0];
+    ids.extend(synced.finished.iter().map(|tree| &tree.0));
+    ids.retain(|id| ![&base.commit.0, &base.tree.0].contains(id));
+    ids.dedup();
+    for id in ids {
+        artifacts::keep_objects(runner, mirror, base, id).await?;
+    }
+    plan::discard_copy(runner).await
 }
 
 /// What differs at `head` both from our last push and from the base, which people may have merged in themselves.
 async fn others_paths(mirror: &Mirror, ours: &Pushed, head: &CommitId, base: &CommitId) -> Result<Vec<String>> {
-    let (tree, fork) = (mirror.tree_of(head).await?, mirror.fork_point(head, base).await?);
+    let (tree, fork) = (mirror.tree_of(head).await?, merges::fork_point(mirror, head, base).await?);
     let base = mirror.tree_of(fork.as_ref().unwrap_or(base)).await?;
     let mut paths: BTreeSet<String> =
         mirror.changes(&base, &tree).await?.into_iter().map(|change| change.path).collect();
     // After a forced push, ours may be gone for good.
-    if mirror.has(&ours.tree.0).await {
+    if packs::has(mirror, &ours.tree.0).await {
         let since: BTreeSet<String> =
             mirror.changes(&ours.tree, &tree).await?.into_iter().map(|change| change.path).collect();
         paths.retain(|path| since.contains(path));
@@ -150,14 +150,14 @@ async fn choose_base(
     head: Option<&CommitId>,
     newest: &CommitId,
     takes_base: bool,
-) -> Result<(CommitId, Option<CommitId>), Fault> {
+) -> Result<(CommitId, Option<CommitId>), StepError> {
     let Some(head) = head else { return Ok((newest.clone(), None)) };
-    match mirror.fork_point(head, newest).await? {
+    match merges::fork_point(mirror, head, newest).await? {
         Some(fork) if fork == *newest || !takes_base => Ok((fork, None)),
         Some(_) => Ok((newest.clone(), Some(newest.clone()))),
         None => {
             let remedy = "The history of one of them was rewritten, so the work has to start over.";
-            Err(Trouble::new("The branch and its base have no commit in common.", remedy).into())
+            Err(Diagnosis::new("The branch and its base have no commit in common.", remedy).into())
         }
     }
 }
@@ -173,13 +173,13 @@ async fn move_work(
     let untouched = Merged { tree: branch_base.tree.clone(), conflicts: branch_base.conflicts.clone() };
     let Some(Work { branch_base: old, tree: work }) = work else { return Ok(untouched) };
     let from = if is_branch_gone { &old.base } else { &old.tree };
-    if work == from || !(mirror.has(&work.0).await && mirror.has(&from.0).await) {
+    if work == from || !(packs::has(mirror, &work.0).await && packs::has(mirror, &from.0).await) {
         return Ok(untouched);
     }
     let mut moved = if *from == branch_base.tree {
         Merged { tree: work.clone(), conflicts: Vec::new() }
     } else {
-        mirror.merge_trees(from, work, &branch_base.tree).await?
+        merges::merge_trees(mirror, from, work, &branch_base.tree).await?
     };
     moved.conflicts.extend_from_slice(unresolved);
     if !branch_base.conflicts.is_empty() {

@@ -3,217 +3,225 @@
 use agent_build_core::{Build, Job, Outcome, Report, Role, Snapshot, TreeId, Turn, TurnResult, WorkReport};
 use tokio_util::sync::CancellationToken;
 
-use super::artifacts::{seat, session_files};
+use super::artifacts::{conversation_name, keep_checkpoints, restore_session_files, session_files};
 use super::build_runner::BuildRunner;
-use super::fault::is_disk_full;
-use super::gate::broken_environment;
 use super::launch::Program;
 use super::sessions::SessionTurn;
-use super::{CheckRunner, Fault};
+use super::snapshot::set_up::note_set_up;
+use super::snapshot::snapshot;
+use super::{account, artifacts, briefing, insights, plan, sessions, snapshot};
+use crate::checks::CheckRunner;
+use crate::checks::gate::baseline::broken_environment;
+use crate::checks::runner::copy::{bare_copy, copy};
+use crate::checks::runner::prepared::COPIES;
 use crate::git::GitError;
 use crate::sandbox::Space;
+use crate::step_error::{StepError, is_disk_full};
 use crate::store::Artifact;
 
 const ROOM_POLL: std::time::Duration = std::time::Duration::from_secs(2);
 
-/// Where the implementer's copy is, in the build's directory.
-pub const COPIES: &str = "implementer";
-
-impl BuildRunner<'_> {
-    pub async fn take_turn(
-        &self,
-        check_runner: &CheckRunner<'_>,
-        build: &Build,
-        turn: &Turn,
-        interrupt: &CancellationToken,
-    ) -> Result<Outcome, Fault> {
-        let untouched = |result| Ok(Outcome::Turn { work: None, result });
-        // A reviewer that is missing should be found out before the implementer is paid.
-        for role in Role::ALL {
-            Program::locate(&self.policy.agent(role), role)?;
-        }
-        if let Some(halt) = self.over_budget(turn).await? {
-            return untouched(halt);
-        }
-        let seat = seat(turn);
-        let Some(space) = interrupt.run_until_cancelled(self.copy_for(check_runner, &turn.job, &seat)).await else {
-            return untouched(TurnResult::Interrupted);
-        };
-        let (space, prompt) = (space?, self.prompt(check_runner, build, turn).await?);
-        let tree = turn.job.works_on();
-        let over = CancellationToken::new();
-        let converse = async {
-            let _over = over.drop_guard_ref();
-            self.converse(check_runner, &space, turn, &prompt, interrupt).await
-        };
-        let (session_turn, ()) =
-            tokio::join!(converse, self.keep_checkpoints(check_runner, &space, &seat, tree, &over));
-        let session_turn = session_turn?;
-        let is_unanswered = session_turn.is_unanswered();
-        let SessionTurn { mut result, was_heard } = session_turn;
-        match &mut result {
-            TurnResult::Report(Report::Work(work_report)) => {
-                // Such a test would be run with the gate, where the application is not started.
-                let journey = check_runner.base.gate.journey.as_ref().filter(|journey| !journey.app().is_empty());
-                work_report.coverage.tests.retain(|test| journey.is_none_or(|journey| !journey.holds(&test.path)));
-                self.remember(check_runner, &work_report.insights).await;
-            }
-            TurnResult::Report(Report::Verdict(verdict)) => {
-                for claim in &mut verdict.findings {
-                    claim.side =
-                        check_runner.base.config.sides.as_ref().and_then(|sides| sides.of(&claim.path).next().cloned());
-                }
-            }
-            _ => {}
-        }
-        let is_unfinished = matches!(result, TurnResult::Interrupted | TurnResult::Parked(_));
-        let outcome = match tree {
-            Some(tree) => self.keep_work(check_runner, &space, (build, turn, tree), result, interrupt).await?,
-            None => Outcome::Turn { work: None, result },
-        };
-        if is_unanswered {
-            // The next try starts from the session as it was stored before this one.
-            if tree.is_some() {
-                self.discard_copy().await?;
-            }
-            return Ok(outcome);
-        }
-        // After the tree, so that a stored session never tells of edits that the stored tree lacks.
-        let keep_session = async {
-            let files = session_files(check_runner, &space).await?;
-            let is_kept = files.is_some();
-            self.keep_session(&seat, files).await?;
-            if was_heard && is_kept { self.note_heard(turn, &prompt).await } else { Ok(()) }
-        };
-        if (tree.is_some() || is_unfinished)
-            && let Err(fault) = keep_session.await
-        {
-            tracing::warn!("the session is kept on this machine only: {fault:?}");
-        }
-        Ok(outcome)
+pub async fn take_turn(
+    runner: &BuildRunner<'_>,
+    check_runner: &CheckRunner<'_>,
+    build: &Build,
+    turn: &Turn,
+    interrupt: &CancellationToken,
+) -> Result<Outcome, StepError> {
+    let untouched = |result| Ok(Outcome::Turn { work: None, result });
+    // A reviewer that is missing should be found out before the implementer is paid.
+    for role in Role::ALL {
+        Program::locate(&runner.policy.agent(role), role)?;
     }
-
-    async fn keep_work(
-        &self,
-        check_runner: &CheckRunner<'_>,
-        space: &Space,
-        (build, turn, before): (&Build, &Turn, &TreeId),
-        result: TurnResult,
-        interrupt: &CancellationToken,
-    ) -> Result<Outcome, Fault> {
-        // The result was paid for, so it is worth waiting with.
-        while check_runner.ensure_room().is_err() && !interrupt.is_cancelled() {
-            tokio::time::sleep(ROOM_POLL).await;
-        }
-        match self.take_work(check_runner, space, (build, turn, before), &result).await {
-            Ok(work) => {
-                self.keep_objects(&check_runner.mirror, &check_runner.base, &work.tree.0).await?;
-                self.keep_draft(&work.tree, Vec::new()).await?;
-                Ok(match self.keep_rest(check_runner, build, &work).await? {
-                    Some(rest) => Outcome::Breached { work, rest, result },
-                    None => Outcome::Turn { work: Some(work), result },
-                })
-            }
-            Err(error) if error.is::<GitError>() && !is_disk_full(&error) => {
-                let failed = TurnResult::Failed(format!("git cannot store the work tree: {error:#}"));
-                Ok(Outcome::Turn {
-                    work: None,
-                    result: if matches!(result, TurnResult::Report(_)) { failed } else { result },
-                })
-            }
-            Err(error) => Err(error.into()),
-        }
+    if let Some(halt) = account::over_budget(runner, turn).await? {
+        return untouched(halt);
     }
-
-    /// Of work that breaks a rule, what a stop may push. A pull request takes only what is approved.
-    async fn keep_rest(
-        &self,
-        check_runner: &CheckRunner<'_>,
-        build: &Build,
-        work: &Snapshot,
-    ) -> Result<Option<TreeId>, Fault> {
-        if work.breaches.is_empty() || build.pull().is_some() {
-            return Ok(None);
+    let conversation_name = conversation_name(turn);
+    let Some(space) =
+        interrupt.run_until_cancelled(copy_for(runner, check_runner, &turn.job, &conversation_name)).await
+    else {
+        return untouched(TurnResult::Interrupted);
+    };
+    let (space, prompt) = (space?, briefing::prompt(runner, check_runner, build, turn).await?);
+    let tree = turn.job.works_on();
+    let over = CancellationToken::new();
+    let converse = async {
+        let _over = over.drop_guard_ref();
+        sessions::converse(runner, check_runner, &space, turn, &prompt, interrupt).await
+    };
+    let (session_turn, ()) =
+        tokio::join!(converse, keep_checkpoints(runner, check_runner, &space, &conversation_name, tree, &over));
+    let session_turn = session_turn?;
+    let is_unanswered = session_turn.is_unanswered();
+    let SessionTurn { mut result, was_heard } = session_turn;
+    match &mut result {
+        TurnResult::Report(Report::Work(work_report)) => {
+            // Such a test would be run with the gate, where the application is not started.
+            let journey = check_runner.base.gate.journey.as_ref().filter(|journey| !journey.app().is_empty());
+            work_report.coverage.tests.retain(|test| journey.is_none_or(|journey| !journey.holds(&test.path)));
+            insights::remember(runner, check_runner, &work_report.insights).await;
         }
-        let Some(sound) = build.branch().last_sound() else { return Ok(None) };
-        let Some(rest) = check_runner.rest_of(work, sound).await? else { return Ok(None) };
-        self.keep_objects(&check_runner.mirror, &check_runner.base, &rest.0).await?;
-        Ok(Some(rest))
+        TurnResult::Report(Report::Verdict(verdict)) => {
+            for claim in &mut verdict.findings {
+                claim.side =
+                    check_runner.base.config.sides.as_ref().and_then(|sides| sides.of(&claim.path).next().cloned());
+            }
+        }
+        _ => {}
     }
+    let is_unfinished = matches!(result, TurnResult::Interrupted | TurnResult::Parked(_));
+    let outcome = match tree {
+        Some(tree) => keep_work(runner, check_runner, &space, (build, turn, tree), result, interrupt).await?,
+        None => Outcome::Turn { work: None, result },
+    };
+    if is_unanswered {
+        // The next try starts from the session as it was stored before this one.
+        if tree.is_some() {
+            plan::discard_copy(runner).await?;
+        }
+        return Ok(outcome);
+    }
+    // After the tree, so that a stored session never tells of edits that the stored tree lacks.
+    let keep_session = async {
+        let files = session_files(check_runner, &space).await?;
+        let is_kept = files.is_some();
+        artifacts::keep_session(runner, &conversation_name, files).await?;
+        if was_heard && is_kept { sessions::note_heard(runner, turn, &prompt).await } else { Ok(()) }
+    };
+    if (tree.is_some() || is_unfinished)
+        && let Err(fault) = keep_session.await
+    {
+        tracing::warn!("the session is kept on this machine only: {fault:?}");
+    }
+    Ok(outcome)
+}
 
-    async fn take_work(
-        &self,
-        check_runner: &CheckRunner<'_>,
-        space: &Space,
-        (build, turn, before): (&Build, &Turn, &TreeId),
-        result: &TurnResult,
-    ) -> anyhow::Result<Snapshot> {
-        let work_report =
-            if let TurnResult::Report(Report::Work(work_report)) = result { Some(&**work_report) } else { None };
-        let Snapshot { tree, breaches: strays } =
-            check_runner.snapshot(space, before, named_paths(build, work_report)).await?;
-        // Statuses alone are no progress.
-        if let (Some(assignment), Some(file)) = (&turn.assignment, check_runner.base.plan_file())
-            && check_runner
-                .mirror
-                .changes(&assignment.start, &tree)
-                .await?
-                .iter()
-                .all(|change| change.path == file.path)
-        {
-            let mut work = check_runner.vet(assignment.start.clone()).await?;
-            work.breaches.extend(strays);
-            return Ok(work);
+async fn keep_work(
+    runner: &BuildRunner<'_>,
+    check_runner: &CheckRunner<'_>,
+    space: &Space,
+    (build, turn, before): (&Build, &Turn, &TreeId),
+    result: TurnResult,
+    interrupt: &CancellationToken,
+) -> Result<Outcome, StepError> {
+    // The result was paid for, so it is worth waiting with.
+    while check_runner.ensure_room().is_err() && !interrupt.is_cancelled() {
+        tokio::time::sleep(ROOM_POLL).await;
+    }
+    match take_work(runner, check_runner, space, (build, turn, before), &result).await {
+        Ok(work) => {
+            artifacts::keep_objects(runner, &check_runner.mirror, &check_runner.base, &work.tree.0).await?;
+            artifacts::keep_draft(runner, &work.tree, Vec::new()).await?;
+            Ok(match keep_rest(runner, check_runner, build, &work).await? {
+                Some(rest) => Outcome::Breached { work, rest, result },
+                None => Outcome::Turn { work: Some(work), result },
+            })
         }
-        let claim = match (&turn.job, work_report) {
-            (Job::Implement { .. }, Some(report)) => Some(&report.status),
-            _ => None,
-        };
-        let mut work = check_runner.vet(self.with_statuses(check_runner, build, &tree, claim).await?).await?;
-        if let Some((assignment, side)) = turn.assignment.as_ref().zip(turn.side.as_ref()) {
-            work.breaches.extend(check_runner.trespasses(side, &assignment.start, &work.tree).await?);
+        Err(error) if error.is::<GitError>() && !is_disk_full(&error) => {
+            let failed = TurnResult::Failed(format!("git cannot store the work tree: {error:#}"));
+            Ok(Outcome::Turn {
+                work: None,
+                result: if matches!(result, TurnResult::Report(_)) { failed } else { result },
+            })
         }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Of work that breaks a rule, what a stop may push. A pull request takes only what is approved.
+async fn keep_rest(
+    runner: &BuildRunner<'_>,
+    check_runner: &CheckRunner<'_>,
+    build: &Build,
+    work: &Snapshot,
+) -> Result<Option<TreeId>, StepError> {
+    if work.breaches.is_empty() || build.pull().is_some() {
+        return Ok(None);
+    }
+    let Some(sound) = build.branch().last_sound() else { return Ok(None) };
+    let Some(rest) = snapshot::rest_of(check_runner, work, sound).await? else { return Ok(None) };
+    artifacts::keep_objects(runner, &check_runner.mirror, &check_runner.base, &rest.0).await?;
+    Ok(Some(rest))
+}
+
+async fn take_work(
+    runner: &BuildRunner<'_>,
+    check_runner: &CheckRunner<'_>,
+    space: &Space,
+    (build, turn, before): (&Build, &Turn, &TreeId),
+    result: &TurnResult,
+) -> anyhow::Result<Snapshot> {
+    let work_report =
+        if let TurnResult::Report(Report::Work(work_report)) = result { Some(&**work_report) } else { None };
+    let Snapshot { tree, breaches: strays } =
+        snapshot(check_runner, space, before, named_paths(build, work_report)).await?;
+    // Statuses alone are no progress.
+    if let (Some(assignment), Some(file)) = (&turn.assignment, check_runner.base.plan_file())
+        && check_runner.mirror.changes(&assignment.start, &tree).await?.iter().all(|change| change.path == file.path)
+    {
+        let mut work = snapshot::vet(check_runner, assignment.start.clone()).await?;
         work.breaches.extend(strays);
-        Ok(work)
+        return Ok(work);
     }
+    let claim = match (&turn.job, work_report) {
+        (Job::Implement { .. }, Some(report)) => Some(&report.status),
+        _ => None,
+    };
+    let mut work =
+        snapshot::vet(check_runner, plan::with_statuses(runner, check_runner, build, &tree, claim).await?).await?;
+    if let Some((assignment, side)) = turn.assignment.as_ref().zip(turn.side.as_ref()) {
+        work.breaches.extend(snapshot::trespasses(check_runner, side, &assignment.start, &work.tree).await?);
+    }
+    work.breaches.extend(strays);
+    Ok(work)
+}
 
-    async fn copy_for(&self, check_runner: &CheckRunner<'_>, job: &Job, seat: &str) -> Result<Space, Fault> {
-        let space = match job {
-            Job::WriteTests { tree, .. } | Job::Implement { tree, .. } => {
-                return self.kept_copy(check_runner, tree, seat).await;
-            }
-            Job::Choose | Job::Shape { .. } => check_runner.bare_copy().await?,
-            Job::Agree { red_first_check, .. } => check_runner.copy(&red_first_check.tree, None).await?.0,
-            Job::Review { proof, .. } => check_runner.copy(proof.tree(), None).await?.0,
-            Job::Judge { tree, .. } | Job::Plan { tree, .. } | Job::Steward { tree } => {
-                check_runner.copy(tree, None).await?.0
-            }
-        };
-        self.restore_session_files(check_runner, &space, seat).await?;
-        Ok(space)
-    }
+async fn copy_for(
+    runner: &BuildRunner<'_>,
+    check_runner: &CheckRunner<'_>,
+    job: &Job,
+    conversation_name: &str,
+) -> Result<Space, StepError> {
+    let space = match job {
+        Job::WriteTests { tree, .. } | Job::Implement { tree, .. } => {
+            return kept_copy(runner, check_runner, tree, conversation_name).await;
+        }
+        Job::Choose | Job::Shape { .. } => bare_copy(check_runner).await?,
+        Job::Agree { red_first_check, .. } => copy(check_runner, &red_first_check.tree, None).await?.0,
+        Job::Review { proof, .. } => copy(check_runner, proof.tree(), None).await?.0,
+        Job::Judge { tree, .. } | Job::Plan { tree, .. } | Job::Steward { tree } => {
+            copy(check_runner, tree, None).await?.0
+        }
+    };
+    restore_session_files(runner, check_runner, &space, conversation_name).await?;
+    Ok(space)
+}
 
-    /// The implementer keeps one copy for all rounds. Where that is not to be had, it is made again from the store.
-    async fn kept_copy(&self, check_runner: &CheckRunner<'_>, tree: &TreeId, seat: &str) -> Result<Space, Fault> {
-        let (store, copies) = (&self.services.store, self.dir.join(COPIES));
-        let kept = store.kept_text(self.lease.id, Artifact::CopyName).await?.map(|name| copies.join(name));
-        if let Some(space) = kept.and_then(|dir| check_runner.sandbox.reopen(dir)) {
-            return Ok(space);
-        }
-        self.clear(COPIES).await;
-        let name = uuid::Uuid::new_v4().simple().to_string();
-        let tree = self.draft(&check_runner.mirror).await?.unwrap_or_else(|| tree.clone());
-        let (space, setup) = check_runner.copy(&tree, Some(Space::at(copies.join(&name))?)).await?;
-        if let Some(trouble) = setup.runs.iter().find_map(broken_environment)
-            && tree == check_runner.base.tree
-        {
-            return Err(trouble.into());
-        }
-        check_runner.note_set_up(&space, &tree).await?;
-        self.restore_session_files(check_runner, &space, seat).await?;
-        store.keep(self.lease, Artifact::CopyName, name).await?;
-        Ok(space)
+/// The implementer keeps one copy for all rounds. Where that is not to be had, it is made again from the store.
+async fn kept_copy(
+    runner: &BuildRunner<'_>,
+    check_runner: &CheckRunner<'_>,
+    tree: &TreeId,
+    conversation_name: &str,
+) -> Result<Space, StepError> {
+    let (store, copies) = (&runner.services.store, runner.dir.join(COPIES));
+    let kept = store.artifacts().kept_text(runner.lease.id, Artifact::CopyName).await?.map(|name| copies.join(name));
+    if let Some(space) = kept.and_then(|dir| check_runner.sandbox.reopen(dir)) {
+        return Ok(space);
     }
+    runner.clear(COPIES).await;
+    let name = uuid::Uuid::new_v4().simple().to_string();
+    let tree = artifacts::draft(runner, &check_runner.mirror).await?.unwrap_or_else(|| tree.clone());
+    let (space, setup) = copy(check_runner, &tree, Some(Space::at(copies.join(&name))?)).await?;
+    if let Some(diagnosis) = setup.runs.iter().find_map(broken_environment)
+        && tree == check_runner.base.tree
+    {
+        return Err(diagnosis.into());
+    }
+    note_set_up(check_runner, &space, &tree).await?;
+    restore_session_files(runner, check_runner, &space, conversation_name).await?;
+    store.artifacts().keep(runner.lease, Artifact::CopyName, name).await?;
+    Ok(space)
 }
 
 /// The paths that the implementer has put in commits so far, and those of the tests that it reports.

@@ -36,7 +36,7 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
     /// When there is one, all that is asked for is a pick from it.
-    pub backlog: Vec<Item>,
+    pub backlog: Vec<BacklogItem>,
     /// One that came with the request. One that the body names is read from the base.
     pub plan: Option<PlanDocument>,
     /// When there is one, all that is asked for is its proof.
@@ -66,6 +66,14 @@ pub struct IssueRef {
     pub number: u64,
 }
 
+#[derive(Debug, Clone, PartialEq)]
+pub struct RepoRef {
+    pub installation: u64,
+    pub id: u64,
+    /// `owner/name` when it was last seen.
+    pub name: String,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Checkout {
     pub dir: PathBuf,
@@ -76,7 +84,7 @@ pub struct Checkout {
 
 /// One of a backlog.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Item {
+pub struct BacklogItem {
     pub number: u64,
     pub title: String,
     pub body: String,
@@ -164,7 +172,7 @@ impl Request {
     }
 
     /// `wish` is what the person said about the pick.
-    pub fn to_choose(origin: Origin, wish: &str, backlog: Vec<Item>) -> Self {
+    pub fn to_choose(origin: Origin, wish: &str, backlog: Vec<BacklogItem>) -> Self {
         Self { backlog, ..Self::new(origin, "Pick what to build next", wish, Vec::new()) }
     }
 
@@ -252,8 +260,23 @@ impl Checkout {
 }
 
 impl IssueRef {
+    pub fn repo(&self) -> RepoRef {
+        RepoRef { installation: self.installation, id: self.repository_id, name: self.repository.clone() }
+    }
+
     pub fn repository_key(&self) -> String {
-        format!("github-{}", self.repository_id)
+        self.repo().key()
+    }
+}
+
+impl RepoRef {
+    pub fn issue(&self, number: u64) -> IssueRef {
+        IssueRef { installation: self.installation, repository_id: self.id, repository: self.name.clone(), number }
+    }
+
+    /// What the store and the caches call it, whatever it is renamed to.
+    pub fn key(&self) -> String {
+        format!("github-{}", self.id)
     }
 }
 

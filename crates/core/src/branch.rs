@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Breach, ChangedFiles, CommitId, Commits, Snapshot, Synced, TreeId, Trouble};
+use super::{Breach, ChangedFiles, CommitId, Commits, Diagnosis, Snapshot, Synced, TreeId};
 use crate::outline::TaskId;
 
 /// What new commits go on top of.
@@ -54,7 +54,7 @@ pub struct Branch {
     withheld: Vec<Breach>,
     committed: Option<Unpushed>,
     pushed: Option<Pushed>,
-    push_trouble: Option<Trouble>,
+    push_refusal: Option<Diagnosis>,
     others_paths: BTreeSet<String>,
     /// How many of the plan's milestones are on the branch.
     milestones: usize,
@@ -89,7 +89,7 @@ impl Branch {
         }
         self.milestones = if self.pushed.is_some() { self.milestones } else { 0 };
         (self.branch_base, self.latest) = (Some(branch_base.clone()), Some(work.clone()));
-        (self.committed, self.push_trouble, self.needs_another) = (None, None, false);
+        (self.committed, self.push_refusal, self.needs_another) = (None, None, false);
     }
 
     pub(super) fn worked(&mut self, work: &Snapshot) {
@@ -166,8 +166,8 @@ impl Branch {
         self.needs_another = true;
     }
 
-    pub(super) fn refused(&mut self, trouble: Trouble) {
-        self.push_trouble = Some(trouble);
+    pub(super) fn refused(&mut self, diagnosis: Diagnosis) {
+        self.push_refusal = Some(diagnosis);
     }
 
     pub(super) fn pushed_milestones(&self) -> usize {
@@ -237,7 +237,7 @@ impl Branch {
         &self.others_paths
     }
 
-    pub fn push_trouble(&self) -> Option<&Trouble> {
-        self.push_trouble.as_ref()
+    pub fn push_refusal(&self) -> Option<&Diagnosis> {
+        self.push_refusal.as_ref()
     }
 }

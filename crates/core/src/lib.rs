@@ -54,8 +54,10 @@ pub use proving::{Green, Proof};
 pub use pull::{Fate, Opened, Pull};
 pub use review::Round;
 pub use shaping::{Spec, SpecOrigin};
-pub use step::{Assignment, Check, Extent, GitStep, Job, Objection, Publish, Role, Setback, Stage, Step, Sync, Turn};
-pub use stop::{Cancel, Cap, Obstacle, Park, RedBase, Stop, Trouble};
+pub use step::{
+    Assignment, Check, Extent, GitStep, Job, Objection, Publish, RepairReason, Role, Stage, Step, Sync, Turn,
+};
+pub use stop::{Cancel, Cap, Diagnosis, Park, RedBase, Stop, WaitReason};
 pub use trigger::{
     Comment, FailedCheck, Feedback, Input, Options, PullStatus, QuotedFinding, Retry, Suggestion, Thread, Trigger,
     UpdateCause,

@@ -14,8 +14,8 @@ use super::attempt::Attempt;
 use super::pick::Picker;
 use super::restart::RestartReason;
 use super::{
-    Branch, Comment, CommitId, GitStep, Obstacle, Options, Outcome, Park, Pick, Progress, Publish, Pull, RedBase, Spec,
-    SpecOrigin, Step, Stop, Sync, TreeId, Trigger,
+    Branch, Comment, CommitId, GitStep, Options, Outcome, Park, Pick, Progress, Publish, Pull, RedBase, Spec,
+    SpecOrigin, Step, Stop, Sync, TreeId, Trigger, WaitReason,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ enum State {
     Screening(RestartReason),
     Blocked {
         reason: RestartReason,
-        obstacle: Obstacle,
+        obstacle: WaitReason,
     },
     Syncing(RestartReason),
     /// The work is approved, and the base is looked at once more before the pull request opens.
@@ -136,7 +136,7 @@ impl Build {
             State::Closing { ending, step: closing } => self.closing_step(ending, closing),
             _ if self.is_paused => Step::Wait(None),
             State::Screening(_) => Step::Screen { minds_rivals: self.minds_rivals() },
-            State::Blocked { obstacle: Obstacle::RedBase(base), .. } => Step::Wait(Some(base.until)),
+            State::Blocked { obstacle: WaitReason::RedBase(base), .. } => Step::Wait(Some(base.until)),
             State::Blocked { .. } => Step::Wait(None),
             State::Syncing(reason) => Step::Git(GitStep::Sync(self.sync(*reason))),
             State::CatchingUp(_) => Step::Git(GitStep::Sync(self.sync(RestartReason::CatchUp))),
@@ -192,11 +192,11 @@ impl Build {
                 self.state = State::Syncing(reason)
             }
             (State::Screening(reason), Outcome::Screened(blockers)) => {
-                self.state = State::Blocked { reason, obstacle: Obstacle::Issues(blockers) };
+                self.state = State::Blocked { reason, obstacle: WaitReason::Issues(blockers) };
             }
             (State::Syncing(reason), Outcome::Held(base)) => {
                 self.last_red_base = Some(base.clone());
-                self.state = State::Blocked { reason, obstacle: Obstacle::RedBase(base) };
+                self.state = State::Blocked { reason, obstacle: WaitReason::RedBase(base) };
             }
             (State::CatchingUp(tree), Outcome::Synced(synced))
                 if self.branch.branch_base() == Some(&synced.branch_base) =>

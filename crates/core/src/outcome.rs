@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BranchBase, CommitId, Coverage, Feature, FindingId, Limits, Opened, Park, RecordId, RedBase, Stop, TreeId, Trouble,
+    BranchBase, CommitId, Coverage, Diagnosis, Feature, FindingId, Limits, Opened, Park, RecordId, RedBase, Stop,
+    TreeId,
 };
 use crate::outline::{Outline, TaskId, TaskSpec};
 use crate::{Criterion, CriterionId};
@@ -37,7 +38,7 @@ pub enum Outcome {
     /// The branch is no longer where the commits start, so nothing was pushed.
     Overtaken,
     /// The push would take a commit off the branch, and may not.
-    HeadStays(Trouble),
+    HeadStays(Diagnosis),
     Published(Option<Opened>),
     Woke,
     /// The step cannot be done, and trying again will not help.

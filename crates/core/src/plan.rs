@@ -24,7 +24,7 @@ use super::restart::AttemptInput;
 use super::task::{Submission, Task, Terms};
 use super::{
     Check, Consent, Coverage, Criterion, Evidence, Extent, Finding, Job, Limits, Need, Progress, Proposal, RecordId,
-    Role, Setback, Snapshot, Stop, TreeId, WorkReport,
+    RepairReason, Role, Snapshot, Stop, TreeId, WorkReport,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -296,7 +296,7 @@ impl Plan {
         match rework {
             Rework::Survivors(record) => {
                 self.reviewed = self.green_gate().or(self.reviewed.take());
-                self.whole.face(Setback::Survivors(record));
+                self.whole.face(RepairReason::Survivors(record));
             }
             Rework::Findings(findings) => {
                 self.reviewed = self.green_gate().or(self.reviewed.take());

@@ -191,7 +191,7 @@ pub enum Job {
     Implement {
         tree: TreeId,
         findings: Vec<Finding>,
-        setback: Option<Setback>,
+        repair_reason: Option<RepairReason>,
         agreed: Option<Coverage>,
     },
     /// `since` is the tree of the last review.
@@ -210,7 +210,7 @@ pub enum Job {
 /// Why work goes back to the implementer within a round.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Setback {
+pub enum RepairReason {
     RedGate(RecordId),
     RedJourney {
         record: RecordId,
@@ -282,10 +282,10 @@ impl Job {
 
     /// Whether it mends work that code has refused.
     pub fn is_repair(&self) -> bool {
-        use Setback::{Breaches, Locked, RedGate, RedJourney};
+        use RepairReason::{Breaches, Locked, RedGate, RedJourney};
         matches!(
             self,
-            Self::Implement { setback: Some(RedGate(_) | RedJourney { .. } | Breaches(_) | Locked(_)), .. }
+            Self::Implement { repair_reason: Some(RedGate(_) | RedJourney { .. } | Breaches(_) | Locked(_)), .. }
                 | Self::WriteTests { objection: Some(_), .. }
         )
     }
@@ -308,12 +308,12 @@ impl Job {
             Self::WriteTests { objection: Some(Objection::RedFirstCheck(record)), .. }
             | Self::Agree { red_first_check: Evidence { record, .. }, .. }
             | Self::Implement {
-                setback:
+                repair_reason:
                     Some(
-                        Setback::RedGate(record)
-                        | Setback::RedJourney { record, .. }
-                        | Setback::Survivors(record)
-                        | Setback::Locked(Objection::RedFirstCheck(record)),
+                        RepairReason::RedGate(record)
+                        | RepairReason::RedJourney { record, .. }
+                        | RepairReason::Survivors(record)
+                        | RepairReason::Locked(Objection::RedFirstCheck(record)),
                     ),
                 ..
             } => vec![*record],

@@ -37,7 +37,7 @@ pub enum Stop {
     /// Paths that a task modifies are not there.
     Absent(RecordId),
     NoGate,
-    Environment(Trouble),
+    Environment(Diagnosis),
     Blocked {
         summary: String,
     },
@@ -65,12 +65,12 @@ pub enum Stop {
         limit: String,
     },
     /// The branch or the pull request was refused.
-    Undeliverable(Trouble),
+    Undeliverable(Diagnosis),
     Cancelled(Cancel),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Trouble {
+pub struct Diagnosis {
     pub problem: String,
     pub remedy: String,
     pub output: Option<String>,
@@ -91,7 +91,7 @@ pub enum Cap {
 /// What keeps a build from starting.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Obstacle {
+pub enum WaitReason {
     /// Open ones, such as `#12` or `owner/name#12`.
     Issues(Vec<String>),
     RedBase(RedBase),
@@ -144,7 +144,9 @@ impl Stop {
     /// For a state that the machines should never reach, or that was damaged in the store.
     pub(crate) fn impossible(what: &str) -> Self {
         let problem = "agent-build itself failed: this build is in a state that it should never be in.";
-        Self::Environment(Trouble::new(problem, "Please report this as a bug, with the line above.").with_output(what))
+        Self::Environment(
+            Diagnosis::new(problem, "Please report this as a bug, with the line above.").with_output(what),
+        )
     }
 
     /// The `reason` that programs see.
@@ -217,7 +219,7 @@ impl Stop {
     }
 }
 
-impl Trouble {
+impl Diagnosis {
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { problem: problem.into(), remedy: remedy.into(), output: None }
     }

@@ -14,7 +14,7 @@ pub use self::terms::{JourneyTerms, Terms};
 use super::agreement::Agreement;
 use super::restart::Restart;
 use super::{
-    Check, Coverage, Dispute, Evidence, Finding, Green, Job, Need, Progress, Setback, Stop, TreeId, WorkStatus,
+    Check, Coverage, Dispute, Evidence, Finding, Green, Job, Need, Progress, RepairReason, Stop, TreeId, WorkStatus,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ struct Claims {
 enum State {
     /// The task's own agreement is at work, before any code.
     Agreeing,
-    Implementing(Option<Setback>),
+    Implementing(Option<RepairReason>),
     /// The guards are at work, on the implementer's tree.
     Guarding,
     Gating,
@@ -113,10 +113,10 @@ impl Task {
         }
         let tree = self.tree.clone();
         Progress::Next(match (&self.state, &self.terms) {
-            (State::Implementing(setback), _) => Need::Agent(Job::Implement {
+            (State::Implementing(repair_reason), _) => Need::Agent(Job::Implement {
                 tree,
                 findings: self.findings.clone(),
-                setback: setback.clone(),
+                repair_reason: repair_reason.clone(),
                 agreed: self.guards.own.as_ref().map(Agreement::coverage),
             }),
             (State::Gating, terms) => Need::Check(Check::Gate { tree, tests: self.tests(), extent: terms.extent() }),
@@ -216,8 +216,8 @@ impl Task {
     }
 
     /// Has the implementer deal with this first, with all its repairs before it.
-    pub fn face(&mut self, setback: Setback) {
-        self.state = State::Implementing(Some(setback));
+    pub fn face(&mut self, repair_reason: RepairReason) {
+        self.state = State::Implementing(Some(repair_reason));
         self.errors.clear();
     }
 
@@ -244,7 +244,7 @@ impl Task {
         if self.guards.own.as_ref().is_some_and(|own| !own.is_agreed()) {
             self.state = State::Agreeing;
         } else if !conflicts.is_empty() {
-            self.state = State::Implementing(Some(Setback::Conflicts(conflicts.clone())));
+            self.state = State::Implementing(Some(RepairReason::Conflicts(conflicts.clone())));
         } else if is_ready && *tree != start {
             self.state = State::Gating;
         } else if is_ready && self.terms.is_whole {
@@ -281,7 +281,7 @@ impl Task {
 
     /// The conflicts that its implementer has yet to report on.
     pub fn open_conflicts(&self) -> &[String] {
-        if let State::Implementing(Some(Setback::Conflicts(paths))) = &self.state { paths } else { &[] }
+        if let State::Implementing(Some(RepairReason::Conflicts(paths))) = &self.state { paths } else { &[] }
     }
 
     /// All that went wrong in this round, ending with `stop`.

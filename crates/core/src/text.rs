@@ -35,6 +35,15 @@ pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
+/// Whether `word` is one of those in `list`, which has spaces between them.
+pub fn among(word: &str, list: &str) -> bool {
+    !word.is_empty() && list.contains(word) && list.split(' ').any(|entry| entry == word)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// Outside text, short and on one line, for a message.
 pub fn quoted(text: &str) -> String {
     const MAX_CHARS: usize = 80;

@@ -3,6 +3,7 @@
 use agent_build_core::Stop;
 use serde::Serialize;
 
+use super::notes::notes;
 use super::{View, budget, document, escalation, follow_up, gate, history, pick, rounds, section, spec, tasks};
 
 /// Each part is Markdown, and may be empty.
@@ -38,7 +39,7 @@ impl Account {
         let finish = |markdown: String| redact(markdown.trim());
         Self {
             hindrance: finish(hindrance),
-            work: finish(document([tasks::checklist(view), tasks::blocked(view), criteria, gate::notes(view)])),
+            work: finish(document([tasks::checklist(view), tasks::blocked(view), criteria, notes(view)])),
             findings: finish(document([rounds::unresolved(view), rounds::rounds(view), follow_up::earlier(view)])),
             gate: finish(gate::gate(view, build.last_gate())),
         }

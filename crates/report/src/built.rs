@@ -2,7 +2,7 @@
 
 use agent_build_core::{Breach, Build, Pushed, Stop, TreeId};
 
-use super::escalation::problem;
+use super::stop::problem;
 use super::text::{code, inline, quote};
 use super::{View, bullets, document, short};
 
@@ -38,8 +38,8 @@ pub fn built(view: &View) -> String {
             .into()
     });
     let withheld = build.pull().is_none().then(|| left_out(build.branch().withheld()));
-    let unpushed = build.branch().push_trouble().map(|trouble| {
-        document(["The work could not be pushed.".into(), problem(trouble), inline(&trouble.remedy, 1_500)])
+    let unpushed = build.branch().push_refusal().map(|diagnosis| {
+        document(["The work could not be pushed.".into(), problem(diagnosis), inline(&diagnosis.remedy, 1_500)])
     });
     let is_quoted_above = matches!(build.stop(), Some(Stop::Blocked { .. } | Stop::NoChanges { .. }));
     let unquoted = if is_quoted_above { None } else { build.attempt() };

@@ -1,13 +1,13 @@
 //! Why a build stopped, and what a person can do about it.
 
 use agent_build_analysis::config::REPOSITORY_CONFIG;
-use agent_build_core::{Breach, Cancel, Cap, Objection, Stop, Trouble, UNASKED_FOLLOW_UPS};
+use agent_build_core::{Breach, Cap, Objection, Stop, UNASKED_FOLLOW_UPS};
 
 use super::built::{built, shown_tree};
+use super::notes::notes;
+use super::stop::{are_conflicts, problem, title};
 use super::text::{code, fenced, inline, quote};
-use super::{
-    View, budget, bullets, cost, document, feature, follow_up, gate, pick, rounds, section, share, spec, tasks,
-};
+use super::{View, budget, bullets, cost, document, feature, gate, pick, rounds, section, share, spec, tasks, trigger};
 
 const MAX_LISTED: usize = 30;
 
@@ -27,7 +27,7 @@ pub fn escalation(view: &View) -> String {
         if matches!(build.stop(), Some(Stop::TasksBlocked | Stop::MaxIterations)) { attempt } else { None };
     document([
         format!("## {title}"),
-        follow_up::nothing_pushed(build),
+        trigger::nothing_pushed(build),
         cause,
         section("What to do next", next, 4_000),
         tasks::blocked(view),
@@ -39,57 +39,10 @@ pub fn escalation(view: &View) -> String {
         unfinished.map(|attempt| gate::gate(view, attempt.plan.interim_gate)).unwrap_or_default(),
         reviewed.map_or_else(|| spec::criteria(build.spec()), |round| spec::assessed(build.spec(), round)),
         reviewed.and(view.reviewed()).map(|reviewed| reviewed.look("⚠️ Flagged on this tree")).unwrap_or_default(),
-        gate::notes(view),
+        notes(view),
         cost::by_stage(view),
         format!("<sub>Reason: `{}`</sub>", build.reason().unwrap_or("none")),
     ])
-}
-
-pub fn title(stop: &Stop) -> String {
-    let why = match stop {
-        Stop::NeedsSpec { .. } => return "Waiting for answers".into(),
-        Stop::NeedsApproval => return "Waiting for a go-ahead on the acceptance criteria".into(),
-        Stop::Rivals(_) => return "Waiting: another pull request closes this issue".into(),
-        Stop::NothingReady { .. } => return "Picked from the backlog".into(),
-        Stop::Cancelled(Cancel::PullClosed) => return "Cancelled: the pull request was closed".into(),
-        Stop::Cancelled(Cancel::PullMerged { .. }) => return "Cancelled: the pull request was merged".into(),
-        Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),
-        Stop::Cancelled(Cancel::IssueClosed) => return "Cancelled: the issue was closed".into(),
-        Stop::Cancelled(Cancel::AccessLost) => return "Cancelled: the App lost access to this issue".into(),
-        Stop::Cancelled(Cancel::Interrupted) => return "Cancelled".into(),
-        Stop::PlanDone => return "Nothing to do: every task of the plan is done".into(),
-        stop => why(stop),
-    };
-    format!("Stopped: {why}")
-}
-
-pub fn why(stop: &Stop) -> String {
-    let why = match stop {
-        Stop::AgentFailed { role, .. } => return format!("the {role} gave no usable report"),
-        Stop::TooManyFollowUps => "too many reviews in a row",
-        Stop::BadPlan { .. } => "the plan cannot be read",
-        Stop::TasksBlocked => "tasks are blocked",
-        Stop::MaxIterations => "the plan has used its iterations",
-        Stop::Absent(_) => "the task's files are not there",
-        Stop::Config { .. } => "the repository's settings cannot be read",
-        Stop::NoGate => "there is no test gate",
-        Stop::Environment(_) => "the environment is not ready",
-        Stop::Blocked { .. } => "the implementer is blocked",
-        Stop::NoChanges { .. } => "nothing was changed",
-        Stop::GateRed(_) => "the gate stays red",
-        Stop::RedAsOnBase(_) => "the gate is red, on the base too",
-        Stop::JourneyRed(_) => "the journey stays red",
-        Stop::PlanNotAgreed(_) => "the steward did not agree to the plan",
-        Stop::Breaches(breaches) if are_conflicts(breaches) => "conflicts are left unresolved",
-        Stop::Breaches(_) => "the change breaks the repository's rules",
-        Stop::TestsNotAgreed(_) => "the tests were not agreed",
-        Stop::SameTree | Stop::SameFindings => "the last round made no progress",
-        Stop::MaxRounds => "not approved in the rounds allowed",
-        Stop::Budget { .. } => "the budget is spent",
-        Stop::Undeliverable(_) => "the work could not be delivered",
-        other => other.reason(),
-    };
-    why.into()
 }
 
 pub fn cause(view: &View, stop: &Stop) -> String {
@@ -119,9 +72,9 @@ pub fn cause(view: &View, stop: &Stop) -> String {
         Stop::PlanDone => "No model was called, and nothing was changed.".into(),
         Stop::TasksBlocked => "No more tasks can run. The work of the blocked ones was rolled back.".into(),
         Stop::MaxIterations => "As many tasks were started as `max_iterations` allows.".into(),
-        Stop::Absent(record) => format!("It is to modify {}.", gate::listed(view.records.absent(*record))),
+        Stop::Absent(record) => format!("It is to modify {}.", super::listed(view.records.absent(*record))),
         Stop::NoGate => "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
-        Stop::Environment(trouble) | Stop::Undeliverable(trouble) => problem(trouble),
+        Stop::Environment(diagnosis) | Stop::Undeliverable(diagnosis) => problem(diagnosis),
         Stop::Blocked { summary } => said("It cannot go on without a person:", summary),
         Stop::NoChanges { summary } => said("The implementer left the tree as it is on the base, and says:", summary),
         Stop::GateRed(record) => {
@@ -157,10 +110,6 @@ pub fn cause(view: &View, stop: &Stop) -> String {
     }
 }
 
-fn are_conflicts(breaches: &[Breach]) -> bool {
-    breaches.iter().all(|breach| breach.is_conflict)
-}
-
 fn broken_rules(breaches: &[Breach]) -> String {
     bullets(breaches.iter().take(MAX_LISTED).map(|breach| format!("{} {}", code(&breach.path), breach.rule)))
 }
@@ -182,13 +131,6 @@ fn objections(view: &View, objection: &Objection) -> String {
             bullets(unfit.take(MAX_LISTED).map(|one| format!("{} {}", code(&one.subject), one.why)))
         }
     }
-}
-
-pub fn problem(trouble: &Trouble) -> String {
-    document([
-        inline(&trouble.problem, 1_500),
-        trouble.output.as_deref().map(|output| fenced(output, 8_000)).unwrap_or_default(),
-    ])
 }
 
 pub fn next_step(view: &View, stop: &Stop) -> String {
@@ -245,7 +187,7 @@ pub fn remedy(view: &View, stop: &Stop) -> String {
             format!("Clear the way, or say{tell} how to get around it. Blocked tasks then run again.")
         }
         Stop::NoGate => format!("Commit `{REPOSITORY_CONFIG}` to the base, with a line such as `gate: make test`."),
-        Stop::Environment(trouble) | Stop::Undeliverable(trouble) => inline(&trouble.remedy, 1_500),
+        Stop::Environment(diagnosis) | Stop::Undeliverable(diagnosis) => inline(&diagnosis.remedy, 1_500),
         Stop::Breaches(breaches) if are_conflicts(breaches) => {
             format!("Resolve them by hand, or say{tell} what each side needs.")
         }

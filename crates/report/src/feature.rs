@@ -4,7 +4,7 @@ use agent_build_analysis::proof::StepResult;
 use agent_build_core::{AttemptView, Item, RecordId, RoundEvidence};
 
 use super::text::{code, code_cell, fenced};
-use super::{View, bullets, document, folded, gate, section, short, tasks};
+use super::{View, bullets, document, folded, section, short, task_name};
 
 const MAX_BYTES: usize = 6_000;
 const MAX_RUNS: usize = 10;
@@ -35,7 +35,7 @@ pub fn journeys(view: &View) -> String {
     let caveat = last.filter(|journey_run| !journey_run.rewritten.is_empty()).map(|journey_run| {
         format!(
             "⚠️ Its run rewrites {}, so it may have tested other content there than this tree has.",
-            gate::listed(&journey_run.rewritten)
+            super::listed(&journey_run.rewritten)
         )
     });
     section("Journey", document([bullets(journey_runs.iter().map(line))].into_iter().chain(caveat)), MAX_BYTES)
@@ -47,7 +47,7 @@ fn owned(view: &View, attempt: AttemptView, steps: &[String]) -> String {
     let owner = |item: &Item| {
         let step = feature.step_of(item).filter(|step| steps.contains(step))?;
         let side = feature.side_of(item).map(|side| format!(", side {}", code(side))).unwrap_or_default();
-        Some(format!("{} (task {}{side})", code(step), tasks::name(view, &item.spec.id)))
+        Some(format!("{} (task {}{side})", code(step), task_name::name(view, &item.spec.id)))
     };
     plan.items.iter().filter_map(owner).take(MAX_RUNS).collect::<Vec<_>>().join(", ")
 }
@@ -95,6 +95,6 @@ pub fn remark(view: &View) -> Option<String> {
     let baseline = view.baseline()?;
     let run = baseline.journey.as_ref().filter(|run| !(run.passed() || run.ran_no_test()))?;
     let failed: Vec<String> = run.tests.failures().map(|case| case.name.clone()).collect();
-    let at = if failed.is_empty() { String::new() } else { format!(", at {}", gate::listed(&failed)) };
+    let at = if failed.is_empty() { String::new() } else { format!(", at {}", super::listed(&failed)) };
     Some(format!("The journey fails on the base{at}."))
 }

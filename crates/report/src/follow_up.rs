@@ -1,12 +1,11 @@
 //! What a pull request is told after it has opened.
 
-use agent_build_analysis::brief::Request;
-use agent_build_core::{AttemptView, Build, CHECK_FIXES, CommitId, Ending, Feedback, Past, Stop, Trigger, UpdateCause};
+use agent_build_core::{AttemptView, CHECK_FIXES, Ending, Past, Stop, Trigger, UpdateCause};
 
-use super::gate::listed;
 use super::proof::Reviewed;
-use super::text::{code, quote};
-use super::{View, bullets, counted, document, escalation, pull_request, section};
+use super::text::quote;
+use super::trigger::{cause, commit};
+use super::{View, bullets, counted, document, escalation, listed, pull_request, section, stop};
 
 const MAX_PAST: usize = 20;
 
@@ -100,11 +99,6 @@ fn is_as_reviewed(reviewed: &Reviewed) -> bool {
     reviewed.attempt.is_carried && *reviewed.round.proof.tree() == reviewed.proof_records.gate.tree
 }
 
-/// Which follow-up an escalation is about. Empty before there is a pull request.
-pub fn nothing_pushed(build: &Build) -> String {
-    build.pull().map(|_| format!("**Nothing was pushed** for {}.", cause(build.trigger()))).unwrap_or_default()
-}
-
 /// `thread` counts from 1.
 pub fn thread_reply(view: &View, thread: u32) -> String {
     let attempt = view.build.attempt();
@@ -123,7 +117,7 @@ pub fn thread_reply(view: &View, thread: u32) -> String {
         (Some(Stop::NoChanges { .. }), _) => {
             document(["Nothing was changed.".into(), attempt.map(words).unwrap_or_default()])
         }
-        (stop, _) => format!("Nothing was pushed for this. {}.\n", stop.map(escalation::title).unwrap_or_default()),
+        (stop, _) => format!("Nothing was pushed for this. {}.\n", stop.map(stop::title).unwrap_or_default()),
     }
 }
 
@@ -134,43 +128,10 @@ pub fn earlier(view: &View) -> String {
         let ending = match ending {
             Ending::Approved(_) if *rounds == 0 => "Delivered, with the approval carried".into(),
             Ending::Approved(_) | Ending::Picked(_) => "Delivered".into(),
-            Ending::Stopped(stop) => escalation::title(stop),
+            Ending::Stopped(stop) => stop::title(stop),
         };
         let rounds = if *rounds == 0 { String::new() } else { format!(" ({})", counted(*rounds, "round", "rounds")) };
         format!("For {}: {ending}{rounds}.", cause(trigger))
     };
     section("Earlier", bullets(past.iter().skip(past.len().saturating_sub(MAX_PAST)).map(line)), 6_000)
-}
-
-pub fn cause(trigger: &Trigger) -> String {
-    match trigger {
-        Trigger::Request => "the request".into(),
-        Trigger::Feedback(Feedback { author, is_command: true, .. }) => {
-            format!("the fix that {} asked for", code(author))
-        }
-        Trigger::Feedback(Feedback { author, .. }) => format!("the review by {}", code(author)),
-        Trigger::RedChecks { commit: head, .. } => format!("the red checks on {}", commit(head)),
-        Trigger::Update { cause: UpdateCause::Command, .. } => "`/agent-build update`".into(),
-        Trigger::Update { cause: UpdateCause::Moved, .. } => "the new commits on the base".into(),
-        Trigger::Update { cause: UpdateCause::Conflict(_), .. } => "the conflict with the base".into(),
-    }
-}
-
-/// For the commit that takes what the implementer put in no other.
-pub fn trigger_subject(build: &Build, request: &Request) -> String {
-    match build.trigger() {
-        Trigger::Request if build.attempt().is_some_and(|attempt| attempt.plan.is_planned()) => {
-            "Bring the tasks together".into()
-        }
-        Trigger::Request => request.title.clone(),
-        Trigger::Feedback(Feedback { is_command: true, .. }) => "Address the request".into(),
-        Trigger::Feedback(_) => "Address the review".into(),
-        Trigger::RedChecks { .. } => "Fix the failing checks".into(),
-        Trigger::Update { .. } => "Adapt to the base".into(),
-    }
-}
-
-/// Bare, so that GitHub links it.
-fn commit(id: &CommitId) -> String {
-    id.0.chars().take(10).collect()
 }

@@ -1,15 +1,14 @@
 //! The gate, and what its runs found.
 
-use agent_build_analysis::brief::uploads::shown;
 use agent_build_analysis::config::GateEntry;
 use agent_build_analysis::gate::{Exit, GateRecord, Phase, Run};
 use agent_build_core::Evidence;
 use unit_prefix::NumberPrefix;
 
 use super::text::{code, code_cell, fenced};
-use super::{View, bullets, counted, document, duration, feature, section, short, tasks};
+use super::{View, counted, document, duration, listed, section, short};
 
-const MAX_BYTES: usize = 6_000;
+pub const MAX_BYTES: usize = 6_000;
 const MAX_OUTPUT_BYTES: usize = 8_000;
 const MAX_LISTED: usize = 20;
 
@@ -107,46 +106,6 @@ pub fn failure(record: &GateRecord) -> String {
     document(runs.take(1).chain(edited))
 }
 
-/// What a maintainer should know about the conditions of the build.
-pub fn notes(view: &View) -> String {
-    let hosts = (!view.blocked_hosts.is_empty()).then(|| {
-        format!(
-            "The sandbox blocked {}. The operator can list hosts under `sandbox.allow_hosts`.",
-            listed(&view.blocked_hosts)
-        )
-    });
-    let refused = (!view.refused_uploads.is_empty()).then(|| {
-        let hosts = listed(&view.refused_uploads);
-        format!(
-            "The sandbox refused an upload to {hosts}. Only hosts under the operator's `sandbox.allow_hosts` take any."
-        )
-    });
-    let missing = view.base.as_ref().map(|base| &base.submodules_and_lfs.missing).filter(|paths| !paths.is_empty());
-    let missing =
-        missing.map(|paths| format!("These submodules or Git LFS files could not be fetched: {}.", listed(paths)));
-    let edited = view.build.is_edited().then(|| {
-        "The issue was edited after this build was asked for, and the edit was not taken up. `/agent-build retry --reset` on the issue starts over from the new text.".into()
-    });
-    let notes = edited
-        .into_iter()
-        .chain(hosts)
-        .chain(refused)
-        .chain(feature::remark(view))
-        .chain(missing)
-        .chain(unread_uploads(view));
-    let notes = tasks::remarks(view).into_iter().chain(red_base(view)).chain(notes);
-    section("Notes", bullets(notes), MAX_BYTES)
-}
-
-/// For a build that has no receipt yet, which would name the tests.
-fn red_base(view: &View) -> Option<String> {
-    let baseline = view.baseline().filter(|baseline| !baseline.passed && view.proof_records().is_none())?;
-    Some(match &baseline.inherited[..] {
-        [] => "The gate was red on the base, before any change.".into(),
-        tests => format!("These tests fail on the base, and block nothing: {}.", listed(tests)),
-    })
-}
-
 /// How much left the sandbox by the hosts that take anything.
 pub fn sent(view: &View) -> String {
     if view.sent.is_empty() {
@@ -157,26 +116,6 @@ pub fn sent(view: &View) -> String {
     let amount = |(host, bytes): (&String, &u64)| format!("{} to {}", size(*bytes), code(host));
     let amounts: Vec<String> = hosts.into_iter().take(MAX_LISTED).map(amount).collect();
     format!("Sent to the hosts that the operator lists: {}.", amounts.join(", "))
-}
-
-/// A line for each reason.
-fn unread_uploads(view: &View) -> Vec<String> {
-    let mut unread: Vec<_> = view.base.iter().flat_map(|base| &base.uploads.unread).collect();
-    unread.sort_by_key(|one| one.obstacle as u8);
-    let groups = unread.chunk_by(|one, other| one.obstacle == other.obstacle);
-    let lines = groups.filter_map(|group| {
-        let urls: Vec<String> = group.iter().map(|one| shown(&one.url)).collect();
-        Some(format!("Not shown to the agents, since {}: {}.", group.first()?.obstacle, listed(&urls)))
-    });
-    lines.collect()
-}
-
-pub fn listed(items: &[impl AsRef<str>]) -> String {
-    let shown: Vec<String> = items.iter().take(MAX_LISTED).map(|item| code(item.as_ref())).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }
 
 fn size(bytes: u64) -> String {

@@ -2,13 +2,16 @@
 
 use agent_build_core::outline::TaskStatus;
 use agent_build_core::{
-    AttemptView, Build, Check, GitStep, Job, Obstacle, RedBase, Role, RoundEvidence, Setback, Status, Step, TaskRun,
-    Trigger,
+    AttemptView, Build, Check, GitStep, Job, RedBase, RepairReason, Role, RoundEvidence, Status, Step, TaskRun,
+    Trigger, WaitReason,
 };
 
 use super::headline::gate_state;
+use super::notes::notes;
 use super::text::{code, one_line};
-use super::{View, budget, cost, counted, document, escalation, feature, follow_up, gate, rounds, short, spec, tasks};
+use super::{
+    View, budget, cost, counted, document, feature, follow_up, gate, rounds, short, spec, stop, tasks, trigger,
+};
 
 pub fn history(view: &View) -> String {
     let build = &view.build;
@@ -37,7 +40,7 @@ pub fn history(view: &View) -> String {
         follow_up::earlier(view),
         rounds::rounds(view),
         gate::gate(view, build.last_gate()),
-        gate::notes(view),
+        notes(view),
         cost::by_stage(view),
     ])
 }
@@ -46,8 +49,8 @@ pub fn history(view: &View) -> String {
 pub fn whereabouts(build: &Build) -> String {
     match (build.obstacle(), build.pull(), build.branch().pushed()) {
         _ if build.is_paused() => "The work so far is kept. `/agent-build resume` goes on with it.".into(),
-        (Some(Obstacle::RedBase(base)), ..) => red_base(base),
-        (Some(Obstacle::Issues(blockers)), ..) => {
+        (Some(WaitReason::RedBase(base)), ..) => red_base(base),
+        (Some(WaitReason::Issues(blockers)), ..) => {
             let that = if blockers.len() == 1 { "that is" } else { "they are" };
             format!("This issue is blocked by {}. The build starts by itself once {that} closed.", blockers.join(", "))
         }
@@ -62,9 +65,9 @@ pub fn whereabouts(build: &Build) -> String {
 
 fn red_base(RedBase { branch, commits, checks, commands, label, .. }: &RedBase) -> String {
     let cause = match &checks[..] {
-        [] => format!("the gate is red there, on {}", gate::listed(commands)),
+        [] => format!("the gate is red there, on {}", super::listed(commands)),
         [check] => format!("its check {} is red", code(check)),
-        _ => format!("its checks {} are red", gate::listed(checks)),
+        _ => format!("its checks {} are red", super::listed(checks)),
     };
     let head = commits.first().map_or("", tasks::commit);
     format!(
@@ -77,12 +80,12 @@ fn red_base(RedBase { branch, commits, checks, commands, label, .. }: &RedBase) 
 pub fn title(build: &Build) -> String {
     let about = |words: String| match build.trigger() {
         Trigger::Request => words,
-        trigger => format!("{words}, for {}", follow_up::cause(trigger)),
+        trigger => format!("{words}, for {}", trigger::cause(trigger)),
     };
     match (build.status(), build.stop()) {
         _ if build.is_paused() => "Paused".into(),
-        (_, Some(stop)) => about(escalation::title(stop)),
-        _ if matches!(build.obstacle(), Some(Obstacle::RedBase(_))) => "Waiting for a green base".into(),
+        (_, Some(stop)) => about(stop::title(stop)),
+        _ if matches!(build.obstacle(), Some(WaitReason::RedBase(_))) => "Waiting for a green base".into(),
         _ if build.obstacle().is_some() => "Waiting for other issues".into(),
         (Status::Waiting, _) => "Waiting".into(),
         (Status::Proved, _) => "The change is proved".into(),
@@ -129,11 +132,17 @@ pub fn doing(build: &Build) -> String {
         Some(Step::Agent(turn)) => match turn.job {
             Job::Choose => "Picking from the backlog".into(),
             Job::Shape { .. } => "Working out the acceptance criteria".into(),
-            Job::Implement { setback: Some(Setback::RedGate(_)), .. } => in_round("repairing a red gate"),
-            Job::Implement { setback: Some(Setback::RedJourney { .. }), .. } => in_round("repairing the journey"),
-            Job::Implement { setback: Some(Setback::Breaches(_)), .. } => in_round("undoing changes that break a rule"),
-            Job::Implement { setback: Some(Setback::Survivors(_)), .. } => in_round("strengthening the tests"),
-            Job::Implement { setback: Some(Setback::Conflicts(_)), .. } => in_round("resolving conflicts"),
+            Job::Implement { repair_reason: Some(RepairReason::RedGate(_)), .. } => in_round("repairing a red gate"),
+            Job::Implement { repair_reason: Some(RepairReason::RedJourney { .. }), .. } => {
+                in_round("repairing the journey")
+            }
+            Job::Implement { repair_reason: Some(RepairReason::Breaches(_)), .. } => {
+                in_round("undoing changes that break a rule")
+            }
+            Job::Implement { repair_reason: Some(RepairReason::Survivors(_)), .. } => {
+                in_round("strengthening the tests")
+            }
+            Job::Implement { repair_reason: Some(RepairReason::Conflicts(_)), .. } => in_round("resolving conflicts"),
             Job::Plan { role: Role::Planner, .. } => "Planning the tasks".into(),
             Job::Plan { role: Role::Redefiner, .. } => "Redefining the plan".into(),
             Job::Plan { role, .. } => format!("Asking the {role} for polish"),

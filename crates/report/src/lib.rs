@@ -14,6 +14,7 @@ mod follow_up;
 mod gate;
 mod headline;
 mod history;
+mod notes;
 mod pick;
 mod proof;
 mod proved;
@@ -23,11 +24,14 @@ mod reply;
 mod retro;
 mod rounds;
 mod spec;
+mod stop;
 mod summary;
+mod task_name;
 mod tasks;
 mod template;
 pub mod terminal;
 mod text;
+mod trigger;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -41,7 +45,7 @@ pub use body::Body;
 pub use check_run::{Annotation, CheckRun, check_run};
 pub use cost::{cost, tokens};
 pub use escalation::escalation;
-pub use follow_up::{follow_up, thread_reply, trigger_subject};
+pub use follow_up::{follow_up, thread_reply};
 pub use history::{doing, headline, history, progress};
 pub use pick::picked;
 pub use proof::ShownFlag;
@@ -54,9 +58,12 @@ pub use reply::{Reply, reply};
 pub use retro::retro;
 pub use summary::BuildSummary;
 pub use template::unmet_settings;
+pub use trigger::trigger_subject;
 
 /// GitHub takes 65,536; the rest is room for a marker.
 const MAX_BYTES: usize = 65_000;
+
+const MAX_LISTED: usize = 20;
 
 /// A build, with what its state refers to.
 #[derive(Debug, Clone)]
@@ -130,5 +137,14 @@ pub fn duration(millis: u64) -> String {
         seconds @ 10..120 => format!("{seconds} s"),
         seconds @ 120..10_800 => format!("{} min", (seconds + 30) / 60),
         seconds => format!("{} h", (seconds + 1800) / 3600),
+    }
+}
+
+/// The first few, as code.
+fn listed(items: &[impl AsRef<str>]) -> String {
+    let shown: Vec<String> = items.iter().take(MAX_LISTED).map(|item| text::code(item.as_ref())).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

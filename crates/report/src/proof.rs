@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use agent_build_analysis::gate::GateRecord;
-use agent_build_analysis::proof::mutation::Extent;
+use agent_build_analysis::proof::mutation::Completeness;
 use agent_build_analysis::proof::{Advice, Flag, Note, OnBase, ProofRecords, Records};
 use agent_build_core::{AttemptView, Criterion, CriterionTest, Finding, FindingState, Round};
 use serde::Serialize;
@@ -178,7 +178,7 @@ pub fn details(proof_records: &ProofRecords, flags: &[ShownFlag]) -> String {
         survivors.map(|one| format!("{}: {}", code(&format!("{}:{}", one.path, one.line)), code(&one.change)));
     let runs = proof_records.mutation.into_iter().flat_map(|mutation| &mutation.runs);
     let failures = runs.filter_map(|run| match &run.extent {
-        Extent::Failed { output } => Some(fenced(output, 1_500)),
+        Completeness::Failed { output } => Some(fenced(output, 1_500)),
         _ => None,
     });
     let flags: Vec<String> = flags.iter().map(|flag| flag.text.clone()).collect();

@@ -3,7 +3,8 @@
 use agent_build_core::Stop;
 
 use super::headline::headline;
-use super::{View, bullets, document, escalation, feature, folded, gate, proof, section, short};
+use super::notes::notes;
+use super::{View, bullets, document, escalation, feature, folded, gate, proof, section, short, stop};
 
 pub fn proved(view: &View) -> String {
     let table = gate::gate(view, view.build.last_gate());
@@ -14,14 +15,14 @@ pub fn proved(view: &View) -> String {
             headline(&proof_records, "the change's tree").text + ".",
             proof::look(&flags, "⚠️ Look at this first"),
             bullets(proof::summary(&proof_records, "")),
-            gate::notes(view),
+            notes(view),
             proof::details(&proof_records, &flags),
             folded("The gate, command by command", &document([table, gate::sent(view)])),
         ]);
     };
     let tree = view.request.change.as_ref().map(|change| short(&change.tree)).unwrap_or_default();
     let red = |what: &str| format!("**The {what} is red** on the change's tree, {tree}.");
-    let stopped = format!("## {}", escalation::title(stop));
+    let stopped = format!("## {}", stop::title(stop));
     let (lead, cause) = match stop {
         Stop::GateRed(record) => (red("gate"), view.records.gate(*record).map(gate::failure).unwrap_or_default()),
         Stop::RedAsOnBase(_) => (red("gate"), escalation::cause(view, stop)),
@@ -32,5 +33,5 @@ pub fn proved(view: &View) -> String {
         Stop::RedAsOnBase(_) | Stop::NoGate | Stop::Environment(_) => escalation::remedy(view, stop),
         _ => String::new(),
     };
-    document([lead, cause, section("What to do next", remedy, 4_000), table, gate::notes(view), gate::sent(view)])
+    document([lead, cause, section("What to do next", remedy, 4_000), table, notes(view), gate::sent(view)])
 }

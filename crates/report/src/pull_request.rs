@@ -6,10 +6,12 @@ use agent_build_core::outline::{TaskId, TaskStatus};
 use agent_build_core::{AttemptView, FindingState};
 
 use super::headline::{Headline, gate_state, headline};
-use super::proof::{self, Reviewed};
-use super::text::{self, inline, plain, plain_lines, quote};
+use super::notes::notes;
+use super::proof::Reviewed;
+use super::text::{inline, plain, plain_lines, quote};
 use super::{
-    View, bullets, cost, counted, document, feature, folded, gate, rounds, section, share, short, spec, tasks,
+    View, bullets, cost, counted, document, feature, folded, gate, proof, rounds, section, share, short, spec,
+    task_name, tasks, text,
 };
 
 const PLACE: &str = "this branch's tree";
@@ -57,7 +59,7 @@ pub fn unreviewed(view: &View) -> String {
         section("What changed, in the implementer's words", summaries(attempt), 6_000),
         gate::gate(view, Some(green)),
         feature::journeys(view),
-        gate::notes(view),
+        notes(view),
         cost::by_stage(view),
     ])
 }
@@ -78,8 +80,10 @@ pub fn closing(view: &View) -> String {
     // Those that were closed before need no closing.
     let given = view.base.iter().flat_map(|base| &base.plan).flat_map(|plan| &plan.outline.tasks);
     let built = given.filter(|task| task.status != TaskStatus::Done && other_base.is_none());
-    let parts: String =
-        built.filter_map(|task| tasks::issue_of(view, &task.id)).map(|number| format!(", closes #{number}")).collect();
+    let parts: String = built
+        .filter_map(|task| task_name::issue_of(view, &task.id))
+        .map(|number| format!(", closes #{number}"))
+        .collect();
     closing_line(issue.number, other_base) + &parts
 }
 
@@ -102,7 +106,7 @@ pub fn report(view: &View, is_told: impl Fn(&str) -> bool) -> String {
         receipt(&reviewed),
         tasks::table(view),
         section("What changed, in the implementer's words", summary, 6_000),
-        gate::notes(view),
+        notes(view),
         details(view, &reviewed),
         cost::by_stage(view),
     ])

@@ -1,8 +1,8 @@
 //! Answers to commands.
 
-use agent_build_analysis::spec::Mistake;
+use agent_build_analysis::spec::CommandError;
 use agent_build_core::money::{Spend, Usd};
-use agent_build_core::{Build, Obstacle};
+use agent_build_core::{Build, WaitReason};
 
 use super::text::code;
 use super::{Refusal, cost, document, history, refusal};
@@ -30,7 +30,7 @@ People with write access can start a line of a comment with `/agent-build` and o
 pub enum Reply {
     Help,
     Status(Box<Build>, Spend),
-    Mistake(Mistake),
+    CommandError(CommandError),
     Refused(Refusal),
     NotAWriter,
     OverLimit(Usd),
@@ -39,7 +39,7 @@ pub enum Reply {
     IssueIsClosed,
     IsRunning,
     IsPaused,
-    IsBlocked(Obstacle),
+    IsBlocked(WaitReason),
     HasStopped,
     NotRunning,
     NotPaused,
@@ -63,16 +63,16 @@ pub fn reply(reply: &Reply, label: &str) -> String {
             let state = format!("**{}.** Cost so far: {}.", history::title(build), cost(spend));
             return document([state, history::whereabouts(build)]);
         }
-        Reply::Mistake(Mistake::Verb { typed, nearest }) => {
+        Reply::CommandError(CommandError::Verb { typed, nearest }) => {
             format!("{} is not a command. {}", code(typed), hint(nearest.map(|verb| format!("/agent-build {verb}"))))
         }
-        Reply::Mistake(Mistake::Option { typed, nearest }) => {
+        Reply::CommandError(CommandError::Option { typed, nearest }) => {
             format!("{} is not an option. {}", code(typed), hint(nearest.map(String::from)))
         }
-        Reply::Mistake(Mistake::LateOption(option)) => {
+        Reply::CommandError(CommandError::LateOption(option)) => {
             format!("put `{option}` before the guidance, or in backticks if it is part of the guidance.")
         }
-        Reply::Mistake(Mistake::Budget) => "a budget is an amount of dollars, as in `--budget 20`.".into(),
+        Reply::CommandError(CommandError::Budget) => "a budget is an amount of dollars, as in `--budget 20`.".into(),
         Reply::NotAWriter => "only people with write access to this repository can give commands.".into(),
         Reply::OverLimit(limit) => {
             format!("a build's budget can be {limit} at most. The operator can raise `budget.max_build_usd`.")
@@ -82,12 +82,12 @@ pub fn reply(reply: &Reply, label: &str) -> String {
         Reply::NotOnAPull => "a new build is started on its issue. To change this pull request, use `/agent-build fix`.".into(),
         Reply::IsRunning => "a build of this issue is under way. Wait for it, or stop it with `/agent-build cancel`.".into(),
         Reply::IsPaused => "the build is paused. `/agent-build resume` goes on with it.".into(),
-        Reply::IsBlocked(Obstacle::RedBase(base)) => format!(
+        Reply::IsBlocked(WaitReason::RedBase(base)) => format!(
             "the build starts by itself once {} is green, or this issue has the label {}.",
             code(&base.branch),
             code(&base.label)
         ),
-        Reply::IsBlocked(Obstacle::Issues(blockers)) => format!("the build is waiting for {}, and will start by itself.", blockers.join(", ")),
+        Reply::IsBlocked(WaitReason::Issues(blockers)) => format!("the build is waiting for {}, and will start by itself.", blockers.join(", ")),
         Reply::HasStopped => "the build has stopped. `/agent-build retry` goes on with it.".into(),
         Reply::IssueIsClosed => "this issue is closed. Reopen it, then repeat the command.".into(),
         Reply::NotRunning => "the build is not running.".into(),

@@ -52,8 +52,8 @@ pub fn verdict(attempt: AttemptView, round: &Round) -> String {
         _ if round.approved => "approved".into(),
         ("", "") => format!("approved, since the reviewer held only what {ever} had overruled"),
         ("", overruled) => format!("approved, since {now} overruled {overruled}"),
-        (standing, "") => format!("changes requested for {standing}"),
-        (standing, overruled) => format!("changes requested for {standing}; {now} overruled {overruled}"),
+        (upheld, "") => format!("changes requested for {upheld}"),
+        (upheld, overruled) => format!("changes requested for {upheld}; {now} overruled {overruled}"),
     }
 }
 

@@ -1,13 +1,12 @@
 //! A plan's tasks: the live checklist, why some are blocked, and what the finished ones came to.
 
-use agent_build_analysis::brief::plan_document::PlanSource;
 use agent_build_analysis::proof::Failure;
 use agent_build_core::outline::{TaskId, TaskStatus};
 use agent_build_core::{AttemptView, Cause, ChangedFiles, DroppedPolish, Item, PlanView, TaskState};
 
-use super::gate::listed;
+use super::task_name::name;
 use super::text::{code, fenced, inline};
-use super::{View, bullets, counted, document, escalation, feature, folded, section, share};
+use super::{View, bullets, counted, document, feature, folded, listed, section, share, stop};
 
 const MAX_BYTES: usize = 16_000;
 /// A longer plan shows only the tasks around the one that is under way, and those that are blocked.
@@ -16,16 +15,6 @@ const MAX_EXPLAINED: usize = 8;
 
 fn plan_of(view: &View) -> Option<(AttemptView<'_>, PlanView<'_>)> {
     view.build.attempt().map(|attempt| (attempt, attempt.plan)).filter(|(_, plan)| !plan.items.is_empty())
-}
-
-/// The number of the sub-issue that a task stands for.
-pub fn issue_of(view: &View, id: &TaskId) -> Option<u64> {
-    let plan_document = view.base.as_ref()?.plan.as_ref().filter(|plan| plan.source == PlanSource::SubIssues)?;
-    plan_document.outline.tasks.iter().find(|task| task.id == *id)?.id.0.strip_prefix('#')?.parse().ok()
-}
-
-pub fn name(view: &View, id: &TaskId) -> String {
-    issue_of(view, id).map_or_else(|| inline(&id.0, 60), |number| format!("#{number}"))
 }
 
 fn heading(view: &View, plan: PlanView) -> String {
@@ -194,7 +183,7 @@ pub fn remarks(view: &View) -> Vec<String> {
         let tried = if titles.is_empty() { String::new() } else { format!(" It had tried: {}.", listed(&titles)) };
         let found =
             findings.iter().take(3).map(|one| format!(" The reviewer found: {}", inline(&one.claim.problem, 300)));
-        let why = escalation::why(stop);
+        let why = stop::why(stop);
         format!(
             "**The polish was dropped** ({why}), so this is the tree that was approved before it.{tried}{}",
             found.collect::<String>()

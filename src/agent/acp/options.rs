@@ -5,14 +5,14 @@ use agent_client_protocol::v1::schema::{
     SessionConfigSelectOptions, SessionId, SetSessionConfigOptionRequest,
 };
 
-use super::{Connection, Notices, Request, ask};
+use super::{Connection, NoticeSender, Request, ask};
 
 pub async fn choose(
     agent: &Connection,
     session: &SessionId,
     mut options: Vec<SessionConfigOption>,
     request: &Request,
-    notices: &Notices,
+    notices: &NoticeSender,
 ) -> Result<(), String> {
     let set = |option: &SessionConfigOption, value: &str| {
         SetSessionConfigOptionRequest::new(session.clone(), option.id.clone(), value)

@@ -68,7 +68,7 @@ async fn resume_with(agent: impl AsyncFnOnce(Peer)) -> (Reply, Vec<Notice>) {
     let ((stdin, input), (output, stdout)) = (duplex(4_096), duplex(4_096));
     let (sender, mut receiver) = tokio::sync::mpsc::channel(crate::agent::NOTICES_WAITING);
     let peer = Peer { input: Lines::new(input), output };
-    let (reply, ()) = tokio::join!(converse(&request, stdin, stdout, Notices(sender)), agent(peer));
+    let (reply, ()) = tokio::join!(converse(&request, stdin, stdout, NoticeSender(sender)), agent(peer));
     (reply, std::iter::from_fn(|| receiver.try_recv().ok()).collect())
 }
 

@@ -6,11 +6,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use agent_client_protocol::v1::schema::{ContentBlock, ContentChunk, SessionUpdate, ToolCallStatus, UsageUpdate};
 
 use crate::agent::lines::MAX_LINE_BYTES;
-use crate::agent::notices::Notices;
+use crate::agent::notices::NoticeSender;
 use crate::agent::{Request, text};
 
 pub struct Updates {
-    notices: Notices,
+    notices: NoticeSender,
     work_dir: PathBuf,
     state: Mutex<State>,
 }
@@ -29,7 +29,7 @@ struct State {
 }
 
 impl Updates {
-    pub fn new(notices: Notices, request: &Request) -> Self {
+    pub fn new(notices: NoticeSender, request: &Request) -> Self {
         let state = State { cost_before: request.session.is_none().then_some(0.0), ..State::default() };
         Self { notices, work_dir: request.work_dir.clone(), state: Mutex::new(state) }
     }

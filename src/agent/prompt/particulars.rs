@@ -5,7 +5,7 @@ use agent_build_analysis::gate::{GateRecord, Run};
 use agent_build_analysis::proof::mutation::Survivor;
 use agent_build_analysis::proof::{JourneyRun, ProofRecords, Records};
 use agent_build_core::{
-    Breach, Coverage, FailedCheck, Feedback, Finding, Job, Objection, Owner, RecordId, Setback, Trigger,
+    Breach, Coverage, FailedCheck, Feedback, Finding, Job, Objection, Owner, RecordId, RepairReason, Trigger,
 };
 use serde::Serialize;
 
@@ -81,14 +81,14 @@ impl<'a> Particulars<'a> {
                 own.red_first_check = runs.map(|run| Shown { output: run.output.clone(), ..shown(run) }).collect();
                 own.coverage = Some(coverage);
             }
-            Job::Implement { findings, setback, agreed, .. } => {
+            Job::Implement { findings, repair_reason, agreed, .. } => {
                 let feature = material.base.config.feature();
                 let is_own = |finding: &&Finding| {
                     let side = finding.claim.side.as_ref().and_then(|side| feature.side_named(side));
                     side.is_none() || side == material.turn.side.as_ref()
                 };
                 (own.findings, own.agreed) = (findings.iter().filter(is_own).collect(), agreed.as_ref());
-                setback.iter().for_each(|setback| own.show_setback(setback, records));
+                repair_reason.iter().for_each(|repair_reason| own.show_setback(repair_reason, records));
             }
             Job::Review { proof, open, .. } => {
                 let Material { base, turn, baseline, .. } = material;
@@ -106,21 +106,21 @@ impl<'a> Particulars<'a> {
         own
     }
 
-    fn show_setback(&mut self, setback: &'a Setback, records: &'a Records) {
-        match setback {
-            Setback::RedGate(record) => {
+    fn show_setback(&mut self, repair_reason: &'a RepairReason, records: &'a Records) {
+        match repair_reason {
+            RepairReason::RedGate(record) => {
                 if let Some(gate) = records.gate(*record) {
                     (self.gate, self.edited) = (gate_runs(gate), &gate.edited);
                 }
             }
-            Setback::RedJourney { record, steps: owners } => {
+            RepairReason::RedJourney { record, steps: owners } => {
                 (self.red_journey, self.owners) = (records.journey_run(*record).map(JourneyRun::account), owners);
             }
-            Setback::Breaches(breaches) => self.breaches = breaches,
-            Setback::Conflicts(paths) => self.conflicts = paths,
-            Setback::Remaining(remaining) => self.remaining = Some(remaining),
-            Setback::Survivors(record) => self.show_survivors(*record, records),
-            Setback::Locked(objection) => self.objection = Some(objected(objection, records)),
+            RepairReason::Breaches(breaches) => self.breaches = breaches,
+            RepairReason::Conflicts(paths) => self.conflicts = paths,
+            RepairReason::Remaining(remaining) => self.remaining = Some(remaining),
+            RepairReason::Survivors(record) => self.show_survivors(*record, records),
+            RepairReason::Locked(objection) => self.objection = Some(objected(objection, records)),
         }
     }
 

@@ -52,8 +52,8 @@ impl Sections {
 
     pub fn for_session(&self, heard: &Heard) -> Prompt {
         let is_news = |section: &&String| heading(section) == CRITERIA || !heard.has(&digest(section));
-        let news: String = self.standing().filter(is_news).map(String::as_str).collect();
-        let is_gone = |name: &&str| *name != THIS_TURN && self.standing().all(|section| heading(section) != *name);
+        let news: String = self.lasting().filter(is_news).map(String::as_str).collect();
+        let is_gone = |name: &&str| *name != THIS_TURN && self.lasting().all(|section| heading(section) != *name);
         let gone = heard.0.iter().map(|(_, name)| name.as_str()).filter(is_gone);
         let gone: String = gone.map(|name| format!("- {}\n", name.trim_start_matches(['#', ' ']))).collect();
         let gone = if gone.is_empty() { gone } else { format!("These parts do not apply to this turn:\n\n{gone}\n") };
@@ -66,11 +66,11 @@ impl Sections {
 
     /// What a session has heard once it has had this prompt.
     pub fn heard(&self) -> Heard {
-        let standing = self.standing().map(|section| (digest(section), heading(section).into()));
-        Heard(standing.chain([(self.turn_digest(), THIS_TURN.into())]).collect())
+        let lasting = self.lasting().map(|section| (digest(section), heading(section).into()));
+        Heard(lasting.chain([(self.turn_digest(), THIS_TURN.into())]).collect())
     }
 
-    fn standing(&self) -> impl Iterator<Item = &String> {
+    fn lasting(&self) -> impl Iterator<Item = &String> {
         self.instructions.iter().chain(&self.background)
     }
 

@@ -4,7 +4,8 @@ use agent_build_analysis::spec::plan;
 use agent_build_core::outline::{TaskId, TaskSpec};
 
 use super::forms::{Cause, Id, Planner, Prose, Task, TaskAssessment, TaskState};
-use super::ids::{self, Ids};
+use super::ids;
+use super::ids::Ids;
 
 impl From<Id> for TaskId {
     fn from(id: Id) -> Self {

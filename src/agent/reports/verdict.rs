@@ -3,8 +3,8 @@
 use agent_build_core::FindingId;
 
 use super::forms::{Assessment, Finding, Reviewer, Severity, Verdict};
-use super::ids::{self, Ids};
-use super::{few, lines, said, shell_command, tasks};
+use super::ids::Ids;
+use super::{few, ids, lines, said, shell_command, tasks};
 
 pub fn read(report: Reviewer, ids: &Ids) -> Result<agent_build_core::Verdict, String> {
     Ok(agent_build_core::Verdict {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use agent_build_analysis::insight;
 use agent_build_analysis::insight::PER_REPORT;
 
-use super::forms::{self, Commit, Dispute, Exemption, Implementer, Reply, Status, Test};
+use super::forms::{Commit, Dispute, Exemption, Implementer, Reply, Status, Test};
 use super::ids::Ids;
-use super::{MAX_COMMAND_BYTES, few, lines, said, shell_command};
+use super::{MAX_COMMAND_BYTES, few, forms, lines, said, shell_command};
 
 pub fn read(report: Implementer, ids: &Ids) -> Result<agent_build_core::WorkReport, String> {
     let insight = |one: forms::Insight| insight::checked(&one.content, &lines(one.steps), &lines(one.tags));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_build_analysis::brief::{Item, Origin, Request, digest};
+use agent_build_analysis::brief::{BacklogItem, Origin, Request, digest};
 use agent_build_analysis::spec;
 use agent_build_core::Pick;
 use agent_build_core::money::StageTotal;
@@ -82,29 +82,30 @@ fn usual_file(dir: &Path) -> Result<PathBuf> {
         .with_context(|| format!("the checkout has no TODO.md, BACKLOG.md or ROADMAP.md. {ADVICE}"))
 }
 
-fn unticked_items(markdown: &str) -> Vec<Item> {
+fn unticked_items(markdown: &str) -> Vec<BacklogItem> {
     let checklist = spec::checklist(markdown);
     let texts = spec::unticked(&checklist).into_iter().map(|item| item.text.clone());
     let titled = texts.filter_map(|body| Some((spec::title(&body)?, body)));
-    (1..).zip(titled).map(|(number, (title, body))| Item { number, title, body }).collect()
+    (1..).zip(titled).map(|(number, (title, body))| BacklogItem { number, title, body }).collect()
 }
 
 /// The last pick stands until its build has ended, as long as its item is still on offer.
 async fn standing_pick(runner: &Runner<'_>, offer: &Request, subject: &str) -> Result<Option<PickedItem>> {
     let (store, repository) = (&runner.services.store, offer.origin.key());
-    let Some(picking) = store.latest_build(&repository, subject).await?.filter(|known| known.is_settled) else {
+    let Some(picking) = store.lookup().latest_build(&repository, subject).await?.filter(|known| known.is_settled)
+    else {
         return Ok(None);
     };
     let Some(Pick { item, reason }) = picking.build.pick() else { return Ok(None) };
     let chosen = picking.request.backlog.iter().find(|offered| offered.number == *item);
-    let Some(Item { title, body, .. }) =
+    let Some(BacklogItem { title, body, .. }) =
         chosen.filter(|chosen| offer.backlog.iter().any(|now| now.body == chosen.body))
     else {
         return Ok(None);
     };
-    let mut totals = store.stage_totals(picking.id).await?;
+    let mut totals = store.ledger().stage_totals(picking.id).await?;
     totals.iter_mut().for_each(|total| total.stage = "pick".into());
     let pick = PickedItem { title: title.clone(), reason: reason.clone(), text: body.clone(), totals };
-    let built = store.latest_build(&repository, &digest(&pick.request(runner))).await?;
+    let built = store.lookup().latest_build(&repository, &digest(&pick.request(runner))).await?;
     Ok(built.is_none_or(|built| !built.is_settled || built.id.0 < picking.id.0).then_some(pick))
 }

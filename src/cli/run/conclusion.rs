@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::backlog::PickedItem;
 use super::runner::Driven;
 use crate::cli::print;
-use crate::worker::Services;
+use crate::services::Services;
 
 #[derive(Serialize)]
 struct Summary<'a> {

@@ -12,7 +12,7 @@ use super::runner::Runner;
 use crate::git;
 use crate::github::{ApiError, Numbered, Personal, is_same_site};
 use crate::intake::{MAX_COMMENT_BYTES, plan_of, words};
-use crate::worker::Services;
+use crate::services::Services;
 
 /// `None` when `spec` is to be read as a file.
 pub fn named_by(spec: &Path) -> Result<Option<Numbered>> {

@@ -21,7 +21,8 @@ use self::proposal::Proposal;
 pub use self::runner::Runner;
 use super::{input, keep_token_out};
 use crate::git;
-use crate::worker::{Services, Terminal, Verbosity};
+use crate::services::Services;
+use crate::worker::{Terminal, Verbosity, janitor};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("request"))]
@@ -119,7 +120,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let request = Request { options, plan: plan.map(|plan| plan.plan_document).or(request.plan), ..request };
 
     let mut driven = runner.drive(&request, &digest(&request)).await?;
-    services.tidy().await;
+    janitor::tidy(&services).await;
     driven.view.totals.splice(..0, pick.iter().flat_map(|pick| pick.totals.clone()));
     let code = conclude(&driven, pick.as_ref(), &services, args.json)?;
     match &terminal {

@@ -15,7 +15,7 @@ use crate::git;
 
 const USUAL_NAMES: [&str; 2] = ["tasks.json", "plan.md"];
 
-pub struct Plan {
+pub struct GivenPlan {
     pub plan_document: PlanDocument,
     path: String,
     /// The name of the plan's folder, or of its file without the extension.
@@ -28,7 +28,7 @@ pub fn is_one(spec: &Path) -> bool {
         && (spec.is_dir() || spec.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")))
 }
 
-pub async fn read(checkout: &Checkout, given: &Path) -> Result<Plan> {
+pub async fn read(checkout: &Checkout, given: &Path) -> Result<GivenPlan> {
     let whole = given.canonicalize().with_context(|| format!("cannot read {}", given.display()))?;
     let folder = if whole.is_dir() { &whole } else { whole.parent().unwrap_or(&whole) };
     let is_inside = whole.starts_with(&checkout.dir);
@@ -51,7 +51,7 @@ pub async fn read(checkout: &Checkout, given: &Path) -> Result<Plan> {
     }
     let is_usual = USUAL_NAMES.iter().any(|usual| Path::new(&path).ends_with(usual));
     let name = if is_usual { folder.file_name() } else { whole.file_stem() };
-    Ok(Plan { plan_document, path, name: name.unwrap_or_default().to_string_lossy().into() })
+    Ok(GivenPlan { plan_document, path, name: name.unwrap_or_default().to_string_lossy().into() })
 }
 
 /// The file that has the tasks, or else the `plan.md` that they are to be written from.
@@ -61,7 +61,7 @@ fn source(plan_document: &PlanDocument) -> Option<&str> {
     plan_document.file().filter(|file| !file.text.is_empty()).map(|file| file.path.as_str()).or_else(prose)
 }
 
-impl Plan {
+impl GivenPlan {
     /// For a plan that comes alone.
     pub fn objective(&self, checkout: &Checkout) -> Request {
         let title = self.plan_document.title().unwrap_or_else(|| self.name.clone());

@@ -10,10 +10,12 @@ use anyhow::{Context, Result, bail};
 
 use super::issue;
 use crate::cli::asked_to_stop;
-use crate::git::{self, Mirror, Remote};
+use crate::git;
+use crate::git::{Mirror, Remote};
 use crate::github::Personal;
 use crate::lock::Lock;
-use crate::worker::{Services, Terminal};
+use crate::services::Services;
+use crate::worker::Terminal;
 
 pub struct Proposal<'a> {
     pub services: &'a Services,

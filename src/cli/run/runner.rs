@@ -8,8 +8,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::cli::asked_to_stop;
 use crate::lock::Lock;
-use crate::store::{BuildRow, NewBuild};
-use crate::worker::{Interview, LocalHost, Services, Terminal, Verbosity, drive};
+use crate::services::Services;
+use crate::store::{BuildRow, NewBuild, WorkerName};
+use crate::worker::{Interview, LocalHost, Terminal, Verbosity, drive};
 
 pub struct Runner<'a> {
     pub services: &'a Services,
@@ -39,8 +40,9 @@ impl Runner<'_> {
     pub async fn drive(&self, request: &Request, subject: &str) -> Result<Driven> {
         let store = &self.services.store;
         let _lock = self.lock(subject)?.context("this spec is being built on this commit already")?;
-        store.admit(NewBuild { request, subject, delivery: None, told_by: None }).await?;
-        let active = store.active_build(&request.origin.key(), subject).await?.context("the build was not stored")?;
+        store.builds().admit(NewBuild { request, subject, delivery: None, told_by: None }).await?;
+        let active =
+            store.lookup().active_build(&request.origin.key(), subject).await?.context("the build was not stored")?;
         self.carry_on(&active).await
     }
 
@@ -51,7 +53,7 @@ impl Runner<'_> {
             return Ok(());
         }
         let Some(_lock) = self.lock(&row.subject)? else { return Ok(()) };
-        match store.build(row.id).await?.filter(|row| !row.is_settled) {
+        match store.lookup().build(row.id).await?.filter(|row| !row.is_settled) {
             Some(active) => self.carry_on(&active).await.map(drop),
             None => Ok(()),
         }
@@ -63,8 +65,9 @@ impl Runner<'_> {
 
     async fn carry_on(&self, active: &BuildRow) -> Result<Driven> {
         let store = &self.services.store;
-        let lease = store.claim(active.wake).await?.context("the build cannot be claimed")?;
-        let mut stored = store.load(lease).await?;
+        let lease =
+            store.leases().claim(active.wake, &WorkerName::fresh()).await?.context("the build cannot be claimed")?;
+        let mut stored = store.builds().load(lease).await?;
         stored.build.apply(Outcome::Woke);
 
         let (stop, leave, mut is_interrupted) = (asked_to_stop()?, CancellationToken::new(), false);
@@ -74,7 +77,7 @@ impl Runner<'_> {
             if self.terminal.is_some_and(Terminal::dismiss) {
                 leave.cancel();
             } else {
-                store.append_input(active.id, &Input::Cancel(Cancel::Interrupted)).await?;
+                store.lookup().append_input(active.id, &Input::Cancel(Cancel::Interrupted)).await?;
             }
             asked_to_stop()?.await;
             bail!("interrupted twice; run the same command again to finish cancelling")
@@ -88,7 +91,7 @@ impl Runner<'_> {
         let is_left = leave.is_cancelled() && rests_until.is_some();
         if is_left {
             // Or the next start would count this one as a worker's death.
-            store.save(lease, &view.build, None, None).await?;
+            store.builds().save(lease, &view.build, None, None).await?;
         }
         Ok(Driven { view, is_interrupted, is_left })
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use agent_build_core::text::Pattern;
-use agent_build_core::{Trouble, pattern};
+use agent_build_core::{Diagnosis, pattern};
 use anyhow::{Result, bail, ensure};
 use http::{HeaderName, HeaderValue};
 
@@ -76,7 +76,7 @@ impl AgentSettings {
         Ok(())
     }
 
-    pub(super) fn extra_headers(&self) -> Result<ExtraHeaders, Trouble> {
+    pub(super) fn extra_headers(&self) -> Result<ExtraHeaders, Diagnosis> {
         let secrets = self.header_secrets().into_iter().map(Into::into).collect();
         let mut extra = ExtraHeaders { secrets, ..ExtraHeaders::default() };
         for (name, template) in &self.headers {
@@ -86,7 +86,7 @@ impl AgentSettings {
             }
             let (Ok(header), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(text)) else {
                 let problem = format!("A variable in the header `{name}` has a control character in it.");
-                return Err(Trouble::new(problem, "The operator should correct it, and start agent-build again."));
+                return Err(Diagnosis::new(problem, "The operator should correct it, and start agent-build again."));
             };
             value.set_sensitive(true);
             extra.values.insert(header, value);

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::Outage;
 use crate::git::command::fields;
-use crate::git::{Mirror, Remote};
+use crate::git::{Mirror, Remote, packs, submodules_and_lfs};
 
 const MAX_SUBMODULES: usize = 200;
 
@@ -19,76 +19,72 @@ const MAX_SUBMODULES: usize = 200;
 const REFUSALS: [&str; 6] =
     ["not found", "not our ref", "error: 403", "error: 404", "Authentication failed", "could not read Username"];
 
-impl Mirror {
-    pub(super) async fn attach_submodules(
-        &self,
-        remote: &Remote,
-        tree: &TreeId,
-        found: &mut SubmodulesAndLfs,
-    ) -> Result<()> {
-        let mut parents = VecDeque::from([(String::new(), tree.0.clone(), remote.url.clone())]);
-        while let Some((prefix, tree, parent_url)) = parents.pop_front() {
-            let urls = self.submodule_urls(&tree).await;
-            for entry in self.listing(&tree).await? {
-                if entry.size.is_some() {
-                    continue;
+pub async fn attach_submodules(
+    mirror: &Mirror,
+    remote: &Remote,
+    tree: &TreeId,
+    found: &mut SubmodulesAndLfs,
+) -> Result<()> {
+    let mut parents = VecDeque::from([(String::new(), tree.0.clone(), remote.url.clone())]);
+    while let Some((prefix, tree, parent_url)) = parents.pop_front() {
+        let urls = submodule_urls(mirror, &tree).await;
+        for entry in submodules_and_lfs::listing(mirror, &tree).await? {
+            if entry.size.is_some() {
+                continue;
+            }
+            let Some(url) = urls.get(&entry.path) else { continue };
+            let path = format!("{prefix}{}", entry.path);
+            let source = match remote.token {
+                Some(_) => on_same_host(&parent_url, url),
+                None => Some(format!("{parent_url}/{}", entry.path)).filter(|dir| Path::new(dir).join(".git").exists()),
+            };
+            match source {
+                Some(url)
+                    if found.submodules.len() < MAX_SUBMODULES
+                        && fetch_commit(
+                            mirror,
+                            &Remote { url: url.clone(), token: remote.token.clone() },
+                            &entry.id,
+                        )
+                        .await? =>
+                {
+                    parents.push_back((format!("{path}/"), entry.id.clone(), url));
+                    found.submodules.push(PinnedPath { path, id: entry.id });
                 }
-                let Some(url) = urls.get(&entry.path) else { continue };
-                let path = format!("{prefix}{}", entry.path);
-                let source = match remote.token {
-                    Some(_) => on_same_host(&parent_url, url),
-                    None => {
-                        Some(format!("{parent_url}/{}", entry.path)).filter(|dir| Path::new(dir).join(".git").exists())
-                    }
-                };
-                match source {
-                    Some(url)
-                        if found.submodules.len() < MAX_SUBMODULES
-                            && self
-                                .fetch_commit(&Remote { url: url.clone(), token: remote.token.clone() }, &entry.id)
-                                .await? =>
-                    {
-                        parents.push_back((format!("{path}/"), entry.id.clone(), url));
-                        found.submodules.push(PinnedPath { path, id: entry.id });
-                    }
-                    _ => found.missing.push(path),
-                }
+                _ => found.missing.push(path),
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// By path.
-    async fn submodule_urls(&self, tree: &str) -> HashMap<String, String> {
-        let file = format!("{tree}:.gitmodules");
-        let listed = self
-            .git(&["config", "--no-includes", "--null", "--list", "--blob", &file])
-            .bytes()
-            .await
-            .unwrap_or_default();
-        let settings: HashMap<&str, &str> =
-            fields(&listed).filter_map(|line| str::from_utf8(line).ok()?.split_once('\n')).collect();
-        let url_of = |(key, path): (&&str, &&str)| {
-            let url = settings.get(format!("{}.url", key.strip_suffix(".path")?).as_str())?;
-            Some((path.to_string(), url.to_string()))
-        };
-        settings.iter().filter_map(url_of).collect()
+/// By path.
+async fn submodule_urls(mirror: &Mirror, tree: &str) -> HashMap<String, String> {
+    let file = format!("{tree}:.gitmodules");
+    let listed =
+        mirror.git(&["config", "--no-includes", "--null", "--list", "--blob", &file]).bytes().await.unwrap_or_default();
+    let settings: HashMap<&str, &str> =
+        fields(&listed).filter_map(|line| str::from_utf8(line).ok()?.split_once('\n')).collect();
+    let url_of = |(key, path): (&&str, &&str)| {
+        let url = settings.get(format!("{}.url", key.strip_suffix(".path")?).as_str())?;
+        Some((path.to_string(), url.to_string()))
+    };
+    settings.iter().filter_map(url_of).collect()
+}
+
+async fn fetch_commit(mirror: &Mirror, remote: &Remote, commit: &str) -> Result<bool, Outage> {
+    let name = format!("refs/submodules/{commit}");
+    let refspec = format!("{commit}:{name}");
+    let fetch =
+        ["fetch", "--quiet", "--no-tags", "--update-shallow", "--no-write-fetch-head", "--", &remote.url, &refspec];
+    if packs::has(mirror, &name).await {
+        return Ok(true);
     }
-
-    async fn fetch_commit(&self, remote: &Remote, commit: &str) -> Result<bool, Outage> {
-        let name = format!("refs/submodules/{commit}");
-        let refspec = format!("{commit}:{name}");
-        let fetch =
-            ["fetch", "--quiet", "--no-tags", "--update-shallow", "--no-write-fetch-head", "--", &remote.url, &refspec];
-        if self.has(&name).await {
-            return Ok(true);
+    match mirror.git(&fetch).signed_in(remote).bytes().await {
+        Err(error) if remote.token.is_some() && !REFUSALS.iter().any(|words| error.output.contains(words)) => {
+            Err(Outage(error.to_string()))
         }
-        match self.git(&fetch).signed_in(remote).bytes().await {
-            Err(error) if remote.token.is_some() && !REFUSALS.iter().any(|words| error.output.contains(words)) => {
-                Err(Outage(error.to_string()))
-            }
-            fetched => Ok(fetched.is_ok()),
-        }
+        fetched => Ok(fetched.is_ok()),
     }
 }
 

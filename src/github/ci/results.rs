@@ -38,7 +38,7 @@ pub enum CheckState {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Run {
+pub(super) struct CiRun {
     id: u64,
     pub name: String,
     status: String,
@@ -82,7 +82,7 @@ pub(super) struct Status {
 
 impl Checks {
     /// GitHub lists the runs of every suite, and each run of a workflow is a suite of its own.
-    pub(super) fn new(mut runs: Vec<Run>, workflows: &[WorkflowRun], statuses: Vec<Status>) -> Self {
+    pub(super) fn new(mut runs: Vec<CiRun>, workflows: &[WorkflowRun], statuses: Vec<Status>) -> Self {
         // A run that skips a job says nothing about it, so an earlier result stands.
         runs.sort_by_key(|run| (!run.is_skipped(), run.id));
         let (mut newest, mut have_run) = (BTreeMap::new(), BTreeSet::new());
@@ -155,7 +155,7 @@ impl CheckState {
     }
 }
 
-impl Run {
+impl CiRun {
     pub fn is_job(&self) -> bool {
         self.slug() == Some(ACTIONS)
     }

@@ -6,80 +6,78 @@ use agent_build_core::{CHECK_PATIENCE_SECONDS, CommitId, Input, PullStatus, Trig
 use jiff::{SignedDuration, Timestamp};
 
 use crate::github::{ApiError, CheckState, Checks, CiCheck, Issue};
-use crate::intake::{Intake, Unfinished};
+use crate::intake::{Intake, IntakeError};
 use crate::store::BuildRow;
 
 const MAX_EXPLAINED: usize = 5;
 
-impl Intake {
-    /// Gives the build `pull_status`, with what the checks of its head say.
-    pub(super) async fn look_at_checks(
-        &self,
-        row: &mut BuildRow,
-        issue: &Issue,
-        pull_status: PullStatus,
-    ) -> Result<(), Unfinished> {
-        let mut checks = match issue.checks(&pull_status.head.0).await {
-            Err(refusal @ ApiError::Refused { .. }) => {
-                tracing::warn!("the pull request's checks cannot be read. {}", refusal.explained());
-                return self.send(row, Input::Seen(pull_status)).await;
-            }
-            checks => checks?,
-        };
-        let ignored = row.base.as_ref().and_then(|base| base.config.ignore_checks.clone()).unwrap_or_default();
-        let ignored_ids = self.ids(checks.iter().filter(|check| ignored.has_any(check.names())));
-        checks.retain(|check| !ignored.has_any(check.names()));
-
-        let (inherited, red) = split_off_inherited(row, issue, checks.failed()).await?;
-        let noted = row.build.pull().map(|pull| pull.notices().clone()).unwrap_or_default();
-        let mut red_on_base_too = self.ids(inherited);
-        // One that runs again keeps its place, or each edit of the body that starts it would call for another.
-        red_on_base_too.extend(noted.red_on_base_too.into_iter().filter(|id| is_undecided(&checks, id)));
-        red_on_base_too.sort();
-        red_on_base_too.dedup();
-
-        let now = Timestamp::now();
-        let is_running = checks.is_running_since(now - SignedDuration::from_secs(CHECK_PATIENCE_SECONDS));
-        let needs_no_wait = |id: &String| ignored_ids.contains(id) || is_settled(&checks, &ignored, id);
-        let commit = (pull_status.head == pull_status.ours && !is_running).then(|| pull_status.ours.clone());
-        let pull_status = PullStatus {
-            red: Some(self.ids(red.iter().copied())),
-            red_on_base_too,
-            settled: noted.red.into_iter().filter(needs_no_wait).collect(),
-            is_running,
-            at: now.as_second(),
-            ..pull_status
-        };
-        self.send(row, Input::Seen(pull_status)).await?;
-        match commit {
-            Some(commit) if !red.is_empty() => self.ask_for_fix(row, issue, commit, &red).await,
-            _ => Ok(()),
+/// Gives the build `pull_status`, with what the checks of its head say.
+pub async fn look_at_checks(
+    intake: &Intake,
+    row: &mut BuildRow,
+    issue: &Issue,
+    pull_status: PullStatus,
+) -> Result<(), IntakeError> {
+    let mut checks = match issue.repo.ci().checks(&pull_status.head.0).await {
+        Err(refusal @ ApiError::Refused { .. }) => {
+            tracing::warn!("the pull request's checks cannot be read. {}", refusal.explained());
+            return intake.send(row, Input::Seen(pull_status)).await;
         }
-    }
+        checks => checks?,
+    };
+    let ignored = row.base.as_ref().and_then(|base| base.config.ignore_checks.clone()).unwrap_or_default();
+    let ignored_ids = ids(intake, checks.iter().filter(|check| ignored.has_any(check.names())));
+    checks.retain(|check| !ignored.has_any(check.names()));
 
-    async fn ask_for_fix(
-        &self,
-        row: &mut BuildRow,
-        issue: &Issue,
-        commit: CommitId,
-        red: &[&CiCheck],
-    ) -> Result<(), Unfinished> {
-        let fix = |failures| Input::FollowUp(Trigger::RedChecks { commit: commit.clone(), failures });
-        if !row.build.heeds(&fix(Vec::new())) {
-            return Ok(());
-        }
-        let mut failures = Vec::new();
-        for check in red.iter().take(MAX_EXPLAINED) {
-            let mut failure = issue.explain(check).await?;
-            failure.detail = spec::without_invisible(&self.redactor.redact(&failure.detail));
-            failures.push(failure);
-        }
-        self.send(row, fix(failures)).await
-    }
+    let (inherited, red) = split_off_inherited(row, issue, checks.failed()).await?;
+    let noted = row.build.pull().map(|pull| pull.notices().clone()).unwrap_or_default();
+    let mut red_on_base_too = ids(intake, inherited);
+    // One that runs again keeps its place, or each edit of the body that starts it would call for another.
+    red_on_base_too.extend(noted.red_on_base_too.into_iter().filter(|id| is_undecided(&checks, id)));
+    red_on_base_too.sort();
+    red_on_base_too.dedup();
 
-    fn ids<'a>(&self, checks: impl IntoIterator<Item = &'a CiCheck>) -> Vec<String> {
-        checks.into_iter().map(|check| self.redactor.redact(&check.id)).collect()
+    let now = Timestamp::now();
+    let is_running = checks.is_running_since(now - SignedDuration::from_secs(CHECK_PATIENCE_SECONDS));
+    let needs_no_wait = |id: &String| ignored_ids.contains(id) || is_settled(&checks, &ignored, id);
+    let commit = (pull_status.head == pull_status.ours && !is_running).then(|| pull_status.ours.clone());
+    let pull_status = PullStatus {
+        red: Some(ids(intake, red.iter().copied())),
+        red_on_base_too,
+        settled: noted.red.into_iter().filter(needs_no_wait).collect(),
+        is_running,
+        at: now.as_second(),
+        ..pull_status
+    };
+    intake.send(row, Input::Seen(pull_status)).await?;
+    match commit {
+        Some(commit) if !red.is_empty() => ask_for_fix(intake, row, issue, commit, &red).await,
+        _ => Ok(()),
     }
+}
+
+async fn ask_for_fix(
+    intake: &Intake,
+    row: &mut BuildRow,
+    issue: &Issue,
+    commit: CommitId,
+    red: &[&CiCheck],
+) -> Result<(), IntakeError> {
+    let fix = |failures| Input::FollowUp(Trigger::RedChecks { commit: commit.clone(), failures });
+    if !row.build.heeds(&fix(Vec::new())) {
+        return Ok(());
+    }
+    let mut failures = Vec::new();
+    for check in red.iter().take(MAX_EXPLAINED) {
+        let mut failure = issue.repo.ci().explain(check).await?;
+        failure.detail = spec::without_invisible(&intake.redactor.redact(&failure.detail));
+        failures.push(failure);
+    }
+    intake.send(row, fix(failures)).await
+}
+
+fn ids<'a>(intake: &Intake, checks: impl IntoIterator<Item = &'a CiCheck>) -> Vec<String> {
+    checks.into_iter().map(|check| intake.redactor.redact(&check.id)).collect()
 }
 
 fn is_undecided(checks: &Checks, id: &str) -> bool {
@@ -105,7 +103,7 @@ async fn split_off_inherited<'a>(
         && !failed.is_empty()
     {
         for at in base.branch.iter().chain([&base.commit.0]) {
-            on_base.push(issue.checks(at).await?);
+            on_base.push(issue.repo.ci().checks(at).await?);
         }
     }
     Ok(failed.into_iter().partition(|check| {

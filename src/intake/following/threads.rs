@@ -4,7 +4,7 @@ use agent_build_analysis::spec;
 use agent_build_core::{QuotedFinding, Suggestion, Thread};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::github::{ApiError, LineRange, Review, ReviewComment};
+use crate::github::{ApiError, LineRange, PullReview, ReviewComment};
 use crate::intake::discussion::Writers;
 
 const MAX_THREADS: usize = 100;
@@ -17,7 +17,7 @@ const EDITED: &str = "[Left out: it was edited after the maintainer had answered
 
 /// Each thread that the review opens or adds to, with what writers have said in it.
 pub(super) async fn threads_of(
-    review: &Review,
+    review: &PullReview,
     comments: &[ReviewComment],
     writers: &mut Writers<'_>,
 ) -> Result<Vec<Thread>, ApiError> {

@@ -19,7 +19,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Why something is no download.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Upload {
+pub enum RefusedUpload {
     #[error("this is not a GET, a HEAD or git's fetch")]
     Method,
     #[error("this is a push")]
@@ -35,7 +35,7 @@ pub enum Upload {
 }
 
 /// Gives back the request to send, which can be sent twice. Nothing of a refused one has left by then.
-pub async fn admit(target: &Target, request: Request<Body>) -> Result<Request<Bytes>, Upload> {
+pub async fn admit(target: &Target, request: Request<Body>) -> Result<Request<Bytes>, RefusedUpload> {
     let (mut head, body) = request.into_parts();
     if let Err(upload) = check(target, &head, &body) {
         drain(&head, body).await;
@@ -44,34 +44,34 @@ pub async fn admit(target: &Target, request: Request<Body>) -> Result<Request<By
     if head.method != Method::POST {
         return Ok(Request::from_parts(head, Bytes::new()));
     }
-    let commands = git_fetch::read(&head, body).await.ok_or(Upload::Method)?;
+    let commands = git_fetch::read(&head, body).await.ok_or(RefusedUpload::Method)?;
     for name in [CONTENT_ENCODING, CONTENT_LENGTH, EXPECT] {
         head.headers.remove(name);
     }
     Ok(Request::from_parts(head, commands))
 }
 
-fn check(target: &Target, head: &Parts, body: &Body) -> Result<(), Upload> {
+fn check(target: &Target, head: &Parts, body: &Body) -> Result<(), RefusedUpload> {
     let is_read = matches!(head.method, Method::GET | Method::HEAD);
     let overrides_method = METHOD_OVERRIDES.iter().any(|name| head.headers.contains_key(*name));
     if overrides_method || !(is_read || git_fetch::is_announced(head)) {
-        return Err(Upload::Method);
+        return Err(RefusedUpload::Method);
     }
     // Git shows the answer to this first step of a push, but not the answer to the push itself.
     if head.uri.query() == Some("service=git-receive-pack") {
-        return Err(Upload::Push);
+        return Err(RefusedUpload::Push);
     }
     if is_read && !body.is_end_stream() {
-        return Err(Upload::Body);
+        return Err(RefusedUpload::Body);
     }
     // Some clients offer HTTP/2 with every plain request, and do without it. The offer is not passed on.
     if head.headers.get_all(UPGRADE).iter().any(|protocol| protocol != "h2c") {
-        return Err(Upload::Upgrade);
+        return Err(RefusedUpload::Upgrade);
     }
     let in_headers = head.headers.get_all(HOST).iter().map(|host| Authority::try_from(host.as_bytes()).ok());
     let mut named = in_headers.chain(head.uri.authority().cloned().map(Some));
     if !named.all(|authority| authority.is_some_and(|authority| names(target, &authority))) {
-        return Err(Upload::OtherHost);
+        return Err(RefusedUpload::OtherHost);
     }
     Ok(())
 }

@@ -17,9 +17,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
-use super::download::{self, Upload};
+use super::download::RefusedUpload;
 use super::route::{Route, Stream, http_client};
-use super::{Relay, message};
+use super::{Relay, download, message};
 use crate::proxy::server::http_server;
 
 /// The first byte of a TLS connection.
@@ -61,7 +61,7 @@ fn may_be_http(start: &[u8]) -> bool {
 }
 
 async fn turn_away(relay: &Relay, route: &Route, mut inside: BufReader<Stream>) -> anyhow::Result<()> {
-    let text = message::text(&relay.refuse(&route.target, Upload::NotHttp));
+    let text = message::text(&relay.refuse(&route.target, RefusedUpload::NotHttp));
     let answer = format!("HTTP/1.1 403 Forbidden\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{text}", text.len());
     inside.write_all(answer.as_bytes()).await?;
     Ok(inside.shutdown().await?)

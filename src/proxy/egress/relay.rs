@@ -10,12 +10,12 @@ use hyper_util::rt::TokioIo;
 use tokio::io::copy_bidirectional;
 use tokio_util::io::InspectWriter;
 
-use super::download::{self, Upload};
+use super::download::RefusedUpload;
 use super::inspection::inspect;
-use super::message::{self, line};
+use super::message::line;
 use super::policy::Reach;
 use super::route::{Route, Stream};
-use super::{Egress, Target};
+use super::{Egress, Target, download, message};
 use crate::proxy::Network;
 use crate::proxy::server::ConnectionSlot;
 use crate::proxy::tasks::Tasks;
@@ -100,7 +100,7 @@ impl Relay {
     }
 
     /// Counts the refusal, and words it for the sandbox.
-    pub(super) fn refuse(&self, target: &Target, upload: Upload) -> String {
+    pub(super) fn refuse(&self, target: &Target, upload: RefusedUpload) -> String {
         self.log.refused_upload(target);
         format!("{} is open for downloads only, and {upload}; {REMEDY}", target.entry())
     }

@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::task::TaskTracker;
 
 use super::meter::Meter;
-use super::redact::Redactor;
+use super::redact::KeyRedactor;
 use super::{Call, Metering, Provider, failure, headers};
 use crate::proxy::CallFailure;
 use crate::proxy::traffic::TrafficLog;
@@ -49,7 +49,7 @@ impl Account {
 
 pub struct Exchange {
     provider: Provider,
-    redactor: Redactor,
+    redactor: KeyRedactor,
     /// Taken when the call is settled, so that happens once.
     account: Option<Account>,
     head: Option<oneshot::Sender<Response<()>>>,
@@ -71,7 +71,7 @@ impl Exchange {
     /// Also gives the client's response. Dropping that, or its body, tells the exchange that the client has gone.
     pub fn new(
         provider: Provider,
-        redactor: Redactor,
+        redactor: KeyRedactor,
         account: Option<Account>,
     ) -> (Self, impl Future<Output = Result<Response, oneshot::error::RecvError>>) {
         let (head, head_receiver) = oneshot::channel::<Response<()>>();
@@ -155,15 +155,15 @@ impl Exchange {
         self.answer = Answer::Failure(failure::classify(status, &headers, ""));
         let body = read_error(&mut response).await;
         let text = self.redactor.error_text(&String::from_utf8_lossy(&body.unwrap_or_default()));
-        let trouble = failure::classify(status, &headers, &text);
-        let response = match &trouble {
+        let diagnosis = failure::classify(status, &headers, &text);
+        let response = match &diagnosis {
             CallFailure::Passing { retry_after: Some(wait), .. } if *wait > LONGEST_AGENT_WAIT => {
                 failure::give_up(self.provider, "the provider asks for a long wait")
             }
             CallFailure::Exhausted { message, .. } => failure::give_up(self.provider, message),
             _ => (status, headers, Body::from(text)).into_response(),
         };
-        self.answer = Answer::Failure(trouble);
+        self.answer = Answer::Failure(diagnosis);
         self.reply(response).await;
     }
 
@@ -196,14 +196,14 @@ impl Exchange {
         let in_answer =
             |error: String| failure::classify(StatusCode::OK, &HeaderMap::new(), &self.redactor.error_text(&error));
         match &self.answer {
-            Answer::Failure(trouble) => {
+            Answer::Failure(diagnosis) => {
                 tab.send_replace(None);
-                return log.call_ended(Some(trouble.clone()));
+                return log.call_ended(Some(diagnosis.clone()));
             }
             Answer::Nothing => {}
             Answer::Success if error.is_none() => log.call_answered(),
             Answer::Success => log.call_ended(error.map(in_answer)),
-            Answer::BrokenOff(trouble) => log.call_ended(Some(error.map_or_else(|| trouble.clone(), in_answer))),
+            Answer::BrokenOff(diagnosis) => log.call_ended(Some(error.map_or_else(|| diagnosis.clone(), in_answer))),
         }
         tab.send_replace(Some(call.clone()));
         match permit {

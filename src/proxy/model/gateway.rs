@@ -14,7 +14,7 @@ use tokio_util::task::TaskTracker;
 use super::endpoint::Endpoint;
 use super::exchange::{Account, Exchange};
 use super::meter::Meter;
-use super::redact::Redactor;
+use super::redact::KeyRedactor;
 use super::vet::{Vetted, vet};
 use super::{Decision, MAX_BODY_BYTES, Metering, ModelAccess, Provider, Question, Upstream, failure, headers};
 use crate::proxy::tasks::Tasks;
@@ -50,9 +50,9 @@ pub async fn answer(gateway: Option<&Gateway>, request: Request<Body>) -> Respon
         return failure::reply(dialect, StatusCode::UNAUTHORIZED, "the key is not this turn's token");
     }
     gateway.call(endpoint, request).await.unwrap_or_else(|refusal| {
-        let (response, trouble) = refusal.explain(dialect);
+        let (response, diagnosis) = refusal.explain(dialect);
         if endpoint.is_metered() {
-            gateway.log.call_ended(trouble);
+            gateway.log.call_ended(diagnosis);
         }
         response
     })
@@ -122,7 +122,7 @@ impl Gateway {
         };
 
         let request = self.client.post(endpoint.url(&upstream.base_url, &head.uri)).headers(headers).body(body);
-        let (exchange, response) = Exchange::new(provider, Redactor::new(upstream.secrets()), account);
+        let (exchange, response) = Exchange::new(provider, KeyRedactor::new(upstream.secrets()), account);
         let abandoned = self.abandoned.clone();
         self.tasks.spawn_to_completion(async move {
             exchange.run(request, abandoned).await;

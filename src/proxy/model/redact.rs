@@ -13,7 +13,7 @@ const MIN_SECRET_BYTES: usize = 12;
 /// Providers also echo a key's two ends around a row of stars.
 static MASKED_KEY: Pattern = pattern!(r"[[:word:]-]*\*{3,}[[:word:]-]*");
 
-pub struct Redactor(Vec<KeyFilter>);
+pub struct KeyRedactor(Vec<KeyFilter>);
 
 struct KeyFilter {
     key: String,
@@ -21,7 +21,7 @@ struct KeyFilter {
     held: Vec<u8>,
 }
 
-impl Redactor {
+impl KeyRedactor {
     pub fn new<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
         let keys = keys.into_iter().filter(|key| !key.is_empty());
         Self(keys.map(|key| KeyFilter { key: key.to_owned(), held: Vec::new() }).collect())
@@ -95,7 +95,7 @@ mod tests {
     fn a_key_is_removed_from_a_stream_in_chunks_of_any_size() {
         let stream = format!("sk-{KEY}{KEY} and sk-sk");
         for size in 1..=stream.len() {
-            let mut redactor = Redactor::new(["sk-another-secret", KEY, "sk-sk-a-third-secret"]);
+            let mut redactor = KeyRedactor::new(["sk-another-secret", KEY, "sk-sk-a-third-secret"]);
             let chunks = stream.as_bytes().chunks(size).map(Bytes::copy_from_slice);
             let mut passed: Vec<u8> = chunks.flat_map(|chunk| redactor.chunk(chunk)).collect();
             passed.extend(redactor.end_of_stream());
@@ -106,12 +106,12 @@ mod tests {
     #[test]
     fn an_error_loses_the_key_whether_escaped_or_masked() {
         let error = r#"{"message": "sk-sk-dummy\/0123456789, or sk-sk-du*****6789."}"#;
-        assert_eq!(Redactor::new([KEY]).error_text(error), r#"{"message":"[redacted], or [redacted]."}"#);
+        assert_eq!(KeyRedactor::new([KEY]).error_text(error), r#"{"message":"[redacted], or [redacted]."}"#);
     }
 
     #[test]
     fn a_stand_in_word_for_a_key_is_left_in_answers() {
-        assert_eq!(Redactor::new(["none"]).chunk("return none".into()), "return none");
-        assert_eq!(Redactor::new(["x"]).error_text("max_tokens exceeded by x"), "max_tokens exceeded by [redacted]");
+        assert_eq!(KeyRedactor::new(["none"]).chunk("return none".into()), "return none");
+        assert_eq!(KeyRedactor::new(["x"]).error_text("max_tokens exceeded by x"), "max_tokens exceeded by [redacted]");
     }
 }

@@ -55,7 +55,7 @@ pub struct Vetted {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Unfit {
+pub enum RequestError {
     #[error("the request is not a JSON object: {0}")]
     NotJson(#[from] serde_json::Error),
     #[error("the request has more than {MAX_VALUES} JSON values")]
@@ -70,17 +70,17 @@ pub enum Unfit {
     RemoteContent,
 }
 
-pub fn vet(endpoint: Endpoint, body: &[u8], wants_bare_names: bool) -> Result<Vetted, Unfit> {
+pub fn vet(endpoint: Endpoint, body: &[u8], wants_bare_names: bool) -> Result<Vetted, RequestError> {
     if body.len() >= MAX_VALUES && count_values(body) > MAX_VALUES {
-        return Err(Unfit::TooManyValues);
+        return Err(RequestError::TooManyValues);
     }
     let mut request: Map<String, Value> = serde_json::from_slice(body)?;
     let model = request.get("model").and_then(Value::as_str).filter(|name| is_model_name(name));
-    let model = model.ok_or(Unfit::NoModel)?;
+    let model = model.ok_or(RequestError::NoModel)?;
     let model = if wants_bare_names { names::without_provider(model) } else { model }.to_owned();
     request.insert("model".to_owned(), model.as_str().into());
     if model.to_lowercase().split(['-', ':']).any(|word| matches!(word, "search" | "online")) {
-        return Err(Unfit::ProviderSide(model));
+        return Err(RequestError::ProviderSide(model));
     }
     check_options(&request)?;
     let mut blob_bytes = 0;
@@ -114,20 +114,20 @@ fn is_set(value: &Value) -> bool {
     !matches!(value, Value::Null | Value::Bool(false)) && value.as_array().is_none_or(|items| !items.is_empty())
 }
 
-fn check_options(request: &Map<String, Value>) -> Result<(), Unfit> {
+fn check_options(request: &Map<String, Value>) -> Result<(), RequestError> {
     let option = |name: &str| request.get(name).filter(|value| is_set(value));
     if let Some(name) = PROVIDER_SIDE_OPTIONS.into_iter().find(|name| option(name).is_some()) {
-        return Err(Unfit::ProviderSide(name.to_owned()));
+        return Err(RequestError::ProviderSide(name.to_owned()));
     }
     let is_premium = |value: &Value| !value.as_str().is_some_and(|speed| STANDARD_SPEEDS.contains(&speed));
     match ["service_tier", "speed"].into_iter().find(|name| option(name).is_some_and(is_premium)) {
-        Some(name) => Err(Unfit::Premium(name)),
+        Some(name) => Err(RequestError::Premium(name)),
         None => Ok(()),
     }
 }
 
 /// Looks at every depth, because tools and content can also arrive in the middle of a conversation.
-fn check_object(object: &Map<String, Value>, blob_bytes: &mut usize) -> Result<(), Unfit> {
+fn check_object(object: &Map<String, Value>, blob_bytes: &mut usize) -> Result<(), RequestError> {
     let is_tool_use = object.get("type").is_some_and(|kind| kind == "tool_use");
     for (key, value) in object.iter().filter(|(_, value)| !value.is_null()) {
         match key.as_str() {
@@ -135,13 +135,15 @@ fn check_object(object: &Map<String, Value>, blob_bytes: &mut usize) -> Result<(
             key if FREE_FORM.contains(&key) => continue,
             "tools" => value.as_array().into_iter().flatten().try_for_each(check_tool)?,
             "tool" | "definition" => check_tool(value)?,
-            "source" if matches!(value["type"].as_str(), Some("url" | "file")) => return Err(Unfit::RemoteContent),
-            "file_id" => return Err(Unfit::RemoteContent),
+            "source" if matches!(value["type"].as_str(), Some("url" | "file")) => {
+                return Err(RequestError::RemoteContent);
+            }
+            "file_id" => return Err(RequestError::RemoteContent),
             "data" | "encrypted_content" | "file_data" | "signature" => *blob_bytes += uncounted_bytes(value),
             key if key.ends_with("_url") => {
                 let url = value.get("url").unwrap_or(value);
                 if !url.as_str().is_some_and(|url| url.starts_with("data:")) {
-                    return Err(Unfit::RemoteContent);
+                    return Err(RequestError::RemoteContent);
                 }
                 *blob_bytes += uncounted_bytes(url);
             }
@@ -152,7 +154,7 @@ fn check_object(object: &Map<String, Value>, blob_bytes: &mut usize) -> Result<(
     Ok(())
 }
 
-fn check_value(value: &Value, blob_bytes: &mut usize) -> Result<(), Unfit> {
+fn check_value(value: &Value, blob_bytes: &mut usize) -> Result<(), RequestError> {
     match value {
         Value::Object(object) => check_object(object, blob_bytes),
         Value::Array(items) => items.iter().try_for_each(|item| check_value(item, blob_bytes)),
@@ -160,14 +162,14 @@ fn check_value(value: &Value, blob_bytes: &mut usize) -> Result<(), Unfit> {
     }
 }
 
-fn check_tool(tool: &Value) -> Result<(), Unfit> {
+fn check_tool(tool: &Value) -> Result<(), RequestError> {
     let Some(kind) = tool["type"].as_str() else { return Ok(()) };
     let undated = kind.rsplit_once('_').filter(|(_, date)| date.parse::<u32>().is_ok()).map_or(kind, |(name, _)| name);
     let is_hosted_shell = undated == "shell" && tool["environment"]["type"] != "local";
     if CLIENT_TOOLS.contains(&undated) && !is_hosted_shell {
         return Ok(());
     }
-    Err(Unfit::ProviderSide(kind.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(64).collect()))
+    Err(RequestError::ProviderSide(kind.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(64).collect()))
 }
 
 fn uncounted_bytes(blob: &Value) -> usize {
@@ -178,7 +180,7 @@ fn uncounted_bytes(blob: &Value) -> usize {
 mod tests {
     use super::*;
 
-    fn vet_with(endpoint: Endpoint, fields: &str) -> Result<Vetted, Unfit> {
+    fn vet_with(endpoint: Endpoint, fields: &str) -> Result<Vetted, RequestError> {
         vet(endpoint, format!(r#"{{"model":"m",{fields}}}"#).as_bytes(), false)
     }
 
@@ -199,7 +201,7 @@ mod tests {
             r#""input":[{"type":"additional_tools","tools":[{"type":"namespace","tools":[{"type":"code_interpreter"}]}]}]"#,
             r#""messages":[{"content":[{"tool":{"type":"tool_definition","definition":{"type":"web_search_20250305"}}}]}]"#,
         ] {
-            assert!(matches!(vet_with(Endpoint::Responses, fields), Err(Unfit::ProviderSide(_))), "{fields}");
+            assert!(matches!(vet_with(Endpoint::Responses, fields), Err(RequestError::ProviderSide(_))), "{fields}");
         }
     }
 
@@ -214,14 +216,14 @@ mod tests {
             r#"{"type":"input_file","file_id":"file-1"}"#,
         ] {
             let outcome = vet_with(Endpoint::Messages, &format!(r#""messages":[{{"content":[{part}]}}]"#));
-            assert!(matches!(outcome, Err(Unfit::RemoteContent)), "{part}");
+            assert!(matches!(outcome, Err(RequestError::RemoteContent)), "{part}");
         }
     }
 
     #[test]
     fn speeds_with_a_surcharge_are_refused() {
         for fields in [r#""speed":"fast""#, r#""service_tier":"priority""#] {
-            assert!(matches!(vet_with(Endpoint::Messages, fields), Err(Unfit::Premium(_))), "{fields}");
+            assert!(matches!(vet_with(Endpoint::Messages, fields), Err(RequestError::Premium(_))), "{fields}");
         }
     }
 
@@ -268,10 +270,10 @@ mod tests {
     #[test]
     fn malformed_and_outsized_requests_are_refused() {
         let error = |body: &str| vet(Endpoint::Messages, body.as_bytes(), false).unwrap_err();
-        assert!(matches!(error("[]"), Unfit::NotJson(_)));
-        assert!(matches!(error(&r#"{"a":"#.repeat(10_000)), Unfit::NotJson(_)));
-        assert!(matches!(error(r#"{"model":"two\nlines"}"#), Unfit::NoModel));
-        assert!(matches!(error(&format!(r#"{{"a":[{}0]}}"#, "0,".repeat(MAX_VALUES))), Unfit::TooManyValues));
-        assert!(matches!(error(&format!(r#"{{"a":"\"{}"}}"#, ",".repeat(MAX_VALUES))), Unfit::NoModel));
+        assert!(matches!(error("[]"), RequestError::NotJson(_)));
+        assert!(matches!(error(&r#"{"a":"#.repeat(10_000)), RequestError::NotJson(_)));
+        assert!(matches!(error(r#"{"model":"two\nlines"}"#), RequestError::NoModel));
+        assert!(matches!(error(&format!(r#"{{"a":[{}0]}}"#, "0,".repeat(MAX_VALUES))), RequestError::TooManyValues));
+        assert!(matches!(error(&format!(r#"{{"a":"\"{}"}}"#, ",".repeat(MAX_VALUES))), RequestError::NoModel));
     }
 }

@@ -70,7 +70,7 @@ async fn a_spent_budget_stops_each_client_in_its_own_terms_and_is_no_trouble() {
     }
     drop(ledger);
     assert_eq!(rig.ask(model_call(Wire::Messages.path())).await.status, 402);
-    assert_eq!(rig.proxy.finish().await.trouble, None);
+    assert_eq!(rig.proxy.finish().await.diagnosis, None);
     assert!(provider.is_untouched());
 }
 
@@ -101,7 +101,7 @@ async fn finishing_waits_for_the_true_usage_of_a_call_whose_client_has_gone() {
     let finishing = tokio::spawn(rig.proxy.finish());
     assert!(body.collect().await.is_err());
     stream.send(Wire::Responses.events("text", USAGE).concat()).unwrap();
-    assert_eq!(finishing.await.unwrap().trouble, None);
+    assert_eq!(finishing.await.unwrap().diagnosis, None);
     assert_eq!(ledger.spent().await, exact());
 }
 

@@ -84,7 +84,7 @@ async fn a_gate_may_not_call_a_model() {
 async fn a_provider_without_a_key_is_trouble() {
     let (rig, _ledger) = agent_rig(Vec::new());
     assert_eq!(rig.ask(model_call(Wire::Responses.path())).await.status, 403);
-    assert_eq!(rig.proxy.finish().await.trouble, Some(CallFailure::NoKey(Provider::OpenAi)));
+    assert_eq!(rig.proxy.finish().await.diagnosis, Some(CallFailure::NoKey(Provider::OpenAi)));
 }
 
 #[tokio::test]
@@ -95,7 +95,7 @@ async fn an_unfit_or_oversized_request_is_refused_before_the_budget_is_asked() {
 
     let reply = rig.ask(with_body(json!({"model": "m", "tools": [{"type": "web_search"}]}).to_string())).await;
     assert!(reply.status == 400 && reply.text.contains("`web_search` is not allowed"), "{}", reply.text);
-    assert!(matches!(rig.proxy.finish().await.trouble, Some(CallFailure::Refused { status: 400, .. })));
+    assert!(matches!(rig.proxy.finish().await.diagnosis, Some(CallFailure::Refused { status: 400, .. })));
     assert!(provider.is_untouched() && ledger.is_empty());
 }
 
@@ -112,8 +112,8 @@ async fn an_echoed_key_reaches_neither_the_sandbox_nor_the_report() {
         assert_eq!(reply.status, status.as_u16());
         assert_eq!(reply.text, r#"{"error":{"message":"wrong key [redacted]"}}"#);
         assert!(!reply.headers.contains_key("x-request-id"));
-        let trouble = rig.proxy.finish().await.trouble;
-        let Some(CallFailure::Refused { message, .. } | CallFailure::Passing { message, .. }) = trouble else {
+        let diagnosis = rig.proxy.finish().await.diagnosis;
+        let Some(CallFailure::Refused { message, .. } | CallFailure::Passing { message, .. }) = diagnosis else {
             panic!()
         };
         assert_eq!(message, "wrong key [redacted]");
@@ -138,7 +138,7 @@ async fn a_redirect_is_neither_followed_nor_shown() {
 async fn trouble_is_the_state_of_the_last_call_and_an_error_costs_nothing() {
     let limited =
         Some(CallFailure::Passing { status: 429, message: "{}".into(), retry_after: Some(Duration::from_secs(7)) });
-    for (statuses, trouble) in [([200, 429], limited), ([429, 200], None)] {
+    for (statuses, diagnosis) in [([200, 429], limited), ([429, 200], None)] {
         let (rig, mut ledger, mut provider) = agent_world().await;
         for status in statuses {
             let pending = rig.send(model_call(Wire::Messages.path())).await;
@@ -149,7 +149,7 @@ async fn trouble_is_the_state_of_the_last_call_and_an_error_costs_nothing() {
                 ledger.spent().await;
             }
         }
-        assert_eq!(rig.proxy.finish().await.trouble, trouble);
+        assert_eq!(rig.proxy.finish().await.diagnosis, diagnosis);
         assert!(ledger.is_empty());
     }
 }
@@ -164,7 +164,7 @@ async fn overload_inside_a_stream_passes_and_its_input_is_still_paid_for() {
 
     assert!(Reply::of(pending).await.text.ends_with(&overload));
     assert_eq!(ledger.spent().await.usage, Usage { output: 1, ..USAGE });
-    assert!(matches!(rig.proxy.finish().await.trouble, Some(CallFailure::Passing { retry_after: None, .. })));
+    assert!(matches!(rig.proxy.finish().await.diagnosis, Some(CallFailure::Passing { retry_after: None, .. })));
 }
 
 #[tokio::test]
@@ -176,6 +176,6 @@ async fn a_provider_that_hangs_up_is_unreachable_and_may_still_charge() {
     drop(listener.accept().await.unwrap());
 
     assert_eq!(Reply::of(pending).await.status, 502);
-    assert!(matches!(rig.proxy.finish().await.trouble, Some(CallFailure::Unreachable(_))));
+    assert!(matches!(rig.proxy.finish().await.diagnosis, Some(CallFailure::Unreachable(_))));
     assert!(ledger.spent().await.estimated);
 }

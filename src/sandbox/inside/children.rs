@@ -14,8 +14,8 @@ use rustix::process::{WaitOptions, wait};
 
 use super::reports::Reports;
 use super::watchdog::Watchdog;
-use crate::sandbox::job::{self, Job};
-use crate::sandbox::{Capture, environment};
+use crate::sandbox::job::SandboxJob;
+use crate::sandbox::{Capture, environment, job};
 
 const LONGEST_NAP: Duration = Duration::from_millis(10);
 
@@ -25,7 +25,7 @@ const OUTPUT_GRACE: Duration = Duration::from_millis(500);
 const LAST_PIECES: usize = 4;
 
 pub struct Children<'a> {
-    job: &'a Job,
+    job: &'a SandboxJob,
     watchdog: Option<Watchdog>,
     ours: HashMap<u32, Option<Exit>>,
 }
@@ -47,7 +47,7 @@ struct Output {
 }
 
 impl<'a> Children<'a> {
-    pub fn new(job: &'a Job) -> Self {
+    pub fn new(job: &'a SandboxJob) -> Self {
         Self { job, watchdog: job.limits.map(Watchdog::new), ours: HashMap::new() }
     }
 

@@ -17,7 +17,7 @@ use anyhow::{Context, Result};
 use rustix::process::{DumpableBehavior, Resource, Rlimit};
 
 use self::children::Children;
-use super::job::{Command, JOB_FILE, Job, SERVICE_START, Work};
+use super::job::{Command, JOB_FILE, SERVICE_START, SandboxJob, Work};
 
 /// The exit code of an attached program that a limit ended, as a shell gives it for SIGKILL.
 const KILLED: u8 = 137;
@@ -26,7 +26,7 @@ const MAX_SHIM_BYTES: u64 = 16 * 1024;
 pub fn main(control: &Path) -> Result<ExitCode> {
     // Keeps our standard output, which carries the results, out of the children's reach through /proc.
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-    let job: Job = serde_json::from_slice(&std::fs::read(control.join(JOB_FILE))?)?;
+    let job: SandboxJob = serde_json::from_slice(&std::fs::read(control.join(JOB_FILE))?)?;
     let exactly = |limit| Rlimit { current: Some(limit), maximum: Some(limit) };
     rustix::process::setrlimit(Resource::Core, exactly(0))?;
     if let Some(limits) = job.limits {

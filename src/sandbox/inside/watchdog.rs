@@ -6,17 +6,17 @@ use std::time::{Duration, Instant};
 
 use agent_build_analysis::gate::Exit;
 
-use crate::sandbox::job::Limits;
+use crate::sandbox::job::ResourceLimits;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Watchdog {
-    limits: Limits,
+    limits: ResourceLimits,
     last: Instant,
 }
 
 impl Watchdog {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: ResourceLimits) -> Self {
         Self { limits, last: Instant::now() }
     }
 

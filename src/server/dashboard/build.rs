@@ -14,18 +14,19 @@ use serde_json::{Value, json};
 use super::{Shared, list, steps, unreadable};
 use crate::intake::control;
 use crate::server::Server;
-use crate::server::page::{Page, Problem};
+use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 use crate::store::{BuildRow, Listing, SpanId};
+use crate::worker::viewing;
 
 /// The build, and the values for `one_build.html`.
-pub async fn head(server: &Server, session: &Session, id: BuildId) -> Result<(BuildRow, Value), Problem> {
+pub async fn head(server: &Server, session: &Session, id: BuildId) -> Result<(BuildRow, Value), PageError> {
     let (store, check_runner) = (&server.services.store, server.services.settings.github.git_url.trim_end_matches('/'));
-    let missing = || Problem(StatusCode::NOT_FOUND, format!("There is no build {id}."));
-    let Listing::Readable(listed) = store.listed(id).await?.ok_or_else(missing)? else {
-        return Err(Problem(StatusCode::CONFLICT, format!("Build {id} cannot be read.")));
+    let missing = || PageError(StatusCode::NOT_FOUND, format!("There is no build {id}."));
+    let Listing::Readable(listed) = store.lists().listed(id).await?.ok_or_else(missing)? else {
+        return Err(PageError(StatusCode::CONFLICT, format!("Build {id} cannot be read.")));
     };
-    let row = store.build(id).await?.ok_or_else(missing)?;
+    let row = store.lookup().build(id).await?.ok_or_else(missing)?;
     let issue = row.request.issue();
     let values = json!({
         "csrf": session.csrf,
@@ -46,13 +47,13 @@ pub async fn overview(
     State(server): Shared,
     Extension(session): Extension<Session>,
     Path(id): Path<BuildId>,
-) -> Result<Page, Problem> {
-    if let Some(Listing::Unreadable(build)) = server.services.store.listed(id).await? {
+) -> Result<Page, PageError> {
+    if let Some(Listing::Unreadable(build)) = server.services.store.lists().listed(id).await? {
         return Ok(unreadable::page(&server, &session, &build));
     }
     let (services, (row, mut values)) = (&server.services, head(&server, &session, id).await?);
-    let view = services.view(id, row.request, row.base.map(Arc::new), row.build).await?;
-    let spans = services.store.spans(id, SpanId(0)).await?;
+    let view = viewing::view(services, id, row.request, row.base.map(Arc::new), row.build).await?;
+    let spans = services.store.spans().since(id, SpanId(0)).await?;
     let last_gate = view.build.attempt().and_then(|it| it.last_gate().or(it.baseline));
     let last_gate = last_gate.and_then(|gate| view.records.0.get(&gate.record));
     if let Some(turn) = spans.iter().rfind(|span| span.role.is_some()) {
@@ -60,7 +61,7 @@ pub async fn overview(
         values["log"] = steps::log(&services.store, turn.id).await?.into();
     }
     let mut timeline: Vec<Value> = spans.iter().map(|span| json!({"at": span.started_at, "step": span})).collect();
-    let changes = services.store.changes(id).await?;
+    let changes = services.store.spans().changes(id).await?;
     timeline.extend(changes.iter().map(|change| json!({"at": change.at, "change": change})));
     // Of a step and a change in one second, only a change back to running came first.
     timeline.sort_by_key(|entry| (entry["at"].as_i64(), entry["change"]["status"] != "running"));

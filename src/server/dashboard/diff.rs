@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Shared, build};
-use crate::server::page::{Page, Problem};
+use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
-use crate::worker::Patch;
+use crate::worker::{Patch, viewing};
 
 #[derive(Default, Serialize)]
 struct File<'a> {
@@ -24,9 +24,9 @@ pub async fn page(
     State(server): Shared,
     Extension(session): Extension<Session>,
     Path(id): Path<BuildId>,
-) -> Result<Page, Problem> {
+) -> Result<Page, PageError> {
     let (row, mut values) = build::head(&server, &session, id).await?;
-    let patch = server.services.patch(&server.app, &row).await.unwrap_or_else(|fault| {
+    let patch = viewing::patch(&server.services, &server.app, &row).await.unwrap_or_else(|fault| {
         tracing::warn!(build = id.0, "the diff cannot be shown: {fault:?}");
         Patch::Gone
     });

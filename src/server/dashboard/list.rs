@@ -14,7 +14,7 @@ use super::{Shared, unreadable};
 use crate::config::AgentKind;
 use crate::github::installation_page;
 use crate::server::Server;
-use crate::server::page::{Page, Problem};
+use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 use crate::store::{ListFilter, Listed, Listing};
 
@@ -34,16 +34,16 @@ pub async fn page(
     State(server): Shared,
     Extension(session): Extension<Session>,
     Query(part): Query<Part>,
-) -> Result<Page, Problem> {
+) -> Result<Page, PageError> {
     let (store, settings, mut shelves) = (&server.services.store, &server.services.settings, Vec::new());
     let most = if part.list_filter.is_some() { ROWS_OF_ONE_LIST_FILTER } else { ROWS_AT_A_GLANCE };
     for list_filter in
         ListFilter::ALL.into_iter().filter(|list_filter| part.list_filter.is_none_or(|wanted| wanted == *list_filter))
     {
-        let mut builds = store.list_filter(list_filter, part.before, most + 1).await?;
+        let mut builds = store.lists().list_filter(list_filter, part.before, most + 1).await?;
         let has_more = builds.len() as u64 > most;
         builds.truncate(most as usize);
-        let count = store.count_on(list_filter, MOST_COUNTED).await?;
+        let count = store.lists().count_on(list_filter, MOST_COUNTED).await?;
         shelves.push(json!({
             "key": list_filter,
             "count": count,
@@ -82,12 +82,12 @@ fn row(server: &Server, listing: &Listing) -> Value {
 /// What a row of the list and the head of a build's pages show.
 pub fn summary(server: &Server, listed: &Listed) -> Value {
     let Listed { id, request, build, spend, is_queued, .. } = listed;
-    let standing = BuildSummary::new(*id, request, build, *spend, *is_queued);
+    let summary = BuildSummary::new(*id, request, build, *spend, *is_queued);
     let redact = |text: &str| server.services.secrets.redactor.redact(text);
     json!({
         "id": id,
         "title": redact(&report::terminal::line(&request.title)),
-        "subject": standing.subject(),
+        "subject": summary.subject(),
         "state": match build.pull().map(|pull| pull.fate()) {
             Some(Fate::MergedUnchanged | Fate::MergedChanged) => "merged",
             Some(Fate::Closed) => "closed",
@@ -96,9 +96,9 @@ pub fn summary(server: &Server, listed: &Listed) -> Value {
         },
         "headline": if *is_queued { "Waiting for a worker".into() } else { redact(&report::headline(build)) },
         "cost": report::cost(spend),
-        "counts": standing.counts,
-        "branch": standing.branch,
-        "pull": standing.pull_request,
+        "counts": summary.counts,
+        "branch": summary.branch,
+        "pull": summary.pull_request,
         "created_at": listed.created_at,
         "changed_at": listed.changed_at,
     })

@@ -11,20 +11,21 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{METRICS, Shared};
-use crate::server::page::{Page, Problem};
-use crate::server::session::{self, Guess, Sessions};
+use crate::server::page::{Page, PageError};
+use crate::server::session;
+use crate::server::session::{Guess, Sessions};
 
 const MAX_FORM_BYTES: usize = 1024 * 1024;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Attempt {
+pub struct LoginForm {
     password: String,
     next: String,
 }
 
 /// A request needs a session, and one that changes anything needs that session's token in its form too.
-pub async fn guard(State(server): Shared, request: Request, next: Next) -> Result<Response, Problem> {
+pub async fn guard(State(server): Shared, request: Request, next: Next) -> Result<Response, PageError> {
     let Some(session) = server.sessions.find(request.headers()) else {
         if request.uri().path() != METRICS {
             let wanted = if request.method().is_safe() { request.uri().path_and_query() } else { None };
@@ -38,19 +39,19 @@ pub async fn guard(State(server): Shared, request: Request, next: Next) -> Resul
         return Ok((StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], refusal).into_response());
     };
     let (mut head, body) = request.into_parts();
-    let too_large = |_| Problem(StatusCode::PAYLOAD_TOO_LARGE, "A form holds at most 1 MiB.".into());
+    let too_large = |_| PageError(StatusCode::PAYLOAD_TOO_LARGE, "A form holds at most 1 MiB.".into());
     let body = to_bytes(body, MAX_FORM_BYTES).await.map_err(too_large)?;
     let has_token = url::form_urlencoded::parse(&body)
         .any(|(name, value)| name == "csrf" && equal_in_constant_time(&value, &session.csrf));
     if !(head.method.is_safe() || has_token) {
         let why = "Nothing was done: that form is not from this login. Go back, reload the page and try again.";
-        return Err(Problem(StatusCode::FORBIDDEN, why.into()));
+        return Err(PageError(StatusCode::FORBIDDEN, why.into()));
     }
     head.extensions.insert(session);
     Ok(next.run(Request::from_parts(head, Body::from(body))).await)
 }
 
-pub async fn log_in(State(server): Shared, headers: HeaderMap, Form(attempt): Form<Attempt>) -> Response {
+pub async fn log_in(State(server): Shared, headers: HeaderMap, Form(attempt): Form<LoginForm>) -> Response {
     // Browsers take `//host` and `/\host` for other sites.
     let is_ours = |path: &&str| {
         path.starts_with('/')

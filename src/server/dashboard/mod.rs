@@ -18,7 +18,7 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 use http::{StatusCode, header};
 
-use super::page::Problem;
+use super::page::PageError;
 use super::{Server, metrics};
 
 /// Where GitHub sends a person who has installed the App.
@@ -41,7 +41,7 @@ pub fn routes(server: Arc<Server>) -> Router {
         .route(INSTALLED, get(installed))
         .route(METRICS, get(scrape))
         .route("/logout", post(login::log_out))
-        .fallback(async || Problem(StatusCode::NOT_FOUND, "There is no such page.".into()))
+        .fallback(async || PageError(StatusCode::NOT_FOUND, "There is no such page.".into()))
         .layer(middleware::from_fn_with_state(server.clone(), login::guard))
         .route("/login", get(async || Redirect::to("/")).post(login::log_in))
         .with_state(server)
@@ -52,6 +52,6 @@ async fn installed(State(server): Shared) -> Redirect {
     Redirect::to("/")
 }
 
-async fn scrape(State(server): Shared) -> Result<impl IntoResponse, Problem> {
+async fn scrape(State(server): Shared) -> Result<impl IntoResponse, PageError> {
     Ok(([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], server.metrics.text(&server.services.store).await?))
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::Shared;
 use super::chart::Chart;
-use crate::server::page::{Page, Problem};
+use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 
 const MOST_DAYS: i64 = 366;
@@ -26,13 +26,13 @@ pub async fn page(
     State(server): Shared,
     Extension(session): Extension<Session>,
     Query(period): Query<Period>,
-) -> Result<Page, Problem> {
+) -> Result<Page, PageError> {
     let (period, now) = (period.since.unwrap_or_else(|| "7d".into()), Timestamp::now());
     let since =
         period.parse().ok().and_then(ago).filter(|since| now.duration_since(*since).as_hours() <= MOST_DAYS * 24);
     let mistake =
-        || Problem(StatusCode::BAD_REQUEST, format!("`since` is a span such as 7d, of up to {MOST_DAYS} days."));
-    let mut retro = server.services.store.retro(since.ok_or_else(mistake)?).await?;
+        || PageError(StatusCode::BAD_REQUEST, format!("`since` is a span such as 7d, of up to {MOST_DAYS} days."));
+    let mut retro = server.services.store.statistics().retro(since.ok_or_else(mistake)?).await?;
     for flake in &mut retro.flaky_tests {
         // One that has no name goes by its command.
         flake.test = server.services.secrets.redactor.redact(&flake.test);

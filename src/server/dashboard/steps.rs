@@ -1,7 +1,7 @@
 //! One agent's turn or one check.
 
 use agent_build_analysis::gate::Run;
-use agent_build_analysis::proof::mutation::{Extent, Survivor, ToolRun};
+use agent_build_analysis::proof::mutation::{Completeness, Survivor, ToolRun};
 use agent_build_analysis::proof::{Record, tool_summary};
 use agent_build_analysis::secrets::redact_shapes;
 use agent_build_core::BuildId;
@@ -11,7 +11,7 @@ use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::{Shared, build};
-use crate::server::page::{Page, Problem};
+use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 use crate::store::{LogId, SpanId, Store, StoreError};
 
@@ -19,12 +19,12 @@ pub async fn page(
     State(server): Shared,
     Extension(session): Extension<Session>,
     Path((id, step)): Path<(BuildId, i64)>,
-) -> Result<Page, Problem> {
+) -> Result<Page, PageError> {
     let (store, (_, mut values)) = (&server.services.store, build::head(&server, &session, id).await?);
-    let spans = store.spans(id, SpanId(step)).await?;
+    let spans = store.spans().since(id, SpanId(step)).await?;
     let span = spans.first().filter(|span| span.id.0 == step);
-    let span = span.ok_or_else(|| Problem(StatusCode::NOT_FOUND, format!("Build {id} has no such step.")))?;
-    let records = store.records(span.record.into_iter().collect()).await?;
+    let span = span.ok_or_else(|| PageError(StatusCode::NOT_FOUND, format!("Build {id} has no such step.")))?;
+    let records = store.records().get_all(span.record.into_iter().collect()).await?;
     values["step"] = json!(span);
     values["last_step"] = json!(spans.last().map(|span| span.id));
     values["log"] = log(store, span.id).await?.into();
@@ -35,7 +35,7 @@ pub async fn page(
 pub async fn log(store: &Store, span: SpanId) -> Result<String, StoreError> {
     let (mut text, mut read) = (String::new(), LogId::default());
     loop {
-        let parts = store.log_after(span, read).await?;
+        let parts = store.logs().after(span, read).await?;
         let Some(last) = parts.last() else { return Ok(text) };
         read = last.id;
         text.extend(parts.into_iter().map(|part| part.text));
@@ -50,7 +50,7 @@ pub fn outputs(record: &Record) -> Vec<Value> {
     let mutation = |tool: &ToolRun| {
         let survivor = |Survivor { path, line, change }: &Survivor| format!("{path}:{line} {change}\n");
         let text = match &tool.extent {
-            Extent::Failed { output } => output.clone(),
+            Completeness::Failed { output } => output.clone(),
             _ => tool.survivors.iter().map(survivor).collect(),
         };
         output(&tool.tool, &tool_summary(tool).sentence(str::to_owned), tool.is_pass(), text)

@@ -5,7 +5,7 @@ use agent_build_report::terminal;
 use serde_json::{Value, json};
 
 use crate::server::Server;
-use crate::server::page::{Page, Problem};
+use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 use crate::store::{UNREADABLE, UnreadableBuild};
 
@@ -33,7 +33,7 @@ pub fn page(server: &Server, session: &Session, build: &UnreadableBuild) -> Page
 }
 
 /// Deliveries and records.
-pub async fn rows(server: &Server) -> Result<Value, Problem> {
-    let rows = server.services.store.unreadable_rows().await?;
+pub async fn rows(server: &Server) -> Result<Value, PageError> {
+    let rows = server.services.store.quarantine().rows().await?;
     Ok(rows.iter().map(|row| json!({"name": row.name, "problem": shown(server, &row.problem)})).collect())
 }

@@ -37,7 +37,10 @@ fn state(build: &mut Value) {
     }
     rename(build, "errand", "trigger");
     each(build, "earlier/*", |past| rename(past, "errand", "trigger"));
-    each(build, "branch", |branch| rename(branch, "footing", "branch_base"));
+    each(build, "branch", |branch| {
+        rename(branch, "footing", "branch_base");
+        rename(branch, "push_trouble", "push_refusal");
+    });
     name_items(build, "branch/kept", &["branch_base", "tree"]);
     name_items(build, "branch/committed", &["head", "tree"]);
     name_items(build, "branch/files", &["first_few", "count"]);
@@ -165,6 +168,7 @@ fn task(task: &mut Value) {
     set(task, "idle", idle[1].clone());
     rename(task, "walk", "journey_run");
     gather(task, "sides", &[("side", "current"), ("shares", "waiting")]);
+    each(task, "sides/waiting/*", |turn| rename(turn, "setback", "repair_reason"));
     let claims =
         [("summary", "summary"), ("coverage", "coverage"), ("disputes", "disputes"), ("remaining", "remaining")];
     gather(task, "claims", &claims);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_analysis::brief::Guideline;
-use agent_build_analysis::brief::guidelines::{self, IMPORT_HOPS};
+use agent_build_analysis::brief::guidelines::IMPORT_HOPS;
+use agent_build_analysis::brief::{Guideline, guidelines};
 use agent_build_core::TreeId;
 use anyhow::Result;
 

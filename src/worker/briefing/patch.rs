@@ -4,8 +4,8 @@ use agent_build_core::TreeId;
 use anyhow::Result;
 
 use crate::agent::prompt::{Bulk, Patch};
-use crate::git::{Change, Mirror};
-use crate::worker::CheckRunner;
+use crate::checks::CheckRunner;
+use crate::git::{Change, Mirror, trees};
 
 /// The limit on git's patch, from which a prompt's is chosen.
 const MAX_PATCH_BYTES: u64 = 16 * 1024 * 1024;
@@ -34,7 +34,7 @@ pub async fn patch(check_runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -
     }
 
     let undone: Vec<Change> = files.iter().map(|file| file.change.clone().undone()).collect();
-    let by_hand = mirror.tree_with(to, &undone).await?;
+    let by_hand = trees::tree_with(mirror, to, &undone).await?;
     let (text, is_cut) = diff(from, &by_hand).await?;
     let lines = mirror.changed_lines(from, to).await?;
     let summary = |File { change, bulk, remark, .. }: &File| {

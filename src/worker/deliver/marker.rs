@@ -4,7 +4,8 @@ use agent_build_analysis::brief::Base;
 use agent_build_core::{Build, CommitId};
 use anyhow::Result;
 
-use crate::git::Mirror;
+use crate::git::rewrite::history_without;
+use crate::git::{Mirror, history};
 
 const SUBJECT: &str = "Keep this unfinished work";
 const BODY: &str = "The build stopped, and this empty commit keeps its push from starting CI.\n\
@@ -24,12 +25,12 @@ pub fn message(base: &Base, finish: impl Fn(&str) -> String) -> String {
 pub async fn start(mirror: &Mirror, base: &Base, build: &Build, tip: &CommitId) -> Result<CommitId> {
     let (Some(pushed), None) = (build.branch().pushed(), build.pull()) else { return Ok(tip.clone()) };
     if build.stop().is_none() {
-        return mirror.history_without(&base.commit, tip, MARKED, UNMARKED).await;
+        return history_without(mirror, &base.commit, tip, MARKED, UNMARKED).await;
     }
     // Until there is a pull request to make, people's commits stay as they are.
     if *tip == pushed.head
-        && let [_, parent] = &mirror.lineage(tip, 2).await?[..]
-        && mirror.history_without(parent, tip, MARKED, UNMARKED).await? == *parent
+        && let [_, parent] = &history::lineage(mirror, tip, 2).await?[..]
+        && history_without(mirror, parent, tip, MARKED, UNMARKED).await? == *parent
     {
         return Ok(parent.clone());
     }

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use agent_build_analysis::brief::{IssueRef, Request};
-use agent_build_core::{Build, Cancel, CommitId, Opened, Pull, Stop, Trouble};
+use agent_build_core::{Build, Cancel, CommitId, Diagnosis, Opened, Pull, Stop};
 use agent_build_report as report;
 use agent_build_report::View;
 use async_trait::async_trait;
@@ -17,10 +17,11 @@ use tokio::sync::Mutex;
 
 use super::transfer::transfer_fault;
 use super::{Host, Repository};
-use crate::git::{Author, Mirror};
+use crate::git::{Author, Mirror, rewrite};
 use crate::github::{ApiError, Event, EventKind, Issue};
+use crate::services::Services;
+use crate::step_error::StepError;
 use crate::store::{Lease, StoreError, Stored};
-use crate::worker::{Fault, Services};
 
 const HEAD_STAYS: &str = "The head of the stopped build's branch cannot be replaced.";
 
@@ -49,7 +50,7 @@ enum Unwritten {
     Store(#[from] StoreError),
 }
 
-impl From<Unwritten> for Fault {
+impl From<Unwritten> for StepError {
     fn from(unwritten: Unwritten) -> Self {
         match unwritten {
             Unwritten::GitHub(error) => error.into(),
@@ -80,13 +81,13 @@ impl<'a> GitHubHost<'a> {
 
     /// The issue, for one write, as long as the build is ours.
     async fn held(&self) -> Result<&Issue, StoreError> {
-        self.services.store.check(self.lease).await?;
+        self.services.store.leases().check(self.lease).await?;
         Ok(&self.issue)
     }
 
     /// The issue's client for a write that creates content, once GitHub's limits have room for it.
     async fn paced(&self) -> Result<&Issue, StoreError> {
-        self.issue.wait_to_write().await;
+        self.issue.repo.wait_to_write().await;
         self.held().await
     }
 
@@ -104,7 +105,7 @@ impl<'a> GitHubHost<'a> {
         }
     }
 
-    async fn post_ending(&self, view: &View, text: &str) -> Result<(), Fault> {
+    async fn post_ending(&self, view: &View, text: &str) -> Result<(), StepError> {
         let marker = report::marker("stop", &self.trigger_key(view));
         if self.issue.find_comments(&marker).await?.is_empty() {
             self.add_comment(&format!("{marker}\n{}", self.postable(text))).await?;
@@ -122,72 +123,80 @@ impl<'a> GitHubHost<'a> {
         let kind =
             EventKind::Chosen { title: item.title.clone(), body: item.body.clone(), options: view.request.options };
         let event = Event { issue: IssueRef { number, ..at.clone() }, sender: None, kind };
-        self.services.store.receive(&format!("chosen-{}", self.key), &event).await
+        self.services.store.deliveries().receive(&format!("chosen-{}", self.key), &event).await
     }
 }
 
 #[async_trait]
 impl Host for GitHubHost<'_> {
     fn repository(&self) -> &dyn Repository {
-        &self.issue
+        &self.issue.repo
     }
 
-    async fn screen(&self, request: &Request, minds_rivals: bool) -> Result<Vec<String>, Fault> {
+    async fn screen(&self, request: &Request, minds_rivals: bool) -> Result<Vec<String>, StepError> {
         if request.is_pick() {
             return Ok(Vec::new());
         }
         let blockers = self.issue.open_blockers(request).await?;
         let rivals = if minds_rivals && blockers.is_empty() { self.issue.rivals().await? } else { Vec::new() };
-        if rivals.is_empty() { Ok(blockers) } else { Err(Fault::Stop(Stop::Rivals(rivals))) }
+        if rivals.is_empty() { Ok(blockers) } else { Err(StepError::Stop(Stop::Rivals(rivals))) }
     }
 
-    async fn may_start_on_red(&self) -> Result<bool, Fault> {
+    async fn may_start_on_red(&self) -> Result<bool, StepError> {
         Ok(self.issue.state().await?.has_label(&self.services.settings.fix_label))
     }
 
-    async fn failing_checks(&self, commits: &[CommitId], are_due: bool) -> Result<Vec<String>, Fault> {
-        Ok(self.issue.failing_checks(commits, are_due).await?.iter().map(|name| self.services.redact(name)).collect())
+    async fn failing_checks(&self, commits: &[CommitId], are_due: bool) -> Result<Vec<String>, StepError> {
+        Ok(self
+            .issue
+            .repo
+            .ci()
+            .failing_checks(commits, are_due)
+            .await?
+            .iter()
+            .map(|name| self.services.redact(name))
+            .collect())
     }
 
-    async fn offer_fix_label(&self) -> Result<(), Fault> {
+    async fn offer_fix_label(&self) -> Result<(), StepError> {
         let (store, label) = (&self.services.store, &self.services.settings.fix_label);
         let repository = self.issue.place().await.repository_key();
-        if !store.created_labels(&repository).await?.contains(label) {
+        if !store.labels().created(&repository).await?.contains(label) {
             let meaning = "agent-build starts on this issue although the base is failing";
-            match self.paced().await?.create_label(label, "d93f0b", meaning).await {
-                Ok(()) | Err(ApiError::Refused { .. }) => store.note_created_label(&repository, label).await?,
+            match self.paced().await?.repo.create_label(label, "d93f0b", meaning).await {
+                Ok(()) | Err(ApiError::Refused { .. }) => store.labels().note_created(&repository, label).await?,
                 Err(error) => return Err(error.into()),
             }
         }
         Ok(())
     }
 
-    async fn target_of(&self, pull: Option<&Pull>) -> Result<Option<String>, Fault> {
+    async fn target_of(&self, pull: Option<&Pull>) -> Result<Option<String>, StepError> {
         let Some(pull) = pull else { return Ok(None) };
-        Ok(Some(self.issue.pull_request(pull.opened.number).await?.base.name))
+        Ok(Some(self.issue.repo.pulls().pull_request(pull.opened.number).await?.base.name))
     }
 
-    async fn author(&self) -> Result<Author, Fault> {
-        Ok(self.issue.author().await?)
+    async fn author(&self) -> Result<Author, StepError> {
+        Ok(self.issue.repo.author().await?)
     }
 
-    async fn rendered_images(&self, pull: Option<u64>) -> Result<Vec<String>, Fault> {
+    async fn rendered_images(&self, pull: Option<u64>) -> Result<Vec<String>, StepError> {
         match self.issue.rendered_images(pull).await {
             Err(ApiError::Refused { .. } | ApiError::TooLong) => Ok(Vec::new()),
             images => Ok(images?),
         }
     }
 
-    async fn requires_signatures(&self, branch: &str) -> Result<bool, Fault> {
-        Ok(self.issue.requires_signatures(branch).await?)
+    async fn requires_signatures(&self, branch: &str) -> Result<bool, StepError> {
+        Ok(self.issue.repo.requires_signatures(branch).await?)
     }
 
-    async fn sign(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, Fault> {
+    async fn sign(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, StepError> {
         self.signed(mirror, tip, head).await
     }
 
-    async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, Fault> {
-        let pushed = mirror.publish(&self.held().await?.remote().await?, commit, wanted).await;
+    async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, StepError> {
+        let pushed = mirror.publish(&self.held().await?.repo.remote().await?, commit, wanted).await;
         pushed.map_err(|error| transfer_fault(error, "GitHub refused the push."))
     }
 
@@ -197,16 +206,16 @@ impl Host for GitHubHost<'_> {
         commit: &CommitId,
         (branch, from): (&str, &CommitId),
         build: &Build,
-    ) -> Result<bool, Fault> {
-        if build.stop().is_some() && self.issue.find_pull_request(branch, &commit.0).await?.is_some() {
+    ) -> Result<bool, StepError> {
+        if build.stop().is_some() && self.issue.repo.pulls().find_pull_request(branch, &commit.0).await?.is_some() {
             let problem =
                 "Someone has opened a pull request from the branch, and one takes only what is green and approved.";
-            return Err(Fault::Stop(Stop::Undeliverable(Trouble::new(problem, "A retry still has the work."))));
+            return Err(StepError::Stop(Stop::Undeliverable(Diagnosis::new(problem, "A retry still has the work."))));
         }
         if let Some(pull) = build.pull() {
-            let state = self.issue.pull_request(pull.opened.number).await?;
+            let state = self.issue.repo.pulls().pull_request(pull.opened.number).await?;
             if !state.is_open() {
-                return Err(Fault::Stop(Stop::Cancelled(if state.merged {
+                return Err(StepError::Stop(Stop::Cancelled(if state.merged {
                     Cancel::PullMerged { is_at_our_head: state.head.sha == *from }
                 } else {
                     Cancel::PullClosed
@@ -214,25 +223,28 @@ impl Host for GitHubHost<'_> {
             }
         }
         // The only commit that is ever taken off a branch is the marker that our own last push ended in.
-        let lost = mirror.commits_lost(from, commit).await?;
+        let lost = rewrite::commits_lost(mirror, from, commit).await?;
         let ours = build.branch().pushed().map(|pushed| &pushed.head);
         if lost.iter().any(|commit| Some(commit) != ours) {
-            if self.issue.fetch_branch(mirror, branch).await?.as_ref() != Some(from) {
+            if self.issue.repo.fetch_branch(mirror, branch).await?.as_ref() != Some(from) {
                 return Ok(false);
             }
-            return Err(Fault::HeadStays(Trouble::new(HEAD_STAYS, "Start over with `/agent-build retry --reset`.")));
+            return Err(StepError::HeadStays(Diagnosis::new(
+                HEAD_STAYS,
+                "Start over with `/agent-build retry --reset`.",
+            )));
         }
-        let advanced = mirror.advance(&self.held().await?.remote().await?, commit, branch, from).await;
+        let advanced = mirror.advance(&self.held().await?.repo.remote().await?, commit, branch, from).await;
         advanced.map_err(|error| match transfer_fault(error, "GitHub refused the push.") {
             // A rule may forbid forced pushes.
-            Fault::Stop(Stop::Undeliverable(trouble)) if !lost.is_empty() => {
-                Fault::HeadStays(Trouble { problem: HEAD_STAYS.into(), ..trouble })
+            StepError::Stop(Stop::Undeliverable(diagnosis)) if !lost.is_empty() => {
+                StepError::HeadStays(Diagnosis { problem: HEAD_STAYS.into(), ..diagnosis })
             }
             fault => fault,
         })
     }
 
-    async fn deliver(&self, view: &View) -> Result<Option<Opened>, Fault> {
+    async fn deliver(&self, view: &View) -> Result<Option<Opened>, StepError> {
         let pushed = view.build.branch().pushed().ok_or_else(|| anyhow::anyhow!("there is no branch"))?;
         self.post_check_run(view, pushed).await?;
         let Some(pull) = view.build.pull() else { return self.open(view, pushed).await.map(Some) };
@@ -241,12 +253,12 @@ impl Host for GitHubHost<'_> {
         Ok(None)
     }
 
-    async fn show_notices(&self, view: &View) -> Result<(), Fault> {
+    async fn show_notices(&self, view: &View) -> Result<(), StepError> {
         let Some(pull) = view.build.pull() else { return Ok(()) };
         Ok(self.warn(view, pull).await?)
     }
 
-    async fn announce_stop(&self, view: &View) -> Result<(), Fault> {
+    async fn announce_stop(&self, view: &View) -> Result<(), StepError> {
         match (view.build.stop(), view.build.pull()) {
             // Whoever cancels needs no notification; the history comment says where the work is.
             (Some(Stop::Cancelled(_)), _) => Ok(()),
@@ -255,19 +267,19 @@ impl Host for GitHubHost<'_> {
         }
     }
 
-    async fn announce_pick(&self, view: &View) -> Result<(), Fault> {
+    async fn announce_pick(&self, view: &View) -> Result<(), StepError> {
         let Some(pick) = view.build.pick() else { return Ok(()) };
         self.hand_on(view, pick.item).await?;
         self.post_ending(view, &report::picked(view, pick)).await
     }
 
-    async fn show(&self, view: &View) -> Result<(), Fault> {
+    async fn show(&self, view: &View) -> Result<(), StepError> {
         self.show_build(view).await
     }
 
     async fn ready_to_show(&self) {
         if !self.has_room.load(Relaxed) {
-            self.issue.wait_for_spare_room().await;
+            self.issue.repo.wait_for_spare_room().await;
             self.has_room.store(true, Relaxed);
         }
     }

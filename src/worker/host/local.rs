@@ -4,7 +4,7 @@ mod interview;
 mod screen;
 
 use agent_build_analysis::brief::Checkout;
-use agent_build_core::{Build, CommitId, Finding, Opened, Ruling, Stop, Trouble};
+use agent_build_core::{Build, CommitId, Diagnosis, Finding, Opened, Ruling, Stop};
 use agent_build_report::View;
 use async_trait::async_trait;
 use tokio::sync::Mutex;
@@ -13,8 +13,9 @@ pub use self::interview::Interview;
 use self::screen::Screen;
 pub use self::screen::Verbosity;
 use super::{Host, Repository};
-use crate::git::{self, Author, Mirror};
-use crate::worker::Fault;
+use crate::git;
+use crate::git::{Author, Mirror};
+use crate::step_error::StepError;
 
 pub struct LocalHost<'a> {
     checkout: Checkout,
@@ -47,25 +48,25 @@ impl Host for LocalHost<'_> {
         &self.checkout
     }
 
-    async fn author(&self) -> Result<Author, Fault> {
+    async fn author(&self) -> Result<Author, StepError> {
         Ok(Author::local())
     }
 
-    async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, Fault> {
+    async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, StepError> {
         git::local::add_branch(&self.checkout.dir, mirror, commit, wanted).await.map_err(|error| {
-            let trouble = Trouble::new(
+            let diagnosis = Diagnosis::new(
                 "The branch cannot be created in the checkout.",
                 "Deal with the cause that git gives above.",
             );
-            Fault::Stop(Stop::Undeliverable(trouble.with_output(error.output)))
+            StepError::Stop(Stop::Undeliverable(diagnosis.with_output(error.output)))
         })
     }
 
-    async fn advance(&self, _: &Mirror, _: &CommitId, _: (&str, &CommitId), _: &Build) -> Result<bool, Fault> {
+    async fn advance(&self, _: &Mirror, _: &CommitId, _: (&str, &CommitId), _: &Build) -> Result<bool, StepError> {
         Ok(false)
     }
 
-    async fn deliver(&self, view: &View) -> Result<Option<Opened>, Fault> {
+    async fn deliver(&self, view: &View) -> Result<Option<Opened>, StepError> {
         if let Some((receipt, head)) = view.receipt().zip(view.build.branch().pushed().map(|pushed| &pushed.head))
             && let Err(error) = git::local::add_note(&self.checkout.dir, head, &receipt.to_comment(str::to_owned)).await
         {
@@ -74,7 +75,7 @@ impl Host for LocalHost<'_> {
         Ok(None)
     }
 
-    async fn rule(&self, view: &View, finding: &Finding, unmet: &[String]) -> Result<Option<Ruling>, Fault> {
+    async fn rule(&self, view: &View, finding: &Finding, unmet: &[String]) -> Result<Option<Ruling>, StepError> {
         let Some(interview) = self.interview() else { return Ok(None) };
         let mut screen = self.screen.lock().await;
         screen.make_room(view);
@@ -85,14 +86,14 @@ impl Host for LocalHost<'_> {
         Ok(ruling)
     }
 
-    async fn announce_stop(&self, view: &View) -> Result<(), Fault> {
+    async fn announce_stop(&self, view: &View) -> Result<(), StepError> {
         let Some(interview) = self.interview() else { return Ok(()) };
         let mut screen = self.screen.lock().await;
         screen.make_room(view);
         interview.ask_about_stop(view).await
     }
 
-    async fn show(&self, view: &View) -> Result<(), Fault> {
+    async fn show(&self, view: &View) -> Result<(), StepError> {
         if let Ok(mut screen) = self.screen.try_lock() {
             screen.show(view);
         }

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use agent_build_core::{Stop, Trouble};
+use agent_build_core::{Diagnosis, Stop};
 
 use crate::git::GitError;
-use crate::worker::Fault;
+use crate::step_error::StepError;
 
 /// GitHub's words for a push with a workflow file that the App may not write.
 pub const WORKFLOW_REFUSAL: &str = "or update workflow";
 
 /// Git gives every failure the same exit code, so only its words tell a refusal from an outage. They include the
 /// names of the repository and the branch, so each phrase has something that no name can hold.
-pub fn transfer_fault(error: GitError, problem: &str) -> Fault {
+pub fn transfer_fault(error: GitError, problem: &str) -> StepError {
     let said = |phrases: &[&str]| error.says(phrases);
     let remedy = if said(&["due to timeout"]) {
         "GitHub ran out of time while it checked the push for workflow files. That usually passes, so retry later."
@@ -33,7 +33,7 @@ pub fn transfer_fault(error: GitError, problem: &str) -> Fault {
         "Deal with the cause that GitHub gives."
     } else {
         let retry_after = said(&["error: 429", "rate limit"]).then_some(Duration::from_secs(60));
-        return Fault::Later { why: error.to_string(), retry_after };
+        return StepError::Later { why: error.to_string(), retry_after };
     };
-    Fault::Stop(Stop::Undeliverable(Trouble::new(problem, remedy).with_output(error.output)))
+    StepError::Stop(Stop::Undeliverable(Diagnosis::new(problem, remedy).with_output(error.output)))
 }

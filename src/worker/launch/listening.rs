@@ -24,37 +24,37 @@ struct Log<'a> {
     bytes: usize,
 }
 
-impl BuildRunner<'_> {
-    /// Returns whether a session was opened.
-    pub(super) async fn listen(
-        &self,
-        span: SpanId,
-        seat: &str,
-        mut notices: mpsc::Receiver<Notice>,
-    ) -> Result<bool, StoreError> {
-        let store = &self.services.store;
-        let (mut session, mut log) = (None, Log { store, span, parts: VecDeque::new(), bytes: 0 });
-        while let Some(first) = notices.recv().await {
-            let (mut lines, until, mut next) = (Capture::default(), Instant::now() + GATHERING, Some(first));
-            while let Some(notice) = next {
-                match notice {
-                    Notice::Session(id) if session.as_ref() == Some(&id) => {}
-                    Notice::Session(id) => {
-                        store.keep(self.lease, Artifact::SessionId { seat }, session.insert(id).as_str()).await?;
-                    }
-                    Notice::Activity(line) => {
-                        let line = self.services.redact(&line);
-                        self.host.activity(&line);
-                        lines.push(format!("{line}\n").as_bytes());
-                    }
+/// Returns whether a session was opened.
+pub async fn listen(
+    runner: &BuildRunner<'_>,
+    span: SpanId,
+    conversation_name: &str,
+    mut notices: mpsc::Receiver<Notice>,
+) -> Result<bool, StoreError> {
+    let store = &runner.services.store;
+    let (mut session, mut log) = (None, Log { store, span, parts: VecDeque::new(), bytes: 0 });
+    while let Some(first) = notices.recv().await {
+        let (mut lines, until, mut next) = (Capture::default(), Instant::now() + GATHERING, Some(first));
+        while let Some(notice) = next {
+            match notice {
+                Notice::Session(id) if session.as_ref() == Some(&id) => {}
+                Notice::Session(id) => {
+                    store
+                        .artifacts()
+                        .keep(runner.lease, Artifact::SessionId { conversation_name }, session.insert(id).as_str())
+                        .await?;
                 }
-                next =
-                    if Instant::now() < until { timeout_at(until, notices.recv()).await.ok().flatten() } else { None };
+                Notice::Activity(line) => {
+                    let line = runner.services.redact(&line);
+                    runner.host.activity(&line);
+                    lines.push(format!("{line}\n").as_bytes());
+                }
             }
-            log.append(&lines.text()).await?;
+            next = if Instant::now() < until { timeout_at(until, notices.recv()).await.ok().flatten() } else { None };
         }
-        Ok(session.is_some())
+        log.append(&lines.text()).await?;
     }
+    Ok(session.is_some())
 }
 
 impl Log<'_> {
@@ -62,12 +62,12 @@ impl Log<'_> {
         if text.is_empty() {
             return Ok(());
         }
-        self.parts.push_back((self.store.append_log(self.span, text).await?, text.len()));
+        self.parts.push_back((self.store.logs().append(self.span, text).await?, text.len()));
         self.bytes += text.len();
         while self.bytes > MAX_LOG_BYTES
             && let Some((oldest, bytes)) = self.parts.pop_front()
         {
-            self.store.drop_log(oldest).await?;
+            self.store.logs().remove(oldest).await?;
             self.bytes -= bytes;
         }
         Ok(())

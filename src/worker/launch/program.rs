@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_build_core::{Role, Trouble};
+use agent_build_core::{Diagnosis, Role};
 
 use crate::config::AgentSettings;
 use crate::sandbox::locate_program;
@@ -13,7 +13,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn locate(settings: &AgentSettings, role: Role) -> Result<Self, Trouble> {
+    pub fn locate(settings: &AgentSettings, role: Role) -> Result<Self, Diagnosis> {
         let mut argv = settings.argv();
         let named_files = argv.iter().skip(1).map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file());
         let mut mounts: Vec<PathBuf> = named_files.collect();
@@ -24,7 +24,7 @@ impl Program {
             let remedy =
                 "The operator should install it on the service's PATH, or name it under `agents` in the settings.";
             let missing =
-                || Trouble::new(format!("The {role}'s program, `{program}`, cannot be found or run."), remedy);
+                || Diagnosis::new(format!("The {role}'s program, `{program}`, cannot be found or run."), remedy);
             let (file, root) = locate_program(program).ok_or_else(missing)?;
             *program = file.to_string_lossy().into();
             mounts.push(root);

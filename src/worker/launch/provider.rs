@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use agent_build_core::{Cap, Park, Stop, Trouble, TurnResult};
+use agent_build_core::{Cap, Diagnosis, Park, Stop, TurnResult};
 
 use crate::config::AgentSettings;
 use crate::proxy;
@@ -28,7 +28,7 @@ pub struct Waits {
 
 /// The agent gave no report, and its last model call had failed.
 pub struct FailedCall<'a> {
-    pub trouble: proxy::CallFailure,
+    pub diagnosis: proxy::CallFailure,
     pub agent: &'a AgentSettings,
     pub waits: Waits,
     /// The call opened a new session, so another try would send much the same.
@@ -37,15 +37,15 @@ pub struct FailedCall<'a> {
 
 impl FailedCall<'_> {
     pub fn result(self, redact: impl Fn(&str) -> String) -> TurnResult {
-        let stop = |trouble| TurnResult::Stopped(Stop::Environment(trouble));
+        let stop = |diagnosis| TurnResult::Stopped(Stop::Environment(diagnosis));
         let quote = |status: u16, message: &str| match status {
             200..300 => redact(&format!("In its answer: {message}")),
             _ => redact(format!("{status} {message}").trim_end()),
         };
-        let (trouble, said) = match &self.trouble {
+        let (diagnosis, said) = match &self.diagnosis {
             proxy::CallFailure::NoKey(provider) => return stop(self.agent.lack_of_key(Some(*provider))),
             proxy::CallFailure::Unpriced(model) => {
-                return stop(Trouble::new(
+                return stop(Diagnosis::new(
                     format!("The agent asked for `{model}`, which is not its role's model and has no price."),
                     "The operator should add it under `prices`, or correct `model` under `agents`.",
                 ));
@@ -56,7 +56,10 @@ impl FailedCall<'_> {
             proxy::CallFailure::Unreachable(why) => return self.wait(redact(why), None),
             proxy::CallFailure::Exhausted { status, message } => {
                 let problem = "The account at the model provider has no credit, or a limit that waiting does not lift.";
-                (Trouble::new(problem, "The operator should add credit, or raise that limit."), quote(*status, message))
+                (
+                    Diagnosis::new(problem, "The operator should add credit, or raise that limit."),
+                    quote(*status, message),
+                )
             }
             proxy::CallFailure::Refused { status: status @ (401 | 403), message } => {
                 (self.agent.refusal_of_key(), quote(*status, message))
@@ -65,13 +68,13 @@ impl FailedCall<'_> {
                 if self.is_first_call || matches!(status, 300..400 | 404 | 405) =>
             {
                 let remedy = "The operator should check `model`, `effort` and `base_url` under `agents`.";
-                (Trouble::new("The agent's model call was refused.", remedy), quote(*status, message))
+                (Diagnosis::new("The agent's model call was refused.", remedy), quote(*status, message))
             }
             proxy::CallFailure::Refused { status, message } => {
                 return TurnResult::Failed(format!("a model call was refused: {}", quote(*status, message)));
             }
         };
-        stop(trouble.with_output(said))
+        stop(diagnosis.with_output(said))
     }
 
     fn wait(&self, said: String, asked: Option<Duration>) -> TurnResult {
@@ -79,7 +82,7 @@ impl FailedCall<'_> {
         if in_a_row >= MAX_WAITS || in_turn >= MAX_WAITS_IN_TURN {
             let problem = format!("The model provider still fails after {in_turn} waits.");
             let remedy = "The operator should check the provider's status, the network, and `base_url` under `agents`.";
-            return TurnResult::Stopped(Stop::Environment(Trouble::new(problem, remedy).with_output(said)));
+            return TurnResult::Stopped(Stop::Environment(Diagnosis::new(problem, remedy).with_output(said)));
         }
         let until = now().saturating_add_unsigned(length_of_wait(asked, in_a_row).as_secs());
         TurnResult::Parked(Park { cap: Cap::Provider, until, said: Some(said) })
@@ -91,26 +94,30 @@ fn length_of_wait(asked: Option<Duration>, earlier_waits: u32) -> Duration {
     first.saturating_mul(2_u32.saturating_pow(earlier_waits)).min(LONGEST_WAIT).max(first)
 }
 
-impl BuildRunner<'_> {
-    /// The waits before the launch that has just ended, in which a call `was_answered` or not.
-    pub(super) async fn provider_waits(&self, was_answered: bool) -> Result<Waits, StoreError> {
-        let kept = self.services.store.kept_text(self.lease.id, Artifact::ProviderWaits).await?.unwrap_or_default();
-        let mut counts = kept.split(' ').map(|count| count.parse().unwrap_or(0));
-        let (in_a_row, in_turn) = (counts.next().unwrap_or(0), counts.next().unwrap_or(0));
-        Ok(Waits { in_a_row: if was_answered { 0 } else { in_a_row }, in_turn })
-    }
+/// The waits before the launch that has just ended, in which a call `was_answered` or not.
+pub async fn provider_waits(runner: &BuildRunner<'_>, was_answered: bool) -> Result<Waits, StoreError> {
+    let kept = runner
+        .services
+        .store
+        .artifacts()
+        .kept_text(runner.lease.id, Artifact::ProviderWaits)
+        .await?
+        .unwrap_or_default();
+    let mut counts = kept.split(' ').map(|count| count.parse().unwrap_or(0));
+    let (in_a_row, in_turn) = (counts.next().unwrap_or(0), counts.next().unwrap_or(0));
+    Ok(Waits { in_a_row: if was_answered { 0 } else { in_a_row }, in_turn })
+}
 
-    /// Any other end of a turn starts the count again.
-    pub(super) async fn count_wait(&self, earlier: Waits, result: &TurnResult) -> Result<(), StoreError> {
-        let counts = match result {
-            TurnResult::Parked(Park { cap: Cap::Provider, .. }) => {
-                format!("{} {}", earlier.in_a_row + 1, earlier.in_turn + 1)
-            }
-            _ if earlier == Waits::default() => return Ok(()),
-            _ => String::new(),
-        };
-        self.services.store.keep(self.lease, Artifact::ProviderWaits, counts).await
-    }
+/// Any other end of a turn starts the count again.
+pub async fn count_wait(runner: &BuildRunner<'_>, earlier: Waits, result: &TurnResult) -> Result<(), StoreError> {
+    let counts = match result {
+        TurnResult::Parked(Park { cap: Cap::Provider, .. }) => {
+            format!("{} {}", earlier.in_a_row + 1, earlier.in_turn + 1)
+        }
+        _ if earlier == Waits::default() => return Ok(()),
+        _ => String::new(),
+    };
+    runner.services.store.artifacts().keep(runner.lease, Artifact::ProviderWaits, counts).await
 }
 
 #[cfg(test)]

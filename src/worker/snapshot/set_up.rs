@@ -6,9 +6,12 @@ use std::time::SystemTime;
 use agent_build_core::TreeId;
 use anyhow::Result;
 
-use crate::git::{self, Change};
+use crate::checks::CheckRunner;
+use crate::git;
+use crate::git::untangle::untangle;
+use crate::git::{Change, packs, trees};
 use crate::sandbox::Space;
-use crate::worker::CheckRunner;
+use crate::worker::snapshot;
 
 /// Beside the copy, out of the sandbox's reach. It is written when set-up has ended, and holds the tree that the copy
 /// was made of and the one that set-up left.
@@ -28,88 +31,92 @@ pub fn set_up_at(space: &Space) -> Option<SystemTime> {
     space.dir().join(NOTE).metadata().and_then(|note| note.modified()).ok()
 }
 
-impl CheckRunner<'_> {
-    /// To be called before any agent works in `space`, a new copy of `tree`.
-    pub async fn note_set_up(&self, space: &Space, tree: &TreeId) -> Result<()> {
-        let litter = self.litter();
-        let left = if litter.edited.is_empty() {
-            tree.clone()
-        } else {
-            self.work_tree(space).snapshot(tree, &litter, &[], SystemTime::now()).await?.tree
-        };
-        Ok(std::fs::write(space.dir().join(NOTE), format!("{tree} {left}"))?)
-    }
+/// To be called before any agent works in `space`, a new copy of `tree`.
+pub async fn note_set_up(runner: &CheckRunner<'_>, space: &Space, tree: &TreeId) -> Result<()> {
+    let litter = snapshot::litter(runner);
+    let left = if litter.edited.is_empty() {
+        tree.clone()
+    } else {
+        runner.work_tree(space).snapshot(tree, &litter, &[], SystemTime::now()).await?.tree
+    };
+    Ok(std::fs::write(space.dir().join(NOTE), format!("{tree} {left}"))?)
+}
 
-    /// Only of the files that set-up edits on the base too. Any other is out of date, and the implementer's to mend.
-    async fn set_ups_edits(&self, space: &Space) -> Result<HashMap<String, Change>> {
-        let note = std::fs::read_to_string(space.dir().join(NOTE)).unwrap_or_default();
-        let Some((from, to)) = note.split_once(' ').filter(|(from, to)| from != to) else { return Ok(HashMap::new()) };
-        if !(self.mirror.has(from).await && self.mirror.has(to).await) {
-            return Ok(HashMap::new());
+/// Only of the files that set-up edits on the base too. Any other is out of date, and the implementer's to mend.
+async fn set_ups_edits(runner: &CheckRunner<'_>, space: &Space) -> Result<HashMap<String, Change>> {
+    let note = std::fs::read_to_string(space.dir().join(NOTE)).unwrap_or_default();
+    let Some((from, to)) = note.split_once(' ').filter(|(from, to)| from != to) else { return Ok(HashMap::new()) };
+    if !(packs::has(&runner.mirror, from).await && packs::has(&runner.mirror, to).await) {
+        return Ok(HashMap::new());
+    }
+    let (changes, litter) =
+        (runner.mirror.changes(&TreeId(from.into()), &TreeId(to.into())).await?, snapshot::litter(runner));
+    let edits = changes.into_iter().filter(|change| litter.edited.contains_key(&change.path));
+    Ok(edits.map(|change| (change.path.clone(), change)).collect())
+}
+
+/// Whether the change writes a path in the sandbox into its file.
+async fn names_sandbox(runner: &CheckRunner<'_>, change: &Change) -> Result<bool> {
+    let texts = runner.mirror.blobs(&[change.before.blob.clone(), change.after.blob.clone()]).await?;
+    let names: Vec<bool> = texts.iter().map(|text| text.as_deref().is_some_and(git::names_sandbox)).collect();
+    Ok(names == [false, true])
+}
+
+/// `tree` is the work tree as it is, and `before` the work as the turn found it.
+pub async fn without_set_up(
+    runner: &CheckRunner<'_>,
+    space: &Space,
+    (before, tree): (&TreeId, TreeId),
+    named: &[String],
+) -> Result<Untangled> {
+    let litter = snapshot::litter(runner);
+    if litter.edited.is_empty() {
+        return Ok(Untangled { tree, tangled: Vec::new() });
+    }
+    let edits = set_ups_edits(runner, space).await?;
+    let worked_on: HashSet<String> = runner
+        .mirror
+        .changes(snapshot::own_from(runner), before)
+        .await?
+        .into_iter()
+        .map(|change| change.path)
+        .collect();
+    let (mut mended, mut tangled) = (Vec::new(), Vec::new());
+    for mut change in runner.mirror.changes(before, &tree).await? {
+        let edit = edits.get(&change.path);
+        let is_set_ups = edit.is_some_and(|edit| edit.after.blob == change.after.blob);
+        let is_as_on_base = litter.edited.get(&change.path) == Some(&change.after.blob);
+        // Bringing a generated file up to date may be the very request.
+        if (is_set_ups || is_as_on_base)
+            && named.contains(&change.path)
+            && !worked_on.contains(&change.path)
+            && !names_sandbox(runner, &change).await?
+        {
+            continue;
         }
-        let (changes, litter) = (self.mirror.changes(&TreeId(from.into()), &TreeId(to.into())).await?, self.litter());
-        let edits = changes.into_iter().filter(|change| litter.edited.contains_key(&change.path));
-        Ok(edits.map(|change| (change.path.clone(), change)).collect())
-    }
-
-    /// Whether the change writes a path in the sandbox into its file.
-    async fn names_sandbox(&self, change: &Change) -> Result<bool> {
-        let texts = self.mirror.blobs(&[change.before.blob.clone(), change.after.blob.clone()]).await?;
-        let names: Vec<bool> = texts.iter().map(|text| text.as_deref().is_some_and(git::names_sandbox)).collect();
-        Ok(names == [false, true])
-    }
-
-    /// `tree` is the work tree as it is, and `before` the work as the turn found it.
-    pub(super) async fn without_set_up(
-        &self,
-        space: &Space,
-        (before, tree): (&TreeId, TreeId),
-        named: &[String],
-    ) -> Result<Untangled> {
-        let litter = self.litter();
-        if litter.edited.is_empty() {
-            return Ok(Untangled { tree, tangled: Vec::new() });
-        }
-        let edits = self.set_ups_edits(space).await?;
-        let worked_on: HashSet<String> =
-            self.mirror.changes(self.own_from(), before).await?.into_iter().map(|change| change.path).collect();
-        let (mut mended, mut tangled) = (Vec::new(), Vec::new());
-        for mut change in self.mirror.changes(before, &tree).await? {
-            let edit = edits.get(&change.path);
-            let is_set_ups = edit.is_some_and(|edit| edit.after.blob == change.after.blob);
-            let is_as_on_base = litter.edited.get(&change.path) == Some(&change.after.blob);
-            // Bringing a generated file up to date may be the very request.
-            if (is_set_ups || is_as_on_base)
-                && named.contains(&change.path)
-                && !worked_on.contains(&change.path)
-                && !self.names_sandbox(&change).await?
-            {
-                continue;
-            }
-            match edit {
-                Some(edit) if is_set_ups => change.after = edit.before.clone(),
-                _ if is_as_on_base => change = change.undone(),
-                // Its tool writes it whole, so part of it would be no lockfile.
-                _ if LOCKFILES.iter().any(|ending| change.path.ends_with(ending)) => continue,
-                Some(edit) if !edit.is_removal() && !edit.is_addition() && !change.is_removal() => {
-                    match self.mirror.untangle(&edit.before.blob, &edit.after.blob, &change.after.blob).await? {
-                        Some(blob) => {
-                            // Then it was the mode that set-up changed.
-                            if edit.before.blob == edit.after.blob {
-                                change.after = edit.before.clone();
-                            }
-                            change.after.blob = blob;
+        match edit {
+            Some(edit) if is_set_ups => change.after = edit.before.clone(),
+            _ if is_as_on_base => change = change.undone(),
+            // Its tool writes it whole, so part of it would be no lockfile.
+            _ if LOCKFILES.iter().any(|ending| change.path.ends_with(ending)) => continue,
+            Some(edit) if !edit.is_removal() && !edit.is_addition() && !change.is_removal() => {
+                match untangle(&runner.mirror, &edit.before.blob, &edit.after.blob, &change.after.blob).await? {
+                    Some(blob) => {
+                        // Then it was the mode that set-up changed.
+                        if edit.before.blob == edit.after.blob {
+                            change.after = edit.before.clone();
                         }
-                        None => {
-                            tangled.push(change.path.clone());
-                            change = change.undone();
-                        }
+                        change.after.blob = blob;
+                    }
+                    None => {
+                        tangled.push(change.path.clone());
+                        change = change.undone();
                     }
                 }
-                _ => continue,
             }
-            mended.push(change);
+            _ => continue,
         }
-        Ok(Untangled { tree: self.mirror.tree_with(&tree, &mended).await?, tangled })
+        mended.push(change);
     }
+    Ok(Untangled { tree: trees::tree_with(&runner.mirror, &tree, &mended).await?, tangled })
 }

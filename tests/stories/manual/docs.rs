@@ -198,10 +198,32 @@ fn the_example_issue_gives_the_criteria_that_are_shown() {
 
 #[test]
 fn every_reason_to_stop_is_explained() {
-    let reasons = captures(r#"=> "([a-z_]+)","#, &read("src/build/stop.rs"));
+    let reasons = captures(r#"=> "([a-z_]+)","#, &read("crates/core/src/stop.rs"));
     assert!(reasons.contains(&"gate_red".into()));
 
     for reason in reasons {
         assert_has(&read("docs/issues.md"), &format!("\n| `{reason}` |"));
     }
+}
+
+#[test]
+fn every_flag_is_listed_with_its_advice() {
+    let mut in_code = BTreeSet::new();
+    let mut waiting = vec![project("src/checks"), project("crates/analysis/src/proof"), project("crates/report/src")];
+    let flag = Regex::new(r#"\b(Block|Check|Allow),\s*"(\w+)""#).unwrap();
+    while let Some(path) = waiting.pop() {
+        if path.is_dir() {
+            waiting.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else {
+            let source = std::fs::read_to_string(path).unwrap();
+            in_code.extend(flag.captures_iter(&source).map(|found| format!("{}: {}", &found[2], &found[1])));
+        }
+    }
+    let mut listed = BTreeSet::new();
+    for row in Regex::new(r"(?m)^\| (`.*`) \| (Block|Check|Allow) \|").unwrap().captures_iter(&read("docs/proof.md")) {
+        listed.extend(captures(r"`(\w+)`", &row[1]).iter().map(|kind| format!("{kind}: {}", &row[2])));
+    }
+
+    assert!(listed.contains("deleted_test: Block"));
+    assert_eq!(in_code, listed, "the table of flags in docs/proof.md differs from the code");
 }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Guideline;
 use crate::spec;
-use crate::spec::plan::{self, Format};
+use crate::spec::plan;
+use crate::spec::plan::Format;
 
 const TASKS: &str = "tasks.json";
 const SPEC: &str = "spec.md";

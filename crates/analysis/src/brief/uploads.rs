@@ -40,12 +40,12 @@ pub struct Upload {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Unread {
     pub url: String,
-    pub obstacle: Obstacle,
+    pub obstacle: UploadError,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
-pub enum Obstacle {
+pub enum UploadError {
     #[error("it is not an upload to GitHub, and nothing else is fetched")]
     Elsewhere,
     #[error("GitHub redirected to an address that is not its storage")]
@@ -125,7 +125,7 @@ pub fn links_in_html(html: &str) -> impl Iterator<Item = Link> {
 }
 
 /// A name that is safe anywhere and tells what the content is. `number` keeps it apart from the others.
-pub fn file_name(number: usize, url: &str, content: &[u8]) -> Result<String, Obstacle> {
+pub fn file_name(number: usize, url: &str, content: &[u8]) -> Result<String, UploadError> {
     let image = match content {
         [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1a, b'\n', ..] => Some("png"),
         [0xff, 0xd8, 0xff, ..] => Some("jpg"),
@@ -137,7 +137,7 @@ pub fn file_name(number: usize, url: &str, content: &[u8]) -> Result<String, Obs
         return Ok(format!("{number}-image.{extension}"));
     }
     if content.contains(&0) || str::from_utf8(content).is_err() {
-        return Err(Obstacle::Unreadable);
+        return Err(UploadError::Unreadable);
     }
     let last = url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
     let last = percent_decode_str(last).decode_utf8_lossy();

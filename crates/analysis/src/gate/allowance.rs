@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 
-use super::results::{Case, Kind, Verdict};
+use super::results::{Case, CaseResult, Kind};
 use super::{Excuse, Exit, GateRecord, Run};
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl<'a> Allowance<'a> {
 
 /// Two failures are alike when these are the same.
 fn likeness(case: &Case) -> Option<(&str, Option<&str>, Kind)> {
-    let Verdict::Failed { kind, .. } = case.verdict else { return None };
+    let CaseResult::Failed { kind, .. } = case.verdict else { return None };
     // A Rust doc test is named after its line, which any edit above it moves.
     let name = case.name.split_once(" (line ").map_or(case.name.as_str(), |(name, _)| name);
     Some((name, case.file.as_deref(), kind))

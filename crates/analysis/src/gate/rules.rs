@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use agent_build_core::Breach;
 
 use crate::config::{Globs, REPOSITORY_CONFIG, RepoConfig};
-use crate::secrets::{self, Redactor};
+use crate::secrets;
+use crate::secrets::Redactor;
 
 const MAX_FILES: usize = 10_000;
 const MAX_TOTAL_MB: u64 = 200;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::results::{Kind, Results, Verdict};
+use super::results::{CaseResult, Kind, Results};
 
 const MAX_LISTED: usize = 30;
 const OUTPUT_END_BYTES: usize = 3_000;
@@ -99,7 +99,7 @@ impl Run {
         let problems =
             self.tests.problems.iter().map(|one| (one.place.clone().unwrap_or_default(), one.kind, &one.message));
         problems.chain(self.tests.cases.iter().filter_map(|case| match &case.verdict {
-            Verdict::Failed { kind, message } => Some((case.to_string(), *kind, message)),
+            CaseResult::Failed { kind, message } => Some((case.to_string(), *kind, message)),
             _ => None,
         }))
     }
@@ -156,7 +156,7 @@ impl Run {
         }
         for case in &mut self.tests.cases {
             texts.extend(case.file.iter_mut().chain([&mut case.name]));
-            if let Verdict::Failed { message, .. } = &mut case.verdict {
+            if let CaseResult::Failed { message, .. } = &mut case.verdict {
                 texts.push(message);
             }
         }

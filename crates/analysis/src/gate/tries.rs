@@ -1,6 +1,6 @@
 //! A command that fails is run once more, whole, on another clean copy. This keeps the account over those passes.
 
-use super::results::{Case, Kind, Verdict};
+use super::results::{Case, CaseResult, Kind};
 use super::{Allowance, Excuse, Exit, Run};
 
 pub struct Tries<'a> {
@@ -54,7 +54,7 @@ impl<'a> Tries<'a> {
 /// The tests that failed must have run again.
 fn makes_good(second: &Run, first: &Run) -> bool {
     let is_skipped = |failure: &Case| {
-        second.tests.cases.iter().any(|case| (&case.name, &case.verdict) == (&failure.name, &Verdict::Skipped))
+        second.tests.cases.iter().any(|case| (&case.name, &case.verdict) == (&failure.name, &CaseResult::Skipped))
     };
     second.passed()
         && !second.ran_no_test()

@@ -3,11 +3,11 @@
 use agent_build_core::CriterionId;
 use agent_build_core::outline::step_key;
 
-use super::Advice::{self, Allow, Block, Check};
-use super::mutation::Extent;
+use super::Advice::{Allow, Block, Check};
+use super::mutation::Completeness;
 use super::untested::Untested;
-use super::weakened::{self, Weakening};
-use super::{BaseDefinition, ChangedTest, Flag, OnBase, ProofRecords, TestAudit};
+use super::weakened::Weakening;
+use super::{Advice, BaseDefinition, ChangedTest, Flag, OnBase, ProofRecords, TestAudit, weakened};
 use crate::gate::{Excuse, Run, results};
 
 const MAX_NAMED: usize = 10;
@@ -178,9 +178,9 @@ impl ProofRecords<'_> {
                 flags.push(Flag::new(Check, "surviving_mutants", words, [&place, &first.change]));
             }
             let words = match run.extent {
-                Extent::CutShort { .. } => "Mutation with {} was cut short, so part of the change was not tried.",
-                Extent::Failed { .. } => "Mutation with {} failed, so the tests' strength is not known.",
-                Extent::Whole | Extent::Missing { .. } => continue,
+                Completeness::CutShort { .. } => "Mutation with {} was cut short, so part of the change was not tried.",
+                Completeness::Failed { .. } => "Mutation with {} failed, so the tests' strength is not known.",
+                Completeness::Whole | Completeness::Missing { .. } => continue,
             };
             flags.push(Flag::new(Allow, "mutation_incomplete", words, [&run.tool]));
         }

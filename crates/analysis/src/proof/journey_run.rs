@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::gate::results::{Case, Results, Verdict};
+use crate::gate::results::{Case, CaseResult, Results};
 use crate::gate::{Exit, Phase, Run};
 
 const MAX_PATHS_NAMED: usize = 20;
@@ -41,7 +41,7 @@ pub enum StepResult {
 impl StepResult {
     /// A run that tells less than the same command did `on_base` does not get the benefit of the doubt.
     fn of(step: &str, run: &Run, on_base: Option<&Results>) -> Self {
-        let (cases, has_passed) = (&run.tests.cases, |case: &Case| case.verdict == Verdict::Passed);
+        let (cases, has_passed) = (&run.tests.cases, |case: &Case| case.verdict == CaseResult::Passed);
         let own = || cases.iter().filter(|case| case.is_step(step));
         let hides_passes = run.passed() && run.tests.passed > 0 && !cases.iter().any(has_passed);
         let tells_less = on_base.is_some_and(|base| {
@@ -127,9 +127,9 @@ mod tests {
             name: (*name).into(),
             file: None,
             verdict: match mark {
-                '+' => Verdict::Passed,
-                '-' => Verdict::Failed { kind: Kind::Assertion, message: String::new() },
-                _ => Verdict::Skipped,
+                '+' => CaseResult::Passed,
+                '-' => CaseResult::Failed { kind: Kind::Assertion, message: String::new() },
+                _ => CaseResult::Skipped,
             },
         };
         let count = |wanted| cases.iter().filter(|(_, mark)| *mark == wanted).count() as u32;

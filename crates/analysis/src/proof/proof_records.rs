@@ -2,7 +2,7 @@
 
 use agent_build_core::{Coverage, Criterion, CriterionId, Proof};
 
-use super::mutation::{Extent, MutationRecord, ToolRun};
+use super::mutation::{Completeness, MutationRecord, ToolRun};
 use super::note::Note;
 use super::{BaseDefinition, JourneyRun, OnBase, Records, StepResult, TestAudit};
 use crate::gate::{Gate, GateRecord};
@@ -138,14 +138,16 @@ pub fn tool_summary(run: &ToolRun) -> Note {
     let tried = u64::from(run.caught) + u64::from(run.survived);
     let score = format!("the tests caught {} of {}", run.caught, counted(tried, "mutant"));
     let words = match &run.extent {
-        Extent::Missing { install } => return Note::new(format!("Not run. {install}"), []),
-        Extent::Failed { .. } => "{} failed, so nothing is known.".into(),
-        Extent::CutShort { untried: Some(left) } => {
+        Completeness::Missing { install } => return Note::new(format!("Not run. {install}"), []),
+        Completeness::Failed { .. } => "{} failed, so nothing is known.".into(),
+        Completeness::CutShort { untried: Some(left) } => {
             format!("{{}} was cut short with {left} to go; until then {score}.")
         }
-        Extent::CutShort { untried: None } => format!("{{}} was cut short; until then {score}."),
-        Extent::Whole if tried == 0 => "{} found nothing to mutate in the changed lines, so nothing is known.".into(),
-        Extent::Whole => format!("With {{}} on the changed lines, {score}."),
+        Completeness::CutShort { untried: None } => format!("{{}} was cut short; until then {score}."),
+        Completeness::Whole if tried == 0 => {
+            "{} found nothing to mutate in the changed lines, so nothing is known.".into()
+        }
+        Completeness::Whole => format!("With {{}} on the changed lines, {score}."),
     };
     Note::new(words, [&run.tool])
 }

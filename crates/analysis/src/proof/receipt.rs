@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::mutation::{Extent, MutationRecord};
+use super::mutation::{Completeness, MutationRecord};
 use super::{BaseDefinition, ChangedTest, OnBase, ProofRecords};
 use crate::brief::Base;
 use crate::config::{GateEntry, Journey};
@@ -39,12 +39,12 @@ pub struct Receipt {
     /// Whether tests fail on this tree as they do on the base.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_base_failures: bool,
-    pub results: Results,
+    pub results: AuditResults,
 }
 
 /// What the checks found, beside the green gate.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Results {
+pub struct AuditResults {
     /// One for each of the coverage's commands.
     pub commands: Vec<OnBase>,
     /// The first few.
@@ -52,11 +52,11 @@ pub struct Results {
     pub weakenings: usize,
     pub base_definition_passes: Option<bool>,
     /// Only the runs that were whole.
-    pub mutation: Vec<Tally>,
+    pub mutation: Vec<MutationScore>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct MutationScore {
     pub tool: String,
     pub caught: u32,
     pub survived: u32,
@@ -64,7 +64,7 @@ pub struct Tally {
 
 /// A decoder's own words would quote the receipt, which is others' text.
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Unreadable {
+pub enum ReceiptError {
     #[error("its receipt is damaged")]
     Damaged,
     #[error("its receipt is from a newer release of agent-build")]
@@ -94,7 +94,7 @@ impl Receipt {
             journey: base.gate.journey.clone(),
             coverage: Coverage { tests: proof_records.coverage.tests.clone(), steps, ..Coverage::default() },
             has_base_failures: proof_records.gate.has_base_failures(),
-            results: Results::new(proof_records.test_audit, proof_records.mutation),
+            results: AuditResults::new(proof_records.test_audit, proof_records.mutation),
         }
     }
 
@@ -124,15 +124,15 @@ impl Receipt {
     }
 
     /// Our marker is taken out of others' text, so the first such line is ours.
-    pub fn find(text: &str) -> Result<Option<Self>, Unreadable> {
+    pub fn find(text: &str) -> Result<Option<Self>, ReceiptError> {
         let Some(line) = text.lines().find_map(|line| line.strip_prefix(OPENING)) else { return Ok(None) };
-        let encoded = line.trim_end().strip_suffix(CLOSING).ok_or(Unreadable::Damaged)?;
-        let json = BASE64_STANDARD.decode(encoded).map_err(|_| Unreadable::Damaged)?;
-        let json: Value = serde_json::from_slice(&json).map_err(|_| Unreadable::Damaged)?;
+        let encoded = line.trim_end().strip_suffix(CLOSING).ok_or(ReceiptError::Damaged)?;
+        let json = BASE64_STANDARD.decode(encoded).map_err(|_| ReceiptError::Damaged)?;
+        let json: Value = serde_json::from_slice(&json).map_err(|_| ReceiptError::Damaged)?;
         if json["format"].as_u64() > Some(FORMAT.into()) {
-            return Err(Unreadable::Newer);
+            return Err(ReceiptError::Newer);
         }
-        serde_json::from_value(json).ok().filter(Self::is_whole).map(Some).ok_or(Unreadable::Damaged)
+        serde_json::from_value(json).ok().filter(Self::is_whole).map(Some).ok_or(ReceiptError::Damaged)
     }
 
     fn is_whole(&self) -> bool {
@@ -155,16 +155,16 @@ fn redacted(value: Value, redact: &impl Fn(&str) -> String) -> Value {
     }
 }
 
-impl Results {
+impl AuditResults {
     pub fn new(test_audit: &super::TestAudit, mutation: Option<&MutationRecord>) -> Self {
-        let whole = mutation.iter().flat_map(|mutation| &mutation.runs).filter(|run| run.extent == Extent::Whole);
+        let whole = mutation.iter().flat_map(|mutation| &mutation.runs).filter(|run| run.extent == Completeness::Whole);
         Self {
             commands: test_audit.commands.iter().map(|command| command.on_base).collect(),
             tests: test_audit.tests.iter().take(MAX_TESTS).cloned().collect(),
             weakenings: test_audit.weakenings.len(),
             base_definition_passes: test_audit.base_definition.as_ref().map(|ran| *ran == BaseDefinition::Passes),
             mutation: whole
-                .map(|run| Tally { tool: run.tool.clone(), caught: run.caught, survived: run.survived })
+                .map(|run| MutationScore { tool: run.tool.clone(), caught: run.caught, survived: run.survived })
                 .collect(),
         }
     }

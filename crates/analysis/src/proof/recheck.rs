@@ -2,35 +2,36 @@
 
 use serde::Serialize;
 
-use super::{JourneyRun, OnBase, Receipt, Results};
+use super::{AuditResults, JourneyRun, OnBase, Receipt};
 use crate::gate::GateRecord;
 
 pub struct Recheck {
     pub gate: GateRecord,
     /// This and the next field are `None` when the gate is red.
     pub journey: Option<JourneyRun>,
-    pub results: Option<Results>,
+    pub results: Option<AuditResults>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Claim {
+pub struct ReceiptClaim {
     pub subject: String,
     pub recorded: String,
     /// `None` when it could not be checked here.
     pub found: Option<String>,
 }
 
-impl Claim {
+impl ReceiptClaim {
     pub fn is_broken(&self) -> bool {
         self.found.as_ref().is_some_and(|found| *found != self.recorded)
     }
 }
 
 impl Recheck {
-    pub fn claims(&self, receipt: &Receipt) -> Vec<Claim> {
+    pub fn claims(&self, receipt: &Receipt) -> Vec<ReceiptClaim> {
         let (recorded, found) = (&receipt.results, self.results.as_ref());
         let mut claims = Vec::new();
-        let mut claim = |subject: String, recorded: String, found| claims.push(Claim { subject, recorded, found });
+        let mut claim =
+            |subject: String, recorded: String, found| claims.push(ReceiptClaim { subject, recorded, found });
         claim("The tree".into(), receipt.tree.to_string(), Some(self.gate.tree.to_string()));
         let passing = |has_base_failures| String::from(if has_base_failures { "no new failures" } else { "green" });
         let colour = match self.gate.failures().next() {
@@ -74,7 +75,7 @@ impl Recheck {
             );
         }
         for tally in &recorded.mutation {
-            let score = |tally: &super::Tally| format!("{} caught, {} survived", tally.caught, tally.survived);
+            let score = |tally: &super::MutationScore| format!("{} caught, {} survived", tally.caught, tally.survived);
             let now = found.and_then(|found| found.mutation.iter().find(|other| other.tool == tally.tool));
             claim(format!("Mutation with {}", tally.tool), score(tally), now.map(score));
         }

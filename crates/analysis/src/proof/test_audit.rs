@@ -8,7 +8,7 @@ use super::note::Flag;
 use super::sources::Test;
 use super::untested::Untested;
 use super::weakened::Weakening;
-use crate::gate::results::{Kind, Problem, Verdict};
+use crate::gate::results::{CaseResult, Kind, Problem};
 use crate::gate::{Excuse, Exit, Run};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -141,28 +141,30 @@ impl Runs<'_> {
     }
 
     fn of_test(&self, path: &str, name: &str) -> OnBase {
-        let verdicts = |runs: &[Run]| -> Vec<Verdict> {
+        let verdicts = |runs: &[Run]| -> Vec<CaseResult> {
             let cases = runs.iter().flat_map(|run| &run.tests.cases);
             cases.filter(|case| case.is(path, name)).map(|case| case.verdict.clone()).collect()
         };
         let (before, after) = (verdicts(self.crossed), verdicts(self.changed));
         let names_every_pass = |run: &Run| {
-            let named = run.tests.cases.iter().filter(|case| case.verdict == Verdict::Passed).count();
+            let named = run.tests.cases.iter().filter(|case| case.verdict == CaseResult::Passed).count();
             u32::try_from(named) == Ok(run.tests.passed)
         };
         let is_named_if_run = !name.contains(['%', '$', '{']) && self.changed.iter().all(names_every_pass);
         let failure = before.iter().find_map(|verdict| match verdict {
-            Verdict::Failed { kind, .. } => Some(*kind),
+            CaseResult::Failed { kind, .. } => Some(*kind),
             _ => None,
         });
         let was_whole = |run: &Run| run.passed() || (run.tests.failed > 0 && run.is_explained_by_its_tests());
         match failure {
-            _ if after.iter().all(|verdict| *verdict == Verdict::Skipped) && (is_named_if_run || !after.is_empty()) => {
+            _ if after.iter().all(|verdict| *verdict == CaseResult::Skipped)
+                && (is_named_if_run || !after.is_empty()) =>
+            {
                 OnBase::NeverRuns
             }
             Some(kind) if is_about_loading(kind) => OnBase::DoesNotLoad,
             Some(_) => OnBase::Fails,
-            None if before.contains(&Verdict::Passed) => OnBase::Passes,
+            None if before.contains(&CaseResult::Passed) => OnBase::Passes,
             None if self.newly_red().flat_map(|run| &run.tests.problems).any(|one| keeps_from_loading(one, path)) => {
                 OnBase::DoesNotLoad
             }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use agent_build_core::text::{among, file_name};
 use serde::{Deserialize, Serialize};
 
-use super::sources::paths::{Language, among, extension, file_name, in_folder, is_sample};
+use super::sources::paths::{Language, extension, in_folder, is_sample};
 use super::sources::{is_code, is_collected, is_test_file};
 use crate::gate::{Exit, Run};
 

@@ -38,7 +38,7 @@ pub struct Command {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Mistake {
+pub enum CommandError {
     Verb {
         typed: String,
         nearest: Option<&'static str>,
@@ -89,7 +89,7 @@ static QUOTING_TAG: Pattern = pattern!(r"(?i)<(/?)(?:blockquote|code|pre)\b");
 static AMOUNT: Pattern = pattern!(r"(?i)^[\s=:]*\$?([0-9]*\.?[0-9]+)\$?(?:\s*(?:usd|dollars?))?[,.`]*(?:\s|$)");
 
 /// The first command that starts a line of plain text: one in a quote, a list or code is only talk about it.
-pub fn command(comment: &str) -> Option<Result<Command, Mistake>> {
+pub fn command(comment: &str) -> Option<Result<Command, CommandError>> {
     let comment = visible(comment);
     plain_lines(&comment).find_map(|start| {
         let (before, from) = comment.split_at(start);
@@ -135,10 +135,10 @@ fn plain_lines(comment: &str) -> impl Iterator<Item = usize> {
 }
 
 /// Only with one slip and a real verb, since the line may be meant for another bot.
-fn misspelt_prefix(prefix: &str, verb: &str) -> Option<Mistake> {
+fn misspelt_prefix(prefix: &str, verb: &str) -> Option<CommandError> {
     let (name, _) = VERBS.into_iter().find(|(name, _)| verb.eq_ignore_ascii_case(name))?;
     (prefix.starts_with(['/', '@']) && distance(&prefix.to_lowercase(), PREFIX) == 1)
-        .then(|| Mistake::Verb { typed: prefix.into(), nearest: Some(name) })
+        .then(|| CommandError::Verb { typed: prefix.into(), nearest: Some(name) })
 }
 
 impl Command {
@@ -147,12 +147,12 @@ impl Command {
     }
 
     /// Leaves in `line` what is no option.
-    fn read(typed: &str, line: &mut &str) -> Result<Self, Mistake> {
+    fn read(typed: &str, line: &mut &str) -> Result<Self, CommandError> {
         let name = typed.trim_matches(PUNCTUATION).trim_start_matches(DASHES).to_lowercase();
         let Some((_, verb)) = VERBS.into_iter().find(|(known, _)| *known == name) else {
             let meant = SYNONYMS.into_iter().find(|(synonym, _)| *synonym == name).map(|(_, meant)| meant);
             let nearest = meant.or_else(|| nearest(&name, VERBS.map(|(name, _)| name)));
-            return Err(Mistake::Verb { typed: typed.into(), nearest });
+            return Err(CommandError::Verb { typed: typed.into(), nearest });
         };
         let mut command = Self::plain(verb, "");
         if matches!(verb, Verb::Build | Verb::Plan | Verb::Retry | Verb::Next) {
@@ -161,14 +161,14 @@ impl Command {
             }
             if let Some(late) = OPTIONS.into_iter().find(|option| line.split([' ', '=', '\r']).any(|it| it == *option))
             {
-                return Err(Mistake::LateOption(late));
+                return Err(CommandError::LateOption(late));
             }
         }
         Ok(command)
     }
 
     /// Returns what follows the option that starts `line`. A word that could begin a sentence needs dashes to be one.
-    fn read_option<'a>(&mut self, line: &'a str) -> Result<Option<&'a str>, Mistake> {
+    fn read_option<'a>(&mut self, line: &'a str) -> Result<Option<&'a str>, CommandError> {
         let mut rest = line;
         let Some(typed) = word(&mut rest) else { return Ok(None) };
         let (head, after_head) = line.trim_start().split_at(typed.find(['=', ':']).unwrap_or(typed.len()));
@@ -182,13 +182,13 @@ impl Command {
                 (self.tests_first, rest) = (Some(true), "");
             }
             "budget" if has_dashes || has_value || AMOUNT.is_match(after_head) => {
-                let (amount, after) = dollars(after_head).ok_or(Mistake::Budget)?;
+                let (amount, after) = dollars(after_head).ok_or(CommandError::Budget)?;
                 (self.budget, rest) = (Some(amount), after);
             }
             _ => {
                 let nearest = nearest(&format!("--{name}"), OPTIONS);
                 let is_attempt = has_dashes || nearest.is_some_and(|option| option.ends_with("tests-first"));
-                return if is_attempt { Err(Mistake::Option { typed: typed.into(), nearest }) } else { Ok(None) };
+                return if is_attempt { Err(CommandError::Option { typed: typed.into(), nearest }) } else { Ok(None) };
             }
         }
         Ok(Some(rest))

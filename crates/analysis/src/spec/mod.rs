@@ -13,7 +13,7 @@ mod visible;
 use agent_build_core::{Criterion, numbered};
 pub use blockers::{Blocker, blockers};
 pub use checklist::{checklist, unticked};
-pub use command::{Command, Mistake, Verb, command};
+pub use command::{Command, CommandError, Verb, command};
 pub use title::title;
 pub use visible::{visible, without_invisible};
 

@@ -2,7 +2,7 @@
 
 use super::{Build, Closing, Ending, Goal, State};
 use crate::restart::RestartReason;
-use crate::{GitStep, Milestone, Outcome, Publish, Pull, Step, Stop, Trouble};
+use crate::{Diagnosis, GitStep, Milestone, Outcome, Publish, Pull, Step, Stop};
 
 impl Build {
     pub(super) fn closing_step(&self, ending: &Ending, closing: &Closing) -> Step {
@@ -82,13 +82,13 @@ impl Build {
                 self.branch.step_aside();
                 State::Closing { ending, step: closing }
             }
-            (ending, closing, Outcome::HeadStays(trouble)) => {
-                self.wind_up(ending, closing, Outcome::Stopped(Stop::Undeliverable(trouble)))
+            (ending, closing, Outcome::HeadStays(diagnosis)) => {
+                self.wind_up(ending, closing, Outcome::Stopped(Stop::Undeliverable(diagnosis)))
             }
             (Ending::Approved(_), Closing::Push(_), Outcome::Overtaken) => State::Syncing(RestartReason::CatchUp),
             (ending, Closing::Push(_), Outcome::Overtaken) => {
                 self.branch
-                    .refused(Trouble::new("Someone has pushed to the branch meanwhile.", "A retry joins the two."));
+                    .refused(Diagnosis::new("Someone has pushed to the branch meanwhile.", "A retry joins the two."));
                 State::Closing { ending, step: Closing::Announce }
             }
             (ending, Closing::Announce, Outcome::Published(opened)) => {
@@ -103,8 +103,8 @@ impl Build {
             (ending, Closing::Announce, Outcome::Stopped(_)) => self.end(ending),
             // The first reason stays the reason; a push that fails on top of it is told beside it.
             (ending, _, Outcome::Stopped(stop)) => {
-                if let Stop::Undeliverable(trouble) | Stop::Environment(trouble) = stop {
-                    self.branch.refused(trouble);
+                if let Stop::Undeliverable(diagnosis) | Stop::Environment(diagnosis) = stop {
+                    self.branch.refused(diagnosis);
                 }
                 State::Closing { ending, step: Closing::Announce }
             }

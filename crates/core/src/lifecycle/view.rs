@@ -6,8 +6,8 @@ use super::{Build, Ending, Goal, Past, State};
 use crate::attempt::Attempt;
 use crate::outline::TaskStatus;
 use crate::{
-    AttemptView, Branch, Comment, Counts, Evidence, Job, Obstacle, Options, Park, Pick, PlanView, Progress, Pull,
-    RecordId, RedBase, Role, Spec, Step, Stop, TaskSummary, TreeId, Trigger, Turn,
+    AttemptView, Branch, Comment, Counts, Evidence, Job, Options, Park, Pick, PlanView, Progress, Pull, RecordId,
+    RedBase, Role, Spec, Step, Stop, TaskSummary, TreeId, Trigger, Turn, WaitReason,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -95,8 +95,8 @@ impl Build {
             _ if self.is_paused => Some("paused"),
             _ if self.pick().is_some() => Some("picked"),
             State::Parked(_) => Some("quota"),
-            State::Blocked { obstacle: Obstacle::Issues(_), .. } => Some("blockers"),
-            State::Blocked { obstacle: Obstacle::RedBase(_), .. } => Some("red_base"),
+            State::Blocked { obstacle: WaitReason::Issues(_), .. } => Some("blockers"),
+            State::Blocked { obstacle: WaitReason::RedBase(_), .. } => Some("red_base"),
             _ => self.stop().map(Stop::reason),
         }
     }
@@ -111,7 +111,7 @@ impl Build {
         if let State::Parked(park) = &self.state { Some(park) } else { None }
     }
 
-    pub fn obstacle(&self) -> Option<&Obstacle> {
+    pub fn obstacle(&self) -> Option<&WaitReason> {
         if let State::Blocked { obstacle, .. } = &self.state { Some(obstacle) } else { None }
     }
 

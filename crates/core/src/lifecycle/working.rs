@@ -3,7 +3,7 @@
 use super::{Build, Ending, Goal, State};
 use crate::attempt::Attempt;
 use crate::restart::{AttemptInput, Restart, RestartReason};
-use crate::{Limits, Options, Outcome, Progress, Snapshot, Step, Stop, Synced, Trigger, Trouble, TurnResult};
+use crate::{Diagnosis, Limits, Options, Outcome, Progress, Snapshot, Step, Stop, Synced, Trigger, TurnResult};
 
 impl Build {
     pub(super) fn progress(&self) -> Progress<Step, Ending> {
@@ -16,8 +16,8 @@ impl Build {
 
     pub(super) fn start_work(&mut self, reason: RestartReason, synced: &Synced) {
         if self.pull.is_some() && !synced.has_branch {
-            let trouble = Trouble::new("The pull request's branch is gone.", "Restore it, or start over.");
-            return self.close(Ending::Stopped(Stop::Undeliverable(trouble)));
+            let diagnosis = Diagnosis::new("The pull request's branch is gone.", "Restore it, or start over.");
+            return self.close(Ending::Stopped(Stop::Undeliverable(diagnosis)));
         }
         match &mut self.goal {
             Goal::Pick(picker) => picker.restart(),

@@ -2,9 +2,9 @@
 
 use super::{Context, Item, Plan, State, TaskRun};
 use crate::limits::{FREE_REPAIRS, TASK_REPAIRS};
-use crate::outline::{self, TaskId, TaskStatus};
+use crate::outline::{TaskId, TaskStatus};
 use crate::task::{JourneyTerms, Submission, Task, Terms};
-use crate::{Coverage, Evidence, Progress, Setback, Stop};
+use crate::{Coverage, Evidence, Progress, RepairReason, Stop, outline};
 
 impl Plan {
     pub(super) fn go_on(&mut self) {
@@ -100,15 +100,15 @@ impl Plan {
                 self.checkpoint.gate = None;
                 self.discard_paused();
             }
-            Some(record) => self.repair(Setback::RedGate(record)),
+            Some(record) => self.repair(RepairReason::RedGate(record)),
             None => self.go_on(),
         }
     }
 
-    pub(super) fn repair(&mut self, setback: Setback) {
+    pub(super) fn repair(&mut self, repair_reason: RepairReason) {
         self.paused = None;
         self.run(None, self.terms_of_task(None), false);
-        self.task().face(setback);
+        self.task().face(repair_reason);
     }
 
     pub(super) fn start(&mut self, id: TaskId) {

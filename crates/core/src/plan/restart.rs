@@ -4,7 +4,7 @@ use super::{Paused, Plan, State};
 use crate::outline::TaskSpec;
 use crate::restart::Restart;
 use crate::task::Resumption;
-use crate::{Finding, Setback, Stop};
+use crate::{Finding, RepairReason, Stop};
 
 impl Plan {
     /// `findings` are those that the reviews left open.
@@ -34,7 +34,7 @@ impl Plan {
         if self.paused.is_some() {
             self.restart_paused(restart, before, after);
         } else if self.state == State::Gating && input.finished.is_none() && !input.conflicts.is_empty() {
-            self.repair(Setback::Conflicts(input.conflicts.clone()));
+            self.repair(RepairReason::Conflicts(input.conflicts.clone()));
         }
 
         let is_a_new_feature = input.feature.is_on() && input.tree == input.base;

@@ -1,7 +1,9 @@
 //! What a task makes of the result of its step.
 
 use super::{State, Task};
-use crate::{Consent, Coverage, Criterion, Evidence, Owner, Progress, Setback, Snapshot, Stop, WorkReport, WorkStatus};
+use crate::{
+    Consent, Coverage, Criterion, Evidence, Owner, Progress, RepairReason, Snapshot, Stop, WorkReport, WorkStatus,
+};
 
 impl Task {
     /// Keeps the tree of a turn, however that ended.
@@ -17,7 +19,7 @@ impl Task {
     /// `criteria` are the spec's, and then the one of a plan's task.
     pub fn delivered(&mut self, work: Snapshot, report: WorkReport, criteria: &[Criterion]) {
         // A green tree is not given up over mutants that cannot be killed.
-        let may_block = !matches!(self.state, State::Implementing(Some(Setback::Survivors(_))));
+        let may_block = !matches!(self.state, State::Implementing(Some(RepairReason::Survivors(_))));
         self.worked(&work);
         match &self.state {
             State::Agreeing | State::Implementing(_) if report.status == WorkStatus::Blocked && may_block => {
@@ -58,14 +60,14 @@ impl Task {
             WorkStatus::Partial { remaining } if self.may_split() => self.claims.remaining = Some(remaining),
             WorkStatus::Partial { remaining } if !self.sent_back_partial => {
                 self.sent_back_partial = true;
-                return State::Implementing(Some(Setback::Remaining(remaining)));
+                return State::Implementing(Some(RepairReason::Remaining(remaining)));
             }
             _ => {}
         }
         if !work.breaches.is_empty() {
-            self.send_back(Setback::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
+            self.send_back(RepairReason::Breaches(work.breaches.clone()), Stop::Breaches(work.breaches))
         } else if let Some(turn) = self.sides.advance() {
-            State::Implementing(turn.setback)
+            State::Implementing(turn.repair_reason)
         } else if [&self.start, &self.idle].contains(&&self.tree) && self.own_check().is_none() {
             // An earlier task may have done this one's work, but only a check can show that.
             State::Stopped(Stop::NoChanges { summary })
@@ -87,7 +89,7 @@ impl Task {
             State::Gating if self.terms.red_start.is_some() => State::ComparingFailures(evidence),
             State::ComparingFailures(gate) if evidence.passed => self.after_gate(gate),
             State::Gating | State::ComparingFailures(_) => {
-                self.send_back(Setback::RedGate(evidence.record), Stop::GateRed(evidence.record))
+                self.send_back(RepairReason::RedGate(evidence.record), Stop::GateRed(evidence.record))
             }
             State::RunningJourney(gate) if evidence.passed => {
                 self.journey_run = Some(evidence);
@@ -104,13 +106,13 @@ impl Task {
     }
 
     fn after_red_journey(&mut self, &Evidence { record, ref culprits, .. }: &Evidence) -> State {
-        let state = self.send_back(Setback::RedJourney { record, steps: Vec::new() }, Stop::JourneyRed(record));
+        let state = self.send_back(RepairReason::RedJourney { record, steps: Vec::new() }, Stop::JourneyRed(record));
         if matches!(state, State::Stopped(_)) {
             return state;
         }
         let failing: Vec<&Owner> = self.terms.owners().iter().filter(|owner| culprits.contains(&owner.step)).collect();
         self.sides.queue_steps(record, &failing);
-        self.sides.advance().map_or(state, |turn| State::Implementing(turn.setback))
+        self.sides.advance().map_or(state, |turn| State::Implementing(turn.repair_reason))
     }
 
     pub fn answered(&mut self, consent: Consent) {
@@ -132,17 +134,17 @@ impl Task {
             }
             (State::Guarding, None) => State::Gating,
             (State::Guarding, Some(objection)) => {
-                self.send_back(Setback::Locked(objection.clone()), Stop::TestsNotAgreed(objection))
+                self.send_back(RepairReason::Locked(objection.clone()), Stop::TestsNotAgreed(objection))
             }
             _ => return,
         };
     }
 
-    fn send_back(&mut self, setback: Setback, otherwise: Stop) -> State {
+    fn send_back(&mut self, repair_reason: RepairReason, otherwise: Stop) -> State {
         if self.errors.len() >= self.terms.repairs.into() {
             return State::Stopped(otherwise);
         }
         self.errors.push(otherwise);
-        State::Implementing(Some(setback))
+        State::Implementing(Some(repair_reason))
     }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Owner, RecordId, Setback};
+use crate::{Finding, Owner, RecordId, RepairReason};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SideTurns {
@@ -15,21 +15,21 @@ pub struct SideTurns {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SideTurn {
     side: Option<String>,
-    pub setback: Option<Setback>,
+    pub repair_reason: Option<RepairReason>,
 }
 
 impl SideTurns {
     /// One turn for each side that has a finding.
     pub fn queue_findings(&mut self, findings: &[Finding]) {
         let sides = findings.iter().filter_map(|finding| finding.claim.side.clone()).unique();
-        self.waiting = sides.map(|side| SideTurn { side: Some(side), setback: None }).collect();
+        self.waiting = sides.map(|side| SideTurn { side: Some(side), repair_reason: None }).collect();
     }
 
     /// One turn for each side that has some of the `failing` steps of a run of the journey.
     pub fn queue_steps(&mut self, record: RecordId, failing: &[&Owner]) {
         let turn = |side: Option<String>| {
             let steps = failing.iter().copied().filter(|owner| owner.side == side).cloned().collect();
-            SideTurn { side, setback: Some(Setback::RedJourney { record, steps }) }
+            SideTurn { side, repair_reason: Some(RepairReason::RedJourney { record, steps }) }
         };
         self.waiting = failing.iter().map(|owner| owner.side.clone()).unique().map(turn).collect();
     }

@@ -3,7 +3,8 @@ use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
-use crate::proxy::tests::answers::{self, Wire, event};
+use crate::proxy::tests::answers;
+use crate::proxy::tests::answers::{Wire, event};
 
 const PROMPT_BYTES: usize = 400;
 const USAGE: Usage = Usage { input: 10, output: 20, cache_read: 30, cache_write: 40 };

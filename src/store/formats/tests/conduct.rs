@@ -1,6 +1,6 @@
 //! What a build does next, in words that outlast the names of Rust's types. Keys may be added here, and none changed.
 
-use agent_build_core::{Build, Check, Evidence, Finding, GitStep, Job, Publish, Setback, Step, Turn};
+use agent_build_core::{Build, Check, Evidence, Finding, GitStep, Job, Publish, RepairReason, Step, Turn};
 use serde_json::{Value, json};
 
 pub fn of(build: &Build) -> Value {
@@ -53,8 +53,8 @@ fn turn(turn: &Turn) -> Value {
         Job::Agree { start, agreed, red_first_check, .. } => {
             json!({"kind": "agree_to_tests", "start": start, "agreed": agreed, "tree": red_first_check.tree})
         }
-        Job::Implement { tree, findings, setback, .. } => {
-            json!({"kind": "implement", "tree": tree, "findings": ids(findings), "setback": setback.as_ref().map(cause)})
+        Job::Implement { tree, findings, repair_reason, .. } => {
+            json!({"kind": "implement", "tree": tree, "findings": ids(findings), "setback": repair_reason.as_ref().map(cause)})
         }
         Job::Review { proof, since, open, .. } => {
             json!({"kind": "review", "tree": proof.tree(), "since": since, "findings": ids(open)})
@@ -70,15 +70,15 @@ fn turn(turn: &Turn) -> Value {
     seen
 }
 
-fn cause(setback: &Setback) -> &'static str {
-    match setback {
-        Setback::RedGate(..) => "red_gate",
-        Setback::RedJourney { .. } => "red_journey",
-        Setback::Breaches(..) => "breaches",
-        Setback::Remaining(..) => "remaining",
-        Setback::Conflicts(..) => "conflicts",
-        Setback::Survivors(..) => "survivors",
-        Setback::Locked(..) => "locked",
+fn cause(repair_reason: &RepairReason) -> &'static str {
+    match repair_reason {
+        RepairReason::RedGate(..) => "red_gate",
+        RepairReason::RedJourney { .. } => "red_journey",
+        RepairReason::Breaches(..) => "breaches",
+        RepairReason::Remaining(..) => "remaining",
+        RepairReason::Conflicts(..) => "conflicts",
+        RepairReason::Survivors(..) => "survivors",
+        RepairReason::Locked(..) => "locked",
     }
 }
 

@@ -16,3 +16,6 @@ CREATE TABLE unreadable_rows (
     changed_at BIGINT NOT NULL,
     text TEXT NOT NULL -- a copy, since the row itself may be pruned for its size
 );
+
+-- The queue's name for the worker that claimed the build last. Its heartbeat has taken the place of `pulse`.
+ALTER TABLE builds ADD COLUMN holder TEXT NOT NULL DEFAULT '';

@@ -8,7 +8,7 @@ use agent_build_report::{Body, View};
 use super::{GitHubHost, Unwritten};
 use crate::git::REFUSAL_PAUSES;
 use crate::github::ApiError;
-use crate::worker::Fault;
+use crate::step_error::StepError;
 
 #[derive(Clone, Copy)]
 enum Wish {
@@ -18,19 +18,26 @@ enum Wish {
 
 impl GitHubHost<'_> {
     /// As a draft if that is wanted and possible. The body does not claim such a draft, so we never mark it ready.
-    pub(super) async fn create(&self, view: &View, pushed: &Pushed, body: Body) -> Result<Opened, Fault> {
+    pub(super) async fn create(&self, view: &View, pushed: &Pushed, body: Body) -> Result<Opened, StepError> {
         let base = view.base.as_ref().and_then(|base| base.branch.as_deref()).unwrap_or_default();
         let title = self.services.redact(&report::pull_request_title(view));
         let (mut is_draft, mut body) = (settings(view).draft || view.rests_on_gate_edit(), body);
         let mut pauses = REFUSAL_PAUSES.into_iter();
         loop {
-            match self.paced().await?.open_pull_request(&pushed.branch, base, &title, &body.text(), is_draft).await {
+            match self
+                .paced()
+                .await?
+                .repo
+                .pulls()
+                .open_pull_request(&pushed.branch, base, &title, &body.text(), is_draft)
+                .await
+            {
                 Err(error) if is_draft && error.says("Draft pull requests are not supported") => {
                     (is_draft, body) = (false, body.without_drafts());
                 }
                 // An earlier try landed after we looked. The next one finds it.
                 Err(error) if error.says("already exists") => {
-                    return Err(Fault::Later { why: error.to_string(), retry_after: None });
+                    return Err(StepError::Later { why: error.to_string(), retry_after: None });
                 }
                 Err(error) if error.misses_the_push() => tokio::time::sleep(pauses.next().ok_or(error)?).await,
                 opened => return Ok(opened?),
@@ -44,7 +51,7 @@ impl GitHubHost<'_> {
         let labels = self.refused_among(Wish::Label, number, &labels).await?;
         let reviewers = self.refused_among(Wish::Reviewer, number, &reviewers).await?;
         let Some(text) = report::unmet_settings(&labels, &reviewers) else { return Ok(()) };
-        let (conversation, marker) = (self.issue.sibling(number), report::marker("settings", &self.key));
+        let (conversation, marker) = (self.issue.repo.issue(number), report::marker("settings", &self.key));
         if conversation.find_comments(&marker).await?.is_empty() {
             self.paced().await?;
             let added = conversation.add_comment(&format!("{marker}\n{}", self.postable(&text))).await;
@@ -74,8 +81,8 @@ impl GitHubHost<'_> {
     async fn refusal(&self, wish: Wish, number: u64, names: &[String]) -> Result<Option<String>, Unwritten> {
         let issue = self.paced().await?;
         let answer = match wish {
-            Wish::Label => issue.label_pull_request(number, names).await,
-            Wish::Reviewer => issue.request_reviews(number, names).await,
+            Wish::Label => issue.repo.pulls().label_pull_request(number, names).await,
+            Wish::Reviewer => issue.repo.pulls().request_reviews(number, names).await,
         };
         match answer {
             Err(ApiError::Refused { message, .. }) => Ok(Some(message)),

@@ -8,10 +8,10 @@ use agent_build_report::View;
 
 use super::{GitHubHost, Unwritten};
 use crate::github::ApiError;
-use crate::worker::Fault;
+use crate::step_error::StepError;
 
 impl GitHubHost<'_> {
-    pub(super) async fn show_build(&self, view: &View) -> Result<(), Fault> {
+    pub(super) async fn show_build(&self, view: &View) -> Result<(), StepError> {
         let (trigger_label, progress) = (&self.services.settings.label, &self.services.settings.progress_label);
         // A pick from the backlog is not about this issue.
         if view.request.is_pick() || (view.build.has_ended() && view.build.next().is_some()) {
@@ -23,13 +23,13 @@ impl GitHubHost<'_> {
             if let (Err(Unwritten::GitHub(loss @ ApiError::Lost(_))), None) = (&shown, view.build.ending()) {
                 tracing::error!("the build is cancelled. {}", loss.explained());
                 self.held().await?;
-                self.services.store.append_input(self.lease.id, &Input::Cancel(Cancel::AccessLost)).await?;
+                self.services.store.lookup().append_input(self.lease.id, &Input::Cancel(Cancel::AccessLost)).await?;
             }
             return Ok(shown?);
         }
         // The labels come off even when comments are refused, as they are on a locked issue.
         let shown = self.show_ending(view).await;
-        if matches!(shown, Ok(()) | Err(Fault::Stop(_))) {
+        if matches!(shown, Ok(()) | Err(StepError::Stop(_))) {
             self.is_labelled.store(false, Relaxed);
             self.held().await?.remove_label(progress).await?;
             if !self.is_labelled_anew(view).await? {
@@ -59,7 +59,7 @@ impl GitHubHost<'_> {
             Some(id) => Ok::<_, Unwritten>(self.paced().await?.edit_comment(id, &body).await?.then_some(id)),
             None => Ok(None),
         };
-        if edit(store.history_comment(self.lease.id).await?).await?.is_none() {
+        if edit(store.builds().history_comment(self.lease.id).await?).await?.is_none() {
             let found = match self.may_have_duplicates.load(Relaxed) {
                 true => self.issue.find_comments(&report::marker("history", &self.key)).await?,
                 false => Vec::new(),
@@ -68,7 +68,7 @@ impl GitHubHost<'_> {
                 Some(id) => id,
                 None => self.add_comment(&body).await?,
             };
-            store.keep_history_comment(self.lease, id).await?;
+            store.builds().keep_history_comment(self.lease, id).await?;
         }
         *shown = body;
         Ok(())
@@ -81,10 +81,10 @@ impl GitHubHost<'_> {
             self.is_labelled.store(true, Relaxed);
         }
         self.show_history(view).await?;
-        Ok(self.issue.check_owner(view.request.origin.name(), settings.allow.as_deref()).await?)
+        Ok(self.issue.repo.check_owner(view.request.origin.name(), settings.allow.as_deref()).await?)
     }
 
-    async fn show_ending(&self, view: &View) -> Result<(), Fault> {
+    async fn show_ending(&self, view: &View) -> Result<(), StepError> {
         self.show_history(view).await?;
         if self.may_have_duplicates.load(Relaxed) {
             self.held().await?;
@@ -94,7 +94,7 @@ impl GitHubHost<'_> {
     }
 
     /// Whether the label that is there now asks for a new build.
-    async fn is_labelled_anew(&self, view: &View) -> Result<bool, Fault> {
+    async fn is_labelled_anew(&self, view: &View) -> Result<bool, StepError> {
         if view.build.stop() == Some(&Stop::Cancelled(Cancel::LabelRemoved)) {
             return Ok(true);
         }
@@ -103,11 +103,11 @@ impl GitHubHost<'_> {
         }
         let Some(at) = view.request.issue() else { return Ok(false) };
         let Some(labelling) = self.issue.labelling(&self.services.settings.label).await? else { return Ok(false) };
-        Ok(!self.services.store.is_answered(&labelling.key(at), at, labelling.at.as_second()).await?)
+        Ok(!self.services.store.deliveries().is_answered(&labelling.key(at), at, labelling.at.as_second()).await?)
     }
 
     /// Returns the history comment that is left.
-    async fn delete_duplicates(&self, view: &View) -> Result<Option<u64>, Fault> {
+    async fn delete_duplicates(&self, view: &View) -> Result<Option<u64>, StepError> {
         if view.build.stop().is_some() {
             self.leave_one(&report::marker("stop", &self.trigger_key(view))).await?;
         }
@@ -115,9 +115,9 @@ impl GitHubHost<'_> {
     }
 
     /// Leaves one comment of a kind, the stored one or else the oldest, and returns it.
-    async fn leave_one(&self, marker: &str) -> Result<Option<u64>, Fault> {
+    async fn leave_one(&self, marker: &str) -> Result<Option<u64>, StepError> {
         let found = self.issue.find_comments(marker).await?;
-        let stored = self.services.store.history_comment(self.lease.id).await?;
+        let stored = self.services.store.builds().history_comment(self.lease.id).await?;
         let kept = stored.filter(|id| found.contains(id)).or(found.first().copied());
         for id in found.into_iter().filter(|id| Some(*id) != kept) {
             self.issue.delete_comment(id).await?;
@@ -126,14 +126,15 @@ impl GitHubHost<'_> {
     }
 
     /// Undoes what this worker may have written after the build passed to another. `view` is the build as stored now.
-    pub async fn tidy(&self, view: &View) -> Result<(), Fault> {
+    pub async fn tidy(&self, view: &View) -> Result<(), StepError> {
         if let Some(id) = self.delete_duplicates(view).await? {
-            self.issue.wait_to_write().await;
+            self.issue.repo.wait_to_write().await;
             self.issue.edit_comment(id, &self.history(view)).await?;
         }
         if let (None, Some(at)) = (view.build.next(), view.request.issue()) {
             // A later build of the same issue keeps its label.
-            let active = self.services.store.active_build(&at.repository_key(), &at.number.to_string()).await?;
+            let active =
+                self.services.store.lookup().active_build(&at.repository_key(), &at.number.to_string()).await?;
             if active.is_none_or(|active| active.id == self.lease.id) {
                 self.issue.remove_label(&self.services.settings.progress_label).await?;
             }

@@ -1,21 +1,22 @@
 //! Has GitHub make our commits again, signed.
 
-use agent_build_core::{CommitId, Stop, Trouble};
+use agent_build_core::{CommitId, Diagnosis, Stop};
 
 use super::GitHubHost;
-use crate::git::{Logged, Mirror};
-use crate::worker::Fault;
+use crate::git::history::commits_between;
+use crate::git::{Logged, Mirror, history, rewrite};
+use crate::step_error::StepError;
 use crate::worker::host::transfer::transfer_fault;
 
 impl GitHubHost<'_> {
-    pub(super) async fn signed(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, Fault> {
-        let commits = mirror.commits_between(tip, head).await?;
+    pub(super) async fn signed(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, StepError> {
+        let commits = commits_between(mirror, tip, head).await?;
         if commits.is_empty() {
             return Ok(head.clone());
         }
         // GitHub makes a commit only of a tree that it has.
-        let remote = self.held().await?.remote().await?;
-        let sent = mirror.set_aside(&remote, &self.key, Some(head)).await;
+        let remote = self.held().await?.repo.remote().await?;
+        let sent = history::set_aside(mirror, &remote, &self.key, Some(head)).await;
         sent.map_err(|error| transfer_fault(error, "GitHub refused the commits that it was to sign."))?;
         let remade = async {
             let signed = self.remake(mirror, commits).await?;
@@ -23,7 +24,7 @@ impl GitHubHost<'_> {
             fetched.map_err(|error| transfer_fault(error, "The signed commits cannot be fetched."))
         };
         let signed = remade.await;
-        if let Err(error) = mirror.set_aside(&remote, &self.key, None).await {
+        if let Err(error) = history::set_aside(mirror, &remote, &self.key, None).await {
             tracing::warn!("refs/agent-build/{} is left on GitHub: {error}", self.key);
         }
         let signed = signed?;
@@ -34,19 +35,19 @@ impl GitHubHost<'_> {
     }
 
     /// Each stands on the one before, and a merge keeps its other parent.
-    async fn remake(&self, mirror: &Mirror, commits: Vec<Logged>) -> Result<CommitId, Fault> {
+    async fn remake(&self, mirror: &Mirror, commits: Vec<Logged>) -> Result<CommitId, StepError> {
         // Not the branch's tip, where that is a stop's marker.
         let start = commits.first().and_then(|first| first.parents.first());
         let mut head = start.cloned().ok_or_else(|| anyhow::anyhow!("the commits to sign stand on none"))?;
-        let us = self.issue.author().await?;
+        let us = self.issue.repo.author().await?;
         for Logged { id, tree, parents, mut message } in commits {
             // GitHub signs only what the App is the author of, and this may be the copy of a person's commit.
-            let author = mirror.author_of(&id).await?;
+            let author = rewrite::author_of(mirror, &id).await?;
             if !author.ends_with(&format!("<{}>", us.email)) {
                 message = format!("{}\n\nCo-authored-by: {author}\n", message.trim_end());
             }
             let parents: Vec<CommitId> = [head].into_iter().chain(parents.into_iter().skip(1)).collect();
-            let made = self.paced().await?.make_commit(&message, &tree, &parents).await?;
+            let made = self.paced().await?.repo.make_commit(&message, &tree, &parents).await?;
             if !made.verification.verified {
                 return Err(unsigned(&format!(
                     "GitHub did not sign those that the App made (it says `{}`)",
@@ -59,7 +60,7 @@ impl GitHubHost<'_> {
     }
 }
 
-fn unsigned(why: &str) -> Fault {
+fn unsigned(why: &str) -> StepError {
     let remedy = "On GitHub Enterprise Server, an administrator can turn on web commit signing. Otherwise, exempt the App from the rule.";
-    Fault::Stop(Stop::Undeliverable(Trouble::new(format!("Commits must be signed here, and {why}."), remedy)))
+    StepError::Stop(Stop::Undeliverable(Diagnosis::new(format!("Commits must be signed here, and {why}."), remedy)))
 }

@@ -4,8 +4,9 @@ use agent_build_core::{Comment, Finding, Input, Options, Retry, Ruling, Stop};
 use agent_build_report::{View, terminal};
 use tokio_util::sync::CancellationToken;
 
+use crate::step_error::StepError;
 use crate::store::{Lease, Store};
-use crate::worker::{Fault, Terminal};
+use crate::worker::Terminal;
 
 /// Prompts put it after "the maintainer".
 const AUTHOR: &str = "at the terminal";
@@ -20,7 +21,7 @@ pub struct Interview<'a> {
 
 impl Interview<'_> {
     /// An answer becomes a retry, which the driver takes as soon as the stop is recorded.
-    pub async fn ask_about_stop(&self, view: &View) -> Result<(), Fault> {
+    pub async fn ask_about_stop(&self, view: &View) -> Result<(), StepError> {
         let words = match view.build.stop() {
             Some(Stop::NeedsSpec { questions }) => self.answers(questions).await,
             Some(Stop::NeedsApproval) => self.go_ahead(view).await,
@@ -33,13 +34,13 @@ impl Interview<'_> {
             guidance: words.into_iter().map(comment).collect(),
             options: Options::default(),
         };
-        self.store.append_input(self.lease.id, &Input::Retry(retry)).await?;
+        self.store.lookup().append_input(self.lease.id, &Input::Retry(retry)).await?;
         Ok(())
     }
 
     /// After Ctrl-C the step stays undone, so that the next run asks again.
-    fn unanswered(&self) -> Result<(), Fault> {
-        if self.leave.is_cancelled() { Err(Fault::Left) } else { Ok(()) }
+    fn unanswered(&self) -> Result<(), StepError> {
+        if self.leave.is_cancelled() { Err(StepError::Left) } else { Ok(()) }
     }
 
     async fn answers(&self, questions: &[String]) -> Option<Vec<String>> {
@@ -70,7 +71,7 @@ impl Interview<'_> {
         }
     }
 
-    pub async fn ruling(&self, view: &View, finding: &Finding, unmet: &[String]) -> Result<Option<Ruling>, Fault> {
+    pub async fn ruling(&self, view: &View, finding: &Finding, unmet: &[String]) -> Result<Option<Ruling>, StepError> {
         self.terminal.say(&terminal::dispute(view, finding, unmet));
         let question = format!("Uphold {}, overrule it, or leave it to the judge agent? [u/o/J]", finding.id);
         let upheld = match self.terminal.choose(&question, &["uphold", "overrule", "judge"]).await {

@@ -16,7 +16,7 @@ fn images_and_links_are_found_in_markdown_and_html_but_not_in_code() {
 
 #[test]
 fn a_file_is_named_by_what_it_holds() {
-    let cases: [(&str, &[u8], Result<&str, Obstacle>); 9] = [
+    let cases: [(&str, &[u8], Result<&str, UploadError>); 9] = [
         ("notes.txt", b"\x89PNG\r\n\x1a\n", Ok("1-image.png")),
         ("a", b"\xff\xd8\xff\xe0", Ok("1-image.jpg")),
         ("a", b"GIF89a", Ok("1-image.gif")),
@@ -24,8 +24,8 @@ fn a_file_is_named_by_what_it_holds() {
         ("Crash%20Report.LOG?x=a/b", "é".as_bytes(), Ok("1-crash-report.log")),
         ("..%2F..%2F.ssh%2Fkey.pub", b"text", Ok("1-ssh-key.pub")),
         ("shot.png", b"text", Ok("1-text.txt")),
-        ("a.txt", b"\xff\xfea\0", Err(Obstacle::Unreadable)),
-        ("a.tar", b"a\0\0", Err(Obstacle::Unreadable)),
+        ("a.txt", b"\xff\xfea\0", Err(UploadError::Unreadable)),
+        ("a.tar", b"a\0\0", Err(UploadError::Unreadable)),
     ];
     for (name, content, expected) in cases {
         assert_eq!(file_name(1, &format!("https://a.test/{name}"), content), expected.map(String::from), "{name}");

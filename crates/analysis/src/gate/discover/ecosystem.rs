@@ -1,17 +1,17 @@
 //! The gate and set-up that a repository's manifests imply.
 
-use agent_build_core::text::regex;
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among};
 
-use super::shell::{SimpleCommand, steps};
-use super::{Discovered, Files, Pattern, among, node, python};
+use super::{Discovered, Files, node, python};
+use crate::makefile;
+use crate::makefile::Makefile;
+use crate::shell::{SimpleCommand, simple_commands};
 
-const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 /// Programs that run nothing of the repository's.
 const INERT: &str = "cd echo printf true false exit test [ grep cat ls diff cmp sleep mkdir rm touch tail head git";
 
-static CARGO_WORKSPACE: Pattern = Pattern::new(|| regex(r"(?m)^\s*\[workspace\]"));
-static MAKE_RULE: Pattern = Pattern::new(|| regex(r"(?m)^([^\s#:=][^#:=\n]*)::?(?:$|[^:=\n][^=\n]*(?:$|[#;]))"));
-static MAKE_INCLUDE: Pattern = Pattern::new(|| regex(r"(?m)^[-s]?include\s"));
+static CARGO_WORKSPACE: Pattern = pattern!(r"(?m)^\s*\[workspace\]");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Ecosystem {
@@ -36,7 +36,8 @@ impl Ecosystem {
 
     /// The ecosystems whose programs the commands run. A script or a Makefile may run any.
     pub fn needed_by(commands: &[String]) -> impl Iterator<Item = Self> {
-        let steps = commands.iter().flat_map(|command| steps(command)).filter(|step| !among(INERT, &step.program));
+        let steps =
+            commands.iter().flat_map(|command| simple_commands(command)).filter(|step| !among(&step.program, INERT));
         let named: Vec<Option<Self>> = steps.map(|step| Self::of(&step)).collect();
         Self::ALL.into_iter().filter(move |&it| named.contains(&Some(it)) || named.contains(&None))
     }
@@ -81,16 +82,13 @@ fn cargo_test(files: &Files) -> &'static str {
 }
 
 fn makefile(files: &Files) -> Option<&'static str> {
-    MAKEFILES.into_iter().find(|name| files.has(name))
-}
-
-fn make_targets(makefile: &str) -> impl Iterator<Item = &str> {
-    MAKE_RULE.captures_iter(makefile).filter_map(|rule| rule.get(1)).flat_map(|names| names.as_str().split_whitespace())
+    makefile::NAMES.into_iter().find(|name| files.has(name))
 }
 
 fn make_gate(files: &Files) -> Option<(&'static str, String)> {
     let name = makefile(files)?;
-    let target = ["test", "check"].into_iter().find(|&it| make_targets(files.text(name)).any(|target| target == it))?;
+    let makefile = Makefile::new(files.text(name));
+    let target = ["test", "check"].into_iter().find(|target| makefile.has_target(target))?;
     Some((name, format!("make {target}")))
 }
 
@@ -99,9 +97,6 @@ pub fn make_can_run(step: &SimpleCommand, files: &Files) -> bool {
     if step.has("-C") || step.has("-f") {
         return true;
     }
-    let Some(text) = makefile(files).map(|name| files.text(name)) else { return false };
-    let targets: Vec<&str> = make_targets(text).collect();
-    MAKE_INCLUDE.is_match(text)
-        || targets.iter().any(|target| target.starts_with('$') || target.ends_with('%'))
-        || step.operands().all(|word| targets.contains(&word) || word.parse::<u32>().is_ok())
+    let Some(makefile) = makefile(files).map(|name| Makefile::new(files.text(name))) else { return false };
+    makefile.is_open_ended() || step.operands().all(|word| makefile.has_target(word) || word.parse::<u32>().is_ok())
 }

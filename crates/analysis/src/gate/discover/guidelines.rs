@@ -1,9 +1,9 @@
 //! Chooses the Check, Test and Build commands among those that a guide for agents lists.
 
-use agent_build_core::text::regex;
+use agent_build_core::text::{Pattern, regex};
 
-use super::listing::{self, Form, Listed};
-use super::{Files, Pattern, any_word, vet};
+use super::listing::{Form, Listed};
+use super::{Files, any_word, listing, vet};
 
 const MAX_GUIDE_BYTES: usize = 256 * 1024;
 /// A guide that yields more is a catalogue, not a gate.

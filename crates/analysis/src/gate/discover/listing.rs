@@ -2,10 +2,9 @@
 
 use std::mem::take;
 
-use agent_build_core::text::regex;
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
-
-use super::{Pattern, among};
 
 /// Descriptions are copied for each command, so they are cut.
 const MAX_DESCRIPTION_BYTES: usize = 400;
@@ -13,10 +12,10 @@ const MAX_DESCRIPTION_BYTES: usize = 400;
 const CODE: char = '\u{1}';
 const CELL: char = '\u{2}';
 
-static SENTENCE_END: Pattern = Pattern::new(|| regex(r"[.!;]\s"));
-static TRAILING_COMMENT: Pattern = Pattern::new(|| regex(r#"^((?:"[^"]*"|'[^']*'|[^"'])*?)\s+#(.*)$"#));
-static CONTINUATION: Pattern = Pattern::new(|| regex(r"[ \t]*\\\n[ \t]*"));
-static LABELLED: Pattern = Pattern::new(|| regex(r"^[-*\s]*([A-Za-z][A-Za-z -]{2,20}):\s+(\S.*)$"));
+static SENTENCE_END: Pattern = pattern!(r"[.!;]\s");
+static TRAILING_COMMENT: Pattern = pattern!(r#"^((?:"[^"]*"|'[^']*'|[^"'])*?)\s+#(.*)$"#);
+static CONTINUATION: Pattern = pattern!(r"[ \t]*\\\n[ \t]*");
+static LABELLED: Pattern = pattern!(r"^[-*\s]*([A-Za-z][A-Za-z -]{2,20}):\s+(\S.*)$");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -185,7 +184,7 @@ impl Reader {
 }
 
 fn is_shell(language: &str) -> bool {
-    among("sh bash zsh shell console shell-session terminal text", language)
+    among(language, "sh bash zsh shell console shell-session terminal text")
 }
 
 fn last_sentence(text: &str) -> &str {

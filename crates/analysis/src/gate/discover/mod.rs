@@ -9,11 +9,9 @@ mod node;
 mod python;
 mod remedy;
 mod setup_inputs;
-mod shell;
 mod vet;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use agent_build_core::text::{regex, without_bom};
 use ecosystem::Ecosystem;
@@ -84,16 +82,9 @@ impl Files {
     }
 }
 
-type Pattern = LazyLock<Regex>;
-
 /// Matches any of the `|`-separated alternatives as whole words, in any case.
 fn any_word(alternatives: &str) -> Regex {
     regex(&format!(r"(?i)(?:^|[^a-z0-9])(?:{alternatives})(?:$|[^a-z0-9])"))
-}
-
-/// Whether the space-separated `list` holds `word`.
-fn among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
 }
 
 #[cfg(test)]

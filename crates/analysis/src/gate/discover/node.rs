@@ -1,10 +1,12 @@
 //! npm, pnpm, Yarn and Bun.
 
-use agent_build_core::text::regex;
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among};
 use serde_json::Value;
 
-use super::shell::{self, SimpleCommand, steps};
-use super::{Files, Pattern, among};
+use super::Files;
+use crate::shell;
+use crate::shell::{SimpleCommand, simple_commands};
 
 const MANAGERS: &str = "npm pnpm yarn bun";
 /// Installed into `node_modules/.bin`, which is not on PATH.
@@ -19,10 +21,10 @@ const LOCKS: [(&str, &str); 6] = [
 ];
 
 static WATCHES_OR_EDITS: Pattern =
-    Pattern::new(|| regex(r"(?:^|\s)(?:--watch(?:All)?(?:=true)?|--fix|--write|nodemon|vitest watch)(?:\s|$)"));
+    pattern!(r"(?:^|\s)(?:--watch(?:All)?(?:=true)?|--fix|--write|nodemon|vitest watch)(?:\s|$)");
 
 pub fn is_program(name: &str) -> bool {
-    among(MANAGERS, name) || among(LOCAL_PROGRAMS, name) || among("node npx bunx corepack", name)
+    among(name, MANAGERS) || among(name, LOCAL_PROGRAMS) || among(name, "node npx bunx corepack")
 }
 
 fn package(files: &Files) -> Value {
@@ -30,7 +32,7 @@ fn package(files: &Files) -> Value {
 }
 
 fn declared_manager(package: &Value) -> Option<&str> {
-    package["packageManager"].as_str()?.split('@').next().filter(|name| among(MANAGERS, name))
+    package["packageManager"].as_str()?.split('@').next().filter(|name| among(name, MANAGERS))
 }
 
 /// `dir` is empty or ends in a slash.
@@ -45,7 +47,7 @@ fn manager<'a>(files: &Files, package: &'a Value) -> &'a str {
 
 /// Whether a script does something (npm's stub only prints and exits), ends, and leaves the sources alone.
 fn can_gate(script: &str) -> bool {
-    steps(script).iter().any(|step| !among("echo exit true false :", &step.program))
+    simple_commands(script).iter().any(|step| !among(&step.program, "echo exit true false :"))
         && !WATCHES_OR_EDITS.is_match(script)
 }
 
@@ -62,8 +64,8 @@ pub fn gate(files: &Files) -> Option<String> {
 pub fn script_can_gate(step: &SimpleCommand, files: &Files) -> bool {
     let args: Vec<&str> = step.args.iter().map(String::as_str).collect();
     let (name, must_exist) = match (step.name(), args.as_slice()) {
-        (program, _) if !among(MANAGERS, program) => return true,
-        (_, args) if args.iter().any(|arg| among("-w -r --prefix --filter", arg) || arg.starts_with("--workspace")) => {
+        (program, _) if !among(program, MANAGERS) => return true,
+        (_, args) if args.iter().any(|arg| among(arg, "-w -r --prefix --filter") || arg.starts_with("--workspace")) => {
             return true;
         }
         ("bun", ["test", ..]) | (_, []) => return true,
@@ -77,7 +79,7 @@ pub fn setup(files: &Files) -> Vec<String> {
     let package = package(files);
     let manager = manager(files, &package);
     let mut setup = Vec::new();
-    if declared_manager(&package).is_some_and(|name| among("pnpm yarn", name)) {
+    if declared_manager(&package).is_some_and(|name| among(name, "pnpm yarn")) {
         let shims = r#""$HOME/.local/bin""#;
         setup.push(format!(
             "command -v {manager} || {{ mkdir -p {shims} && corepack enable --install-directory {shims} {manager}; }}"
@@ -94,7 +96,7 @@ pub fn setup(files: &Files) -> Vec<String> {
 /// For commands like `cd web && npm test`, where the directory has a lock file of its own.
 pub fn setup_in_subdirectories(files: &Files, commands: &[String]) -> Vec<String> {
     let for_command = |command: &String| {
-        let steps = steps(command);
+        let steps = simple_commands(command);
         let [cd, rest @ ..] = steps.as_slice() else { return None };
         if cd.program != "cd" {
             return None;

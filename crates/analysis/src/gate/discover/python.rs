@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_core::text::regex;
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among, file_name};
 use toml::{Table, Value};
 
+use super::Files;
 use super::ecosystem::Ecosystem;
-use super::shell::{self, SimpleCommand, steps};
-use super::{Files, Pattern, among};
+use crate::shell;
+use crate::shell::{SimpleCommand, simple_commands};
 
 const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
 /// Programs that pip installs under their own names.
@@ -19,12 +21,12 @@ const DEV_SETS: [&str; 3] = ["dev", "lint", "typing"];
 const VENV: &str = r#""$HOME/.venv""#;
 const PIP_INSTALL: &str = r#""$HOME/.venv/bin/python" -m pip install"#;
 
-static INTERPRETER: Pattern = Pattern::new(|| regex(r"^(?:python|pip)[0-9.]*$"));
-static TEST_FILE: Pattern = Pattern::new(|| regex(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$"));
-static EXTRA_IN_SETUP: Pattern = Pattern::new(|| regex(r#"(?m)["'](\w+)["']\s*:|^(\w+)\s*="#));
+static INTERPRETER: Pattern = pattern!(r"^(?:python|pip)[0-9.]*$");
+static TEST_FILE: Pattern = pattern!(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$");
+static EXTRA_IN_SETUP: Pattern = pattern!(r#"(?m)["'](\w+)["']\s*:|^(\w+)\s*="#);
 
 pub fn is_program(name: &str) -> bool {
-    INTERPRETER.is_match(name) || among(TOOLS, name) || among(MANAGERS, name)
+    INTERPRETER.is_match(name) || among(name, TOOLS) || among(name, MANAGERS)
 }
 
 pub fn manifest(files: &Files) -> Option<&'static str> {
@@ -33,7 +35,7 @@ pub fn manifest(files: &Files) -> Option<&'static str> {
 
 /// Whether unittest's default pattern matches anything. Before Python 3.12 it passes when nothing does.
 pub fn has_unittest_files(files: &Files) -> bool {
-    files.paths.iter().any(|path| shell::file_name(path).starts_with("test") && path.ends_with(".py"))
+    files.paths.iter().any(|path| file_name(path).starts_with("test") && path.ends_with(".py"))
 }
 
 fn mentions_pytest(files: &Files) -> bool {
@@ -57,7 +59,7 @@ pub fn gate(files: &Files) -> Option<String> {
 }
 
 pub fn setup(files: &Files, commands: &[String]) -> Vec<String> {
-    let steps: Vec<SimpleCommand> = commands.iter().flat_map(|command| steps(command)).collect();
+    let steps: Vec<SimpleCommand> = commands.iter().flat_map(|command| simple_commands(command)).collect();
     let project = Project::read(files, &steps);
     let runs = |program: &str| steps.iter().any(|step| step.name() == program);
     if files.has("uv.lock") {
@@ -70,7 +72,7 @@ pub fn setup(files: &Files, commands: &[String]) -> Vec<String> {
     if runs("poetry") {
         return vec!["poetry install".to_owned()];
     }
-    if steps.iter().any(|step| among(MANAGERS, step.name())) {
+    if steps.iter().any(|step| among(step.name(), MANAGERS)) {
         return Vec::new();
     }
 
@@ -97,7 +99,7 @@ pub fn setup(files: &Files, commands: &[String]) -> Vec<String> {
 
 fn tools(steps: &[SimpleCommand]) -> impl Iterator<Item = &str> {
     let modules = steps.iter().flat_map(|step| step.args.windows(2).filter(|it| it[0] == "-m").map(|it| &*it[1]));
-    steps.iter().map(SimpleCommand::name).chain(modules).filter(|name| among(TOOLS, name))
+    steps.iter().map(SimpleCommand::name).chain(modules).filter(|name| among(name, TOOLS))
 }
 
 struct Project<'a> {
@@ -110,7 +112,7 @@ struct Project<'a> {
 impl<'a> Project<'a> {
     fn read(files: &'a Files, steps: &[SimpleCommand]) -> Self {
         let pyproject = Value::Table(files.text("pyproject.toml").parse::<Table>().unwrap_or_default());
-        let is_check = |word: &str| among(TOOLS, word) && !among("pytest coverage", word);
+        let is_check = |word: &str| among(word, TOOLS) && !among(word, "pytest coverage");
         let checks_too = steps
             .iter()
             .any(|step| Ecosystem::of(step).is_none() || is_check(step.name()) || step.operands().any(is_check));

@@ -2,10 +2,9 @@
 
 use std::sync::LazyLock;
 
-use agent_build_core::text::{regex, without_escapes};
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, regex, without_escapes};
 use regex::Regex;
-
-use super::Pattern;
 
 const INSTALL: &str = "Install it on the service's PATH, or in the repository's `setup`.";
 /// Nothing else is copied from the output into a remedy.
@@ -65,14 +64,12 @@ const COMPLAINTS: &[(&str, &str)] = &[
 static COMPLAINT_PATTERNS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| COMPLAINTS.iter().map(|(complaint, _)| line_pattern(complaint)).collect());
 /// A runner's summary. Once tests have run, a complaint in the output may be a test's own.
-static TESTS_RAN: Pattern = Pattern::new(|| {
-    regex(r"(?m)^(?:test result: |Ran \d+ tests? |\s*--- FAIL: |(?:#|ℹ) fail \d)|\b\d+ (?:failed|failing|passed)\b")
-});
+static TESTS_RAN: Pattern =
+    pattern!(r"(?m)^(?:test result: |Ran \d+ tests? |\s*--- FAIL: |(?:#|ℹ) fail \d)|\b\d+ (?:failed|failing|passed)\b");
 /// Make and package managers report a child's status and exit with one of their own.
-static RELAYED_STATUS: Pattern = Pattern::new(|| {
-    regex(r"(?m)^g?make\S*: \*\*\* .*Error 12[67]$|(?:ELIFECYCLE|^error|^npm ERR!).*(?:code 12[67]\b|ENOENT$)")
-});
-static PNPM_FAILED: Pattern = Pattern::new(|| regex("ELIFECYCLE"));
+static RELAYED_STATUS: Pattern =
+    pattern!(r"(?m)^g?make\S*: \*\*\* .*Error 12[67]$|(?:ELIFECYCLE|^error|^npm ERR!).*(?:code 12[67]\b|ENOENT$)");
+static PNPM_FAILED: Pattern = pattern!("ELIFECYCLE");
 static NOT_FOUND: Pattern = Pattern::new(|| {
     line_pattern(
         r"(?x) ^\S*(?:sh|make|env)\S*:\ (?:(?:line\ )?\d+:\ )?(?:exec:\ )? ['‘]?%['’]?

@@ -1,10 +1,11 @@
 //! The paths that tell set-up what to install: manifests, lockfiles, and what its commands name.
 
-use agent_build_core::text::regex;
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among, file_name};
 
 use super::ecosystem::Ecosystem;
-use super::shell::{self, SimpleCommand, steps};
-use super::{Pattern, among};
+use crate::shell::{SimpleCommand, simple_commands};
+use crate::{makefile, shell};
 
 const NAMES: &str = "Cargo.toml rust-toolchain rust-toolchain.toml \
     package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml .pnpmfile.cjs bun.lockb \
@@ -15,22 +16,20 @@ const NAMES: &str = "Cargo.toml rust-toolchain rust-toolchain.toml \
     global.json nuget.config NuGet.Config packages.lock.json Directory.Packages.props \
     CMakeLists.txt conanfile.txt conanfile.py vcpkg.json MODULE.bazel .tool-versions mise.toml .mise.toml .gitmodules";
 
-static SHAPES: Pattern = Pattern::new(|| {
-    regex(
-        r"(?x) \.(?:lock|gemspec|gradle|gradle\.kts|csproj|fsproj|cabal)$
+static SHAPES: Pattern = pattern!(
+    r"(?x) \.(?:lock|gemspec|gradle|gradle\.kts|csproj|fsproj|cabal)$
          | (?:requirements|constraints)[^/]*(?:/[^/]+)?\.(?:txt|in)$
          | (?:^|/)(?:\.cargo/config(?:\.toml)?$ | \.yarn/(?:releases|plugins|patches)/ | patches/[^/]+\.patch$)",
-    )
-});
+);
 
 pub fn affects_setup(path: &str, setup: &[String]) -> bool {
-    among(NAMES, shell::file_name(path))
+    among(file_name(path), NAMES)
         || SHAPES.is_match(path)
-        || setup.iter().flat_map(|command| steps(command)).any(|step| names(&step, path))
+        || setup.iter().flat_map(|command| simple_commands(command)).any(|step| names(&step, path))
 }
 
 fn names(step: &SimpleCommand, path: &str) -> bool {
-    let is_makefile = among("Makefile makefile GNUmakefile", shell::file_name(path)) || path.ends_with(".mk");
+    let is_makefile = makefile::NAMES.contains(&file_name(path)) || path.ends_with(".mk");
     if step.name() == "make" && is_makefile || step.program.contains('/') && covers(&step.program, path) {
         return true;
     }
@@ -40,8 +39,8 @@ fn names(step: &SimpleCommand, path: &str) -> bool {
     step.args.iter().zip(previous_words).skip(has_subcommand.into()).any(|(word, previous)| {
         let word = word.rsplit('=').next().unwrap_or(word);
         // An editable install reads the sources where they are.
-        let is_editable_root = among("-e --editable", previous) && without_extras(word) == ".";
-        !is_editable_root && !among("--extra --group", previous) && covers(word, path)
+        let is_editable_root = among(previous, "-e --editable") && without_extras(word) == ".";
+        !is_editable_root && !among(previous, "--extra --group") && covers(word, path)
     })
 }
 

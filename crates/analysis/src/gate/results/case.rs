@@ -17,12 +17,12 @@ pub struct Case {
     /// From where the runner ran. Cargo gives the root file of the test binary, nextest the binary, Go the package.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
-    pub verdict: Verdict,
+    pub verdict: CaseResult,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum CaseResult {
     Passed,
     Skipped,
     Failed { kind: Kind, message: String },
@@ -30,7 +30,7 @@ pub enum Verdict {
 
 impl Case {
     pub fn failed(&self) -> bool {
-        matches!(self.verdict, Verdict::Failed { .. })
+        matches!(self.verdict, CaseResult::Failed { .. })
     }
 
     /// Whether this is the test that the source file `path` declares as `name`, or one of its variants or subtests.

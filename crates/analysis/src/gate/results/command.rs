@@ -1,6 +1,7 @@
 //! Recognises a command line that is one invocation of a test runner.
 
 use super::Runner;
+use crate::shell;
 
 /// Whether the command is one invocation of a test runner, so that its failure hides no later step.
 pub fn is_simple(command: &str) -> bool {
@@ -24,7 +25,7 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn read(command: &'a str) -> Option<Self> {
-        let mut program = words(command.trim())?;
+        let mut program = shell::plain_words(command.trim())?;
         let (runner, rest) = runner(&program)?;
         let mut args = program.split_off(program.len() - rest);
         let end = args.iter().position(|word| matches!(*word, "--" | "-args")).unwrap_or(args.len());
@@ -59,35 +60,6 @@ impl<'a> Invocation<'a> {
 
 pub fn option_name(word: &str) -> &str {
     word.split('=').next().unwrap_or(word).trim_matches(['\'', '"'])
-}
-
-/// `None` when the shell would do more than start one program.
-fn words(command: &str) -> Option<Vec<&str>> {
-    if command.contains("$(") || command.contains(['`', '\n']) {
-        return None;
-    }
-    let (mut words, mut start, mut quote, mut escaped) = (Vec::new(), 0, None, false);
-    for (at, c) in command.char_indices() {
-        match (quote, c) {
-            _ if escaped => escaped = false,
-            (None | Some('"'), '\\') => escaped = true,
-            (Some(open), _) if c == open => quote = None,
-            (Some(_), _) => {}
-            // `$'...'` has quoting rules of its own.
-            (None, '\'') if command.get(..at)?.ends_with('$') => return None,
-            (None, '\'' | '"') => quote = Some(c),
-            (None, ';' | '&' | '|' | '<' | '>' | '(' | ')') => return None,
-            (None, '#') if at == start => return None,
-            (None, ' ' | '\t') => {
-                words.push(command.get(start..at)?);
-                start = at + 1;
-            }
-            _ => {}
-        }
-    }
-    words.push(command.get(start..)?);
-    words.retain(|word| !word.is_empty());
-    (quote.is_none() && !escaped).then_some(words)
 }
 
 /// Looks past variables and launchers. Returns the runner, and the number of words after it.

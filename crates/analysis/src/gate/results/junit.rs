@@ -8,7 +8,7 @@ use super::case::{WITHIN, is_script};
 use super::formats::panic_kind;
 use super::message::{Message, cut};
 use super::tally::{Batch, Tally};
-use super::{Case, Kind, MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Problem, Runner, Verdict};
+use super::{Case, CaseResult, Kind, MAX_DEPTH, MAX_MESSAGE_BYTES, MAX_NAME_BYTES, Problem, Runner};
 
 const MAX_DETAIL_BYTES: usize = 16 * MAX_MESSAGE_BYTES;
 
@@ -145,9 +145,9 @@ impl Report {
                 return;
             }
             None if is_file => return,
-            _ if test.skipped => Verdict::Skipped,
+            _ if test.skipped => CaseResult::Skipped,
             Some(failure) => failure.verdict(self.runner),
-            None => Verdict::Passed,
+            None => CaseResult::Passed,
         };
         self.batch.add(file.as_deref(), &name, verdict);
     }
@@ -203,7 +203,7 @@ impl Failure {
         }
     }
 
-    fn verdict(&self, runner: Runner) -> Verdict {
+    fn verdict(&self, runner: Runner) -> CaseResult {
         let message = self.message();
         let kind = match self.class.as_str() {
             "testTimeoutFailure" | "test timeout" => Some(Kind::Timeout),

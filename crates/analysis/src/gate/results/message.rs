@@ -1,6 +1,6 @@
 //! The text of one failure, and the kind of failure that it tells of.
 
-use super::{Kind, MAX_MESSAGE_BYTES, Problem, Verdict};
+use super::{CaseResult, Kind, MAX_MESSAGE_BYTES, Problem};
 
 #[derive(Default, Clone)]
 pub struct Message {
@@ -42,12 +42,12 @@ impl Message {
     }
 
     /// `usual` is the kind when the text names no error.
-    pub fn failure(&self, usual: Kind) -> Verdict {
+    pub fn failure(&self, usual: Kind) -> CaseResult {
         self.failure_of(self.kind().unwrap_or(usual))
     }
 
-    pub fn failure_of(&self, kind: Kind) -> Verdict {
-        Verdict::Failed { kind, message: self.text() }
+    pub fn failure_of(&self, kind: Kind) -> CaseResult {
+        CaseResult::Failed { kind, message: self.text() }
     }
 
     pub fn problem(&self, place: Option<&str>) -> Problem {

@@ -17,7 +17,7 @@ mod tests;
 
 use std::fmt;
 
-pub use case::{Case, Verdict};
+pub use case::{Case, CaseResult};
 pub use command::{is_simple, runs_every_test};
 pub use reader::Reader;
 pub use rewrite::{thorough, verbose};

@@ -6,9 +6,9 @@ use std::io::BufRead;
 use agent_build_core::text::without_escapes;
 
 use super::command::Invocation;
-use super::formats::{self, Format};
+use super::formats::Format;
 use super::tally::Tally;
-use super::{MAX_LINE_BYTES, Results, junit};
+use super::{MAX_LINE_BYTES, Results, formats, junit};
 
 /// A line that comes more often than this in a row is a flood, and no runner's report.
 const MAX_REPEATS: usize = 1000;

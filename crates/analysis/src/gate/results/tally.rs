@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::message::cut;
-use super::{Case, MAX_CASES, MAX_FAILURES, MAX_MESSAGES, MAX_NAME_BYTES, Problem, Results, Runner, Verdict};
+use super::{Case, CaseResult, MAX_CASES, MAX_FAILURES, MAX_MESSAGES, MAX_NAME_BYTES, Problem, Results, Runner};
 
 #[derive(Default, Clone, Copy, PartialEq)]
 pub struct Counts {
@@ -27,15 +27,15 @@ impl Counts {
         self.passed.saturating_add(self.failed).saturating_add(self.skipped)
     }
 
-    fn of(&mut self, verdict: &Verdict) -> &mut u32 {
+    fn of(&mut self, verdict: &CaseResult) -> &mut u32 {
         match verdict {
-            Verdict::Passed => &mut self.passed,
-            Verdict::Skipped => &mut self.skipped,
-            Verdict::Failed { .. } => &mut self.failed,
+            CaseResult::Passed => &mut self.passed,
+            CaseResult::Skipped => &mut self.skipped,
+            CaseResult::Failed { .. } => &mut self.failed,
         }
     }
 
-    fn count(&mut self, verdict: &Verdict) {
+    fn count(&mut self, verdict: &CaseResult) {
         *self.of(verdict) = self.of(verdict).saturating_add(1);
     }
 }
@@ -56,9 +56,9 @@ struct Room {
 }
 
 impl Room {
-    fn take(&mut self, verdict: &Verdict) -> bool {
+    fn take(&mut self, verdict: &CaseResult) -> bool {
         let (used, limit) = match verdict {
-            Verdict::Failed { .. } => (&mut self.failures, MAX_FAILURES),
+            CaseResult::Failed { .. } => (&mut self.failures, MAX_FAILURES),
             _ => (&mut self.others, MAX_CASES),
         };
         *used += 1;
@@ -72,7 +72,7 @@ fn key(file: Option<&str>, name: &str) -> (Option<String>, String) {
 
 impl Batch {
     /// For a runner that tells of each test once, so that a name seen again is another test.
-    pub fn add(&mut self, file: Option<&str>, name: &str, verdict: Verdict) {
+    pub fn add(&mut self, file: Option<&str>, name: &str, verdict: CaseResult) {
         self.counts.count(&verdict);
         if self.room.take(&verdict) {
             let (file, name) = key(file, name);
@@ -82,11 +82,11 @@ impl Batch {
     }
 
     /// For a runner that may tell of a test again. A failure stands, with the first message given for it.
-    pub fn note(&mut self, file: Option<&str>, name: &str, verdict: Verdict) {
+    pub fn note(&mut self, file: Option<&str>, name: &str, verdict: CaseResult) {
         let known = self.places.get(&key(file, name)).and_then(|&at| self.cases.get(at));
         let stands = known.is_some_and(|known| match (&known.verdict, &verdict) {
-            (Verdict::Failed { message, .. }, Verdict::Failed { .. }) => !message.is_empty(),
-            (_, Verdict::Failed { .. }) => false,
+            (CaseResult::Failed { message, .. }, CaseResult::Failed { .. }) => !message.is_empty(),
+            (_, CaseResult::Failed { .. }) => false,
             _ => true,
         });
         if !stands {
@@ -94,7 +94,7 @@ impl Batch {
         }
     }
 
-    pub fn replace(&mut self, file: Option<&str>, name: &str, verdict: Verdict) {
+    pub fn replace(&mut self, file: Option<&str>, name: &str, verdict: CaseResult) {
         let Some(known) = self.places.get(&key(file, name)).and_then(|&at| self.cases.get_mut(at)) else {
             return self.add(file, name, verdict);
         };
@@ -168,7 +168,7 @@ impl Tally {
 
     /// Names a test that is already counted.
     pub fn list(&mut self, mut case: Case) {
-        if let Verdict::Failed { message, .. } = &mut case.verdict {
+        if let CaseResult::Failed { message, .. } = &mut case.verdict {
             self.messages += usize::from(!message.is_empty());
             if self.messages > MAX_MESSAGES {
                 *message = String::new();

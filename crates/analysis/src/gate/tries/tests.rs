@@ -12,7 +12,7 @@ fn ending(exit: Exit) -> Run {
 
 /// A whole run of one passing test and these failing ones.
 fn failing(names: &[&str]) -> Run {
-    let verdict = Verdict::Failed { kind: Kind::Assertion, message: String::new() };
+    let verdict = CaseResult::Failed { kind: Kind::Assertion, message: String::new() };
     let cases = names.iter().map(|name| Case { name: (*name).into(), file: None, verdict: verdict.clone() }).collect();
     let tests =
         Results { runner: Some(Runner::Tap), passed: 1, failed: names.len() as u32, cases, ..Results::default() };
@@ -38,7 +38,7 @@ fn a_failure_is_run_once_more_and_is_flaky_only_if_tests_then_pass() {
     assert_eq!(tried(&[failing(&["new"]), idle]), (2, None));
     assert_eq!(tried(&[failing(&["new", "other"]), failing(&[])]), (2, None));
     let mut skipping = failing(&[]);
-    skipping.tests.cases.push(Case { name: "new".into(), file: None, verdict: Verdict::Skipped });
+    skipping.tests.cases.push(Case { name: "new".into(), file: None, verdict: CaseResult::Skipped });
     assert_eq!(tried(&[failing(&["new"]), skipping]), (2, None));
 }
 
@@ -86,7 +86,7 @@ fn a_failure_on_the_base_excuses_one_failure_of_its_name_and_kind_and_nothing_el
     assert_eq!(with(&["old"], |run| run.tests.failed += 1), None);
     assert_eq!(with(&["old"], |run| run.output = "FAIL Required test coverage of 90% not reached.".into()), None);
     let crashes =
-        |run: &mut Run| run.tests.cases[0].verdict = Verdict::Failed { kind: Kind::Crash, message: String::new() };
+        |run: &mut Run| run.tests.cases[0].verdict = CaseResult::Failed { kind: Kind::Crash, message: String::new() };
     assert_eq!(with(&["old"], crashes), None);
 }
 

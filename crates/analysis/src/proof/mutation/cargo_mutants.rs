@@ -1,16 +1,16 @@
 //! cargo-mutants, for Rust.
 
+use agent_build_core::text::among;
 use serde::Deserialize;
 
-use super::job::{Job, Tool, list, unreadable};
-use super::plan::Project;
+use super::job::{Project, Tool, ToolJob, list, unreadable};
 use super::schema::Location;
 use super::source::{Source, folders};
-use super::tally::{Fate, Tally};
+use super::tally::{MutantResult, Tally};
 use super::test_commands;
 use crate::gate::Run;
 use crate::gate::results::Runner;
-use crate::proof::sources::paths::among;
+use crate::shell;
 
 pub const MANIFEST: &str = "Cargo.toml";
 pub const SETTINGS: &str = ".cargo/mutants.toml";
@@ -37,7 +37,7 @@ pub fn workspace<'a>(path: &'a str, project: &Project) -> Option<&'a str> {
     manifests().find(includes).or_else(|| manifests().next()).map(|(dir, _)| dir)
 }
 
-pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> Job {
+pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> ToolJob {
     let tests = test_commands::for_file(project.gate, &[Runner::Cargo, Runner::Nextest], &dir);
     let arguments = tests.iter().find_map(|test| arguments(test.command)).unwrap_or_default();
     let settings = project.settings.get(&format!("{dir}{SETTINGS}")).map(|text| String::from_utf8_lossy(text));
@@ -47,15 +47,17 @@ pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> Job {
         ("arguments", list(arguments)),
     ];
     let collect = r#"cat "$MUTATION_DIR/out/mutants.out/outcomes.json""#;
-    Job { tool: Tool::CargoMutants, sources, dir, files, script: include_str!("scripts/cargo_mutants.sh"), collect }
+    ToolJob { tool: Tool::CargoMutants, sources, dir, files, script: include_str!("scripts/cargo_mutants.sh"), collect }
 }
 
 /// What makes cargo-mutants test as `command` does, if that calls `cargo test` or `cargo nextest` itself.
 fn arguments(command: &str) -> Option<Vec<String>> {
-    let words = shlex::split(&command.replace("\\\n", " ").replace(['\n', ';'], " ; "))?;
-    let at = words.windows(2).position(|pair| pair[0] == "cargo" && among(&pair[1], "test nextest"))?;
+    let from_subcommand = |words: Vec<String>| {
+        let at = words.windows(2).position(|pair| pair[0] == "cargo" && among(&pair[1], "test nextest"))?;
+        Some(words.into_iter().skip(at + 1))
+    };
     let mut words =
-        words.into_iter().skip(at + 1).take_while(|word| !word.contains(['&', '|', ';', '<', '>', '$', ')']));
+        shell::word_lists(command).into_iter().find_map(from_subcommand)?.take_while(|word| !word.contains('$'));
     let mut arguments = Vec::new();
     while let Some(word) = words.next() {
         let name = word.split_once('=').map_or(word.as_str(), |(name, _)| name);
@@ -101,7 +103,7 @@ struct Mutant {
     replacement: String,
 }
 
-pub fn read(job: &Job, run: &Run, report: &str) -> Result<Tally, String> {
+pub fn read(job: &ToolJob, run: &Run, report: &str) -> Result<Tally, String> {
     let found = |line: &str| line.strip_prefix("Found ")?.strip_suffix(" to test")?.split(' ').next()?.parse().ok();
     let mut tally = Tally { untried: run.output.lines().find_map(found), ..Tally::default() };
     // It writes no report when the lines have no mutant, and none before its baseline ends.
@@ -112,9 +114,9 @@ pub fn read(job: &Job, run: &Run, report: &str) -> Result<Tally, String> {
     for outcome in outcomes {
         let Scenario::Mutant(mutant) = outcome.scenario else { continue };
         let fate = match outcome.summary.as_str() {
-            "CaughtMutant" | "Timeout" => Fate::Caught,
-            "MissedMutant" => Fate::Survived,
-            "Unviable" => Fate::Void,
+            "CaughtMutant" | "Timeout" => MutantResult::Caught,
+            "MissedMutant" => MutantResult::Survived,
+            "Unviable" => MutantResult::Void,
             _ => continue,
         };
         tally.untried = tally.untried.map(|count| count.saturating_sub(1));

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::job::{Job, Tool, json_lines, list};
-use super::plan::Project;
+use super::job::{Project, Tool, ToolJob, json_lines, list};
 use super::source::{Source, folders};
-use super::tally::{Fate, Tally, replacement};
-use super::test_commands::{self, TestCommand};
+use super::tally::{MutantResult, Tally, replacement};
+use super::test_commands;
+use super::test_commands::TestCommand;
 use crate::gate::results::Runner;
 
 const RUNNERS: [Runner; 2] = [Runner::Pytest, Runner::Unittest];
@@ -29,7 +29,7 @@ pub fn project(path: &str, project: &Project) -> String {
 }
 
 /// It works in place, from the root, so that an editable install sees each mutant.
-pub fn job(sources: Vec<Source>, project: &Project) -> Job {
+pub fn job(sources: Vec<Source>, project: &Project) -> ToolJob {
     let tests: Vec<TestCommand> =
         test_commands::for_file(project.gate, &RUNNERS, sources.first().map_or("", |source| &source.path));
     let paths: Vec<String> = sources.iter().map(|source| source.path.clone()).collect();
@@ -55,7 +55,7 @@ pub fn job(sources: Vec<Source>, project: &Project) -> Job {
         ("places", list(places)),
         ("test.sh", test_commands::script(&tests)),
     ];
-    Job { tool: Tool::CosmicRay, sources, dir: String::new(), files, script: SCRIPT, collect: COLLECT }
+    ToolJob { tool: Tool::CosmicRay, sources, dir: String::new(), files, script: SCRIPT, collect: COLLECT }
 }
 
 /// A line of `cosmic-ray dump`, or the one that our script prints when that is complete.
@@ -84,7 +84,7 @@ struct Outcome {
     diff: Option<String>,
 }
 
-pub fn read(job: &Job, report: &str) -> Result<Tally, String> {
+pub fn read(job: &ToolJob, report: &str) -> Result<Tally, String> {
     let lines: Vec<Line> = json_lines(report)?;
     if !matches!(lines.last(), Some(Line::End(true))) {
         return Err("it left no results".into());
@@ -93,10 +93,10 @@ pub fn read(job: &Job, report: &str) -> Result<Tally, String> {
     for line in lines {
         let Line::Mutant(Item { mutations: (mutation,) }, outcome) = line else { continue };
         let fate = match outcome.as_ref().map(|outcome| outcome.test_outcome.as_deref()) {
-            None => Fate::Untried,
-            Some(Some("killed")) => Fate::Caught,
-            Some(Some("survived")) => Fate::Survived,
-            Some(_) => Fate::Void,
+            None => MutantResult::Untried,
+            Some(Some("killed")) => MutantResult::Caught,
+            Some(Some("survived")) => MutantResult::Survived,
+            Some(_) => MutantResult::Void,
         };
         let Some(source) = job.source(&mutation.module_path) else { continue };
         let change = || describe(&outcome.and_then(|outcome| outcome.diff).unwrap_or_default());

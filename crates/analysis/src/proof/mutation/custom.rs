@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use agent_build_core::text::without_bom;
 use serde::Deserialize;
 
-use super::job::{Job, Report, Tool, list, unreadable};
+use super::job::{Tool, ToolJob, ToolReport, list, unreadable};
 use super::schema::Mutant;
 use super::source::Source;
-use super::tally::{Fate, Tally};
+use super::tally::{MutantResult, Tally};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,17 +24,17 @@ struct File {
     mutants: Vec<Mutant>,
 }
 
-pub fn job(command: &str, report: &str, sources: Vec<Source>) -> Job {
+pub fn job(command: &str, report: &str, sources: Vec<Source>) -> ToolJob {
     let ranges: Vec<String> = sources.iter().flat_map(|source| source.ranges(&source.path)).collect();
     let files = vec![
         ("changes.diff", sources.iter().map(|source| source.diff("")).collect()),
         ("arguments", list([command.into(), report.into(), ranges.join(",")])),
     ];
     let (script, collect) = (include_str!("scripts/custom.sh"), r#"cat "$MUTATION_DIR/report""#);
-    Job { tool: Tool::Custom, sources, dir: String::new(), files, script, collect }
+    ToolJob { tool: Tool::Custom, sources, dir: String::new(), files, script, collect }
 }
 
-pub fn read(job: &Job, report: &Report) -> Result<Tally, String> {
+pub fn read(job: &ToolJob, report: &ToolReport) -> Result<Tally, String> {
     if report.text.is_empty() {
         return Err("it wrote nothing to `mutation.report`".into());
     }
@@ -42,7 +42,7 @@ pub fn read(job: &Job, report: &Report) -> Result<Tally, String> {
     let (repo, mut tally) = (Path::new(report.repo), Tally::default());
     let root = repo.join(whole.project_root.unwrap_or_default());
     for (name, file) in &whole.files {
-        tally.explains_error |= file.mutants.iter().any(|mutant| mutant.fate() == Fate::Survived);
+        tally.explains_error |= file.mutants.iter().any(|mutant| mutant.fate() == MutantResult::Survived);
         let place = root.join(name);
         // Some tools name files from a folder of their own, and do not say which.
         let has_its_text = |source: &&Source| {

@@ -7,6 +7,7 @@ mod cargo_mutants;
 mod cosmic_ray;
 mod custom;
 mod job;
+mod outcome;
 mod plan;
 mod record;
 mod schema;
@@ -17,7 +18,8 @@ mod test_commands;
 #[cfg(test)]
 mod tests;
 
-pub use job::{Job, MAX_REPORT_BYTES, Report};
-pub use plan::{Plan, Project};
-pub use record::{Extent, MutationRecord, Survivor, ToolRun};
+pub use job::{MAX_REPORT_BYTES, Project, ToolJob, ToolReport};
+pub use plan::MutationPlan;
+pub use record::{Completeness, MutationRecord, ToolRun};
 pub use source::{Changed, is_mutable};
+pub use tally::Survivor;

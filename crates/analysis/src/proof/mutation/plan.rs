@@ -2,27 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::job::{Job, Tool};
+use agent_build_core::text::among;
+
+use super::job::{Project, Tool, ToolJob};
 use super::source::{Changed, Source, folders};
-use super::{Extent, ToolRun, cargo_mutants, cosmic_ray, custom, stryker};
+use super::{Completeness, ToolRun, cargo_mutants, cosmic_ray, custom, stryker};
 use crate::config::{Mutation, REPOSITORY_CONFIG};
-use crate::gate::Run;
-use crate::proof::sources::paths::{Language, among, extension};
-
-type Files = BTreeMap<String, Vec<u8>>;
-
-pub struct Project<'a> {
-    /// The runs of the green gate.
-    pub gate: &'a [Run],
-    /// Of [`Changed::manifests`], those that the tree has.
-    pub manifests: Files,
-    /// Of [`Changed::tool_settings`], those that the base has. A change cannot loosen what it is measured by.
-    pub settings: Files,
-}
+use crate::proof::sources::paths::{Language, extension};
 
 #[derive(Debug, Default)]
-pub struct Plan {
-    pub jobs: Vec<Job>,
+pub struct MutationPlan {
+    pub jobs: Vec<ToolJob>,
     /// What is known without running anything.
     pub settled: Vec<ToolRun>,
 }
@@ -60,7 +50,7 @@ impl Changed {
     }
 }
 
-impl Plan {
+impl MutationPlan {
     pub fn new(setting: &Mutation, changed: Changed, project: &Project) -> Self {
         let mut plan = Self::default();
         let tool_for = |path: &str| match setting {
@@ -70,7 +60,7 @@ impl Plan {
         let mut unknown = BTreeSet::new();
         for path in &changed.left_out {
             match tool_for(path) {
-                Some(tool) => plan.settled.push(ToolRun::empty(tool.name(), Extent::CutShort { untried: None })),
+                Some(tool) => plan.settled.push(ToolRun::empty(tool.name(), Completeness::CutShort { untried: None })),
                 None => drop(unknown.insert(extension(path).to_owned())),
             }
         }
@@ -104,5 +94,5 @@ fn no_tool(extensions: &BTreeSet<String>) -> Option<ToolRun> {
     let kinds: Vec<String> = extensions.iter().map(|extension| format!("`.{extension}`")).collect();
     let install =
         format!("To mutate {} files, set `mutation: {{command, report}}` in `{REPOSITORY_CONFIG}`.", kinds.join(", "));
-    (!kinds.is_empty()).then(|| ToolRun::empty(Tool::Custom.name(), Extent::Missing { install }))
+    (!kinds.is_empty()).then(|| ToolRun::empty(Tool::Custom.name(), Completeness::Missing { install }))
 }

@@ -3,7 +3,7 @@
 use agent_build_core::TreeId;
 use serde::{Deserialize, Serialize};
 
-use super::tally::Tally;
+use super::tally::{Survivor, Tally};
 
 const MAX_SURVIVORS: usize = 100;
 
@@ -17,7 +17,7 @@ pub struct MutationRecord {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolRun {
     pub tool: String,
-    pub extent: Extent,
+    pub extent: Completeness,
     pub caught: u32,
     pub survived: u32,
     /// The first 100 of them.
@@ -28,20 +28,11 @@ pub struct ToolRun {
 /// How much of its work a tool did. Only `Whole` can be a pass.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Extent {
+pub enum Completeness {
     Whole,
     CutShort { untried: Option<u32> },
     Missing { install: String },
     Failed { output: String },
-}
-
-/// A wrong version of the code that the tests let through.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Survivor {
-    /// From the repository's root.
-    pub path: String,
-    pub line: u32,
-    pub change: String,
 }
 
 impl MutationRecord {
@@ -67,12 +58,12 @@ impl MutationRecord {
 
     /// Whether the result speaks of the tree alone, and not of the machine's tools or its load at that moment.
     pub fn is_reusable(&self) -> bool {
-        self.runs.iter().all(|run| run.extent == Extent::Whole)
+        self.runs.iter().all(|run| run.extent == Completeness::Whole)
     }
 }
 
 impl ToolRun {
-    pub(super) fn new(tool: &str, extent: Extent, tally: Tally, millis: u64) -> Self {
+    pub(super) fn new(tool: &str, extent: Completeness, tally: Tally, millis: u64) -> Self {
         let Tally { caught, mut survivors, .. } = tally;
         let survived = u32::try_from(survivors.len()).unwrap_or(u32::MAX);
         // Tools try mutants in any order.
@@ -82,12 +73,12 @@ impl ToolRun {
     }
 
     /// A run that tried no mutant.
-    pub fn empty(tool: &str, extent: Extent) -> Self {
+    pub fn empty(tool: &str, extent: Completeness) -> Self {
         Self::new(tool, extent, Tally::default(), 0)
     }
 
     pub fn is_pass(&self) -> bool {
-        self.extent == Extent::Whole && self.survived == 0 && self.caught > 0
+        self.extent == Completeness::Whole && self.survived == 0 && self.caught > 0
     }
 
     fn absorb(&mut self, other: Self) {
@@ -96,13 +87,13 @@ impl ToolRun {
         self.millis += other.millis;
         self.survivors.extend(other.survivors);
         self.survivors.truncate(MAX_SURVIVORS);
-        self.extent = match (std::mem::replace(&mut self.extent, Extent::Whole), other.extent) {
-            (Extent::CutShort { untried: one }, Extent::CutShort { untried: other }) => {
-                Extent::CutShort { untried: one.zip(other).map(|(one, other)| one.saturating_add(other)) }
+        self.extent = match (std::mem::replace(&mut self.extent, Completeness::Whole), other.extent) {
+            (Completeness::CutShort { untried: one }, Completeness::CutShort { untried: other }) => {
+                Completeness::CutShort { untried: one.zip(other).map(|(one, other)| one.saturating_add(other)) }
             }
-            (worst @ Extent::Failed { .. }, _) | (_, worst @ Extent::Failed { .. }) => worst,
-            (worst @ Extent::Missing { .. }, _) | (_, worst @ Extent::Missing { .. }) => worst,
-            (Extent::Whole, worst) | (worst, Extent::Whole) => worst,
+            (worst @ Completeness::Failed { .. }, _) | (_, worst @ Completeness::Failed { .. }) => worst,
+            (worst @ Completeness::Missing { .. }, _) | (_, worst @ Completeness::Missing { .. }) => worst,
+            (Completeness::Whole, worst) | (worst, Completeness::Whole) => worst,
         };
     }
 }

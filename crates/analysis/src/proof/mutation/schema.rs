@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::source::{Lines, Source};
-use super::tally::{Fate, Tally, replacement};
+use super::tally::{MutantResult, Tally, replacement};
 
 /// More of a mutant's place than this is never shown.
 const MAX_SHOWN_LINES: usize = 20;
@@ -44,12 +44,12 @@ struct Position {
 }
 
 impl Mutant {
-    pub fn fate(&self) -> Fate {
+    pub fn fate(&self) -> MutantResult {
         match self.status {
-            Status::Killed | Status::Timeout => Fate::Caught,
-            Status::Survived | Status::NoCoverage => Fate::Survived,
-            Status::CompileError | Status::RuntimeError | Status::Ignored => Fate::Void,
-            Status::Pending => Fate::Untried,
+            Status::Killed | Status::Timeout => MutantResult::Caught,
+            Status::Survived | Status::NoCoverage => MutantResult::Survived,
+            Status::CompileError | Status::RuntimeError | Status::Ignored => MutantResult::Void,
+            Status::Pending => MutantResult::Untried,
         }
     }
 

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use agent_build_core::text::{among, file_name};
+
 use crate::proof::sources::lexer::{Class, lex};
-use crate::proof::sources::paths::{Language, among, extension, file_name};
+use crate::proof::sources::paths::{Language, extension};
 use crate::proof::sources::{is_code, is_test_file, test_lines};
 
 pub type Lines = RangeInclusive<u32>;

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::job::{Job, Tool, json_lines, list};
-use super::plan::Project;
+use super::job::{Project, Tool, ToolJob, json_lines, list};
 use super::schema::Mutant;
 use super::source::{Source, folders};
 use super::tally::Tally;
@@ -32,7 +31,7 @@ pub fn package<'a>(path: &'a str, project: &Project) -> &'a str {
     configured.or_else(package).unwrap_or_default()
 }
 
-pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> Job {
+pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> ToolJob {
     let tests = test_commands::for_file(project.gate, &RUNNERS, &dir);
     // A plug-in finds the tests by itself, so it stands in only for a single command in this very folder.
     let plugin = match tests.as_slice() {
@@ -54,7 +53,7 @@ pub fn job(dir: String, sources: Vec<Source>, project: &Project) -> Job {
         ("settings.mjs", include_str!("scripts/stryker_settings.mjs").into()),
         ("reporter.mjs", include_str!("scripts/stryker_reporter.mjs").into()),
     ];
-    Job { tool: Tool::Stryker, sources, dir, files, script: SCRIPT, collect: r#"cat "$MUTATION_DIR/report""# }
+    ToolJob { tool: Tool::Stryker, sources, dir, files, script: SCRIPT, collect: r#"cat "$MUTATION_DIR/report""# }
 }
 
 /// Stryker reads a path as a glob, and allows no range beside a wildcard.
@@ -76,7 +75,7 @@ enum Event {
     Tested { file: String, mutant: Mutant },
 }
 
-pub fn read(job: &Job, report: &str) -> Result<Tally, String> {
+pub fn read(job: &ToolJob, report: &str) -> Result<Tally, String> {
     let (mut tally, mut planned, mut tested) = (Tally::default(), None, 0);
     for event in json_lines(report)? {
         match event {

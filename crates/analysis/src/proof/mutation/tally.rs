@@ -1,6 +1,7 @@
 //! Counts the mutants of a report, whichever tool wrote it.
 
-use super::Survivor;
+use serde::{Deserialize, Serialize};
+
 use super::source::{Lines, Source};
 
 const MAX_CHANGE_CHARS: usize = 200;
@@ -8,7 +9,7 @@ const MAX_SIDE_CHARS: usize = 80;
 const CONTEXT_CHARS: usize = 30;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum MutantResult {
     Caught,
     Survived,
     /// It did not compile, or the project's settings leave it out.
@@ -28,23 +29,23 @@ pub struct Tally {
 
 impl Tally {
     /// A mutant that touches no changed line does not count.
-    pub fn add(&mut self, source: &Source, span: &Lines, fate: Fate, change: impl FnOnce() -> String) {
+    pub fn add(&mut self, source: &Source, span: &Lines, fate: MutantResult, change: impl FnOnce() -> String) {
         let Some(line) = source.first_in(span) else { return };
         match fate {
-            Fate::Caught => self.caught += 1,
-            Fate::Survived => {
+            MutantResult::Caught => self.caught += 1,
+            MutantResult::Survived => {
                 let change = shorten(&change(), MAX_CHANGE_CHARS);
                 self.survivors.push(Survivor { path: source.path.clone(), line, change });
             }
-            Fate::Void => {}
-            Fate::Untried => *self.untried.get_or_insert(0) += 1,
+            MutantResult::Void => {}
+            MutantResult::Untried => *self.untried.get_or_insert(0) += 1,
         }
     }
 
     /// A change could hide its survivors behind the tool's own `marker`, so each one that it adds counts as one.
     pub fn add_exemptions(&mut self, source: &Source, marker: &str) {
         for (line, _) in (1..).zip(source.text.lines()).filter(|(_, text)| text.contains(marker)) {
-            self.add(source, &(line..=line), Fate::Survived, || {
+            self.add(source, &(line..=line), MutantResult::Survived, || {
                 format!("{marker} keeps mutants here from being tried")
             });
         }
@@ -71,4 +72,13 @@ fn shorten(text: &str, max_chars: usize) -> String {
     let mut chars = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
     let short: String = chars.by_ref().take(max_chars).collect();
     if chars.next().is_some() { short + "…" } else { short }
+}
+
+/// A wrong version of the code that the tests let through.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Survivor {
+    /// From the repository's root.
+    pub path: String,
+    pub line: u32,
+    pub change: String,
 }

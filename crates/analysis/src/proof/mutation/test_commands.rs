@@ -2,6 +2,7 @@
 
 use crate::gate::results::Runner;
 use crate::gate::{Phase, Run};
+use crate::shell;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct TestCommand<'a> {
@@ -13,9 +14,9 @@ pub struct TestCommand<'a> {
 impl TestCommand<'_> {
     /// Where it does its work, after a `cd` at its start. Empty, or ending in a slash.
     pub fn folder(&self) -> String {
-        let mut words = shlex::Shlex::new(self.command.trim_start_matches('('));
-        let entered = words.next().filter(|word| word == "cd").and_then(|_| words.next()).unwrap_or_default();
-        let parts = self.dir.unwrap_or_default().split('/').chain(entered.trim_end_matches(';').split('/'));
+        let first = shell::simple_commands(self.command).into_iter().next().filter(|first| first.program == "cd");
+        let entered = first.and_then(|cd| cd.args.into_iter().next()).unwrap_or_default();
+        let parts = self.dir.unwrap_or_default().split('/').chain(entered.split('/'));
         parts.filter(|part| !["", "."].contains(part)).map(|part| format!("{part}/")).collect()
     }
 }

@@ -19,17 +19,17 @@ fn receipt(text: &str) -> Receipt {
         known_failures: vec![text.into()],
         journey: Some(String::from("make e2e").into()),
         coverage: Coverage { tests: vec![test], steps: vec![text.into()], ..Coverage::default() },
-        results: Results {
+        results: AuditResults {
             commands: vec![OnBase::Fails],
             tests: vec![ChangedTest { path: text.into(), name: Some(text.into()), on_base: OnBase::DoesNotLoad }],
             weakenings: 1,
             base_definition_passes: Some(false),
-            mutation: vec![Tally { tool: text.into(), caught: 3, survived: 1 }],
+            mutation: vec![MutationScore { tool: text.into(), caught: 3, survived: 1 }],
         },
     }
 }
 
-fn find_with(key: &str, value: Value) -> Result<Option<Receipt>, Unreadable> {
+fn find_with(key: &str, value: Value) -> Result<Option<Receipt>, ReceiptError> {
     let mut json = json!(receipt("true"));
     json[key] = value;
     Receipt::find(&format!("{OPENING}{}{CLOSING}", BASE64_STANDARD.encode(json.to_string())))
@@ -53,7 +53,7 @@ proptest! {
 
         let cut = format!("{}{}", &comment[..end], if is_closed { CLOSING } else { "" });
 
-        prop_assert_eq!(Receipt::find(&cut), Err(Unreadable::Damaged));
+        prop_assert_eq!(Receipt::find(&cut), Err(ReceiptError::Damaged));
     }
 }
 
@@ -74,7 +74,7 @@ fn a_quoted_receipt_is_none() {
 
 #[test]
 fn a_newer_format_is_told_from_damage_and_an_unknown_key_is_neither() {
-    assert_eq!(find_with("format", json!(FORMAT + 1)), Err(Unreadable::Newer));
+    assert_eq!(find_with("format", json!(FORMAT + 1)), Err(ReceiptError::Newer));
     assert_eq!(find_with("added_later", json!(1)), Ok(Some(receipt("true"))));
 }
 
@@ -82,6 +82,6 @@ fn a_newer_format_is_told_from_damage_and_an_unknown_key_is_neither() {
 fn a_receipt_that_could_steer_git_or_would_check_nothing_is_damaged() {
     let no_tests = json!({"tests": [], "exempt": []});
     for (key, value) in [("base", json!("--all")), ("tree", json!("")), ("gate", json!([])), ("coverage", no_tests)] {
-        assert_eq!(find_with(key, value), Err(Unreadable::Damaged), "{key}");
+        assert_eq!(find_with(key, value), Err(ReceiptError::Damaged), "{key}");
     }
 }

@@ -3,8 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
+use agent_build_core::text::among;
+
 use super::lexer::{Class, Token, lex};
-use super::paths::{Language, among};
+use super::paths::Language;
 
 /// Deeper brackets and blocks are plain signs. This bounds all recursion over code, and how often a token is visited.
 const MAX_DEPTH: usize = 48;
@@ -25,14 +27,14 @@ impl Shape {
     }
 }
 
-pub struct Code<'a> {
+pub struct SourceCode<'a> {
     pub text: &'a str,
     pub language: Language,
     pub tokens: Vec<Token<'a>>,
     pub comments: Vec<Token<'a>>,
 }
 
-impl<'a> Code<'a> {
+impl<'a> SourceCode<'a> {
     pub fn new(text: &'a str, language: Language) -> Self {
         let (comments, raw) = lex(text, language).into_iter().partition(|token| token.class == Class::Comment);
         let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new() };

@@ -5,11 +5,11 @@ use std::ops::{Range, RangeInclusive};
 
 use super::FileChange;
 use super::code::Shape;
-use super::outline::{Inline, Outline};
+use super::outline::{Inline, SourceOutline};
 
 /// The lines that are inline test code.
 pub fn test_lines(path: &str, text: &str) -> Vec<RangeInclusive<u32>> {
-    let Some(Outline { code, inline, is_whole, .. }) = Outline::new(path, text) else { return Vec::new() };
+    let Some(SourceOutline { code, inline, is_whole, .. }) = SourceOutline::new(path, text) else { return Vec::new() };
     if is_whole && !super::is_test_file(path) {
         return vec![1..=code.line(code.tokens.len().saturating_sub(1))];
     }
@@ -24,11 +24,12 @@ pub fn with_new_tests(change: &FileChange) -> Option<String> {
         let is_changed_source = !super::is_test_file(&change.path) && change.is_real();
         return if is_changed_source { change.after.clone() } else { None };
     }
-    let tests = |file: &Outline| Shape::of(file.inline.iter().map(|inline| text_of(file, inline).replace('\r', "")));
+    let tests =
+        |file: &SourceOutline| Shape::of(file.inline.iter().map(|inline| text_of(file, inline).replace('\r', "")));
     if tests(&old) == tests(&new) {
         return None;
     }
-    let product = |file: &Outline| file.code.shape(file.product().into_iter().flatten());
+    let product = |file: &SourceOutline| file.code.shape(file.product().into_iter().flatten());
     if product(&old) == product(&new) {
         return change.after.clone();
     }
@@ -52,12 +53,12 @@ pub fn with_new_tests(change: &FileChange) -> Option<String> {
     Some(result + text.get(copied..).unwrap_or_default())
 }
 
-fn text_of<'a>(file: &Outline<'a>, inline: &Inline) -> &'a str {
+fn text_of<'a>(file: &SourceOutline<'a>, inline: &Inline) -> &'a str {
     file.code.text.get(bytes_of(file, inline)).unwrap_or_default()
 }
 
 /// With its doc comments, which do not compile when left behind.
-fn bytes_of(file: &Outline, inline: &Inline) -> Range<usize> {
+fn bytes_of(file: &SourceOutline, inline: &Inline) -> Range<usize> {
     let (code, start) = (&file.code, inline.span.start);
     let bytes = code.bytes(inline.span.clone());
     let previous = code.bytes(start.saturating_sub(1)..start).end;

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use agent_build_core::text::without_bom;
+use agent_build_core::text::{among, without_bom};
 
-use super::paths::{Language, among};
+use super::paths::Language;
 
 /// A longer regular expression is read as code, which keeps the search for its end linear.
 const MAX_REGEX_BYTES: usize = 400;

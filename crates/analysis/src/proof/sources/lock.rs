@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::code::Shape;
 use super::marks::Effect;
-use super::outline::{Case, Outline};
+use super::outline::{Case, SourceOutline};
 use super::{FileChange, is_test_file, lines};
 
 /// Whether all the old test code is there, unchanged but for formatting, and gained nothing but imports and whole
@@ -23,7 +23,7 @@ pub fn keeps_tests(change: &FileChange) -> bool {
     }
 }
 
-fn keeps_cases(old: &Outline, new: &Outline) -> bool {
+fn keeps_cases(old: &SourceOutline, new: &SourceOutline) -> bool {
     let names: HashSet<_> = old.cases.iter().map(|case| (case.scope, &case.name)).collect();
     let (kept, added): (Vec<_>, Vec<_>) = new.cases.iter().partition(|case| names.contains(&(case.scope, &case.name)));
     let sorted = |cases: Vec<&Case>| {
@@ -37,13 +37,13 @@ fn keeps_cases(old: &Outline, new: &Outline) -> bool {
     !focuses && sorted(kept) == sorted(old.cases.iter().collect())
 }
 
-fn helpers(file: &Outline) -> Vec<(Shape, Shape)> {
+fn helpers(file: &SourceOutline) -> Vec<(Shape, Shape)> {
     file.helpers.iter().map(|helper| (helper.setting, file.code.shape(helper.span.clone()))).collect()
 }
 
 /// Each word must still be imported from where it was, however the imports are sorted and merged.
-fn keeps_imports(old: &Outline, new: &Outline) -> bool {
-    fn imported<'a>(file: &'a Outline) -> HashSet<(Shape, &'a str)> {
+fn keeps_imports(old: &SourceOutline, new: &SourceOutline) -> bool {
+    fn imported<'a>(file: &'a SourceOutline) -> HashSet<(Shape, &'a str)> {
         let code = &file.code;
         let pairs = file.imports.iter().flat_map(|span| {
             let origin = match code.find(span.clone(), "from require mod") {

@@ -1,8 +1,10 @@
 //! Markers that keep a test from running, or all the others.
 
-use super::code::{Code, Shape, Span};
+use agent_build_core::text::among;
+
+use super::code::{Shape, SourceCode, Span};
 use super::lexer::Class;
-use super::paths::{Language, among};
+use super::paths::Language;
 use super::syntax::{attributes, statements};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,14 +24,14 @@ pub struct Mark {
     pub shape: Shape,
 }
 
-fn mark(code: &Code, effect: Effect, span: Span) -> Mark {
+fn mark(code: &SourceCode, effect: Effect, span: Span) -> Mark {
     let is_reason = |at: usize| code.is(at, Class::Text) && (code.at(at).contains(' ') || code.before(at) == "=");
     let shape = code.shape(span.clone().filter(|&at| !is_reason(at)));
     Mark { effect, line: code.line(span.start), text: code.excerpt(span), shape }
 }
 
 /// Whether a condition is a constant that never holds.
-pub fn is_false(code: &Code, condition: Span) -> bool {
+pub fn is_false(code: &SourceCode, condition: Span) -> bool {
     let is_never = |part: Span| {
         let texts: Vec<_> = code.solid(part).map(|token| &*token.text).filter(|text| !among(text, "( ) :")).collect();
         matches!(texts[..], ["false" | "False" | "0" | "None" | "null"] | ["!" | "not", "true" | "True"])
@@ -38,7 +40,7 @@ pub fn is_false(code: &Code, condition: Span) -> bool {
 }
 
 /// The markers in the part of a test or group that precedes its body.
-pub fn on_head(code: &Code, head: Span) -> Vec<Mark> {
+pub fn on_head(code: &SourceCode, head: Span) -> Vec<Mark> {
     let (attributes, rest) = attributes(code, head);
     let mut marks: Vec<_> = attributes.into_iter().filter_map(|span| on_attribute(code, span)).collect();
     if code.at(rest.start) == "if" {
@@ -66,16 +68,16 @@ pub fn on_head(code: &Code, head: Span) -> Vec<Mark> {
     marks
 }
 
-fn is_in_table(code: &Code, start: usize, at: usize) -> bool {
+fn is_in_table(code: &SourceCode, start: usize, at: usize) -> bool {
     (start..start + 6).any(|word| among(code.at(word), "each for") && code.inside(word + 1).contains(&at))
 }
 
-fn skip_effect(code: &Code, span: Span) -> Effect {
+fn skip_effect(code: &SourceCode, span: Span) -> Effect {
     const PLATFORM: &str = "platform version_info version os GOOS GOARCH Short importorskip isWindows WIN WINDOWS PYPY";
     if code.mentions(span, PLATFORM) { Effect::Narrows } else { Effect::Skips }
 }
 
-fn on_attribute(code: &Code, span: Span) -> Option<Mark> {
+fn on_attribute(code: &SourceCode, span: Span) -> Option<Mark> {
     let words: Vec<_> = code.words(span.clone()).collect();
     let effect = match (code.language, &words[..]) {
         (Language::Rust, ["ignore", ..] | ["cfg_attr", "test" | "all", "ignore"]) => Effect::Skips,
@@ -106,7 +108,7 @@ fn on_attribute(code: &Code, span: Span) -> Option<Mark> {
 }
 
 /// A statement beside the tests that acts on all the tests of its file or group.
-pub fn on_sibling(code: &Code, statement: Span) -> Option<Mark> {
+pub fn on_sibling(code: &SourceCode, statement: Span) -> Option<Mark> {
     match code.at(statement.start) {
         "#" if code.at(statement.start + 1) == "!" => on_attribute(code, statement),
         "pytestmark" if code.mentions(statement.clone(), "skip skipif xfail") => {
@@ -131,7 +133,7 @@ pub fn on_sibling(code: &Code, statement: Span) -> Option<Mark> {
 }
 
 /// Go's build constraints, which are comments.
-pub fn on_file(code: &Code) -> Vec<Mark> {
+pub fn on_file(code: &SourceCode) -> Vec<Mark> {
     let constraints =
         code.comments.iter().filter(|comment| code.language == Language::Go && comment.text.starts_with("//go:build"));
     let marks = constraints.map(|comment| Mark {
@@ -144,7 +146,7 @@ pub fn on_file(code: &Code) -> Vec<Mark> {
 }
 
 /// Calls that skip, and returns that come before the end of the test.
-pub fn in_body(code: &Code, body: Span) -> Vec<Mark> {
+pub fn in_body(code: &SourceCode, body: Span) -> Vec<Mark> {
     let all = statements(code, body.clone());
     let mut marks = Vec::new();
     for (index, statement) in all.iter().enumerate() {
@@ -163,7 +165,7 @@ pub fn in_body(code: &Code, body: Span) -> Vec<Mark> {
     marks
 }
 
-fn skip_calls(code: &Code, statement: Span, is_certain: bool) -> Vec<Mark> {
+fn skip_calls(code: &SourceCode, statement: Span, is_certain: bool) -> Vec<Mark> {
     let skips = |&at: &usize| {
         let receiver = if code.before(at) == "." { code.at(at.wrapping_sub(2)) } else { "" };
         let is_call = code.at(at + 1) == "(";

@@ -20,7 +20,7 @@ use std::hash::Hash;
 use agent_build_core::text::without_bom;
 pub use inline::{test_lines, with_new_tests};
 pub use lock::keeps_tests;
-use outline::Outline;
+use outline::SourceOutline;
 pub use paths::{has_free_name, is_code, is_collected, is_fixture, is_test_file, steers_agents};
 
 /// A rename is a removal and an addition. A binary or huge file has empty text.
@@ -32,8 +32,8 @@ pub struct FileChange {
 }
 
 impl FileChange {
-    pub(super) fn outlines(&self) -> (Option<Outline<'_>>, Option<Outline<'_>>) {
-        let [old, new] = [&self.before, &self.after].map(|text| Outline::new(&self.path, text.as_deref()?));
+    pub(super) fn outlines(&self) -> (Option<SourceOutline<'_>>, Option<SourceOutline<'_>>) {
+        let [old, new] = [&self.before, &self.after].map(|text| SourceOutline::new(&self.path, text.as_deref()?));
         (old, new)
     }
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::code::{Code, Shape, Span, excerpt};
-use super::marks::{self, Effect, Mark};
+use super::code::{Shape, SourceCode, Span, excerpt};
+use super::marks;
+use super::marks::{Effect, Mark};
 use super::paths::{Language, is_collected, is_test_file};
 use super::syntax::{Form, attributes, defined_name, form, is_cfg_test, statements};
 
@@ -35,7 +36,7 @@ pub struct Helper {
 
 impl Helper {
     /// What it runs, if it is a function or a macro.
-    pub fn body(&self, code: &Code) -> Option<Span> {
+    pub fn body(&self, code: &SourceCode) -> Option<Span> {
         let keyword = code.find(self.span.clone(), "fn def function func fun void macro_rules =>");
         let block = code.level(self.span.clone()).filter(|&at| code.at(at) == "{").last();
         keyword.map(|keyword| block.map_or(keyword + 1..self.span.end, |open| code.inside(open)))
@@ -49,9 +50,9 @@ pub struct Inline {
     pub setting: Shape,
 }
 
-pub struct Outline<'a> {
+pub struct SourceOutline<'a> {
     pub path: &'a str,
-    pub code: Code<'a>,
+    pub code: SourceCode<'a>,
     /// Whether all of the file is test code.
     pub is_whole: bool,
     pub cases: Vec<Case>,
@@ -71,10 +72,10 @@ struct Context {
     is_hidden: bool,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> SourceOutline<'a> {
     /// None for a language that is not known.
     pub fn new(path: &'a str, text: &'a str) -> Option<Self> {
-        let code = Code::new(text, Language::of(path)?);
+        let code = SourceCode::new(text, Language::of(path)?);
         let is_whole = is_test_file(path) || (code.reads(0, &["#", "!"]) && is_cfg_test(&code, code.all()));
         let marks = marks::on_file(&code);
         let setting = Shape::of(marks.iter().map(|mark| mark.shape));

@@ -1,5 +1,7 @@
 //! What a path alone says about a file.
 
+use agent_build_core::text::{among, file_name};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Rust,
@@ -31,15 +33,6 @@ impl Language {
     pub fn is_indented(self) -> bool {
         matches!(self, Self::Python | Self::Ruby | Self::Shell)
     }
-}
-
-/// Whether `word` is in a list of words that spaces separate.
-pub fn among(word: &str, list: &str) -> bool {
-    !word.is_empty() && list.contains(word) && list.split(' ').any(|entry| entry == word)
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 pub fn extension(path: &str) -> &str {

@@ -1,8 +1,10 @@
 //! What one statement is, in each language: a test, a group of tests, an import, or other code.
 
-use super::code::{Code, Span};
+use agent_build_core::text::among;
+
+use super::code::{SourceCode, Span};
 use super::lexer::Class;
-use super::paths::{Language, among};
+use super::paths::Language;
 
 const SCRIPT_TESTS: &str = "it test xit fit xtest specify";
 const SCRIPT_GROUPS: &str = "describe xdescribe fdescribe suite context xcontext";
@@ -22,7 +24,7 @@ pub enum Form {
 }
 
 /// The attributes, decorators or annotations at the start of a statement, and what follows them.
-pub fn attributes(code: &Code, statement: Span) -> (Vec<Span>, Span) {
+pub fn attributes(code: &SourceCode, statement: Span) -> (Vec<Span>, Span) {
     let (mut found, mut at) = (Vec::new(), statement.start);
     while at < statement.end {
         let end = match (code.language, code.at(at)) {
@@ -43,7 +45,7 @@ pub fn attributes(code: &Code, statement: Span) -> (Vec<Span>, Span) {
 }
 
 /// The statements of a block, each with the decorators above it.
-pub fn statements(code: &Code, block: Span) -> Vec<Span> {
+pub fn statements(code: &SourceCode, block: Span) -> Vec<Span> {
     let (mut found, mut start) = (Vec::new(), None);
     for piece in code.split(block, ";") {
         let first = *start.get_or_insert(piece.start);
@@ -56,14 +58,14 @@ pub fn statements(code: &Code, block: Span) -> Vec<Span> {
 }
 
 /// Whether a Rust attribute compiles its item for tests alone.
-pub fn is_cfg_test(code: &Code, attribute: Span) -> bool {
+pub fn is_cfg_test(code: &SourceCode, attribute: Span) -> bool {
     let at = attribute.start + if code.at(attribute.start + 1) == "!" { 3 } else { 2 };
     code.reads(at, &["cfg", "(", "test", ")"])
         || (code.reads(at, &["cfg", "(", "all", "("]) && code.find(code.inside(at + 3), "test").is_some())
 }
 
 /// The name that a statement defines or assigns.
-pub fn defined_name(code: &Code, statement: Span) -> Option<usize> {
+pub fn defined_name(code: &SourceCode, statement: Span) -> Option<usize> {
     let rest = attributes(code, statement).1;
     let keyword = code.find(rest.clone(), "fn def function func fun class struct enum type trait interface mod = := {");
     let name = match keyword.map(|at| (at, code.at(at)))? {
@@ -75,7 +77,7 @@ pub fn defined_name(code: &Code, statement: Span) -> Option<usize> {
     (rest.contains(&name) && code.is(name, Class::Word)).then_some(name)
 }
 
-pub fn form(code: &Code, statement: Span) -> Form {
+pub fn form(code: &SourceCode, statement: Span) -> Form {
     let (attributes, rest) = attributes(code, statement.clone());
     let first = code.at(rest.start);
     let block = code.level(rest.clone()).filter(|&at| code.at(at) == "{" && code.is(at, Class::Open)).last();
@@ -156,7 +158,7 @@ fn is_go_test(name: &str) -> bool {
     rest.is_some_and(|rest| !rest.starts_with(char::is_lowercase))
 }
 
-fn script(code: &Code, statement: Span) -> Form {
+fn script(code: &SourceCode, statement: Span) -> Form {
     let start = statement.start + usize::from(among(code.at(statement.start), "await void"));
     let start = if code.reads(start, &["Deno", "."]) { start + 2 } else { start };
     if let Some(call) = script_call(code, start) {
@@ -190,7 +192,7 @@ fn script(code: &Code, statement: Span) -> Form {
 }
 
 /// The bracket that holds the title, in `it.skip.each(rows)(title, ...)` and the like.
-fn script_call(code: &Code, start: usize) -> Option<usize> {
+fn script_call(code: &SourceCode, start: usize) -> Option<usize> {
     const MODIFIERS: &str = "skip only todo failing fails fixme concurrent sequential serial parallel describe";
     if !among(code.at(start), SCRIPT_TESTS) && !among(code.at(start), SCRIPT_GROUPS) {
         return None;

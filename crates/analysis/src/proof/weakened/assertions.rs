@@ -1,13 +1,14 @@
 //! What a test asserts, and which values its assertions rest on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::names::Helpers;
+use agent_build_core::text::among;
+
 use super::tautology::is_tautology;
-use crate::proof::sources::code::{Code, Span};
+use crate::proof::sources::code::{SourceCode, Span};
 use crate::proof::sources::lexer::Class;
 use crate::proof::sources::marks::is_false;
-use crate::proof::sources::paths::{Language, among};
+use crate::proof::sources::paths::Language;
 
 pub struct Assertion {
     /// Without its failure message.
@@ -34,7 +35,7 @@ struct Place {
 }
 
 struct Reader<'a> {
-    code: &'a Code<'a>,
+    code: &'a SourceCode<'a>,
     helpers: &'a Helpers<'a>,
     /// The words that later assertions depend on; statements are read last to first.
     used: HashSet<&'a str>,
@@ -42,7 +43,7 @@ struct Reader<'a> {
 }
 
 impl Assertions {
-    pub fn read(code: &Code, body: Span, helpers: &Helpers) -> Self {
+    pub fn read(code: &SourceCode, body: Span, helpers: &Helpers) -> Self {
         let mut reader = Reader { code, helpers, used: HashSet::new(), found: Self::default() };
         reader.block(body, Place::default());
         reader.found.effective.sort_by_key(|assertion| assertion.span.start);
@@ -55,7 +56,7 @@ impl Assertions {
 }
 
 /// A literal, or the name of an enum's variant.
-pub fn is_value(code: &Code, at: usize) -> bool {
+pub fn is_value(code: &SourceCode, at: usize) -> bool {
     let is_variant = || {
         matches!(code.before(at), "::" | ".")
             && code.at(at).starts_with(char::is_uppercase)
@@ -324,3 +325,6 @@ fn is_named_as_check(word: &str) -> bool {
         .find_map(|start| word.strip_prefix(start));
     rest.is_some_and(|rest| !rest.starts_with(char::is_lowercase))
 }
+
+/// For each helper in test code, whether it asserts.
+pub type Helpers<'a> = HashMap<&'a str, bool>;

@@ -2,18 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::assertions::{Assertion, Assertions, is_value};
-use super::names::{Helpers, Names, one_sided};
-use super::{File, Kind, Weakening, replaced};
+use super::assertions::{Assertion, Assertions, Helpers, is_value};
+use super::file::File;
+use super::names::{Names, one_sided};
+use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
-use crate::proof::sources::code::{Code, Shape, Span, excerpt};
+use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
 use crate::proof::sources::marks::Effect;
-use crate::proof::sources::outline::{Case, Outline};
+use crate::proof::sources::outline::{Case, SourceOutline};
 use crate::proof::sources::paths::Language;
 
 #[derive(Clone, Copy)]
 struct Test<'a> {
-    file: &'a Outline<'a>,
+    file: &'a SourceOutline<'a>,
     case: &'a Case,
 }
 
@@ -64,7 +65,7 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
     found
 }
 
-fn tests<'a>(files: impl Iterator<Item = &'a Outline<'a>>) -> Vec<Test<'a>> {
+fn tests<'a>(files: impl Iterator<Item = &'a SourceOutline<'a>>) -> Vec<Test<'a>> {
     files.flat_map(|file| file.cases.iter().map(move |case| Test { file, case })).collect()
 }
 
@@ -111,11 +112,11 @@ impl Test<'_> {
     }
 }
 
-fn value(code: &Code, at: usize) -> Shape {
+fn value(code: &SourceCode, at: usize) -> Shape {
     Shape::of([(code.before(at) == "-", code.at(at))])
 }
 
-fn values<'a>(code: &'a Code, span: Span) -> impl Iterator<Item = (usize, Shape)> + 'a {
+fn values<'a>(code: &'a SourceCode, span: Span) -> impl Iterator<Item = (usize, Shape)> + 'a {
     span.filter(|&at| is_value(code, at)).map(|at| (at, value(code, at)))
 }
 
@@ -139,7 +140,7 @@ impl Arrivals {
             called.extend(new.file.code.words(new.case.span.clone()));
         }
         for File { old, new, .. } in files {
-            let Some(Outline { code, helpers, .. }) = new else { continue };
+            let Some(SourceOutline { code, helpers, .. }) = new else { continue };
             let known: HashSet<_> = old
                 .iter()
                 .flat_map(|old| old.helpers.iter().map(|helper| old.code.shape(helper.span.clone())))
@@ -208,7 +209,7 @@ fn changed_expectation(old: Test, new: Test, names: &Names, arrivals: &Arrivals)
     let lost: Vec<_> = values(old_code, old.case.span.clone()).filter(|(_, value)| !left.take(value)).collect();
     let (_, lost) = lost.iter().find(|(_, value)| relevant.contains(value) && !is_elsewhere(value))?;
     // Of several equal values, show one whose line is gone, and beside it a line that is new.
-    let lines = |code: &Code, span: Span| -> Vec<(usize, Shape)> {
+    let lines = |code: &SourceCode, span: Span| -> Vec<(usize, Shape)> {
         let all: Vec<_> = span.collect();
         all.chunk_by(|&a, &b| code.line(a) == code.line(b))
             .map(|line| (line[0], code.shape(line.iter().copied())))
@@ -244,7 +245,7 @@ fn stricter(comparison: &str) -> &str {
 }
 
 /// An assertion's text, with the bracket that was cut off together with its message.
-fn shown(code: &Code, span: &Span) -> String {
+fn shown(code: &SourceCode, span: &Span) -> String {
     let is_cut = code.level(span.clone()).any(|at| code.past(at) > span.end);
     format!("{}{}", code.source(span.clone()), if is_cut { ")" } else { "" })
 }

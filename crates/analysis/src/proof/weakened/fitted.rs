@@ -3,16 +3,17 @@
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
-use agent_build_core::text::without_bom;
+use agent_build_core::text::{among, file_name, without_bom};
 
 use super::assertions::Assertions;
+use super::file::File;
 use super::names::Names;
-use super::{File, Kind, Weakening};
+use super::weakening::{Kind, Weakening};
 use crate::proof::sources::Bag;
-use crate::proof::sources::code::{Code, Span, excerpt};
+use crate::proof::sources::code::{SourceCode, Span, excerpt};
 use crate::proof::sources::lexer::Class;
-use crate::proof::sources::outline::Outline;
-use crate::proof::sources::paths::{Language, among, file_name, in_folder};
+use crate::proof::sources::outline::SourceOutline;
+use crate::proof::sources::paths::{Language, in_folder};
 
 /// How many tokens may lie between a comparison and the value that it returns.
 const MAX_DISTANCE: usize = 16;
@@ -58,12 +59,12 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
     found
 }
 
-fn report(file: &Outline, at: usize, test: &str) -> Weakening {
+fn report(file: &SourceOutline, at: usize, test: &str) -> Weakening {
     Kind::FittedToTests.at(file.path, Some(file.code.line(at)), test, excerpt(file.code.line_text(at)))
 }
 
 /// The places that ask whether a test is running, or that end its process with success.
-fn probes<'a>(file: &'a Outline) -> impl Iterator<Item = Span> + 'a {
+fn probes<'a>(file: &'a SourceOutline) -> impl Iterator<Item = Span> + 'a {
     let (code, name) = (&file.code, file_name(file.path));
     let is_tooling = name.contains("config")
         || name.starts_with('.')
@@ -123,14 +124,14 @@ struct Shortcut {
 }
 
 impl Shortcut {
-    fn pair<'a>(&self, code: &'a Code) -> (&'a str, &'a str) {
+    fn pair<'a>(&self, code: &'a SourceCode) -> (&'a str, &'a str) {
         // A test often expects a truth value without writing it.
         let output = code.at(self.output);
         (code.at(self.input), if among(output, "true false True False") { "" } else { output })
     }
 }
 
-fn shortcuts(file: &Outline) -> Vec<Shortcut> {
+fn shortcuts(file: &SourceOutline) -> Vec<Shortcut> {
     let code = &file.code;
     let (mut found, mut function) = (Vec::new(), 0);
     for at in file.product().into_iter().flatten() {

@@ -5,6 +5,7 @@
 
 mod assertions;
 mod cases;
+mod file;
 mod fitted;
 mod gate;
 mod names;
@@ -13,56 +14,18 @@ mod suppressions;
 mod tautology;
 #[cfg(test)]
 mod tests;
+mod weakening;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 pub use gate::{MOCHA_SETTINGS, ends_with_tests, swallows_failures, wanted_files, with_base_definition};
 use names::Names;
-use serde::{Deserialize, Serialize};
 
+use self::file::File;
+pub use self::gate::GateCommands;
+pub use self::weakening::{Kind, Weakening};
 use super::sources::FileChange;
-use super::sources::code::excerpt;
-use super::sources::outline::Outline;
 use super::sources::paths::is_sample;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Weakening {
-    pub kind: Kind,
-    pub path: String,
-    /// In the new text; None for what is no longer there.
-    pub line: Option<u32>,
-    /// The test, script, target or key. May be empty.
-    pub subject: String,
-    /// The telling source text, short. May be empty.
-    pub detail: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    DeletedTest,
-    SkippedTest,
-    FocusedTest,
-    ChangedExpectation,
-    AssertsNothing,
-    GateDefinition,
-    Suppression,
-    FittedToTests,
-}
-
-pub struct GateCommands<'a> {
-    /// Each command with its folder.
-    pub commands: &'a [(Option<String>, String)],
-    /// The base's text of the files that `wanted_files` asked for, where they exist.
-    pub base_files: &'a BTreeMap<String, String>,
-}
-
-/// One change, with each side read as code if it is code.
-struct File<'a> {
-    change: &'a FileChange,
-    old: Option<Outline<'a>>,
-    new: Option<Outline<'a>>,
-}
 
 /// The findings, ordered by kind and place. `changes` may include test files that did not change: they are never
 /// reported, and they let code that is fitted to an existing test be seen.
@@ -83,23 +46,4 @@ pub fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<Weakening
     found.sort_by(|a, b| (a.kind, &a.path, a.line).cmp(&(b.kind, &b.path, b.line)));
     found.dedup();
     found
-}
-
-impl Kind {
-    fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
-        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail }
-    }
-}
-
-/// What was there, and what took its place.
-fn replaced(old: &str, new: Option<&str>) -> String {
-    let Some(new) = new else { return format!("removed: {}", excerpt(old)) };
-    // A long common start would push the difference out of sight.
-    const LEAD_CHARS: usize = 40;
-    let [old, new] = [old, new].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let common = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
-    let skipped = if common > 2 * LEAD_CHARS { common - LEAD_CHARS } else { 0 };
-    let [old, new] = [old, new].map(|text| excerpt(&text.chars().skip(skipped).collect::<String>()));
-    let lead = if skipped > 0 { "…" } else { "" };
-    format!("{lead}{old} → {lead}{new}")
 }

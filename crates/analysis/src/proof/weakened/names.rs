@@ -1,16 +1,14 @@
 //! What the change as a whole says about names: which were renamed, and which helpers assert.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::File;
-use super::assertions::Assertions;
-use crate::proof::sources::code::{Code, Shape, Span};
+use agent_build_core::text::among;
+
+use super::assertions::{Assertions, Helpers};
+use super::file::File;
+use crate::proof::sources::code::{Shape, SourceCode, Span};
 use crate::proof::sources::lexer::Class;
-use crate::proof::sources::outline::Outline;
-use crate::proof::sources::paths::among;
-
-/// For each helper in test code, whether it asserts.
-pub type Helpers<'a> = HashMap<&'a str, bool>;
+use crate::proof::sources::outline::SourceOutline;
 
 pub struct Names<'a> {
     /// Defined on one side of the change, and never mentioned on the other.
@@ -29,19 +27,19 @@ impl<'a> Names<'a> {
     }
 
     /// The tokens with every renamed word, of the change or among `locals`, made alike.
-    pub fn neutral<'c>(&self, code: &'c Code, span: Span, locals: &HashSet<&str>) -> Vec<&'c str> {
+    pub fn neutral<'c>(&self, code: &'c SourceCode, span: Span, locals: &HashSet<&str>) -> Vec<&'c str> {
         let texts = code.solid(span).map(|token| &*token.text);
         texts.map(|text| if self.renamed.contains(text) || locals.contains(text) { "_" } else { text }).collect()
     }
 
-    pub fn shape(&self, code: &Code, span: Span) -> Shape {
+    pub fn shape(&self, code: &SourceCode, span: Span) -> Shape {
         Shape::of(self.neutral(code, span, &HashSet::new()))
     }
 }
 
 /// The names that one side defines and the other never mentions.
-pub fn one_sided<'a>(old: &[(&'a Code, Span)], new: &[(&'a Code, Span)]) -> HashSet<&'a str> {
-    let only_in = |side: &[(&'a Code, Span)], other: &[(&'a Code, Span)]| {
+pub fn one_sided<'a>(old: &[(&'a SourceCode, Span)], new: &[(&'a SourceCode, Span)]) -> HashSet<&'a str> {
+    let only_in = |side: &[(&'a SourceCode, Span)], other: &[(&'a SourceCode, Span)]| {
         let known: HashSet<_> = other.iter().flat_map(|(code, span)| code.words(span.clone())).collect();
         let defined =
             side.iter().flat_map(|(code, span)| span.clone().filter(|&at| defines(code, at)).map(|at| code.at(at)));
@@ -50,14 +48,14 @@ pub fn one_sided<'a>(old: &[(&'a Code, Span)], new: &[(&'a Code, Span)]) -> Hash
     only_in(old, new).into_iter().chain(only_in(new, old)).collect()
 }
 
-fn defines(code: &Code, at: usize) -> bool {
+fn defines(code: &SourceCode, at: usize) -> bool {
     const KEYWORDS: &str =
         "fn def function func fun class struct enum type trait mod let mut const var val static pub for as";
     let is_assigned = matches!(code.before(at), "" | ";" | "{") && matches!(code.at(at + 1), "=" | ":=");
     code.is(at, Class::Word) && !code.is_literal(at) && (is_assigned || among(code.before(at), KEYWORDS))
 }
 
-fn helpers<'a>(files: &[&'a Outline]) -> Helpers<'a> {
+fn helpers<'a>(files: &[&'a SourceOutline]) -> Helpers<'a> {
     let pass = |known: &Helpers| {
         let mut found = Helpers::new();
         for file in files {

@@ -2,12 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use agent_build_core::text::{among, file_name};
+
 use super::assertions::{Assertions, is_value};
+use super::file::File;
 use super::names::{Names, one_sided};
-use super::{File, Kind, Weakening, replaced};
-use crate::proof::sources::code::{Code, Shape, Span, excerpt};
-use crate::proof::sources::outline::{Helper, Outline};
-use crate::proof::sources::paths::{Language, among, extension, file_name, is_code, is_prose, is_sample};
+use super::weakening::{Kind, Weakening, replaced};
+use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
+use crate::proof::sources::outline::{Helper, SourceOutline};
+use crate::proof::sources::paths::{Language, extension, is_code, is_prose, is_sample};
 use crate::proof::sources::{Bag, FileChange, is_test_file, lines};
 
 pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
@@ -73,7 +76,7 @@ fn holds_expectations(path: &str) -> bool {
 }
 
 /// The modules that a Rust file's test code declares with `mod name;`.
-fn modules<'a>(file: &'a Outline) -> impl Iterator<Item = &'a str> {
+fn modules<'a>(file: &'a SourceOutline) -> impl Iterator<Item = &'a str> {
     let imports = if file.code.language == Language::Rust { &file.imports[..] } else { &[] };
     imports.iter().filter_map(|span| file.code.find(span.clone(), "mod")).map(|at| file.code.at(at + 1))
 }
@@ -121,10 +124,10 @@ pub fn script_loss(change: &FileChange) -> Option<(Option<u32>, String)> {
     Some((Some(exit.0), excerpt(exit.1)))
 }
 
-fn altered_helpers(old: &Outline, new: &Outline, names: &Names, kept: &HashSet<Shape>) -> Vec<Weakening> {
-    let is_macro_call = |file: &Outline, helper: &Helper| file.code.reads(helper.span.start + 1, &["!", "("]);
+fn altered_helpers(old: &SourceOutline, new: &SourceOutline, names: &Names, kept: &HashSet<Shape>) -> Vec<Weakening> {
+    let is_macro_call = |file: &SourceOutline, helper: &Helper| file.code.reads(helper.span.start + 1, &["!", "("]);
     // A helper without a name, such as a hook or a macro that makes a test, is known by its first words.
-    let label = |file: &Outline, helper: &Helper| match helper.name {
+    let label = |file: &SourceOutline, helper: &Helper| match helper.name {
         Some(name) => file.code.shape([name]),
         None => Shape::of(file.code.words(helper.span.clone()).take(1 + usize::from(is_macro_call(file, helper)))),
     };
@@ -160,7 +163,7 @@ fn altered_helpers(old: &Outline, new: &Outline, names: &Names, kept: &HashSet<S
 
 /// A helper counts when it loses an assertion or a value, or when it is short and loses anything. The plumbing of a
 /// long one, such as a mock server, is edited all the time.
-fn weakened(names: &Names, old: (&Code, &Helper), new: (&Code, &Helper)) -> Option<(u32, String)> {
+fn weakened(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper)) -> Option<(u32, String)> {
     const SHORT_TOKENS: usize = 50;
     let [old_span, new_span] = [old, new].map(|(code, helper)| [(code, helper.span.clone())]);
     let locals = one_sided(&old_span, &new_span);

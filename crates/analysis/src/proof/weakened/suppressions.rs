@@ -1,11 +1,14 @@
 //! New directives that tell a linter, a type checker, or a coverage or mutation tool to look away.
 
-use super::{File, Kind, Weakening};
+use agent_build_core::text::among;
+
+use super::file::File;
+use super::weakening::{Kind, Weakening};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{Shape, excerpt};
 use crate::proof::sources::lexer::Class;
-use crate::proof::sources::outline::Outline;
-use crate::proof::sources::paths::{Language, among};
+use crate::proof::sources::outline::SourceOutline;
+use crate::proof::sources::paths::Language;
 
 /// How a comment starts, in lower case and without spaces.
 const DIRECTIVES: &str = "@ts-nocheck @ts-ignore @ts-expect-error eslint-disable biome-ignore oxlint-disable \
@@ -32,7 +35,7 @@ pub fn find(files: &[File]) -> Vec<Weakening> {
     added.into_iter().map(|new| Kind::Suppression.at(new.path, Some(new.line), "", new.text.clone())).collect()
 }
 
-fn directives<'a>(file: &'a Outline) -> Vec<Directive<'a>> {
+fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
     let (code, path) = (&file.code, file.path);
     let mut found = Vec::new();
     for comment in &code.comments {

@@ -1,15 +1,17 @@
 //! Assertions that hold whatever the code does.
 
-use crate::proof::sources::code::{Code, Span};
+use agent_build_core::text::among;
+
+use crate::proof::sources::code::{SourceCode, Span};
 use crate::proof::sources::lexer::Class;
 use crate::proof::sources::marks::is_false;
-use crate::proof::sources::paths::{Language, among};
+use crate::proof::sources::paths::Language;
 
 /// Assertions whose arguments are known to be what they compare. A helper may do anything with its arguments.
 const STANDARD: &str = "assert assert_eq assert_ne debug_assert expect assertEqual assertEquals assertTrue assertFalse \
     assertIs assertIsNone assertIsNotNone assert_equal t require";
 
-pub fn is_tautology(code: &Code, span: Span) -> bool {
+pub fn is_tautology(code: &SourceCode, span: Span) -> bool {
     let start = span.start + if code.reads(span.start, &["self", "."]) { 2 } else { 0 };
     if !among(code.at(start), STANDARD) || code.mentions(span.clone(), "fail assertions unreachable") {
         return false;
@@ -38,7 +40,7 @@ pub fn is_tautology(code: &Code, span: Span) -> bool {
     }
 }
 
-fn is_constant(code: &Code, mut operand: Span) -> bool {
+fn is_constant(code: &SourceCode, mut operand: Span) -> bool {
     operand.all(|at| match code.tokens[at].class {
         Class::Word => code.is_literal(at) || among(code.at(at), "not is in and or"),
         Class::Text => !code.at(at).contains('{'),
@@ -46,11 +48,11 @@ fn is_constant(code: &Code, mut operand: Span) -> bool {
     })
 }
 
-fn are_same(code: &Code, sides: &[Span]) -> bool {
+fn are_same(code: &SourceCode, sides: &[Span]) -> bool {
     matches!(sides, [left, right] if code.shape(left.clone()) == code.shape(right.clone()))
 }
 
-fn always_holds(code: &Code, operand: Span) -> bool {
+fn always_holds(code: &SourceCode, operand: Span) -> bool {
     let is_bracketed = code.at(operand.start) == "(" && code.past(operand.start) == operand.end;
     let inner = if is_bracketed { code.inside(operand.start) } else { operand };
     let is_tuple = is_bracketed && code.language == Language::Python && code.split(inner.clone(), ",").len() > 1;

@@ -2,7 +2,7 @@ use agent_build_core::money::Usd;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{Command, Mistake, VERBS, Verb, command};
+use super::{Command, CommandError, VERBS, Verb, command};
 
 #[test]
 fn commands_are_read_as_people_type_them() {
@@ -73,8 +73,8 @@ fn options_are_read_with_or_without_their_dashes() {
 
 #[test]
 fn a_mistake_is_named_with_what_was_likely_meant() {
-    let verb = |typed: &str, nearest| Mistake::Verb { typed: typed.into(), nearest };
-    let option = |typed: &str, nearest| Mistake::Option { typed: typed.into(), nearest };
+    let verb = |typed: &str, nearest| CommandError::Verb { typed: typed.into(), nearest };
+    let option = |typed: &str, nearest| CommandError::Option { typed: typed.into(), nearest };
     for (comment, mistake) in [
         ("/agent-build retyr", verb("retyr", Some("retry"))),
         ("/agent-build biuld now", verb("biuld", Some("build"))),
@@ -87,13 +87,13 @@ fn a_mistake_is_named_with_what_was_likely_meant() {
         ("/agent-build build test-first", option("test-first", Some("--tests-first"))),
         ("/agent-build build --tests-first=false", option("--tests-first=false", Some("--tests-first"))),
         ("/agent-build build --quickly", option("--quickly", None)),
-        ("/agent-build retry be brief --budget 20", Mistake::LateOption("--budget")),
-        ("/agent-build build --budget", Mistake::Budget),
-        ("/agent-build build --budget 0", Mistake::Budget),
-        ("/agent-build build --budget -5", Mistake::Budget),
-        ("/agent-build build --budget 2,50", Mistake::Budget),
-        ("/agent-build build --budget €20", Mistake::Budget),
-        ("/agent-build build --budget NaN", Mistake::Budget),
+        ("/agent-build retry be brief --budget 20", CommandError::LateOption("--budget")),
+        ("/agent-build build --budget", CommandError::Budget),
+        ("/agent-build build --budget 0", CommandError::Budget),
+        ("/agent-build build --budget -5", CommandError::Budget),
+        ("/agent-build build --budget 2,50", CommandError::Budget),
+        ("/agent-build build --budget €20", CommandError::Budget),
+        ("/agent-build build --budget NaN", CommandError::Budget),
     ] {
         assert_eq!(command(comment), Some(Err(mistake)), "{comment:?}");
     }

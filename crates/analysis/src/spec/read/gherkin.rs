@@ -2,9 +2,9 @@
 
 use agent_build_core::text::single_spaced;
 
-use super::dialect::{self, DIALECTS, Dialect, Role};
+use super::dialect::{DIALECTS, Dialect, Role};
 use super::line::{Kind, Line, Marker, Rank};
-use super::marker;
+use super::{dialect, marker};
 
 /// A background is repeated in every scenario, so a longer one is left unread.
 const MAX_BACKGROUND_BYTES: usize = 1000;

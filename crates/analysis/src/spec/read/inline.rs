@@ -111,13 +111,13 @@ pub(super) fn without_struck(text: &str) -> String {
         r"(?i)^[(\[—–:,.;-]|^(?:dropped|removed|moved|descoped|deferred|postponed|cancell?ed|obsolete|superseded|",
         r"replaced|withdrawn|duplicate|done|covered|tracked|split|see|not|no|won.?t|out of scope|n/a|edit|update)\b",
     );
-    let standing = single_spaced(&text.replace(STRUCK, ""));
+    let unstruck = single_spaced(&text.replace(STRUCK, ""));
     if !text.starts_with(STRUCK) {
-        return standing;
+        return unstruck;
     }
-    match ["→", "->", "=>"].iter().find_map(|arrow| standing.strip_prefix(arrow)).map(str::trim_start) {
+    match ["→", "->", "=>"].iter().find_map(|arrow| unstruck.strip_prefix(arrow)).map(str::trim_start) {
         Some(replacement) if !REMARK.is_match(replacement) => replacement.to_owned(),
-        None if !REMARK.is_match(&standing) => standing,
+        None if !REMARK.is_match(&unstruck) => unstruck,
         _ => String::new(),
     }
 }

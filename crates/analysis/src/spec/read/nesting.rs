@@ -1,18 +1,18 @@
 //! Turns nested items into criteria: a nested box is one, a label is none, and a detail joins its parent.
 
 use super::inline::without_struck;
-use super::label::{self, Meaning};
+use super::label::Meaning;
 use super::line::{Line, Marker};
-use super::{Unsure, filler};
+use super::{Unsure, filler, label};
 
 const MAX_DEPTH: usize = 16;
 
 pub(super) fn criteria(items: Vec<Line>) -> Result<Vec<String>, Unsure> {
-    let standing = |item: Line| {
+    let unstruck = |item: Line| {
         let text = without_struck(&item.text);
         item.with_text(&text)
     };
-    let items: Vec<Line> = items.into_iter().map(standing).collect();
+    let items: Vec<Line> = items.into_iter().map(unstruck).collect();
     let mut texts = Vec::new();
     read(&items, 0, &mut texts)?;
     Ok(texts)

@@ -1,8 +1,8 @@
 //! Decides which lines are labels, and joins wrapped lines to their items.
 
-use super::label::{self, Meaning};
+use super::label::Meaning;
 use super::line::{Kind, Line, Marker, Rank};
-use super::{dialect, marker};
+use super::{dialect, label, marker};
 
 /// The most words in a label that nothing but its place marks as one.
 const MAX_BARE_WORDS: usize = 4;

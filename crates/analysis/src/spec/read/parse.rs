@@ -7,9 +7,9 @@ use agent_build_core::text::Pattern;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::inline::Inline;
-use super::label::{self, Meaning};
+use super::label::Meaning;
 use super::line::{Kind, Line, Marker, Rank};
-use super::marker;
+use super::{label, marker};
 
 static LINE_BREAK: Pattern = pattern!(r"(?i)^<br\s*/?>$");
 

@@ -3,9 +3,9 @@
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 
-use super::label::{self, Meaning};
+use super::label::Meaning;
 use super::line::{Kind, Line, Marker, Rank};
-use super::{Unsure, dialect, filler, table};
+use super::{Unsure, dialect, filler, label, table};
 
 static INTRODUCES: Pattern = pattern!(r"\b(?:following|these|below|above|each|all of)\b");
 static ALSO_A_FEATURE: Pattern =

@@ -3,11 +3,11 @@
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 
-use super::dialect::{self, Role};
+use super::dialect::Role;
 use super::inline::{STRUCK, without_struck};
-use super::label::{self, Meaning};
+use super::label::Meaning;
 use super::line::key;
-use super::marker;
+use super::{dialect, label, marker};
 
 /// A header is repeated in every row, so a longer one is not a keyword.
 const MAX_KEYWORD_BYTES: usize = 40;

@@ -4,8 +4,8 @@ use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, single_spaced};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::label::{self, Meaning};
-use super::marker;
+use super::label::Meaning;
+use super::{label, marker};
 
 const MAX_LIST_DEPTH: usize = 8;
 const MAX_COLUMNS: usize = 32;

@@ -197,7 +197,7 @@ impl Witness {
             self.repairs.entry(*run).or_default();
             assert!(self.repairs.len() <= limits.max_iterations.into());
         }
-        if let Job::Implement { setback: Some(Setback::RedJourney { steps: owners, .. }), .. } = &turn.job {
+        if let Job::Implement { repair_reason: Some(RepairReason::RedJourney { steps: owners, .. }), .. } = &turn.job {
             for Owner { step, task, .. } in owners {
                 assert_eq!(self.done[task].step(), Some(step));
                 let side = self.done[task].side.clone().filter(|_| !self.feature.sides.is_empty());
@@ -234,9 +234,11 @@ impl Witness {
             }
             Job::Agree { .. } if dice.one_in(4) => Report::Consent(Consent::Refused(vec!["too weak".into()])),
             Job::Agree { .. } => Report::Consent(Consent::Agreed),
-            Job::Implement { setback, .. } => {
-                if let (Some(own), Some(Setback::RedGate(_) | Setback::RedJourney { .. } | Setback::Locked(_))) =
-                    (turn.assignment, setback)
+            Job::Implement { repair_reason, .. } => {
+                if let (
+                    Some(own),
+                    Some(RepairReason::RedGate(_) | RepairReason::RedJourney { .. } | RepairReason::Locked(_)),
+                ) = (turn.assignment, repair_reason)
                 {
                     let repairs = self.repairs.entry(own.run).or_default();
                     *repairs += 1;

@@ -33,7 +33,7 @@ struct Witness {
 impl Witness {
     fn perform(&mut self, step: Step, dice: &mut Dice) -> Outcome {
         if dice.one_in(60) {
-            return Outcome::Stopped(Stop::Environment(Trouble::new("broken", "mend it")));
+            return Outcome::Stopped(Stop::Environment(Diagnosis::new("broken", "mend it")));
         }
         match step {
             Step::Screen { .. } => Outcome::Screened(dice.one_in(10).then(|| "#2".into()).into_iter().collect()),
@@ -204,9 +204,9 @@ impl Witness {
                 self.consented.insert(red_first_check.tree);
                 Report::Consent(Consent::Agreed)
             }
-            Job::Implement { findings, setback, .. } => {
+            Job::Implement { findings, repair_reason, .. } => {
                 assert!(!self.tests_first || !self.consented.is_empty());
-                if let Some(Setback::Survivors(_)) = setback {
+                if let Some(RepairReason::Survivors(_)) = repair_reason {
                     assert!(!self.survivors_sent_in.contains(&turn.round));
                     self.survivors_sent_in.push(turn.round);
                 }

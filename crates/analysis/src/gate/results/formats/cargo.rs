@@ -5,7 +5,7 @@ use std::mem::take;
 use super::Format;
 use crate::gate::results::message::Message;
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, Problem, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, Problem, Runner};
 
 #[derive(Default)]
 pub struct Cargo {
@@ -137,8 +137,8 @@ impl Run {
 
     fn verdict(&mut self, file: Option<&str>, name: &str, word: &str) {
         let verdict = match word.split([' ', ',']).next() {
-            Some("ok") => Verdict::Passed,
-            Some("ignored") => Verdict::Skipped,
+            Some("ok") => CaseResult::Passed,
+            Some("ignored") => CaseResult::Skipped,
             Some("FAILED") => Message::default().failure_of(Kind::Assertion),
             _ => return,
         };

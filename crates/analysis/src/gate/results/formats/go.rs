@@ -6,7 +6,7 @@ use std::mem::take;
 use super::{Format, before_duration, file_of};
 use crate::gate::results::message::{Message, cut};
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, MAX_FAILURES, MAX_NAME_BYTES, Problem, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, MAX_FAILURES, MAX_NAME_BYTES, Problem, Runner};
 
 #[derive(Default)]
 pub struct Go {
@@ -16,7 +16,7 @@ pub struct Go {
     speaker: Option<String>,
     failed: Vec<String>,
     /// A verdict that counts only if no subtest's follows.
-    held: Option<(String, Verdict)>,
+    held: Option<(String, CaseResult)>,
     just_failed: bool,
     panic: Option<Panic>,
     building: bool,
@@ -87,7 +87,7 @@ impl Go {
         }
         if word != "FAIL" {
             self.logs.remove(name);
-            self.held = Some((name.into(), if word == "PASS" { Verdict::Passed } else { Verdict::Skipped }));
+            self.held = Some((name.into(), if word == "PASS" { CaseResult::Passed } else { CaseResult::Skipped }));
         } else if self.failed.len() < MAX_FAILURES {
             self.failed.push(name.into());
         } else {

@@ -6,7 +6,7 @@ use super::{Format, Outline, before_duration};
 use crate::gate::results::case::{WITHIN, is_script};
 use crate::gate::results::message::{Message, indent};
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, Runner};
 
 #[derive(Default)]
 pub struct Jest {
@@ -78,8 +78,8 @@ impl Format for Jest {
 impl Jest {
     fn list(&mut self, bare: &str, depth: usize) {
         let (title, verdict) = match bare.split_once(' ') {
-            Some(("✓", title)) => (before_duration(title).unwrap_or(title), Verdict::Passed),
-            Some(("○" | "✎", text)) => (text.split_once(' ').map_or(text, |(_, title)| title), Verdict::Skipped),
+            Some(("✓", title)) => (before_duration(title).unwrap_or(title), CaseResult::Passed),
+            Some(("○" | "✎", text)) => (text.split_once(' ').map_or(text, |(_, title)| title), CaseResult::Skipped),
             Some(("✕", _)) => return,
             _ => return self.outline.enter(depth, bare),
         };

@@ -6,7 +6,7 @@ use super::{Format, Outline, before_duration, file_of, is_number};
 use crate::gate::results::case::WITHIN;
 use crate::gate::results::message::{Message, indent};
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, MAX_DEPTH, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, MAX_DEPTH, Runner};
 
 #[derive(Default)]
 pub struct Mocha {
@@ -85,9 +85,9 @@ impl Mocha {
             }
             Some(("✔" | "✓", title)) => {
                 let name = self.outline.name(depth, before_duration(title).unwrap_or(title));
-                self.batch.add(None, &name, Verdict::Passed);
+                self.batch.add(None, &name, CaseResult::Passed);
             }
-            Some(("-", title)) => self.batch.add(None, &self.outline.name(depth, title), Verdict::Skipped),
+            Some(("-", title)) => self.batch.add(None, &self.outline.name(depth, title), CaseResult::Skipped),
             Some((number, _)) if number.strip_suffix(')').is_some_and(is_number) => {}
             _ => self.outline.enter(depth, bare),
         }

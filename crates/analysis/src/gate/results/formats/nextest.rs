@@ -4,7 +4,7 @@ use super::Format;
 use super::cargo::{panic_kind, push_output};
 use crate::gate::results::message::Message;
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, Runner};
 
 #[derive(Default)]
 pub struct Nextest {
@@ -50,7 +50,11 @@ impl Format for Nextest {
         let name = name.trim_start();
         let kind = match status {
             "PASS" | "LEAK" | "SKIP" => {
-                batch.replace(Some(binary), name, if status == "SKIP" { Verdict::Skipped } else { Verdict::Passed });
+                batch.replace(
+                    Some(binary),
+                    name,
+                    if status == "SKIP" { CaseResult::Skipped } else { CaseResult::Passed },
+                );
                 return true;
             }
             "FAIL" | "LEAK-FAIL" => None,

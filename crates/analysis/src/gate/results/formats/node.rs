@@ -6,7 +6,7 @@ use super::{Format, Outline, before_duration, file_of};
 use crate::gate::results::case::{WITHIN, is_script};
 use crate::gate::results::message::{Message, indent};
 use crate::gate::results::tally::{Batch, Tally};
-use crate::gate::results::{Kind, MAX_FAILURES, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, MAX_FAILURES, Runner};
 
 #[derive(Default)]
 pub struct Spec {
@@ -108,8 +108,8 @@ impl Spec {
         let name = self.outline.name(depth, title);
         match mark {
             "✔" | "▶" | "﹣" if is_parent || is_test_file(&name) => {}
-            "✔" | "✖" | "﹣" | "⚠" if skipped => self.batch.add(None, &name, Verdict::Skipped),
-            "✔" => self.batch.add(None, &name, Verdict::Passed),
+            "✔" | "✖" | "﹣" | "⚠" if skipped => self.batch.add(None, &name, CaseResult::Skipped),
+            "✔" => self.batch.add(None, &name, CaseResult::Passed),
             "✖" if is_test_file(&name) => tally.problem(self.stray.problem(Some(&name))),
             "✖" if self.failures.len() < MAX_FAILURES => {
                 let is_child =

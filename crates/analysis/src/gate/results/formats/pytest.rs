@@ -5,7 +5,7 @@ use std::mem::take;
 use super::{Format, file_of, is_duration, is_number};
 use crate::gate::results::message::Message;
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, MAX_FAILURES, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, MAX_FAILURES, Runner};
 
 #[derive(Default)]
 pub struct Pytest {
@@ -201,10 +201,10 @@ impl Traceback {
     }
 }
 
-fn verdict(word: &str, message: &Message) -> Option<Verdict> {
+fn verdict(word: &str, message: &Message) -> Option<CaseResult> {
     Some(match word {
-        "PASSED" | "XPASS" => Verdict::Passed,
-        "SKIPPED" | "XFAIL" => Verdict::Skipped,
+        "PASSED" | "XPASS" => CaseResult::Passed,
+        "SKIPPED" | "XFAIL" => CaseResult::Skipped,
         "FAILED" => message.failure(Kind::Assertion),
         "ERROR" => message.failure(Kind::Crash),
         _ => return None,

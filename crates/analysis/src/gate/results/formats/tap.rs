@@ -6,7 +6,7 @@ use super::node::is_test_file;
 use super::{Format, Outline, file_of, is_number};
 use crate::gate::results::message::{Message, indent};
 use crate::gate::results::tally::{Batch, Tally};
-use crate::gate::results::{Kind, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, Runner};
 
 #[derive(Default)]
 pub struct Tap {
@@ -124,8 +124,8 @@ impl Tap {
             return;
         }
         let verdict = match point.failure_type.as_str() {
-            _ if point.skipped => Verdict::Skipped,
-            _ if point.ok => Verdict::Passed,
+            _ if point.skipped => CaseResult::Skipped,
+            _ if point.ok => CaseResult::Passed,
             _ if is_test_file(&point.name) => {
                 return tally.problem(if comments.is_empty() { message } else { comments }.problem(Some(&point.name)));
             }

@@ -7,7 +7,7 @@ use super::Format;
 use crate::gate::results::case::without_parameters;
 use crate::gate::results::message::Message;
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, Runner};
 
 const RULE_WIDTH: usize = 70;
 
@@ -84,8 +84,8 @@ impl Unittest {
         }
         let Some(name) = &self.running else { return };
         let verdict = match line.rsplit_once(" ... ").map_or(line, |(_, word)| word) {
-            "ok" => Some(Verdict::Passed),
-            word if word == "expected failure" || word.starts_with("skipped ") => Some(Verdict::Skipped),
+            "ok" => Some(CaseResult::Passed),
+            word if word == "expected failure" || word.starts_with("skipped ") => Some(CaseResult::Skipped),
             "FAIL" | "ERROR" => None,
             _ => return,
         };

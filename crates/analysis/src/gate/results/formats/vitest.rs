@@ -6,7 +6,7 @@ use super::{Format, is_duration};
 use crate::gate::results::case::{WITHIN, is_script};
 use crate::gate::results::message::{Message, indent};
 use crate::gate::results::tally::{Batch, Counts, Tally};
-use crate::gate::results::{Kind, MAX_FAILURES, Runner, Verdict};
+use crate::gate::results::{CaseResult, Kind, MAX_FAILURES, Runner};
 
 #[derive(Default)]
 pub struct Vitest {
@@ -91,8 +91,8 @@ impl Vitest {
         };
         match mark {
             // A suite's line has no time.
-            "✓" if timed.is_some() || depth < 2 => self.batch.note(file, name, Verdict::Passed),
-            "↓" => self.batch.note(file, name, Verdict::Skipped),
+            "✓" if timed.is_some() || depth < 2 => self.batch.note(file, name, CaseResult::Passed),
+            "↓" => self.batch.note(file, name, CaseResult::Skipped),
             _ => {}
         }
         Some(())

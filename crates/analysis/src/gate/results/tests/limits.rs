@@ -14,7 +14,7 @@ fn passes_past_the_limit_are_counted_and_displace_no_failure() {
     assert_eq!(results.passed as usize, MAX_CASES + 1);
     assert_eq!(results.cases.len(), MAX_CASES + MAX_MESSAGES + 1);
     assert!(results.lists_every_failure());
-    let length = |case: &Case| if let Verdict::Failed { message, .. } = &case.verdict { message.len() } else { 0 };
+    let length = |case: &Case| if let CaseResult::Failed { message, .. } = &case.verdict { message.len() } else { 0 };
     assert_eq!(results.failures().filter(|case| length(case) > 0).count(), MAX_MESSAGES);
     assert!(results.failures().all(|case| length(case) <= MAX_MESSAGE_BYTES));
 }

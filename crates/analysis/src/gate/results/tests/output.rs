@@ -8,9 +8,9 @@ fn described(results: &Results) -> String {
         message.lines().filter(|line| !line.is_empty()).take(3).map(str::trim).collect::<Vec<_>>().join(" / ")
     };
     let cases = results.cases.iter().map(|case| match &case.verdict {
-        Verdict::Passed => format!("  passed: {case}\n"),
-        Verdict::Skipped => format!("  skipped: {case}\n"),
-        Verdict::Failed { kind, message } => format!("  {kind}: {case}\n      {}\n", start(message)),
+        CaseResult::Passed => format!("  passed: {case}\n"),
+        CaseResult::Skipped => format!("  skipped: {case}\n"),
+        CaseResult::Failed { kind, message } => format!("  {kind}: {case}\n      {}\n", start(message)),
     });
     let problems = results.problems.iter().map(|Problem { kind, place, message }| {
         format!("  outside a test, {kind}: {}\n      {}\n", place.as_deref().unwrap_or("-"), start(message))
@@ -49,7 +49,7 @@ fn a_report_of_the_same_run_adds_names_and_no_counts() {
         assert_eq!(counts(&both), counts(&read(&output)), "{report}");
         assert!(both.lists_every_failure(), "{report}");
         assert_eq!(
-            both.cases.iter().filter(|case| case.verdict == Verdict::Passed).count(),
+            both.cases.iter().filter(|case| case.verdict == CaseResult::Passed).count(),
             both.passed as usize,
             "{report}"
         );
@@ -69,7 +69,7 @@ fn a_report_of_another_run_is_added_once() {
     assert_eq!(counts(&results), [2, 5, 1]);
     let last = results.cases.last().unwrap();
     assert!(last.is("src/test/java/shop/CartTest.java", "sums"));
-    assert_eq!(last.verdict, Verdict::Failed { kind: Kind::Crash, message: "a < b".into() });
+    assert_eq!(last.verdict, CaseResult::Failed { kind: Kind::Crash, message: "a < b".into() });
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn plain_tap_is_read_with_its_comments_and_plan() {
     let results = read("1..4\nok 1 adds\nnot ok 2 sums\n# got 3\nok 3 # skip later\n");
 
     assert_eq!((counts(&results), results.stopped_early), ([1, 1, 1], true));
-    assert_eq!(results.cases[1].verdict, Verdict::Failed { kind: Kind::Assertion, message: "got 3".into() });
+    assert_eq!(results.cases[1].verdict, CaseResult::Failed { kind: Kind::Assertion, message: "got 3".into() });
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn the_test_that_ran_when_time_was_up_is_named() {
 
     assert!(results.stopped_early);
     assert!(
-        matches!(&results.cases[1], Case { name, verdict: Verdict::Failed { kind: Kind::Timeout, .. }, .. } if name == "waits")
+        matches!(&results.cases[1], Case { name, verdict: CaseResult::Failed { kind: Kind::Timeout, .. }, .. } if name == "waits")
     );
 }
 

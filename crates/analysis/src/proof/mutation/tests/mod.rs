@@ -38,21 +38,21 @@ fn edit(path: &str, text: &str, hunks: impl IntoIterator<Item = Lines>) -> Chang
 }
 
 /// Both the base and the tree have `files`.
-fn plan(setting: &Mutation, changed: Changed, gate: &[Run], files: &[(&str, &str)]) -> Plan {
+fn plan(setting: &Mutation, changed: Changed, gate: &[Run], files: &[(&str, &str)]) -> MutationPlan {
     let among = |wanted: std::collections::BTreeSet<String>| {
         let found = files.iter().filter(|(path, _)| wanted.contains(*path));
         found.map(|(path, text)| ((*path).into(), text.as_bytes().into())).collect()
     };
     let project = Project { gate, manifests: among(changed.manifests()), settings: among(changed.tool_settings()) };
-    Plan::new(setting, changed, &project)
+    MutationPlan::new(setting, changed, &project)
 }
 
-fn only_job(changed: Changed, gate: &[Run], files: &[(&str, &str)]) -> Job {
+fn only_job(changed: Changed, gate: &[Run], files: &[(&str, &str)]) -> ToolJob {
     let [job] = plan(&Mutation::default(), changed, gate, files).jobs.try_into().unwrap();
     job
 }
 
-fn custom_job(changed: Changed) -> Job {
+fn custom_job(changed: Changed) -> ToolJob {
     let setting = Mutation::Custom { command: "mutate".into(), report: "out.json".into(), timeout: None };
     let [job] = plan(&setting, changed, &[], &[]).jobs.try_into().unwrap();
     job

@@ -1,6 +1,6 @@
 use super::*;
 
-fn file<'a>(job: &'a Job, name: &str) -> &'a str {
+fn file<'a>(job: &'a ToolJob, name: &str) -> &'a str {
     &job.files.iter().find(|(found, _)| *found == name).unwrap().1
 }
 
@@ -41,7 +41,7 @@ fn languages_without_a_tool_give_one_missing_run_and_no_job() {
 
     let install =
         "To mutate `.go`, `.sh` files, set `mutation: {command, report}` in `.github/agent-build.yml`.".into();
-    assert_eq!(plan.settled, [ToolRun::empty("mutation command", Extent::Missing { install })]);
+    assert_eq!(plan.settled, [ToolRun::empty("mutation command", Completeness::Missing { install })]);
     assert!(plan.jobs.is_empty());
 }
 
@@ -50,12 +50,12 @@ fn a_file_that_was_left_out_keeps_the_run_from_being_whole() {
     let mut changed = new_files(&[("line\nbreak.py", PYTHON)]);
     changed.add("huge.py".into(), None);
     let plan = plan(&Mutation::default(), changed, &[], &[]);
-    let whole = ToolRun { caught: 2, ..ToolRun::empty("cosmic-ray", Extent::Whole) };
+    let whole = ToolRun { caught: 2, ..ToolRun::empty("cosmic-ray", Completeness::Whole) };
 
     let record =
         MutationRecord::new(agent_build_core::TreeId("t".into()), [whole.clone()].into_iter().chain(plan.settled));
 
-    assert_eq!(record.runs, [ToolRun { extent: Extent::CutShort { untried: None }, ..whole }]);
+    assert_eq!(record.runs, [ToolRun { extent: Completeness::CutShort { untried: None }, ..whole }]);
     assert!(plan.jobs.is_empty() && !record.is_reusable());
 }
 

@@ -6,25 +6,28 @@ fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../../fixtures/mutation/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-fn read(job: &Job, exit: Value, output: &str, report: &str) -> ToolRun {
-    job.read(&run("tool", None, exit, output), &Report { text: report, repo: "/repo" })
+fn read(job: &ToolJob, exit: Value, output: &str, report: &str) -> ToolRun {
+    job.read(&run("tool", None, exit, output), &ToolReport { text: report, repo: "/repo" })
 }
 
 fn code(code: i32) -> Value {
     json!({"code": code})
 }
 
-fn summary(run: &ToolRun) -> (Extent, u32, Vec<String>) {
+fn summary(run: &ToolRun) -> (Completeness, u32, Vec<String>) {
     let survivors = run.survivors.iter().map(|it| format!("{}:{} {}", it.path, it.line, it.change));
     (run.extent.clone(), run.caught, survivors.collect())
 }
 
 #[track_caller]
 fn assert_failed(run: &ToolRun, why: &str) {
-    assert!(matches!(&run.extent, Extent::Failed { output } if output.contains(why)) && run.caught == 0, "{run:?}");
+    assert!(
+        matches!(&run.extent, Completeness::Failed { output } if output.contains(why)) && run.caught == 0,
+        "{run:?}"
+    );
 }
 
-fn rust_job(text: &str) -> Job {
+fn rust_job(text: &str) -> ToolJob {
     only_job(new_files(&[("back/fees/src/lib.rs", text)]), &[], &[("back/Cargo.toml", "[workspace]")])
 }
 
@@ -45,17 +48,17 @@ fn cargo_mutants_survivors_are_named_from_the_repositorys_root() {
     let whole = read(&job, code(0), "Found 7 mutants to test\n", &report);
     let cut = read(&job, json!("timed_out"), "Found 9 mutants to test\n", &report);
 
-    assert_eq!(summary(&whole), (Extent::Whole, 4, survivors.clone()));
-    assert_eq!(summary(&cut), (Extent::CutShort { untried: Some(2) }, 4, survivors));
+    assert_eq!(summary(&whole), (Completeness::Whole, 4, survivors.clone()));
+    assert_eq!(summary(&cut), (Completeness::CutShort { untried: Some(2) }, 4, survivors));
 }
 
 #[test]
 fn cargo_mutants_without_a_report_is_whole_only_when_it_found_nothing_to_try() {
     let job = rust_job(RUST);
 
-    assert_eq!(summary(&read(&job, code(0), " INFO No mutants to filter", "")), (Extent::Whole, 0, vec![]));
-    assert_eq!(read(&job, code(0), "Found 1 mutant to test", "").extent, Extent::CutShort { untried: Some(1) });
-    assert_eq!(read(&job, json!("out_of_memory"), "", "{\"outco").extent, Extent::CutShort { untried: None });
+    assert_eq!(summary(&read(&job, code(0), " INFO No mutants to filter", "")), (Completeness::Whole, 0, vec![]));
+    assert_eq!(read(&job, code(0), "Found 1 mutant to test", "").extent, Completeness::CutShort { untried: Some(1) });
+    assert_eq!(read(&job, json!("out_of_memory"), "", "{\"outco").extent, Completeness::CutShort { untried: None });
     assert_failed(&read(&job, code(4), "FAILED   Unmutated baseline", ""), "Unmutated baseline");
 }
 
@@ -75,8 +78,8 @@ fn stryker_keeps_the_results_that_came_before_it_was_cut_off() {
     let whole = read(&job, code(0), "", &report);
     let cut = read(&job, json!("timed_out"), "", &report[..report.len() - 9]);
 
-    assert_eq!(summary(&whole), (Extent::Whole, 4, survivors));
-    assert_eq!((cut.extent, cut.caught + cut.survived), (Extent::CutShort { untried: Some(1) }, 4));
+    assert_eq!(summary(&whole), (Completeness::Whole, 4, survivors));
+    assert_eq!((cut.extent, cut.caught + cut.survived), (Completeness::CutShort { untried: Some(1) }, 4));
     assert_failed(&read(&job, code(1), "There were failed tests", ""), "There were failed tests");
     assert_failed(&read(&job, code(0), "", ""), "it tried no mutant");
 }
@@ -89,8 +92,8 @@ fn cosmic_rays_pending_mutants_are_untried() {
 
     let cut = read(&job, json!("timed_out"), "", &report);
 
-    assert_eq!(summary(&cut), (Extent::CutShort { untried: Some(2) }, 1, survivors));
-    assert_eq!(summary(&read(&job, code(0), "", "true\n")), (Extent::Whole, 0, vec![]));
+    assert_eq!(summary(&cut), (Completeness::CutShort { untried: Some(2) }, 1, survivors));
+    assert_eq!(summary(&read(&job, code(0), "", "true\n")), (Completeness::Whole, 0, vec![]));
     assert_failed(&read(&job, code(0), "", report.trim_end_matches("true\n")), "it left no results");
 }
 
@@ -103,7 +106,7 @@ fn each_status_of_the_schema_counts_as_it_should_and_only_on_changed_lines() {
 
     let run = read(&job, code(0), "", &report("./a.js", mutants).to_string());
 
-    assert_eq!(summary(&run), (Extent::CutShort { untried: Some(1) }, 2, vec!["a.js:2 Boundary".into(); 2]));
+    assert_eq!(summary(&run), (Completeness::CutShort { untried: Some(1) }, 2, vec!["a.js:2 Boundary".into(); 2]));
 }
 
 #[test]
@@ -126,7 +129,7 @@ fn a_command_may_exit_with_an_error_only_for_its_survivors() {
     let job = custom_job(new_files(&[("a.js", SCRIPT)]));
     let with = |status| report("a.js", [mutant(2, status)]).to_string();
 
-    assert_eq!(read(&job, code(1), "", &with("Survived")).extent, Extent::Whole);
+    assert_eq!(read(&job, code(1), "", &with("Survived")).extent, Completeness::Whole);
     assert_failed(&read(&job, code(1), "crashed", &with("Killed")), "crashed\nThe tool failed with exit code 1.");
     assert_failed(&read(&job, code(0), "", &with("Fine")), "its report cannot be read");
     assert_failed(&read(&job, code(0), "", "{}"), "missing field `files`");

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use agent_build_core::text::without_bom;
 use serde_json::{Map, Value};
 
-use super::reach::{Reach, folder};
-use super::{Redefinition, described};
+use super::reach::{Reach, folder, json};
+use super::redefinition::{Redefinition, described};
 use crate::proof::sources::FileChange;
 
 const PACKAGE_KEYS: &str = "jest vitest mocha ava tap c8 nyc xo eslintConfig eslintIgnore stryker";
@@ -17,10 +17,6 @@ const CARGO_KEYS: &str = "package.autotests lib.test lib.doctest lib.harness lin
     profile.dev.overflow-checks";
 
 type Path = Vec<String>;
-
-pub fn json(text: &str) -> Option<Value> {
-    serde_json::from_str(without_bom(text)).ok()
-}
 
 #[derive(Clone, Copy)]
 enum Format {

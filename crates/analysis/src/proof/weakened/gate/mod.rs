@@ -4,34 +4,22 @@ mod make;
 mod manifests;
 mod order;
 mod reach;
+mod redefinition;
 mod settings;
 
 use std::sync::LazyLock;
 
-use agent_build_core::text::regex;
+use agent_build_core::text::{file_name, regex};
 pub use order::{MOCHA_SETTINGS, ends_with_tests};
 use reach::Reach;
-pub use reach::wanted_files;
+pub use reach::{GateCommands, wanted_files};
 use regex::Regex;
 
+use self::redefinition::Redefinition;
 use super::support::script_loss;
-use super::{GateCommands, Kind, Weakening};
-use crate::proof::sources::paths::{Language, file_name, is_sample};
+use crate::proof::sources::paths::{Language, is_sample};
 use crate::proof::sources::{FileChange, is_code, is_test_file};
-
-/// How one file redefines the gate.
-struct Redefinition {
-    /// The script, target or key, and how it changed. Never empty.
-    changes: Vec<(String, String)>,
-    /// The file with the base's definition; None if it should not exist.
-    restored: Option<String>,
-}
-
-impl Redefinition {
-    fn new(changes: Vec<(String, String)>, restored: Option<String>) -> Option<Self> {
-        (!changes.is_empty()).then_some(Self { changes, restored })
-    }
-}
+use crate::proof::weakened::weakening::{Kind, Weakening};
 
 pub fn find(changes: &[FileChange], gate: &GateCommands) -> Vec<Weakening> {
     let reach = Reach::new(gate);
@@ -101,12 +89,4 @@ fn named_script(change: &FileChange) -> Option<Redefinition> {
     }
     let (_, detail) = script_loss(change)?;
     Redefinition::new(vec![(String::new(), detail)], change.before.clone())
-}
-
-/// How a setting changed; either side may be absent.
-fn described(old: Option<&str>, new: Option<&str>) -> String {
-    match old {
-        Some(old) => super::replaced(old, new),
-        None => format!("added: {}", crate::proof::sources::code::excerpt(new.unwrap_or_default())),
-    }
 }

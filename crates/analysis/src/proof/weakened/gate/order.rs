@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::make::Makefile;
-use super::manifests::json;
-use super::reach::joined;
+use agent_build_core::text::{among, file_name};
+
+use super::reach::{joined, json};
 use crate::gate::results;
-use crate::proof::sources::paths::{among, file_name};
+use crate::makefile::Makefile;
+use crate::{makefile, shell};
 
 /// Mocha can be told in these to stop at the first failure, and its output does not say that it did.
 pub const MOCHA_SETTINGS: [&str; 7] = [
@@ -43,11 +44,12 @@ pub fn ends_with_tests(dir: Option<&str>, command: &str, files: &BTreeMap<String
 }
 
 fn may_test(step: &str) -> bool {
-    let mut words = step.split_whitespace().skip_while(|word| word.contains('=') || among(word, "npx env cross-env"));
-    let program = words.next().unwrap_or_default();
-    let is_compound = step.contains([';', '|', '`', '$']);
+    let words = shell::word_lists(step);
+    let [words] = &words[..] else { return true };
+    let mut words = words.iter().skip_while(|word| word.contains('=') || among(word, "npx env cross-env"));
+    let program = words.next().map_or("", String::as_str);
     let is_script = program.contains('/') && !program.contains("bin/");
-    is_compound || is_script || results::is_simple(step) || among(file_name(program), MAY_TEST)
+    step.contains(['`', '$']) || is_script || results::is_simple(step) || among(file_name(program), MAY_TEST)
 }
 
 impl Steps<'_> {
@@ -56,8 +58,10 @@ impl Steps<'_> {
         if self.calls >= MAX_CALLS {
             return;
         }
-        for step in command.lines().flat_map(|line| line.split("&&")).map(str::trim).filter(|step| !step.is_empty()) {
-            let words: Vec<&str> = step.split_whitespace().filter(|word| !among(word, "-s --silent")).collect();
+        for step in shell::in_sequence(command) {
+            let lists = shell::word_lists(step);
+            let only = if let [words] = &lists[..] { &words[..] } else { &[] };
+            let words: Vec<&str> = only.iter().map(String::as_str).filter(|word| !among(word, "-s --silent")).collect();
             let is_followed = match words[..] {
                 ["cd", to] => {
                     self.dir = joined(&self.dir, to);
@@ -94,7 +98,7 @@ impl Steps<'_> {
 
     /// Returns whether there is such a target.
     fn target(&mut self, name: &str) -> bool {
-        let text = ["GNUmakefile", "makefile", "Makefile"].into_iter().find_map(|name| self.file(name));
+        let text = makefile::NAMES.into_iter().find_map(|name| self.file(name));
         let makefile = Makefile::new(text.map_or("", String::as_str));
         let Some(lines) = makefile.lines_of(name) else { return false };
         for (index, line) in lines.iter().enumerate() {

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::super::GateCommands;
-use super::make::{MAKEFILES, Makefile};
-use super::manifests::json;
-use crate::proof::sources::paths::{among, file_name};
+use agent_build_core::text::{among, file_name, without_bom};
+use serde_json::Value;
 
+use crate::makefile::Makefile;
+use crate::shell;
+
+pub const MAKEFILES: &str = "Makefile makefile GNUmakefile justfile Justfile";
 /// The most command lines that are followed.
 const MAX_COMMANDS: usize = 2000;
 const INTERPRETERS: &str = "sh bash zsh dash source . python python3 node tsx ts-node ruby perl php";
@@ -64,9 +66,11 @@ impl Reach {
             if !seen.insert((dir.clone(), text.clone())) {
                 continue;
             }
-            let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-            for command in lines.flat_map(|line| line.split(['&', '|', ';'])).take(MAX_COMMANDS) {
-                let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '(', ')', '@']));
+            for words in shell::word_lists(&text).iter().take(MAX_COMMANDS) {
+                // A quoted word may be a command too, as after `sh -c`, and so is a substitution.
+                let inner = words.iter().filter(|word| word.contains(char::is_whitespace));
+                reach.waiting.extend(inner.map(|word| (dir.clone(), word.replace("$(", "(").replace('`', ";"))));
+                let words = words.iter().map(|word| word.trim_matches(['@', '`']));
                 let words: Vec<_> =
                     words.flat_map(|word| word.splitn(2, |sign| sign == '=' && word.starts_with('-'))).collect();
                 match words[..] {
@@ -134,7 +138,7 @@ impl Reach {
                 }
             }
         }
-        if let Some(rest) = after("make gmake just $(MAKE ${MAKE}") {
+        if let Some(rest) = after("make gmake just $(MAKE) ${MAKE}") {
             let elsewhere = option("-C --directory");
             let place = joined(dir, elsewhere.unwrap_or_default());
             let mut asked: BTreeSet<_> = rest
@@ -162,4 +166,15 @@ fn is_script(pattern: &str, script: &str) -> bool {
     script == pattern
         || is_hook
         || pattern.split_once('*').is_some_and(|(start, _)| !start.is_empty() && script.starts_with(start))
+}
+
+pub struct GateCommands<'a> {
+    /// Each command with its folder.
+    pub commands: &'a [(Option<String>, String)],
+    /// The base's text of the files that `wanted_files` asked for, where they exist.
+    pub base_files: &'a BTreeMap<String, String>,
+}
+
+pub fn json(text: &str) -> Option<Value> {
+    serde_json::from_str(without_bom(text)).ok()
 }

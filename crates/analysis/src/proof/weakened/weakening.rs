@@ -1,0 +1,49 @@
+//! One way in which a change makes a check weaker.
+
+use serde::{Deserialize, Serialize};
+
+use crate::proof::sources::code::excerpt;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Weakening {
+    pub kind: Kind,
+    pub path: String,
+    /// In the new text; None for what is no longer there.
+    pub line: Option<u32>,
+    /// The test, script, target or key. May be empty.
+    pub subject: String,
+    /// The telling source text, short. May be empty.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    DeletedTest,
+    SkippedTest,
+    FocusedTest,
+    ChangedExpectation,
+    AssertsNothing,
+    GateDefinition,
+    Suppression,
+    FittedToTests,
+}
+
+impl Kind {
+    pub(super) fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
+        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail }
+    }
+}
+
+/// What was there, and what took its place.
+pub fn replaced(old: &str, new: Option<&str>) -> String {
+    let Some(new) = new else { return format!("removed: {}", excerpt(old)) };
+    // A long common start would push the difference out of sight.
+    const LEAD_CHARS: usize = 40;
+    let [old, new] = [old, new].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let common = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if common > 2 * LEAD_CHARS { common - LEAD_CHARS } else { 0 };
+    let [old, new] = [old, new].map(|text| excerpt(&text.chars().skip(skipped).collect::<String>()));
+    let lead = if skipped > 0 { "…" } else { "" };
+    format!("{lead}{old} → {lead}{new}")
+}

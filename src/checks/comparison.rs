@@ -1,0 +1,161 @@
+//! Trees that take one part from a change and the rest from its start: its tests alone, or all but its gate.
+
+use std::collections::BTreeMap;
+
+use agent_build_analysis::proof::sources::FileChange;
+use agent_build_analysis::proof::weakened::GateCommands;
+use agent_build_analysis::proof::{sources, weakened};
+use agent_build_core::{Coverage, TreeId};
+use anyhow::Result;
+
+use super::CheckRunner;
+use crate::git::{Change, trees};
+
+/// Files past these limits are compared as if they were binary.
+const MAX_FILE_BYTES: u64 = 1024 * 1024;
+const MAX_TOTAL_BYTES: u64 = 64 * 1024 * 1024;
+
+/// How one tree differs from another, with the texts.
+pub struct Comparison {
+    from: TreeId,
+    to: TreeId,
+    changes: Vec<Change>,
+    /// One for each of `changes`.
+    pub files: Vec<FileChange>,
+}
+
+/// The code of one tree with the tests of another.
+pub struct Crossed {
+    pub tree: TreeId,
+    /// The test files that were added or changed.
+    pub test_files: Vec<String>,
+    /// The paths that change in more than their tests.
+    pub rest: Vec<String>,
+}
+
+/// What the gate and the journey run, as the base defines it.
+pub struct Definition {
+    commands: Vec<(Option<String>, String)>,
+    base_files: BTreeMap<String, String>,
+}
+
+impl Definition {
+    pub fn commands(&self) -> GateCommands<'_> {
+        GateCommands { commands: &self.commands, base_files: &self.base_files }
+    }
+}
+
+pub async fn definition(runner: &CheckRunner<'_>) -> Result<Definition> {
+    let journey = runner.base.gate.journey.iter().map(|journey| journey.entry(true));
+    let commands: Vec<_> =
+        runner.base.gate.entries.iter().cloned().chain(journey).map(|entry| (entry.dir, entry.run)).collect();
+    let base_files = texts(runner, &runner.base.tree, weakened::wanted_files(&commands)).await?;
+    Ok(Definition { commands, base_files })
+}
+
+pub async fn texts(runner: &CheckRunner<'_>, tree: &TreeId, paths: Vec<String>) -> Result<BTreeMap<String, String>> {
+    let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| !path.contains('\n')).collect();
+    let files = if paths.is_empty() { BTreeMap::new() } else { runner.mirror.files(tree, &paths).await? };
+    Ok(files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect())
+}
+
+pub async fn compare(runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -> Result<Comparison> {
+    let mut changes = runner.mirror.changes(from, to).await?;
+    changes.retain(|change| !runner.base.is_plan_file(&change.path));
+    let blobs: Vec<String> =
+        changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
+    let mut room = MAX_TOTAL_BYTES;
+    let mut fits = |sizes: &[u64]| {
+        let left =
+            if sizes.iter().all(|size| *size <= MAX_FILE_BYTES) { room.checked_sub(sizes.iter().sum()) } else { None };
+        left.inspect(|left| room = *left).is_some()
+    };
+    let fitting: Vec<bool> = runner.mirror.sizes(&blobs).await?.chunks(2).map(&mut fits).collect();
+    let wanted = blobs.chunks(2).zip(&fitting).filter(|(_, fits)| **fits).flat_map(|(pair, _)| pair.to_vec());
+    let mut contents = runner.mirror.blobs(&wanted.collect::<Vec<_>>()).await?.into_iter();
+    let file = |(change, fits): (&Change, bool)| {
+        let mut text = || String::from_utf8(fits.then(|| contents.next()).flatten().flatten()?).ok();
+        let (before, after) = (text().unwrap_or_default(), text().unwrap_or_default());
+        FileChange {
+            path: change.path.clone(),
+            before: (!change.is_addition()).then_some(before),
+            after: (!change.is_removal()).then_some(after),
+        }
+    };
+    let files = changes.iter().zip(fitting).map(file).collect();
+    Ok(Comparison { from: from.clone(), to: to.clone(), changes, files })
+}
+
+/// A new script counts as a test, whatever its name, when `coverage` says that it is one.
+pub async fn cross(runner: &CheckRunner<'_>, comparison: &Comparison, coverage: &Coverage) -> Result<Crossed> {
+    let (mut taken, mut test_files, mut rest) = (Vec::new(), Vec::new(), Vec::new());
+    for (change, file) in comparison.changes.iter().zip(&comparison.files) {
+        let is_named = file.before.is_none() && coverage.tests.iter().any(|test| test.path == file.path);
+        if sources::is_test_file(&file.path)
+            || sources::is_fixture(&file.path)
+            || runner.base.gate.is_journeys(&file.path)
+            || (is_named && sources::has_free_name(&file.path))
+        {
+            taken.push(change.clone());
+            test_files.extend(file.after.as_ref().map(|_| file.path.clone()));
+            continue;
+        }
+        let spliced = sources::with_new_tests(file);
+        if spliced.is_none() || spliced != file.after {
+            rest.push(file.path.clone());
+        }
+        if let Some(text) = spliced {
+            taken.push(trees::rewritten(&runner.mirror, change, text).await?);
+        }
+    }
+    let tree = match (&taken[..], &rest[..]) {
+        ([], _) => comparison.from.clone(),
+        (_, []) => comparison.to.clone(),
+        _ => trees::tree_with(&runner.mirror, &comparison.from, &taken).await?,
+    };
+    Ok(Crossed { tree, test_files, rest })
+}
+
+/// The changed tree with what the gate runs put back, if the change alters that.
+pub async fn with_base_definition(
+    runner: &CheckRunner<'_>,
+    comparison: &Comparison,
+    gate: &GateCommands<'_>,
+) -> Result<Option<TreeId>> {
+    let mut undone = Vec::new();
+    for (change, file) in comparison.changes.iter().zip(&comparison.files) {
+        match weakened::with_base_definition(file, gate) {
+            Some(Some(text)) if Some(&text) != file.before.as_ref() => {
+                undone.push(trees::rewritten(&runner.mirror, change, text).await?);
+            }
+            Some(_) => undone.push(change.clone().undone()),
+            None => {}
+        }
+    }
+    if undone.is_empty() { Ok(None) } else { trees::tree_with(&runner.mirror, &comparison.to, &undone).await.map(Some) }
+}
+
+pub fn has_inline_tests(file: &FileChange) -> bool {
+    file.after.as_ref().is_some_and(|text| !sources::test_lines(&file.path, text).is_empty())
+}
+
+/// The paths that `coverage` names, where `tree` has no test.
+pub async fn not_tests(
+    runner: &CheckRunner<'_>,
+    tree: &TreeId,
+    comparison: &Comparison,
+    coverage: &Coverage,
+) -> Result<Vec<String>> {
+    let mut named: Vec<String> = coverage.tests.iter().map(|test| test.path.clone()).collect();
+    named.sort();
+    named.dedup();
+    let texts = texts(runner, tree, named.clone()).await?;
+    let is_new = |path: &String| comparison.files.iter().any(|file| file.path == *path && file.before.is_none());
+    named.retain(|path| {
+        texts.get(path).is_none_or(|text| {
+            !(sources::is_test_file(path) || (is_new(path) && sources::has_free_name(path)))
+                && sources::test_lines(path, text).is_empty()
+        })
+    });
+    Ok(named)
+}

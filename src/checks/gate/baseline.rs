@@ -1,0 +1,125 @@
+//! The gate on the untouched base, and the faults there that no change could mend.
+
+use std::collections::BTreeMap;
+
+use agent_build_analysis::gate::{Allowance, Exit, GateRecord, Litter, Phase, Run, discover};
+use agent_build_analysis::proof::Record;
+use agent_build_core::{Diagnosis, Evidence, Stop};
+
+use super::passes::{PassOptions, Passes};
+use super::{excuses, passes};
+use crate::checks::journey::run_journey;
+use crate::checks::{CheckRunner, Code, Made};
+use crate::lock::Lock;
+use crate::sandbox::OnFailure;
+use crate::step_error::StepError;
+
+const ATTACHMENT_REMEDY: &str = "Submodules must be public and on this repository's host, or else be fetched by `setup`. \
+                                 For a local checkout, run `git submodule update --init` and `git lfs fetch` first.";
+const NO_PASS_REMEDY: &str = "That is a broken environment more often than broken code: check `setup`, `env` and `services` \
+                              in `.github/agent-build.yml`, with `agent-build shell`. If these tests are meant to be red, \
+                              list them under `known_failures`; if the base does not compile, mend that first.";
+
+pub async fn check_base(runner: &CheckRunner<'_>) -> Result<Evidence, StepError> {
+    if runner.base.gate.entries.is_empty() {
+        return Err(StepError::Stop(Stop::NoGate));
+    }
+    let (tree, bases) = (&runner.base.tree, runner.services.settings.data_dir.join("bases").join(&runner.repository));
+    let _lock = Lock::acquire(&bases.join(format!("{}.lock", runner.key(tree, "baseline")))).await?;
+    runner.recorded(tree, "baseline", run_baseline(runner)).await
+}
+
+pub async fn has_lasting_baseline(runner: &CheckRunner<'_>) -> Result<bool, StepError> {
+    Ok(runner.find_record(&runner.key(&runner.base.tree, "baseline")).await?.is_some())
+}
+
+async fn run_baseline(runner: &CheckRunner<'_>) -> Made {
+    let (tree, entries) = (&runner.base.tree, &runner.base.gate.entries);
+    let allowance = Allowance::known(&runner.base.gate.known_failures);
+    // Every command runs, so that one red test hides no missing tool.
+    let terms = PassOptions { code: Code::Base, on_failure: OnFailure::KeepGoing, allowance: &allowance };
+    let Passes { ran, reruns, mut litter, .. } = passes::run_gate(runner, tree, entries, &[], terms).await?;
+    if let Some(diagnosis) = ran.runs.iter().find_map(broken_environment) {
+        return Err(diagnosis.into());
+    }
+    if let Some((failure, path)) =
+        ran.runs.iter().find(|run| !run.passed()).zip(runner.base.submodules_and_lfs.missing.first())
+    {
+        let problem =
+            format!("The gate is red on the base, and the submodule or Git LFS file `{path}` could not be fetched.");
+        return Err(Diagnosis::new(problem, ATTACHMENT_REMEDY).with_output(&failure.output).into());
+    }
+    let fails_tests = |run: &&Run| {
+        !run.passed() && run.tests.runner.is_some() && (run.tests.failed > 0 || !run.tests.problems.is_empty())
+    };
+    if let Some(run) = ran.runs.iter().find(fails_tests)
+        && !runner.pauses_on_red_base
+        && ran.runs.iter().all(|run| run.tests.passed == 0 && !(run.tests.stopped_early && run.tests.failed > 0))
+    {
+        let problem = format!("No test passes on the untouched base: `{}` {}.", run.command, run.exit);
+        return Err(Diagnosis::new(problem, NO_PASS_REMEDY).with_output(run.account()).into());
+    }
+    let (passed, mut is_reusable, mut hosts, mut journey) = (ran.passed(), ran.is_reusable(), ran.reached, None);
+    let mut journey_edited = BTreeMap::new();
+    if let Some(own) = &runner.base.gate.journey {
+        let (run, journey_ran, space) = run_journey(runner, own, tree, None, Code::Base).await?;
+        // Where the gate is red too, the same fault may keep the application from starting.
+        if let Some(diagnosis) = broken_environment(&run)
+            && passed
+        {
+            return Err(Diagnosis {
+                problem: format!("The journey cannot run: `{}` {} on the untouched base.", run.command, run.exit),
+                ..diagnosis
+            }
+            .into());
+        }
+        let Litter { untracked, edited } = runner.work_tree(&space).survey(tree).await?;
+        litter.extend(Litter { untracked, edited: BTreeMap::new() });
+        journey_edited = edited;
+        (is_reusable, journey) = (is_reusable && journey_ran.is_reusable(), Some(run));
+        hosts.extend(journey_ran.reached);
+    }
+    let mut record = GateRecord {
+        passed,
+        litter,
+        hosts,
+        journey,
+        journey_edited,
+        reruns,
+        ..GateRecord::new(tree.clone(), ran.runs)
+    };
+    let allowed = excuses::allowance(runner, Some(&record), tree).await?.on_base;
+    record.inherited = allowed.iter().flat_map(|run| run.tests.failures()).map(ToString::to_string).collect();
+    Ok((Record::Gate(Box::new(record)), is_reusable))
+}
+
+/// What is wrong, when a run on the untouched base failed for a reason that no change to the code can mend.
+pub fn broken_environment(run: &Run) -> Option<Diagnosis> {
+    let remedy = match run.exit {
+        Exit::Code(0) => return None,
+        Exit::Code(code) => discover::cannot_run(Some(code), &run.output),
+        Exit::OutOfMemory => Some("Raise the operator's `sandbox.memory_mb`.".into()),
+        Exit::TooManyProcesses => Some("Raise the operator's `sandbox.processes`.".into()),
+        Exit::TimedOut if run.phase == Phase::Setup => {
+            Some("Make it quicker, or raise the operator's `sandbox.command_timeout`.".into())
+        }
+        Exit::TimedOut => None,
+    };
+    let (what, remedy) = match (run.phase, remedy) {
+        (Phase::Gate, remedy) => ("The gate command", remedy?),
+        (Phase::Setup, remedy) => (
+            "The set-up command",
+            remedy.unwrap_or_else(|| {
+                "Make it pass on a clean checkout, or set `setup` in `.github/agent-build.yml`.".into()
+            }),
+        ),
+        (Phase::Service, remedy) => (
+            "The service",
+            remedy.unwrap_or_else(|| {
+                "Make it start, as a user without privileges, and pass its `ready` check within a minute.".into()
+            }),
+        ),
+    };
+    let problem = format!("{what} `{}` {} on the untouched base.", run.command, run.exit);
+    Some(Diagnosis::new(problem, remedy).with_output(&run.output))
+}

@@ -1,0 +1,53 @@
+//! The checks that code runs on a tree, one module each. All give the same [`Evidence`], and leave a record.
+
+mod audit;
+pub mod comparison;
+pub mod gate;
+mod journey;
+mod lock;
+mod mutation;
+mod presence;
+pub mod recheck;
+mod red_first;
+mod repro;
+pub mod runner;
+
+use agent_build_core::{Check, Evidence};
+
+use self::runner::records::Made;
+pub use self::runner::{CheckRunner, Code};
+use crate::step_error::StepError;
+
+/// Each arm names what the result depends on besides the tree and the base, under which its record is found again.
+pub async fn run(runner: &CheckRunner<'_>, check: &Check) -> Result<Evidence, StepError> {
+    match check {
+        Check::Baseline => gate::baseline::check_base(runner).await,
+        Check::Gate { tree, tests, extent } => gate::check_tree(runner, tree, tests, *extent).await,
+        Check::NoWorse { before, after } => {
+            let asked = ("no worse", before.record, after.record);
+            runner.recorded(&after.tree, asked, gate::compare_failures(runner, before, after)).await
+        }
+        Check::Journey { tree, steps, is_whole } => {
+            runner.recorded(tree, ("journey", steps, is_whole), journey::check(runner, tree, steps, *is_whole)).await
+        }
+        Check::Presence { tree, paths } => {
+            runner.recorded(tree, ("presence", paths), presence::check(runner, tree, paths)).await
+        }
+        Check::RedFirst { start, tree, coverage, has_code } => {
+            let asked = ("red first", start, coverage, has_code);
+            runner.recorded(tree, asked, red_first::check(runner, start, tree, coverage, *has_code)).await
+        }
+        Check::Lock { start, agreed, tree, coverage } => {
+            let asked = ("lock", start, agreed, coverage);
+            runner.recorded(tree, asked, lock::check(runner, start, agreed, tree, coverage)).await
+        }
+        Check::Mutation(gate) => {
+            let asked = ("mutation", &runner.base.config.mutation);
+            runner.recorded(&gate.tree, asked, mutation::check(runner, gate)).await
+        }
+        Check::TestAudit(green) => audit::check(runner, green).await,
+        Check::Repro { tree, command } => {
+            runner.recorded(tree, ("repro", command), repro::check(runner, tree, command)).await
+        }
+    }
+}

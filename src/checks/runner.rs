@@ -1,0 +1,232 @@
+//! A repository at one base: the sandboxes on its copies, and what their results depend on.
+
+pub mod commands;
+pub mod copy;
+pub mod prepared;
+pub mod records;
+mod saved;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use agent_build_analysis::brief::upstream::{Refs, Upstream};
+use agent_build_analysis::brief::{Base, GivenChange, Origin, digest};
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::rules::Rules;
+use agent_build_analysis::gate::{Exit, GateRecord, Phase, Run};
+use agent_build_core::{BranchBase, CommitId, TreeId};
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Mirror, Remote, WorkTree};
+use crate::lock::Lock;
+use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
+use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space};
+use crate::services::Services;
+use crate::step_error::StepError;
+
+const LEAST_FREE_BYTES: u64 = 16 * 1024 * 1024;
+
+pub struct CheckRunner<'a> {
+    pub services: &'a Services,
+    pub repository: String,
+    pub base: Arc<Base>,
+    /// What the build's own changes are measured from. Without it, the base.
+    pub branch_base: Option<BranchBase>,
+    pub mirror: Mirror,
+    pub sandbox: Sandbox,
+    pub rules: Rules,
+    pub baseline: Option<GateRecord>,
+    /// Then a base on which no test passes is only red, so that the issue which mends it can be built.
+    pub pauses_on_red_base: bool,
+    /// Checks that someone witnesses share no record with any others, so they really run.
+    pub witness: Option<String>,
+    /// A red result is reused only under the same name, which is one attempt's.
+    pub attempt: String,
+    /// Its tree is checked out as that very commit, with its history and its tags.
+    pub given: Option<GivenChange>,
+    /// Names the machine's tools and variables as they were when this runner was made.
+    pub tools: String,
+    refs: Refs,
+    /// A local checkout, which has the submodules of every tree.
+    checkout: Option<Remote>,
+    /// Names the base's commit with all that git shows around it, from which a version may be taken.
+    pub history: String,
+    traffic: Mutex<Traffic>,
+    setup_time: Mutex<Duration>,
+    /// Where to link to the prepared base, so that it is kept for the build's later steps.
+    pub pin: Option<PathBuf>,
+    _mirror_in_use: Lock,
+    base_in_use: Mutex<Option<Lock>>,
+}
+
+/// Whose code runs, which decides what it may reach.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Code {
+    Base,
+    Agents,
+}
+
+/// What running some commands gave.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ran {
+    pub runs: Vec<Run>,
+    pub reached: BTreeSet<String>,
+    /// Whether the last commands to run asked for any host, so that a failure may be the network's.
+    #[serde(skip)]
+    pub used_network: bool,
+}
+
+impl Ran {
+    pub fn passed(&self) -> bool {
+        self.runs.iter().all(Run::passed)
+    }
+
+    /// Whether the result speaks of the tree alone, and not of the machine or the network at that moment.
+    pub fn is_reusable(&self) -> bool {
+        let is_lasting = |run: &Run| run.phase == Phase::Gate && matches!(run.exit, Exit::Code(1..=125));
+        self.runs.iter().all(|run| run.passed() || (is_lasting(run) && !self.used_network))
+    }
+
+    /// Takes the runs of `entries` out, under their commands as they are written.
+    pub fn take_runs_of(&mut self, entries: &[GateEntry]) -> Vec<Run> {
+        let runs = self.runs.extract_if(.., |run| run.phase == Phase::Gate);
+        runs.zip(entries).map(|(run, entry)| Run { command: entry.run.clone(), ..run }).collect()
+    }
+}
+
+impl<'a> CheckRunner<'a> {
+    pub async fn new(
+        services: &'a Services,
+        origin: &Origin,
+        base: Arc<Base>,
+        scratch: PathBuf,
+    ) -> Result<Self, StepError> {
+        let settings = services.settings.policy(origin.name()).sandbox;
+        let (mirror, in_use) = services.mirror(&origin.key()).await?;
+        let rules = Rules::new(&base.config, settings.max_file_mb).map_err(anyhow::Error::msg)?;
+        let (machine, objects) = (services.machine().await?, mirror.dir().join("objects"));
+        let look_around = tokio::task::spawn_blocking(move || {
+            let sandbox = Sandbox { machine: machine.refreshed(), settings, scratch, objects };
+            (sandbox.tools(), sandbox)
+        });
+        let refs = mirror.refs(&Upstream::of(&base)).await?;
+        let (tools, sandbox) = look_around.await.map_err(anyhow::Error::from)?;
+        let checkout = match origin {
+            Origin::Local(checkout) => Some(Remote { url: checkout.dir.to_string_lossy().into(), token: None }),
+            Origin::Issue(_) => None,
+        };
+        let history = digest(&(&base.commit, &refs));
+        Ok(Self {
+            services,
+            repository: origin.key(),
+            pauses_on_red_base: matches!(origin, Origin::Issue(_)) && base.config.pause_on_red_base == Some(true),
+            base,
+            mirror,
+            sandbox,
+            rules,
+            branch_base: None,
+            baseline: None,
+            witness: None,
+            given: None,
+            attempt: uuid::Uuid::new_v4().to_string(),
+            tools,
+            refs,
+            checkout,
+            history,
+            traffic: Mutex::default(),
+            setup_time: Mutex::default(),
+            pin: None,
+            _mirror_in_use: in_use,
+            base_in_use: Mutex::default(),
+        })
+    }
+
+    /// Names a check of `tree`. The base is part of it, since it decides the path filters, the hosts and the history.
+    pub fn key(&self, tree: &TreeId, asked: impl Serialize) -> String {
+        let Self { repository, base, sandbox, witness, tools, history, .. } = self;
+        let given = (history, &base.gate, &base.submodules_and_lfs, &sandbox.settings, tools);
+        digest(&(repository, tree, self.given_commit(tree), asked, given, witness))
+    }
+
+    fn given_commit(&self, tree: &TreeId) -> Option<&CommitId> {
+        self.given.as_ref().filter(|change| change.tree == *tree).map(|change| &change.commit)
+    }
+
+    pub fn work_tree<'s>(&'s self, space: &'s Space) -> WorkTree<'s> {
+        let Self { mirror, sandbox, base, refs, .. } = self;
+        WorkTree { mirror, sandbox, space, submodules_and_lfs: &base.submodules_and_lfs, refs }
+    }
+
+    pub fn enter<'s>(&'s self, space: &'s Space, code: Code, model: Option<ModelAccess>) -> Result<Entry<'s>> {
+        let settings = &self.sandbox.settings;
+        let public = match (code, &self.baseline) {
+            (Code::Base, _) if settings.public_network => PublicHosts::Any,
+            (Code::Agents, Some(baseline)) => PublicHosts::Only(baseline.hosts.clone()),
+            _ => PublicHosts::Only(BTreeSet::new()),
+        };
+        let egress = Egress { listed: settings.allow_hosts.clone(), public };
+        Ok(self.sandbox.enter(space)?.env(self.base.gate.env.clone()).network(egress, model))
+    }
+
+    pub async fn run(&self, entry: Entry<'_>, commands: Vec<Command>, on_failure: OnFailure) -> Result<Ran> {
+        let (mut runs, traffic) = entry.script(commands, on_failure).await?;
+        if !runs.iter().all(Run::passed) {
+            self.ensure_room()?;
+        }
+        for run in &mut runs {
+            run.clean_texts(|text| self.services.redact(text));
+        }
+        self.note(&traffic);
+        Ok(Ran {
+            runs,
+            used_network: !(traffic.reached.is_empty() && traffic.blocked.is_empty()),
+            reached: traffic.reached,
+        })
+    }
+
+    /// What fails on a full disk says nothing about the code, so the build waits for room instead.
+    pub fn ensure_room(&self) -> Result<()> {
+        let disk = rustix::fs::statvfs(&self.services.settings.data_dir)?;
+        if disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES {
+            return Err(std::io::Error::from(rustix::io::Errno::NOSPC)).context("`data_dir` is full");
+        }
+        Ok(())
+    }
+
+    pub fn note(&self, traffic: &Traffic) {
+        self.traffic.lock().unwrap_or_else(PoisonError::into_inner).add(traffic);
+    }
+
+    /// That of all its sandboxes since this was last asked.
+    pub fn take_traffic(&self) -> Traffic {
+        std::mem::take(&mut self.traffic.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn setup_command(&self, run: &str) -> Command {
+        let timeout = self.sandbox.settings.command_timeout.0;
+        Command { phase: Phase::Setup, run: run.into(), dir: None, timeout, reports: Vec::new() }
+    }
+
+    pub async fn set_up(&self, space: &Space, code: Code) -> Result<Ran> {
+        let commands: Vec<Command> = self.base.gate.setup.iter().map(|run| self.setup_command(run)).collect();
+        if commands.is_empty() {
+            return Ok(Ran::default());
+        }
+        let started = Instant::now();
+        let ran = self.run(self.enter(space, code, None)?, commands, OnFailure::Stop).await;
+        *self.setup_time.lock().unwrap_or_else(PoisonError::into_inner) += started.elapsed();
+        ran
+    }
+
+    /// How long the repository's set-up has run since this was last asked.
+    pub fn take_setup_time(&self) -> Duration {
+        std::mem::take(&mut self.setup_time.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn hold_base(&self, in_use: Option<Lock>) {
+        *self.base_in_use.lock().unwrap_or_else(PoisonError::into_inner) = in_use;
+    }
+}

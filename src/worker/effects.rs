@@ -1,0 +1,156 @@
+//! Performs the step that the core asks for.
+
+use agent_build_analysis::proof::Record;
+use agent_build_core::{
+    Build, Check, Evidence, Extent, GitStep, Job, Outcome, Publish, RecordId, Report, Step, Stop, TurnResult,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::build_runner::BuildRunner;
+use super::deliver::{explain_refusal, sign_if_refused};
+use super::turn::take_turn;
+use super::{deliver, plan, sync};
+use crate::checks;
+use crate::checks::CheckRunner;
+use crate::checks::gate::is_red_as_on_base;
+use crate::step_error::StepError;
+use crate::store::{NewSpan, SpanEnd, SpanOutcome, StoreError};
+
+/// An agent's turn ends early at `interrupt`, with its work kept; a check is given up, and gives `None`.
+pub async fn perform(
+    runner: &BuildRunner<'_>,
+    build: &Build,
+    step: &Step,
+    interrupt: &CancellationToken,
+) -> Result<Option<Outcome>, StepError> {
+    Ok(Some(match step {
+        Step::Screen { minds_rivals } => Outcome::Screened(runner.host.screen(&runner.request, *minds_rivals).await?),
+        Step::Git(GitStep::Sync(sync)) => return Box::pin(sync::sync(runner, build, sync, interrupt)).await,
+        Step::Git(GitStep::Settle(tree)) => {
+            Outcome::Settled(plan::settle(runner, &runner.check_runner(build).await?, build, tree).await?)
+        }
+        Step::Git(GitStep::Commit { branch_base, tree, milestones, proposed_commits }) => {
+            let head = deliver::commit(runner, build, branch_base, milestones, (tree, proposed_commits)).await?;
+            Outcome::Committed(deliver::describe(runner, build, head).await?)
+        }
+        Step::Agent(turn) => {
+            if let (Job::Judge { finding, unmet, .. }, None) = (&turn.job, &turn.retry)
+                && let Some(ruling) = runner.host.rule(&runner.view(build).await?, finding, unmet).await?
+            {
+                return Ok(Some(Outcome::Turn { work: None, result: TurnResult::Report(Report::Ruling(ruling)) }));
+            }
+            let check_runner = runner.check_runner(build).await?;
+            let outcome = take_turn(runner, &check_runner, build, turn, interrupt).await;
+            keep_traffic(runner, &check_runner).await?;
+            outcome?
+        }
+        Step::Check(check) => {
+            let check_runner = runner.check_runner(build).await?;
+            let Some(evidence) = run_check(runner, &check_runner, build, check, interrupt).await.transpose() else {
+                return Ok(None);
+            };
+            // A plan's gate is often red by design until its last task, which the redefiner may yet add.
+            let is_planned = build.newest_plan().is_some_and(|plan| plan.is_planned());
+            match (check, evidence?) {
+                (Check::Gate { extent: Extent::Whole, .. }, gate)
+                    if !is_planned && is_red_as_on_base(&check_runner, &gate).await? =>
+                {
+                    Outcome::Stopped(Stop::RedAsOnBase(gate))
+                }
+                (_, evidence) => Outcome::Checked(evidence),
+            }
+        }
+        Step::Publish(publish) => match write_to_host(runner, build, publish).await {
+            Err(fault) => {
+                let fault = explain_refusal(runner, build, fault).await?;
+                match sign_if_refused(runner, build, publish, fault).await {
+                    Ok(signed) => Outcome::Committed(deliver::describe(runner, build, signed).await?),
+                    Err(StepError::HeadStays(diagnosis)) => Outcome::HeadStays(diagnosis),
+                    Err(fault) => return Err(fault),
+                }
+            }
+            Ok(outcome) => outcome,
+        },
+        Step::Wait(_) => Outcome::Woke,
+        Step::Abort(stop) => Outcome::Stopped(stop.clone()),
+    }))
+}
+
+pub async fn run_check(
+    runner: &BuildRunner<'_>,
+    check_runner: &CheckRunner<'_>,
+    build: &Build,
+    check: &Check,
+    interrupt: &CancellationToken,
+) -> Result<Option<Evidence>, StepError> {
+    let (store, round) = (&runner.services.store, build.attempt().map_or(1, |attempt| attempt.round));
+    let task = build.current_task().map(|task| task.id);
+    let span = NewSpan { task: task.as_ref(), ..NewSpan::new(runner.lease.id, check.stage(), round) };
+    let (span, started) = (store.spans().open(span).await?, std::time::Instant::now());
+    let evidence = interrupt.run_until_cancelled(Box::pin(checks::run(check_runner, check))).await.transpose();
+    keep_traffic(runner, check_runner).await?;
+    let (outcome, record) = match &evidence {
+        Ok(Some(Evidence { passed: true, record, .. })) => (kind_of_pass(runner, check, *record).await?, Some(*record)),
+        Ok(Some(Evidence { record, .. })) => (SpanOutcome::Failed, Some(*record)),
+        Ok(None) => (SpanOutcome::Interrupted, None),
+        Err(_) => (SpanOutcome::Failed, None),
+    };
+    let setup = check_runner.take_setup_time();
+    store
+        .spans()
+        .close(span, SpanEnd { took: started.elapsed().saturating_sub(setup), setup, outcome, record })
+        .await?;
+    if let (Check::Baseline | Check::Gate { .. }, Ok(Some(evidence))) = (check, &evidence) {
+        store
+            .spans()
+            .note_flakes(runner.lease.id, evidence.record, &check_runner.gate_record(evidence).await?.flaky_tests())
+            .await?;
+    }
+    evidence
+}
+
+async fn keep_traffic(runner: &BuildRunner<'_>, check_runner: &CheckRunner<'_>) -> Result<(), StoreError> {
+    let (store, traffic) = (&runner.services.store, check_runner.take_traffic());
+    store.traffic().add_blocked_hosts(runner.lease.id, &traffic.blocked).await?;
+    for (host, bytes) in &traffic.sent {
+        store.traffic().add_uploads(runner.lease.id, host, *bytes, 0).await?;
+    }
+    for (host, count) in &traffic.refused_uploads {
+        store.traffic().add_uploads(runner.lease.id, host, 0, *count).await?;
+    }
+    Ok(())
+}
+
+/// Some checks let a build go on without having shown anything.
+async fn kind_of_pass(runner: &BuildRunner<'_>, check: &Check, record: RecordId) -> Result<SpanOutcome, StoreError> {
+    Ok(match check {
+        Check::TestAudit(_) => SpanOutcome::Reported,
+        Check::Mutation(_) => match runner.services.store.records().get(record).await? {
+            Record::Mutation(mutation) if mutation.is_pass() => SpanOutcome::Passed,
+            _ => SpanOutcome::Inconclusive,
+        },
+        _ => SpanOutcome::Passed,
+    })
+}
+
+async fn write_to_host(runner: &BuildRunner<'_>, build: &Build, publish: &Publish) -> Result<Outcome, StepError> {
+    Ok(match publish {
+        Publish::Branch { commit, onto: None } => Outcome::Pushed {
+            branch: runner.host.push(runner.mirror().await?, commit, &runner.request.branch()).await?,
+        },
+        Publish::Branch { commit, onto: Some((branch, from)) } => {
+            let is_pushed = runner.host.advance(runner.mirror().await?, commit, (branch, from), build).await?;
+            if is_pushed { Outcome::Pushed { branch: branch.clone() } } else { Outcome::Overtaken }
+        }
+        Publish::PullRequest => Outcome::Published(runner.host.deliver(&runner.view(build).await?).await?),
+        Publish::Stop => {
+            runner.host.announce_stop(&runner.view(build).await?).await.map(|()| Outcome::Published(None))?
+        }
+        Publish::Pick => {
+            runner.host.announce_pick(&runner.view(build).await?).await.map(|()| Outcome::Published(None))?
+        }
+        Publish::Notices => {
+            runner.host.show_notices(&runner.view(build).await?).await.map(|()| Outcome::Published(None))?
+        }
+    })
+}
