@@ -61,7 +61,7 @@ pub async fn gather_uploads(runner: &BuildRunner<'_>, build: &Build) -> Result<U
     let is_lasting = |one: &&Unread| matches!(one.obstacle, UploadError::TooLarge | UploadError::Unreadable);
     let lasting: Vec<&Unread> = known.iter().filter(is_lasting).collect();
     let mut fetcher = Fetcher {
-        runner: runner,
+        runner,
         downloader: Downloader::new(&runner.services.settings.github.git_url)?,
         pull: build.pull().map(|pull| pull.opened.number),
         deadline: Instant::now() + PATIENCE,

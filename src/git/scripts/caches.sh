@@ -34,7 +34,7 @@ caches_to_keep() {
 # Go and Gradle would take a test's earlier result for true although a file that its subprocess reads has changed.
 forget_test_results() {
   if [ -d ../home/.cache/go-build ]; then date +%s%N > ../home/.cache/go-build/testexpire.txt; fi
-  rm -rf ../home/.gradle/caches/build-cache-*
+  if [ -e ../home/.gradle ]; then rm -rf ../home/.gradle/caches/build-cache-*; fi
 }
 
 # Cargo can be trusted with edits to ordinary Rust files. It would miss a new one in a folder that a macro lists.
@@ -46,14 +46,14 @@ only_edits_rust() {
 # own packages. None knows all that goes into one: a macro may read any file, and a build script's old output is never removed.
 forget_own() {
   local names path folder name
-  rm -rf ../home/.cache/uv/sdists-*/{path,editable}
+  if [ -e ../home/.cache/uv ]; then rm -rf ../home/.cache/uv/sdists-*/{path,editable}; fi
   {
     if [ -d ../home/.cache/pip/wheels ]; then
       find ../home/.cache/pip/wheels -name origin.json -exec grep -qF '"file:' {} \; -printf '%h\0'
     fi
     if [ -d ../home/.m2/repository ]; then find ../home/.m2/repository -name maven-metadata-local.xml -printf '%h\0'; fi
   } > "$IO/own"
-  xargs -0 -r rm -rf -- < "$IO/own"
+  if [ -s "$IO/own" ]; then xargs -0 -r rm -rf -- < "$IO/own"; fi
   # However the key is written. A name too many only costs time.
   names=$(git -c core.fsmonitor=false grep -hoE "name[\"'[:space:]]*=[\"'[:space:]]+[A-Za-z0-9_-]+" -- '*Cargo.toml' | sed -E "s/.*[\"'[:space:]]//") || return 0
   caches .. | while IFS= read -r -d '' path; do

@@ -25,7 +25,10 @@ give_identity() {
 # Git would leave a deleted folder standing that has a cache in it, so those are removed here.
 compare_with() {
   git diff-tree -r --name-status "$1" "$commit" > "$IO/changed"
-  git diff-tree -r -t -z --name-only --diff-filter=D "$1" "$commit" | xargs -0 -r rm -rf --
+  # Each program that starts costs more than most changes' lists do to read.
+  if [[ $'\n'$(< "$IO/changed") == *$'\n'D* ]]; then
+    git diff-tree -r -t -z --name-only --diff-filter=D "$1" "$commit" | xargs -0 -r rm -rf --
+  fi
 }
 
 # Under new attributes, files that have not changed would keep the line ends and the encoding of the old.

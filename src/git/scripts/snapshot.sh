@@ -21,14 +21,16 @@ fi
 
 # A virtual environment or a cache may have any name, and is known by a file at its top.
 others --exclude-from="$IO/litter" > "$IO/candidates"
-{
-  sed -zn 's,/\(pyvenv\.cfg\|CACHEDIR\.TAG\|conda-meta/history\)$,,p' "$IO/candidates" | while IFS= read -r -d '' path; do
-    if [ -z "$(git --literal-pathspecs ls-files -- "$path")" ]; then printf '%s\0' "$path"; fi
-  done
-  sed -z 's|^|./|' "$IO/candidates" | xargs -0 -r sh -c 'find "$@" -maxdepth 0 -type l -printf "%p\0"' sh | while IFS= read -r -d '' path; do
-    if [ -f "$path/pyvenv.cfg" ]; then printf '%s\0' "${path#./}"; fi
-  done
-} | sed -z '/\n/d; s/[][\\*? ]/\\&/g; s|^|/|' | tr '\0' '\n' > "$IO/environments"
+if [ -s "$IO/candidates" ]; then
+  {
+    sed -zn 's,/\(pyvenv\.cfg\|CACHEDIR\.TAG\|conda-meta/history\)$,,p' "$IO/candidates" | while IFS= read -r -d '' path; do
+      if [ -z "$(git --literal-pathspecs ls-files -- "$path")" ]; then printf '%s\0' "$path"; fi
+    done
+    sed -z 's|^|./|' "$IO/candidates" | xargs -0 -r sh -c 'find "$@" -maxdepth 0 -type l -printf "%p\0"' sh | while IFS= read -r -d '' path; do
+      if [ -f "$path/pyvenv.cfg" ]; then printf '%s\0' "${path#./}"; fi
+    done
+  } | sed -z '/\n/d; s/[][\\*? ]/\\&/g; s|^|/|' | tr '\0' '\n' > "$IO/environments"
+fi
 if [ -s "$IO/environments" ]; then
   tee -a "$IO/litter" < "$IO/environments" >> "$IO/always"
   others --exclude-from="$IO/litter" > "$IO/candidates"
@@ -40,9 +42,11 @@ if [ -s "$IO/candidates" ]; then
 fi > "$IO/new"
 
 # A file that the implementer named is wanted, even where it looks like litter. A link or a folder of litter never is.
-while IFS= read -r -d '' path; do
-  if [ -f "$path" ] && [ ! -L "$path" ]; then printf '%s\0' "$path"; fi
-done < "$IO/wanted" | xargs -0 -r git --literal-pathspecs ls-files -z --others -- >> "$IO/new"
+if [ -s "$IO/wanted" ]; then
+  while IFS= read -r -d '' path; do
+    if [ -f "$path" ] && [ ! -L "$path" ]; then printf '%s\0' "$path"; fi
+  done < "$IO/wanted" | xargs -0 -r git --literal-pathspecs ls-files -z --others -- >> "$IO/new"
+fi
 
 # A path that ends in a slash is a nested repository.
 if [ -s "$IO/new" ]; then sed -z '\|/$|d' "$IO/new" | git update-index -z --add --replace --stdin; fi

@@ -10,10 +10,14 @@ written() {
   done
 }
 
+git ls-files -z --stage | links | sort -z > "$IO/links"
+
 # Where a folder has tracked files with a program's kind of name, such as sample logs, a new one is no output.
-git ls-files -z --cached --ignored --exclude-from="$IO/output" |
-  sed -zn '/\n/d; s/[][\\*? ]/\\&/g; s|[^/]*\(\.[^./]*\)$|*\1|; T; s|^|!/|p' | sort -zu | tr '\0' '\n' > "$IO/samples"
-cat "$IO/samples" >> "$IO/output"
+if [ -s "$IO/candidates" ] || [ -s "$IO/links" ]; then
+  git ls-files -z --cached --ignored --exclude-from="$IO/output" |
+    sed -zn '/\n/d; s/[][\\*? ]/\\&/g; s|[^/]*\(\.[^./]*\)$|*\1|; T; s|^|!/|p' | sort -zu | tr '\0' '\n' > "$IO/samples"
+  cat "$IO/samples" >> "$IO/output"
+fi
 
 {
   if [ -s "$IO/candidates" ]; then others --exclude-from="$IO/litter" --exclude-from="$IO/output" | written | cut -z -d ' ' -f 2-; fi
@@ -25,8 +29,9 @@ cat "$IO/samples" >> "$IO/output"
   fi
 
   # So is one that has just what a removed file had.
-  git diff-index --cached -M --diff-filter=D "$start" | cut -d ' ' -f 3 | git cat-file --batch-check='%(objectsize) %(objectname)' > "$IO/removed"
-  if [ -s "$IO/removed" ]; then
+  git diff-index --cached -M --diff-filter=D "$start" > "$IO/removals"
+  if [ -s "$IO/removals" ]; then
+    cut -d ' ' -f 3 "$IO/removals" | git cat-file --batch-check='%(objectsize) %(objectname)' > "$IO/removed"
     declare -A removed
     while read -r size id; do removed[$size]+=" $id"; done < "$IO/removed"
     others --exclude-from="$IO/always" | sort -zu - "$IO/untaken" | written | while IFS= read -r -d '' entry; do
@@ -38,10 +43,12 @@ cat "$IO/samples" >> "$IO/output"
   fi
 } | sort -zu > "$IO/untracked"
 
-{
-  changed_in_submodules --exclude-from="$IO/always" --exclude-from="$IO/output"
-  # The implementer may have pointed one elsewhere in its index alone.
-  git ls-files -z --stage | links | sort -z > "$IO/links"
-  links < "$IO/staged_entries" | sort -z | comm -z13 "$IO/links" - | cut -z -d ' ' -f 2- | sort -z |
-    comm -z12 - <(cut -z -d ' ' -f 2- "$IO/links" | sort -z)
-} | sort -zu > "$IO/in_submodules"
+: > "$IO/in_submodules"
+if [ -s "$IO/links" ]; then
+  {
+    changed_in_submodules --exclude-from="$IO/always" --exclude-from="$IO/output"
+    # The implementer may have pointed one elsewhere in its index alone.
+    links < "$IO/staged_entries" | sort -z | comm -z13 "$IO/links" - | cut -z -d ' ' -f 2- | sort -z |
+      comm -z12 - <(cut -z -d ' ' -f 2- "$IO/links" | sort -z)
+  } | sort -zu > "$IO/in_submodules"
+fi

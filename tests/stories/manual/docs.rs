@@ -12,7 +12,11 @@ use crate::world::*;
 
 fn pages() -> Vec<String> {
     let names = project("docs").read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    names.filter(|name| name.ends_with(".md")).map(|name| format!("docs/{name}")).chain(["README.md".into()]).collect()
+    names
+        .filter(|name| name.ends_with(".md"))
+        .map(|name| format!("docs/{name}"))
+        .chain(["README.md", "CONTRIBUTING.md"].map(String::from))
+        .collect()
 }
 
 fn code_blocks(page: &str, language: &str) -> Vec<String> {

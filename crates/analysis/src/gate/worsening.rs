@@ -36,8 +36,7 @@ impl Run {
     pub fn failures_told(&self) -> Option<u64> {
         // The first form has the say, since `Passed: 5 Failed: 0` fits the second too.
         static FORMS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            [r"(?i)\bfail(?:ed|ures)[:=] *([0-9]+)\b", r"(?i)\b([0-9]+) (?:tests? )?fail(?:ed|ures?)\b"]
-                .map(|form| regex(form))
+            [r"(?i)\bfail(?:ed|ures)[:=] *([0-9]+)\b", r"(?i)\b([0-9]+) (?:tests? )?fail(?:ed|ures?)\b"].map(regex)
         });
         if self.tests.runner.is_some() {
             return None;

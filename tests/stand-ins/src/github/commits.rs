@@ -111,6 +111,6 @@ impl BareRepo {
 
     /// `None` when they conflict.
     pub fn merged_tree(&self, base: &str, head: &str) -> Option<String> {
-        Some(self.run(&["merge-tree", "--write-tree", base, head]).ok()?.trim().to_owned())
+        self.ask_about(&[base, head], &["merge-tree", "--write-tree", base, head])
     }
 }

@@ -1,7 +1,9 @@
 //! A bare repository on disk, worked on with the real `git`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
@@ -76,8 +78,22 @@ impl BareRepo {
 
     /// The commit that an id, a branch or a tag names.
     pub fn resolve(&self, name: &str) -> Option<String> {
-        let commit = self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).ok()?;
-        Some(commit.trim().to_owned())
+        let arguments = ["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")];
+        self.ask_about(&[name], &arguments)
+    }
+
+    /// Git's answer, if it has one. Where `revisions` are all ids it cannot change, so git is asked only once.
+    pub fn ask_about(&self, revisions: &[&str], arguments: &[&str]) -> Option<String> {
+        static ANSWERS: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+        let (answers, question) = (|| ANSWERS.lock().expect("no panic"), format!("{:?} {arguments:?}", self.dir));
+        if let Some(answer) = answers().get(&question) {
+            return Some(answer.clone());
+        }
+        let answer = self.run(arguments).ok()?.trim().to_owned();
+        if revisions.iter().all(|revision| revision.len() == 40 && hex::decode(revision).is_ok()) {
+            answers().insert(question, answer.clone());
+        }
+        Some(answer)
     }
 
     pub fn branches_at(&self, commit: &str) -> Vec<String> {

@@ -67,10 +67,11 @@ impl Reach {
                 continue;
             }
             for words in shell::word_lists(&text).iter().take(MAX_COMMANDS) {
-                // A quoted word may be a command too, as after `sh -c`, and so is a substitution.
+                // A quoted word may be a command too, as after `sh -c`. A substitution stays one word, since what a
+                // test script runs for its output is the code under test.
                 let inner = words.iter().filter(|word| word.contains(char::is_whitespace));
-                reach.waiting.extend(inner.map(|word| (dir.clone(), word.replace("$(", "(").replace('`', ";"))));
-                let words = words.iter().map(|word| word.trim_matches(['@', '`']));
+                reach.waiting.extend(inner.map(|word| (dir.clone(), word.clone())));
+                let words = words.iter().map(|word| word.trim_start_matches('@'));
                 let words: Vec<_> =
                     words.flat_map(|word| word.splitn(2, |sign| sign == '=' && word.starts_with('-'))).collect();
                 match words[..] {
