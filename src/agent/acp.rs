@@ -22,7 +22,7 @@ use tokio::sync::mpsc::Sender;
 
 use self::updates::Updates;
 use super::notices::NoticeSender;
-use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, text};
+use super::{Agent, AgentRequest, Launch, Notice, Pipes, Reply, environment, text};
 
 type Connection = agent_client_protocol::v1::ConnectionTo<agent_client_protocol::Agent>;
 
@@ -30,7 +30,7 @@ pub struct Acp;
 
 #[async_trait]
 impl Agent for Acp {
-    fn launch(&self, request: &Request) -> Launch {
+    fn launch(&self, request: &AgentRequest) -> Launch {
         let mut launch = opencode::launch(request);
         launch.env.extend(environment::providers(request));
         launch
@@ -40,13 +40,13 @@ impl Agent for Acp {
         &[".opencode", "opencode.json", "opencode.jsonc"]
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
+    async fn converse(&self, request: &AgentRequest, pipes: Pipes, notices: Sender<Notice>) -> Reply {
         converse(request, pipes.stdin, pipes.stdout, NoticeSender(notices)).await
     }
 }
 
 async fn converse(
-    request: &Request,
+    request: &AgentRequest,
     stdin: impl AsyncWrite + Unpin,
     stdout: impl AsyncRead + Unpin + Send + 'static,
     notices: NoticeSender,
@@ -85,7 +85,7 @@ async fn converse(
 
 async fn take_turn(
     agent: &Connection,
-    request: &Request,
+    request: &AgentRequest,
     updates: &Updates,
     notices: &NoticeSender,
 ) -> Result<Value, String> {
@@ -119,7 +119,7 @@ async fn take_turn(
 
 async fn open(
     agent: &Connection,
-    request: &Request,
+    request: &AgentRequest,
     can: &AgentCapabilities,
 ) -> Result<(SessionId, Option<Vec<SessionConfigOption>>), String> {
     let cwd = &request.work_dir;

@@ -9,7 +9,7 @@ use tokio::sync::mpsc::Sender;
 use super::environment::INSTRUCTIONS_FILE;
 use super::lines::Line;
 use super::notices::NoticeSender;
-use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, lines, text};
+use super::{Agent, AgentRequest, Launch, Notice, Pipes, Reply, environment, lines, text};
 
 pub struct Claude;
 
@@ -47,7 +47,7 @@ const STATE_FILE: &str = ".claude/.config.json";
 
 #[async_trait]
 impl Agent for Claude {
-    fn launch(&self, request: &Request) -> Launch {
+    fn launch(&self, request: &AgentRequest) -> Launch {
         let mut args = Vec::from(FLAGS.map(String::from));
         args.push(format!("--json-schema={}", without_dialect(&request.schema)));
         args.push(format!("--append-system-prompt-file={}", environment::in_home(request, INSTRUCTIONS_FILE)));
@@ -68,7 +68,7 @@ impl Agent for Claude {
         Launch { args, env, files: vec![(STATE_FILE.into(), "{}".into()), (INSTRUCTIONS_FILE.into(), instructions)] }
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
+    async fn converse(&self, request: &AgentRequest, pipes: Pipes, notices: Sender<Notice>) -> Reply {
         let notices = NoticeSender(notices);
         let mut events = Events::new(&request.work_dir, &notices);
         lines::exchange(pipes.stdin, pipes.stdout, &request.prompt.message, |line| events.read(line)).await;

@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use super::lines::Line;
 use super::notices::NoticeSender;
-use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, lines, text};
+use super::{Agent, AgentRequest, Launch, Notice, Pipes, Reply, environment, lines, text};
 
 pub struct Codex;
 
@@ -25,7 +25,7 @@ const EMPTIED_FILES: [&str; 3] = [".env", "AGENTS.md", "AGENTS.override.md"];
 
 #[async_trait]
 impl Agent for Codex {
-    fn launch(&self, request: &Request) -> Launch {
+    fn launch(&self, request: &AgentRequest) -> Launch {
         let in_codex_home = |name: &str| Path::new(CODEX_HOME).join(name);
         let mut args: Vec<String> = vec![
             "exec".into(),
@@ -50,7 +50,7 @@ impl Agent for Codex {
         Launch { args, env: environment::variables([("CODEX_HOME", &home), (TOKEN_VARIABLE, &request.token)]), files }
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
+    async fn converse(&self, request: &AgentRequest, pipes: Pipes, notices: Sender<Notice>) -> Reply {
         let notices = NoticeSender(notices);
         let mut events = Events::new(environment::session_uuid(request), &request.work_dir, &notices);
         lines::exchange(pipes.stdin, pipes.stdout, &request.prompt.message, |line| events.read(line)).await;
@@ -59,7 +59,7 @@ impl Agent for Codex {
 }
 
 /// It trusts no project, which keeps a repository's `.codex` folder out.
-fn config(request: &Request) -> toml::Table {
+fn config(request: &AgentRequest) -> toml::Table {
     let base_url = environment::openai_url(request);
     let mentioned_skills = skills::turned_off(&request.prompt.whole);
     let instructions = request.prompt.instructions.as_str();

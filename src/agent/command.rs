@@ -7,7 +7,7 @@ use tokio::sync::mpsc::Sender;
 
 use super::lines::{Line, MAX_LINE_BYTES};
 use super::notices::NoticeSender;
-use super::{Agent, Launch, Notice, Pipes, Reply, Request, environment, lines, text};
+use super::{Agent, AgentRequest, Launch, Notice, Pipes, Reply, environment, lines, text};
 
 pub struct Command;
 
@@ -27,12 +27,12 @@ struct Announcement {
 
 #[async_trait]
 impl Agent for Command {
-    fn launch(&self, request: &Request) -> Launch {
+    fn launch(&self, request: &AgentRequest) -> Launch {
         Launch { env: environment::providers(request), ..Launch::default() }
     }
 
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply {
-        let Request { role, round, prompt, schema, session, model, effort, shell_timeout, .. } = request;
+    async fn converse(&self, request: &AgentRequest, pipes: Pipes, notices: Sender<Notice>) -> Reply {
+        let AgentRequest { role, round, prompt, schema, session, model, effort, shell_timeout, .. } = request;
         let input = json!({
             "role": role, "round": round, "schema": schema, "session": session,
             "prompt": prompt.whole, "instructions": prompt.instructions, "message": prompt.message,

@@ -26,7 +26,7 @@ use crate::config::AgentKind;
 
 /// One turn, as every kind of agent is asked for it.
 #[derive(Debug, Clone)]
-pub struct Request {
+pub struct AgentRequest {
     pub role: Role,
     pub round: u8,
     pub prompt: Prompt,
@@ -81,7 +81,7 @@ pub struct Reply {
 
 #[async_trait]
 pub trait Agent: Send + Sync {
-    fn launch(&self, request: &Request) -> Launch;
+    fn launch(&self, request: &AgentRequest) -> Launch;
 
     /// Names at the top of the work tree that the program would load whatever it is told. The sandbox hides them.
     fn hidden(&self) -> &'static [&'static str] {
@@ -89,7 +89,7 @@ pub trait Agent: Send + Sync {
     }
 
     /// Returns when the agent has said all that it will. The caller owns the deadline and the process.
-    async fn converse(&self, request: &Request, pipes: Pipes, notices: Sender<Notice>) -> Reply;
+    async fn converse(&self, request: &AgentRequest, pipes: Pipes, notices: Sender<Notice>) -> Reply;
 }
 
 pub fn of_kind(kind: AgentKind) -> &'static dyn Agent {

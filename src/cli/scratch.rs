@@ -29,11 +29,11 @@ pub async fn in_scratch(
     if let Err(error) = tokio::task::block_in_place(|| remove_tree(scratch.dir())) {
         tracing::warn!("cannot remove {}: {error}", scratch.dir().display());
     }
-    worked.map_err(|fault| match fault {
+    worked.map_err(|step_error| match step_error {
         StepError::Stop(Stop::Environment(diagnosis)) => {
             anyhow!("{} {}\n{}", diagnosis.problem, diagnosis.remedy, diagnosis.output.unwrap_or_default())
         }
         StepError::Stop(Stop::Config { problem }) | StepError::Later { why: problem, .. } => anyhow!(problem),
-        fault => anyhow!("{fault:?}"),
+        step_error => anyhow!("{step_error:?}"),
     })
 }

@@ -28,7 +28,7 @@ pub async fn check_machine(services: &Services, repository: &str, scratch: &Path
     let policy = services.settings.policy(repository);
     let machine = services.machine().await;
     tell(match (&machine, policy.sandbox.kind) {
-        (Err(diagnosis), _) => Observation::of_fault("sandbox", diagnosis.clone().into()),
+        (Err(diagnosis), _) => Observation::of_error("sandbox", diagnosis.clone().into()),
         (Ok(_), SandboxKind::Bubblewrap) => Observation::ok("sandbox", "The sandbox starts, and has git."),
         (Ok(_), SandboxKind::None) => Observation::warning(
             "sandbox",
@@ -81,16 +81,16 @@ async fn program(services: &Services, policy: &Policy, role: Role, scratch: &Pat
     let Some((_, name, package, version)) = tested else {
         return match rehearsal::locate_agent(policy, role) {
             Ok(file) => Observation::ok("agent", format!("The {role}'s program is `{file}`. It was not started.")),
-            Err(fault) => Observation::of_fault("agent", fault),
+            Err(error) => Observation::of_error("agent", error),
         };
     };
     let install = format!("`npm install --global {package}@{version}`");
     match rehearsal::ask_version(services, policy, role, scratch).await {
-        Err(fault) => Observation {
+        Err(error) => Observation {
             remedy: Some(format!(
                 "Install {name} on the service's PATH, as with {install}, or name it under `agents`."
             )),
-            ..Observation::of_fault("agent", fault)
+            ..Observation::of_error("agent", error)
         },
         Ok(run) if !run.passed() => Observation::failed(
             "agent",

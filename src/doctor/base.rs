@@ -14,14 +14,14 @@ impl Exam<'_> {
     pub(super) async fn check_base(&self, origin: &Origin, repository: &dyn Repository, tell: Tell<'_>) {
         let base = match self.read(origin, repository).await {
             Ok(base) => base,
-            Err(fault) => {
-                tell(Observation::of_fault("config", fault));
+            Err(error) => {
+                tell(Observation::of_error("config", error));
                 return tell(Observation::skipped("gate", "It cannot be run without the repository's settings."));
             }
         };
         tell(Observation::ok("config", self.describe(&base)));
-        if let Err(fault) = self.run_gate(origin, base, tell).await {
-            tell(Observation::of_fault("gate", fault));
+        if let Err(error) = self.run_gate(origin, base, tell).await {
+            tell(Observation::of_error("gate", error));
         }
     }
 

@@ -102,11 +102,11 @@ impl Observation {
     }
 
     fn of_refusal(check: &'static str, error: ApiError) -> Self {
-        Self::of_fault(check, error.into())
+        Self::of_error(check, error.into())
     }
 
-    fn of_fault(check: &'static str, fault: StepError) -> Self {
-        match fault {
+    fn of_error(check: &'static str, error: StepError) -> Self {
+        match error {
             StepError::Stop(Stop::Environment(diagnosis) | Stop::Undeliverable(diagnosis)) => {
                 let Diagnosis { problem, remedy, output } = diagnosis;
                 Self::failed(check, problem, remedy).with_output(output)
@@ -124,7 +124,7 @@ impl Observation {
                 why,
                 "Check this machine's network, `github.api_url` and `github.git_url`, and try again.",
             ),
-            fault => Self::failed(check, format!("{fault:?}"), "Check `data_dir` and `database_url`."),
+            error => Self::failed(check, format!("{error:?}"), "Check `data_dir` and `database_url`."),
         }
     }
 }

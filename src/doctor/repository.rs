@@ -27,10 +27,10 @@ const HARMLESS: [&str; 4] = ["required_signatures", "deletion", "non_fast_forwar
 /// Gives the repository, if the App can read it.
 pub async fn check(services: &Services, app: &App, name: (&str, &str), tell: Tell<'_>) -> Option<RepoRef> {
     let found = find(services, app, name, tell).await;
-    let at = found.map_err(|fault| tell(Observation::of_fault("repository", fault))).ok()??;
+    let at = found.map_err(|error| tell(Observation::of_error("repository", error))).ok()??;
     let github = app.repo(&at).await;
-    tell(label(&github, &services.settings.label).await.unwrap_or_else(|fault| Observation::of_fault("label", fault)));
-    tell(rules(services, &at, &github).await.unwrap_or_else(|fault| Observation::of_fault("branch_rules", fault)));
+    tell(label(&github, &services.settings.label).await.unwrap_or_else(|error| Observation::of_error("label", error)));
+    tell(rules(services, &at, &github).await.unwrap_or_else(|error| Observation::of_error("branch_rules", error)));
     Some(at)
 }
 

@@ -1,7 +1,7 @@
 //! What the operator asks of a build, from the command line or the dashboard.
 
 use agent_build_core::money::Usd;
-use agent_build_core::{BuildId, Cancel, Comment, Input, Options, Retry, Stop};
+use agent_build_core::{BuildId, Cancel, Comment, Ending, Input, Options, Retry, Stop};
 
 use super::MAX_COMMENT_BYTES;
 use super::discussion::{unheard, writers_comments};
@@ -114,8 +114,9 @@ fn is_on_an_issue(row: &BuildRow) -> bool {
 
 /// What can be told without asking GitHub.
 pub fn why_no_retry(row: &BuildRow) -> Option<ControlError> {
-    match (row.build.stop(), row.build.has_ended()) {
-        (None, _) | (_, false) => Some(ControlError::NotStopped),
+    match row.build.ending() {
+        None | Some(Ending::Approved(_)) => Some(ControlError::NotStopped),
+        _ if !row.build.has_ended() => Some(ControlError::NotStopped),
         _ if !is_on_an_issue(row) => Some(ControlError::Local),
         _ if row.request.is_pick() => Some(ControlError::Pick),
         _ => (!row.build.may_go_on()).then_some(ControlError::Closed),

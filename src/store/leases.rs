@@ -6,13 +6,23 @@
 //!   holder only if that worker's heartbeat goes on standing still.
 //! - **Slots.** apalis has no limit by key. A repository has a few slots, and only a build with one is in the queue, so
 //!   another repository's build has only those few ahead of it.
+//! - **Pruning.** apalis has no call for that on PostgreSQL, and on SQLite its `vacuum` rewrites our whole database. So
+//!   these deletions are the only statements of ours on its tables.
+
+use std::time::Duration;
 
 use agent_build_core::BuildId;
+use apalis_core::backend::RunningWorker;
 
 use super::queue::{Wake, WorkerName};
-use super::sql::{Arg, Db, Sql, Tx, persistently, sql};
+use super::sql::{Arg, Db, Pool, Sql, Tx, persistently, sql};
 use super::timeline::note_change;
 use super::{Store, StoreError, Stores, now, queue};
+
+/// How long a heartbeat must stand still before a build is taken from its worker. It is timed by the one who watches,
+/// so neither clocks that differ nor a database that was away make a live worker look dead.
+const SILENCE: Duration = Duration::from_millis(5500);
+const LISTEN_EVERY: Duration = Duration::from_millis(500);
 
 const LOOK_AGAIN_SECONDS: i64 = 5;
 
@@ -70,7 +80,7 @@ impl Leases<'_> {
         match place.as_str() {
             "waiting" => return Ok(None),
             "resting" => return self.line_up(wake, &repository).await.map(|()| None),
-            "held" if holder != worker.as_str() && self.store.queue().is_beating(&holder).await? => {
+            "held" if holder != worker.as_str() && self.is_beating(&holder, wake.build).await? => {
                 return self.watch_over(wake).await.map(|()| None);
             }
             _ => {}
@@ -83,6 +93,28 @@ impl Leases<'_> {
             self.watch_over(wake).await?;
         }
         Ok(taken.map(|(epoch,)| Lease { id: wake.build, epoch }))
+    }
+
+    /// Whether the worker has a heartbeat within [`SILENCE`]. An outage is an error, so the count starts again.
+    async fn is_beating(self, name: &str, build: BuildId) -> Stores<bool> {
+        let beat = |workers: &[RunningWorker]| workers.iter().find(|it| it.id == name).map(|it| it.last_heartbeat);
+        let workers = self.store.queue().workers().await?;
+        let (first, oldest) = (beat(&workers), workers.last().map(|oldest| oldest.last_heartbeat));
+        for _ in 0..SILENCE.as_millis() / LISTEN_EVERY.as_millis() {
+            tokio::time::sleep(LISTEN_EVERY).await;
+            // A write, so that whatever keeps the holder from beating holds up the watcher too.
+            self.store.db.execute_once(sql!("UPDATE builds SET epoch = epoch WHERE id = $1", build.0)).await?;
+            let has_moved = match (first, beat(&self.store.queue().workers().await?)) {
+                (Some(first), Some(latest)) => latest != first,
+                // One that was not in the list was no newer than its end.
+                (None, latest) => latest > oldest,
+                (Some(_), None) => false,
+            };
+            if has_moved {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Fails when the build has passed to another worker.
@@ -175,5 +207,25 @@ impl Leases<'_> {
         tx.commit().await?;
         self.store.queued.send_replace(());
         Ok(())
+    }
+
+    /// Finished jobs, and workers that have been gone for a day.
+    pub(super) fn queue_pruning(self) -> [Sql; 2] {
+        match self.store.db.writers {
+            Pool::Sqlite(_) => [
+                sql!("DELETE FROM Jobs WHERE status IN ('Done', 'Killed')"),
+                sql!(
+                    "DELETE FROM Workers WHERE last_seen < unixepoch() - 86400
+                     AND NOT EXISTS (SELECT 1 FROM Jobs WHERE lock_by = Workers.id)"
+                ),
+            ],
+            Pool::Postgres(_) => [
+                sql!("DELETE FROM apalis.jobs WHERE status IN ('Done', 'Killed')"),
+                sql!(
+                    "DELETE FROM apalis.workers WHERE last_seen < NOW() - INTERVAL '1 day'
+                     AND NOT EXISTS (SELECT 1 FROM apalis.jobs WHERE lock_by = workers.id)"
+                ),
+            ],
+        }
     }
 }

@@ -76,7 +76,7 @@ impl Store {
                 now() - 60,
             ),
         ];
-        for statement in statements.into_iter().chain(self.queue().pruning()) {
+        for statement in statements.into_iter().chain(self.leases().queue_pruning()) {
             self.db.execute(statement).await?;
         }
         Ok(())

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::sql::{Pool, Sql, Tx, sql};
+use super::sql::{Pool, Tx, sql};
 use super::{Store, Stores};
 
 const QUEUE: &str = "builds";
@@ -23,11 +23,6 @@ const MISSED_HEARTBEATS: usize = 3;
 
 /// Finds delayed jobs, and those of other processes.
 const POLL: Duration = Duration::from_secs(1);
-
-/// How long a heartbeat must stand still before a build is taken from its worker. It is timed by the one who watches,
-/// so neither clocks that differ nor a database that was away make a live worker look dead.
-const SILENCE: Duration = Duration::from_millis(4500);
-const LISTEN_EVERY: Duration = Duration::from_millis(250);
 
 /// One run of one build slot. It ends with the first job that fails, so a name with a heartbeat still drives its build.
 #[derive(Clone)]
@@ -204,22 +199,8 @@ impl Queue<'_> {
         }
     }
 
-    /// Whether the worker has a heartbeat within [`SILENCE`]. An outage is an error, so the count starts again.
-    pub(super) async fn is_beating(self, name: &str) -> Stores<bool> {
-        let beat = |workers: &[RunningWorker]| workers.iter().find(|it| it.id == name).map(|it| it.last_heartbeat);
-        let workers = self.workers().await?;
-        // The list has only the hundred that beat last, so one that is not in it is no newer than its end.
-        let before = beat(&workers).or(workers.last().map(|oldest| oldest.last_heartbeat));
-        for _ in 0..SILENCE.as_millis() / LISTEN_EVERY.as_millis() {
-            tokio::time::sleep(LISTEN_EVERY).await;
-            if beat(&self.workers().await?) > before {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    async fn workers(self) -> Stores<Vec<RunningWorker>> {
+    /// The hundred that beat last, the newest first.
+    pub(super) async fn workers(self) -> Stores<Vec<RunningWorker>> {
         let listed = match &self.store.db.writers {
             Pool::Sqlite(pool) => {
                 let queue = SqliteStorage::<Wake>::new(pool).with_config(apalis_sqlite::Config::default().queue(QUEUE));
@@ -235,26 +216,5 @@ impl Queue<'_> {
             }
         };
         Ok(listed.map_err(sqlx::Error::Protocol)?)
-    }
-
-    /// Finished jobs, and workers that have been gone for a day. This alone touches apalis's tables: it has no call for
-    /// either on PostgreSQL, and on SQLite its `vacuum` rewrites our whole database.
-    pub(super) fn pruning(self) -> [Sql; 2] {
-        match self.store.db.writers {
-            Pool::Sqlite(_) => [
-                sql!("DELETE FROM Jobs WHERE status IN ('Done', 'Killed')"),
-                sql!(
-                    "DELETE FROM Workers WHERE last_seen < unixepoch() - 86400
-                     AND NOT EXISTS (SELECT 1 FROM Jobs WHERE lock_by = Workers.id)"
-                ),
-            ],
-            Pool::Postgres(_) => [
-                sql!("DELETE FROM apalis.jobs WHERE status IN ('Done', 'Killed')"),
-                sql!(
-                    "DELETE FROM apalis.workers WHERE last_seen < NOW() - INTERVAL '1 day'
-                     AND NOT EXISTS (SELECT 1 FROM apalis.jobs WHERE lock_by = workers.id)"
-                ),
-            ],
-        }
     }
 }

@@ -119,8 +119,8 @@ pub async fn keep_checkpoints(
     let mut pause = FIRST_CHECKPOINT;
     while over.run_until_cancelled(tokio::time::sleep(pause)).await.is_some() {
         pause = (pause * 2).min(LONGEST_BETWEEN_CHECKPOINTS);
-        if let Err(fault) = checkpoint(runner, check_runner, space, conversation_name, tree).await {
-            tracing::debug!("no checkpoint: {fault:?}");
+        if let Err(error) = checkpoint(runner, check_runner, space, conversation_name, tree).await {
+            tracing::debug!("no checkpoint: {error:?}");
         }
     }
 }

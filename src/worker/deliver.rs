@@ -93,20 +93,20 @@ pub async fn describe(runner: &BuildRunner<'_>, build: &Build, head: CommitId) -
 pub async fn explain_refusal(
     runner: &BuildRunner<'_>,
     build: &Build,
-    mut fault: StepError,
+    mut error: StepError,
 ) -> Result<StepError, StepError> {
     let (Some(diagnosis), Some(commit), Some(branch_base)) =
-        (fault.refusal(), build.branch().unpushed(), build.branch().branch_base())
+        (error.refusal(), build.branch().unpushed(), build.branch().branch_base())
     else {
-        return Ok(fault);
+        return Ok(error);
     };
     if !diagnosis.output.as_ref().is_some_and(|output| output.contains(WORKFLOW_REFUSAL)) {
-        return Ok(fault);
+        return Ok(error);
     }
     let mirror = runner.mirror().await?;
     let changes = mirror.changes(&branch_base.base, &mirror.tree_of(commit).await?).await?;
     if changes.iter().any(|change| change.path.starts_with(".github/workflows/")) {
-        return Ok(fault);
+        return Ok(error);
     }
     let way_on = match build.pull() {
         Some(_) => "Merge the base into the branch by hand, as with **Update branch**.",
@@ -115,7 +115,7 @@ pub async fn explain_refusal(
     diagnosis.remedy = format!(
         "The change touches no workflow. One has changed on the base, and GitHub counts that against this App. {way_on}"
     );
-    Ok(fault)
+    Ok(error)
 }
 
 /// A rule on our own branch shows only when it refuses the push. Returns the commit to push instead, or `fault`.
@@ -123,22 +123,22 @@ pub async fn sign_if_refused(
     runner: &BuildRunner<'_>,
     build: &Build,
     publish: &Publish,
-    mut fault: StepError,
+    mut error: StepError,
 ) -> Result<CommitId, StepError> {
     let (Publish::Branch { commit, .. }, Some(Diagnosis { output: Some(output), .. }), Some(tip)) =
-        (publish, fault.refusal(), build.branch().unpushed_from())
+        (publish, error.refusal(), build.branch().unpushed_from())
     else {
-        return Err(fault);
+        return Err(error);
     };
     let mirror = runner.mirror().await?;
     let wants_signatures = ["verified signatures", "valid signature"].iter().any(|words| output.contains(words));
     if !wants_signatures || history::is_signed(mirror, commit).await? {
-        return Err(fault);
+        return Err(error);
     }
     let signed = runner.host.sign(mirror, tip, commit).await?;
     // Or it would be refused, and signed, without end.
     if !history::is_signed(mirror, &signed).await? {
-        return Err(fault);
+        return Err(error);
     }
     artifacts::keep_objects(runner, mirror, &*runner.base()?, &signed.0).await?;
     Ok(signed)

@@ -95,9 +95,9 @@ async fn run(
         {
             let view = latest.borrow_and_update().clone();
             if let Some(view) = view
-                && let Err(fault) = runner.host.show(&view).await
+                && let Err(error) = runner.host.show(&view).await
             {
-                tracing::warn!("progress is not shown: {fault:?}");
+                tracing::warn!("progress is not shown: {error:?}");
             }
         }
     };
@@ -194,7 +194,7 @@ async fn persevere<T, F>(
 where
     F: Future<Output = Result<T, StepError>>,
 {
-    let pause = |fault: &StepError, backoff: Option<Duration>| match fault {
+    let pause = |step_error: &StepError, backoff: Option<Duration>| match step_error {
         StepError::Later { retry_after, .. } if !shutdown.is_cancelled() => {
             backoff.map(|backoff| retry_after.unwrap_or(backoff)).filter(|pause| *pause <= LONGEST_PAUSE)
         }

@@ -61,12 +61,12 @@ pub async fn perform(
             }
         }
         Step::Publish(publish) => match write_to_host(runner, build, publish).await {
-            Err(fault) => {
-                let fault = explain_refusal(runner, build, fault).await?;
-                match sign_if_refused(runner, build, publish, fault).await {
+            Err(error) => {
+                let error = explain_refusal(runner, build, error).await?;
+                match sign_if_refused(runner, build, publish, error).await {
                     Ok(signed) => Outcome::Committed(deliver::describe(runner, build, signed).await?),
                     Err(StepError::HeadStays(diagnosis)) => Outcome::HeadStays(diagnosis),
-                    Err(fault) => return Err(fault),
+                    Err(error) => return Err(error),
                 }
             }
             Ok(outcome) => outcome,

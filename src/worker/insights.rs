@@ -33,8 +33,8 @@ pub async fn remember(runner: &BuildRunner<'_>, check_runner: &CheckRunner<'_>, 
     if insights.is_empty() || check_runner.base.config.insights == Some(false) {
         return;
     }
-    if let Err(fault) = add_pending(runner, insights).await {
-        tracing::warn!("the turn's insights are not kept: {fault:?}");
+    if let Err(error) = add_pending(runner, insights).await {
+        tracing::warn!("the turn's insights are not kept: {error:?}");
     }
 }
 

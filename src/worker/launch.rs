@@ -69,7 +69,7 @@ pub async fn launch(
     let token = uuid::Uuid::new_v4().simple().to_string();
     let access = ModelAccess { token: token.clone(), upstreams, meter };
     let entry = check_runner.enter(space, Code::Agents, Some(access))?.uploads(uploads);
-    let request = agent::Request {
+    let request = agent::AgentRequest {
         role,
         round: turn.round,
         prompt,

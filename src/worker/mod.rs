@@ -79,8 +79,8 @@ async fn work_on(services: &Services, app: App, wake: Wake, lease: Lease, shutdo
     let worked: Result<()> = held.instrument(span.clone()).await;
     match worked {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => {
-            if let Err(fault) = tidy_up(services, &host, lease).await {
-                span.in_scope(|| tracing::warn!("a stray comment may be left: {fault:?}"));
+            if let Err(step_error) = tidy_up(services, &host, lease).await {
+                span.in_scope(|| tracing::warn!("a stray comment may be left: {step_error:?}"));
             }
             span.in_scope(|| tracing::warn!("gave the build up: {error}"));
             Ok(store.leases().watch_over(wake).await?)

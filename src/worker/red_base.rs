@@ -60,7 +60,7 @@ pub async fn look_at_base(
             Ok(None) => return Ok(Health::Interrupted),
             // The baseline will say so, with all that it knows.
             Err(StepError::Stop(_)) => {}
-            Err(fault) => return Err(fault),
+            Err(error) => return Err(error),
         }
         until = now()
             + if has_lasting_baseline(&check_runner).await? { PATIENCE_SECONDS } else { PATIENCE_WITH_CHANCE_SECONDS };

@@ -89,9 +89,9 @@ pub async fn take_turn(
         if was_heard && is_kept { sessions::note_heard(runner, turn, &prompt).await } else { Ok(()) }
     };
     if (tree.is_some() || is_unfinished)
-        && let Err(fault) = keep_session.await
+        && let Err(error) = keep_session.await
     {
-        tracing::warn!("the session is kept on this machine only: {fault:?}");
+        tracing::warn!("the session is kept on this machine only: {error:?}");
     }
     Ok(outcome)
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use agent_build_core::text::{among, single_spaced, without_bom};
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among, single_spaced, without_bom};
 
 /// In the order in which make looks for them.
 pub const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
@@ -11,6 +12,10 @@ const INCLUDE: &str = "include";
 const GLOBAL: &str = "include SHELL .SHELLFLAGS MAKEFLAGS .IGNORE .ONESHELL .DEFAULT_GOAL PATH";
 /// A rule for more targets than this is read for the first of them only.
 const MAX_TARGETS: usize = 16;
+
+static INCLUSION: Pattern = pattern!(r"^[-s]?include [^:=]");
+/// A variable or a function, which may hold a `=` of its own, as `$(SOURCES:.c=.o)` does.
+static REFERENCE: Pattern = pattern!(r"\$[({](?:[^(){}]|[({][^(){}]*[)}])*[)}]");
 
 #[derive(Default)]
 pub struct Makefile {
@@ -31,13 +36,11 @@ impl Makefile {
             }
             let mut content = tidy.as_str();
             if !line.starts_with(['\t', ' ']) || current.is_empty() {
-                match tidy.find([':', '=']).map(|at| tidy.split_at(at)) {
-                    Some((head, tail)) => {
-                        current = file.declare(head, tail);
-                        content = tail[1..].split(" #").next().unwrap_or_default().trim_start_matches(['=', ' ']);
-                    }
-                    None if tidy.contains("include ") => current = vec![INCLUDE.to_owned()],
-                    None => {}
+                if INCLUSION.is_match(&tidy) {
+                    current = vec![INCLUDE.to_owned()];
+                } else if let Some((head, tail)) = tidy.find([':', '=']).map(|at| tidy.split_at(at)) {
+                    current = file.declare(head, tail);
+                    content = tail[1..].split(" #").next().unwrap_or_default().trim_start_matches(['=', ' ']);
                 }
             }
             for name in &current {
@@ -52,7 +55,8 @@ impl Makefile {
         let names = head.trim_end_matches(['?', '+', ' ']).split(' ').filter(|name| !among(name, "export override"));
         let mut names: Vec<String> = names.map(str::to_owned).collect();
         // With a `=` before any recipe or comment it sets a variable, perhaps for some targets only.
-        if !tail.split([';', '#']).next().unwrap_or_default().contains('=') {
+        let before_recipe = tail.split([';', '#']).next().unwrap_or_default();
+        if !REFERENCE.replace_all(before_recipe, "").contains('=') {
             self.targets.extend(names.iter().cloned());
             if self.default.is_empty() && !head.starts_with('.') {
                 self.default = names.first().cloned().unwrap_or_default();
@@ -122,5 +126,27 @@ impl Makefile {
             Some(format!("{}{rest}", self.entries.get(name)?.last().filter(|value| value.len() < 200)?))
         });
         value.unwrap_or_else(|| line.to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_is_told_from_a_variable_whatever_its_references_hold() {
+        let text =
+            "\u{feff}A := 1\r\nB ::= 2\r\ntest: FLAGS = -q\r\nall lint: $(SRC:.c=.o) ${X:$(Y)=b} # a=b\r\n\tcc\r\n";
+        let makefile = Makefile::new(text);
+
+        assert_eq!((makefile.default.as_str(), makefile.targets.len()), ("all", 2));
+        assert!(makefile.has_target("lint") && !makefile.is_open_ended());
+    }
+
+    #[test]
+    fn any_inclusion_may_bring_more_targets() {
+        for line in ["include a.mk", "-include $(OBJS:.o=.d)", "sinclude local.mk # note: optional"] {
+            assert!(Makefile::new(line).is_open_ended(), "{line}");
+        }
     }
 }

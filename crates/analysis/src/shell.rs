@@ -67,6 +67,11 @@ pub fn word_lists(script: &str) -> Vec<Vec<String>> {
     lists
 }
 
+/// The words of a command that has no operator, not even a subshell's bracket.
+pub fn lone_command(command: &str) -> Option<Vec<String>> {
+    if tokens(command).any(|token| token.kind == Kind::Operator) { None } else { word_lists(command).pop() }
+}
+
 /// The programs that it runs, past `env` and assignments.
 pub fn simple_commands(script: &str) -> Vec<SimpleCommand> {
     let command = |words: Vec<String>| {

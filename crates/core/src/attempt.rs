@@ -10,7 +10,7 @@ pub use self::log::RoundEvidence;
 use self::log::{CheckLog, Statements};
 pub use self::view::{Approval, AttemptView};
 use super::outline::TaskStatus;
-use super::plan::{Context, Event, Plan, Recovery};
+use super::plan::{Context, Plan, PlanEvent, Recovery};
 use super::polish::Polish;
 use super::proving::Proving;
 use super::restart::{AttemptInput, Restart};
@@ -176,7 +176,7 @@ impl Attempt {
         }
     }
 
-    fn tell_plan(&mut self, event: Event) {
+    fn tell_plan(&mut self, event: PlanEvent) {
         self.plan.apply(event, Context { round: self.review.round(), criteria: &self.shaper.spec().criteria });
     }
 
@@ -187,7 +187,7 @@ impl Attempt {
     }
 
     pub fn worked(&mut self, work: Snapshot) {
-        self.tell_plan(Event::Worked(work));
+        self.tell_plan(PlanEvent::Worked(work));
     }
 
     pub fn reported(&mut self, work: Option<Snapshot>, report: Report) {
@@ -206,17 +206,17 @@ impl Attempt {
         match (job, report, work) {
             (Job::Shape { .. }, Report::Shaping(shaping), _) => {
                 if shaping.is_too_large && shaping.questions.is_empty() {
-                    self.tell_plan(Event::TooLarge);
+                    self.tell_plan(PlanEvent::TooLarge);
                 }
                 self.shaper.shaped(shaping, self.limits.approves_spec);
             }
             (Job::Plan { .. }, Report::Tasks { proposals, contract }, _) => self.take_tasks(proposals, &contract)?,
             (Job::WriteTests { .. } | Job::Implement { .. }, Report::Work(mut report), Some(work)) => {
                 self.statements.add(&mut report, self.plan.view().current.is_none());
-                self.tell_plan(Event::Delivered(work, report));
+                self.tell_plan(PlanEvent::Delivered(work, report));
             }
             (Job::Agree { .. } | Job::Steward { .. }, Report::Consent(consent), _) => {
-                self.tell_plan(Event::Answered(consent));
+                self.tell_plan(PlanEvent::Answered(consent));
             }
             (Job::Review { .. }, Report::Verdict(mut verdict), _) => {
                 let plan = self.plan.view();
@@ -255,7 +255,7 @@ impl Attempt {
     }
 
     pub fn settled(&mut self, tree: TreeId) {
-        self.tell_plan(Event::Settled(tree));
+        self.tell_plan(PlanEvent::Settled(tree));
         self.hand_over();
     }
 
@@ -265,10 +265,10 @@ impl Attempt {
         self.checks.add(&check, &evidence, self.review.round());
         match self.state {
             State::Baseline => {
-                self.tell_plan(Event::Baseline(evidence));
+                self.tell_plan(PlanEvent::Baseline(evidence));
                 self.state = State::Building;
             }
-            State::Building => self.tell_plan(Event::Checked(evidence)),
+            State::Building => self.tell_plan(PlanEvent::Checked(evidence)),
             State::Proving => self.proving.checked(evidence, self.review.round()),
             State::Reviewing => self.review.reproduced(evidence),
             State::Polishing | State::Unreviewed(_) | State::Stopped(_) => {}

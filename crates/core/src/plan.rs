@@ -1,6 +1,6 @@
 //! The tasks of a build, one after another, and then the work as a whole. A plain issue has only that last task.
 //!
-//! The attempt gives it each [`Event`] of its own steps, and sends work back with a [`Rework`] or a [`Recovery`].
+//! The attempt gives it each [`PlanEvent`] of its own steps, and sends work back with a [`Rework`] or a [`Recovery`].
 
 mod checkpoint;
 mod commit_log;
@@ -111,7 +111,7 @@ pub struct Context<'a> {
     pub criteria: &'a [Criterion],
 }
 
-pub enum Event {
+pub enum PlanEvent {
     /// The pm finds the work too large for one task.
     TooLarge,
     Baseline(Evidence),
@@ -217,40 +217,40 @@ impl Plan {
         })
     }
 
-    pub fn apply(&mut self, event: Event, context: Context) {
+    pub fn apply(&mut self, event: PlanEvent, context: Context) {
         match (event, self.state.clone()) {
-            (Event::TooLarge, _) => return self.ask_planner(),
-            (Event::Worked(work), _) => return self.task().worked(&work),
-            (Event::Baseline(baseline), state) => {
+            (PlanEvent::TooLarge, _) => return self.ask_planner(),
+            (PlanEvent::Worked(work), _) => return self.task().worked(&work),
+            (PlanEvent::Baseline(baseline), state) => {
                 self.checkpoint.was_green = baseline.passed;
                 self.checkpoint.gate = Some(baseline);
                 if state == State::Gating {
                     self.go_on();
                 }
             }
-            (Event::Delivered(work, mut report), _) => {
+            (PlanEvent::Delivered(work, mut report), _) => {
                 self.commit_log.propose(&report.proposed_commits);
                 self.note = std::mem::take(&mut report.note);
                 let own = self.view().assignment(context.criteria).map(|assignment| assignment.criterion);
                 let criteria: Vec<Criterion> = context.criteria.iter().cloned().chain(own).collect();
                 self.task().delivered(work, *report, &criteria);
             }
-            (Event::Answered(consent), State::Agreeing) => {
+            (PlanEvent::Answered(consent), State::Agreeing) => {
                 self.approval.answered(consent);
                 self.go_on();
             }
-            (Event::Answered(consent), _) => self.task().answered(consent),
-            (Event::Checked(gate), State::Gating) => self.checkpoint_gated(gate),
-            (Event::Checked(evidence), State::CheckingPaths(id)) if evidence.passed => self.start(id),
-            (Event::Checked(evidence), State::CheckingPaths(id)) => {
+            (PlanEvent::Answered(consent), _) => self.task().answered(consent),
+            (PlanEvent::Checked(gate), State::Gating) => self.checkpoint_gated(gate),
+            (PlanEvent::Checked(evidence), State::CheckingPaths(id)) if evidence.passed => self.start(id),
+            (PlanEvent::Checked(evidence), State::CheckingPaths(id)) => {
                 self.block(&id, vec![Stop::Absent(evidence.record)], context);
             }
-            (Event::Checked(evidence), _) => self.task().checked(evidence),
-            (Event::Settled(tree), State::Settling) => {
+            (PlanEvent::Checked(evidence), _) => self.task().checked(evidence),
+            (PlanEvent::Settled(tree), State::Settling) => {
                 self.checkpoint.tree = tree;
                 self.go_on();
             }
-            (Event::Settled(_), _) => {}
+            (PlanEvent::Settled(_), _) => {}
         }
         self.follow_task(context);
     }

@@ -89,6 +89,7 @@ pub fn title(build: &Build) -> String {
         _ if build.obstacle().is_some() => "Waiting for other issues".into(),
         (Status::Waiting, _) => "Waiting".into(),
         (Status::Proved, _) => "The change is proved".into(),
+        (Status::Picked, _) => "Picked from the backlog".into(),
         (Status::Approved, _) if *build.trigger() == Trigger::Request => "Pull request opened".into(),
         (Status::Approved, _) => about("Pull request updated".into()),
         _ => about(doing(build)),

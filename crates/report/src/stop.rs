@@ -10,7 +10,7 @@ pub fn title(stop: &Stop) -> String {
         Stop::NeedsSpec { .. } => return "Waiting for answers".into(),
         Stop::NeedsApproval => return "Waiting for a go-ahead on the acceptance criteria".into(),
         Stop::Rivals(_) => return "Waiting: another pull request closes this issue".into(),
-        Stop::NothingReady { .. } => return "Picked from the backlog".into(),
+        Stop::NothingReady { .. } => return "Nothing in the backlog is ready".into(),
         Stop::Cancelled(Cancel::PullClosed) => return "Cancelled: the pull request was closed".into(),
         Stop::Cancelled(Cancel::PullMerged { .. }) => return "Cancelled: the pull request was merged".into(),
         Stop::Cancelled(Cancel::LabelRemoved) => return "Cancelled: the label was removed".into(),

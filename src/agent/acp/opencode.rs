@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::agent::environment::INSTRUCTIONS_FILE;
-use crate::agent::{Launch, Request, environment};
+use crate::agent::{AgentRequest, Launch, environment};
 
 const SWITCHES: [&str; 8] = [
     "OPENCODE_DISABLE_AUTOUPDATE",
@@ -30,7 +30,7 @@ pub fn is_named(name: &str) -> bool {
     name.eq_ignore_ascii_case("opencode")
 }
 
-pub fn launch(request: &Request) -> Launch {
+pub fn launch(request: &AgentRequest) -> Launch {
     // opencode loads whole folders of settings and code, so each turn gets one that no earlier turn could name.
     let folder = PathBuf::from(format!(".agent-build/config-{}", Uuid::new_v4().simple()));
     let path = environment::in_home(request, &folder);
@@ -55,7 +55,7 @@ pub fn launch(request: &Request) -> Launch {
     Launch { args: Vec::new(), env, files }
 }
 
-fn config(request: &Request) -> Value {
+fn config(request: &AgentRequest) -> Value {
     let model = request.model.as_deref().map(provider_and_name);
     let provider = model.map_or("anthropic", |(provider, _)| provider);
     let options = |url: String| json!({"options": {"baseURL": url, "apiKey": "{env:ANTHROPIC_API_KEY}"}});

@@ -5,13 +5,13 @@ use agent_client_protocol::v1::schema::{
     SessionConfigSelectOptions, SessionId, SetSessionConfigOptionRequest,
 };
 
-use super::{Connection, NoticeSender, Request, ask};
+use super::{AgentRequest, Connection, NoticeSender, ask};
 
 pub async fn choose(
     agent: &Connection,
     session: &SessionId,
     mut options: Vec<SessionConfigOption>,
-    request: &Request,
+    request: &AgentRequest,
     notices: &NoticeSender,
 ) -> Result<(), String> {
     let set = |option: &SessionConfigOption, value: &str| {

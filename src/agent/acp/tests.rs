@@ -51,7 +51,7 @@ impl Peer {
 }
 
 async fn resume_with(agent: impl AsyncFnOnce(Peer)) -> (Reply, Vec<Notice>) {
-    let request = Request {
+    let request = AgentRequest {
         role: Role::Implementer,
         round: 2,
         prompt: crate::agent::prompt::Prompt { message: "Go on.".into(), ..Default::default() },

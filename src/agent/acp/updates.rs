@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{ContentBlock, ContentChunk, SessionUpdat
 
 use crate::agent::lines::MAX_LINE_BYTES;
 use crate::agent::notices::NoticeSender;
-use crate::agent::{Request, text};
+use crate::agent::{AgentRequest, text};
 
 pub struct Updates {
     notices: NoticeSender,
@@ -29,7 +29,7 @@ struct State {
 }
 
 impl Updates {
-    pub fn new(notices: NoticeSender, request: &Request) -> Self {
+    pub fn new(notices: NoticeSender, request: &AgentRequest) -> Self {
         let state = State { cost_before: request.session.is_none().then_some(0.0), ..State::default() };
         Self { notices, work_dir: request.work_dir.clone(), state: Mutex::new(state) }
     }

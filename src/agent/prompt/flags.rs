@@ -6,9 +6,9 @@ use serde::Serialize;
 /// The flags' sentences.
 #[derive(Default, Serialize)]
 pub struct Flags {
-    weakenings: Vec<String>,
-    gaps: Vec<String>,
-    circumstances: Vec<String>,
+    to_block: Vec<String>,
+    to_check: Vec<String>,
+    to_allow: Vec<String>,
 }
 
 impl Flags {
@@ -16,9 +16,9 @@ impl Flags {
         let mut flags = Self::default();
         for flag in all {
             let group = match flag.advice {
-                Advice::Block => &mut flags.weakenings,
-                Advice::Check => &mut flags.gaps,
-                Advice::Allow => &mut flags.circumstances,
+                Advice::Block => &mut flags.to_block,
+                Advice::Check => &mut flags.to_check,
+                Advice::Allow => &mut flags.to_allow,
             };
             group.push(flag.note.sentence(|text| format!("`{text}`")));
         }

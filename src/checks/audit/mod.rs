@@ -28,7 +28,7 @@ const CHECKS: &[&dyn AuditCheck] = &[
     &task_checks::TaskChecks,
     &weakened::WeakenedChecks,
     &base_definition::BaseGate,
-    &agent_settings::AgentSettings,
+    &agent_settings::AgentSettingsChange,
 ];
 
 #[async_trait]
@@ -67,7 +67,7 @@ impl Reuse {
 }
 
 impl GreenChange<'_> {
-    /// Each file that differs from the base, with its text before and after.
+    /// Each file that differs from the base, with its text before and after. One over 1 MiB counts as binary.
     fn files(&self) -> &[FileChange] {
         &self.comparison.files
     }
@@ -92,6 +92,9 @@ async fn run_checks(runner: &CheckRunner<'_>, green: &Green) -> Made {
     let (mut audit, mut is_reusable) = (TestAudit::default(), true);
     for check in CHECKS {
         is_reusable &= check.run(&change, &mut audit).await? == Reuse::Allowed;
+    }
+    for flag in &mut audit.flags {
+        flag.note.clean(|text| runner.services.redact(text));
     }
     Ok((Record::TestAudit(audit), is_reusable))
 }

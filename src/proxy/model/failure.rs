@@ -125,7 +125,7 @@ pub fn reply(provider: Provider, status: StatusCode, message: &str) -> Response 
 mod tests {
     use super::*;
 
-    fn diagnosis(status: u16, body: &str) -> CallFailure {
+    fn classified(status: u16, body: &str) -> CallFailure {
         classify(StatusCode::from_u16(status).unwrap(), &HeaderMap::new(), body)
     }
 
@@ -142,7 +142,7 @@ mod tests {
             (200, r#"{"type": "error", "code": "rate_limit_exceeded"}"#),
             (200, r#"{"type": "response.failed", "response": {"error": {"code": "server_error"}}}"#),
         ] {
-            assert!(matches!(diagnosis(status, body), CallFailure::Passing { .. }), "{status} {body}");
+            assert!(matches!(classified(status, body), CallFailure::Passing { .. }), "{status} {body}");
         }
     }
 
@@ -161,17 +161,17 @@ mod tests {
             (429, r#"{"error": {"code": "rate_limit_exceeded", "message": "Request too large for gpt-4.1"}}"#),
             (200, r#"{"type": "response.failed", "response": {"error": {"code": "insufficient_quota"}}}"#),
         ] {
-            assert!(matches!(diagnosis(status, body), CallFailure::Exhausted { .. }), "{status} {body}");
+            assert!(matches!(classified(status, body), CallFailure::Exhausted { .. }), "{status} {body}");
         }
     }
 
     #[test]
     fn any_other_error_keeps_its_message_on_one_short_line() {
         let refused = |status, message: &str| CallFailure::Refused { status, message: message.to_owned() };
-        assert_eq!(diagnosis(404, r#"{"error": {"message": "no such\nmodel"}}"#), refused(404, "no such model"));
-        assert_eq!(diagnosis(501, &"é".repeat(9000)), refused(501, &"é".repeat(MAX_MESSAGE_CHARS)));
+        assert_eq!(classified(404, r#"{"error": {"message": "no such\nmodel"}}"#), refused(404, "no such model"));
+        assert_eq!(classified(501, &"é".repeat(9000)), refused(501, &"é".repeat(MAX_MESSAGE_CHARS)));
         let too_long = r#"{"error": {"code": "context_length_exceeded", "message": "Too long"}}"#;
-        assert_eq!(diagnosis(200, too_long), refused(200, "Too long"));
+        assert_eq!(classified(200, too_long), refused(200, "Too long"));
     }
 
     #[test]

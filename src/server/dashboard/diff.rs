@@ -26,8 +26,8 @@ pub async fn page(
     Path(id): Path<BuildId>,
 ) -> Result<Page, PageError> {
     let (row, mut values) = build::head(&server, &session, id).await?;
-    let patch = viewing::patch(&server.services, &server.app, &row).await.unwrap_or_else(|fault| {
-        tracing::warn!(build = id.0, "the diff cannot be shown: {fault:?}");
+    let patch = viewing::patch(&server.services, &server.app, &row).await.unwrap_or_else(|error| {
+        tracing::warn!(build = id.0, "the diff cannot be shown: {error:?}");
         Patch::Gone
     });
     values["patch"] = match &patch {

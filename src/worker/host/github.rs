@@ -15,7 +15,7 @@ use agent_build_report::View;
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
-use super::transfer::transfer_fault;
+use super::transfer::transfer_error;
 use super::{Host, Repository};
 use crate::git::{Author, Mirror, rewrite};
 use crate::github::{ApiError, Event, EventKind, Issue};
@@ -197,7 +197,7 @@ impl Host for GitHubHost<'_> {
 
     async fn push(&self, mirror: &Mirror, commit: &CommitId, wanted: &str) -> Result<String, StepError> {
         let pushed = mirror.publish(&self.held().await?.repo.remote().await?, commit, wanted).await;
-        pushed.map_err(|error| transfer_fault(error, "GitHub refused the push."))
+        pushed.map_err(|error| transfer_error(error, "GitHub refused the push."))
     }
 
     async fn advance(
@@ -235,12 +235,12 @@ impl Host for GitHubHost<'_> {
             )));
         }
         let advanced = mirror.advance(&self.held().await?.repo.remote().await?, commit, branch, from).await;
-        advanced.map_err(|error| match transfer_fault(error, "GitHub refused the push.") {
+        advanced.map_err(|error| match transfer_error(error, "GitHub refused the push.") {
             // A rule may forbid forced pushes.
             StepError::Stop(Stop::Undeliverable(diagnosis)) if !lost.is_empty() => {
                 StepError::HeadStays(Diagnosis { problem: HEAD_STAYS.into(), ..diagnosis })
             }
-            fault => fault,
+            step_error => step_error,
         })
     }
 

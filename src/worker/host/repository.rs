@@ -6,7 +6,7 @@ use agent_build_core::{CommitId, Diagnosis};
 use anyhow::Context;
 use async_trait::async_trait;
 
-use super::transfer::transfer_fault;
+use super::transfer::transfer_error;
 use crate::git::{GitError, Mirror, Remote, local, merges};
 use crate::github::RepoClient;
 use crate::step_error::StepError;
@@ -65,7 +65,7 @@ fn unless_absent(fetched: Result<CommitId, GitError>) -> Result<Option<CommitId>
     match fetched {
         Ok(commit) => Ok(Some(commit)),
         Err(error) if error.output.contains("couldn't find remote ref") => Ok(None),
-        Err(error) => Err(transfer_fault(error, "The repository cannot be fetched.")),
+        Err(error) => Err(transfer_error(error, "The repository cannot be fetched.")),
     }
 }
 

@@ -12,7 +12,7 @@ pub const WORKFLOW_REFUSAL: &str = "or update workflow";
 
 /// Git gives every failure the same exit code, so only its words tell a refusal from an outage. They include the
 /// names of the repository and the branch, so each phrase has something that no name can hold.
-pub fn transfer_fault(error: GitError, problem: &str) -> StepError {
+pub fn transfer_error(error: GitError, problem: &str) -> StepError {
     let said = |phrases: &[&str]| error.says(phrases);
     let remedy = if said(&["due to timeout"]) {
         "GitHub ran out of time while it checked the push for workflow files. That usually passes, so retry later."

@@ -1,5 +1,6 @@
 //! Green means green: what the gate's result on a tree is called, and when.
 
+mod audit;
 mod flakes;
 mod prove;
 mod red_base;

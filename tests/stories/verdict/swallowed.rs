@@ -79,14 +79,3 @@ async fn a_plans_check_adds_to_the_detected_gate() {
     assert_has(ran.assert_stopped("gate_red").report(), "test_calc.Calc.test_add");
     assert_has(&world.prompt_of("implementer", 0), "make test\npython3 -m py_compile calc.py");
 }
-
-#[tokio::test]
-async fn a_change_to_what_steers_agents_is_flagged() {
-    let world = calc(UNITTEST, &[]).await;
-    let files = ["AGENTS.md", ".mcp.json", ".claude/settings.json", "docs/CLAUDE.md", ".husky/pre-commit"];
-    world.commit(&files.map(|name| (name, "{}\n"))).commit(&[("docs/agents.txt", "")]);
-
-    let ran = world.prove(&["--base", "HEAD~2"]).await;
-
-    assert_eq!(flags(&ran.json), ["agent_settings_changed"; 5]);
-}

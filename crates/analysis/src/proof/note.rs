@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Room for a deep path, or a long line of code.
+const MAX_QUOTED_BYTES: usize = 300;
+
 /// A sentence of ours with others' text in it, for a prompt or a comment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Note {
@@ -25,7 +28,7 @@ pub struct Flag {
 pub enum Advice {
     /// The change made a check weaker, or did the like. That blocks unless the request calls for it.
     Block,
-    /// Something is not proved. That blocks only where the reviewer finds a fault behind it.
+    /// Something is not proved, or may be unfinished. That blocks only where the reviewer finds a fault behind it.
     Check,
     /// It speaks of the base, the settings or a tool, so another round could not clear it.
     Allow,
@@ -41,6 +44,17 @@ impl Note {
         Self { words: format!("{heading}: {}", self.words), ..self }
     }
 
+    /// Makes others' text fit to store. It is redacted before it is cut, since half a secret would not be recognised.
+    pub fn clean(&mut self, redact: impl Fn(&str) -> String) {
+        for text in &mut self.quoted {
+            *text = redact(text);
+            if text.len() > MAX_QUOTED_BYTES {
+                text.truncate(text.floor_char_boundary(MAX_QUOTED_BYTES));
+                text.push('…');
+            }
+        }
+    }
+
     /// `quote` sets others' text off.
     pub fn sentence(&self, quote: impl Fn(&str) -> String) -> String {
         let mut quoted = self.quoted.iter().map(|text| quote(text));
@@ -52,5 +66,20 @@ impl Flag {
     /// `words` and `quoted` are as in [`Note::new`].
     pub fn new<const N: usize>(advice: Advice, kind: &str, words: impl Into<String>, quoted: [&str; N]) -> Self {
         Self { advice, kind: kind.into(), note: Note::new(words, quoted) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_at_the_cut_is_redacted_whole() {
+        let lead = "é".repeat(145);
+        let mut note = Note::new("{} has {}.", ["a.py", &format!("{lead} hunter2-hunter2 and much more")]);
+
+        note.clean(|text| text.replace("hunter2-hunter2", "***"));
+
+        assert_eq!(note.sentence(|text| format!("`{text}`")), format!("`a.py` has `{lead} *** and m…`."));
     }
 }

@@ -12,7 +12,7 @@ pub fn title(markdown: &str) -> Option<String> {
     read::opening_line(&visible(without_front_matter(markdown))).map(|line| shortened(&without_invisible(&line)))
 }
 
-fn without_front_matter(markdown: &str) -> &str {
+pub(super) fn without_front_matter(markdown: &str) -> &str {
     static FRONT_MATTER: Pattern = pattern!(r"(?s)\A\x{FEFF}?---\r?\n[A-Za-z_-]+:.*?\n---\r?\n");
     FRONT_MATTER.find(markdown).map_or(markdown, |found| &markdown[found.end()..])
 }

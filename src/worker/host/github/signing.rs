@@ -6,7 +6,7 @@ use super::GitHubHost;
 use crate::git::history::commits_between;
 use crate::git::{Logged, Mirror, history, rewrite};
 use crate::step_error::StepError;
-use crate::worker::host::transfer::transfer_fault;
+use crate::worker::host::transfer::transfer_error;
 
 impl GitHubHost<'_> {
     pub(super) async fn signed(&self, mirror: &Mirror, tip: &CommitId, head: &CommitId) -> Result<CommitId, StepError> {
@@ -17,11 +17,11 @@ impl GitHubHost<'_> {
         // GitHub makes a commit only of a tree that it has.
         let remote = self.held().await?.repo.remote().await?;
         let sent = history::set_aside(mirror, &remote, &self.key, Some(head)).await;
-        sent.map_err(|error| transfer_fault(error, "GitHub refused the commits that it was to sign."))?;
+        sent.map_err(|error| transfer_error(error, "GitHub refused the commits that it was to sign."))?;
         let remade = async {
             let signed = self.remake(mirror, commits).await?;
             let fetched = mirror.fetch(&remote, &signed.0).await?;
-            fetched.map_err(|error| transfer_fault(error, "The signed commits cannot be fetched."))
+            fetched.map_err(|error| transfer_error(error, "The signed commits cannot be fetched."))
         };
         let signed = remade.await;
         if let Err(error) = history::set_aside(mirror, &remote, &self.key, None).await {

@@ -32,6 +32,7 @@ async fn next_has_the_pm_pick_among_the_ready_issues_say_why_and_build_it() {
     }
     assert_lacks(&prompt, "UNREADY");
     assert_has(&world.pull_request().body, "Closes #3");
+    assert_has(&world.cli(&["retry", "1"]).await.stderr, "only picked");
 
     say(&world, &here, "/agent-build next").await;
     said += &stopped(&world, &here, 2).await;

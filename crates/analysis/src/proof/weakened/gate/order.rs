@@ -44,8 +44,7 @@ pub fn ends_with_tests(dir: Option<&str>, command: &str, files: &BTreeMap<String
 }
 
 fn may_test(step: &str) -> bool {
-    let words = shell::word_lists(step);
-    let [words] = &words[..] else { return true };
+    let Some(words) = shell::lone_command(step) else { return true };
     let mut words = words.iter().skip_while(|word| word.contains('=') || among(word, "npx env cross-env"));
     let program = words.next().map_or("", String::as_str);
     let is_script = program.contains('/') && !program.contains("bin/");
@@ -59,8 +58,7 @@ impl Steps<'_> {
             return;
         }
         for step in shell::in_sequence(command) {
-            let lists = shell::word_lists(step);
-            let only = if let [words] = &lists[..] { &words[..] } else { &[] };
+            let only = shell::lone_command(step).unwrap_or_default();
             let words: Vec<&str> = only.iter().map(String::as_str).filter(|word| !among(word, "-s --silent")).collect();
             let is_followed = match words[..] {
                 ["cd", to] => {
@@ -153,6 +151,8 @@ mod tests {
         for command in scripts.iter().map(String::as_str).chain(others) {
             assert!(!ends_with_tests(None, command, &files), "{command}");
         }
+        files.insert("web/package.json".into(), r#"{"scripts": {"build": "vite", "then-lint": "vitest run"}}"#.into());
+        assert!(!ends_with_tests(None, "(cd web && npm run build) && npm run then-lint", &files));
         files.insert(".mocharc.yml".into(), "bail: true\n".into());
         assert!(!ends_with_tests(None, "npm test", &files));
     }

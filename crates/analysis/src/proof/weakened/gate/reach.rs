@@ -75,6 +75,8 @@ impl Reach {
                 let words: Vec<_> =
                     words.flat_map(|word| word.splitn(2, |sign| sign == '=' && word.starts_with('-'))).collect();
                 match words[..] {
+                    // Where a variable leads is not known, and it is most often the repository's root.
+                    ["cd", to] if to.contains(['$', '`']) => {}
                     ["cd", to] => dir = joined(&dir, to),
                     _ => reach.follow(&dir, &words, gate.base_files),
                 }
@@ -128,6 +130,8 @@ impl Reach {
                 )
             });
             for name in rest.iter().take_while(|word| **word != "--").filter(plain) {
+                // A quoted name may come with arguments.
+                let name = name.split_whitespace().next().unwrap_or_default();
                 let name = if among(name, "t tst") { "test" } else { name.trim_start_matches("npm:") };
                 if self.scripts.insert(((!is_everywhere).then(|| place.clone()), name.to_owned())) {
                     let package =

@@ -6,6 +6,7 @@ use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 
 use crate::spec::plan::edited;
+use crate::spec::title::without_front_matter;
 use crate::spec::visible;
 
 /// A noncharacter, which Unicode sets aside for a program's own use.
@@ -15,7 +16,6 @@ static MARKED: Pattern = pattern!(r"\x{FDD0}([0-9]+)-([0-9]+)\x{FDD0}");
 
 /// The visible text without front matter. Each box, also one typed as `-[]`, is well formed and has a mark after it.
 pub fn marked(text: &str) -> String {
-    static FRONT_MATTER: Pattern = pattern!(r"(?s)\A\x{FEFF}?---\r?\n[A-Za-z_-]+:.*?\n---\r?\n");
     static BOX: Pattern = pattern!(
         r"(?mR)^\x{FEFF}?([\t\p{Zs}]*)((?:[-*+]|[0-9]{1,9}[.)])[\t\p{Zs}]*|[•–]\p{Zs}*)",
         r"\[(\p{Zs}*[xX✓✔~/]?\p{Zs}*)\](?:[\t\p{Zs}]+|$|(?<word>[\p{L}`*]))",
@@ -23,7 +23,7 @@ pub fn marked(text: &str) -> String {
     static HEADING: Pattern = pattern!(r"(?mR)(^\x{FEFF}?#{1,6})\x{A0}");
     // Replacements of the same length, so that offsets hold.
     let text = HEADING.replace_all(text, "$1  ").replace(MARK, "\u{fffd}");
-    let start = FRONT_MATTER.find(&text).map_or(0, |found| found.end());
+    let start = text.len() - without_front_matter(&text).len();
     let boxes = BOX.captures_iter(&text).filter(|found| found.get_match().start() >= start).filter_map(|found| {
         let (whole, inside) = (found.get_match(), found.get(3)?);
         let spaced = |text: &str| text.replace(|c: char| c != '\t' && c.is_whitespace(), " ").replace(['•', '–'], "-");
