@@ -78,13 +78,13 @@ async fn minor_findings_are_shown_and_block_nothing() {
 
 #[tokio::test]
 async fn an_unusable_report_gets_one_more_try_that_is_told_why() {
-    for (fumble, why) in [
+    for (bad_turn, why) in [
         (says_nothing(), "printed nothing"),
         (approves().with("verdict", json!("looks good")), "verdict: unknown variant `looks good`"),
         (objects(&[]), "`request_changes` needs a blocking finding"),
     ] {
         let world = World::new().await;
-        world.agents.script("reviewer", [fumble, approves()]);
+        world.agents.script("reviewer", [bad_turn, approves()]);
 
         world.run().await.assert_approved(1);
 

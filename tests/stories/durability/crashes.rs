@@ -44,7 +44,7 @@ async fn restart_and_check(world: &World, issue: &Issue, kills: usize) {
     assert!(turns.len() == 4 && turns.is_sorted(), "a finished turn was repeated: {turns:?}");
     assert_eq!(number(world, None, r#"SELECT COUNT(*) FROM records WHERE record LIKE '%"value":{"gate"%'"#).await, 3);
     assert_eq!(
-        number(world, None, r#"SELECT COUNT(*) FROM records WHERE record LIKE '%"value":{"examination"%'"#).await,
+        number(world, None, r#"SELECT COUNT(*) FROM records WHERE record LIKE '%"value":{"test_audit"%'"#).await,
         2
     );
     assert_eq!(world.github.bot_check_runs(REPO).len(), 1);
