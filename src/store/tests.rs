@@ -53,6 +53,7 @@ on_both!(
     a_period_has_the_calls_since_its_start_and_all_of_later_days,
     pruning_spares_what_an_active_build_needs,
     a_newer_format_is_refused,
+    a_build_whose_job_failed_is_claimed_again_under_another_name,
     an_unreadable_build_frees_its_slot_and_can_be_cancelled,
     unreadable_deliveries_and_records_are_passed_over_and_listed,
     uploads_add_up_by_host,
@@ -166,6 +167,28 @@ async fn a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out(fixtu
         store.leases().settle(first, false).await.map(drop),
     ];
     assert!(refused.iter().all(|result| matches!(result, Err(StoreError::Fenced))), "{refused:?}");
+}
+
+async fn a_build_whose_job_failed_is_claimed_again_under_another_name(fixture: &Fixture) {
+    fixture.admit(1, 1, "guid").await;
+    let (claimed, mut holders) = tokio::sync::mpsc::unbounded_channel();
+    let store = fixture.store.clone();
+    let fail = move |wake, name: WorkerName| {
+        let (store, claimed) = (store.clone(), claimed.clone());
+        async move {
+            let Some(lease) = store.leases().claim(wake, &name).await? else { return Ok(()) };
+            claimed.send((name.as_str().to_owned(), lease.epoch))?;
+            anyhow::bail!("the job fails, and leaves the build held")
+        }
+    };
+    let twice = async { (holders.recv().await.unwrap(), holders.recv().await.unwrap()) };
+
+    let (first, second) = tokio::select! {
+        twice = tokio::time::timeout(Duration::from_secs(120), twice) => twice.unwrap(),
+        () = fixture.store.queue().serve(fail, Default::default()) => unreachable!(),
+    };
+
+    assert!(first.0 != second.0 && second.1 == first.1 + 1, "{first:?} {second:?}");
 }
 
 async fn an_input_wakes_a_resting_build(fixture: &Fixture) {

@@ -1,5 +1,6 @@
 //! Whatever comes of its steps and whatever people ask, a build ends, keeps its limits, and delivers only what is green and approved.
 
+mod lifecycle;
 mod play;
 
 #[test]

@@ -25,7 +25,7 @@ impl Dice {
 
 const BASE: u8 = 7;
 
-fn tree(number: u8) -> TreeId {
+pub fn tree(number: u8) -> TreeId {
     TreeId(number.to_string())
 }
 
@@ -43,7 +43,7 @@ fn work_report(status: WorkStatus, disputes: Vec<Dispute>) -> WorkReport {
     }
 }
 
-fn limits(max_rounds: u8, tests_first: bool) -> Limits {
+pub fn limits(max_rounds: u8, tests_first: bool) -> Limits {
     let (max_iterations, reviews) = (MAX_ITERATIONS, true);
     Limits {
         max_rounds,
@@ -59,7 +59,7 @@ fn limits(max_rounds: u8, tests_first: bool) -> Limits {
     }
 }
 
-fn synced(branch_base: BranchBase, work: TreeId, limits: Limits) -> Synced {
+pub fn synced(branch_base: BranchBase, work: TreeId, limits: Limits) -> Synced {
     Synced {
         branch_base,
         work,
