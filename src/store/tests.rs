@@ -184,7 +184,7 @@ async fn a_build_whose_job_failed_is_claimed_again_under_another_name(fixture: &
     let twice = async { (holders.recv().await.unwrap(), holders.recv().await.unwrap()) };
 
     let (first, second) = tokio::select! {
-        twice = tokio::time::timeout(Duration::from_secs(120), twice) => twice.unwrap(),
+        twice = tokio::time::timeout(std::time::Duration::from_secs(120), twice) => twice.unwrap(),
         () = fixture.store.queue().serve(fail, Default::default()) => unreachable!(),
     };
 
