@@ -55,7 +55,7 @@ pub async fn definition(runner: &CheckRunner<'_>) -> Result<Definition> {
 
 pub async fn texts(runner: &CheckRunner<'_>, tree: &TreeId, paths: Vec<String>) -> Result<BTreeMap<String, String>> {
     let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| !path.contains('\n')).collect();
-    let files = if paths.is_empty() { BTreeMap::new() } else { runner.mirror.files(tree, &paths).await? };
+    let files = runner.mirror.files(tree, &paths).await?;
     Ok(files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect())
 }
 

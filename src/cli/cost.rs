@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use agent_build_analysis::retro::ago;
+use agent_build_analysis::retro::period_start;
 use agent_build_core::money::Spend;
 use agent_build_report as report;
 use anyhow::{Context, Result};
@@ -31,7 +31,7 @@ struct Row {
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
-    let since = ago(args.since).context("--since is too far back")?;
+    let since = period_start(args.since, jiff::Timestamp::now()).context("--since is too far back")?;
     let row = |CostRow { day, repository, stage, spend }| Row {
         day: Timestamp::from_second(day).unwrap_or_default().strftime("%F").to_string(),
         repository,

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use agent_build_analysis::retro::ago;
+use agent_build_analysis::retro::period_start;
 use agent_build_report as report;
 use anyhow::{Context, Result};
 use jiff::Span;
@@ -19,7 +19,8 @@ pub struct Args {
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
-    let retro = services.store.statistics().retro(ago(args.since).context("--since is too far back")?).await?;
+    let since = period_start(args.since, jiff::Timestamp::now()).context("--since is too far back")?;
+    let retro = services.store.statistics().retro(since).await?;
     let text = if args.json { serde_json::to_string(&retro)? } else { report::retro(&retro) };
     print(&services.secrets.redactor.redact(&text))?;
     Ok(ExitCode::SUCCESS)

@@ -111,6 +111,9 @@ impl Mirror {
 
     /// The content of each object, if it is a blob.
     pub async fn blobs(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
         let output = self.git(&["cat-file", "--batch", "--follow-symlinks"]).input(lines(names)).bytes().await?;
         let mut rest = output.as_slice();
         let mut blobs = Vec::new();
@@ -131,14 +134,11 @@ impl Mirror {
 
     /// 0 for an object that is not there.
     pub async fn sizes(&self, names: &[String]) -> Result<Vec<u64>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
         let output = self.git(&["cat-file", "--batch-check"]).input(lines(names)).text().await?;
         Ok(output.lines().map(|header| size_in(header).unwrap_or(0)).collect())
-    }
-
-    /// Takes objects from a sandbox, checking each.
-    pub(super) async fn import(&self, pack: &Path) -> Result<()> {
-        self.git(&["index-pack", "--strict", "--stdin"]).input_file(pack)?.bytes().await?;
-        Ok(())
     }
 
     /// What a clone from `upstream` would have now.

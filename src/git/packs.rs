@@ -1,9 +1,14 @@
 //! Objects as bytes, so that a build can move to another machine.
 
+use std::path::Path;
+
 use agent_build_core::{CommitId, TreeId};
 use anyhow::Result;
 
 use super::Mirror;
+
+/// It checks each object.
+const TAKE_PACK: [&str; 3] = ["index-pack", "--strict", "--stdin"];
 
 /// What the tree or commit `id` adds to the base.
 pub async fn pack(mirror: &Mirror, id: &str, base: (&CommitId, &TreeId)) -> Result<Vec<u8>> {
@@ -12,8 +17,12 @@ pub async fn pack(mirror: &Mirror, id: &str, base: (&CommitId, &TreeId)) -> Resu
 }
 
 pub async fn unpack(mirror: &Mirror, pack: &[u8]) -> Result<()> {
-    mirror.git(&["index-pack", "--strict", "--stdin"]).input(pack).bytes().await?;
-    Ok(())
+    Ok(mirror.git(&TAKE_PACK).input(pack).bytes().await.map(drop)?)
+}
+
+/// For a sandbox's pack, which may be too large to hold in memory.
+pub(super) async fn unpack_file(mirror: &Mirror, pack: &Path) -> Result<()> {
+    Ok(mirror.git(&TAKE_PACK).input_file(pack)?.bytes().await.map(drop)?)
 }
 
 pub async fn has(mirror: &Mirror, id: &str) -> bool {

@@ -59,7 +59,7 @@ impl WorkTree<'_> {
             tree.0.len() == base.0.len() && tree.0.bytes().all(|c| c.is_ascii_hexdigit()),
             "the snapshot has no id"
         );
-        self.mirror.import(&results.path().join("pack")).await?;
+        super::packs::unpack_file(self.mirror, &results.path().join("pack")).await?;
         let (nested_repositories, ignored) =
             paths_in(&results.path().join("untracked"))?.into_iter().partition(|path| path.ends_with('/'));
         let mut in_submodules = paths_in(&results.path().join("in_submodules"))?;

@@ -57,7 +57,7 @@ impl Builds<'_> {
         persistently(|| async {
             let mut tx = self.store.db.begin().await?;
             if let Some(guid) = delivery
-                && tx.execute(deliveries::finish(guid)).await? == 0
+                && tx.execute(deliveries::mark_finished(guid)).await? == 0
             {
                 return Ok(None);
             }

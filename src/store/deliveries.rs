@@ -53,7 +53,7 @@ impl Deliveries<'_> {
     }
 
     pub async fn finish(self, guid: &str) -> Stores<()> {
-        self.store.db.execute(finish(guid)).await.map(drop)
+        self.store.db.execute(mark_finished(guid)).await.map(drop)
     }
 
     pub async fn has(self, guid: &str) -> Stores<bool> {
@@ -68,7 +68,7 @@ impl Deliveries<'_> {
         persistently(|| async {
             let mut tx = self.store.db.begin().await?;
             let is_taken = tx.execute(sql!(rename, guid, key, now().saturating_add_unsigned(seconds))).await? > 0;
-            tx.execute(finished(guid)).await?;
+            tx.execute(insert_finished(guid)).await?;
             tx.commit().await.map(|()| is_taken)
         })
         .await
@@ -76,7 +76,7 @@ impl Deliveries<'_> {
 
     /// Makes a key known as having had its answer, unless it is known already.
     pub async fn note_answered(self, key: &str) -> Stores<()> {
-        self.store.db.execute(finished(key)).await.map(drop)
+        self.store.db.execute(insert_finished(key)).await.map(drop)
     }
 
     /// Defers a delivery without counting the try, so that its first real failure is retried soon.
@@ -116,11 +116,11 @@ impl Deliveries<'_> {
 }
 
 /// Changes no row when the delivery was finished before.
-pub(super) fn finish(guid: &str) -> Sql {
+pub(super) fn mark_finished(guid: &str) -> Sql {
     sql!("UPDATE deliveries SET due_at = NULL WHERE guid = $1 AND due_at IS NOT NULL", guid)
 }
 
-fn finished(guid: &str) -> Sql {
+fn insert_finished(guid: &str) -> Sql {
     sql!(
         "INSERT INTO deliveries (guid, event, received_at) VALUES ($1, '', $2) ON CONFLICT (guid) DO NOTHING",
         guid,

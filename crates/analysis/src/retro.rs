@@ -93,9 +93,9 @@ pub struct Day {
     pub cancelled: u64,
 }
 
-/// `None` when that is out of range.
-pub fn ago(span: jiff::Span) -> Option<jiff::Timestamp> {
-    let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC);
+/// The start of the period of `span` that ends `now`, unless that is out of range.
+pub fn period_start(span: jiff::Span, now: jiff::Timestamp) -> Option<jiff::Timestamp> {
+    let now = now.to_zoned_datetime(jiff::tz::TimeZone::UTC);
     Some(now.checked_sub(span.abs()).ok()?.timestamp())
 }
 

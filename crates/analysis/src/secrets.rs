@@ -219,7 +219,6 @@ fn json_string(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::{Value, json};
 
     use super::*;
@@ -328,10 +327,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-        })]
-
         #[test]
         fn redacted_json_keeps_its_shape_and_loses_the_secret(
             secret in r#"[n1"\\,:]{8,10}"#,

@@ -134,7 +134,6 @@ pub fn join<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -161,8 +160,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
         #[test]
         fn quoted_words_come_back_whatever_they_hold(words in prop::collection::vec("[a-c '\"\\\\#;&|<>()$\né]{1,8}", 1..5)) {
             let command = join(words.iter().map(String::as_str));

@@ -128,7 +128,6 @@ fn split(text: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::agent::prompt::fenced;
@@ -165,12 +164,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 300,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(300))]
 
         #[test]
         fn others_text_never_leaves_its_section(texts in [r"(# The request|# This turn|## |`|```|\n|\r|a){0,20}"; 2]) {

@@ -2,6 +2,7 @@
 //! sizes and times of files, so it can be asked before every step.
 
 use std::collections::BTreeSet;
+use std::fs::{DirEntry, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -72,27 +73,37 @@ impl Fingerprint {
         self.bytes(path.as_os_str().as_encoded_bytes());
     }
 
-    /// With no inode or change time, so that machines from one image agree.
     fn file(&mut self, path: &Path) {
-        let Ok(mut found) = path.symlink_metadata() else { return };
+        if let Ok(found) = path.symlink_metadata() {
+            self.found(path, found);
+        }
+    }
+
+    /// With no inode or change time, so that machines from one image agree. A link counts as what it leads to.
+    fn found(&mut self, path: &Path, mut found: Metadata) {
         self.name(path);
         if found.is_symlink()
-            && let Ok(real) = path.canonicalize()
-            && let Ok(target) = real.metadata()
+            && let Ok(target) = path.metadata()
         {
-            self.name(&real);
+            self.name(&path.read_link().unwrap_or_default());
             found = target;
         }
-        self.bytes(format!("{} {} {}.{}", found.mode(), found.size(), found.mtime(), found.mtime_nsec()).as_bytes());
+        self.0.update(found.mode().to_le_bytes());
+        self.0.update(found.size().to_le_bytes());
+        self.0.update(found.mtime().to_le_bytes());
+        self.0.update(found.mtime_nsec().to_le_bytes());
     }
 
     fn programs(&mut self, folder: &Path) {
-        for path in matching(folder, &["*"]) {
-            // Shims are written anew by every shell that starts, and a folder's time tells of any scratch file in it.
-            if folder.ends_with("shims") || path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-                self.name(&path);
-            } else {
-                self.file(&path);
+        let mut entries: Vec<DirEntry> = folder.read_dir().into_iter().flatten().flatten().collect();
+        entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        entries.sort_by_cached_key(DirEntry::file_name);
+        let has_shims = folder.ends_with("shims");
+        for entry in entries {
+            match entry.metadata() {
+                Ok(found) if !has_shims && !found.is_dir() => self.found(&entry.path(), found),
+                // Shims are written anew by every shell that starts, and a folder's time tells of any scratch file in it.
+                _ => self.name(&entry.path()),
             }
         }
     }

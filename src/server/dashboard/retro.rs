@@ -1,6 +1,6 @@
 //! The retro, with its charts.
 
-use agent_build_analysis::retro::{Day, ago};
+use agent_build_analysis::retro::{Day, period_start};
 use agent_build_report as report;
 use axum::Extension;
 use axum::extract::{Query, State};
@@ -28,8 +28,8 @@ pub async fn page(
     Query(period): Query<Period>,
 ) -> Result<Page, PageError> {
     let (period, now) = (period.since.unwrap_or_else(|| "7d".into()), Timestamp::now());
-    let since =
-        period.parse().ok().and_then(ago).filter(|since| now.duration_since(*since).as_hours() <= MOST_DAYS * 24);
+    let since = period.parse().ok().and_then(|span| period_start(span, now));
+    let since = since.filter(|since| now.duration_since(*since).as_hours() <= MOST_DAYS * 24);
     let mistake =
         || PageError(StatusCode::BAD_REQUEST, format!("`since` is a span such as 7d, of up to {MOST_DAYS} days."));
     let mut retro = server.services.store.statistics().retro(since.ok_or_else(mistake)?).await?;

@@ -31,13 +31,12 @@ pub const SPEC: &str = "Customers like to hear their name.\n\n## Acceptance crit
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The binary gets these of the test's environment, and nothing else: no real key can reach it.
-const INHERITED: [&str; 9] = [
+const INHERITED: [&str; 8] = [
     "PATH",
     "HOME",
     "RUSTUP_HOME",
     "PYENV_ROOT",
     "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
     "NODE_EXTRA_CA_CERTS",
     "PIP_CERT",
     "CARGO_HTTP_CAINFO",

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 
@@ -90,7 +89,7 @@ fn a_good_record_outweighs_a_little_relevance() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 256, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(ProptestConfig::with_cases(256))]
 
     #[test]
     fn any_text_gives_plain_terms_and_an_insight_that_is_near_itself(text in "(?s)(\\PC|[\"'*:|&!()\\n-]| 1\\. | 2\\) |\\n- ){0,60}") {

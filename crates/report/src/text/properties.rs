@@ -2,7 +2,6 @@
 
 use agent_build_core::text::regex;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::clean::{Pattern, visible};
@@ -76,9 +75,7 @@ fn ink(text: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(1000))]
 
     #[test]
     fn inline_text_is_only_text_wherever_it_is_put(text in text(), max in prop_oneof![1..40_usize, Just(999)]) {

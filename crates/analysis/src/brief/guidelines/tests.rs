@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -90,12 +89,7 @@ fn what_has_no_room_is_cut_or_only_named() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 300,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(300))]
 
     #[test]
     fn no_text_imports_a_path_outside_the_repository(text in r"(@|\.\./|\./|/|~|a|é| |\n|\n---\n|<!--|-->|> |`|\\){0,30}") {

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::gate::Phase;
@@ -103,7 +102,7 @@ fn the_base_flakes_only_where_the_same_failure_comes_and_goes() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 512, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(ProptestConfig::with_cases(512))]
 
     /// Each command has a list of results for its runs, and passes after them.
     #[test]

@@ -1,6 +1,5 @@
 use agent_build_core::CriterionTest;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::*;
@@ -36,7 +35,7 @@ fn find_with(key: &str, value: Value) -> Result<Option<Receipt>, ReceiptError> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 128, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(ProptestConfig::with_cases(128))]
 
     #[test]
     fn any_text_comes_back_from_one_line_that_it_cannot_close(text in "(?s)(.|-->|\"|\\\\|\n){0,40}") {

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::{MAX_BLOCKERS, blockers};
 
@@ -65,8 +64,6 @@ fn markdown() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() })]
-
     #[test]
     fn a_leading_list_is_read_in_order_up_to_the_limit(named in prop::collection::btree_set(1..999_u64, 1..30), rest in markdown()) {
         let list: Vec<String> = named.iter().map(|number| format!("#{number}")).collect();

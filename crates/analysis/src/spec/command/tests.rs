@@ -1,6 +1,5 @@
 use agent_build_core::money::Usd;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::{Command, CommandError, VERBS, Verb, command};
 
@@ -134,8 +133,6 @@ fn markdown() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() })]
-
     #[test]
     fn a_first_line_decides_whatever_follows((name, verb) in prop::sample::select(&VERBS), rest in markdown()) {
         let found = command(&format!("/agent-build {name}\n\n{rest}")).unwrap().unwrap();

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::Opened;
@@ -21,7 +20,7 @@ fn pull_status(results: [Option<bool>; 3], is_running: bool, head: u8, at: i64) 
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(ProptestConfig::with_cases(200))]
 
     #[test]
     fn a_check_is_red_until_it_passes_and_the_edits_end(

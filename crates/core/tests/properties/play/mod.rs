@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use agent_build_core::{Criterion, *};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, TestRunner};
 
 /// Chooses outcomes. It rolls 0, the healthy case, once its tape has run out.
 struct Dice(std::vec::IntoIter<u8>);
@@ -124,8 +124,6 @@ fn explore(cases: u32, longest: usize, play: fn(Vec<u8>, Watch) -> Reasons, watc
     let config = Config {
         cases,
         max_shrink_iters: 20,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
         ..Config::default()
     };
     let (reasons, watch) = (RefCell::new(BTreeSet::new()), RefCell::new(watch));

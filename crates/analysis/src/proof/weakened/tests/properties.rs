@@ -1,6 +1,5 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use super::gate::{CARGO, CONFTEST, MAKEFILE, PACKAGE, PYPROJECT};
 use super::rules::{BATS, GO, JAVA, PYTHON, RUBY, RUST, SCRIPT};
@@ -36,7 +35,7 @@ fn all_findings(change: &FileChange) -> Vec<Weakening> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig::with_cases(400))]
 
     #[test]
     fn broken_code_gives_short_findings_on_real_lines(change in change()) {

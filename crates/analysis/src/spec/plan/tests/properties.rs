@@ -1,7 +1,6 @@
 use agent_build_core::outline::{TaskSpec, TaskStatus, describes_behaviour};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use super::{added, task};
 use crate::spec::plan::{from_json, from_markdown, named_in, tidy, write_back};
@@ -72,9 +71,7 @@ fn checklist() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 128, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(128))]
 
     #[test]
     fn tidying_twice_changes_nothing(title in noise(150), work in noise(20), path in noise(5)) {
