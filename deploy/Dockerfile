@@ -23,7 +23,7 @@ RUN --mount=type=cache,target=/root/.npm \
     && ln -s "$PWD/node_modules/@openai/codex-linux-$arch/vendor/$(uname -m)-unknown-linux-musl/bin/codex" /usr/local/bin/ \
     && claude --version && codex --version
 
-# This image's Yarn is in /opt, which sandboxes do not see. Corepack fetches the Yarn or pnpm that a repository names.
+# This image's Yarn is in /opt, which sandboxes do not see. Corepack stands in for it.
 RUN rm -rf /opt/yarn-* /usr/local/bin/yarn* && corepack enable
 
 # More of Debian's packages, such as "golang maven".

@@ -12,6 +12,12 @@ use crate::store::StoreError;
 pub enum StepError {
     /// Trying again will not help.
     Stop(Stop),
+    /// The base has no gate, or one that cannot run for a reason that another environment might mend.
+    BaseCannotRun {
+        cause: Stop,
+        /// The command, if it is set-up that failed.
+        failed_setup: Option<String>,
+    },
     /// A push would have to take a commit off the branch, and may not.
     HeadStays(Diagnosis),
     /// Something outside is down for now.
@@ -23,6 +29,11 @@ pub enum StepError {
 }
 
 impl StepError {
+    /// For where no other environment will be tried.
+    pub fn for_people(self) -> Self {
+        if let Self::BaseCannotRun { cause, .. } = self { Self::Stop(cause) } else { self }
+    }
+
     /// Why GitHub refused a write, if that is what it is.
     pub fn refusal(&mut self) -> Option<&mut Diagnosis> {
         match self {

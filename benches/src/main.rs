@@ -1,6 +1,7 @@
 //! `benchmarks PROGRAM [NAME...]` measures that agent-build, and each baseline in the same run.
 
 mod builds;
+mod environment;
 mod figures;
 mod fleet;
 mod gates;
@@ -14,7 +15,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-const ALL: [&str; 7] = ["webhooks", "small", "large", "gates", "output", "proxy", "fleet"];
+const ALL: [&str; 8] = ["webhooks", "small", "large", "gates", "environment", "output", "proxy", "fleet"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -32,6 +33,7 @@ async fn main() -> Result<()> {
             "small" => builds::small(program).await,
             "large" => builds::large(program).await,
             "gates" => gates::measure(program).await,
+            "environment" => environment::measure(program).await,
             "output" => output::measure(program).await,
             "proxy" => proxy::measure(program).await,
             "fleet" => fleet::measure(program).await,

@@ -25,11 +25,12 @@ pub use self::surroundings::shell_timeout;
 use self::tasks::Planned;
 use crate::config::SandboxSettings;
 
-const TEMPLATES: [(&str, &str); 17] = [
+const TEMPLATES: [(&str, &str); 18] = [
     ("layout", include_str!("prompts/layout.md")),
     ("parts", include_str!("prompts/parts.md")),
     ("choice", include_str!("prompts/choice.md")),
     ("pm", include_str!("prompts/pm.md")),
+    ("setup", include_str!("prompts/setup.md")),
     ("builder", include_str!("prompts/builder.md")),
     ("test_writer", include_str!("prompts/test_writer.md")),
     ("checker", include_str!("prompts/checker.md")),
@@ -92,7 +93,7 @@ pub fn render(material: &Material) -> Result<Sections, minijinja::Error> {
         is_set_up => material.baseline.is_some() && role != Role::Pm,
         services => Serde(&base.gate.services),
         gate_entries => Serde(&base.gate.entries),
-        setup => Serde(&base.gate.setup),
+        setup => Serde(if role == Role::Setup { Vec::new() } else { base.gate.whole_setup() }),
         known_failures => Serde(&base.gate.known_failures),
         scope => Serde(rules.scope()),
         protected => Serde(rules.protected()),

@@ -1,5 +1,6 @@
 //! Reads the reports that agents give, within limits, and gives their schemas.
 
+mod environment;
 mod forms;
 mod ids;
 mod screening;
@@ -13,7 +14,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use self::forms::{Checker, Implementer, Judge, Lines, Pick, Planner, Pm, Reviewer, Ruling};
+use self::forms::{Checker, Implementer, Judge, Lines, Pick, Planner, Pm, Reviewer, Ruling, Setup};
 use self::ids::Ids;
 
 const MAX_BYTES: usize = 512 * 1024;
@@ -35,6 +36,7 @@ pub fn schema(job: &Job) -> Value {
         Role::Planner | Role::Redefiner | Role::Optimizer | Role::Improver => {
             generator.into_root_schema_for::<Planner>()
         }
+        Role::Setup => generator.into_root_schema_for::<Setup>(),
         Role::Judge => generator.into_root_schema_for::<Judge>(),
     }
     .to_value()
@@ -68,6 +70,7 @@ pub fn read(mut report: Value, turn: &Turn, build: &Build, redactor: &Redactor) 
         Role::Reviewer => verdict::read(typed(report)?, &ids).map(Report::Verdict),
         Role::Planner | Role::Redefiner => typed::<Planner>(report)?.try_into(),
         Role::Optimizer | Role::Improver => tasks::polish(typed(report)?, &ids),
+        Role::Setup => environment::read(typed(report)?).map(Report::Environment),
         Role::Judge => {
             let Judge { ruling, reason } = typed(report)?;
             Ok(Report::Ruling(agent_build_core::Ruling {

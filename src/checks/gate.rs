@@ -100,6 +100,7 @@ async fn run_on_change(
         litter: Litter { untracked: Vec::new(), edited: rewritten },
         hosts: ran.reached,
         reruns,
+        toolchain: runner.provision.toolchain.clone(),
         swallowed: runs.iter().filter_map(|run| newly_swallowed(runner, run)).collect(),
         ..GateRecord::new(tree.clone(), runs)
     };

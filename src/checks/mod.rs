@@ -7,10 +7,12 @@ mod journey;
 mod lock;
 mod mutation;
 mod presence;
+mod proposal;
 pub mod recheck;
 mod red_first;
 mod repro;
 pub mod runner;
+pub mod settle;
 
 use agent_build_core::{Check, Evidence};
 
@@ -19,9 +21,11 @@ pub use self::runner::{CheckRunner, Code};
 use crate::step_error::StepError;
 
 /// Each arm names what the result depends on besides the tree and the base, under which its record is found again.
-pub async fn run(runner: &CheckRunner<'_>, check: &Check) -> Result<Evidence, StepError> {
+/// The baseline and a proposal leave `runner` with the gate that they ran.
+pub async fn run(runner: &mut CheckRunner<'_>, check: &Check) -> Result<Evidence, StepError> {
     match check {
-        Check::Baseline => gate::baseline::check_base(runner).await,
+        Check::Baseline => settle::settle(runner).await,
+        Check::Proposal(proposal) => proposal::check(runner, proposal).await,
         Check::Gate { tree, tests, extent } => gate::check_tree(runner, tree, tests, *extent).await,
         Check::NoWorse { before, after } => {
             let asked = ("no worse", before.record, after.record);

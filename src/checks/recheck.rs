@@ -4,8 +4,7 @@ use agent_build_analysis::gate::GateRecord;
 use agent_build_analysis::proof::{AuditResults, Receipt, Recheck};
 use agent_build_core::{Check, Extent, Green, TreeId};
 
-use super::gate::baseline;
-use super::{CheckRunner, gate, mutation};
+use super::{CheckRunner, gate, mutation, settle};
 use crate::checks;
 use crate::step_error::StepError;
 
@@ -26,10 +25,10 @@ pub async fn recheck(
     }
     let coverage = receipt.coverage.clone();
     let journey_run = Check::Journey { tree: tree.clone(), steps: coverage.steps.clone(), is_whole: true };
-    let journey = if receipt.has_journey() { Some(checks::run(&runner, &journey_run).await?) } else { None };
+    let journey = if receipt.has_journey() { Some(checks::run(&mut runner, &journey_run).await?) } else { None };
     let journey_ran = journey.as_ref().map(|journey| journey.record);
     let green = Green { gate: evidence, journey, coverage, is_agreed: false, is_amended: false, checks: Vec::new() };
-    let examined = checks::run(&runner, &Check::TestAudit(green)).await?.record;
+    let examined = checks::run(&mut runner, &Check::TestAudit(green)).await?.record;
     let mutation = if mutates && !receipt.results.mutation.is_empty() {
         Some(mutation::mutate(&runner, tree, &gate).await?)
     } else {
@@ -42,6 +41,7 @@ pub async fn recheck(
 
 /// The gate on the base, trusting no stored record.
 pub async fn witness_base(runner: &mut CheckRunner<'_>) -> Result<GateRecord, StepError> {
-    runner.witness = Some(uuid::Uuid::new_v4().to_string());
-    runner.gate_record(&baseline::check_base(runner).await?).await
+    runner.witness.get_or_insert_with(|| uuid::Uuid::new_v4().to_string());
+    let baseline = settle::settle(runner).await?;
+    runner.gate_record(&baseline).await
 }

@@ -1,7 +1,7 @@
 //! Whether tests that come before the code fail without it, and for a sound reason.
 
 use agent_build_analysis::config::GateEntry;
-use agent_build_analysis::gate::discover;
+use agent_build_analysis::environment::affects_setup;
 use agent_build_analysis::proof::{Record, RedFirstCheck, sources};
 use agent_build_core::{Coverage, TreeId};
 
@@ -18,9 +18,8 @@ pub async fn check(
     let comparison = comparison::compare(runner, start, tree).await?;
     let crossed = comparison::cross(runner, &comparison, coverage).await?;
     // A test may need a new dependency.
-    let is_refused = |path: &String| {
-        !has_code && (sources::is_code(path) || !discover::affects_setup(path, &runner.base.gate.setup))
-    };
+    let is_refused =
+        |path: &String| !has_code && (sources::is_code(path) || !affects_setup(path, &runner.base.gate.whole_setup()));
     let other_code: Vec<String> = crossed.rest.into_iter().filter(is_refused).collect();
     let entries: Vec<GateEntry> = coverage.commands().into_iter().map(GateEntry::from).collect();
     let (mut ran, runs) = match (&other_code[..], has_code) {

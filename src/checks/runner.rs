@@ -15,12 +15,13 @@ use agent_build_analysis::brief::upstream::{Refs, Upstream};
 use agent_build_analysis::brief::{Base, GivenChange, Origin, digest};
 use agent_build_analysis::config::GateEntry;
 use agent_build_analysis::gate::rules::Rules;
-use agent_build_analysis::gate::{Exit, GateRecord, Phase, Run};
+use agent_build_analysis::gate::{Exit, Gate, GateRecord, Phase, Run};
 use agent_build_core::{BranchBase, CommitId, TreeId};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::git::{Mirror, Remote, WorkTree};
+use crate::environment::{Provider, Provision};
+use crate::git::{Mirror, Remote, WorkTree, environment_files};
 use crate::lock::Lock;
 use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
 use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space};
@@ -48,7 +49,8 @@ pub struct CheckRunner<'a> {
     /// Its tree is checked out as that very commit, with its history and its tags.
     pub given: Option<GivenChange>,
     /// Names the machine's tools and variables as they were when this runner was made.
-    pub tools: String,
+    machine_tools: String,
+    pub provision: Provision,
     refs: Refs,
     /// A local checkout, which has the submodules of every tree.
     checkout: Option<Remote>,
@@ -109,17 +111,18 @@ impl<'a> CheckRunner<'a> {
         let rules = Rules::new(&base.config, settings.max_file_mb).map_err(anyhow::Error::msg)?;
         let (machine, objects) = (services.machine().await?, mirror.dir().join("objects"));
         let look_around = tokio::task::spawn_blocking(move || {
-            let sandbox = Sandbox { machine: machine.refreshed(), settings, scratch, objects };
+            let sandbox =
+                Sandbox { machine: machine.refreshed(), settings, scratch, objects, additions: Default::default() };
             (sandbox.tools(), sandbox)
         });
         let refs = mirror.refs(&Upstream::of(&base)).await?;
-        let (tools, sandbox) = look_around.await.map_err(anyhow::Error::from)?;
+        let (machine_tools, sandbox) = look_around.await.map_err(anyhow::Error::from)?;
         let checkout = match origin {
             Origin::Local(checkout) => Some(Remote { url: checkout.dir.to_string_lossy().into(), token: None }),
             Origin::Issue(_) => None,
         };
         let history = digest(&(&base.commit, &refs));
-        Ok(Self {
+        let mut runner = Self {
             services,
             repository: origin.key(),
             pauses_on_red_base: matches!(origin, Origin::Issue(_)) && base.config.pause_on_red_base == Some(true),
@@ -132,7 +135,8 @@ impl<'a> CheckRunner<'a> {
             witness: None,
             given: None,
             attempt: uuid::Uuid::new_v4().to_string(),
-            tools,
+            machine_tools,
+            provision: Provision::default(),
             refs,
             checkout,
             history,
@@ -141,13 +145,40 @@ impl<'a> CheckRunner<'a> {
             pin: None,
             _mirror_in_use: in_use,
             base_in_use: Mutex::default(),
-        })
+        };
+        runner.provide().await?;
+        Ok(runner)
+    }
+
+    /// Goes on with another gate on the same base.
+    pub async fn adopt(&mut self, gate: Gate) -> Result<(), StepError> {
+        Arc::make_mut(&mut self.base).gate = gate;
+        self.provide().await
+    }
+
+    /// For once its gate has run on the base.
+    pub fn drop_fallbacks(&mut self) {
+        Arc::make_mut(&mut self.base).gate.environment.fallbacks.clear();
+    }
+
+    async fn provide(&mut self) -> Result<(), StepError> {
+        let (data_dir, environment) = (&self.services.settings.data_dir, &self.base.gate.environment);
+        let provider = Provider { data_dir, repository: &self.repository, machine: &self.machine_tools, environment };
+        let mut sandbox = self.sandbox.clone();
+        self.provision = Box::pin(provider.provide(&mut sandbox, copy::bare_copy(self))).await?;
+        self.sandbox = sandbox;
+        Ok(())
+    }
+
+    /// Names all the tools that its sandboxes have.
+    pub fn tools(&self) -> impl Serialize {
+        (&self.machine_tools, &self.provision.contents, &self.sandbox.additions.needs)
     }
 
     /// Names a check of `tree`. The base is part of it, since it decides the path filters, the hosts and the history.
     pub fn key(&self, tree: &TreeId, asked: impl Serialize) -> String {
-        let Self { repository, base, sandbox, witness, tools, history, .. } = self;
-        let given = (history, &base.gate, &base.submodules_and_lfs, &sandbox.settings, tools);
+        let Self { repository, base, sandbox, witness, history, .. } = self;
+        let given = (history, base.gate.substance(), &base.submodules_and_lfs, &sandbox.settings, self.tools());
         digest(&(repository, tree, self.given_commit(tree), asked, given, witness))
     }
 
@@ -163,9 +194,10 @@ impl<'a> CheckRunner<'a> {
     pub fn enter<'s>(&'s self, space: &'s Space, code: Code, model: Option<ModelAccess>) -> Result<Entry<'s>> {
         let settings = &self.sandbox.settings;
         let public = match (code, &self.baseline) {
-            (Code::Base, _) if settings.public_network => PublicHosts::Any,
+            // A proposed set-up and gate are an agent's, also on the base.
+            (Code::Base, _) if settings.public_network && !self.base.gate.environment.is_proposed() => PublicHosts::Any,
             (Code::Agents, Some(baseline)) => PublicHosts::Only(baseline.hosts.clone()),
-            _ => PublicHosts::Only(BTreeSet::new()),
+            _ => PublicHosts::Only(self.provision.registries.clone()),
         };
         let egress = Egress { listed: settings.allow_hosts.clone(), public };
         Ok(self.sandbox.enter(space)?.env(self.base.gate.env.clone()).network(egress, model))
@@ -210,8 +242,18 @@ impl<'a> CheckRunner<'a> {
         Command { phase: Phase::Setup, run: run.into(), dir: None, timeout, reports: Vec::new() }
     }
 
-    pub async fn set_up(&self, space: &Space, code: Code) -> Result<Ran> {
-        let commands: Vec<Command> = self.base.gate.setup.iter().map(|run| self.setup_command(run)).collect();
+    /// A change may bring dependencies of its own. The gate and the hosts stay the base's.
+    pub async fn setup_of(&self, tree: &TreeId) -> Result<Vec<String>> {
+        let gate = &self.base.gate;
+        if gate.environment.detected_setup.is_none() || gate.environment.tools.is_empty() || *tree == self.base.tree {
+            return Ok(gate.whole_setup());
+        }
+        let own = gate.setup_in(&environment_files(&self.mirror, tree).await?);
+        Ok([own, gate.environment.extra_setup.clone()].concat())
+    }
+
+    pub async fn set_up(&self, space: &Space, setup: &[String], code: Code) -> Result<Ran> {
+        let commands: Vec<Command> = setup.iter().map(|run| self.setup_command(run)).collect();
         if commands.is_empty() {
             return Ok(Ran::default());
         }

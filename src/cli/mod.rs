@@ -3,6 +3,7 @@
 mod control;
 mod cost;
 mod doctor;
+mod init;
 mod input;
 mod insights;
 mod logging;
@@ -33,7 +34,7 @@ use self::scratch::in_scratch;
 use self::serve::Duty;
 use crate::github::Personal;
 use crate::services::Services;
-use crate::{config, sandbox};
+use crate::{config, environment, sandbox};
 
 const USAGE_ERROR: u8 = 2;
 
@@ -58,6 +59,8 @@ enum Command {
     Setup,
     /// Try all that a build needs, at no model cost
     Doctor(doctor::Args),
+    /// Write the environment that is worked out for a checkout as its .github/agent-build.yml
+    Init(init::Args),
     /// Build a spec on a local checkout, leaving a branch there
     Run(run::Args),
     /// Run the gate and the proof on a change that exists already, with no model, and print its receipt
@@ -88,6 +91,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     SandboxInit { control: PathBuf },
+    #[command(hide = true)]
+    Download { job: String },
 }
 
 #[derive(Clone, ValueEnum)]
@@ -110,6 +115,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Worker => block_on(serve::main(config, Duty::BuildsOnly)),
         Command::Setup => block_on(serve::set_up(config)),
         Command::Doctor(args) => with_services(config, args, doctor::main),
+        Command::Init(args) => with_services(config, args, init::main),
         Command::Run(args) => with_services(config, args, run::main),
         Command::Prove(args) => with_services(config, args, prove::main),
         Command::Verify(args) => with_services(config, args, verify::main),
@@ -125,6 +131,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Schema { file } => schema(file),
         Command::Completions { shell } => completions(shell),
         Command::SandboxInit { control } => sandbox::inside::main(&control),
+        Command::Download { job } => block_on(environment::inside::main(&job)),
     }
 }
 

@@ -29,10 +29,11 @@ pub async fn in_scratch(
     if let Err(error) = tokio::task::block_in_place(|| remove_tree(scratch.dir())) {
         tracing::warn!("cannot remove {}: {error}", scratch.dir().display());
     }
-    worked.map_err(|step_error| match step_error {
+    worked.map_err(|step_error| match step_error.for_people() {
         StepError::Stop(Stop::Environment(diagnosis)) => {
             anyhow!("{} {}\n{}", diagnosis.problem, diagnosis.remedy, diagnosis.output.unwrap_or_default())
         }
+        StepError::Stop(Stop::NoGate) => anyhow!("no command that tests this repository was found"),
         StepError::Stop(Stop::Config { problem }) | StepError::Later { why: problem, .. } => anyhow!(problem),
         step_error => anyhow!("{step_error:?}"),
     })

@@ -45,7 +45,7 @@ async fn open(
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     let base = read_base(&checkout, &mirror, &services.settings.policy(origin.name())).await?;
     let check_runner = CheckRunner::new(services, &origin, base.clone().into(), scratch.into()).await?;
-    for command in &base.gate.setup {
+    for command in base.gate.whole_setup() {
         eprintln!("set-up: {command}");
     }
     let (space, setup) = copy(&check_runner, &base.tree, None).await?;

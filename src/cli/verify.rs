@@ -129,24 +129,32 @@ async fn recheck(
         None => None,
     };
     let source = Source { plan, ..Source::new(receipt.base.clone(), None) };
-    let mut base = describe_base(&checkout, &mirror, &policy, source).await?;
-    let own = base.gate.clone();
-    receipt.impose(&mut base.gate, |text| services.secrets.redactor.redact(text));
-    let listing: String = base
-        .gate
+    let base = describe_base(&checkout, &mirror, &policy, source).await?;
+    let mut check_runner = CheckRunner::new(services, &origin, base.into(), scratch.into()).await?;
+    // Which of the CI's checks belong to the gate shows only on the base.
+    let environment = &check_runner.base.gate.environment;
+    if !(environment.taken.is_empty() && environment.fallbacks.is_empty()) {
+        match checks::recheck::witness_base(&mut check_runner).await {
+            Ok(_) | Err(StepError::BaseCannotRun { .. }) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    let mut gate = check_runner.base.gate.clone();
+    receipt.impose(&mut gate, |text| services.secrets.redactor.redact(text));
+    let listing: String = gate
         .commands()
         .iter()
         .map(|command| format!("\n  {}", printable(&services.secrets.redactor.redact(command))))
         .collect();
     // Anyone can write a receipt, and what passes for the base's code may reach the network.
-    if base.gate != own && !args.trust_receipt {
+    if gate != check_runner.base.gate && !args.trust_receipt {
         return Err(refusal(format!(
             "the receipt's set-up, gate, journey or known failures are not those that the base defines. Either the operator \
              overrides them, or the receipt was edited. To run its commands anyway, add --trust-receipt:{listing}"
         )));
     }
     eprintln!("Running again, in the sandbox:{listing}");
-    let check_runner = CheckRunner::new(services, &origin, base.into(), scratch.into()).await?;
+    check_runner.adopt(gate).await?;
     Ok(checks::recheck::recheck(check_runner, receipt, &tree, !args.no_mutation).await?.claims(receipt))
 }
 

@@ -34,6 +34,7 @@ pub struct Agents {
     pub redefiner: AgentSettings,
     pub optimizer: AgentSettings,
     pub improver: AgentSettings,
+    pub setup: AgentSettings,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -71,11 +72,12 @@ impl Agents {
             Role::Redefiner => &self.redefiner,
             Role::Optimizer => &self.optimizer,
             Role::Improver => &self.improver,
+            Role::Setup => &self.setup,
         };
         own.clone().or(self.default.clone())
     }
 
-    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 11] {
+    pub(super) fn each_mut(&mut self) -> [&mut AgentSettings; 12] {
         let Self {
             default,
             pm,
@@ -88,8 +90,9 @@ impl Agents {
             redefiner,
             optimizer,
             improver,
+            setup,
         } = self;
-        [default, pm, implementer, checker, reviewer, judge, planner, steward, redefiner, optimizer, improver]
+        [default, pm, implementer, checker, reviewer, judge, planner, steward, redefiner, optimizer, improver, setup]
     }
 }
 
@@ -142,7 +145,9 @@ impl AgentSettings {
             Role::Checker | Role::Reviewer | Role::Judge | Role::Planner | Role::Steward | Role::Redefiner => {
                 Effort::High
             }
-            Role::Pm | Role::TestWriter | Role::Implementer | Role::Optimizer | Role::Improver => Effort::Medium,
+            Role::Pm | Role::TestWriter | Role::Implementer | Role::Optimizer | Role::Improver | Role::Setup => {
+                Effort::Medium
+            }
         };
         self.effort.or(self.model.as_deref().is_none_or(names::takes_effort).then_some(usual))?.level()
     }

@@ -1,6 +1,7 @@
 //! The operator's settings and secrets.
 
 mod agents;
+mod channel;
 mod kept;
 mod keys;
 mod load;

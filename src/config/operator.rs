@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::agents::{AgentSettings, Agents};
+use super::channel::Channel;
 use super::overrides::{Budget, Overrides, SandboxAdditions};
 use super::public_url::PublicUrl;
 use crate::proxy::{HostPattern, Price};
@@ -112,6 +113,11 @@ pub struct SandboxSettings {
     pub max_file_mb: u64,
     /// Off, a throwaway copy is a real copy, in which directories can be renamed.
     pub overlays: bool,
+    /// Whether tools that the machine lacks, and dev containers' images, are downloaded.
+    pub install_tools: bool,
+    /// Where tools are from: `conda-forge`, or the address of a mirror of it.
+    #[schemars(with = "String")]
+    pub tool_channel: Channel,
 }
 
 /// The settings as they hold for one repository.
@@ -199,6 +205,8 @@ impl SandboxSettings {
             agent_timeout: more.agent_timeout.unwrap_or(self.agent_timeout),
             max_file_mb: more.max_file_mb.unwrap_or(self.max_file_mb),
             overlays: more.overlays.unwrap_or(self.overlays),
+            install_tools: more.install_tools.unwrap_or(self.install_tools),
+            tool_channel: self.tool_channel,
         }
     }
 }
@@ -265,6 +273,8 @@ impl Default for SandboxSettings {
             agent_timeout: Timeout(Duration::from_secs(60 * 60)),
             max_file_mb: 5,
             overlays: true,
+            install_tools: true,
+            tool_channel: Channel::default(),
         }
     }
 }

@@ -49,6 +49,7 @@ pub struct SandboxAdditions {
     pub agent_timeout: Option<Timeout>,
     pub max_file_mb: Option<u64>,
     pub overlays: Option<bool>,
+    pub install_tools: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use agent_build_analysis::gate::{Phase, Run};
 use agent_build_core::Stop;
 use agent_build_report as report;
 
-use super::{Exam, Observation, Tell};
+use super::{Exam, Observation, Tell, environment};
 use crate::checks::{CheckRunner, recheck};
 use crate::step_error::StepError;
 use crate::worker::{Repository, read_base};
@@ -62,6 +62,7 @@ impl Exam<'_> {
             tell(Observation::warning("gate", format!("The sandbox blocked {}.", blocked.join(", ")), remedy));
         }
         let record = record?;
+        environment::observations(&check_runner.base.gate, &record.toolchain).into_iter().for_each(&mut *tell);
         let gate =
             record.runs.iter().filter(|run| run.phase != Phase::Service).map(|run| finding(run, &record.inherited));
         gate.chain(record.journey.iter().map(journey)).for_each(tell);

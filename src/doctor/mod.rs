@@ -3,6 +3,7 @@
 mod agents;
 mod app;
 mod base;
+mod environment;
 mod repository;
 
 use std::path::Path;
@@ -106,7 +107,7 @@ impl Observation {
     }
 
     fn of_error(check: &'static str, error: StepError) -> Self {
-        match error {
+        match error.for_people() {
             StepError::Stop(Stop::Environment(diagnosis) | Stop::Undeliverable(diagnosis)) => {
                 let Diagnosis { problem, remedy, output } = diagnosis;
                 Self::failed(check, problem, remedy).with_output(output)

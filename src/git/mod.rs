@@ -3,6 +3,7 @@
 mod changes;
 mod command;
 pub mod commits;
+mod environment_files;
 pub mod history;
 pub mod hunks;
 pub mod local;
@@ -21,6 +22,7 @@ mod work_tree;
 pub use changes::Change;
 pub use command::{GitError, Remote};
 pub use commits::{Author, Planned};
+pub use environment_files::environment_files;
 pub use history::Logged;
 pub use merges::Merged;
 pub use mirror::Mirror;

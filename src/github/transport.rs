@@ -39,7 +39,7 @@ impl Reply {
 
 /// A redirect would turn a write into a read, so a moved repository is looked up by its id instead.
 pub fn connections() -> reqwest::Result<reqwest::Client> {
-    reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).build()
+    crate::http_client::builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT).build()
 }
 
 /// `app` is the App's id and key, for a client that signs as the App.

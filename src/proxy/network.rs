@@ -45,7 +45,7 @@ impl Network {
         };
 
         let mut matcher = Matcher::builder().no(exempt.as_str());
-        let mut client = Client::builder()
+        let mut client = crate::http_client::builder()
             .no_proxy()
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)

@@ -1,5 +1,6 @@
 //! One start of a sandbox on a space: what it is given, and how it is launched.
 
+mod image_root;
 mod isolation;
 mod trust;
 
@@ -9,6 +10,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use agent_build_analysis::config::Service;
+use agent_build_analysis::environment::spelled_out;
 use agent_build_analysis::gate::{Phase, Run};
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
@@ -70,7 +72,9 @@ impl Sandbox {
     pub fn enter<'a>(&'a self, space: &'a Space) -> Result<Entry<'a>> {
         std::fs::create_dir_all(&self.scratch)?;
         let free_port = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr().map(|address| address.port());
-        let shims = if self.has_fixed_path() { &self.machine.shims[..] } else { &[] }.iter().enumerate();
+        let shims = if self.has_fixed_path() && self.additions.image.is_none() { &self.machine.shims[..] } else { &[] }
+            .iter()
+            .enumerate();
         let mut entry = Entry {
             sandbox: self,
             space,
@@ -87,7 +91,7 @@ impl Sandbox {
             written: space.beneath().map(|_| space.root()),
             network: None,
         };
-        entry.env = environment::untrusted(&entry.home(), &self.settings.env);
+        entry.env = self.variables(&entry.home());
         // Tools look for such a file in their own HOME, not in the operator's.
         let secrets = mounts::real_paths(&self.machine.secrets);
         let is_passed =
@@ -123,6 +127,11 @@ impl Entry<'_> {
         self.inside(ROOT, &self.space.root()).join("home")
     }
 
+    /// This program, as the commands see it.
+    pub fn own_program(&self) -> PathBuf {
+        self.inside(INIT, &self.sandbox.machine.init)
+    }
+
     pub fn proxy_url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
     }
@@ -146,7 +155,7 @@ impl Entry<'_> {
     }
 
     pub fn services(self, services: &[Service]) -> Self {
-        Self { services: services.into(), ..self }
+        Self { services: services.iter().map(spelled_out).collect(), ..self }
     }
 
     pub fn read_only(mut self, paths: Vec<PathBuf>) -> Self {
@@ -171,7 +180,20 @@ impl Entry<'_> {
 
     pub fn network(self, egress: Egress, model: Option<ModelAccess>) -> Self {
         let url = self.proxy_url();
-        Self { network: Some((egress, model)), ..self }.env(environment::proxied(&url)).trusting_proxy()
+        let for_java = environment::proxied_java(self.port);
+        Self { network: Some((egress, model)), ..self }
+            .env(environment::proxied(&url))
+            .java_options(&for_java)
+            .trusting_proxy()
+    }
+
+    /// Every JVM prints them as it starts, so only a project that needs one gets them.
+    fn java_options(mut self, options: &str) -> Self {
+        if self.sandbox.additions.needs("java") {
+            let all = self.env.entry("JAVA_TOOL_OPTIONS".into()).or_default();
+            *all = format!("{all} {options}").trim_start().into();
+        }
+        self
     }
 
     pub fn attach(self, argv: Vec<String>, streams: Streams) -> Result<Process> {

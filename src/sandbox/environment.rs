@@ -51,16 +51,24 @@ pub fn locations() -> impl Iterator<Item = (String, String)> {
 pub fn trusted() -> Variables {
     let own = [("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1"), ("HOME", "/nonexistent")];
     let fixed = FIXED.into_iter().chain(own).map(|(name, value)| (name.into(), value.into()));
-    fixed.chain([path(Vec::new())]).collect()
+    fixed.chain([path(search_path())]).collect()
+}
+
+/// Where set-up installs programs.
+pub fn own_programs(home: &Path) -> Vec<PathBuf> {
+    [".venv/bin", ".local/bin", ".cargo/bin", "go/bin"].map(|dir| home.join(dir)).into()
 }
 
 pub fn untrusted(home: &Path, operators: &[String]) -> Variables {
-    let own = [".venv/bin", ".local/bin", ".cargo/bin", "go/bin"].map(|dir| home.join(dir));
     let fixed = FIXED.into_iter().map(|(name, value)| (name.into(), value.into()));
     let named = ["PYENV_VERSION"].into_iter().chain(operators.iter().map(String::as_str));
     // Node's own prefix is read-only here, so `npm install --global` needs another.
     let fixed = fixed.chain([("NPM_CONFIG_PREFIX".into(), text(&home.join(".local")))]);
-    fixed.chain(locations()).chain(passed(named)).chain([path(own.into()), ("HOME".into(), text(home))]).collect()
+    fixed
+        .chain(locations())
+        .chain(passed(named))
+        .chain([path([own_programs(home), search_path()].concat()), ("HOME".into(), text(home))])
+        .collect()
 }
 
 /// Makes pytest and Go name their passing tests, after any options that `env` gives them. Neither writes a file for it.
@@ -85,15 +93,23 @@ pub fn proxied(url: &str) -> impl Iterator<Item = (String, String)> {
     usual.chain(own.map(|(name, value)| (name.into(), value.into())))
 }
 
+/// The JVM reads no proxy from the usual variables, and Maven reads the JVM's only when it is told to.
+pub fn proxied_java(port: u16) -> String {
+    let proxy = |scheme| format!("-D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}");
+    let of_maven =
+        "-Daether.connector.http.useSystemProperties=true -Daether.transport.apache.useSystemProperties=true";
+    format!("{} {} {of_maven}", proxy("http"), proxy("https"))
+}
+
 fn passed<'a>(names: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = (String, String)> {
     names.into_iter().filter_map(|name| Some((name.into(), env::var(name).ok()?)))
 }
 
-fn path(first: Vec<PathBuf>) -> (String, String) {
-    let dirs: Vec<String> = first.into_iter().chain(search_path()).map(|dir| text(&dir)).collect();
+pub fn path(dirs: Vec<PathBuf>) -> (String, String) {
+    let dirs: Vec<String> = dirs.iter().map(|dir| text(dir)).collect();
     ("PATH".into(), dirs.join(":"))
 }
 
-fn text(path: &Path) -> String {
+pub fn text(path: &Path) -> String {
     path.to_string_lossy().into()
 }

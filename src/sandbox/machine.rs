@@ -92,6 +92,7 @@ impl Machine {
             settings: settings.clone(),
             scratch: scratch.dir().into(),
             objects: scratch.root().join("repo"),
+            additions: Default::default(),
         };
         let copy = sandbox.throwaway(&scratch).await?;
         sandbox.enter(&copy)?.own_script("git --version && touch probe", &[]).await.map(drop)

@@ -1,5 +1,6 @@
 //! The only place that starts untrusted processes.
 
+mod additions;
 mod capture;
 mod entry;
 mod environment;
@@ -13,16 +14,18 @@ mod space;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use additions::{Additions, ImageRoot, PROGRAMS};
 pub use capture::Capture;
 pub use entry::{Entry, OnFailure, ROOT, Streams};
 pub use job::Command;
 pub use machine::Machine;
 pub use mounts::locate_program;
-pub use space::{LOWER, Space, remove_tree};
+pub use space::{LOWER, READY, Space, remove_tree};
 
 use crate::config::SandboxSettings;
 
 /// Sandboxes for one build.
+#[derive(Clone)]
 pub struct Sandbox {
     pub machine: Arc<Machine>,
     pub settings: SandboxSettings,
@@ -30,4 +33,5 @@ pub struct Sandbox {
     pub scratch: PathBuf,
     /// The mirror's objects, which every copy's `.git` borrows.
     pub objects: PathBuf,
+    pub additions: Additions,
 }

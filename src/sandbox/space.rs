@@ -10,6 +10,8 @@ use super::Sandbox;
 
 /// In an overlay, a link to the space beneath it.
 pub const LOWER: &str = "lower";
+/// Beside a space that is kept. Without it, the space is half made or half removed.
+pub const READY: &str = "ready.json";
 const ROOT: &str = "root";
 
 pub struct Space {
@@ -36,6 +38,11 @@ impl Space {
         let mut space = Self::at(parent.join(uuid::Uuid::new_v4().simple().to_string()))?;
         space.temporary = true;
         Ok(space)
+    }
+
+    /// The HOME of the space at `dir`, for one that only our own program has written.
+    pub fn home_at(dir: &Path) -> PathBuf {
+        dir.join(ROOT).join("home")
     }
 
     pub fn dir(&self) -> &Path {

@@ -35,6 +35,11 @@ impl CheckRecords<'_> {
         Ok(None)
     }
 
+    /// They stay for the builds that refer to them.
+    pub async fn forget(self, key: &str) -> Stores<()> {
+        self.store.db.execute(sql!("UPDATE records SET key = NULL WHERE key = $1", key)).await.map(drop)
+    }
+
     pub async fn get(self, id: RecordId) -> Stores<Record> {
         self.get_all(vec![id]).await?.0.remove(&id).ok_or(StoreError::UnreadableRecord(id))
     }

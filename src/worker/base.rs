@@ -8,7 +8,7 @@ use agent_build_analysis::brief::plan_document::PlanDocument;
 use agent_build_analysis::brief::uploads::Uploads;
 use agent_build_analysis::brief::{Base, SubmodulesAndLfs};
 use agent_build_analysis::config::{REPOSITORY_CONFIG, RepoConfig};
-use agent_build_analysis::gate::{Gate, discover};
+use agent_build_analysis::environment::Sources;
 use agent_build_core::{CommitId, Stop, TreeId};
 
 use self::guidelines::read_guidelines;
@@ -16,7 +16,7 @@ use super::Repository;
 use super::conventions::read_conventions;
 use crate::config::Policy;
 use crate::git::submodules_and_lfs::has_submodules_and_lfs;
-use crate::git::{Mirror, submodules_and_lfs};
+use crate::git::{Mirror, environment_files, submodules_and_lfs};
 use crate::step_error::StepError;
 
 const OTHER_SPELLING: &str = ".github/agent-build.yaml";
@@ -119,14 +119,13 @@ pub async fn describe_base(
     let upstream = Some(repository.upstream(mirror, &source).await?);
     let Source { commit, branch, is_default, inherited, plan, .. } = source;
     let tree = mirror.tree_of(&commit).await?;
-    let wanted = [&[REPOSITORY_CONFIG, OTHER_SPELLING], discover::WANTED].concat();
-    let files = mirror.files(&tree, &wanted).await?;
-    let file = if files.contains_key(OTHER_SPELLING) { OTHER_SPELLING } else { REPOSITORY_CONFIG };
-    let config = policy.config.clone().or(own_config(policy, &files)?.unwrap_or(inherited));
+    let settings = mirror.files(&tree, &[REPOSITORY_CONFIG, OTHER_SPELLING]).await?;
+    let file = if settings.contains_key(OTHER_SPELLING) { OTHER_SPELLING } else { REPOSITORY_CONFIG };
+    let config = policy.config.clone().or(own_config(policy, &settings)?.unwrap_or(inherited));
 
-    let texts = files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect();
-    let files = discover::Files { paths: mirror.paths(&tree).await?, texts };
-    let of_plan = plan.as_ref().and_then(|plan| Some((plan.file()?.path.as_str(), plan.outline.check.as_deref()?)));
+    let (files, of_plan) = (environment_files(mirror, &tree).await?, plan.as_ref().and_then(PlanDocument::check));
+    let sources = Sources { config: &config, file, operators: &policy.config, of_plan, files: &files };
+    let gate = sources.resolve().map_err(|problem| StepError::Stop(Stop::Config { problem }))?;
     Ok(Base {
         submodules_and_lfs: submodules_and_lfs(repository, mirror, &tree).await?,
         conventions: read_conventions(mirror, &commit, &tree, &files).await?,
@@ -137,7 +136,7 @@ pub async fn describe_base(
         is_default,
         commit,
         tree,
-        gate: Gate::resolve(&config, file, &policy.config, of_plan, &files),
+        gate,
         plan,
         config,
     })

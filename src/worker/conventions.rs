@@ -2,7 +2,7 @@
 
 use agent_build_analysis::brief::conventions::{Conventions, commitlint_path, template_path};
 use agent_build_analysis::brief::issue_templates;
-use agent_build_analysis::gate::discover::Files;
+use agent_build_analysis::environment::Files;
 use agent_build_core::{CommitId, Criterion, TreeId};
 use anyhow::Result;
 use serde_json::Value;

@@ -154,7 +154,8 @@ async fn take_inputs(runner: &BuildRunner<'_>, build: &mut Build) -> Result<(), 
 }
 
 async fn record(runner: &BuildRunner<'_>, build: &mut Build, outcome: Outcome) -> Result<(), StoreError> {
-    let base = if matches!(outcome, Outcome::Synced(_)) { runner.frozen_base() } else { None };
+    let has_new_base = matches!(outcome, Outcome::Synced(_)) || build.next() == Some(Step::Check(Check::Baseline));
+    let base = if has_new_base { runner.frozen_base() } else { None };
     let mark = Mark::of(build);
     build.apply(outcome);
     score_insights(runner, build, mark).await?;
@@ -203,7 +204,7 @@ where
     let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(5).with_jitter();
     match effect.retry(backoff).adjust(pause).await {
         Ok(done) => Ok(Ok(done)),
-        Err(StepError::Stop(stop)) => Ok(Err(stop)),
+        Err(StepError::Stop(stop) | StepError::BaseCannotRun { cause: stop, .. }) => Ok(Err(stop)),
         Err(StepError::HeadStays(diagnosis)) => Ok(Err(Stop::Undeliverable(diagnosis))),
         Err(StepError::Left) => Err(Leave::Until(now())),
         Err(StepError::Store(error @ StoreError::UnreadableRecord(_))) => {
@@ -229,7 +230,10 @@ where
 fn is_worth_showing(step: &Step) -> bool {
     matches!(
         step,
-        Step::Agent(_) | Step::Check(Check::Baseline | Check::Gate { .. } | Check::Journey { .. } | Check::Mutation(_))
+        Step::Agent(_)
+            | Step::Check(
+                Check::Baseline | Check::Proposal(_) | Check::Gate { .. } | Check::Journey { .. } | Check::Mutation(_)
+            )
     )
 }
 

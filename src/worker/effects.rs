@@ -45,13 +45,28 @@ pub async fn perform(
             outcome?
         }
         Step::Check(check) => {
-            let check_runner = runner.check_runner(build).await?;
-            let Some(evidence) = run_check(runner, &check_runner, build, check, interrupt).await.transpose() else {
+            // It may have tools to download.
+            let Some(check_runner) = interrupt.run_until_cancelled(runner.check_runner(build)).await else {
+                return Ok(None);
+            };
+            let mut check_runner = check_runner?;
+            let may_ask = runner.request.change.is_none() && !check_runner.base.gate.environment.inputs.is_empty();
+            let Some(evidence) = run_check(runner, &mut check_runner, build, check, interrupt).await.transpose() else {
                 return Ok(None);
             };
             // A plan's gate is often red by design until its last task, which the redefiner may yet add.
             let is_planned = build.newest_plan().is_some_and(|plan| plan.is_planned());
-            match (check, evidence?) {
+            let evidence = match evidence {
+                Err(StepError::BaseCannotRun { cause, .. }) if may_ask => {
+                    return Ok(Some(Outcome::BaseCannotRun(cause)));
+                }
+                evidence => evidence?,
+            };
+            match (check, evidence) {
+                (Check::Baseline, baseline) => {
+                    runner.adopt_base(check_runner.base.as_ref().clone());
+                    Outcome::Checked(baseline)
+                }
                 (Check::Gate { extent: Extent::Whole, .. }, gate)
                     if !is_planned && is_red_as_on_base(&check_runner, &gate).await? =>
                 {
@@ -78,7 +93,7 @@ pub async fn perform(
 
 pub async fn run_check(
     runner: &BuildRunner<'_>,
-    check_runner: &CheckRunner<'_>,
+    check_runner: &mut CheckRunner<'_>,
     build: &Build,
     check: &Check,
     interrupt: &CancellationToken,

@@ -7,11 +7,12 @@ use anyhow::Result;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
-use crate::checks::runner::prepared::{READY, entries, is_under_a_copy};
+use crate::checks::runner::prepared::{entries, is_under_a_copy};
+use crate::environment;
 use crate::git::Mirror;
 use crate::git::packs::collect_garbage;
 use crate::lock::{Lock, use_marker};
-use crate::sandbox::remove_tree;
+use crate::sandbox::{READY, remove_tree};
 use crate::services::Services;
 
 const INTERVAL: Duration = Duration::from_secs(10 * 60);
@@ -21,7 +22,7 @@ const MB: u64 = 1024 * 1024;
 /// Every snapshot adds a pack to its mirror.
 const MAX_PACK_FILES: usize = 200;
 
-/// A mirror or a prepared base. Either is made again when it is missed.
+/// A mirror, a prepared base, a tool or an image. Each is made again when it is missed.
 struct Cache {
     dir: PathBuf,
     unused_for: Duration,
@@ -50,7 +51,7 @@ pub async fn tidy(services: &Services) {
 
 async fn prune_caches(services: &Services) -> Result<()> {
     let (data, retention) = (&services.settings.data_dir, services.settings.retention);
-    let mut dirs = entries(&data.join("mirrors"));
+    let mut dirs = [entries(&data.join("mirrors")), entries(&data.join(environment::FOLDER))].concat();
     for repository in entries(&data.join("bases")) {
         dirs.extend(entries(&repository));
     }

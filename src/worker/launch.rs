@@ -56,7 +56,8 @@ pub async fn launch(
     // A variable that a later role lacks should be found out before this one is paid.
     Role::ALL.into_iter().try_for_each(|role| runner.policy.agent(role).upstreams().map(drop))?;
     let build = runner.stored_build().await?;
-    let uploads = lay_out_uploads(runner, check_runner).await?;
+    // What it proposes serves every later build, so nothing of this request may steer it.
+    let uploads = if role == Role::Setup { None } else { lay_out_uploads(runner, check_runner).await? };
     let span = match account::book_launch(runner, turn).await? {
         Ok(span) => span,
         Err(park) => {

@@ -53,13 +53,13 @@ pub async fn look_at_base(
         let mut check_runner = runner.check_runner_on(Arc::new(base.clone())).await?;
         // All issues that wait for one base share its red run. A retry asks anew.
         check_runner.attempt = if build.earlier().is_empty() { "waiting".into() } else { runner.attempt_name(build) };
-        match effects::run_check(runner, &check_runner, build, &Check::Baseline, interrupt).await {
+        match effects::run_check(runner, &mut check_runner, build, &Check::Baseline, interrupt).await {
             Ok(Some(gate)) => {
                 commands.extend(check_runner.gate_record(&gate).await?.failures().map(|run| run.command.clone()))
             }
             Ok(None) => return Ok(Health::Interrupted),
             // The baseline will say so, with all that it knows.
-            Err(StepError::Stop(_)) => {}
+            Err(StepError::Stop(_) | StepError::BaseCannotRun { .. }) => {}
             Err(error) => return Err(error),
         }
         until = now()

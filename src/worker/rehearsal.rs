@@ -23,7 +23,8 @@ pub fn locate_agent(policy: &Policy, role: Role) -> Result<String, StepError> {
 pub async fn ask_version(services: &Services, policy: &Policy, role: Role, scratch: &Path) -> Result<Run, StepError> {
     let (program, space) = (Program::locate(&policy.agent(role), role)?, Space::temporary(scratch)?);
     let (machine, settings) = (services.machine().await?, policy.sandbox.clone());
-    let sandbox = Sandbox { machine, settings, scratch: scratch.into(), objects: scratch.into() };
+    let sandbox =
+        Sandbox { machine, settings, scratch: scratch.into(), objects: scratch.into(), additions: Default::default() };
     let words = program.argv.iter().map(String::as_str).chain(["--version"]);
     let run = shlex::try_join(words).map_err(anyhow::Error::from)?;
     let command = Command { phase: Phase::Setup, run, dir: None, timeout: VERSION_TIMEOUT, reports: Vec::new() };

@@ -186,7 +186,7 @@ async fn copy_for(
         Job::WriteTests { tree, .. } | Job::Implement { tree, .. } => {
             return kept_copy(runner, check_runner, tree, conversation_name).await;
         }
-        Job::Choose | Job::Shape { .. } => bare_copy(check_runner).await?,
+        Job::Choose | Job::Shape { .. } | Job::SetUp { .. } => bare_copy(check_runner).await?,
         Job::Agree { red_first_check, .. } => copy(check_runner, &red_first_check.tree, None).await?.0,
         Job::Review { proof, .. } => copy(check_runner, proof.tree(), None).await?.0,
         Job::Judge { tree, .. } | Job::Plan { tree, .. } | Job::Steward { tree } => {

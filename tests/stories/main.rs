@@ -3,6 +3,7 @@
 mod agents;
 mod build;
 mod durability;
+mod environment;
 mod features;
 mod github;
 mod manual;

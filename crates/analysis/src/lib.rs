@@ -2,6 +2,7 @@
 
 pub mod brief;
 pub mod config;
+pub mod environment;
 pub mod gate;
 pub mod insight;
 mod makefile;

@@ -126,6 +126,11 @@ pub fn relative(word: &str) -> &str {
     word.trim_start_matches("./").trim_end_matches('/')
 }
 
+/// `command`, run in `dir`, which is empty for the root.
+pub fn in_dir(dir: &str, command: &str) -> String {
+    if dir.is_empty() { command.into() } else { format!("cd {} && {command}", join([dir])) }
+}
+
 /// Leaves out a word that no shell can be given.
 pub fn join<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     words.into_iter().filter_map(|word| shlex::try_quote(word).ok()).collect::<Vec<_>>().join(" ")

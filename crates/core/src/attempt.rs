@@ -15,6 +15,7 @@ use super::polish::Polish;
 use super::proving::Proving;
 use super::restart::{AttemptInput, Restart};
 use super::review::{Answer, Review};
+use super::setup_search::SetupSearch;
 use super::shaping::Shaper;
 use super::turns::Turns;
 use super::{
@@ -28,6 +29,8 @@ pub struct Attempt {
     base: TreeId,
     limits: Limits,
     shaper: Shaper,
+    #[serde(default, skip_serializing_if = "SetupSearch::is_unused")]
+    setup_search: SetupSearch,
     plan: Plan,
     proving: Proving,
     review: Review,
@@ -74,6 +77,7 @@ impl Attempt {
             base: input.base.clone(),
             limits: input.limits,
             shaper: Shaper::new(spec, input.outline.is_some() || input.is_given),
+            setup_search: SetupSearch::default(),
             plan: Plan::new(input),
             proving,
             review: Review::new(input.limits.max_rounds),
@@ -96,6 +100,7 @@ impl Attempt {
         self.base = input.base.clone();
         self.limits = input.limits;
         self.shaper.restart(restart);
+        self.setup_search = SetupSearch::default();
         self.review.restart(restart);
         self.plan.restart(restart, self.review.open_findings());
         self.polish.restart();
@@ -136,7 +141,11 @@ impl Attempt {
             (_, Progress::Stop(Stop::PlanDone), _) => Progress::Stop(Stop::PlanDone),
             (.., Progress::Stop(stop)) => Progress::Stop(stop),
             (.., Progress::Next(job)) => Progress::Next(Need::Agent(job)),
-            (State::Baseline, ..) => Progress::Next(Need::Check(Check::Baseline)),
+            (State::Baseline, ..) => match self.setup_search.next() {
+                Progress::Next(need) => Progress::Next(need),
+                Progress::Stop(stop) => Progress::Stop(stop),
+                Progress::Done(()) => Progress::Next(Need::Check(Check::Baseline)),
+            },
             (State::Building, Progress::Next(need), _) => Progress::Next(need),
             (State::Building, Progress::Stop(stop), _) => Progress::Stop(stop),
             (State::Building, Progress::Done(_), _) => at_rest("Finished work was not handed on to be proved."),
@@ -210,6 +219,7 @@ impl Attempt {
                 }
                 self.shaper.shaped(shaping, self.limits.approves_spec);
             }
+            (Job::SetUp { .. }, Report::Environment(proposal), _) => self.setup_search.proposed(proposal),
             (Job::Plan { .. }, Report::Tasks { proposals, contract }, _) => self.take_tasks(proposals, &contract)?,
             (Job::WriteTests { .. } | Job::Implement { .. }, Report::Work(mut report), Some(work)) => {
                 self.statements.add(&mut report, self.plan.view().current.is_none());
@@ -248,10 +258,17 @@ impl Attempt {
     pub fn turn_failed(&mut self, problem: String) {
         let Progress::Next(Need::Agent(job)) = self.need() else { return };
         let Some(stop) = self.turns.failed(job.role(), problem) else { return };
-        if !self.recover(Recovery::FailedTurn, stop.clone()) {
+        if let Job::SetUp { cause, .. } = job {
+            // What people can mend is the base, and not that agent.
+            self.state = State::Stopped(*cause);
+        } else if !self.recover(Recovery::FailedTurn, stop.clone()) {
             self.state = State::Stopped(stop);
         }
         self.hand_over();
+    }
+
+    pub fn base_cannot_run(&mut self, cause: Stop) {
+        self.setup_search.base_cannot_run(cause);
     }
 
     pub fn settled(&mut self, tree: TreeId) {
@@ -264,6 +281,7 @@ impl Attempt {
         let Progress::Next(Need::Check(check)) = self.need() else { return };
         self.checks.add(&check, &evidence, self.review.round());
         match self.state {
+            State::Baseline if check != Check::Baseline => self.setup_search.tried(&evidence),
             State::Baseline => {
                 self.tell_plan(PlanEvent::Baseline(evidence));
                 self.state = State::Building;

@@ -25,6 +25,7 @@ mod proving;
 mod pull;
 mod restart;
 mod review;
+mod setup_search;
 mod shaping;
 mod step;
 mod stop;
@@ -53,6 +54,7 @@ pub use polish::{DroppedPolish, PolishView};
 pub use proving::{Green, Proof};
 pub use pull::{Fate, Opened, Pull};
 pub use review::Round;
+pub use setup_search::EnvironmentProposal;
 pub use shaping::{Spec, SpecOrigin};
 pub use step::{
     Assignment, Check, Extent, GitStep, Job, Objection, Publish, RepairReason, Role, Stage, Step, Sync, Turn,

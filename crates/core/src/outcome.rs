@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BranchBase, CommitId, Coverage, Diagnosis, Feature, FindingId, Limits, Opened, Park, RecordId, RedBase, Stop,
-    TreeId,
+    BranchBase, CommitId, Coverage, Diagnosis, EnvironmentProposal, Feature, FindingId, Limits, Opened, Park, RecordId,
+    RedBase, Stop, TreeId,
 };
 use crate::outline::{Outline, TaskId, TaskSpec};
 use crate::{Criterion, CriterionId};
@@ -30,6 +30,8 @@ pub enum Outcome {
         result: TurnResult,
     },
     Checked(Evidence),
+    /// The base has no gate that can run, and an agent may be asked for one.
+    BaseCannotRun(Stop),
     Settled(TreeId),
     Committed(Commits),
     Pushed {
@@ -142,6 +144,7 @@ impl Breach {
 pub enum Report {
     Choice(Choice),
     Shaping(Shaping),
+    Environment(EnvironmentProposal),
     Work(Box<WorkReport>),
     Verdict(Verdict),
     Ruling(Ruling),

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Approval, BranchBase, Breach, CommitId, Coverage, Evidence, Finding, Green, Milestone, Owner, Proof,
-    ProposedCommit, Pushed, RecordId, Stop, TreeId, Work,
+    Approval, BranchBase, Breach, CommitId, Coverage, EnvironmentProposal, Evidence, Finding, Green, Milestone, Owner,
+    Proof, ProposedCommit, Pushed, RecordId, Stop, TreeId, Work,
 };
 use crate::Criterion;
 use crate::money::Usd;
@@ -64,6 +64,8 @@ pub struct Sync {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Check {
     Baseline,
+    /// Whether this environment runs real tests on the base. One that does is kept for the repository.
+    Proposal(EnvironmentProposal),
     /// `tests` are the commands that agents supplied, which only add to the gate.
     Gate {
         tree: TreeId,
@@ -167,6 +169,11 @@ pub enum Job {
     Shape {
         asked: Vec<String>,
     },
+    /// Propose an environment for a base that cannot run for this `cause`. `trials` are the records of earlier proposals.
+    SetUp {
+        cause: Box<Stop>,
+        trials: Vec<RecordId>,
+    },
     /// Write, rewrite or add tasks, with the work at `tree`.
     Plan {
         role: Role,
@@ -247,6 +254,7 @@ pub enum Role {
     Redefiner,
     Optimizer,
     Improver,
+    Setup,
 }
 
 /// What time and money are booked to.
@@ -270,6 +278,7 @@ impl Job {
     pub fn role(&self) -> Role {
         match self {
             Self::Choose | Self::Shape { .. } => Role::Pm,
+            Self::SetUp { .. } => Role::Setup,
             Self::Plan { role, .. } => *role,
             Self::Steward { .. } => Role::Steward,
             Self::WriteTests { .. } => Role::TestWriter,
@@ -293,6 +302,7 @@ impl Job {
     pub fn stage(&self) -> Stage {
         match self {
             Self::Choose | Self::Shape { .. } => Stage::Spec,
+            Self::SetUp { .. } => Stage::Baseline,
             Self::Plan { role: Role::Planner | Role::Redefiner, .. } | Self::Steward { .. } => Stage::Plan,
             Self::Plan { .. } => Stage::Polish,
             Self::WriteTests { .. } | Self::Agree { .. } => Stage::Tests,
@@ -317,6 +327,7 @@ impl Job {
                     ),
                 ..
             } => vec![*record],
+            Self::SetUp { trials, .. } => trials.clone(),
             Self::Review { proof, .. } => proof.records().collect(),
             _ => Vec::new(),
         }
@@ -334,7 +345,7 @@ impl Job {
 impl Check {
     pub fn stage(&self) -> Stage {
         match self {
-            Self::Baseline => Stage::Baseline,
+            Self::Baseline | Self::Proposal(_) => Stage::Baseline,
             Self::Gate { .. } | Self::NoWorse { .. } | Self::Presence { .. } => Stage::Gate,
             Self::RedFirst { .. } | Self::Lock { .. } => Stage::Tests,
             Self::Journey { .. } => Stage::Journey,
@@ -345,7 +356,7 @@ impl Check {
 }
 
 impl Role {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Pm,
         Self::TestWriter,
         Self::Checker,
@@ -357,6 +368,7 @@ impl Role {
         Self::Redefiner,
         Self::Optimizer,
         Self::Improver,
+        Self::Setup,
     ];
 }
 
@@ -374,6 +386,7 @@ impl fmt::Display for Role {
             Self::Redefiner => "redefiner",
             Self::Optimizer => "optimizer",
             Self::Improver => "improver",
+            Self::Setup => "setup",
         })
     }
 }

@@ -73,8 +73,12 @@ pub fn cause(view: &View, stop: &Stop) -> String {
         Stop::TasksBlocked => "No more tasks can run. The work of the blocked ones was rolled back.".into(),
         Stop::MaxIterations => "As many tasks were started as `max_iterations` allows.".into(),
         Stop::Absent(record) => format!("It is to modify {}.", super::listed(view.records.absent(*record))),
-        Stop::NoGate => "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
-        Stop::Environment(diagnosis) | Stop::Undeliverable(diagnosis) => problem(diagnosis),
+        Stop::NoGate => document([
+            "No command that tests this repository was found, and nothing is delivered unchecked.".into(),
+            super::environment::refused_proposals(view),
+        ]),
+        Stop::Environment(diagnosis) => document([problem(diagnosis), super::environment::refused_proposals(view)]),
+        Stop::Undeliverable(diagnosis) => problem(diagnosis),
         Stop::Blocked { summary } => said("It cannot go on without a person:", summary),
         Stop::NoChanges { summary } => said("The implementer left the tree as it is on the base, and says:", summary),
         Stop::GateRed(record) => {

@@ -1,14 +1,14 @@
 //! The gate, and what its runs found.
 
 use agent_build_analysis::config::GateEntry;
-use agent_build_analysis::gate::{Exit, GateRecord, Phase, Run};
+use agent_build_analysis::gate::{Exit, GateRecord, Run};
 use agent_build_core::Evidence;
 use unit_prefix::NumberPrefix;
 
 use super::text::{code, code_cell, fenced};
-use super::{View, counted, document, duration, listed, section, short};
+use super::{View, counted, document, duration, environment, listed, section, short};
 
-pub const MAX_BYTES: usize = 6_000;
+pub const MAX_BYTES: usize = 9_000;
 const MAX_OUTPUT_BYTES: usize = 8_000;
 const MAX_LISTED: usize = 20;
 
@@ -29,8 +29,9 @@ pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
         let cells: String = columns.iter().map(|(_, record)| format!(" {} |", cell(record, entry))).collect();
         table += &format!("| {}{place} |{cells}\n", code_cell(&entry.run));
     }
-    let source = if gate.source.contains("operator") { gate.source.clone() } else { code(&gate.source) };
-    let setup = if gate.setup.is_empty() { String::new() } else { format!(" Set-up: {}.", listed(&gate.setup)) };
+    let (source, setup) = (environment::source(&gate.source), gate.whole_setup());
+    let setup = if setup.is_empty() { String::new() } else { format!(" Set-up: {}.", listed(&setup)) };
+    let around = environment::describe(gate, columns.last().map(|(_, record)| &record.toolchain));
     let rewritten: Vec<&String> = record(evidence).into_iter().flat_map(|record| record.litter.edited.keys()).collect();
     let caveat = match &rewritten[..] {
         [] => String::new(),
@@ -39,7 +40,11 @@ pub fn gate(view: &View, evidence: Option<&Evidence>) -> String {
             listed(paths)
         ),
     };
-    section("Gate", document([format!("From {source}, run by code on clean copies.{setup}"), table, caveat]), MAX_BYTES)
+    section(
+        "Gate",
+        document([format!("From {source}, run by code on clean copies.{setup}"), table, caveat, around]),
+        MAX_BYTES,
+    )
 }
 
 /// For a text that later pushes leave as it is.
@@ -53,8 +58,7 @@ pub fn at_opening(view: &View, record: &GateRecord) -> String {
 }
 
 fn cell(record: &GateRecord, entry: &GateEntry) -> String {
-    let is_entry = |run: &&Run| run.phase == Phase::Gate && run.command == entry.run && run.dir == entry.dir;
-    match record.runs.iter().find(is_entry) {
+    match record.runs.iter().find(|run| run.is_of(entry)) {
         Some(run @ Run { excuse: Some(_), .. }) => format!("⚠️ {}", run.result()),
         Some(run) if record.swallowed.iter().any(|hidden| hidden.is_same_command(run)) => {
             "❌ it swallows a failure".into()

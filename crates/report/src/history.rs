@@ -120,6 +120,7 @@ pub fn doing(build: &Build) -> String {
     match build.next() {
         Some(Step::Screen { .. } | Step::Git(GitStep::Sync(_))) => "Reading the repository".into(),
         Some(Step::Check(Check::Baseline)) => "Running the gate on the base".into(),
+        Some(Step::Check(Check::Proposal(_))) => "Trying the environment that the setup agent proposes".into(),
         Some(Step::Git(GitStep::Settle(_))) => in_round("going back to the finished work"),
         Some(Step::Check(Check::Presence { .. })) => in_round("looking for its files"),
         Some(Step::Check(Check::Gate { .. } | Check::NoWorse { .. })) => in_round("running the gate"),
@@ -132,6 +133,7 @@ pub fn doing(build: &Build) -> String {
         Some(Step::Check(Check::Repro { .. })) => in_round("reproducing a finding"),
         Some(Step::Agent(turn)) => match turn.job {
             Job::Choose => "Picking from the backlog".into(),
+            Job::SetUp { .. } => "Asking the setup agent how the tests are run".into(),
             Job::Shape { .. } => "Working out the acceptance criteria".into(),
             Job::Implement { repair_reason: Some(RepairReason::RedGate(_)), .. } => in_round("repairing a red gate"),
             Job::Implement { repair_reason: Some(RepairReason::RedJourney { .. }), .. } => {

@@ -8,6 +8,7 @@ mod budget;
 mod built;
 mod check_run;
 mod cost;
+mod environment;
 mod escalation;
 mod feature;
 mod follow_up;

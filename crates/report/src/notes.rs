@@ -3,7 +3,7 @@
 use agent_build_analysis::brief::uploads::shown;
 
 use super::gate::MAX_BYTES;
-use super::{View, bullets, feature, listed, section, tasks};
+use super::{View, bullets, environment, feature, listed, section, tasks};
 
 /// What a maintainer should know about the conditions of the build.
 pub fn notes(view: &View) -> String {
@@ -32,7 +32,7 @@ pub fn notes(view: &View) -> String {
         .chain(feature::remark(view))
         .chain(missing)
         .chain(unread_uploads(view));
-    let notes = tasks::remarks(view).into_iter().chain(red_base(view)).chain(notes);
+    let notes = tasks::remarks(view).into_iter().chain(red_base(view)).chain(environment::remarks(view)).chain(notes);
     section("Notes", bullets(notes), MAX_BYTES)
 }
 

@@ -1,11 +1,10 @@
 //! What a prompt shows of its own job.
 
-use agent_build_analysis::gate::results::Case;
 use agent_build_analysis::gate::{GateRecord, Run};
 use agent_build_analysis::proof::mutation::Survivor;
-use agent_build_analysis::proof::{JourneyRun, ProofRecords, Records};
+use agent_build_analysis::proof::{JourneyRun, ProofRecords, ProposalTrial, Records};
 use agent_build_core::{
-    Breach, Coverage, FailedCheck, Feedback, Finding, Job, Objection, Owner, RecordId, RepairReason, Trigger,
+    Breach, Coverage, FailedCheck, Feedback, Finding, Job, Objection, Owner, RecordId, RepairReason, Stop, Trigger,
 };
 use serde::Serialize;
 
@@ -37,6 +36,15 @@ pub struct Particulars<'a> {
     red_first_check: Vec<Shown<'a>>,
     proof: Vec<String>,
     flags: Flags,
+    /// Why the base cannot run, unless it has no gate.
+    base_failure: Option<String>,
+    trials: Vec<RefusedProposal<'a>>,
+}
+
+#[derive(Serialize)]
+struct RefusedProposal<'a> {
+    proposal: String,
+    refusal: &'a str,
 }
 
 #[derive(Serialize)]
@@ -67,6 +75,12 @@ impl<'a> Particulars<'a> {
         match &material.turn.job {
             Job::Choose | Job::Steward { .. } => {}
             Job::Shape { asked } => own.asked = asked,
+            Job::SetUp { cause, trials } => {
+                if let Stop::Environment(why) = &**cause {
+                    own.base_failure = Some(format!("{}\n{}", why.problem, why.output.as_deref().unwrap_or_default()));
+                }
+                own.trials = trials.iter().filter_map(|record| refused(records.proposal(*record)?)).collect();
+            }
             Job::Plan { findings, .. } => {
                 let gates = material.build.attempt().into_iter().flat_map(|attempt| attempt.gates);
                 let runs = gates.filter_map(|gate| records.gate(gate.evidence.record)).flat_map(GateRecord::failures);
@@ -129,6 +143,13 @@ impl<'a> Particulars<'a> {
     }
 }
 
+fn refused(trial: &ProposalTrial) -> Option<RefusedProposal<'_>> {
+    Some(RefusedProposal {
+        proposal: serde_json::to_string_pretty(&trial.proposal).ok()?,
+        refusal: trial.refusal.as_ref()?,
+    })
+}
+
 fn objected<'a>(objection: &Objection, records: &'a Records) -> Objected<'a> {
     match objection {
         Objection::Problems(problems) => Objected { problems: problems.clone(), runs: Vec::new() },
@@ -165,11 +186,7 @@ fn gate_runs(record: &GateRecord) -> Vec<Shown<'_>> {
 
 /// The base's red runs that a change has to mend.
 pub fn red_on_base(baseline: &GateRecord) -> Vec<Shown<'_>> {
-    let is_inherited = |run: &Run| {
-        let is_named = |case: &Case| baseline.inherited.contains(&case.to_string());
-        run.tests.failures().any(is_named)
-    };
-    baseline.failures().filter(|run| !is_inherited(run)).map(shown).collect()
+    baseline.failures().filter(|run| !baseline.inherits(run)).map(shown).collect()
 }
 
 fn shown(run: &Run) -> Shown<'_> {

@@ -18,6 +18,21 @@ pub struct Pm {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub struct Setup {
+    /// What to install, each as `name` or `name version`.
+    #[serde(default)]
+    pub tools: Vec<String>,
+    /// Shell commands that install the dependencies and build the project.
+    #[serde(default)]
+    pub setup: Vec<String>,
+    /// Each is `postgres`, `redis`, or a shell command that starts a server.
+    #[serde(default)]
+    pub services: Vec<String>,
+    /// Shell commands that run the tests.
+    pub gate: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct Planner {
     #[serde(default)]
     pub tasks: Vec<Task>,

@@ -17,6 +17,7 @@ use agent_build_analysis::proof::{Record, TestAudit};
 use agent_build_core::{Evidence, Green};
 use async_trait::async_trait;
 
+pub(super) use self::untested::notices_broken;
 use super::comparison::{Comparison, Crossed, Definition};
 use super::{CheckRunner, Made, comparison};
 use crate::step_error::StepError;

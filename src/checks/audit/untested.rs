@@ -1,7 +1,8 @@
 //! Breaks the changed source on purpose, to see whether the gate notices.
 
 use agent_build_analysis::config::GateEntry;
-use agent_build_analysis::gate::{Exit, GateRecord, Phase, Run};
+use agent_build_analysis::environment::TakenCheck;
+use agent_build_analysis::gate::{Exit, GateRecord, Run};
 use agent_build_analysis::proof::untested::{Group, Untested};
 use agent_build_analysis::proof::{TestAudit, untested};
 use agent_build_core::TreeId;
@@ -40,11 +41,17 @@ impl AuditCheck for GateReach {
     }
 }
 
+/// Whether the commands of `gate` fail once these files of its tree are broken.
+pub async fn notices_broken(runner: &CheckRunner<'_>, gate: &GateRecord, paths: &[String]) -> Result<bool, StepError> {
+    Probe::new(runner, gate, false).notices(paths).await
+}
+
 impl<'a> Probe<'a> {
     fn new(runner: &'a CheckRunner<'a>, gate: &'a GateRecord, has_journey: bool) -> Self {
         let with_run = |entry: &GateEntry| {
-            let is_its_run = |run: &&Run| run.phase == Phase::Gate && run.command == entry.run && run.dir == entry.dir;
-            let first = gate.runs.iter().find(is_its_run).filter(|run| !untested::is_checker(run))?;
+            let only_reads =
+                |run| runner.base.gate.taken(entry).map_or(untested::is_checker(run), TakenCheck::only_reads);
+            let first = gate.runs.iter().find(|run| run.is_of(entry)).filter(|run| !only_reads(*run))?;
             Some((entry.clone(), gate.rerun_of(first).unwrap_or(first)))
         };
         let (entries, runs) = runner.base.gate.entries.iter().filter_map(with_run).unzip();

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use agent_build_analysis::gate::{Allowance, Exit, GateRecord, Litter, Phase, Run, discover};
+use agent_build_analysis::environment::cannot_run;
+use agent_build_analysis::gate::{Allowance, Exit, GateRecord, Litter, Phase, Run};
 use agent_build_analysis::proof::Record;
 use agent_build_core::{Diagnosis, Evidence, Stop};
 
@@ -22,7 +23,7 @@ const NO_PASS_REMEDY: &str = "That is a broken environment more often than broke
 
 pub async fn check_base(runner: &CheckRunner<'_>) -> Result<Evidence, StepError> {
     if runner.base.gate.entries.is_empty() {
-        return Err(StepError::Stop(Stop::NoGate));
+        return Err(StepError::BaseCannotRun { cause: Stop::NoGate, failed_setup: None });
     }
     let (tree, bases) = (&runner.base.tree, runner.services.settings.data_dir.join("bases").join(&runner.repository));
     let _lock = Lock::acquire(&bases.join(format!("{}.lock", runner.key(tree, "baseline")))).await?;
@@ -39,8 +40,19 @@ async fn run_baseline(runner: &CheckRunner<'_>) -> Made {
     // Every command runs, so that one red test hides no missing tool.
     let terms = PassOptions { code: Code::Base, on_failure: OnFailure::KeepGoing, allowance: &allowance };
     let Passes { ran, reruns, mut litter, .. } = passes::run_gate(runner, tree, entries, &[], terms).await?;
+    let left_out = left_out(runner, &ran.runs).await?;
+    if !left_out.is_empty() {
+        // A missing program would still be missing, since the tools are part of the key.
+        let is_lasting = !ran.used_network && ran.runs.iter().all(|run| matches!(run.exit, Exit::Code(_)));
+        return Ok((
+            Record::Gate(Box::new(GateRecord { left_out, ..GateRecord::new(tree.clone(), ran.runs) })),
+            is_lasting,
+        ));
+    }
     if let Some(diagnosis) = ran.runs.iter().find_map(broken_environment) {
-        return Err(diagnosis.into());
+        let failed_setup =
+            ran.runs.iter().find(|run| run.phase == Phase::Setup && !run.passed()).map(|run| run.command.clone());
+        return Err(StepError::BaseCannotRun { cause: Stop::Environment(diagnosis), failed_setup });
     }
     if let Some((failure, path)) =
         ran.runs.iter().find(|run| !run.passed()).zip(runner.base.submodules_and_lfs.missing.first())
@@ -57,9 +69,11 @@ async fn run_baseline(runner: &CheckRunner<'_>) -> Made {
         && ran.runs.iter().all(|run| run.tests.passed == 0 && !(run.tests.stopped_early && run.tests.failed > 0))
     {
         let problem = format!("No test passes on the untouched base: `{}` {}.", run.command, run.exit);
-        return Err(Diagnosis::new(problem, NO_PASS_REMEDY).with_output(run.account()).into());
+        let diagnosis = Diagnosis::new(problem, NO_PASS_REMEDY).with_output(run.account());
+        return Err(StepError::BaseCannotRun { cause: Stop::Environment(diagnosis), failed_setup: None });
     }
     let (passed, mut is_reusable, mut hosts, mut journey) = (ran.passed(), ran.is_reusable(), ran.reached, None);
+    hosts.extend(runner.provision.registries.iter().cloned());
     let mut journey_edited = BTreeMap::new();
     if let Some(own) = &runner.base.gate.journey {
         let (run, journey_ran, space) = run_journey(runner, own, tree, None, Code::Base).await?;
@@ -86,6 +100,7 @@ async fn run_baseline(runner: &CheckRunner<'_>) -> Made {
         journey,
         journey_edited,
         reruns,
+        toolchain: runner.provision.toolchain.clone(),
         ..GateRecord::new(tree.clone(), ran.runs)
     };
     let allowed = excuses::allowance(runner, Some(&record), tree).await?.on_base;
@@ -93,11 +108,21 @@ async fn run_baseline(runner: &CheckRunner<'_>) -> Made {
     Ok((Record::Gate(Box::new(record)), is_reusable))
 }
 
+/// The runs of taken checks that no change could pass. Tests that fail by name beside others that pass block no change.
+async fn left_out(runner: &CheckRunner<'_>, runs: &[Run]) -> Result<Vec<Run>, StepError> {
+    let has_failed = |run: &&Run| runner.base.gate.may_leave_out(run) && !run.passed();
+    let failed: Vec<Run> = runs.iter().filter(has_failed).cloned().collect();
+    let record = GateRecord::new(runner.base.tree.clone(), failed);
+    let allowed = excuses::allowance(runner, Some(&record), &runner.base.tree).await?.on_base;
+    let is_allowed = |run: &Run| run.tests.passed > 0 && allowed.iter().any(|other| other.is_same_command(run));
+    Ok(record.runs.into_iter().filter(|run| !is_allowed(run)).collect())
+}
+
 /// What is wrong, when a run on the untouched base failed for a reason that no change to the code can mend.
 pub fn broken_environment(run: &Run) -> Option<Diagnosis> {
     let remedy = match run.exit {
         Exit::Code(0) => return None,
-        Exit::Code(code) => discover::cannot_run(Some(code), &run.output),
+        Exit::Code(code) => cannot_run(Some(code), &run.output),
         Exit::OutOfMemory => Some("Raise the operator's `sandbox.memory_mb`.".into()),
         Exit::TooManyProcesses => Some("Raise the operator's `sandbox.processes`.".into()),
         Exit::TimedOut if run.phase == Phase::Setup => {

@@ -13,7 +13,7 @@ use super::saved::saved_at;
 use super::{Ran, saved};
 use crate::checks::{CheckRunner, Code};
 use crate::git::{Author, Leftovers, WorkTree, commits, packs, submodules_and_lfs};
-use crate::sandbox::{OnFailure, Space};
+use crate::sandbox::{OnFailure, Sandbox, Space};
 
 /// The base alone, without set-up.
 pub async fn bare_copy(runner: &CheckRunner<'_>) -> Result<Space> {
@@ -41,7 +41,8 @@ pub async fn copy(runner: &CheckRunner<'_>, tree: &TreeId, kept: Option<Space>) 
 
 async fn copy_from_nothing(runner: &CheckRunner<'_>, tree: &TreeId, kept: Option<Space>) -> Result<(Space, Ran)> {
     let space = clone_at(runner, tree, kept).await?;
-    let setup = runner.set_up(&space, if *tree == runner.base.tree { Code::Base } else { Code::Agents }).await?;
+    let code = if *tree == runner.base.tree { Code::Base } else { Code::Agents };
+    let setup = runner.set_up(&space, &runner.setup_of(tree).await?, code).await?;
     Ok((space, setup))
 }
 
@@ -86,13 +87,14 @@ async fn copy_with_change(
     tree: &TreeId,
     kept: Option<Space>,
 ) -> Result<(Space, Ran)> {
-    if runner.base.gate.setup.is_empty() {
+    let commands = runner.setup_of(tree).await?;
+    if commands.is_empty() && runner.base.gate.whole_setup().is_empty() {
         let space = copy_of(runner, prepared, kept).await?;
         runner.work_tree(&space).switch(&commit_of(runner, tree).await?).await?;
         return Ok((space, Ran::default()));
     }
     if kept.is_some() {
-        return set_up_change(runner, prepared, tree, kept).await;
+        return set_up_change(runner, prepared, (tree, &commands), kept).await;
     }
     let place = saved_at(runner, prepared, tree)?;
     match saved::restore(runner, &place).await {
@@ -100,7 +102,7 @@ async fn copy_with_change(
         Ok(None) => {}
         Err(error) => tracing::debug!("a saved set-up is of no use: {error:#}"),
     }
-    let (space, setup) = set_up_change(runner, prepared, tree, None).await?;
+    let (space, setup) = set_up_change(runner, prepared, (tree, &commands), None).await?;
     if setup.passed()
         && let Err(error) = saved::save(runner, &place, &space, &setup).await
     {
@@ -112,13 +114,13 @@ async fn copy_with_change(
 async fn set_up_change(
     runner: &CheckRunner<'_>,
     prepared: &Space,
-    tree: &TreeId,
+    (tree, commands): (&TreeId, &[String]),
     kept: Option<Space>,
 ) -> Result<(Space, Ran)> {
     let is_throwaway = kept.is_none();
     let (space, commit) = (copy_of(runner, prepared, kept).await?, commit_of(runner, tree).await?);
     let leftovers = runner.work_tree(&space).reset(prepared, &runner.base.commit, &commit).await?;
-    let setup = runner.set_up(&space, Code::Agents).await?;
+    let setup = runner.set_up(&space, commands, Code::Agents).await?;
     // A cache can itself fail a set-up, as its folder does a `mkdir`. Only a failure without any is the tree's.
     let has_failed = setup.runs.iter().any(|run| matches!(run.exit, Exit::Code(1..)));
     if has_failed && is_throwaway && leftovers == Leftovers::Caches {
@@ -137,8 +139,12 @@ async fn commit_of(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<CommitId> 
     commits::commit(&runner.mirror, tree, &[&runner.base.commit], "The change\n", &Author::local()).await
 }
 
-/// Copied files have new inodes, for which git's plumbing would call them changed.
+/// Copied files have new inodes, for which git's plumbing would call them changed. An image may have no git.
 pub async fn refresh_index(runner: &CheckRunner<'_>, space: &Space) -> Result<()> {
     let refresh = runner.setup_command("git update-index -q --refresh");
-    runner.sandbox.enter(space)?.script(vec![refresh], OnFailure::Stop).await.map(drop)
+    Sandbox { additions: Default::default(), ..runner.sandbox.clone() }
+        .enter(space)?
+        .script(vec![refresh], OnFailure::Stop)
+        .await
+        .map(drop)
 }

@@ -15,14 +15,11 @@ use super::Ran;
 use crate::checks::{CheckRunner, Code};
 use crate::git::{Index, merges};
 use crate::lock::{Lock, use_marker};
-use crate::sandbox::{LOWER, Space, remove_tree};
+use crate::sandbox::{LOWER, READY, Space, remove_tree};
 use crate::store::now;
 
-/// Without it, a folder is half made or half removed.
 /// Where the implementer's copy is, in the build's directory.
 pub const COPIES: &str = "implementer";
-
-pub const READY: &str = "ready.json";
 
 /// In a build's directory, a link to its prepared base.
 pub const PIN: &str = "base";
@@ -81,8 +78,17 @@ fn leads_to(link: &Path, base: &Path) -> bool {
 }
 
 fn recipe(runner: &CheckRunner<'_>) -> String {
-    let CheckRunner { base, sandbox, tools, .. } = runner;
-    digest(&(&base.gate.setup, &base.gate.env, &base.submodules_and_lfs, &sandbox.settings, tools))
+    let CheckRunner { base, sandbox, .. } = runner;
+    // The caches that an agent's commands fill serve no other gate.
+    let proposed = base.gate.environment.is_proposed().then(|| base.gate.substance());
+    digest(&(
+        base.gate.whole_setup(),
+        &base.gate.env,
+        proposed,
+        &base.submodules_and_lfs,
+        &sandbox.settings,
+        runner.tools(),
+    ))
 }
 
 fn prepared_dir(runner: &CheckRunner<'_>) -> PathBuf {
@@ -134,7 +140,7 @@ async fn finish(
     since: i64,
     reached: BTreeSet<String>,
 ) -> Result<Ran> {
-    let mut setup = runner.set_up(space, Code::Base).await?;
+    let mut setup = runner.set_up(space, &runner.base.gate.whole_setup(), Code::Base).await?;
     if !setup.passed() {
         return Ok(setup);
     }

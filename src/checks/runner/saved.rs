@@ -8,10 +8,10 @@ use agent_build_analysis::brief::digest;
 use agent_build_core::TreeId;
 use anyhow::Result;
 
-use super::prepared::{READY, discard, entries};
+use super::prepared::{discard, entries};
 use super::{Ran, copy};
 use crate::checks::CheckRunner;
-use crate::sandbox::Space;
+use crate::sandbox::{READY, Space};
 
 const FOLDER: &str = "set-up";
 

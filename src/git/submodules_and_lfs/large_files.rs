@@ -130,7 +130,8 @@ async fn copy_from_checkout(mirror: &Mirror, dir: &Path, pointers: &[Pointer]) -
 }
 
 async fn download(mirror: &Mirror, url: &str, token: &AccessToken, pointers: &[Pointer]) -> Result<()> {
-    let client = reqwest::Client::builder().read_timeout(Duration::from_secs(60)).user_agent("agent-build").build()?;
+    let client =
+        crate::http_client::builder().read_timeout(Duration::from_secs(60)).user_agent("agent-build").build()?;
     let body = serde_json::json!({"operation": "download", "transfers": ["basic"], "objects": pointers});
     let ask = || async {
         let ask = client.post(format!("{url}/info/lfs/objects/batch"));

@@ -1,11 +1,12 @@
 //! The arguments that tell bubblewrap what a sandbox is cut off from, and what it sees.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT, UPLOADS, WRITTEN};
+use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT, UPLOADS, WRITTEN, image_root};
 use crate::sandbox::machine::Bubblewrap;
 use crate::sandbox::mounts::Replacement;
 use crate::sandbox::{Sandbox, mounts};
@@ -20,7 +21,7 @@ const STAND_IN_BYTES: u64 = 64 * MB;
 const ETC_FILES: [(&str, &str); 4] = [
     ("passwd", "root:x:0:0::/root:/bin/false\nagent:x:1000:1000::/sandbox/home:/bin/bash\n"),
     ("group", "root:x:0:\nagent:x:1000:\n"),
-    ("hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"),
+    ("hosts", "127.0.0.1 localhost sandbox postgres redis\n::1 localhost\n"),
     ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"),
 ];
 
@@ -44,8 +45,9 @@ impl Arguments {
 }
 
 impl Entry<'_> {
+    /// All that goes before the program.
     pub(super) fn isolation(&self, bubblewrap: &Bubblewrap, replacements: &[Replacement]) -> Result<Vec<OsString>> {
-        let Sandbox { machine, settings, objects, .. } = self.sandbox;
+        let Sandbox { machine, settings, objects, additions, .. } = self.sandbox;
         let control = self.control.path();
         let blank = control.join("blank");
         std::fs::write(&blank, "")?;
@@ -55,12 +57,18 @@ impl Entry<'_> {
         for dir in SCRATCH {
             args.tmpfs(dir.as_ref(), settings.memory_mb.saturating_mul(MB / 2));
         }
-        // bubblewrap reads the whole mount table after each mount, which is most of the cost of a start.
-        let needed = machine.read_only.iter().filter(|path| !self.is_own_script || mounts::serves_own_scripts(path));
-        let visible = needed.chain(&self.read_only).cloned().collect();
+        // Our own scripts need the machine's git, whatever the repository's commands run on.
+        let image = additions.image.as_ref().filter(|_| !self.is_own_script);
+        let (visible, loader) = match image {
+            Some(image) => self.mount_image(&mut args, &image.dir)?,
+            None => (self.machines_files(), Vec::new()),
+        };
         let hidden = [mounts::credentials(&visible, &settings.files), machine.secrets.clone()].concat();
         let (toolchains, covers) = mounts::arguments(&visible, replacements, &hidden, &blank);
         args.list.extend(toolchains);
+        for (name, prefix) in additions.tools.iter().filter(|_| !self.is_own_script) {
+            args.add("--ro-bind", &[prefix, &self.sandbox.tool_place(name, prefix)]);
+        }
         for (original, place) in &self.shims {
             args.add("--ro-bind", &[place, original]);
             args.tmpfs(place, STAND_IN_BYTES);
@@ -85,7 +93,28 @@ impl Entry<'_> {
         for place in covers.iter().map(AsRef::as_ref).chain(["/dev", "/"].map(Path::new)) {
             args.add("--remount-ro", &[place]);
         }
-        Ok(args.list)
+        Ok([args.list, loader].concat())
+    }
+
+    fn machines_files(&self) -> BTreeSet<PathBuf> {
+        // bubblewrap reads the whole mount table after each mount, which is most of the cost of a start.
+        let is_needed = |path: &&PathBuf| !self.is_own_script || mounts::serves_own_scripts(path);
+        self.sandbox.machine.read_only.iter().filter(is_needed).chain(&self.read_only).cloned().collect()
+    }
+
+    /// Returns the machine's files that are to be seen all the same, and the words that start a program of the machine's.
+    fn mount_image(&self, args: &mut Arguments, image: &Path) -> Result<(BTreeSet<PathBuf>, Vec<OsString>)> {
+        // The image's own copy of a system program fits its libraries.
+        let is_in_image = |path: &&PathBuf| {
+            path.strip_prefix("/usr").is_ok_and(|rest| image.join("usr").join(rest).symlink_metadata().is_ok())
+        };
+        let visible: BTreeSet<PathBuf> = self.read_only.iter().filter(|path| !is_in_image(path)).cloned().collect();
+        let own = SCRATCH.into_iter().chain(["/dev", "/proc", "/run", "/sys", ROOT]).map(PathBuf::from);
+        let in_etc = ETC_FILES.iter().map(|(name, _)| Path::new("/etc").join(name));
+        let (libraries, loader) = image_root::loader()?;
+        args.list.extend(image_root::mounts(image, &own.chain(in_etc).chain(visible.clone()).collect())?);
+        args.list.extend(libraries);
+        Ok((visible, loader))
     }
 
     fn mount_space(&self, args: &mut Arguments, blank: &Path) -> Result<()> {

@@ -47,7 +47,7 @@ impl Entry<'_> {
         }
         // Each `npm install` would post its list of packages, and be reported for a refused upload.
         self.env.entry("NPM_CONFIG_AUDIT".into()).or_insert_with(|| "false".into());
-        self
+        self.java_options(&format!("-Djavax.net.ssl.trustStore={}", control.join(JAVA_STORE).display()))
     }
 
     /// Returns the machine's files that these replace, for the programs that read no variable.

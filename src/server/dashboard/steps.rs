@@ -63,6 +63,10 @@ pub fn outputs(record: &Record) -> Vec<Value> {
         Record::Mutation(record) => record.runs.iter().map(mutation).collect(),
         Record::Lock(changed) => vec![paths("Files whose agreed tests changed", changed)],
         Record::Absent(absent) => vec![paths("Paths that are missing", absent)],
+        Record::Proposal(trial) => {
+            let (verdict, refusal) = trial.refusal.clone().map_or(("accepted", String::new()), |why| ("refused", why));
+            vec![output(&trial.proposal.gate.join(" && "), verdict, trial.refusal.is_none(), refusal)]
+        }
         Record::TestAudit(_) => Vec::new(),
     }
 }

@@ -36,7 +36,7 @@ async fn the_gate_is_the_configs_else_the_guidelines_else_detected() {
 
 #[tokio::test]
 async fn no_gate_is_never_a_pass() {
-    let world = unconfigured(&[]).await;
+    let world = unconfigured(&[(CONFIG, "setup_agent: false")]).await;
 
     let issue = world.build_issue().await;
 
@@ -56,10 +56,11 @@ async fn a_missing_tool_stops_the_build_before_anyone_is_paid_even_behind_a_red_
 }
 
 #[tokio::test]
-async fn a_missing_pinned_toolchain_is_named() {
+async fn a_missing_pinned_toolchain_that_may_not_be_installed_is_named() {
     let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\n";
     let pin = "[toolchain]\nchannel = \"1.41.1\"\n";
     let world = unconfigured(&[("Cargo.toml", manifest), ("src/lib.rs", ""), ("rust-toolchain.toml", pin)]).await;
+    world.set("sandbox.install_tools", json!(false)).configure("setup_agent: false");
 
     let ran = world.run().await;
 

@@ -136,6 +136,7 @@ async fn go_runs_a_test_again_whose_subprocess_reads_a_changed_file() {
         func TestScript(t *testing.T) {
             if exec.Command("sh", "script.sh").Run() != nil { t.Fatal("the script failed") }
         }"#;
+    world.set("sandbox.public_network", serde_json::json!(false));
     world.commit(&[("go.mod", "module shop\ngo 1.19\n"), ("shop_test.go", test), ("script.sh", "true\n")]);
     world.configure("gate: GOFLAGS=-mod=mod go test ./...\nmutation: off\n");
     world.agents.script("implementer", ["echo false > script.sh", "echo : > script.sh"].map(delivers));

@@ -10,7 +10,7 @@ mod probe;
 mod registries;
 mod rules;
 mod secrets;
-mod server;
+pub mod server;
 mod services;
 mod shell;
 mod toolchains;

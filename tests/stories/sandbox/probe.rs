@@ -74,7 +74,7 @@ impl World {
     }
 
     /// Runs commands through `agent-build shell`, and returns what they print.
-    pub(super) async fn in_shell(&self, script: &str) -> String {
+    pub async fn in_shell(&self, script: &str) -> String {
         let output = self.cli(&["shell", "--repo", "checkout", "bash", "-ec", script]).await;
         assert_eq!(output.code, 0, "{output:#?}");
         output.stdout.trim_end().into()

@@ -38,14 +38,14 @@ fn headline(report: &str) -> String {
 
 impl World {
     /// Commits what `shell` does to the checkout.
-    fn edit(&self, shell: &str) -> &Self {
+    pub fn edit(&self, shell: &str) -> &Self {
         let status =
             std::process::Command::new("bash").args(["-ec", shell]).current_dir(self.path("checkout")).status();
         assert!(status.unwrap().success());
         self.commit(&[])
     }
 
-    async fn prove(&self, args: &[&str]) -> Ran {
+    pub async fn prove(&self, args: &[&str]) -> Ran {
         let output = self.cli(&[&["prove", "--repo", "checkout", "--json"], args].concat()).await;
         let json: Value = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("no JSON: {output:#?}"));
         Ran { output, json }
@@ -54,7 +54,7 @@ impl World {
 
 impl Ran {
     #[track_caller]
-    fn assert_proved(&self, status: &str, code: i32) -> &Self {
+    pub fn assert_proved(&self, status: &str, code: i32) -> &Self {
         assert_eq!((self.json["status"].as_str(), self.output.code), (Some(status), code), "{}", self.report());
         self
     }

@@ -124,6 +124,11 @@ impl PlanDocument {
         })
     }
 
+    /// Its file, and the `check` there that adds to the gate.
+    pub fn check(&self) -> Option<(&str, &str)> {
+        Some((&self.file()?.path, self.outline.check.as_deref()?))
+    }
+
     pub fn file(&self) -> Option<&PlanFile> {
         match &self.source {
             PlanSource::File(file) => Some(file),

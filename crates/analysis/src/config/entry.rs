@@ -16,6 +16,9 @@ pub struct GateEntry {
     #[serde(default, deserialize_with = "inner_directory")]
     pub dir: Option<String>,
     pub paths: Option<Globs>,
+    /// It does not run for a change that stays within these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paths_ignore: Option<Globs>,
     pub timeout: Option<Timeout>,
     /// JUnit XML files that it writes, outside the usual places.
     pub reports: Option<Globs>,
@@ -31,9 +34,19 @@ pub struct Service {
     pub ready: Option<String>,
 }
 
+impl GateEntry {
+    /// Whether its filters let a change of these paths through.
+    pub fn is_for(&self, changed: &[String]) -> bool {
+        let is_named = |path: &String| self.paths.as_ref().is_none_or(|globs| globs.matches(path));
+        let is_ignored = |path: &String| self.paths_ignore.as_ref().is_some_and(|globs| globs.matches(path));
+        (self.paths.is_none() && self.paths_ignore.is_none())
+            || changed.iter().any(|path| is_named(path) && !is_ignored(path))
+    }
+}
+
 impl From<String> for GateEntry {
     fn from(run: String) -> Self {
-        Self { run, dir: None, paths: None, timeout: None, reports: None, last: false }
+        Self { run, dir: None, paths: None, paths_ignore: None, timeout: None, reports: None, last: false }
     }
 }
 

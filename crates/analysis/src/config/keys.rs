@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 pub use super::checks::CheckNames;
 pub use super::entry::{GateEntry, Service};
+pub use super::environment::{ImageName, Tools};
 pub use super::feature::{Journey, Sides, journey};
 pub use super::mutation::Mutation;
 pub use super::pull_request::PullSettings;
@@ -24,8 +25,16 @@ pub const MOST_ITERATIONS: u16 = 2_000;
 macro_rules! with_repository_keys {
     ($declare:ident) => {
         $declare! {
-            /// Commands to run before agents and gates.
+            /// Tools, each with its version, such as `python: "3.13"`. Any package of conda-forge may be named.
+            tools: Tools,
+            /// An OCI image to be the sandbox's root, or `none`.
+            image: ImageName,
+            /// Commands to run before agents and gates. They are detected when this is absent.
             setup: List<String>,
+            /// Commands to run after the set-up.
+            extra_setup: List<String>,
+            /// Whether an agent may propose an environment, where rules find none that runs.
+            setup_agent: bool,
             /// Has no effect, since set-up runs on every tree.
             setup_inputs: Globs,
             /// The commands that must pass. They are detected when this is absent.
@@ -34,7 +43,7 @@ macro_rules! with_repository_keys {
             #[serde(deserialize_with = "variables")]
             #[schemars(schema_with = "variables_schema")]
             env: BTreeMap<String, String>,
-            /// Programs that start afresh in each sandbox.
+            /// Programs that start afresh in each sandbox: `postgres`, `redis`, or a command.
             services: List<Runnable<Service>>,
             /// Review rounds.
             #[serde(deserialize_with = "rounds")]

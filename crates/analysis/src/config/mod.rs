@@ -2,6 +2,7 @@
 
 mod checks;
 mod entry;
+mod environment;
 mod feature;
 pub mod keys;
 mod mutation;
@@ -13,6 +14,7 @@ pub mod yaml;
 
 pub use checks::CheckNames;
 pub use entry::{GateEntry, Service};
+pub use environment::ImageName;
 pub use feature::Journey;
 pub use keys::{Context, Update};
 pub use mutation::Mutation;

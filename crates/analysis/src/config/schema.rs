@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
 use super::RepoConfig;
-use super::keys::{Context, Update};
+use super::keys::{Context, ImageName, Tools, Update};
 use super::mutation::{Keys, Mutation};
 use super::values::{Globs, List, Runnable, Switch, Timeout};
 
@@ -54,6 +54,8 @@ schemas! {
     List<T> => |all| {"anyOf": [all.subschema_for::<T>(), all.subschema_for::<Vec<T>>()]};
     Runnable<T> => |all| {"anyOf": [{"type": ["string", "boolean"]}, all.subschema_for::<T>()]};
     Globs => |_| {"type": ["string", "array"], "items": {"type": "string"}};
+    Tools => |_| {"type": "object", "additionalProperties": {"type": ["string", "number", "null"]}};
+    ImageName => |_| {"type": "string", "examples": ["debian:13", "none"]};
     Switch => |_| {"enum": [true, false, "auto", "on", "off"]};
     Timeout => |_| {"type": ["string", "integer"], "examples": [90, "20m"]};
     Mutation => |all| {"anyOf": [{"enum": ["auto", "off", true, false]}, all.subschema_for::<Keys>()]};

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::results::Case;
 use super::{Excuse, Litter, Phase, Run};
+use crate::environment::Toolchain;
 
 /// One run of the gate on one tree.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -34,6 +35,11 @@ pub struct GateRecord {
     /// Only on the base: the tests that fail there, and block no change.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inherited: Vec<String>,
+    /// Only on the base: the failed runs of checks that the gate must do without. Such a record is no baseline.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<Run>,
+    #[serde(default, skip_serializing_if = "Toolchain::is_empty")]
+    pub toolchain: Toolchain,
 }
 
 impl GateRecord {
@@ -53,6 +59,8 @@ impl GateRecord {
             reruns: Vec::new(),
             swallowed: Vec::new(),
             inherited: Vec::new(),
+            left_out: Vec::new(),
+            toolchain: Toolchain::default(),
         }
     }
 
@@ -72,6 +80,11 @@ impl GateRecord {
             second => second,
         };
         self.runs.iter().filter(|run| run.passed()).filter_map(deciding).flat_map(|run| run.tests.failures()).collect()
+    }
+
+    /// Asked of the base's record: whether `run` fails only in tests that block no change.
+    pub fn inherits(&self, run: &Run) -> bool {
+        run.tests.failures().any(|case| self.inherited.contains(&case.to_string()))
     }
 
     pub fn has_base_failures(&self) -> bool {

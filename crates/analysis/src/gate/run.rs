@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::results::{CaseResult, Kind, Results};
+use crate::config::GateEntry;
 
 const MAX_LISTED: usize = 30;
 const OUTPUT_END_BYTES: usize = 3_000;
@@ -59,6 +60,10 @@ impl Run {
 
     pub fn is_same_command(&self, other: &Self) -> bool {
         (self.phase, &self.command, &self.dir) == (other.phase, &other.command, &other.dir)
+    }
+
+    pub fn is_of(&self, entry: &GateEntry) -> bool {
+        self.phase == Phase::Gate && self.command == entry.run && self.dir == entry.dir
     }
 
     pub fn could_not_start(&self) -> bool {

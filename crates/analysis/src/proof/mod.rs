@@ -21,6 +21,6 @@ pub use note::{Advice, Flag, Note};
 pub use proof_records::{ProofRecords, tool_summary};
 pub use receipt::{AuditResults, MutationScore, Receipt};
 pub use recheck::{ReceiptClaim, Recheck};
-pub use record::{Record, Records};
+pub use record::{ProposalTrial, Record, Records};
 pub use red_first_check::RedFirstCheck;
 pub use test_audit::{BaseDefinition, ChangedTest, CommandOnBase, OnBase, Runs, TaskCheck, TestAudit};

@@ -1,5 +1,6 @@
 //! What a pull request claims, in a form that `verify` can check again.
 
+use agent_build_core::text::quoted;
 use agent_build_core::{CommitId, Coverage, TreeId};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use super::mutation::{Completeness, MutationRecord};
 use super::{BaseDefinition, ChangedTest, OnBase, ProofRecords};
 use crate::brief::Base;
 use crate::config::{GateEntry, Journey};
+use crate::environment::Toolchain;
 use crate::gate::Gate;
 
 const FORMAT: u32 = 1;
@@ -17,6 +19,7 @@ const CLOSING: &str = " -->";
 
 /// With the rest of a pull request's body, it must fit in what GitHub takes.
 const MAX_TESTS: usize = 40;
+const MAX_NOT_RUN: usize = 12;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
@@ -26,6 +29,12 @@ pub struct Receipt {
     setup: Vec<String>,
     gate: Vec<GateEntry>,
     known_failures: Vec<String>,
+    /// What the gate ran with. Another machine may have other versions, so it is told and not checked.
+    #[serde(default, skip_serializing_if = "Toolchain::is_empty")]
+    toolchain: Toolchain,
+    /// The first checks of the project's CI that the gate did not run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    not_run: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     journey: Option<Journey>,
     /// Its `steps` are those that the journey had to pass.
@@ -88,7 +97,9 @@ impl Receipt {
             format: FORMAT,
             base: base.commit.clone(),
             tree: proof_records.gate.tree.clone(),
-            setup: base.gate.setup.clone(),
+            setup: base.gate.whole_setup(),
+            toolchain: proof_records.gate.toolchain.clone(),
+            not_run: base.gate.environment.skipped.iter().take(MAX_NOT_RUN).map(|check| quoted(&check.what)).collect(),
             gate: base.gate.entries.clone(),
             known_failures: base.gate.known_failures.clone(),
             journey: base.gate.journey.clone(),
@@ -100,13 +111,17 @@ impl Receipt {
 
     /// Makes `gate` the one that was run. One that differs only in what `redact` hides is that already.
     pub fn impose(&self, gate: &mut Gate, redact: impl Fn(&str) -> String) {
-        let own = json!([gate.setup, gate.entries, gate.known_failures, gate.journey]);
+        let own = json!([gate.whole_setup(), gate.entries, gate.known_failures, gate.journey]);
         if redacted(own, &redact) == json!([self.setup, self.gate, self.known_failures, self.journey]) {
             return;
         }
         (gate.setup, gate.entries, gate.known_failures) =
             (self.setup.clone(), self.gate.clone(), self.known_failures.clone());
         gate.journey = self.journey.clone();
+        gate.environment.detected_setup = None;
+        gate.environment.extra_setup.clear();
+        gate.environment.taken.clear();
+        gate.environment.fallbacks.clear();
     }
 
     pub fn has_journey(&self) -> bool {

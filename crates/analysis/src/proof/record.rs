@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use agent_build_core::RecordId;
+use agent_build_core::{EnvironmentProposal, RecordId};
 use serde::{Deserialize, Serialize};
 
 use super::mutation::MutationRecord;
@@ -23,6 +23,16 @@ pub enum Record {
     TestAudit(TestAudit),
     /// The command's run, or else that of the set-up or service that kept it from running.
     Repro(Run),
+    Proposal(ProposalTrial),
+}
+
+/// What came of an environment that the `setup` agent proposed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProposalTrial {
+    pub proposal: EnvironmentProposal,
+    /// Why it is not accepted.
+    pub refusal: Option<String>,
+    pub unrun_tests: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -38,6 +48,7 @@ impl Record {
             Self::Mutation(mutation) => mutation.survivors().next().is_none(),
             Self::TestAudit(_) => true,
             Self::Repro(run) => run.passed(),
+            Self::Proposal(trial) => trial.refusal.is_none(),
         }
     }
 
@@ -49,6 +60,8 @@ impl Record {
     /// Whether it passed, and rests on no failure that was excused. Such a failure may be the machine's.
     pub fn is_clean_pass(&self) -> bool {
         match self {
+            // Every build of that base would otherwise run it, only to leave the same checks out.
+            Self::Gate(gate) if !gate.left_out.is_empty() => true,
             Self::Gate(gate) => {
                 gate.passed && gate.all_runs().chain(&gate.journey).all(|run| run.passed() && run.excuse.is_none())
             }
@@ -72,6 +85,10 @@ impl Records {
 
     pub fn red_first_check(&self, id: RecordId) -> Option<&RedFirstCheck> {
         if let Record::RedFirstCheck(record) = self.0.get(&id)? { Some(record) } else { None }
+    }
+
+    pub fn proposal(&self, id: RecordId) -> Option<&ProposalTrial> {
+        if let Record::Proposal(trial) = self.0.get(&id)? { Some(trial) } else { None }
     }
 
     pub fn absent(&self, id: RecordId) -> &[String] {

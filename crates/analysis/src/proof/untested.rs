@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sources::paths::{Language, extension, in_folder, is_sample};
 use super::sources::{is_code, is_collected, is_test_file};
-use crate::gate::{Exit, Run};
+use crate::gate::{Exit, GateRecord, Run};
 
 /// Each group costs a run of the gate. Any more are broken together with the last.
 const MAX_GROUPS: usize = 6;
@@ -66,6 +66,25 @@ pub fn groups(changed: &[String], red_tests: &[&str], tree: &BTreeSet<String>) -
         }
     }
     (groups, !settled.is_empty())
+}
+
+/// All the code of a tree that tests should run, and all its test files.
+pub fn sources_and_tests(tree: &BTreeSet<String>) -> (Vec<String>, Vec<String>) {
+    let is_source = |path: &&String| {
+        runs(path) && !is_test_file(path) && !in_folder(path, ASIDE) && !among(file_name(path), MANIFESTS)
+    };
+    let is_test = |path: &&String| is_test_file(path) && runs(path) && is_collected(path);
+    (tree.iter().filter(is_source).cloned().collect(), tree.iter().filter(is_test).cloned().collect())
+}
+
+/// Those of `tests` that no test of the gate's run names, by its file or by its module.
+pub fn unrun(mut tests: Vec<String>, gate: &GateRecord) -> Vec<String> {
+    let cases = gate.runs.iter().flat_map(|run| &run.tests.cases);
+    let names: Vec<String> =
+        cases.map(|case| format!("{} {}", case.file.as_deref().unwrap_or_default(), case.name)).collect();
+    let words: BTreeSet<&str> = names.iter().flat_map(|name| name.split([' ', '/', '.', ':', '(', ')'])).collect();
+    tests.retain(|path| !file_name(path).split('.').next().is_some_and(|stem| words.contains(stem)));
+    tests
 }
 
 fn runs(path: &str) -> bool {

@@ -13,6 +13,8 @@ pub struct AttemptView<'a> {
     pub polish: PolishView<'a>,
     pub is_polishing: bool,
     pub baseline: Option<&'a Evidence>,
+    /// The records of the environments that the `setup` agent has proposed.
+    pub proposals: &'a [RecordId],
     /// Every gate on the work as a whole, oldest first.
     pub gates: &'a [RoundEvidence],
     /// Every run of the whole journey, oldest first.
@@ -51,6 +53,7 @@ impl Attempt {
             polish: self.polish.view(),
             is_polishing: self.before_polish.is_some(),
             baseline: self.checks.baseline.as_ref(),
+            proposals: self.setup_search.trials(),
             gates: &self.checks.gates,
             journey_runs: &self.checks.journey_runs,
             proof: if self.limits.reviews { reviewed } else { self.proving.proof() },
@@ -95,7 +98,11 @@ impl<'a> AttemptView<'a> {
         let gates = self.gates.iter().map(|gate| &gate.evidence).chain(self.plan.interim_gate);
         let shown = latest.chain(gates.filter(|gate| gate.passed)).map(|evidence| evidence.record);
         let blocked = self.plan.error_records(|item| item.spec.status == TaskStatus::Blocked);
-        shown.chain(self.proof.into_iter().flat_map(Proof::records)).chain(blocked).collect()
+        shown
+            .chain(self.proof.into_iter().flat_map(Proof::records))
+            .chain(blocked)
+            .chain(self.proposals.last().copied())
+            .collect()
     }
 
     /// The records from which agents learn what went wrong earlier.

@@ -79,6 +79,7 @@ impl Build {
     pub(super) fn work(&mut self, outcome: Outcome) {
         match (outcome, &mut self.attempt) {
             (Outcome::Checked(evidence), Some(attempt)) => attempt.checked(evidence),
+            (Outcome::BaseCannotRun(cause), Some(attempt)) => attempt.base_cannot_run(cause),
             (Outcome::Settled(tree), Some(attempt)) => {
                 self.branch.rewind(&tree);
                 attempt.settled(tree);

@@ -45,6 +45,7 @@ fn turn(turn: &Turn) -> Value {
     let mut seen = match &turn.job {
         Job::Choose => json!({"kind": "choose"}),
         Job::Shape { asked, .. } => json!({"kind": "shape", "asked": asked}),
+        Job::SetUp { trials, .. } => json!({"kind": "set_up", "trials": trials.len()}),
         Job::Plan { tree, findings, .. } => json!({"kind": "plan", "tree": tree, "findings": ids(findings)}),
         Job::Steward { tree, .. } => json!({"kind": "agree_to_plan", "tree": tree}),
         Job::WriteTests { tree, objection, .. } => {
@@ -85,6 +86,7 @@ fn cause(repair_reason: &RepairReason) -> &'static str {
 fn check(check: &Check) -> Value {
     match check {
         Check::Baseline => json!({"kind": "baseline"}),
+        Check::Proposal(proposal) => json!({"kind": "proposal", "commands": proposal.gate}),
         Check::Gate { tree, tests, .. } => json!({"kind": "gate", "tree": tree, "commands": tests}),
         Check::NoWorse { before, after, .. } => json!({"kind": "no_worse", "start": before.tree, "tree": after.tree}),
         Check::Journey { tree, steps, is_whole, .. } => {

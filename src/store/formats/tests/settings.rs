@@ -20,6 +20,7 @@ pub struct Part {
 pub static PARTS: LazyLock<[Part; 4]> = LazyLock::new(|| {
     let entry = json!({
         "run": "make test", "dir": "api", "paths": ["api/**"], "timeout": "20m", "reports": ["out/*.xml"], "final": true,
+        "paths_ignore": ["api/docs"],
     });
     let service = json!({"run": "redis-server", "ready": "redis-cli ping"});
     let journey = json!({
@@ -28,7 +29,7 @@ pub static PARTS: LazyLock<[Part; 4]> = LazyLock::new(|| {
     });
     let prompts = json!({
         "pm": "a", "test_writer": "b", "checker": "c", "implementer": "d", "reviewer": "e", "judge": "f",
-        "planner": "g", "steward": "h", "redefiner": "i", "optimizer": "j", "improver": "k",
+        "planner": "g", "steward": "h", "redefiner": "i", "optimizer": "j", "improver": "k", "setup": "l",
     });
     let configs = vec![
         json!({}),
@@ -42,6 +43,7 @@ pub static PARTS: LazyLock<[Part; 4]> = LazyLock::new(|| {
             "pull_request": {"draft": true, "labels": ["bot"], "reviewers": ["ann"], "signed": true},
             "polish": "off", "context": "reset", "max_iterations": 9, "sides": {"api": ["api"], "web": ["web"]},
             "journey": journey, "pause_on_red_base": true, "insights": true, "ignore_checks": ["license/*"],
+            "tools": {"python": "3.13"}, "image": "debian:13", "extra_setup": ["make fixtures"], "setup_agent": false,
         }),
         json!({
             "tests_first": "auto", "polish": "on", "mutation": "off", "update": "on_request", "context": "continue",

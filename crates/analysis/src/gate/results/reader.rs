@@ -48,10 +48,11 @@ impl Reader {
         if self.repeats < MAX_REPEATS {
             let text = String::from_utf8_lossy(&self.line);
             let text = plain(text.trim_end());
+            let text = without_package(&text);
             let (holder, tally) = (self.holder, &mut self.tally);
-            if !holder.and_then(|at| self.formats.get_mut(at)).is_some_and(|format| format.take(&text, tally)) {
+            if !holder.and_then(|at| self.formats.get_mut(at)).is_some_and(|format| format.take(text, tally)) {
                 let mut formats = self.formats.iter_mut().enumerate();
-                self.holder = formats.position(|(at, format)| Some(at) != holder && format.take(&text, tally));
+                self.holder = formats.position(|(at, format)| Some(at) != holder && format.take(text, tally));
             }
             std::mem::swap(&mut self.line, &mut self.previous);
         }
@@ -90,6 +91,18 @@ impl Reader {
         }
         results
     }
+}
+
+/// pnpm puts a package's folder and its script before each line, as in `packages/core test: ok`.
+fn without_package(line: &str) -> &str {
+    let Some((folder, rest)) = line.split_once(' ') else { return line };
+    let is_folder = !folder.is_empty()
+        && folder.bytes().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || b"/._@-".contains(&c));
+    let (script, printed) =
+        rest.split_once(": ").or(rest.strip_suffix(':').map(|script| (script, ""))).unwrap_or_default();
+    let is_script = script == "test" || script.starts_with("test:") && !script.contains(' ');
+    // TAP's own lines begin with such words.
+    if is_folder && is_script && !matches!(folder, "ok" | "not" | "-") { printed } else { line }
 }
 
 /// The line as a terminal would leave it: without escape sequences, or what a carriage return overwrote.

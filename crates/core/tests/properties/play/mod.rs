@@ -121,11 +121,7 @@ type Reasons = BTreeSet<&'static str>;
 
 /// Plays seeded tapes, and returns all that they came to.
 fn explore(cases: u32, longest: usize, play: fn(Vec<u8>, Watch) -> Reasons, watch: Watch) -> Reasons {
-    let config = Config {
-        cases,
-        max_shrink_iters: 20,
-        ..Config::default()
-    };
+    let config = Config { cases, max_shrink_iters: 20, ..Config::default() };
     let (reasons, watch) = (RefCell::new(BTreeSet::new()), RefCell::new(watch));
     let result = TestRunner::new(config).run(&prop::collection::vec(any::<u8>(), 0..longest), |tape| {
         reasons.borrow_mut().extend(play(tape, *watch.borrow_mut()));

@@ -126,6 +126,7 @@ impl Witness {
             }
             Step::Check(Check::Mutation(gate) | Check::TestAudit(Green { gate, .. })) => checked(gate.tree, true),
             Step::Check(Check::Repro { .. }) => unreachable!("no finding has a command"),
+            Step::Check(Check::Proposal(_)) => unreachable!("the base can run"),
             Step::Agent(turn) => self.turn(build.attempt().unwrap().plan, turn, dice),
             Step::Git(GitStep::Commit { tree, milestones, .. }) => {
                 assert!(self.runs_in[&tree].is_subset(&self.finished_runs), "unfinished work is pushed");

@@ -22,6 +22,8 @@ struct Witness {
     /// The last verdict's tree, and the blockers on it that no judge has overruled.
     standing: Option<(TreeId, BTreeSet<String>)>,
     baseline: bool,
+    /// Those of the present attempt, and whether the last one held.
+    proposals: Vec<bool>,
     reds_in_a_row: u8,
     failures_in_a_row: u8,
     deliveries: u8,
@@ -50,7 +52,15 @@ impl Witness {
                 })
             }
             Step::Git(GitStep::Sync(sync)) => Outcome::Synced(self.sync(sync, dice).into()),
+            Step::Check(Check::Baseline) if dice.one_in(16) => Outcome::BaseCannotRun(Stop::NoGate),
+            Step::Check(Check::Proposal(_)) => {
+                let passed = dice.one_in(2);
+                self.proposals.push(passed);
+                assert!(self.proposals.len() <= 3);
+                Outcome::Checked(Evidence::new(tree(BASE), RecordId(6), passed))
+            }
             Step::Check(Check::Baseline) => {
+                assert_ne!(self.proposals.last(), Some(&false));
                 self.baseline = true;
                 Outcome::Checked(Evidence::new(tree(BASE), RecordId(0), !dice.one_in(2)))
             }
@@ -119,6 +129,7 @@ impl Witness {
 
     /// The base or the branch may have moved, which gives the work a tree that has never been seen.
     fn sync(&mut self, sync: Sync, dice: &mut Dice) -> Synced {
+        self.proposals.clear();
         if self.max_rounds == 0 {
             (self.max_rounds, self.tests_first) = (MAX_ROUNDS - dice.roll(5).saturating_sub(2), dice.one_in(3));
         }
@@ -180,6 +191,12 @@ impl Witness {
     fn report(&mut self, turn: Turn, dice: &mut Dice) -> Report {
         match turn.job {
             Job::Choose | Job::Plan { .. } | Job::Steward { .. } => unreachable!("one task needs no more model calls"),
+            Job::SetUp { .. } => Report::Environment(EnvironmentProposal {
+                tools: [("python".into(), "3.13".into())].into(),
+                setup: vec!["make".into()],
+                services: vec!["redis".into()],
+                gate: vec!["make test".into()],
+            }),
             Job::Shape { .. } => Report::Shaping(Shaping {
                 criteria: if dice.one_in(5) { vec![] } else { vec!["shaped".into()] },
                 questions: if dice.one_in(8) { vec!["which?".into()] } else { vec![] },

@@ -3,8 +3,8 @@
 use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among};
 
-use super::ecosystem::{Ecosystem, make_can_run};
-use super::{Files, any_word, node, python};
+use crate::environment::ecosystem::{Ecosystem, make_can_run};
+use crate::environment::{Files, any_word, node, python};
 use crate::shell;
 use crate::shell::{SimpleCommand, simple_commands};
 

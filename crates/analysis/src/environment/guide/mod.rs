@@ -1,9 +1,12 @@
 //! Chooses the Check, Test and Build commands among those that a guide for agents lists.
 
+mod listing;
+mod vet;
+
 use agent_build_core::text::{Pattern, regex};
 
-use super::listing::{Form, Listed};
-use super::{Files, any_word, listing, vet};
+use self::listing::{Form, Listed};
+use super::{Files, any_word};
 
 const MAX_GUIDE_BYTES: usize = 256 * 1024;
 /// A guide that yields more is a catalogue, not a gate.

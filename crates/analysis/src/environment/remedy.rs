@@ -34,6 +34,10 @@ const COMPLAINTS: &[(&str, &str)] = &[
     (r#"C compiler "%" not found"#, "The C compiler `%` is missing. Install it; on Debian, it is in build-essential."),
     ("^pyenv: version `%' is not installed", "Python `%` is missing. Install it with pyenv, as the service's user."),
     ("^error: No interpreter found for Python [>=~]*%", "uv finds no Python `%`. Install it on the service's PATH."),
+    (
+        r"Failed to download \S+/cpython-([\d.]+)",
+        "uv cannot download Python `%`. Name that version under `tools`, or let the sandbox reach its host.",
+    ),
     (r"^\S*python[0-9.]*: No module named %$", "Python has no `%` module. Install it in the repository's `setup`."),
     (
         "^ModuleNotFoundError: No module named '(pytest)'",

@@ -12,7 +12,7 @@ fn listed(guide: &str) -> Vec<String> {
         ("web/package.json", ""),
         ("tests/test_api.py", ""),
     ]);
-    guidelines::commands(guide, &files)
+    guide::commands(guide, &files)
 }
 
 #[test]
@@ -103,14 +103,12 @@ fn a_catalogue_of_commands_is_no_gate() {
 
 #[test]
 fn unittest_is_no_gate_where_it_would_find_nothing() {
-    assert_eq!(discover(&tree(&[("AGENTS.md", "- Test: `python -m unittest discover`"), ("app.py", "")])), None);
+    assert_eq!(resolve(&[("AGENTS.md", "- Test: `python -m unittest discover`"), ("app.py", "")]).entries, []);
 }
 
 #[test]
 fn the_first_file_that_lists_commands_wins() {
-    let source = |agents, claude| {
-        discover(&tree(&[("AGENTS.md", agents), ("CLAUDE.md", claude), ("Cargo.toml", "")])).unwrap().source
-    };
+    let source = |agents, claude| resolve(&[("AGENTS.md", agents), ("CLAUDE.md", claude), ("Cargo.toml", "")]).source;
     let lists = "\u{feff}- Test: `cargo test`";
     assert_eq!(source(lists, lists), "AGENTS.md");
     assert_eq!(source("Be brief.", lists), "CLAUDE.md");

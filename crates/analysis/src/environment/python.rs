@@ -1,9 +1,10 @@
-//! uv and pip.
+//! pip, uv, Poetry, PDM and Pipenv.
 
 use std::collections::BTreeSet;
 
 use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among, file_name};
+use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::Files;
@@ -11,26 +12,34 @@ use super::ecosystem::Ecosystem;
 use crate::shell;
 use crate::shell::{SimpleCommand, simple_commands};
 
-const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"];
+pub const MANIFESTS: [&str; 5] = ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"];
 /// Programs that pip installs under their own names.
-const TOOLS: &str = "pytest coverage tox nox ruff mypy pyright flake8 pylint black isort";
+const TOOLS: &str = "pytest coverage tox nox ruff mypy pyright flake8 pycodestyle pylint black isort";
 /// Programs that keep an environment of their own.
 const MANAGERS: &str = "uv uvx poetry pdm hatch pipenv";
 const TEST_SETS: [&str; 3] = ["test", "tests", "testing"];
 const DEV_SETS: [&str; 3] = ["dev", "lint", "typing"];
 const VENV: &str = r#""$HOME/.venv""#;
 const PIP_INSTALL: &str = r#""$HOME/.venv/bin/python" -m pip install"#;
+const UV_INSTALL: &str = "uv pip install";
 
 static INTERPRETER: Pattern = pattern!(r"^(?:python|pip)[0-9.]*$");
 static TEST_FILE: Pattern = pattern!(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$");
 static EXTRA_IN_SETUP: Pattern = pattern!(r#"(?m)["'](\w+)["']\s*:|^(\w+)\s*="#);
 
-pub fn is_program(name: &str) -> bool {
-    INTERPRETER.is_match(name) || among(name, TOOLS) || among(name, MANAGERS)
+/// Which of a project's optional dependencies are installed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sets {
+    /// Those whose names suggest tests.
+    #[default]
+    Guessed,
+    /// None, since its CI says what the tests need.
+    OfCi,
 }
 
-pub fn manifest(files: &Files) -> Option<&'static str> {
-    MANIFESTS.into_iter().find(|name| files.has(name))
+pub fn is_program(name: &str) -> bool {
+    INTERPRETER.is_match(name) || name == "py.test" || among(name, TOOLS) || among(name, MANAGERS)
 }
 
 /// Whether unittest's default pattern matches anything. Before Python 3.12 it passes when nothing does.
@@ -38,7 +47,7 @@ pub fn has_unittest_files(files: &Files) -> bool {
     files.paths.iter().any(|path| file_name(path).starts_with("test") && path.ends_with(".py"))
 }
 
-fn mentions_pytest(files: &Files) -> bool {
+pub fn mentions_pytest(files: &Files) -> bool {
     files.has("pytest.ini") || files.has("conftest.py") || MANIFESTS.iter().any(|it| files.text(it).contains("pytest"))
 }
 
@@ -54,25 +63,26 @@ pub fn gate(files: &Files) -> Option<String> {
     if !files.has("uv.lock") {
         return Some(runner.to_owned());
     }
-    let lacks_pytest = runner.ends_with("pytest") && !Project::read(files, &[]).locks("pytest");
+    let lacks_pytest = runner.ends_with("pytest") && !Project::read(files, &[], Sets::Guessed).locks("pytest");
     Some(format!("uv run --frozen {}{runner}", if lacks_pytest { "--with pytest " } else { "" }))
 }
 
-pub fn setup(files: &Files, commands: &[String]) -> Vec<String> {
+pub fn setup(files: &Files, commands: &[String], sets: Sets) -> Vec<String> {
     let steps: Vec<SimpleCommand> = commands.iter().flat_map(|command| simple_commands(command)).collect();
-    let project = Project::read(files, &steps);
+    let project = Project::read(files, &steps, sets);
     let runs = |program: &str| steps.iter().any(|step| step.name() == program);
     if files.has("uv.lock") {
-        // Commands that do not go through uv find their programs on PATH.
-        let place = if runs("uv") { String::new() } else { format!("UV_PROJECT_ENVIRONMENT={VENV} ") };
         let extras: String = project.extras().iter().map(|name| format!(" --extra {name}")).collect();
         let groups: String = project.sets(&["dependency-groups"]).iter().map(|it| format!(" --group {it}")).collect();
-        return vec![format!("{place}uv sync --frozen{extras}{groups}")];
+        return vec![format!("uv sync --frozen{extras}{groups}"), on_path(r#""$PWD/.venv""#)];
     }
-    if runs("poetry") {
-        return vec!["poetry install".to_owned()];
+    if let Some(mut setup) = locked_install(files, &project, runs("poetry")) {
+        // The lockfile's own versions of these stay, where it has them.
+        let tools = Vec::from_iter(tools(&steps).collect::<BTreeSet<_>>());
+        setup.extend((!tools.is_empty()).then(|| install_command(files, &tools)));
+        return setup;
     }
-    if steps.iter().any(|step| among(step.name(), MANAGERS)) {
+    if sets == Sets::Guessed && steps.iter().any(|step| among(step.name(), MANAGERS)) {
         return Vec::new();
     }
 
@@ -90,16 +100,80 @@ pub fn setup(files: &Files, commands: &[String]) -> Vec<String> {
     if !(installs.is_empty() && project.runs_from_the_root()) {
         installs.extend(project.editable_install());
     }
-    if installs.is_empty() {
+    // Many systems have only `python3`.
+    if installs.is_empty() && sets == Sets::Guessed && !runs("python") {
         return installs;
     }
     let venv = format!("python3 -m venv {VENV}");
     [venv].into_iter().chain(installs.iter().map(|what| format!("{PIP_INSTALL} {what}"))).collect()
 }
 
+/// Commands that do not go through the project's manager find their programs on PATH.
+fn on_path(venv: &str) -> String {
+    format!("ln -sfnT {venv} {VENV}")
+}
+
+fn locked_install(files: &Files, project: &Project, runs_poetry: bool) -> Option<Vec<String>> {
+    let chosen =
+        |option: &str, names: Vec<&str>| names.iter().map(|name| format!(" {option} {name}")).collect::<String>();
+    let (install, venv) =
+        if files.has("poetry.lock") || runs_poetry || project.get(&["tool", "poetry", "dependencies"]).is_some() {
+            let extras = chosen("--extras", [project.extras(), project.sets(&["tool", "poetry", "extras"])].concat());
+            let groups = chosen("--with", project.sets(&["tool", "poetry", "group"]));
+            // An application has no package of its own to install.
+            let own = "{ poetry install --only-root || true; }";
+            (
+                format!("poetry env use python3 && poetry install --no-root{extras}{groups} && {own}"),
+                r#""$(poetry env info --path)""#,
+            )
+        } else if files.has("pdm.lock") {
+            let groups = chosen("--group", project.extras());
+            (format!("python3 -m venv .venv && {{ pdm sync{groups} || pdm sync; }}"), r#""$PWD/.venv""#)
+        } else if files.has("Pipfile.lock") {
+            let install = "python3 -m venv .venv && .venv/bin/pip install pipenv && .venv/bin/pipenv sync --dev";
+            (install.to_owned(), r#""$PWD/.venv""#)
+        } else {
+            return None;
+        };
+    Some(vec![install, on_path(venv)])
+}
+
+/// Installs into the project's environment, whichever tool has made that. `words` are for `pip install`.
+pub fn install_command(files: &Files, words: &[&str]) -> String {
+    let pip = if files.has("uv.lock") { UV_INSTALL } else { PIP_INSTALL };
+    format!("{pip} {}", shell::join(words.iter().copied()))
+}
+
+pub fn is_install(command: &str) -> bool {
+    [PIP_INSTALL, UV_INSTALL, "uv sync"].iter().any(|install| command.contains(install))
+}
+
+/// Installs these extras and dependency groups of the project.
+pub fn install_sets(files: &Files, extras: &[String], groups: &[String]) -> Vec<String> {
+    if extras.is_empty() && groups.is_empty() {
+        return Vec::new();
+    }
+    if files.has("uv.lock") {
+        let options =
+            extras.iter().flat_map(|name| ["--extra", name]).chain(groups.iter().flat_map(|name| ["--group", name]));
+        return vec![format!("uv sync --frozen --inexact {}", shell::join(options))];
+    }
+    let project = Project::read(files, &[], Sets::OfCi);
+    let own = format!(".[{}]", extras.join(","));
+    let mut words: Vec<&str> =
+        project.in_groups(groups.iter().map(String::as_str).collect()).into_iter().filter_map(Value::as_str).collect();
+    words.extend(if extras.is_empty() { Vec::new() } else { vec!["-e", &own] });
+    Vec::from_iter((!words.is_empty()).then(|| install_command(files, &words)))
+}
+
 fn tools(steps: &[SimpleCommand]) -> impl Iterator<Item = &str> {
     let modules = steps.iter().flat_map(|step| step.args.windows(2).filter(|it| it[0] == "-m").map(|it| &*it[1]));
-    steps.iter().map(SimpleCommand::name).chain(modules).filter(|name| among(name, TOOLS))
+    steps
+        .iter()
+        .map(SimpleCommand::name)
+        .chain(modules)
+        .map(|name| if name == "py.test" { "pytest" } else { name })
+        .filter(|name| among(name, TOOLS))
 }
 
 struct Project<'a> {
@@ -107,16 +181,17 @@ struct Project<'a> {
     pyproject: Value,
     /// Whether the gate does more than run tests.
     checks_too: bool,
+    sets: Sets,
 }
 
 impl<'a> Project<'a> {
-    fn read(files: &'a Files, steps: &[SimpleCommand]) -> Self {
+    fn read(files: &'a Files, steps: &[SimpleCommand], sets: Sets) -> Self {
         let pyproject = Value::Table(files.text("pyproject.toml").parse::<Table>().unwrap_or_default());
         let is_check = |word: &str| among(word, TOOLS) && !among(word, "pytest coverage");
         let checks_too = steps
             .iter()
             .any(|step| Ecosystem::of(step).is_none() || is_check(step.name()) || step.operands().any(is_check));
-        Self { files, pyproject, checks_too }
+        Self { files, pyproject, checks_too, sets }
     }
 
     fn get(&self, path: &[&str]) -> Option<&Value> {
@@ -129,6 +204,9 @@ impl<'a> Project<'a> {
 
     /// Development sets are often large, so they are left out when a test set is enough.
     fn choose(&self, exists: impl Fn(&str) -> bool) -> Vec<&'static str> {
+        if self.sets == Sets::OfCi {
+            return Vec::new();
+        }
         let mut chosen: Vec<_> = TEST_SETS.into_iter().filter(|name| exists(name)).collect();
         if self.checks_too {
             chosen.extend(DEV_SETS.into_iter().filter(|name| exists(name)));
@@ -174,10 +252,9 @@ impl<'a> Project<'a> {
         main.into_iter().chain(self.choose(|set| file_of(set).is_some()).into_iter().filter_map(file_of)).collect()
     }
 
-    /// What installing the project itself would not bring. Groups are spelled out: `--group` needs pip 25.1.
-    fn listed_packages(&self) -> BTreeSet<String> {
+    /// Groups are spelled out: `--group` needs pip 25.1.
+    fn in_groups<'s>(&'s self, mut pending: Vec<&'s str>) -> Vec<&'s Value> {
         let mut listed: Vec<&Value> = Vec::new();
-        let mut pending: Vec<&str> = self.sets(&["dependency-groups"]);
         let mut seen = BTreeSet::new();
         while let Some(group) = pending.pop() {
             if seen.insert(group) {
@@ -186,20 +263,20 @@ impl<'a> Project<'a> {
                 listed.extend(items());
             }
         }
+        listed
+    }
+
+    /// What installing the project itself would not bring.
+    fn listed_packages(&self) -> BTreeSet<String> {
+        let mut listed = self.in_groups(self.sets(&["dependency-groups"]));
         if !self.is_package() {
             listed.extend(self.items(&["project", "dependencies"]));
             listed
                 .extend(self.extras().into_iter().flat_map(|it| self.items(&["project", "optional-dependencies", it])));
         }
-        let poetry_groups = self.sets(&["tool", "poetry", "group"]).into_iter();
-        let poetry = poetry_groups
-            .map(|group| self.get(&["tool", "poetry", "group", group, "dependencies"]))
-            .chain([self.get(&["tool", "poetry", "dev-dependencies"])])
-            .filter_map(|table| table?.as_table())
-            .flat_map(|table| table.keys().map(String::as_str));
         // `name[extra]` may name the project itself, which must not come from a registry.
         let own_extra = format!("{}[", self.name());
-        let requirements = listed.into_iter().filter_map(Value::as_str).chain(poetry);
+        let requirements = listed.into_iter().filter_map(Value::as_str);
         requirements.filter(|it| !it.starts_with('-') && !it.starts_with(&own_extra)).map(str::to_owned).collect()
     }
 

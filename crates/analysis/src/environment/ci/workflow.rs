@@ -1,0 +1,278 @@
+//! GitHub Actions workflows: the jobs that run for a pull request on Linux.
+
+use std::collections::BTreeMap;
+
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among, file_name};
+use serde_json::Value;
+
+use super::expression::Context;
+use super::script::{Scope, matters};
+use super::{Ci, SkipReason, actions, matrix};
+use crate::config::{Globs, yaml};
+use crate::environment::files::{Files, is_workflow, scalar, texts_in};
+use crate::environment::services::Server;
+use crate::environment::stated::plain;
+use crate::environment::tools::ToolRequest;
+use crate::environment::versions::Version;
+use crate::shell;
+
+const COPILOT_SETUP: &str = "copilot-setup-steps";
+/// Over all workflows and all entries of their matrices.
+const MAX_STEPS: usize = 20_000;
+
+static OTHER_SYSTEM: Pattern = pattern!(r"(?i)windows|macos|-arm\b");
+static UNRELEASED: Pattern =
+    pattern!(r"(?i)^(?:nightly|beta|canary|head|tip$|pypy|graal|jruby|truffle)|-dev$|^\d\.\d+t$");
+
+pub fn read_all(ci: &mut Ci, files: &Files) {
+    let mut reader = Reader { ci, files, of_tests: Vec::new(), of_others: Vec::new(), steps_left: MAX_STEPS };
+    for path in files.texts.keys().filter(|path| is_workflow(path)) {
+        let Some(workflow) = reader.parse(path) else { continue };
+        let on_pull_request = pull_request_trigger(&workflow["on"]);
+        if on_pull_request.is_some() || file_name(path).starts_with(COPILOT_SETUP) {
+            let paths = on_pull_request.map(|trigger| texts_in(&trigger["paths"])).filter(|paths| !paths.is_empty());
+            let scope = Scope { paths: paths.and_then(|paths| Globs::new(paths).ok()), ..Scope::new(files, path) };
+            reader.workflow(&workflow, &scope, &Context::default());
+        }
+    }
+    ci.versions = [merged(&reader.of_tests), merged(&reader.of_others)].concat();
+}
+
+/// A `push` to any branch runs for a pull request's commits too. `pull_request_target` runs none of its code.
+fn pull_request_trigger(on: &Value) -> Option<&Value> {
+    if !on.is_object() {
+        return texts_in(on).iter().any(|event| among(event, "pull_request push")).then_some(&Value::Null);
+    }
+    let sees_commits = |trigger: &&Value| {
+        let types = texts_in(&trigger["types"]);
+        types.is_empty() || types.iter().any(|kind| among(kind, "opened synchronize"))
+    };
+    let is_for_all = |trigger: &&Value| trigger["branches"].is_null() && trigger["tags"].is_null();
+    on.get("pull_request").filter(sees_commits).or(on.get("push").filter(is_for_all))
+}
+
+/// A version that a job sets up, as it is written.
+pub struct SetUp {
+    pub tool: &'static str,
+    pub version: String,
+    pub source: String,
+}
+
+/// One request for each tool, which any of its versions meets. A name such as `stable` stands for all that are newer.
+fn merged(all: &[SetUp]) -> Vec<ToolRequest> {
+    let mut by_tool: BTreeMap<&str, Vec<&SetUp>> = BTreeMap::new();
+    for one in all {
+        by_tool.entry(one.tool).or_default().push(one);
+    }
+    let request = |(tool, set_ups): (&str, Vec<&SetUp>)| {
+        let mut versions: Vec<String> = set_ups.iter().filter_map(|one| plain(tool, &one.version)).collect();
+        let has_moving = versions.len() < set_ups.len();
+        versions.sort_by_cached_key(|text| (Version::parse(text.trim_end_matches(".x")), text.clone()));
+        versions.dedup();
+        if let Some(newest) = versions.last_mut().filter(|newest| has_moving && !newest.contains(['<', '>', '^', '~']))
+        {
+            *newest = format!(">={}", newest.trim_end_matches(".x"));
+        }
+        Some(ToolRequest::new(tool, &versions.join("|"), &set_ups.first()?.source))
+    };
+    by_tool.into_iter().filter_map(request).collect()
+}
+
+struct Reader<'a> {
+    ci: &'a mut Ci,
+    files: &'a Files,
+    of_tests: Vec<SetUp>,
+    of_others: Vec<SetUp>,
+    steps_left: usize,
+}
+
+impl Reader<'_> {
+    fn parse(&mut self, path: &str) -> Option<Value> {
+        let text = self.files.text(path);
+        let problem = match yaml::parse(path, text.as_bytes()) {
+            Ok(workflow) => return Some(workflow),
+            Err(problem) => problem,
+        };
+        if text.contains("pull_request") && !text.contains("pull_request_target") {
+            self.ci.broken.get_or_insert(problem);
+        }
+        self.ci.skip(file_name(path), path, SkipReason::Unread);
+        None
+    }
+
+    fn workflow(&mut self, workflow: &Value, scope: &Scope, context: &Context) {
+        for (name, job) in workflow["jobs"].as_object().into_iter().flatten() {
+            let name = format!("the job {name}");
+            // A job with an `environment` deploys.
+            if !job["environment"].is_null() {
+                continue;
+            }
+            let entries = matrix::entries(&job["strategy"]["matrix"]);
+            let contexts = entries.iter().map(|entry| {
+                let mut context = context.clone();
+                let known = entry.iter().map(|(key, value)| (key, value.clone()));
+                known.for_each(|(key, value)| context.set("matrix", key, value));
+                (entry, context)
+            });
+            let enforced: Vec<_> = contexts.filter(|(_, context)| is_enforced(job, context)).collect();
+            let is_ours = |(entry, context): &&(&matrix::Entry, Context)| {
+                let systems = texts_in(&job["runs-on"]).into_iter().filter_map(|system| context.fill(&system));
+                !systems.into_iter().any(|system| OTHER_SYSTEM.is_match(&system))
+                    && !entry.values().any(|value| UNRELEASED.is_match(value))
+            };
+            let ours: Vec<_> = enforced.iter().filter(is_ours).collect();
+            if ours.is_empty() && !enforced.is_empty() {
+                self.ci.skip(&name, &scope.source, SkipReason::OtherPlatform);
+            }
+            for (_, context) in ours {
+                self.job(workflow, (&name, job), scope.clone(), context.clone());
+            }
+        }
+    }
+
+    fn job(&mut self, workflow: &Value, (name, job): (&str, &Value), mut scope: Scope, mut context: Context) {
+        if let Some(called) = job["uses"].as_str() {
+            let path = shell::relative(called);
+            let is_own = self.files.has(path) && scope.depth == 0;
+            match is_own.then(|| self.parse(path)).flatten() {
+                Some(inner) => {
+                    let context = with_inputs(&context, &inner["on"]["workflow_call"]["inputs"], &job["with"]);
+                    self.workflow(&inner, &Scope { source: path.into(), depth: 1, ..scope }, &context);
+                }
+                None => scope.skip(self.ci, actions::name(called), SkipReason::Unrecognised),
+            }
+            return;
+        }
+        scope.depth = 0;
+        for part in [workflow, job] {
+            add_variables(&mut scope, &mut context, &part["env"]);
+        }
+        let folder = [job, workflow].into_iter().find_map(|part| part.pointer("/defaults/run/working-directory"));
+        let steps = self.steps(&job["steps"], &context);
+        let set_ups: Vec<SetUp> =
+            steps.iter().flat_map(|(step, context)| actions::set_ups(step, context, &scope.source)).collect();
+        if set_ups.iter().any(|one| UNRELEASED.is_match(&one.version)) {
+            return scope.skip(self.ci, name, SkipReason::OtherPlatform);
+        }
+        let servers = self.servers(job, &scope, &context);
+        if !servers.words.is_empty() {
+            // An agent's own tests need these too.
+            let variables = std::mem::take(&mut scope.env).into_iter().filter(|(name, _)| matters(name));
+            self.ci.env.extend(servers.env.into_iter().chain(variables));
+            let new = servers.words.into_iter().map(|word| (word, scope.source.clone()));
+            self.ci.services.extend(new);
+        }
+        for (step, mut context) in steps {
+            let mut own = scope.clone();
+            add_variables(&mut own, &mut context, &step["env"]);
+            self.step(&step, folder, &mut own, &context);
+            (scope.installs, scope.has_tests) = (own.installs, own.has_tests);
+        }
+        if file_name(&scope.source).starts_with(COPILOT_SETUP) {
+            scope.installs.iter().for_each(|command| self.ci.install(command, false));
+        }
+        if scope.has_tests { &mut self.of_tests } else { &mut self.of_others }.extend(set_ups);
+    }
+
+    /// Those that count, with the steps of the repository's own actions in their place.
+    fn steps(&mut self, steps: &Value, context: &Context) -> Vec<(Value, Context)> {
+        let mut all = Vec::new();
+        for step in steps.as_array().into_iter().flatten() {
+            let dir = step["uses"].as_str().and_then(|action| action.strip_prefix("./"));
+            let files = dir
+                .into_iter()
+                .flat_map(|dir| ["yml", "yaml"].map(|it| format!("{}/action.{it}", shell::relative(dir))));
+            let action = files.into_iter().find(|path| self.files.texts.contains_key(path));
+            match action.filter(|_| self.steps_left > 0).and_then(|path| self.parse(&path)) {
+                _ if !is_enforced(step, context) => {}
+                Some(action) => {
+                    let context = with_inputs(context, &action["inputs"], &step["with"]);
+                    let inner = action["runs"]["steps"].as_array().into_iter().flatten();
+                    all.extend(
+                        inner.filter(|step| is_enforced(step, &context)).map(|step| (step.clone(), context.clone())),
+                    );
+                }
+                None => all.push((step.clone(), context.clone())),
+            }
+            all.truncate(self.steps_left);
+        }
+        self.steps_left -= all.len();
+        all
+    }
+
+    fn step(&mut self, step: &Value, folder: Option<&Value>, scope: &mut Scope, context: &Context) {
+        let Some(script) = scalar(&step["run"]).or_else(|| actions::command(step, context)) else {
+            let action = step["uses"].as_str().map(actions::name).filter(|name| actions::may_check(name));
+            return action.into_iter().for_each(|name| scope.skip(self.ci, name, SkipReason::Unrecognised));
+        };
+        let of_action = step["with"].get("working-directory");
+        let folder = step.get("working-directory").or(if step["run"].is_null() { of_action } else { folder });
+        let folder = folder.and_then(scalar).map_or(Some(String::new()), |folder| context.fill(&folder));
+        let is_shell = step["shell"].as_str().is_none_or(|shell| shell.starts_with("bash") || shell.starts_with("sh"));
+        if !is_shell || !folder.is_some_and(|folder| scope.enter(&folder)) {
+            return scope.skip(self.ci, script.lines().next().unwrap_or_default(), SkipReason::Unrecognised);
+        }
+        // A command that holds an unknown value then reads as one that needs a variable of GitHub's.
+        scope.run(self.ci, &context.fill_or(&script, "${GITHUB_VALUE}"));
+    }
+
+    fn servers(&mut self, job: &Value, scope: &Scope, context: &Context) -> Servers {
+        let mut servers = Servers::default();
+        for service in job["services"].as_object().into_iter().flat_map(|services| services.values()) {
+            let text = |value: &Value| context.fill(&scalar(value)?);
+            let image = text(service.get("image").unwrap_or(service)).unwrap_or_default();
+            let (name, tag) = file_name(&image).split_once(':').unwrap_or((file_name(&image), ""));
+            let Some((server, _)) = Server::named(name) else {
+                scope.skip(self.ci, &format!("the service {name}"), SkipReason::Unrecognised);
+                continue;
+            };
+            let major = tag.split(['.', '-']).next().and_then(Version::parse);
+            servers.words.push(major.map_or(server.name().into(), |major| format!("{}:{major}", server.name())));
+            let ports = texts_in(&service["ports"]);
+            let port =
+                ports.first().and_then(|pair| pair.split_once(':')?.0.parse::<u16>().ok()).map(|it| it.to_string());
+            let variables = match server {
+                Server::Postgres => vec![
+                    ("PGPORT", port),
+                    ("PGUSER", text(&service["env"]["POSTGRES_USER"])),
+                    ("PGDATABASE", text(&service["env"]["POSTGRES_DB"])),
+                ],
+                Server::Redis => vec![("REDIS_PORT", port)],
+            };
+            servers.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
+        }
+        servers
+    }
+}
+
+#[derive(Default)]
+struct Servers {
+    words: Vec<String>,
+    env: BTreeMap<String, String>,
+}
+
+/// Whether a job or a step may run for a pull request, and fails it by failing.
+fn is_enforced(part: &Value, context: &Context) -> bool {
+    let holds = |key| context.holds(&scalar(&part[key])?);
+    holds("if") != Some(false) && holds("continue-on-error") != Some(true)
+}
+
+fn add_variables(scope: &mut Scope, context: &mut Context, variables: &Value) {
+    for (name, value) in variables.as_object().into_iter().flatten() {
+        if let Some(value) = scalar(value).and_then(|value| context.fill(&value)).filter(|value| !value.contains('\0'))
+        {
+            context.set("env", name, value.clone());
+            scope.env.insert(name.clone(), value);
+        }
+    }
+}
+
+fn with_inputs(context: &Context, declared: &Value, given: &Value) -> Context {
+    let mut inner = context.clone();
+    for (name, input) in declared.as_object().into_iter().flatten() {
+        let value = scalar(given.get(name).unwrap_or(&input["default"])).unwrap_or_default();
+        context.fill(&value).into_iter().for_each(|value| inner.set("inputs", name, value));
+    }
+    inner
+}
