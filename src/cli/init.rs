@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use agent_build_analysis::brief::{Checkout, Origin};
 use agent_build_analysis::environment::document;
-use agent_build_analysis::gate::Gate;
 use agent_build_analysis::gate::rules::SETTINGS_FILES;
 use anyhow::{Context, Result, bail};
 
@@ -33,8 +32,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let [file, ..] = files;
     eprintln!("Running the gate on HEAD, to see which checks can pass.");
     in_scratch(&services, async |scratch| {
-        let gate = settled_gate(&services, checkout, scratch).await?;
-        let text = services.redact(&document::settings(&gate));
+        let text = services.redact(&settings(&services, checkout, scratch).await?);
         write_new(&file, &text).with_context(|| format!("cannot write {}", file.display()))?;
         print(&text)?;
         eprintln!("\nWrote {}. It counts once it is committed to the base.", file.display());
@@ -43,13 +41,13 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     .await
 }
 
-async fn settled_gate(services: &Services, checkout: Checkout, scratch: &Path) -> Result<Gate, StepError> {
+async fn settings(services: &Services, checkout: Checkout, scratch: &Path) -> Result<String, StepError> {
     let origin = Origin::Local(checkout.clone());
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     let base = read_base(&checkout, &mirror, &services.settings.policy(origin.name())).await?;
     let mut runner = CheckRunner::new(services, &origin, base.into(), scratch.into()).await?;
     settle::settle(&mut runner).await?;
-    Ok(runner.base.gate.clone())
+    Ok(document::settings(&runner.base.gate, &runner.provision.toolchain))
 }
 
 fn write_new(file: &Path, text: &str) -> std::io::Result<()> {

@@ -27,6 +27,9 @@ pub fn observations(gate: &Gate, toolchain: &Toolchain) -> Vec<Observation> {
     let service =
         |run: &str| Observation::ok("service", format!("`{run}` starts, from {}.", environment.services_source));
     all.extend(gate.services.iter().map(|one| service(&one.run)));
+    let failed =
+        |step: &String| Observation::skipped("set-up", &format!("`{step}` fails on the base, and is done without."));
+    all.extend(environment.failed_setup.iter().map(failed));
     let skipped = |SkippedCheck { what, source, why }: &SkippedCheck| {
         Observation::skipped("ci", &format!("`{what}` in {source} is not run: {why}."))
     };

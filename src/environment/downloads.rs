@@ -58,7 +58,10 @@ impl Downloads<'_> {
     /// One that an earlier order has brought, or else a new one. `mirror` is a host that may have a private address.
     pub async fn get(&self, order: Order, mirror: Option<HostPattern>) -> Result<Result<Download, Failure>> {
         // A tool has its path compiled in, and that differs without bubblewrap.
-        let kind = digest(&(order.subject(), self.sandbox.has_fixed_path()));
+        // An image from a host that is open to one repository is not for another.
+        let settings = &self.sandbox.settings;
+        let hosts = matches!(order, Order::Image { .. }).then_some((&settings.allow_hosts, settings.public_network));
+        let kind = digest(&(order.subject(), self.sandbox.has_fixed_path(), hosts));
         let _alone = Lock::acquire(&self.dir.join(format!("{kind}.lock"))).await?;
         let folders = self.dir.read_dir()?.flatten().map(|entry| entry.path());
         let read =

@@ -47,7 +47,10 @@ pub fn describe(gate: &Gate, toolchain: Option<&Toolchain>) -> String {
         .then(|| format!("Services: {}, from {}.", listed(&services), source(&environment.services_source)));
     let had =
         toolchain.into_iter().flat_map(|toolchain| [image(environment, toolchain), tools(environment, toolchain)]);
-    let sentences: Vec<String> = had.flatten().chain(services).collect();
+    let failed = (!environment.failed_setup.is_empty()).then(|| {
+        format!("⚠️ Set-up that fails on the base, and was done without: {}.", listed(&environment.failed_setup))
+    });
+    let sentences: Vec<String> = had.flatten().chain(services).chain(failed).collect();
     document([proposed(environment), sentences.join(" "), skipped(environment)])
 }
 

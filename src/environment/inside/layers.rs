@@ -5,7 +5,7 @@ use std::io::{BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tar::{Archive, EntryType};
 
 use crate::sandbox::remove_tree;
@@ -14,11 +14,18 @@ use crate::sandbox::remove_tree;
 const WHITEOUT: &str = ".wh.";
 /// A file of this name empties its folder.
 const OPAQUE: &str = ".wh..wh..opq";
+const MAX_UNPACKED_GIB: u64 = 30;
+/// What even an empty file takes on the disk.
+const BLOCK: u64 = 4096;
 
-pub fn apply(layer: &Path, media_type: &str, root: &Path) -> Result<()> {
+/// `unpacked` counts the bytes of all layers so far.
+pub fn apply(layer: &Path, media_type: &str, root: &Path, unpacked: &mut u64) -> Result<()> {
     // Removals are of what lies beneath, wherever they stand in the archive.
     for entry in open(layer, media_type)?.entries()? {
-        let path = place(root, &entry?.path()?);
+        let entry = entry?;
+        *unpacked = unpacked.saturating_add(entry.size().max(BLOCK));
+        ensure!(*unpacked <= MAX_UNPACKED_GIB << 30, "its files are larger than {MAX_UNPACKED_GIB} GiB");
+        let path = place(root, &entry.path()?);
         let (folder, name) = (path.parent().unwrap_or(root), path.file_name().unwrap_or_default().to_string_lossy());
         if name == OPAQUE {
             folder.read_dir().into_iter().flatten().flatten().try_for_each(|old| remove(&old.path()))?;

@@ -69,11 +69,12 @@ impl Order {
         (self.name(), if let Self::Tool { channel, .. } = self { Some(channel) } else { None })
     }
 
-    /// Whether what an `earlier` order for the same subject has `fetched` will do.
+    /// Whether what an `earlier` order for the same subject has `fetched` will do. What was fetched for another range
+    /// does not, or a repository's version would depend on which others were built before it.
     pub fn is_met_by(&self, earlier: &Self, fetched: &Fetched) -> bool {
         let (Self::Tool { request, .. }, Self::Tool { request: earlier, .. }) = (self, earlier) else { return true };
-        let is_same = request.version == earlier.version && request.need != Need::Firm;
-        is_same || request.takes(Version::parse(&fetched.version).as_ref())
+        request.version == earlier.version
+            && (request.need != Need::Firm || request.takes(Version::parse(&fetched.version).as_ref()))
     }
 }
 

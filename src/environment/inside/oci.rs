@@ -11,7 +11,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::{Fetched, Job, layers};
 
-const MAX_GIB: i64 = 10;
+const MAX_GIB: u64 = 10;
 
 pub async fn pull(reference: &str, job: &Job) -> Result<Fetched> {
     let image: Reference = reference.parse()?;
@@ -22,16 +22,17 @@ pub async fn pull(reference: &str, job: &Job) -> Result<Fetched> {
         if is_local { ClientProtocol::HttpsExcept(vec![image.registry().into()]) } else { ClientProtocol::Https };
     let client = Client::try_from(ClientConfig { protocol, ..ClientConfig::default() })?;
     let (manifest, digest, config) = client.pull_manifest_and_config(&image, &RegistryAuth::Anonymous).await?;
-    let bytes = manifest.layers.iter().map(|layer| layer.size).fold(0, i64::saturating_add);
+    let bytes = manifest.layers.iter().map(|layer| layer.size.unsigned_abs()).fold(0, u64::saturating_add);
     ensure!(bytes <= MAX_GIB << 30, "its layers are larger than {MAX_GIB} GiB");
 
     std::fs::create_dir_all(&job.into)?;
     let archive = job.scratch.join("layer");
+    let mut unpacked = 0;
     for layer in &manifest.layers {
         let mut file = tokio::fs::File::create(&archive).await?;
         client.pull_blob(&image, layer, &mut file).await?;
         file.flush().await?;
-        layers::apply(&archive, &layer.media_type, &job.into)?;
+        layers::apply(&archive, &layer.media_type, &job.into, &mut unpacked)?;
     }
     let config: Value = serde_json::from_str(&config)?;
     let variables =

@@ -34,8 +34,11 @@ pub fn mounts(image: &Path, taken: &BTreeSet<PathBuf>) -> Result<Vec<OsString>> 
 /// loader. Returns the mounts for that, and the words that go before the program.
 pub fn loader() -> Result<(Vec<OsString>, Vec<OsString>)> {
     let maps = std::fs::read_to_string("/proc/self/maps")?;
-    let files = maps.lines().filter_map(|line| line.split_whitespace().nth(5)).filter(|file| file.contains(".so"));
-    let files: BTreeSet<&Path> = files.map(Path::new).collect();
+    let files = maps.lines().filter_map(|line| line.split_whitespace().nth(5)).map(Path::new);
+    let own = std::env::current_exe()?;
+    let is_library =
+        |file: &&Path| *file != own && file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so"));
+    let files: BTreeSet<&Path> = files.filter(is_library).collect();
     let folders: BTreeSet<&Path> = files.iter().filter_map(|file| file.parent()).collect();
     let inside = |path: &Path| Path::new(LIBRARIES).join(path.strip_prefix("/").unwrap_or(path));
     let mounts = folders.iter().flat_map(|folder| ["--ro-bind".into(), folder.into(), inside(folder).into()]).collect();

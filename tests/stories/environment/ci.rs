@@ -75,10 +75,10 @@ async fn a_broken_workflow_is_named_before_anyone_is_paid() {
     let world =
         repository(&[&FILES[..], &[(WORKFLOW, "on: pull_request\njobs:\n  ci:\n\tsteps: []\n")]].concat()).await;
 
-    let ran = world.run().await;
+    let escalation = world.escalation(&world.build_issue().await);
 
-    assert_has(ran.assert_stopped("config").report(), ".github/workflows/ci.yml, line 4");
-    assert_has(ran.report(), "mend this one, or set `gate`");
+    assert_has(&escalation, ".github/workflows/ci.yml, line 4");
+    assert_has(&escalation, "mend this one, or set `gate`");
     assert_eq!(world.agents.order(), [""; 0]);
 }
 

@@ -82,3 +82,14 @@ async fn a_missing_image_stops_the_build_unless_it_is_only_a_dev_containers() {
     assert_has(ran.assert_stopped("environment").report(), "cannot be pulled");
     assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
 }
+
+#[tokio::test]
+async fn a_dev_container_in_which_the_gate_cannot_run_is_done_without() {
+    let world = World::new().await;
+    let registry = registry(&world).await;
+    world.commit(&[(".devcontainer.json", &json!({"image": name(&registry, "1")}).to_string())]);
+
+    let ran = world.configure("gate: [sh test.sh, git --version]").run().await;
+
+    assert_has(ran.assert_approved(1).report(), "/shop:1` in `.devcontainer.json`: it does not pass here on the base");
+}

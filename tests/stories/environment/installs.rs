@@ -41,7 +41,7 @@ async fn python_and_postgres_are_installed_once_and_are_read_only() {
     assert_has(&report, "Services: `postgres:16`, from `.github/workflows/ci.yml`.");
     let written = || world.downloads().iter().map(|dir| dir.metadata().unwrap().modified().unwrap()).max();
     let first = written();
-    world.commit(&[(".python-version", ">=3.12\n")]);
+    world.commit(&[(".python-version", "3.13\n\n"), ("README.md", "More")]);
     assert_has(&world.in_shell("python3 --version").await, "Python 3.13.");
     assert_eq!((world.downloads().len(), written()), (2, first));
 

@@ -14,7 +14,7 @@ use crate::world::*;
 
 const WORKFLOW: &str = ".github/workflows/ci.yml";
 /// What git and our own scripts need. No compiler or interpreter is among them.
-const BASIC_PROGRAMS: &str = "git bwrap bash sh env basename cat chmod cmp comm cp curl cut date dirname du find grep head ln ls \
+const BASIC_PROGRAMS: &str = "git bwrap bash sh env basename cat chmod cmp comm cp curl cut date dirname du expr find grep head ln ls \
                               mkdir mktemp mv readlink rm sed sleep sort stat tar tee touch tr uname xargs";
 
 /// A repository of only these files.

@@ -62,3 +62,46 @@ async fn tests_are_counted_behind_pnpms_prefixes() {
 
     assert_has(ran.assert_proved("green", 0).report(), "ran 2 tests");
 }
+
+#[tokio::test]
+async fn a_project_that_cannot_be_installed_on_the_base_is_left_out_and_no_change_may_break_anothers_install() {
+    let package = |name: &str, dependency: &str| {
+        format!(
+            r#"{{"name": "{name}", "scripts": {{"test": "node --test"}}, "dependencies": {{"part": "{dependency}"}}}}"#
+        )
+    };
+    let world = repository(&[
+        ("admin/package.json", &package("admin", "file:gone.tgz")),
+        ("admin/one.test.js", "require('part');\n"),
+        ("web/package.json", &package("web", "file:part")),
+        ("web/part/index.js", ""),
+        ("web/part/package.json", "{}"),
+        ("web/one.js", "module.exports = 1;\n"),
+        ("web/one.test.js", TEST),
+    ])
+    .await;
+
+    let ran = world.offline().edit("sed -i s/1/2-1/ web/one.js").prove(&[]).await;
+
+    assert_has(ran.assert_proved("green", 0).report(), "was done without: `cd admin && npm install");
+    let ran = world.edit("sed -i s/file:part/file:gone.tgz/ web/package.json").prove(&[]).await;
+    assert_has(ran.assert_proved("red", 1).report(), "gone.tgz");
+}
+
+#[tokio::test]
+async fn a_dependency_whose_install_script_fails_on_the_base_is_installed_without_it() {
+    let package = r#"{"scripts": {"test": "node --test"}, "devDependencies": {"driver": "file:driver"}}"#;
+    let driver = r#"{"name": "driver", "version": "1.0.0", "scripts": {"install": "exit 7"}}"#;
+    let files = [
+        ("package.json", package),
+        ("driver/package.json", driver),
+        ("one.js", "module.exports = 1;\n"),
+        ("one.test.js", TEST),
+    ];
+    let world = repository(&files).await;
+
+    let ran = world.offline().edit("sed -i s/1/2-1/ one.js").prove(&[]).await;
+
+    assert_has(ran.assert_proved("green", 0).report(), "--no-fund --ignore-scripts`");
+    assert_has(ran.report(), "Set-up that fails on the base");
+}

@@ -2,19 +2,26 @@
 
 use serde_json::{Value, json};
 
+use super::{ToolRequest, Toolchain};
 use crate::config::GateEntry;
 use crate::gate::Gate;
 
 /// Reading it back gives the same tools, image, set-up, services and gate.
-pub fn settings(gate: &Gate) -> String {
+///
+/// A build stops without a tool or an image that the settings name, so only what `toolchain` has is named.
+pub fn settings(gate: &Gate, toolchain: &Toolchain) -> String {
     let environment = &gate.environment;
     let mut parts = vec!["# How agent-build builds this repository. It is read from the base branch.\n".to_owned()];
-    let tools = environment.tools.iter().map(|tool| {
+    let is_met = |tool: &&ToolRequest| toolchain.tools.iter().any(|had| had.name == tool.name && tool.is_met_by(had));
+    let (met, unmet): (Vec<_>, Vec<_>) = environment.tools.iter().partition(is_met);
+    let line = |tool: &&ToolRequest| {
         let version = if tool.version.is_empty() { "any" } else { &tool.version };
         format!("  {}: {}{}", yaml(&tool.name), yaml(version), remark(&tool.source))
-    });
-    parts.push(section("tools", tools));
-    parts.extend(environment.image.iter().map(|it| format!("image: {}{}\n", yaml(&it.reference), remark(&it.source))));
+    };
+    let lacking: String = unmet.iter().map(|tool| format!("# Not to be had here: {}\n", line(tool).trim())).collect();
+    parts.push(section("tools", met.iter().map(line)) + &lacking);
+    let image = environment.image.iter().filter(|_| toolchain.image.is_some());
+    parts.extend(image.map(|it| format!("image: {}{}\n", yaml(&it.reference), remark(&it.source))));
     let setup = section("setup", gate.setup.iter().map(item));
     parts.push(match environment.detected_setup {
         Some(_) if setup.is_empty() => setup,

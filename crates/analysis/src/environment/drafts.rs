@@ -27,9 +27,15 @@ impl Draft {
             |check: &&TakenCheck| entries.iter().any(|it| (&it.run, &it.dir) == (&check.entry.run, &check.entry.dir));
         let outranked =
             ci.checks.iter().filter(|check| !is_run(check)).map(|check| check.skipped(SkipReason::Outranked));
-        let is_missed = |skipped: &SkippedCheck| entries.iter().all(|entry| entry.run != skipped.what);
-        let skipped = outranked.chain(ci.skipped.iter().cloned().filter(is_missed)).collect();
-        Self { sources: vec![source.into()], entries, skipped, ..Self::default() }
+        let mut draft = Self { sources: vec![source.into()], skipped: outranked.collect(), entries, ..Self::default() };
+        draft.add_skipped(ci);
+        draft
+    }
+
+    /// Those that the CI's reader left out, unless an entry runs them after all.
+    fn add_skipped(&mut self, ci: &Ci) {
+        let is_missed = |skipped: &&SkippedCheck| self.entries.iter().all(|entry| entry.run != skipped.what);
+        self.skipped.extend(ci.skipped.iter().filter(is_missed).cloned());
     }
 
     fn add(&mut self, entry: &GateEntry, source: &str) {
@@ -70,13 +76,12 @@ pub fn from_ci(files: &Files, ci: &Ci) -> Vec<Draft> {
 /// The other checks are those that an earlier draft has tried in vain.
 fn combine(ci: &Ci, is_taken: impl Fn(&TakenCheck) -> bool, projects: &[Project]) -> Draft {
     let (checks, others): (Vec<_>, Vec<_>) = ci.checks.iter().cloned().partition(|check| is_taken(check));
-    let is_missed = |skipped: &SkippedCheck| projects.iter().all(|project| project.entry.run != skipped.what);
     let failed = others.iter().map(|check| check.skipped(SkipReason::FailsOnBase));
-    let mut draft =
-        Draft { skipped: failed.chain(ci.skipped.iter().cloned().filter(is_missed)).collect(), ..Draft::default() };
+    let mut draft = Draft { skipped: failed.collect(), ..Draft::default() };
     let is_tested = |project: &&Project| {
         let is_alone = projects.iter().filter(|other| other.entry.dir == project.entry.dir).count() == 1;
-        checks.iter().any(|check| check.runs_tests() && project.is_tested_by(check, is_alone))
+        let covers = |check: &TakenCheck| !ci.has_skipped_tests && project.is_tested_by(check, is_alone);
+        checks.iter().any(|check| check.runs_tests() && (project.is(check) || covers(check)))
     };
     let untested: Vec<&Project> = projects.iter().filter(|project| !is_tested(project)).collect();
     for mut check in checks {
@@ -85,13 +90,14 @@ fn combine(ci: &Ci, is_taken: impl Fn(&TakenCheck) -> bool, projects: &[Project]
         draft.take(check);
     }
     for Project { entry, source, .. } in untested {
-        match entry.dir {
-            None => draft.add(entry, source),
-            Some(_) => {
-                draft.take(TakenCheck { entry: entry.clone(), source: source.clone(), kinds: [CheckKind::Test].into() })
-            }
+        let has_others = draft.taken.iter().any(|check| check.runs_tests() && check.entry.dir == entry.dir);
+        if entry.dir.is_none() && !(has_others && ci.has_skipped_tests) {
+            draft.add(entry, source);
+        } else {
+            draft.take(TakenCheck { entry: entry.clone(), source: source.clone(), kinds: [CheckKind::Test].into() });
         }
     }
+    draft.add_skipped(ci);
     draft
 }
 
@@ -105,6 +111,6 @@ impl Project {
         let is_its_kind =
             check.ecosystem().map_or(is_alone, |ecosystem| self.ecosystem.is_none_or(|own| own == ecosystem));
         let tests_all = self.ecosystem == Some(Ecosystem::Node) && node::runs_in_every_workspace(&check.entry.run);
-        self.is(check) || tests_all || is_its_kind && check.entry.dir == self.entry.dir
+        tests_all || is_its_kind && check.entry.dir == self.entry.dir
     }
 }

@@ -47,10 +47,16 @@ pub struct Environment {
     pub detected_setup: Option<Sets>,
     /// What runs after that set-up: what the CI installs, and `extra_setup`.
     pub extra_setup: Vec<String>,
+    /// The steps of the set-up that only some checks need. The gate does without one that fails on the base.
+    pub optional_setup: Vec<String>,
+    /// The steps that have failed on the base, and are no longer run.
+    pub failed_setup: Vec<String>,
     pub services_source: String,
     /// The tools whose registry agents may read, although the base reaches none.
     pub registries: Vec<String>,
     pub taken: Vec<TakenCheck>,
+    /// Whether the gate has no tests but taken ones. A plan's `check` does not count.
+    pub rests_on_taken: bool,
     pub skipped: Vec<SkippedCheck>,
     /// The gates to try in turn if this one cannot run on the base. There are none once one has run.
     pub fallbacks: Vec<Gate>,

@@ -1,6 +1,7 @@
 //! What becomes of a gate when some of it cannot pass on the base.
 
 use super::ci::{SkipReason, SkippedCheck, TakenCheck};
+use super::{Environment, node};
 use crate::config::GateEntry;
 use crate::gate::{Gate, Run};
 
@@ -26,7 +27,7 @@ impl Gate {
             return next.without(&known.into_iter().filter(only_lints).collect::<Vec<_>>());
         }
         // The last tests stay, so that the base is called red or broken, and is never passed on its lints alone.
-        if self.entries.len() == self.environment.taken.len() && !kept.iter().any(TakenCheck::runs_tests) {
+        if self.environment.rests_on_taken && !kept.iter().any(TakenCheck::runs_tests) {
             lost.retain(|check| !check.runs_tests());
         }
         self.entries.retain(|entry| lost.iter().all(|check| check.entry != *entry));
@@ -39,10 +40,32 @@ impl Gate {
     fn has_stand_in_for(&self, lost: &TakenCheck, kept: &[TakenCheck]) -> bool {
         let is_alike =
             |check: &TakenCheck| (&check.entry.dir, check.ecosystem()) == (&lost.entry.dir, lost.ecosystem());
-        let others = self.environment.fallbacks.first().into_iter().flat_map(|next| &next.entries);
+        let has_as_much =
+            |next: &&Gate| (&next.environment.image, &next.services) == (&self.environment.image, &self.services);
+        let others = self.environment.fallbacks.first().filter(has_as_much).into_iter().flat_map(|next| &next.entries);
         lost.runs_tests()
             && !kept.iter().any(|check| check.runs_tests() && is_alike(check))
             && others.into_iter().any(|entry| !self.entries.contains(entry))
+    }
+
+    /// The same gate without those steps of its set-up, which have failed on the base. `None` if it needs one of them.
+    ///
+    /// On a change, every step that is left must pass.
+    pub fn without_steps(mut self, failed: &[String]) -> Option<Self> {
+        while let Some(step) = self.whole_setup().into_iter().find(|step| failed.contains(step)) {
+            let is_detected = self.environment.detected_setup.is_some() && self.setup.contains(&step);
+            let stand_in = node::without_scripts(&step).filter(|_| is_detected);
+            let environment = &mut self.environment;
+            match (environment.optional_setup.contains(&step), stand_in) {
+                (true, stand_in) => environment.optional_setup.extend(stand_in),
+                (false, Some(_)) => {}
+                (false, None) => return None,
+            }
+            environment.extra_setup.retain(|other| *other != step);
+            environment.failed_setup.push(step);
+            self.setup = environment.working(self.setup);
+        }
+        Some(self)
     }
 
     /// The next gate to try, for when this one cannot run at all.
@@ -57,5 +80,13 @@ impl Gate {
             }
         }
         Some(next)
+    }
+}
+
+impl Environment {
+    /// Detected `steps`, with each that failed on the base replaced or left out.
+    pub(super) fn working(&self, steps: Vec<String>) -> Vec<String> {
+        let tries = |step: String| std::iter::successors(Some(step), |step| node::without_scripts(step));
+        steps.into_iter().filter_map(|step| tries(step).find(|it| !self.failed_setup.contains(it))).collect()
     }
 }

@@ -20,6 +20,7 @@ const LOCKS: [(&str, &str); 6] = [
     ("bun.lockb", "bun"),
 ];
 
+static INSTALL: Pattern = pattern!(r"(?:^|&& )(?:npm|pnpm|yarn|bun) (?:ci|install)(?: --(?:no|frozen)-[a-z-]+)+$");
 static DECLARED: Pattern = pattern!(r"^([a-z]+)@?((?:\d+\.\d+\.\d+(?:-[\w.]+)?)?)");
 static WATCHES_OR_EDITS: Pattern =
     pattern!(r"(?:^|\s)(?:--watch(?:All)?(?:=true)?|--fix|--write|nodemon|vitest watch)(?:\s|$)");
@@ -179,6 +180,13 @@ fn get_manager(files: &Files, manager: &str) -> Option<String> {
         ("pnpm", None) => Some("command -v pnpm || npm install --global pnpm@10".into()),
         (_, None) => Some(format!("command -v {manager} || npm install --global {manager}@1")),
     }
+}
+
+/// For an install of ours that has failed. A dependency's script often downloads a browser or the like, which the tests
+/// may well do without.
+pub fn without_scripts(step: &str) -> Option<String> {
+    let is_install = INSTALL.is_match(step) && !step.contains("immutable");
+    is_install.then(|| format!("{step} --ignore-scripts"))
 }
 
 fn install(files: &Files, manager: &str) -> &'static str {

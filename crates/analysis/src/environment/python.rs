@@ -128,7 +128,8 @@ fn locked_install(files: &Files, project: &Project, runs_poetry: bool) -> Option
             )
         } else if files.has("pdm.lock") {
             let groups = chosen("--group", project.extras());
-            (format!("python3 -m venv .venv && {{ pdm sync{groups} || pdm sync; }}"), r#""$PWD/.venv""#)
+            let dependencies = format!("{{ pdm sync --no-self{groups} || pdm sync --no-self; }}");
+            (format!("python3 -m venv .venv && {dependencies} && {{ pdm sync || true; }}"), r#""$PWD/.venv""#)
         } else if files.has("Pipfile.lock") {
             let install = "python3 -m venv .venv && .venv/bin/pip install pipenv && .venv/bin/pipenv sync --dev";
             (install.to_owned(), r#""$PWD/.venv""#)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use agent_build_core::EnvironmentProposal;
 
-use super::ci::{Ci, has_own_environment};
+use super::ci::{Ci, SkipReason, SkippedCheck, has_own_environment};
 use super::drafts::Draft;
 use super::files::Files;
 use super::python::Sets;
@@ -31,6 +31,15 @@ pub struct Sources<'a> {
     pub files: &'a Files,
 }
 
+/// What a gate has that no setting asks for: a dev container's image, and the CI's services. Where no gate can run with
+/// them, each is tried without.
+#[derive(Clone, Copy, PartialEq)]
+enum Extras {
+    All,
+    NoImage,
+    None,
+}
+
 impl Sources<'_> {
     /// The error names a workflow that cannot be read, where the gate would have to come from it.
     pub fn resolve(self) -> Result<Gate, String> {
@@ -48,12 +57,19 @@ impl Sources<'_> {
             }
             (None, of_guide, _) => of_guide.into_iter().chain(drafts::from_ci(self.files, &ci)).collect(),
         };
-        let mut gates: Vec<Gate> = drafts.into_iter().map(|draft| self.gate(draft, &ci)).collect();
-        gates.dedup_by(|later, earlier| {
-            later.entries == earlier.entries && later.whole_setup() == earlier.whole_setup()
-        });
+        let mut gates: Vec<Gate> = Vec::new();
+        for extras in [Extras::All, Extras::NoImage, Extras::None] {
+            for gate in drafts.iter().map(|draft| self.gate(draft.clone(), &ci, extras)) {
+                let what_runs = |it: &Gate| {
+                    (it.entries.clone(), it.whole_setup(), it.services.clone(), it.environment.image.clone())
+                };
+                if gates.iter().all(|known| what_runs(known) != what_runs(&gate)) {
+                    gates.push(gate);
+                }
+            }
+        }
         let mut gates = gates.into_iter();
-        let mut gate = gates.next().unwrap_or_else(|| self.gate(Draft::default(), &ci));
+        let mut gate = gates.next().unwrap_or_else(|| self.gate(Draft::default(), &ci, Extras::All));
         gate.environment.fallbacks = gates.collect();
         Ok(gate)
     }
@@ -80,8 +96,9 @@ impl Sources<'_> {
         if of_operator.is_some() { OPERATORS } else { self.file }
     }
 
-    fn gate(self, mut draft: Draft, ci: &Ci) -> Gate {
+    fn gate(self, mut draft: Draft, ci: &Ci, extras: Extras) -> Gate {
         let (config, mut source) = (self.config, draft.sources.join(", "));
+        let rests_on_taken = !draft.taken.is_empty() && draft.taken.len() == draft.entries.len();
         if let Some((path, check)) = self.of_plan
             && !draft.entries.contains(&check.to_owned().into())
         {
@@ -98,12 +115,23 @@ impl Sources<'_> {
             services: Vec::new(),
             known_failures: config.known_failures.clone().map(|list| list.0).unwrap_or_default(),
             journey: config.journey().cloned(),
-            environment: Environment { taken: draft.taken, skipped: draft.skipped, ..Environment::default() },
+            environment: Environment {
+                taken: draft.taken,
+                rests_on_taken,
+                skipped: draft.skipped,
+                ..Environment::default()
+            },
         };
         self.add_setup(&mut gate, draft.installs, draft.sets);
         self.add_tools(&mut gate, ci);
-        self.add_services(&mut gate, ci);
-        gate.environment.image = image::find(config.image.as_ref(), self.source_of(&self.operators.image), self.files);
+        self.add_services(&mut gate, ci, extras);
+        let image = image::find(config.image.as_ref(), self.source_of(&self.operators.image), self.files);
+        match image {
+            Some(image) if extras != Extras::All && !image.is_firm => {
+                gate.environment.did_without(format!("the image {}", image.reference), &image.source);
+            }
+            image => gate.environment.image = image,
+        }
         gate.environment.registries = needs::unreached_registries(self.files, &gate.entries);
         if config.gate.is_none() && config.setup.is_none() && config.setup_agent != Some(false) {
             gate.environment.inputs = digest(&(&self.files.texts, config));
@@ -119,24 +147,23 @@ impl Sources<'_> {
         if self.config.setup.is_some() {
             gate.setup = written(&self.config.setup);
         } else {
-            gate.environment.detected_setup = Some(sets);
-            gate.setup = gate.setup_in(self.files);
-            gate.environment.extra_setup = [self.setup_of_lints(gate, &installs), installs].concat();
+            let steps = setup::detect(self.files, &gate.essential_entries(), sets);
+            gate.setup = steps.all;
+            let extra = [self.setup_of_lints(gate, &installs), installs].concat();
+            let only_extra = extra.iter().filter(|step| !gate.setup.contains(step)).cloned();
+            gate.environment.optional_setup = steps.optional.into_iter().chain(only_extra).collect();
+            (gate.environment.detected_setup, gate.environment.extra_setup) = (Some(sets), extra);
         }
         gate.environment.extra_setup.extend(written(&self.config.extra_setup));
     }
 
-    /// What only a lint needs must not keep the tests from running, so its failure is let through.
     fn setup_of_lints(self, gate: &Gate, installs: &[String]) -> Vec<String> {
         let lints = gate.environment.taken.iter().filter(|it| !it.runs_tests() && !has_own_environment(&it.entry.run));
         let lints: Vec<GateEntry> = lints.map(|check| check.entry.clone()).collect();
-        let mut setup = setup::detect(self.files, &lints, Sets::Guessed);
+        let mut setup = setup::detect(self.files, &lints, Sets::Guessed).all;
         let has_own_installs = installs.iter().any(|command| python::is_install(command));
         setup.retain(|command| !(gate.setup.contains(command) || has_own_installs && python::is_install(command)));
         setup
-            .into_iter()
-            .map(|command| if command.ends_with("|| true") { command } else { command + " || true" })
-            .collect()
     }
 
     fn add_tools(self, gate: &mut Gate, ci: &Ci) {
@@ -152,11 +179,15 @@ impl Sources<'_> {
         configured.chain(essential).chain(others).for_each(|tool| gate.environment.add_tool(tool));
     }
 
-    fn add_services(self, gate: &mut Gate, ci: &Ci) {
+    fn add_services(self, gate: &mut Gate, ci: &Ci, extras: Extras) {
         let mut given = BTreeMap::new();
         if let Some(services) = &self.config.services {
             gate.services = services.0.iter().map(|service| service.0.clone()).collect();
             gate.environment.services_source = self.source_of(&self.operators.services).into();
+        } else if self.config.gate.is_none() && extras == Extras::None {
+            ci.services
+                .iter()
+                .for_each(|(word, source)| gate.environment.did_without(format!("the service {word}"), source));
         } else if self.config.gate.is_none() {
             for (word, source) in &ci.services {
                 let server = |word| Server::named(word).map(|(server, _)| server);
@@ -179,6 +210,12 @@ impl Sources<'_> {
 }
 
 impl Environment {
+    fn did_without(&mut self, what: String, source: &str) {
+        if self.skipped.iter().all(|skipped| skipped.what != what) {
+            self.skipped.push(SkippedCheck { what, source: source.into(), why: SkipReason::FailsOnBase });
+        }
+    }
+
     /// The first request for a tool stands.
     fn add_tool(&mut self, tool: ToolRequest) {
         if self.tools.iter().all(|known| known.name != tool.name) {
@@ -190,7 +227,7 @@ impl Environment {
 impl Gate {
     /// The set-up of a tree with these files: its dependencies are its own, and the commands are the base's.
     pub fn setup_in(&self, files: &Files) -> Vec<String> {
-        let detect = |sets| setup::detect(files, &self.essential_entries(), sets);
+        let detect = |sets| self.environment.working(setup::detect(files, &self.essential_entries(), sets).all);
         self.environment.detected_setup.map_or_else(|| self.setup.clone(), detect)
     }
 

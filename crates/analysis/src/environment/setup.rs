@@ -11,7 +11,13 @@ use super::python::Sets;
 use crate::config::GateEntry;
 use crate::shell;
 
-pub fn detect(files: &Files, entries: &[GateEntry], sets: Sets) -> Vec<String> {
+pub struct Steps {
+    pub all: Vec<String>,
+    /// Those of one project among several. If it cannot be installed, that must not stop the others.
+    pub optional: Vec<String>,
+}
+
+pub fn detect(files: &Files, entries: &[GateEntry], sets: Sets) -> Steps {
     let by_folder = by_folder(entries);
     let all: Vec<String> = by_folder.values().flatten().cloned().collect();
     let of_root = by_folder.get("").cloned().unwrap_or_default();
@@ -23,6 +29,7 @@ pub fn detect(files: &Files, entries: &[GateEntry], sets: Sets) -> Vec<String> {
             setup.extend(ecosystem.setup(files, commands, sets));
         }
     }
+    let of_root = setup.len();
     for (dir, commands) in by_folder.iter().filter(|(dir, _)| !dir.is_empty()) {
         let own = files.within(dir);
         let is_its_own = |ecosystem: &Ecosystem| match ecosystem {
@@ -33,11 +40,9 @@ pub fn detect(files: &Files, entries: &[GateEntry], sets: Sets) -> Vec<String> {
             _ => ecosystem.manifest(&own).is_some(),
         };
         let steps = Ecosystem::needed_by(commands).filter(is_its_own).flat_map(|it| it.setup(&own, commands, sets));
-        // One project that cannot be installed must not stop the others. Its own tests will show it.
-        let ending = if by_folder.len() > 1 { " || true" } else { "" };
-        setup.extend(steps.map(|step| shell::in_dir(dir, &step) + if step.ends_with("|| true") { "" } else { ending }));
+        setup.extend(steps.map(|step| shell::in_dir(dir, &step)));
     }
-    setup
+    Steps { optional: if by_folder.len() > 1 { setup[of_root..].to_vec() } else { Vec::new() }, all: setup }
 }
 
 /// A command that begins with `cd` counts as run there.

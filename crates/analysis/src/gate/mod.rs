@@ -40,9 +40,9 @@ impl Gate {
     /// All that its results depend on, which is not where its parts came from.
     pub fn substance(&self) -> impl Serialize {
         let Self { setup, entries, env, services, known_failures, journey, environment, .. } = self;
-        let Environment { detected_setup, extra_setup, registries, .. } = environment;
+        let Environment { detected_setup, extra_setup, failed_setup, registries, .. } = environment;
         let taken: Vec<&GateEntry> = environment.taken.iter().map(|check| &check.entry).collect();
-        let own = (detected_setup, extra_setup, registries, taken, environment.is_proposed());
+        let own = (detected_setup, extra_setup, failed_setup, registries, taken, environment.is_proposed());
         (setup, entries, env, services, known_failures, journey, own)
     }
 

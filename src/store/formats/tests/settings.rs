@@ -47,7 +47,7 @@ pub static PARTS: LazyLock<[Part; 4]> = LazyLock::new(|| {
         }),
         json!({
             "tests_first": "auto", "polish": "on", "mutation": "off", "update": "on_request", "context": "continue",
-            "pull_request": {}, "journey": "make e2e", "insights": false, "protected": [],
+            "pull_request": {}, "journey": "make e2e", "insights": false, "protected": [], "setup_agent": true,
         }),
         json!({"tests_first": "off", "mutation": "auto", "update": "conflict"}),
         json!({"mutation": {"timeout": "1m"}}),

@@ -13,14 +13,28 @@ const MAX_BYTES: usize = 1000;
 static EMBEDDED: Pattern = pattern!(r"(?s)\$\{\{(.*?)\}\}");
 static TOKEN: Pattern = pattern!(r"'(?:[^']|'')*'|[\w.*-]+|[=!<>]=|&&|\|\||\S");
 
-/// The values of `matrix.*`, `env.*` and `inputs.*`, under their names in lower case.
-#[derive(Clone, Default)]
+/// The values of `matrix.*`, `env.*`, `inputs.*` and a few of `github.*`, under their names in lower case.
+#[derive(Clone)]
 pub struct Context(BTreeMap<String, String>);
 
 /// `None` is a value that only a real run knows.
 type Known = Option<String>;
 
 impl Context {
+    pub fn of_pull_request() -> Self {
+        Self::of_event("pull_request", "refs/pull/", "0/merge")
+    }
+
+    pub fn of_push() -> Self {
+        Self::of_event("push", "refs/heads/", "agent/0")
+    }
+
+    fn of_event(event: &str, namespace: &str, ref_name: &str) -> Self {
+        let values =
+            [("event_name", event.into()), ("ref", [namespace, ref_name].concat()), ("ref_name", ref_name.into())];
+        Self(values.map(|(name, value)| (format!("github.{name}"), value)).into())
+    }
+
     pub fn set(&mut self, scope: &str, name: &str, value: String) {
         self.0.insert(format!("{scope}.{name}").to_lowercase(), value);
     }
@@ -61,8 +75,6 @@ impl Context {
         let name = name.to_lowercase();
         let fixed = match name.as_str() {
             "runner.os" => "Linux",
-            "github.event_name" => "pull_request",
-            "github.ref" => "refs/pull/0/merge",
             "null" => "",
             "true" | "false" => &name,
             number if number.parse::<f64>().is_ok() => number,
@@ -174,7 +186,7 @@ mod tests {
     use super::*;
 
     fn context() -> Context {
-        let mut context = Context::default();
+        let mut context = Context::of_pull_request();
         context.set("matrix", "Node", "18".into());
         context.set("matrix", "os", "ubuntu-latest".into());
         context

@@ -1,6 +1,7 @@
 //! The checks of a repository's own CI: which can be run here, what they need, and which cannot.
 
 mod actions;
+mod budget;
 mod expression;
 mod matrix;
 mod nox;
@@ -15,6 +16,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use self::budget::Budget;
+use self::recognise::Kinds;
 use self::script::Scope;
 use super::ecosystem::Ecosystem;
 use super::files::Files;
@@ -65,6 +68,7 @@ pub enum SkipReason {
     OtherPlatform,
     TooMany,
     Unread,
+    Deploys,
 }
 
 #[derive(Default)]
@@ -81,8 +85,21 @@ pub struct Ci {
     pub env: BTreeMap<String, String>,
     /// What is wrong with a workflow that seems to run on pull requests.
     pub broken: Option<String>,
-    /// Each check without its variables and launchers, by which it is known when another job has it too.
-    cores: Vec<String>,
+    /// Whether it runs tests that could not be taken. Those that were may then be only a part.
+    pub has_skipped_tests: bool,
+    /// One for each check.
+    identities: Vec<Identity>,
+    /// What each command in each folder was found to check.
+    recognised: BTreeMap<(String, String), Option<Kinds>>,
+    budget: Budget,
+}
+
+/// By which a check is known when another job has it too.
+struct Identity {
+    /// The command without its variables and launchers.
+    core: String,
+    /// `None` for a later entry of a matrix, whose variables make no new check.
+    variables: Option<String>,
 }
 
 struct Install {
@@ -95,6 +112,7 @@ impl Ci {
     pub fn read(files: &Files) -> Self {
         let mut ci = Self::default();
         workflow::read_all(&mut ci, files);
+        ci.budget = Budget::default();
         pre_commit::take(&mut ci, files);
         if !ci.has(CheckKind::Test) {
             tox::take_defaults(&mut ci, files, CheckKind::Test);
@@ -117,20 +135,22 @@ impl Ci {
     }
 
     /// Returns whether the gate has it now, as it may have had before.
-    fn take(&mut self, check: TakenCheck, core: String) -> bool {
-        let is_same =
-            |(own, own_core): &(&mut TakenCheck, &String)| own.entry.dir == check.entry.dir && **own_core == core;
-        if let Some((own, _)) = self.checks.iter_mut().zip(&self.cores).find(is_same) {
-            if own.entry.paths != check.entry.paths {
-                own.entry.paths = None;
-            }
-        } else if self.checks.len() == MAX_CHECKS {
+    fn take(&mut self, check: TakenCheck, identity: Identity) -> bool {
+        let is_same = |(own, known): (&TakenCheck, &Identity)| {
+            let has_same_variables = identity.variables.is_none() || known.variables == identity.variables;
+            own.entry.dir == check.entry.dir
+                && (own.entry.run == check.entry.run || known.core == identity.core && has_same_variables)
+        };
+        if self.checks.iter().zip(&self.identities).any(is_same) {
+            return true;
+        }
+        if self.checks.len() == MAX_CHECKS {
+            self.has_skipped_tests |= check.runs_tests();
             self.skip(&check.entry.run, &check.source, SkipReason::TooMany);
             return false;
-        } else {
-            self.checks.push(check);
-            self.cores.push(core);
         }
+        self.checks.push(check);
+        self.identities.push(identity);
         true
     }
 
@@ -193,8 +213,9 @@ impl fmt::Display for SkipReason {
             Self::Unrecognised => "it is not known as a test, a lint, a type check or a build",
             Self::NeedsEvent => "it needs a secret, or what only GitHub's own run knows",
             Self::OtherPlatform => "it is for another system, or for an unreleased toolchain",
-            Self::TooMany => "the gate has as many commands as it may",
+            Self::TooMany => "the CI has more than a gate may take",
             Self::Unread => "it cannot be read",
+            Self::Deploys => "it has an `environment`, so it may deploy",
         })
     }
 }

@@ -31,7 +31,7 @@ pub fn take(ci: &mut Ci, scope: &mut Scope, args: &[&str]) {
     for body in chosen {
         let mut own = scope.inner(FILE);
         run(ci, &mut own, body);
-        scope.has_tests |= own.has_tests;
+        scope.absorb(&own);
     }
 }
 

@@ -25,6 +25,8 @@ const TYPE_CHECKERS: &str = "mypy pyright basedpyright ty pyrefly tsc tsgo vue-t
 /// They rewrite files, unless they are told only to look.
 const FORMATTERS: &str = "black isort prettier oxfmt rustfmt";
 const BUNDLERS: &str = "rollup webpack tsup tsdown unbuild esbuild babel";
+/// With one of these options, a test runner only compiles or lists.
+const RUNS_NO_TESTS: &str = "--no-run --collect-only --co --listTests -DskipTests -DskipTests=true";
 /// The options of launchers that take a value.
 const VALUED: &str = "--with --with-requirements --extra --group --only-group --python --package --project --from --source \
                       --include --exclude --reporter --rcfile -W -X";
@@ -34,6 +36,10 @@ static LEAVES_THE_MACHINE: Pattern = Pattern::new(|| {
         "deploy|publish|push|upload|codecov|coveralls|twine|gh-pages|curl|wget|ssh|scp|rsync|docker|sudo|chromatic",
     )
 });
+/// The programs of clouds, hosts and releases.
+const SHIPPERS: &str = "vercel netlify wrangler firebase heroku flyctl fly surge serverless sls sst cdk sam aws az gcloud gsutil \
+                        kubectl helm terraform pulumi ansible-playbook gh sftp ftp podman semantic-release release-it np \
+                        goreleaser";
 static REWRITES_OR_WAITS: Pattern = pattern!(
     r"^(?:--(?:fix|fix-only|write|apply|watch|watchAll|update|updateSnapshot|in-place)(?:=true)?|nodemon|watch)$"
 );
@@ -106,13 +112,23 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn effect(&mut self, words: &[&str], depth: usize) -> Effect {
+        match self.usual_effect(words, depth) {
+            Effect::Checks(kinds) if words.iter().any(|word| among(word, RUNS_NO_TESTS)) => {
+                Effect::Checks(kinds.into_iter().map(|kind| if kind == Test { Build } else { kind }).collect())
+            }
+            effect => effect,
+        }
+    }
+
+    fn usual_effect(&mut self, words: &[&str], depth: usize) -> Effect {
         let [program, args @ ..] = unwrapped(words) else { return Effect::Unknown };
         let (name, operands) = (file_name(program), args.iter().copied().filter(|arg| !arg.starts_with(['-', '+'])));
         let operands: Vec<&str> = operands.collect();
         // `tests/upload` names a place, while `npm publish` names what is done.
         let is_known = [TEST_RUNNERS, LINTERS, TYPE_CHECKERS].iter().any(|list| among(name, list));
         let actions = operands.iter().take(if is_known { 0 } else { 2 }).filter(|word| !word.contains('/'));
-        if actions.chain([&name]).any(|word| LEAVES_THE_MACHINE.is_match(word))
+        if among(name, SHIPPERS)
+            || actions.chain([&name]).any(|word| LEAVES_THE_MACHINE.is_match(word))
             || args.iter().chain([&name]).any(|word| REWRITES_OR_WAITS.is_match(word))
         {
             return Effect::Unfit;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among, file_name};
 
-use super::recognise::{kinds, unwrapped};
-use super::{CheckKind, Ci, SkipReason, TakenCheck, nox, pre_commit, tox};
-use crate::config::{GateEntry, Globs};
+use super::recognise::{Kinds, kinds, unwrapped};
+use super::{CheckKind, Ci, Identity, SkipReason, TakenCheck, budget, nox, pre_commit, tox};
+use crate::config::GateEntry;
 use crate::environment::files::{Files, joined};
 use crate::environment::python;
 use crate::shell;
@@ -16,7 +16,10 @@ const MAX_COMMAND_BYTES: usize = 1000;
 /// A workflow runs tox, which may run nox or itself.
 const MAX_DEPTH: usize = 2;
 pub const LINT_VENV: &str = "~/.lint";
-const GOFMT: &str = r#"test -z "$(gofmt -l .)""#;
+/// gofmt exits 0 whatever it finds, so every project wraps it in a script of its own. This one prints the files too.
+const GOFMT: &str = "gofmt -l . | (! grep .)";
+/// They may stand before a command.
+const KEYWORDS: &str = "if then else elif do while until ! { sudo";
 /// Commands that only prepare the runner or report, so that nobody misses them in the gate.
 const CHORES: &str = "echo printf true set ls cat pwd env which mkdir rm cp mv ln chmod touch sleep source . sudo apt apt-get \
                       brew git gh rustup corepack codecov coveralls curl wget tar unzip virtualenv venv test [ ! find";
@@ -43,14 +46,15 @@ pub struct Scope<'a> {
     /// Empty for the root.
     pub dir: String,
     pub env: BTreeMap<String, String>,
-    /// The only paths for whose change they run.
-    pub paths: Option<Globs>,
+    /// Whether an earlier entry of the job's matrix has been read.
+    pub is_repeat: bool,
     /// They join the set-up once a check follows them.
     pub installs: Vec<String>,
     /// Only checks of this kind are taken, and nothing is said of the rest.
     pub only: Option<CheckKind>,
     /// Whether Python packages go into an environment apart from the tests', whose versions they must not change.
     pub is_apart: bool,
+    pub has_checks: bool,
     pub has_tests: bool,
     pub depth: usize,
 }
@@ -62,10 +66,11 @@ impl<'a> Scope<'a> {
             source: source.into(),
             dir: String::new(),
             env: BTreeMap::new(),
-            paths: None,
+            is_repeat: false,
             installs: Vec::new(),
             only: None,
             is_apart: false,
+            has_checks: false,
             has_tests: false,
             depth: 0,
         }
@@ -76,22 +81,37 @@ impl<'a> Scope<'a> {
         Self { source: joined(&self.dir, file), installs: Vec::new(), depth: self.depth + 1, ..self.clone() }
     }
 
+    /// Takes note of what `other` has taken.
+    pub fn absorb(&mut self, other: &Self) {
+        self.has_checks |= other.has_checks;
+        self.has_tests |= other.has_tests;
+    }
+
     pub fn run(&mut self, ci: &mut Ci, script: &str) {
         let script = CONTINUATION.replace_all(script, " ");
-        if GOFMT_CHECK.is_match(&script) {
-            return self.take(ci, GOFMT, GOFMT.into(), [CheckKind::Lint].into());
-        }
         if CONTROL_FLOW.is_match(&script) {
-            let lists = shell::word_lists(&script);
-            let is_check = |words: &&Vec<String>| kinds(&as_strs(words), self.files).is_some();
-            for words in lists.iter().filter(is_check) {
-                self.skip(ci, &words.join(" "), SkipReason::Unrecognised);
-            }
-            return;
+            return self.skip_checks_in(ci, &script);
         }
-        for command in shell::in_sequence(&script) {
+        let mut commands = shell::in_sequence(&script).into_iter();
+        while let Some(command) = commands.next() {
+            if !ci.budget.spend(budget::COMMAND) {
+                return self.skip_the_rest(ci);
+            }
             if !self.command(ci, command) {
-                return;
+                return commands.for_each(|rest| self.skip_checks_in(ci, rest));
+            }
+        }
+    }
+
+    /// For a script that cannot be followed.
+    pub fn skip_checks_in(&mut self, ci: &mut Ci, script: &str) {
+        if GOFMT_CHECK.is_match(script) {
+            self.take(ci, GOFMT, GOFMT.into(), [CheckKind::Lint].into());
+        }
+        for words in shell::word_lists(script) {
+            let words: Vec<&str> = words.iter().map(String::as_str).skip_while(|it| among(it, KEYWORDS)).collect();
+            if self.kinds(ci, &words).is_some() {
+                self.skip(ci, &words.join(" "), SkipReason::Unrecognised);
             }
         }
     }
@@ -102,29 +122,40 @@ impl<'a> Scope<'a> {
         let lists = shell::word_lists(&command);
         let words = lists.first().map(|words| as_strs(words)).unwrap_or_default();
         let is_unknown = |found: regex::Captures| !self.env.contains_key(&found[1]) && !among(&found[1], "HOME PWD");
+        let needs_event = VARIABLE.captures_iter(&command).any(is_unknown);
         let is_plain = shell::plain_words(&command).is_some() && command.len() <= MAX_COMMAND_BYTES;
-        let within = self.files.within(&self.dir);
         let core = unwrapped(&words);
-        let [program, args @ ..] = core else { return true };
+        let (program, args) = core.split_first().map_or(("", &[][..]), |(program, args)| (*program, args));
         match (file_name(program), args) {
-            ("cd", [dir]) => return self.enter(dir),
-            ("cd" | "pushd", _) => return false,
+            ("cd", [dir]) if is_plain => return self.enter(dir),
+            ("cd" | "pushd", _) => {
+                self.skip_checks_in(ci, &command);
+                return false;
+            }
             ("export", variables) if is_plain && !command.contains('$') => {
                 let pairs = variables.iter().filter_map(|variable| variable.split_once('='));
                 self.env.extend(pairs.map(|(name, value)| (name.into(), value.into())));
             }
             _ if IGNORES_FAILURE.is_match(&command) => {}
-            _ if !is_plain && is_chore(core) => {}
+            _ if GOFMT_CHECK.is_match(&command) => self.skip_checks_in(ci, &command),
+            ("", _) => {}
+            ("git", ["diff", options @ ..]) if options.iter().any(|it| among(it, "--exit-code --quiet --check")) => {
+                self.skip(ci, &command, SkipReason::Unrecognised);
+            }
+            // A check may follow a chore, as it does `sudo` or `echo x;`.
+            _ if is_chore(core) && (!is_plain || needs_event || program == "sudo") => self.skip_checks_in(ci, &command),
             _ if !is_plain => self.skip(ci, &command, SkipReason::Unrecognised),
-            _ if VARIABLE.captures_iter(&command).any(is_unknown) && is_chore(core) => {}
-            _ if VARIABLE.captures_iter(&command).any(is_unknown) => self.skip(ci, &command, SkipReason::NeedsEvent),
+            _ if needs_event => self.skip(ci, &command, SkipReason::NeedsEvent),
             ("pip" | "pip3", ["install", packages @ ..]) | ("uv", ["pip", "install", packages @ ..]) => {
                 self.pip_install(packages);
             }
-            ("uv", ["sync", ..]) if within.has("uv.lock") => self.install(format!("{command} --inexact")),
+            ("uv", ["sync", ..]) if self.files.has(&joined(&self.dir, "uv.lock")) => {
+                self.install(format!("{command} --inexact"));
+            }
             ("poetry" | "pdm" | "gem", ["install", ..]) => self.install(command.to_string()),
             ("npm", ["install" | "i", "-g" | "--global", packages @ ..]) => self.npm_install(packages),
             _ if is_chore(core) => {}
+            ("tox" | "nox", _) if !ci.budget.spend(budget::LOOKUP) => self.skip_the_rest(ci),
             ("tox", args) if self.depth < MAX_DEPTH => tox::take(ci, self, args),
             ("nox", args) if self.depth < MAX_DEPTH => nox::take(ci, self, args),
             // Its hooks are taken whether or not a workflow runs them.
@@ -134,12 +165,20 @@ impl<'a> Scope<'a> {
             }
             // One shard is only a part of the tests.
             _ if command.contains("shard") => self.skip(ci, &command, SkipReason::Unrecognised),
-            _ => match kinds(&words, &within) {
+            _ => match self.kinds(ci, &words) {
                 Some(kinds) => self.take(ci, &command, core.join(" "), kinds),
                 None => self.skip(ci, &command, SkipReason::Unrecognised),
             },
         }
         true
+    }
+
+    fn kinds(&self, ci: &mut Ci, words: &[&str]) -> Option<Kinds> {
+        let key = (self.dir.clone(), shell::join(words.iter().copied()));
+        if !ci.recognised.contains_key(&key) && ci.budget.spend(budget::LOOKUP) {
+            ci.recognised.insert(key.clone(), kinds(words, &self.files.within(&self.dir)));
+        }
+        ci.recognised.get(&key)?.clone()
     }
 
     /// Returns false for a folder that is not in the tree.
@@ -202,17 +241,19 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// A failure here shows in the check that needs it, which is then left out.
     pub fn install(&mut self, command: String) {
-        self.installs.push(format!("{} || true", shell::in_dir(&self.dir, &command)));
+        self.installs.push(shell::in_dir(&self.dir, &command));
     }
 
-    pub fn take(&mut self, ci: &mut Ci, command: &str, core: String, kinds: super::recognise::Kinds) {
+    pub fn take(&mut self, ci: &mut Ci, command: &str, core: String, kinds: Kinds) {
         if self.only.is_some_and(|kind| !kinds.contains(&kind)) {
             return;
         }
         let assignment = |(name, value): (&String, &String)| format!("{name}={} ", shell::join([value.as_str()]));
         let mut variables: String = self.env.iter().filter(|(name, _)| matters(name)).map(assignment).collect();
+        let own = command.split(' ').take_while(|word| word.split_once('=').is_some_and(|(name, _)| matters(name)));
+        let identity =
+            Identity { core, variables: (!self.is_repeat).then(|| variables.clone() + &String::from_iter(own)) };
         if self.is_apart {
             variables += &format!("PATH={LINT_VENV}/bin:$PATH ");
         }
@@ -220,18 +261,32 @@ impl<'a> Scope<'a> {
         let needs_export = !variables.is_empty() && command.contains('$');
         let run = if needs_export { format!("export {variables}&& {command}") } else { variables + command };
         let dir = (!self.dir.is_empty()).then(|| self.dir.clone());
-        let entry = GateEntry { dir, paths: self.paths.clone(), ..run.into() };
+        let entry = GateEntry { dir, ..run.into() };
         let runs_tests = kinds.contains(&CheckKind::Test);
         self.has_tests |= runs_tests;
-        if ci.take(TakenCheck { entry, source: self.source.clone(), kinds }, core) {
+        if ci.take(TakenCheck { entry, source: self.source.clone(), kinds }, identity) {
+            self.has_checks = true;
             self.installs.iter().for_each(|command| ci.install(command, runs_tests));
         }
     }
 
     pub fn skip(&self, ci: &mut Ci, what: &str, why: SkipReason) {
-        if self.only.is_none() {
-            ci.skip(&what[..what.floor_char_boundary(MAX_COMMAND_BYTES)], &self.source, why);
+        if self.only.is_some() {
+            return;
         }
+        let what = &what[..what.floor_char_boundary(MAX_COMMAND_BYTES)];
+        if why != SkipReason::OtherPlatform {
+            let runs_tests =
+                |words: Vec<String>| self.kinds(ci, &as_strs(&words)).is_some_and(|it| it.contains(&CheckKind::Test));
+            ci.has_skipped_tests |= shell::word_lists(what).into_iter().any(runs_tests);
+        }
+        ci.skip(what, &self.source, why);
+    }
+
+    /// For when the budget is used up.
+    pub fn skip_the_rest(&self, ci: &mut Ci) {
+        ci.has_skipped_tests = true;
+        ci.skip(&format!("the rest of {}", file_name(&self.source)), &self.source, SkipReason::TooMany);
     }
 }
 

@@ -48,7 +48,7 @@ pub fn take(ci: &mut Ci, scope: &mut Scope, args: &[&str]) {
     for name in names(&named.unwrap_or_else(|| settings.list())) {
         let mut own = scope.inner(file);
         settings.environment(&name).run(ci, &mut own);
-        scope.has_tests |= own.has_tests;
+        scope.absorb(&own);
     }
 }
 

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::expression::Context;
 use super::script::{Scope, matters};
-use super::{Ci, SkipReason, actions, matrix};
-use crate::config::{Globs, yaml};
+use super::{Ci, SkipReason, actions, budget, matrix};
+use crate::config::yaml;
 use crate::environment::files::{Files, is_workflow, scalar, texts_in};
 use crate::environment::services::Server;
 use crate::environment::stated::plain;
@@ -18,38 +18,37 @@ use crate::environment::versions::Version;
 use crate::shell;
 
 const COPILOT_SETUP: &str = "copilot-setup-steps";
-/// Over all workflows and all entries of their matrices.
-const MAX_STEPS: usize = 20_000;
 
 static OTHER_SYSTEM: Pattern = pattern!(r"(?i)windows|macos|-arm\b");
 static UNRELEASED: Pattern =
     pattern!(r"(?i)^(?:nightly|beta|canary|head|tip$|pypy|graal|jruby|truffle)|-dev$|^\d\.\d+t$");
 
 pub fn read_all(ci: &mut Ci, files: &Files) {
-    let mut reader = Reader { ci, files, of_tests: Vec::new(), of_others: Vec::new(), steps_left: MAX_STEPS };
+    let mut reader = Reader { ci, files, of_tests: Vec::new(), of_others: Vec::new() };
     for path in files.texts.keys().filter(|path| is_workflow(path)) {
         let Some(workflow) = reader.parse(path) else { continue };
-        let on_pull_request = pull_request_trigger(&workflow["on"]);
-        if on_pull_request.is_some() || file_name(path).starts_with(COPILOT_SETUP) {
-            let paths = on_pull_request.map(|trigger| texts_in(&trigger["paths"])).filter(|paths| !paths.is_empty());
-            let scope = Scope { paths: paths.and_then(|paths| Globs::new(paths).ok()), ..Scope::new(files, path) };
-            reader.workflow(&workflow, &scope, &Context::default());
+        let for_copilot = || file_name(path).starts_with(COPILOT_SETUP).then(Context::of_pull_request);
+        if let Some(context) = trigger(&workflow["on"]).or_else(for_copilot) {
+            reader.workflow(&workflow, &Scope::new(files, path), &context);
         }
     }
     ci.versions = [merged(&reader.of_tests), merged(&reader.of_others)].concat();
 }
 
 /// A `push` to any branch runs for a pull request's commits too. `pull_request_target` runs none of its code.
-fn pull_request_trigger(on: &Value) -> Option<&Value> {
-    if !on.is_object() {
-        return texts_in(on).iter().any(|event| among(event, "pull_request push")).then_some(&Value::Null);
-    }
-    let sees_commits = |trigger: &&Value| {
+///
+/// `paths` is not heeded: it saves the CI's time, and a gate that skipped its tests would pass a change unchecked.
+fn trigger(on: &Value) -> Option<Context> {
+    let event = |name: &str| on.get(name).or(texts_in(on).iter().any(|event| event == name).then_some(&Value::Null));
+    let sees_commits = |trigger: &Value| {
         let types = texts_in(&trigger["types"]);
         types.is_empty() || types.iter().any(|kind| among(kind, "opened synchronize"))
     };
-    let is_for_all = |trigger: &&Value| trigger["branches"].is_null() && trigger["tags"].is_null();
-    on.get("pull_request").filter(sees_commits).or(on.get("push").filter(is_for_all))
+    let is_for_all = |trigger: &Value| trigger["branches"].is_null() && trigger["tags"].is_null();
+    if event("pull_request").is_some_and(sees_commits) {
+        return Some(Context::of_pull_request());
+    }
+    event("push").is_some_and(is_for_all).then(Context::of_push)
 }
 
 /// A version that a job sets up, as it is written.
@@ -84,12 +83,15 @@ struct Reader<'a> {
     files: &'a Files,
     of_tests: Vec<SetUp>,
     of_others: Vec<SetUp>,
-    steps_left: usize,
 }
 
 impl Reader<'_> {
     fn parse(&mut self, path: &str) -> Option<Value> {
         let text = self.files.text(path);
+        if !self.ci.budget.spend(text.len()) {
+            Scope::new(self.files, path).skip_the_rest(self.ci);
+            return None;
+        }
         let problem = match yaml::parse(path, text.as_bytes()) {
             Ok(workflow) => return Some(workflow),
             Err(problem) => problem,
@@ -104,11 +106,11 @@ impl Reader<'_> {
     fn workflow(&mut self, workflow: &Value, scope: &Scope, context: &Context) {
         for (name, job) in workflow["jobs"].as_object().into_iter().flatten() {
             let name = format!("the job {name}");
-            // A job with an `environment` deploys.
-            if !job["environment"].is_null() {
-                continue;
-            }
             let entries = matrix::entries(&job["strategy"]["matrix"]);
+            let size = budget::COMMAND + job.to_string().len() + workflow["env"].to_string().len();
+            if !self.ci.budget.spend(size.saturating_mul(entries.len().max(1))) {
+                return scope.skip_the_rest(self.ci);
+            }
             let contexts = entries.iter().map(|entry| {
                 let mut context = context.clone();
                 let known = entry.iter().map(|(key, value)| (key, value.clone()));
@@ -125,13 +127,17 @@ impl Reader<'_> {
             if ours.is_empty() && !enforced.is_empty() {
                 self.ci.skip(&name, &scope.source, SkipReason::OtherPlatform);
             }
-            for (_, context) in ours {
-                self.job(workflow, (&name, job), scope.clone(), context.clone());
+            for (index, (_, context)) in ours.into_iter().enumerate() {
+                let scope = Scope { is_repeat: scope.is_repeat || index > 0, ..scope.clone() };
+                self.job(workflow, (&name, job), scope, context.clone());
             }
         }
     }
 
     fn job(&mut self, workflow: &Value, (name, job): (&str, &Value), mut scope: Scope, mut context: Context) {
+        if !job["environment"].is_null() {
+            return scope.skip(self.ci, name, SkipReason::Deploys);
+        }
         if let Some(called) = job["uses"].as_str() {
             let path = shell::relative(called);
             let is_own = self.files.has(path) && scope.depth == 0;
@@ -155,22 +161,25 @@ impl Reader<'_> {
         if set_ups.iter().any(|one| UNRELEASED.is_match(&one.version)) {
             return scope.skip(self.ci, name, SkipReason::OtherPlatform);
         }
-        let servers = self.servers(job, &scope, &context);
+        let mut servers = self.servers(job, &scope, &context);
         if !servers.words.is_empty() {
             // An agent's own tests need these too.
-            let variables = std::mem::take(&mut scope.env).into_iter().filter(|(name, _)| matters(name));
-            self.ci.env.extend(servers.env.into_iter().chain(variables));
-            let new = servers.words.into_iter().map(|word| (word, scope.source.clone()));
-            self.ci.services.extend(new);
+            servers.env.extend(std::mem::take(&mut scope.env).into_iter().filter(|(name, _)| matters(name)));
         }
         for (step, mut context) in steps {
             let mut own = scope.clone();
             add_variables(&mut own, &mut context, &step["env"]);
             self.step(&step, folder, &mut own, &context);
-            (scope.installs, scope.has_tests) = (own.installs, own.has_tests);
+            scope.absorb(&own);
+            scope.installs = own.installs;
         }
-        if file_name(&scope.source).starts_with(COPILOT_SETUP) {
+        let is_only_setup = file_name(&scope.source).starts_with(COPILOT_SETUP);
+        if is_only_setup {
             scope.installs.iter().for_each(|command| self.ci.install(command, false));
+        }
+        if scope.has_checks || is_only_setup {
+            self.ci.env.extend(servers.env);
+            self.ci.services.extend(servers.words.into_iter().map(|word| (word, scope.source.clone())));
         }
         if scope.has_tests { &mut self.of_tests } else { &mut self.of_others }.extend(set_ups);
     }
@@ -184,7 +193,7 @@ impl Reader<'_> {
                 .into_iter()
                 .flat_map(|dir| ["yml", "yaml"].map(|it| format!("{}/action.{it}", shell::relative(dir))));
             let action = files.into_iter().find(|path| self.files.texts.contains_key(path));
-            match action.filter(|_| self.steps_left > 0).and_then(|path| self.parse(&path)) {
+            match action.and_then(|path| self.parse(&path)) {
                 _ if !is_enforced(step, context) => {}
                 Some(action) => {
                     let context = with_inputs(context, &action["inputs"], &step["with"]);
@@ -195,9 +204,7 @@ impl Reader<'_> {
                 }
                 None => all.push((step.clone(), context.clone())),
             }
-            all.truncate(self.steps_left);
         }
-        self.steps_left -= all.len();
         all
     }
 

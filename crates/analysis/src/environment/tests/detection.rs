@@ -157,7 +157,7 @@ fn given_commands_get_only_the_set_up_that_they_need() {
     ];
     for (entries, command, expected) in cases {
         let setup = setup::detect(&tree(entries), &[command.to_string().into()], Sets::Guessed);
-        assert_eq!(brief(&setup), *expected, "{command} in {entries:?}");
+        assert_eq!(brief(&setup.all), *expected, "{command} in {entries:?}");
     }
 }
 

@@ -22,10 +22,10 @@ fn toxs_commands_run_directly_and_its_lints_apart_from_the_tests() {
     assert_eq!(
         brief(&gate.environment.extra_setup),
         [
-            "python3 -m venv ~/.lint || true",
-            "~/.lint/bin/pip install --quiet 'black==24.1.0' || true",
-            "pip install -e '.[test]' || true",
-            "pip install \"pytest >= 8 ; python_version > '3'\" || true"
+            "python3 -m venv ~/.lint",
+            "~/.lint/bin/pip install --quiet 'black==24.1.0'",
+            "pip install -e '.[test]'",
+            "pip install \"pytest >= 8 ; python_version > '3'\""
         ]
     );
     assert_eq!(commands(&resolve(&[PROJECT, TOX])), commands(&gate));
@@ -42,7 +42,7 @@ fn tox_in_toml_has_its_groups_installed_from_the_lockfile() {
     ]);
 
     assert_eq!(commands(&gate), ["pytest -q"]);
-    assert_eq!(gate.environment.extra_setup, ["uv sync --frozen --inexact --group tests || true"]);
+    assert_eq!(gate.environment.extra_setup, ["uv sync --frozen --inexact --group tests"]);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn hooks_only_look_at_the_files_that_they_are_for_in_their_pinned_version() {
         commands(&gate),
         [&ruff, &(filtered("'*.sh'") + " ./scripts/no-todo.sh"), "make check-api", "make test"]
     );
-    assert!(gate.environment.extra_setup.contains(&"~/.hooks/bin/pip install --quiet 'ruff==0.6.9' || true".into()));
+    assert!(gate.environment.extra_setup.contains(&"~/.hooks/bin/pip install --quiet 'ruff==0.6.9'".into()));
     assert_eq!(skipped(&gate), [("the hooks unheard-of, c", Unrecognised)]);
 }
 

@@ -6,7 +6,8 @@ use super::*;
 const PACKAGE: (&str, &str) = (
     "package.json",
     r#"{"scripts": {"test": "jest", "lint": "eslint .", "types": "tsc", "build": "node build.js", "format": "prettier --write .",
-        "test:all": "npm test && npm run ship", "ship": "npm publish", "test:report": "jest && codecov"}}"#,
+        "test:all": "npm test && npm run ship", "ship": "npm publish", "test:report": "jest && codecov",
+        "test:preview": "jest && npx vercel --prod"}}"#,
 );
 
 fn of_workflow(text: &str) -> Gate {
@@ -33,6 +34,7 @@ fn nothing_that_deploys_uploads_or_rewrites_is_taken() {
         "npx eslint --fix .",
         "cargo fmt",
         "make site",
+        "npm run test:preview",
         "make check",
         "./test-and-deploy.sh",
         "mvn verify deploy",
@@ -64,6 +66,8 @@ fn only_what_runs_for_a_pull_request_counts() {
         ("[push, pull_request]", "", true),
         ("{push: }", "", true),
         ("{pull_request: {branches: [main]}}", "", true),
+        ("push", "if: \"github.event_name == 'push'\",", true),
+        ("push", "if: \"github.ref == 'refs/heads/main'\",", false),
         ("pull_request_target", "", false),
         ("{push: {tags: ['v*']}, schedule: [], workflow_dispatch: }", "", false),
         ("{pull_request: {types: [closed]}}", "", false),
@@ -74,6 +78,71 @@ fn only_what_runs_for_a_pull_request_counts() {
         let gate = of_workflow(&format!("on: {on}\njobs: {{a: {{{keys} steps: [{{run: make lint}}]}}}}"));
         assert_eq!(commands(&gate).contains(&"make lint".into()), is_taken, "{on} {keys}");
     }
+}
+
+#[test]
+fn a_workflows_paths_keep_no_check_from_running() {
+    let gate = of_workflow("on: {pull_request: {paths: ['src/**']}}\njobs: {a: {steps: [{run: make test}]}}");
+    assert_eq!(gate.entries, ["make test".to_owned().into()]);
+}
+
+#[test]
+fn where_only_some_of_the_cis_tests_can_be_taken_the_manifests_run_too() {
+    for others in ["npx jest --shard 1/2", "if true; then npx jest; fi", "npx jest --seed $SEED", "sudo npx jest"] {
+        let gate = resolve(&[PACKAGE, (WORKFLOW, &steps(&["npx jest smoke", others]))]);
+        assert_eq!(commands(&gate), ["npx jest smoke", "npm run lint", "npm run types", "npm test"], "{others}");
+        assert_eq!(skipped(&gate).len(), 1, "{others}");
+    }
+    let compiles_only = resolve(&[("Cargo.toml", "[package]"), (WORKFLOW, &steps(&["cargo test --no-run"]))]);
+    assert_eq!(commands(&compiles_only), ["cargo test --no-run", "cargo test"]);
+}
+
+#[test]
+fn other_variables_make_another_check_except_within_one_matrix() {
+    let gate = of_workflow(
+        "on: pull_request\njobs:
+  a: {strategy: {matrix: {tz: [UTC, CET]}}, env: {TZ: '${{ matrix.tz }}'}, steps: [{run: make test}, {run: PURE=1 make test}]}
+  b: {steps: [{run: make test}]}
+  c: {steps: [{run: make test}]}",
+    );
+    assert_eq!(commands(&gate), ["TZ=UTC make test", "TZ=UTC PURE=1 make test", "make test"]);
+}
+
+#[test]
+fn gofmt_hides_none_of_the_commands_beside_it() {
+    for check in ["test -z \"$(gofmt -l .)\"", "diff -u <(echo -n) <(gofmt -d -s .)"] {
+        let gate =
+            resolve(&[("go.mod", ""), (WORKFLOW, &steps(&[&format!("go vet ./...\n{check}\ngo test -race ./...")]))]);
+        assert_eq!(commands(&gate), ["go vet ./...", "gofmt -l . | (! grep .)", "go test -race ./..."]);
+    }
+}
+
+#[test]
+fn a_check_that_cannot_be_followed_is_listed() {
+    for (script, listed) in [
+        ("cd $OUT\nmake lint", "make lint"),
+        ("pushd src && make lint", "make lint"),
+        ("sudo make lint", "make lint"),
+        ("echo start; make lint", "make lint"),
+        ("git diff --exit-code", "git diff --exit-code"),
+    ] {
+        assert_eq!(skipped(&of_workflow(&steps(&[script]))), [(listed, Unrecognised)], "{script}");
+    }
+    let deploys = of_workflow(&job("environment: live, steps: [{run: make lint}]"));
+    assert_eq!(skipped(&deploys), [("the job ci", Deploys)]);
+}
+
+#[test]
+fn a_ci_that_multiplies_past_the_limit_is_cut_off_and_said_to_be() {
+    let (axis, calls) = (format!("{:?}", Vec::from_iter(0..256)), "{uses: ./.github/actions/a}, ".repeat(200));
+    let workflow = job(&format!("strategy: {{matrix: {{n: {axis}}}}}, steps: [{calls}]"));
+    let action = format!("runs: {{steps: [{}]}}", "{run: make test}, ".repeat(500));
+
+    let gate =
+        resolve(&[("Makefile", "test:\n\t./run\n"), (WORKFLOW, &workflow), (".github/actions/a/action.yml", &action)]);
+
+    assert_eq!(commands(&gate), ["make test"]);
+    assert!(skipped(&gate).contains(&("the rest of ci.yml", TooMany)), "{:?}", skipped(&gate));
 }
 
 #[test]
@@ -132,7 +201,7 @@ fn what_a_job_installs_for_its_checks_joins_the_set_up() {
     ]);
 
     let ours = ["venv", "pip install pytest", "pip install -e ."];
-    let theirs = ["npm install --global c8 || true", "pip install -e '.[test]' 'six==1.15.0' || true"];
+    let theirs = ["npm install --global c8", "pip install -e '.[test]' 'six==1.15.0'"];
     assert_eq!(brief(&gate.whole_setup()), [&ours[..], &theirs].concat());
 }
 
@@ -149,6 +218,12 @@ fn services_become_one_word_each_with_the_jobs_variables() {
     assert_eq!(["PGUSER", "PGDATABASE", "PGPORT"].map(value), ["app", "shop", "5433"]);
     assert_eq!(value("DATABASE_URL"), "postgres://app:app@localhost:5433/shop");
     assert_eq!(skipped(&gate), [("the service rabbitmq", Unrecognised)]);
+}
+
+#[test]
+fn the_services_of_a_job_that_gives_no_check_are_not_started() {
+    let gate = of_workflow(&job("env: {MODE: live}, services: {db: {image: postgres}}, steps: [{run: make site}]"));
+    assert_eq!((gate.services.len(), gate.env.len()), (0, 0));
 }
 
 #[test]

@@ -7,6 +7,8 @@ use super::*;
 fn receipt(text: &str) -> Receipt {
     let test = CriterionTest { criterion: "AC1".parse().unwrap(), path: text.into(), command: text.into() };
     Receipt {
+        toolchain: Toolchain::default(),
+        not_run: Vec::new(),
         plan: None,
         has_base_failures: false,
         checks: Vec::new(),
