@@ -20,8 +20,7 @@ async fn shop() -> World {
 }
 
 fn gate_section(report: &str) -> String {
-    let section = report.split("### Gate").nth(1).unwrap().split("</details>").next().unwrap();
-    regex::Regex::new(r"make [\d.]+").unwrap().replace(&steady(section), "make VERSION").into()
+    steady(report.split("### Gate").nth(1).unwrap().split("</details>").next().unwrap())
 }
 
 #[tokio::test]

@@ -20,7 +20,7 @@ const COPIED: [&str; 7] = [
     "tests/run",
     "tests/tools/package-lock.json",
 ];
-const REAL: [&str; 11] = ["bash", "cat", "cp", "dirname", "env", "ln", "mkdir", "readlink", "sed", "sort", "uname"];
+const REAL: &str = "bash cat cp dirname env grep ln mkdir paste readlink sed sort tr uname";
 
 /// Leaves what `npm ci` would: a folder for each package, and its record of them.
 const NPM: &str = r#"echo "npm $*" >&2
@@ -48,7 +48,7 @@ impl Machine {
         for file in COPIED {
             fs::copy(project(file), machine.place(file)).unwrap();
         }
-        for name in REAL {
+        for name in REAL.split(' ') {
             symlink(which::which(name).unwrap(), machine.place(&format!("bin/{name}"))).unwrap();
         }
         // A version manager's `node` may be a script that needs the rest of PATH.

@@ -202,6 +202,7 @@ pub fn steady(text: &str) -> String {
         (r"`[0-9a-f]{12}`", "`TREE`"),
         (r"\b\d+(\.\d)? (s|min)\b", "TIME"),
         (r"\b\d+(\.\d+)? [kM]?B to\b", "SIZE to"),
+        (r"`(make|node|python) [\d.]+`", "`$1 VERSION`"),
         (r"127\.0\.0\.\d+:\d+", "HOST"),
         (r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "WHEN"),
     ];

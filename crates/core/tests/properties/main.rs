@@ -6,7 +6,7 @@ mod play;
 #[test]
 fn any_sequence_of_outcomes_ends_within_limits_and_delivers_only_green_approved_trees() {
     let reached = "agent_failed approved blocked budget cancelled carried environment gate_red max_rounds needs_approval needs_spec \
-                   no_changes no_progress tests_not_agreed";
+                   no_changes no_gate no_progress tests_not_agreed";
     assert_eq!(play::single::play_all(&mut |_| {}), reached.split(' ').collect());
 }
 
