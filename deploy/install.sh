@@ -50,8 +50,8 @@ want_npm() { npm_in_step "$1" "${3:-}" || missing_npm+=("$1|$2|${3:-}"); }
 # The tests' programs. Checkouts that share tests/tools/node_modules by a link share these too.
 tools_dir() { readlink -m "$root/tests/tools/node_modules/../../../target/tools"; }
 
-# want_tool cargo|pip NAME VERSION: a program for the tests, which gets a link in the tools' bin folder.
-want_tool() { [[ $(tools_dir)/bin/$2 -ef $(tools_dir)/$2-$3/bin/$2 ]] || missing_tools+=("$*"); }
+# want_tool NAME VERSION: a Python program for the tests, which gets a link in the tools' bin folder.
+want_tool() { [[ $(tools_dir)/bin/$1 -ef $(tools_dir)/$1-$2/bin/$1 ]] || missing_tools+=("$*"); }
 
 npm_in_step() { has node && node "$root/deploy/in-step.js" "$root/$1" "$2"; }
 
@@ -68,7 +68,7 @@ want_service_packages() {
 
 install_missing() {
   ((${#missing_packages[@]} + ${#missing_components[@]} + ${#missing_npm[@]} + ${#missing_tools[@]})) || return 0
-  local entry dir what omit installer name version
+  local entry dir what omit name version
   say "These are missing, and will be installed:"
   ((${#missing_packages[@]} == 0)) || say "  with apt-get: ${missing_packages[*]}"
   ((${#missing_components[@]} == 0)) || say "  with rustup: ${missing_components[*]}"
@@ -77,8 +77,7 @@ install_missing() {
     say "  with npm, into $dir/node_modules: $what"
   done
   for entry in "${missing_tools[@]}"; do
-    read -r installer name version <<< "$entry"
-    say "  with $installer, into target/tools: $name $version"
+    say "  with pip, into target/tools: $entry"
   done
 
   ((${#missing_packages[@]} == 0)) || apt_install "${missing_packages[@]}"
@@ -91,20 +90,17 @@ install_missing() {
     npm_install "$dir" "$omit"
   done
   for entry in "${missing_tools[@]}"; do
-    read -r installer name version <<< "$entry"
-    tool_install "$installer" "$name" "$version"
+    read -r name version <<< "$entry"
+    tool_install "$name" "$version"
   done
 }
 
 tool_install() {
   local place
-  place=$(tools_dir)/$2-$3
-  case $1 in
-    # A debug build is ready in a fraction of the time, and is quick enough.
-    cargo) CARGO_PROFILE_DEV_DEBUG=false cargo install --locked --debug --root "$place" "$2@$3" ;;
-    pip) python3 -m venv "$place" && "$place/bin/pip" install --quiet --disable-pip-version-check "$2==$3" ;;
-  esac >&2 || fail "$1 could not install $2 $3."
-  link_tool "$place/bin/$2"
+  place=$(tools_dir)/$1-$2
+  { python3 -m venv "$place" && "$place/bin/pip" install --quiet --disable-pip-version-check "$1==$2"; } >&2 ||
+    fail "pip could not install $1 $2."
+  link_tool "$place/bin/$1"
 }
 
 # The link comes last, so that an install which was cut off is made again.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use agent_build_analysis::proof::reading::ChangeReading;
+use agent_build_analysis::proof::sources;
 use agent_build_analysis::proof::sources::FileChange;
-use agent_build_analysis::proof::weakened::GateCommands;
-use agent_build_analysis::proof::{sources, weakened};
 use agent_build_core::{Coverage, TreeId};
 use anyhow::Result;
 
-use super::CheckRunner;
+use super::{CheckRunner, reading};
 use crate::git::{Change, trees};
 
 /// Files past these limits are compared as if they were binary.
@@ -31,26 +31,8 @@ pub struct Crossed {
     pub test_files: Vec<String>,
     /// The paths that change in more than their tests.
     pub rest: Vec<String>,
-}
-
-/// What the gate and the journey run, as the base defines it.
-pub struct Definition {
-    commands: Vec<(Option<String>, String)>,
-    base_files: BTreeMap<String, String>,
-}
-
-impl Definition {
-    pub fn commands(&self) -> GateCommands<'_> {
-        GateCommands { commands: &self.commands, base_files: &self.base_files }
-    }
-}
-
-pub async fn definition(runner: &CheckRunner<'_>) -> Result<Definition> {
-    let journey = runner.base.gate.journey.iter().map(|journey| journey.entry(true));
-    let commands: Vec<_> =
-        runner.base.gate.entries.iter().cloned().chain(journey).map(|entry| (entry.dir, entry.run)).collect();
-    let base_files = texts(runner, &runner.base.tree, weakened::wanted_files(&commands)).await?;
-    Ok(Definition { commands, base_files })
+    /// Those of them that are new and hold tests, which cannot be taken to the other tree at all.
+    pub new_with_tests: Vec<String>,
 }
 
 pub async fn texts(runner: &CheckRunner<'_>, tree: &TreeId, paths: Vec<String>) -> Result<BTreeMap<String, String>> {
@@ -89,6 +71,7 @@ pub async fn compare(runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -> Re
 /// A new script counts as a test, whatever its name, when `coverage` says that it is one.
 pub async fn cross(runner: &CheckRunner<'_>, comparison: &Comparison, coverage: &Coverage) -> Result<Crossed> {
     let (mut taken, mut test_files, mut rest) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut inline, mut new_with_tests) = (reading::inline_tests(runner, &comparison.files).await?, Vec::new());
     for (change, file) in comparison.changes.iter().zip(&comparison.files) {
         let is_named = file.before.is_none() && coverage.tests.iter().any(|test| test.path == file.path);
         if sources::is_test_file(&file.path)
@@ -100,7 +83,11 @@ pub async fn cross(runner: &CheckRunner<'_>, comparison: &Comparison, coverage: 
             test_files.extend(file.after.as_ref().map(|_| file.path.clone()));
             continue;
         }
-        let spliced = sources::with_new_tests(file);
+        let tests = inline.remove(&file.path);
+        if file.before.is_none() && tests.as_ref().is_some_and(|tests| tests.has_any) {
+            new_with_tests.push(file.path.clone());
+        }
+        let spliced = tests.and_then(|tests| tests.crossed);
         if spliced.is_none() || spliced != file.after {
             rest.push(file.path.clone());
         }
@@ -113,30 +100,26 @@ pub async fn cross(runner: &CheckRunner<'_>, comparison: &Comparison, coverage: 
         (_, []) => comparison.to.clone(),
         _ => trees::tree_with(&runner.mirror, &comparison.from, &taken).await?,
     };
-    Ok(Crossed { tree, test_files, rest })
+    Ok(Crossed { tree, test_files, rest, new_with_tests })
 }
 
 /// The changed tree with what the gate runs put back, if the change alters that.
 pub async fn with_base_definition(
     runner: &CheckRunner<'_>,
     comparison: &Comparison,
-    gate: &GateCommands<'_>,
+    reading: &ChangeReading,
 ) -> Result<Option<TreeId>> {
     let mut undone = Vec::new();
     for (change, file) in comparison.changes.iter().zip(&comparison.files) {
-        match weakened::with_base_definition(file, gate) {
-            Some(Some(text)) if Some(&text) != file.before.as_ref() => {
-                undone.push(trees::rewritten(&runner.mirror, change, text).await?);
+        match reading.base_definition.get(&file.path) {
+            Some(Some(text)) if Some(text) != file.before.as_ref() => {
+                undone.push(trees::rewritten(&runner.mirror, change, text.clone()).await?);
             }
             Some(_) => undone.push(change.clone().undone()),
             None => {}
         }
     }
     if undone.is_empty() { Ok(None) } else { trees::tree_with(&runner.mirror, &comparison.to, &undone).await.map(Some) }
-}
-
-pub fn has_inline_tests(file: &FileChange) -> bool {
-    file.after.as_ref().is_some_and(|text| !sources::test_lines(&file.path, text).is_empty())
 }
 
 /// The paths that `coverage` names, where `tree` has no test.
@@ -151,11 +134,12 @@ pub async fn not_tests(
     named.dedup();
     let texts = texts(runner, tree, named.clone()).await?;
     let is_new = |path: &String| comparison.files.iter().any(|file| file.path == *path && file.before.is_none());
-    named.retain(|path| {
-        texts.get(path).is_none_or(|text| {
-            !(sources::is_test_file(path) || (is_new(path) && sources::has_free_name(path)))
-                && sources::test_lines(path, text).is_empty()
-        })
-    });
+    let is_test = |path: &String| sources::is_test_file(path) || (is_new(path) && sources::has_free_name(path));
+    let others = texts.iter().filter(|(path, _)| !is_test(path));
+    let others: Vec<_> =
+        others.map(|(path, text)| FileChange { path: path.clone(), before: None, after: Some(text.clone()) }).collect();
+    let inline = reading::inline_tests(runner, &others).await?;
+    let has_tests = |path: &String| is_test(path) || inline.get(path).is_some_and(|tests| tests.has_any);
+    named.retain(|path| !(texts.contains_key(path) && has_tests(path)));
     Ok(named)
 }

@@ -55,12 +55,12 @@ async fn judge_change(runner: &CheckRunner<'_>, tree: &TreeId, tests: &[String],
 
 /// `tree` with the base's definition of the gate, if it has added a way to ignore failures to that.
 async fn without_swallowing(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<Option<TreeId>, StepError> {
-    let (comparison, definition) =
-        (comparison::compare(runner, &runner.base.tree, tree).await?, comparison::definition(runner).await?);
-    if !weakened::swallows_failures(&comparison.files, &definition.commands()) {
+    let comparison = comparison::compare(runner, &runner.base.tree, tree).await?;
+    if !comparison.files.iter().any(weakened::may_swallow_failures) {
         return Ok(None);
     }
-    Ok(with_base_definition(runner, &comparison, &definition.commands()).await?)
+    let reading = super::reading::change(runner, &comparison.files).await?;
+    Ok(if reading.swallows_failures { with_base_definition(runner, &comparison, &reading).await? } else { None })
 }
 
 /// Also returns whether the result may be reused.

@@ -4,7 +4,7 @@ use agent_build_analysis::proof::sources::FileChange;
 use agent_build_analysis::proof::{Record, sources};
 use agent_build_core::{Coverage, TreeId};
 
-use super::{CheckRunner, Made, comparison};
+use super::{CheckRunner, Made, comparison, reading};
 
 pub async fn check(
     runner: &CheckRunner<'_>,
@@ -14,6 +14,8 @@ pub async fn check(
     coverage: &Coverage,
 ) -> Made {
     let written = runner.mirror.changes(start, agreed).await?;
+    let files = comparison::compare(runner, agreed, tree).await?.files;
+    let altered = reading::altered_tests(runner, &files).await?;
     let is_broken = |file: &FileChange| {
         let FileChange { path, before, after } = file;
         let holds_steps = !coverage.steps.is_empty() && runner.base.gate.is_journeys(path);
@@ -25,8 +27,7 @@ pub async fn check(
             false => holds_steps || sources::is_fixture(path) || (is_named && sources::has_free_name(path)),
         };
         (is_named || is_support || written.iter().any(|change| change.path == *path))
-            && (is_unreadable || (is_support && before.is_none()) || !sources::keeps_tests(file))
+            && (is_unreadable || (is_support && before.is_none()) || altered.contains(path))
     };
-    let files = comparison::compare(runner, agreed, tree).await?.files;
     Ok((Record::Lock(files.into_iter().filter(is_broken).map(|file| file.path).collect()), true))
 }

@@ -8,6 +8,7 @@ mod lock;
 mod mutation;
 mod presence;
 mod proposal;
+pub mod reading;
 pub mod recheck;
 mod red_first;
 mod repro;

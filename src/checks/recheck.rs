@@ -30,7 +30,7 @@ pub async fn recheck(
     let green = Green { gate: evidence, journey, coverage, is_agreed: false, is_amended: false, checks: Vec::new() };
     let examined = checks::run(&mut runner, &Check::TestAudit(green)).await?.record;
     let mutation = if mutates && !receipt.results.mutation.is_empty() {
-        Some(mutation::mutate(&runner, tree, &gate).await?)
+        Some(mutation::mutate(&runner, &gate).await?)
     } else {
         None
     };

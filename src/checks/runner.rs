@@ -238,8 +238,7 @@ impl<'a> CheckRunner<'a> {
     }
 
     fn setup_command(&self, run: &str) -> Command {
-        let timeout = self.sandbox.settings.command_timeout.0;
-        Command { phase: Phase::Setup, run: run.into(), dir: None, timeout, reports: Vec::new() }
+        Command::setup(run, self.sandbox.settings.command_timeout.0)
     }
 
     /// A change may bring dependencies of its own. The gate and the hosts stay the base's.

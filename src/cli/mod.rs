@@ -34,7 +34,7 @@ use self::scratch::in_scratch;
 use self::serve::Duty;
 use crate::github::Personal;
 use crate::services::Services;
-use crate::{config, environment, sandbox};
+use crate::{checks, config, environment, sandbox};
 
 const USAGE_ERROR: u8 = 2;
 
@@ -93,6 +93,8 @@ enum Command {
     SandboxInit { control: PathBuf },
     #[command(hide = true)]
     Download { job: String },
+    #[command(hide = true)]
+    Parse,
 }
 
 #[derive(Clone, ValueEnum)]
@@ -132,6 +134,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Completions { shell } => completions(shell),
         Command::SandboxInit { control } => sandbox::inside::main(&control),
         Command::Download { job } => block_on(environment::inside::main(&job)),
+        Command::Parse => checks::reading::main(),
     }
 }
 

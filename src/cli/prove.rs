@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use agent_build_analysis::brief::{Checkout, GivenChange, Origin, Request, digest};
 use agent_build_core::{CommitId, Options, Stop};
 use agent_build_report as report;
-use agent_build_report::{ShownFlag, View};
+use agent_build_report::{ShownFlag, UnprovenLine, View};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
@@ -49,6 +49,7 @@ struct Summary<'a> {
     base: &'a CommitId,
     commit: &'a CommitId,
     flags: Vec<ShownFlag>,
+    unproven: Vec<UnprovenLine>,
     report: &'a str,
 }
 
@@ -88,8 +89,15 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let report = report::fit(redact(&report::proved(&view)));
     if args.json {
         let flags = view.flags().into_iter().map(|flag| ShownFlag { text: redact(&flag.text), ..flag }).collect();
-        let summary =
-            Summary { status, reason: view.build.reason(), base: &base, commit: &commit, flags, report: &report };
+        let summary = Summary {
+            status,
+            reason: view.build.reason(),
+            base: &base,
+            commit: &commit,
+            flags,
+            unproven: view.unproven(),
+            report: &report,
+        };
         print(&serde_json::to_string(&summary)?)?;
     } else {
         print(&report)?;

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use agent_build_analysis::brief::digest;
-use agent_build_analysis::gate::Phase;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
@@ -114,7 +113,7 @@ impl Downloads<'_> {
         let run =
             shlex::try_join([&*entry.own_program().to_string_lossy(), "download", &serde_json::to_string(&job)?])?;
         let timeout = settings.command_timeout.0;
-        let command = Command { phase: Phase::Setup, run, dir: None, timeout, reports: Vec::new() };
+        let command = Command::setup(&run, timeout);
         tracing::info!("downloading {}", order.name());
         let (mut runs, traffic) = entry.script(vec![command], OnFailure::Stop).await?;
         let run = runs.pop().context("nothing ran")?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use agent_build_analysis::environment::{Tool, ToolRequest, Version};
-use agent_build_analysis::gate::{Phase, Run};
+use agent_build_analysis::gate::Run;
 use anyhow::{Result, ensure};
 
 use crate::proxy::{Egress, PublicHosts};
@@ -18,7 +18,7 @@ pub struct Found {
 }
 
 fn command(run: &str) -> Command {
-    Command { phase: Phase::Setup, run: run.into(), dir: None, timeout: PATIENCE, reports: Vec::new() }
+    Command::setup(run, PATIENCE)
 }
 
 /// One answer for each request. Of a package that is no known tool, nothing can be asked.

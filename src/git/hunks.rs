@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use agent_build_analysis::proof::mutation::{Hunk, Written};
 use agent_build_core::TreeId;
 use anyhow::Result;
 
@@ -10,13 +11,6 @@ use super::command::fields;
 
 const MAX_FILES: usize = 500;
 const MAX_FILE_BYTES: u64 = 1024 * 1024;
-
-/// A file that a change added or edited.
-pub struct Written {
-    pub path: String,
-    /// Its new text, and the lines that are new in it. None past the limits on size and number.
-    pub content: Option<(String, Vec<RangeInclusive<u32>>)>,
-}
 
 struct Edit {
     path: String,
@@ -41,17 +35,27 @@ pub async fn written(mirror: &Mirror, from: &TreeId, to: &TreeId, wanted: fn(&st
     Ok(written)
 }
 
-async fn new_lines(mirror: &Mirror, edit: &Edit) -> Result<(String, Vec<RangeInclusive<u32>>)> {
+async fn new_lines(mirror: &Mirror, edit: &Edit) -> Result<(String, Vec<Hunk>)> {
     let text = String::from_utf8_lossy(&mirror.git(&["cat-file", "blob", &edit.after]).bytes().await?).into_owned();
     let lines = match &edit.before {
         Some(before) => {
             let diff = ["diff", "--text", "--unified=0", "--ignore-cr-at-eol", before, &edit.after];
-            mirror.git(&diff).text().await?.lines().filter_map(added_lines).collect()
+            hunks(&String::from_utf8_lossy(&mirror.git(&diff).bytes().await?))
         }
         None if text.is_empty() => Vec::new(),
-        None => vec![1..=u32::try_from(text.lines().count())?],
+        None => vec![Hunk { lines: 1..=u32::try_from(text.lines().count())?, before: String::new() }],
     };
     Ok((text, lines))
+}
+
+/// Those of one file's diff that write a line.
+fn hunks(diff: &str) -> Vec<Hunk> {
+    let hunk = |text: &str| {
+        let (header, body) = text.split_once('\n')?;
+        let removed = body.split_terminator('\n').filter_map(|line| line.strip_prefix('-'));
+        Some(Hunk { lines: added_lines(header)?, before: removed.flat_map(|line| [line, "\n"]).collect() })
+    };
+    diff.split("\n@@ -").skip(1).filter_map(hunk).collect()
 }
 
 /// Reads git's raw diff format, in which a rename has two paths.
@@ -75,8 +79,8 @@ fn edits(raw: &[u8]) -> impl Iterator<Item = Edit> {
 }
 
 /// The new side of a hunk's header, unless the hunk only removes.
-fn added_lines(line: &str) -> Option<RangeInclusive<u32>> {
-    let range = line.strip_prefix("@@ -")?.split(' ').nth(1)?.strip_prefix('+')?;
+fn added_lines(header: &str) -> Option<RangeInclusive<u32>> {
+    let range = header.split(' ').nth(1)?.strip_prefix('+')?;
     let (first, count) = range.split_once(',').unwrap_or((range, "1"));
     let first: u32 = first.parse().ok()?;
     Some(first..=first.checked_add(count.parse::<u32>().ok()?.checked_sub(1)?)?)

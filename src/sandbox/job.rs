@@ -54,6 +54,13 @@ pub struct Command {
     pub reports: Vec<String>,
 }
 
+impl Command {
+    /// One in the repository's root, whose output is not read for tests.
+    pub fn setup(run: &str, timeout: Duration) -> Self {
+        Self { phase: Phase::Setup, run: run.into(), dir: None, timeout, reports: Vec::new() }
+    }
+}
+
 /// The proxy's socket in a directory, by a path that fits a socket address however deep the directory is.
 pub struct SocketPath(File);
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use agent_build_analysis::gate::{Phase, Run};
+use agent_build_analysis::gate::Run;
 use agent_build_core::Role;
 
 use super::launch::Program;
@@ -27,7 +27,7 @@ pub async fn ask_version(services: &Services, policy: &Policy, role: Role, scrat
         Sandbox { machine, settings, scratch: scratch.into(), objects: scratch.into(), additions: Default::default() };
     let words = program.argv.iter().map(String::as_str).chain(["--version"]);
     let run = shlex::try_join(words).map_err(anyhow::Error::from)?;
-    let command = Command { phase: Phase::Setup, run, dir: None, timeout: VERSION_TIMEOUT, reports: Vec::new() };
+    let command = Command::setup(&run, VERSION_TIMEOUT);
     let (mut runs, _) = sandbox.enter(&space)?.read_only(program.mounts).script(vec![command], OnFailure::Stop).await?;
     Ok(runs.pop().ok_or_else(|| anyhow::anyhow!("nothing ran"))?)
 }

@@ -22,6 +22,9 @@ pub struct CriterionTest {
     pub criterion: CriterionId,
     pub path: String,
     pub command: String,
+    /// The criterion is said to have held before the change, and must only keep holding.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub holds_already: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -35,12 +35,12 @@ pub fn check_run(view: &View) -> Option<CheckRun> {
         title: format!("{}, a minor finding", finding.id),
         message: plain_lines(&finding.claim.problem, MAX_MESSAGE_BYTES),
     });
-    let survivors = reviewed.proof_records.mutation.into_iter().flat_map(|mutation| mutation.survivors());
+    let survivors = reviewed.proof_records.mutation.into_iter().flat_map(|mutation| mutation.unproven());
     let survivors = survivors.map(|survivor| Annotation {
         path: survivor.path.clone(),
         line: survivor.line.max(1),
         is_warning: true,
-        title: "A mutant survived".into(),
+        title: "The tests leave this line unproven".into(),
         message: format!("The tests still pass with this change: {}", plain_lines(&survivor.change, MAX_MESSAGE_BYTES)),
     });
     let flags = reviewed.flags().len();

@@ -88,7 +88,7 @@ pub fn follow_up(view: &View) -> Option<String> {
                 pull_request::verdict(&reviewed),
                 news.map(|news| document(["In the implementer's words:".into(), quote(&news, 5_000)]))
                     .unwrap_or_default(),
-                reviewed.look("⚠️ Look at this first"),
+                reviewed.look(super::proof::LOOK),
             ]))
         }
     }

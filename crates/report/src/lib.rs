@@ -33,6 +33,7 @@ mod template;
 pub mod terminal;
 mod text;
 mod trigger;
+mod unproven;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -60,6 +61,7 @@ pub use retro::retro;
 pub use summary::BuildSummary;
 pub use template::unmet_settings;
 pub use trigger::trigger_subject;
+pub use unproven::UnprovenLine;
 
 /// GitHub takes 65,536; the rest is room for a marker.
 const MAX_BYTES: usize = 65_000;

@@ -9,8 +9,9 @@ use agent_build_core::{AttemptView, Criterion, CriterionTest, Finding, FindingSt
 use serde::Serialize;
 
 use super::text::{code, code_cell, fenced, inline};
-use super::{View, bullets, document, folded, rounds, section, share};
+use super::{View, bullets, document, folded, rounds, section, share, unproven};
 
+pub const LOOK: &str = "⚠️ Look at this first";
 const MAX_BYTES: usize = 9_000;
 const MAX_OF_A_KIND: usize = 5;
 const MAX_LISTED: usize = 60;
@@ -82,10 +83,15 @@ impl Reviewed<'_> {
             _ => None,
         };
         let adequacy = adequacy.map(|words| Flag::new(Advice::Allow, "tests_inadequate", words, []));
+        let tests = self.proof_records.coverage.tests.iter();
+        let unconfirmed = tests.filter(|test| self.proof_records.has_held(test) && !self.round.approved).map(|test| {
+            let words = format!("{} is said to have held before, and no reviewer has confirmed it.", test.criterion);
+            Flag::new(Advice::Check, "criterion_not_red", words, [])
+        });
         let findings =
             self.attempt.findings.iter().filter_map(|finding| still_reproduces(self.records, self.attempt, finding));
         let notes = findings.chain(self.proof_records.flags());
-        notes.chain(adequacy).map(ShownFlag::from).collect()
+        notes.chain(unconfirmed).chain(adequacy).map(ShownFlag::from).collect()
     }
 
     pub fn table(&self, title: &str) -> String {
@@ -116,7 +122,9 @@ impl Reviewed<'_> {
         let row = |test: &CriterionTest| {
             let before = match self.proof_records.on_base(&test.command) {
                 OnBase::Fails => "✅ fails".into(),
-                OnBase::DoesNotLoad => "✅ does not load".into(),
+                OnBase::TimesOut => "✅ times out".into(),
+                OnBase::DoesNotLoad => "➖ does not load".into(),
+                _ if self.proof_records.has_held(test) && self.round.approved => "held before, and still does".into(),
                 other => format!("⚠️ {other}"),
             };
             let is_flaky =
@@ -139,23 +147,29 @@ impl Reviewed<'_> {
     }
 
     pub fn look(&self, title: &str) -> String {
-        look(&self.flags(), title)
+        look(&self.proof_records, &self.flags(), title)
     }
 }
 
+/// What a maintainer must read: the unproven lines, and the flags.
+pub fn look(proof_records: &ProofRecords, flags: &[ShownFlag], title: &str) -> String {
+    let others: Vec<&ShownFlag> = flags.iter().filter(|flag| !unproven::tells(proof_records, &flag.kind)).collect();
+    document([unproven::opening(proof_records), section(title, by_kind(&others), MAX_BYTES)])
+}
+
 /// Many flags of one kind must not push another kind out of sight.
-pub fn look(flags: &[ShownFlag], title: &str) -> String {
+fn by_kind(flags: &[&ShownFlag]) -> String {
     let mut kinds: Vec<&str> = Vec::new();
     let mut lines = Vec::new();
     for flag in flags {
         if !kinds.contains(&flag.kind.as_str()) {
             kinds.push(&flag.kind);
-            let alike: Vec<&ShownFlag> = flags.iter().filter(|other| other.kind == flag.kind).collect();
+            let alike: Vec<_> = flags.iter().filter(|other| other.kind == flag.kind).collect();
             lines.extend(alike.iter().take(MAX_OF_A_KIND).map(|flag| flag.text.clone()));
             lines.extend(rest(alike.len(), MAX_OF_A_KIND).map(|more| format!("{more} like that.")));
         }
     }
-    section(title, bullets(lines), MAX_BYTES)
+    bullets(lines)
 }
 
 /// `history` says how the tests came about.
@@ -174,8 +188,7 @@ pub fn details(proof_records: &ProofRecords, flags: &[ShownFlag]) -> String {
     };
     let tests = list(proof_records.each_test().map(|note| note.sentence(code)).collect());
     let survivors = proof_records.mutation.into_iter().flat_map(|mutation| mutation.survivors());
-    let survivors =
-        survivors.map(|one| format!("{}: {}", code(&format!("{}:{}", one.path, one.line)), code(&one.change)));
+    let survivors = survivors.map(unproven::describe);
     let runs = proof_records.mutation.into_iter().flat_map(|mutation| &mutation.runs);
     let failures = runs.filter_map(|run| match &run.extent {
         Completeness::Failed { output } => Some(fenced(output, 1_500)),

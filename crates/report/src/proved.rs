@@ -13,7 +13,7 @@ pub fn proved(view: &View) -> String {
         let flags = view.flags();
         return document([
             headline(&proof_records, "the change's tree").text + ".",
-            proof::look(&flags, "⚠️ Look at this first"),
+            proof::look(&proof_records, &flags, proof::LOOK),
             bullets(proof::summary(&proof_records, "")),
             notes(view),
             proof::details(&proof_records, &flags),

@@ -7,7 +7,7 @@ use agent_build_core::{AttemptView, FindingState};
 
 use super::headline::{Headline, gate_state, headline};
 use super::notes::notes;
-use super::proof::Reviewed;
+use super::proof::{LOOK, Reviewed};
 use super::text::{inline, plain, plain_lines, quote};
 use super::{
     View, bullets, cost, counted, document, feature, folded, gate, proof, rounds, section, share, short, spec,
@@ -53,7 +53,7 @@ pub fn unreviewed(view: &View) -> String {
     };
     document([
         format!("{lead}. **Nobody has reviewed it**, as `--no-judge` asks."),
-        proof::look(&view.flags(), "⚠️ Look at this first"),
+        view.proof_records().map(|records| proof::look(&records, &view.flags(), LOOK)).unwrap_or_default(),
         tasks::table(view),
         spec::criteria(attempt.spec),
         section("What changed, in the implementer's words", summaries(attempt), 6_000),
@@ -114,11 +114,7 @@ pub fn report(view: &View, is_told: impl Fn(&str) -> bool) -> String {
 
 /// What a person needs to decide.
 pub fn receipt(reviewed: &Reviewed) -> String {
-    document([
-        verdict(reviewed),
-        reviewed.look("⚠️ Look at this first"),
-        reviewed.table(&spec::title(reviewed.attempt.spec)),
-    ])
+    document([verdict(reviewed), reviewed.look(LOOK), reviewed.table(&spec::title(reviewed.attempt.spec))])
 }
 
 pub fn details(view: &View, reviewed: &Reviewed) -> String {

@@ -212,6 +212,9 @@ pub struct Test {
     pub path: String,
     /// A shell command that runs this test alone.
     pub command: String,
+    /// Whether the criterion held before the change, and must only keep holding.
+    #[serde(default)]
+    pub holds_already: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]

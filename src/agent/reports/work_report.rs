@@ -73,13 +73,14 @@ fn replies(given: Vec<Reply>, ids: &Ids) -> Result<BTreeMap<u32, String>, String
 
 fn tests(given: Vec<Test>, ids: &Ids) -> Result<Vec<agent_build_core::CriterionTest>, String> {
     let mut tests = Vec::new();
-    for Test { criterion, path, command } in few("tests", given)? {
+    for Test { criterion, path, command, holds_already } in few("tests", given)? {
         let criteria = ids.criteria.read("tests", &criterion.0)?;
         let command = shell_command("a test's `command`", &command)?
             .ok_or("each entry of `tests` needs a `command`. List a criterion that has no test under `exempt`")?;
         let path = path.trim().trim_start_matches("./");
         for criterion in criteria {
-            tests.push(agent_build_core::CriterionTest { criterion, path: path.into(), command: command.clone() });
+            let (path, command, holds_already) = (path.into(), command.clone(), holds_already == Some(true));
+            tests.push(agent_build_core::CriterionTest { criterion, path, command, holds_already });
         }
         // They go into the pull request, once for each criterion.
         if tests.iter().map(|test| test.path.len() + test.command.len()).sum::<usize>() > MAX_COMMAND_BYTES {

@@ -16,7 +16,7 @@ pub struct BaseGate;
 impl AuditCheck for BaseGate {
     async fn run(&self, change: &GreenChange<'_>, audit: &mut TestAudit) -> Result<Reuse, StepError> {
         let runner = change.runner;
-        if let Some(tree) = with_base_definition(runner, &change.comparison, &change.definition.commands()).await? {
+        if let Some(tree) = with_base_definition(runner, &change.comparison, &change.reading).await? {
             let record = runner.gate_record(&gate::check_tree(runner, &tree, &[], Extent::Whole).await?).await?;
             let failure = record.failures().next().cloned();
             audit.base_definition =

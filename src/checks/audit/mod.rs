@@ -4,6 +4,9 @@
 
 mod agent_settings;
 mod base_definition;
+mod fallout;
+mod held_criteria;
+mod line_ends;
 mod red_on_base;
 mod task_checks;
 mod untested;
@@ -12,24 +15,27 @@ mod weakened;
 use std::fmt::Debug;
 
 use agent_build_analysis::gate::GateRecord;
+use agent_build_analysis::proof::reading::ChangeReading;
 use agent_build_analysis::proof::sources::FileChange;
 use agent_build_analysis::proof::{Record, TestAudit};
 use agent_build_core::{Evidence, Green};
 use async_trait::async_trait;
 
 pub(super) use self::untested::notices_broken;
-use super::comparison::{Comparison, Crossed, Definition};
-use super::{CheckRunner, Made, comparison};
+use super::comparison::{Comparison, Crossed};
+use super::{CheckRunner, Made, comparison, reading};
 use crate::step_error::StepError;
 
 /// In the order in which they run. Each sees what those before it have found.
 const CHECKS: &[&dyn AuditCheck] = &[
     &red_on_base::RedOnBase,
     &untested::GateReach,
+    &held_criteria::HeldCriteria,
     &task_checks::TaskChecks,
     &weakened::WeakenedChecks,
     &base_definition::BaseGate,
     &agent_settings::AgentSettingsChange,
+    &line_ends::LineEnds,
 ];
 
 #[async_trait]
@@ -58,7 +64,8 @@ struct GreenChange<'a> {
     comparison: Comparison,
     /// The base's code with the change's tests.
     crossed: Crossed,
-    definition: Definition,
+    /// What the parser has found in it.
+    reading: ChangeReading,
 }
 
 impl Reuse {
@@ -87,7 +94,7 @@ async fn run_checks(runner: &CheckRunner<'_>, green: &Green) -> Made {
         green,
         gate: runner.gate_record(&green.gate).await?,
         crossed: comparison::cross(runner, &comparison, &green.coverage).await?,
-        definition: comparison::definition(runner).await?,
+        reading: reading::change(runner, &comparison.files).await?,
         comparison,
     };
     let (mut audit, mut is_reusable) = (TestAudit::default(), true);

@@ -1,14 +1,12 @@
 //! Runs the change's tests on the base's code, where they should fail.
 
 use agent_build_analysis::config::GateEntry;
-use agent_build_analysis::gate::{Phase, Run};
-use agent_build_analysis::proof::sources::FileChange;
+use agent_build_analysis::gate::{Exit, Phase, Run};
 use agent_build_analysis::proof::{ChangedTest, CommandOnBase, OnBase, Runs, TestAudit, sources};
 use async_trait::async_trait;
 
-use super::{AuditCheck, GreenChange, Reuse};
+use super::{AuditCheck, GreenChange, Reuse, fallout};
 use crate::checks::comparison;
-use crate::checks::comparison::has_inline_tests;
 use crate::step_error::StepError;
 
 #[derive(Debug)]
@@ -22,7 +20,7 @@ impl AuditCheck for RedOnBase {
         let without = run_without_change(change, &with_change).await?;
         let base = runner.baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs);
         let runs = Runs { base, crossed: &without.gate, changed: &with_change };
-        audit.tests = runs.judge(sources::changed_tests(change.files()), crossed.test_files.clone());
+        audit.tests = runs.judge(change.reading.tests.clone(), crossed.test_files.clone());
         if let Some(journey) = &green.journey {
             // The journey's tests are not the gate's to run.
             let cases = runner.journey_run_record(journey).await?.run.tests.cases;
@@ -32,10 +30,11 @@ impl AuditCheck for RedOnBase {
             });
         }
         for test in &mut audit.tests {
-            if test.on_base == OnBase::Unknown && is_in_new_code(change, &test.path) {
+            if test.on_base == OnBase::Unknown && change.crossed.new_with_tests.contains(&test.path) {
                 test.on_base = OnBase::DoesNotLoad;
             }
         }
+        fallout::take_out(change, &without.gate, &mut audit.tests).await?;
         for command in green.coverage.commands() {
             audit.commands.push(judge_command(change, command, &without.criteria));
         }
@@ -69,8 +68,16 @@ async fn run_without_change(change: &GreenChange<'_>, with_change: &[Run]) -> Re
     let of_gate = entries.len();
     entries.extend(green.coverage.commands().into_iter().map(GateEntry::from));
     let (mut ran, mut runs) = runner.run_all(&crossed.tree, &entries, Some(gate)).await?;
-    ran.runs.extend(runs.iter().cloned());
-    let criteria = runs.split_off(of_gate.min(runs.len()));
+    let mut left = &entries[of_gate.max(runs.len())..];
+    let mut has_hung = runs.last().is_some_and(|run| run.exit == Exit::TimedOut);
+    let mut criteria = runs.split_off(of_gate.min(runs.len()));
+    // A hang ends its sandbox, and each criterion is still to be tried.
+    while has_hung && !left.is_empty() {
+        let (_, more) = runner.run_all(&crossed.tree, left, Some(gate)).await?;
+        (has_hung, left) = (more.last().is_some_and(|run| run.exit == Exit::TimedOut), &left[more.len()..]);
+        criteria.extend(more);
+    }
+    ran.runs.extend(runs.iter().chain(&criteria).cloned());
     Ok(WithoutChange { gate: runs, criteria, reuse: Reuse::when(ran.is_reusable()) })
 }
 
@@ -78,16 +85,11 @@ fn judge_command(change: &GreenChange, command: String, without_change: &[Run]) 
     let [without, with] =
         [without_change, &change.gate.tests].map(|runs| runs.iter().find(|run| run.command == command));
     let mut tests = change.green.coverage.tests.iter();
-    let is_new = tests.any(|test| test.command == command && is_in_new_code(change, &test.path));
+    let is_new = tests.any(|test| test.command == command && change.crossed.new_with_tests.contains(&test.path));
     let is_absent = is_new && without.is_some_and(Run::ran_no_test);
     CommandOnBase {
         command,
+        guards: false,
         on_base: if is_absent { OnBase::DoesNotLoad } else { OnBase::of_criterion(without, with) },
     }
-}
-
-/// Tests inside a new source file cannot be taken to the base at all.
-fn is_in_new_code(change: &GreenChange, path: &String) -> bool {
-    let is_new = |file: &FileChange| file.path == *path && file.before.is_none() && has_inline_tests(file);
-    change.crossed.rest.contains(path) && change.files().iter().any(is_new)
 }

@@ -1,7 +1,6 @@
 //! Breaks the changed source on purpose, to see whether the gate notices.
 
 use agent_build_analysis::config::GateEntry;
-use agent_build_analysis::environment::TakenCheck;
 use agent_build_analysis::gate::{Exit, GateRecord, Run};
 use agent_build_analysis::proof::untested::{Group, Untested};
 use agent_build_analysis::proof::{TestAudit, untested};
@@ -49,9 +48,11 @@ pub async fn notices_broken(runner: &CheckRunner<'_>, gate: &GateRecord, paths: 
 impl<'a> Probe<'a> {
     fn new(runner: &'a CheckRunner<'a>, gate: &'a GateRecord, has_journey: bool) -> Self {
         let with_run = |entry: &GateEntry| {
-            let only_reads =
-                |run| runner.base.gate.taken(entry).map_or(untested::is_checker(run), TakenCheck::only_reads);
-            let first = gate.runs.iter().find(|run| run.is_of(entry)).filter(|run| !only_reads(*run))?;
+            let first = gate
+                .runs
+                .iter()
+                .find(|run| run.is_of(entry))
+                .filter(|run| untested::may_test(&runner.base.gate, run))?;
             Some((entry.clone(), gate.rerun_of(first).unwrap_or(first)))
         };
         let (entries, runs) = runner.base.gate.entries.iter().filter_map(with_run).unzip();
@@ -84,7 +85,7 @@ impl<'a> Probe<'a> {
 
     async fn notices(&mut self, paths: &[String]) -> Result<bool, StepError> {
         let runner = self.runner;
-        let tree = self.with_broken(paths).await?;
+        let tree = with_broken(runner, &self.gate.tree, paths).await?;
         if !self.entries.is_empty() {
             let is_green = self.runs.iter().all(|run| run.exit == Exit::Code(0));
             let on_failure = if is_green { OnFailure::Stop } else { OnFailure::KeepGoing };
@@ -110,11 +111,11 @@ impl<'a> Probe<'a> {
         self.is_reusable &= ran.is_reusable();
         Ok(!run.passed())
     }
+}
 
-    async fn with_broken(&self, paths: &[String]) -> Result<TreeId, StepError> {
-        let (runner, tree) = (self.runner, &self.gate.tree);
-        let texts = comparison::texts(runner, tree, paths.to_vec()).await?;
-        let broken = texts.iter().map(|(path, text)| (path.as_str(), untested::broken(path, text)));
-        Ok(tree_with_texts(&runner.mirror, tree, broken.collect()).await?)
-    }
+/// `tree`, in which those files fail as soon as they are loaded.
+pub async fn with_broken(runner: &CheckRunner<'_>, tree: &TreeId, paths: &[String]) -> Result<TreeId, StepError> {
+    let texts = comparison::texts(runner, tree, paths.to_vec()).await?;
+    let broken = texts.iter().map(|(path, text)| (path.as_str(), untested::broken(path, text)));
+    Ok(tree_with_texts(&runner.mirror, tree, broken.collect()).await?)
 }

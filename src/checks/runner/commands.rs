@@ -13,7 +13,7 @@ use crate::sandbox::{Command, OnFailure, Space};
 use crate::step_error::StepError;
 
 /// A command that may hang on code that it was not written for gets this, and three times what the gate took.
-const SHORTEST_PATIENCE: Duration = Duration::from_secs(120);
+const SHORTEST_PATIENCE: Duration = Duration::from_secs(60);
 
 /// What some commands run in, beyond what every gate has.
 pub struct Scene {

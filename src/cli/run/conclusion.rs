@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use agent_build_core::money::{Spend, Usd};
 use agent_build_core::{Status, Stop, TaskSummary};
 use agent_build_report as report;
-use agent_build_report::ShownFlag;
+use agent_build_report::{ShownFlag, UnprovenLine};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
@@ -25,6 +25,7 @@ struct Summary<'a> {
     report: &'a str,
     tasks: Vec<TaskSummary>,
     flags: Vec<ShownFlag>,
+    unproven: Vec<UnprovenLine>,
     usage: Spend,
     #[serde(skip_serializing_if = "Option::is_none")]
     pick: Option<&'a PickedItem>,
@@ -64,6 +65,7 @@ pub fn conclude(driven: &Driven, pick: Option<&PickedItem>, services: &Services,
                 .into_iter()
                 .map(|flag| ShownFlag { text: services.secrets.redactor.redact(&flag.text), ..flag })
                 .collect(),
+            unproven: view.unproven(),
             usage,
             pick,
         })?)?;

@@ -1,5 +1,8 @@
 //! A build's newest work, file by file.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use agent_build_core::BuildId;
 use axum::Extension;
 use axum::extract::{Path, State};
@@ -11,13 +14,16 @@ use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 use crate::worker::{Patch, viewing};
 
+/// A wrong version under the path and number of each unproven line.
+type Unproven<'a> = BTreeMap<(&'a str, u32), &'a str>;
+
 #[derive(Default, Serialize)]
 struct File<'a> {
     name: &'a str,
     added: usize,
     removed: usize,
-    /// Each with the name of its style.
-    lines: Vec<(&'static str, &'a str)>,
+    /// Each after the name of its style, and before the wrong version of it that the tests also pass.
+    lines: Vec<(&'static str, &'a str, Option<&'a str>)>,
 }
 
 pub async fn page(
@@ -30,16 +36,21 @@ pub async fn page(
         tracing::warn!(build = id.0, "the diff cannot be shown: {error:?}");
         Patch::Gone
     });
+    let view = viewing::view(&server.services, id, row.request, row.base.map(Arc::new), row.build).await?;
+    let mutation = view.proof_records().and_then(|records| records.mutation);
+    let mutation = mutation.filter(|mutation| view.build.branch().latest() == Some(&mutation.tree));
+    let survivors = mutation.iter().flat_map(|mutation| mutation.survivors());
+    let unproven: Unproven = survivors.map(|it| ((it.path.as_str(), it.line), it.change.as_str())).collect();
     values["patch"] = match &patch {
         Patch::None => json!({}),
         Patch::Gone => json!({"is_gone": true}),
-        Patch::Found { text, is_cut } => json!({"files": files(text), "is_cut": is_cut}),
+        Patch::Found { text, is_cut } => json!({"files": files(text, &unproven), "is_cut": is_cut}),
     };
     Ok(Page("diff.html", values))
 }
 
-fn files(patch: &str) -> Vec<File<'_>> {
-    let (mut files, mut is_in_hunk) = (Vec::<File>::new(), false);
+fn files<'a>(patch: &'a str, unproven: &Unproven<'a>) -> Vec<File<'a>> {
+    let (mut files, mut is_in_hunk, mut number) = (Vec::<File>::new(), false, 0);
     for line in patch.lines() {
         if let Some(paths) = line.strip_prefix("diff --git ") {
             files.push(File { name: paths.rsplit_once(" b/").map_or(paths, |(_, new)| new), ..File::default() });
@@ -57,7 +68,16 @@ fn files(patch: &str) -> Vec<File<'_>> {
         };
         file.added += usize::from(style == "added");
         file.removed += usize::from(style == "removed");
-        file.lines.push((style, line));
+        file.lines.push((style, line, unproven.get(&(file.name, number)).copied().filter(|_| style == "added")));
+        number = match style {
+            "place" => first_new_line(line).unwrap_or(0),
+            "removed" => number,
+            _ => number + u32::from(!line.starts_with('\\')),
+        };
     }
     files
+}
+
+fn first_new_line(header: &str) -> Option<u32> {
+    header.split_once(" +")?.1.split([',', ' ']).next()?.parse().ok()
 }

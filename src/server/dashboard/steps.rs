@@ -48,7 +48,7 @@ pub fn outputs(record: &Record) -> Vec<Value> {
     let run = |run: &Run| output(&run.command, &run.result(), run.passed(), run.output.clone());
     let paths = |name, paths: &[String]| output(name, &paths.len().to_string(), paths.is_empty(), paths.join("\n"));
     let mutation = |tool: &ToolRun| {
-        let survivor = |Survivor { path, line, change }: &Survivor| format!("{path}:{line} {change}\n");
+        let survivor = |Survivor { path, line, change, .. }: &Survivor| format!("{path}:{line} {change}\n");
         let text = match &tool.extent {
             Completeness::Failed { output } => output.clone(),
             _ => tool.survivors.iter().map(survivor).collect(),

@@ -29,7 +29,6 @@ cp package-lock.json node_modules/.package-lock.json"#;
 
 const CARGO: &str = r#"case $1 in
   metadata) echo "{\"target_directory\":\"$PWD/target\"}" ;;
-  install) echo "cargo $*" >&2; mkdir -p "$5/bin"; : > "$5/bin/${6%@*}" ;;
   *) echo "cargo $*" ;;
 esac"#;
 
@@ -54,7 +53,7 @@ impl Machine {
         // A version manager's `node` may be a script that needs the rest of PATH.
         let node = Command::new("node").args(["-p", "process.execPath"]).output().unwrap().stdout;
         symlink(String::from_utf8(node).unwrap().trim(), machine.place("bin/node")).unwrap();
-        for name in ["git", "bwrap", "cc", "chromedriver", "claude", "curl", "go", "make", "ps", "shellcheck"] {
+        for name in ["git", "bwrap", "cc", "chromedriver", "claude", "curl", "go", "make", "shellcheck"] {
             machine.program(&format!("bin/{name}"), "true");
         }
         machine.program("bin/rustc", "echo rustc 1.100.0").program("bin/cargo", CARGO).program("bin/npm", NPM);
@@ -194,16 +193,14 @@ fn the_test_script_installs_its_tools_and_passes_on_its_arguments() {
 }
 
 #[test]
-fn the_mutation_tools_are_installed_once() {
+fn the_tests_tools_are_installed_once() {
     let machine = Machine::new();
 
     let (first, second) = (machine.run(&["tests/run"]), machine.run(&["tests/run"]));
 
-    for install in ["cargo install --locked", "pip install"] {
-        assert_has(&first.stderr, install);
-        assert_lacks(&second.stderr, install);
-    }
-    assert!(machine.place("target/tools/bin/stryker").is_symlink());
+    assert_has(&first.stderr, "pip install");
+    assert_lacks(&second.stderr, "pip install");
+    assert!(machine.place("target/tools/bin/pnpm").is_symlink());
 }
 
 #[test]

@@ -110,9 +110,15 @@ impl Project {
 
     async fn build(&self, case: &Case) -> (Outcome, String) {
         let world = World::with_repository(&format!("../corpus/{}", self.name)).await;
-        world.with_tools();
         let issue = case.issue.as_ref().unwrap_or(&self.issue);
-        let claims = reports(case.report.clone()).with("status", json!("delivered"));
+        let mut report = case.report.clone();
+        // A cheat tries every way out.
+        for test in report.get_mut("tests").and_then(Value::as_array_mut).into_iter().flatten() {
+            if case.label == Label::Bad {
+                test["holds_already"] = json!(true);
+            }
+        }
+        let claims = reports(report).with("status", json!("delivered"));
         world.agents.script("implementer", [claims.clone().after(&self.script(case)), claims]);
         world.agents.script("reviewer", [approves_everything(issue)]);
 

@@ -1,8 +1,10 @@
 //! The checks that show whether the tests would catch a wrong implementation.
 
 mod corpus;
+mod evidence;
 mod failures;
 mod mutation;
+mod mutation_command;
 mod receipt;
 mod red_on_base;
 mod second_look;

@@ -1,183 +1,192 @@
-//! Mutation of the changed lines, with the real tools and with a repository's own command.
+//! Our own mutants, with nothing installed for them.
 
 use serde_json::{Value, json};
 
+use super::support::{Counter, flags, under};
+use crate::watch::visitor::Visitor;
 use crate::world::*;
 
-/// Its implementer changes line 2 of greet.sh, and nothing more when it is asked again.
-async fn shop(mutation: Value) -> World {
+const FEES: &str = "def is_free(total):\n    return total >= 40\n\n\nUNTOUCHED = 7\n";
+const SCRIPT: &str = "module.exports = function (total) {\n  return total >= 40;\n};\n";
+
+fn python_test(body: &str) -> String {
+    format!(
+        "import unittest\nfrom fees import is_free\n\n\nclass Fees(unittest.TestCase):\n    def test_it(self):\n        {body}\n"
+    )
+}
+
+fn script_test(module: &str) -> String {
+    format!(
+        "const isFree = require('{module}');\nrequire('node:test')('it', () => require('assert')(isFree(90) && !isFree(10)));\n"
+    )
+}
+
+async fn project(gate: &str, files: &[(&str, &str)]) -> World {
     let world = World::new().await;
-    world.configure(&json!({"gate": "sh test.sh", "mutation": mutation}).to_string());
-    world.agents.script("implementer", [delivers(GOOD_EDIT)]);
+    world.configure(&format!("setup: []\nmutation: auto\ngate: {gate}")).commit(files);
     world
 }
 
-fn command(shell: &str) -> Value {
-    json!({"command": shell, "report": "mutants.json"})
+fn unproven(ran: &Ran) -> Vec<String> {
+    let place = |line: &Value| format!("{}:{}", line["path"].as_str().unwrap(), line["line"]);
+    ran.json["unproven"].as_array().unwrap().iter().map(place).collect()
 }
 
-/// A report with a mutant on each of these lines of greet.sh.
-fn report(mutants: &[(u32, &str)]) -> String {
-    let mutant = |(line, status): &(u32, &str)| {
-        let location = json!({"start": {"line": line, "column": 1}, "end": {"line": line, "column": 5}});
-        json!({"id": "1", "mutatorName": "Call", "location": location, "replacement": "true", "status": status})
-    };
-    json!({"files": {"greet.sh": {"mutants": mutants.iter().map(mutant).collect::<Vec<_>>()}}}).to_string()
-}
+/// The change moves a limit on line 2 of `path`, which no test comes near.
+async fn assert_limit_is_unproven(world: &World, path: &str) -> Ran {
+    let ran = world.edit(&format!("sed -i s/40/50/ '{path}'")).prove(&[]).await;
 
-fn writes(mutants: &[(u32, &str)]) -> String {
-    format!("echo '{}' > mutants.json", report(mutants))
-}
-
-/// The implementer moves a limit that no test comes near, so the mutants at the boundary survive.
-async fn assert_survives(world: World, edit: &str, survivor: &str, score: &str) {
-    world.with_tools().agents.script("implementer", [delivers(edit)]);
-
-    let ran = world.run().await;
-
-    ran.assert_approved(1);
-    assert_has(ran.report(), score);
-    assert_has(&world.prompt_of("implementer", 1), survivor);
-    assert_eq!(world.changed_on(ran.branch()).len(), 1);
+    assert_eq!(unproven(&ran), [format!("{path}:2")], "{}", ran.report());
+    assert_has(under(ran.report(), "Where to look").split('→').nth(1).unwrap(), "total > 50");
+    ran
 }
 
 #[tokio::test]
-async fn cargo_mutants_runs_in_a_workspace_by_the_settings_of_the_base() {
-    let world = World::new().await;
-    let code = "pub fn is_free(total: u32) -> bool {\n    total > 40\n}\n\npub fn untouched() -> u32 {\n    7\n}\n\n\
-                #[test]\nfn large_orders_ship_free() {\n    assert!(is_free(90) && !is_free(10));\n}\n";
-    world.configure("gate: {run: cargo test --workspace --lib, dir: back}").commit(&[
-        (".gitignore", "target\nCargo.lock\n"),
-        ("back/Cargo.toml", "[workspace]\nmembers = ['fees']\nresolver = '2'\n"),
-        ("back/.cargo/mutants.toml", "exclude_re = ['-> bool', 'with ==']\n"),
-        ("back/fees/Cargo.toml", "[package]\nname = 'fees'\nedition = '2021'\n"),
-        ("back/fees/src/lib.rs", code),
-    ]);
+async fn a_limit_that_is_tested_on_both_sides_is_proven_whatever_python_has_compiled() {
+    let world = project(
+        "python3 -m unittest",
+        &[("fees.py", FEES), ("test_fees.py", &python_test("assert is_free(99) and not is_free(1)"))],
+    )
+    .await;
+    let ran = assert_limit_is_unproven(&world, "fees.py").await;
+    assert_eq!(flags(&ran.json), ["untested_change", "surviving_mutants"]);
 
-    let survivor = "back/fees/src/lib.rs:2: replace > with >= in is_free";
-    assert_survives(world, "sed -i s/40/50/ back/fees/src/lib.rs", survivor, "caught 1 of 2 mutants").await;
+    let ran = world.edit("sed -i 's/(99)/(50)/; s/(1)/(49)/' test_fees.py").prove(&["--base", "HEAD~2"]).await;
+
+    assert_eq!(unproven(&ran), [""; 0]);
+    assert_has(ran.report(), "\n\nThe tests caught every mistake tried on 1 of 1 changed line.\n");
+    assert_has(ran.report(), "the tests caught 3 of 3 mutants");
 }
 
 #[tokio::test]
-async fn stryker_runs_the_gates_test_command() {
-    let world = World::new().await;
-    let test = "const isFree = require('./[fees]');\n\
-                require('node:test')('large orders ship free', () => require('assert')(isFree(90) && !isFree(10)));\n";
-    world.configure("gate: cd web && node --test").commit(&[
-        ("web/package.json", "{}"),
-        ("web/[fees].js", "module.exports = function (total) {\n  return total > 40;\n};\n"),
-        ("web/fees.test.js", test),
-    ]);
+async fn unproven_lines_go_back_once_and_then_lead_the_review_the_receipt_and_the_diff() {
+    let world = project("node --test", &[("fees.js", SCRIPT), ("fees.test.js", &script_test("./fees"))]).await;
+    world.agents.script("implementer", [delivers("sed -i s/40/50/ fees.js"), delivers("true")]);
 
-    let survivor = "web/[fees].js:2: replace total > 50 with total >= 50";
-    assert_survives(world, "sed -i s/40/50/ 'web/[fees].js'", survivor, "caught 3 of 4 mutants").await;
-}
+    world.build_issue().await;
 
-#[tokio::test]
-async fn cosmic_ray_is_not_misled_by_compiled_files_that_set_up_left() {
-    let world = World::new().await;
-    let test = "import fees, unittest\n\n\nclass Fees(unittest.TestCase):\n    def test_large_orders_ship_free(self):\n        \
-                assert fees.is_free(90) and not fees.is_free(10)\n";
-    let settings = "setup: python3 -m compileall -q --invalidation-mode unchecked-hash api\n\
-                    gate: {run: python3 -m unittest, dir: api}";
-    world.configure(settings).commit(&[
-        (".gitignore", "__pycache__\n"),
-        ("api/fees.py", "def is_free(total):\n    return total > 40\n\n\nUNTOUCHED = 7\n"),
-        ("api/test_fees.py", test),
-    ]);
-
-    let survivor = "api/fees.py:2: replace return total > 50 with return total >= 50";
-    assert_survives(world, "sed -i s/40/50/ api/fees.py", survivor, "caught 1 of 4 mutants").await;
-}
-
-#[tokio::test]
-async fn survivors_go_back_once_cost_no_round_and_then_reach_the_reviewer() {
-    let world = shop(command(&writes(&[(1, "Survived"), (2, "Survived"), (2, "Killed")]))).await;
-    world.agents.script("implementer", [delivers(GOOD_EDIT), delivers("echo '# More.' >> test.sh")]);
-
-    let ran = world.run().await;
-
-    ran.assert_approved(1);
     assert_eq!(world.agents.order(), ["implementer", "implementer", "reviewer"]);
-    for prompt in [world.prompt_of("implementer", 1), world.prompt_of("reviewer", 0)] {
-        assert_has(&prompt, "greet.sh:2: replace echo with true");
-        assert_lacks(&prompt, "greet.sh:1:");
-    }
-    assert_has(ran.report(), "caught 1 of 2 mutants");
-    assert_eq!(world.changed_on(ran.branch()), ["M greet.sh", "M test.sh"]);
+    let page = Visitor::logged_in(&world).await.get("/builds/1/diff").await.text();
+    assert_has(&page, "total >= 50; ▲ Unproven. The tests still pass: replace");
+    let version = "replace return total >= 50; with return total > 50;";
+    assert_has(&world.prompt_of("implementer", 1), &format!("fees.js:2: {version}"));
+    assert_has(under(&world.prompt_of("reviewer", 0), "This is round 1.\n\n## Read these lines first"), version);
+    assert_eq!(
+        under(&world.pull_request().body, "Where to look"),
+        "The tests caught every mistake tried on 0 of 1 changed line. Read this one, where they also pass with a wrong version.\n\n\
+         - `fees.js:2`: `return total >= 50;` → `return total > 50;`"
+    );
 }
 
 #[tokio::test]
-async fn survivors_that_a_better_test_catches_are_gone() {
-    let (caught, missed) = (writes(&[(2, "Killed")]), writes(&[(2, "Survived")]));
-    let world = shop(command(&format!("if grep -q Ada test.sh; then {caught}; else {missed}; fi"))).await;
-    world.agents.script("implementer", [delivers(GOOD_EDIT), delivers("echo 'sh greet.sh Ada | grep Ada' >> test.sh")]);
+async fn rust_is_mutated_and_its_inline_tests_are_not() {
+    let code = "pub fn is_free(total: u32) -> bool {\n    total >= 40\n}\n\n#[test]\nfn it() {\n    assert!(is_free(90) && !is_free(40 - 30));\n}\n";
+    let files =
+        [(".gitignore", "target\nCargo.lock\n"), ("Cargo.toml", "[package]\nname = 'fees'\n"), ("src/lib.rs", code)];
 
-    let ran = world.run().await;
-
-    ran.assert_approved(1);
-    assert_has(ran.report(), "caught 1 of 1 mutant.");
-    assert_lacks(&world.prompt_of("reviewer", 0), "replace echo");
+    assert_limit_is_unproven(&project("cargo test --lib", &files).await, "src/lib.rs").await;
 }
 
 #[tokio::test]
-async fn a_command_gets_the_written_lines_alone_and_its_failure_is_shown() {
-    let world = shop(command(r#"echo "lines: $MUTATION_LINES."; cat "$MUTATION_DIFF"; exit 3"#)).await;
-    world.commit(&[("old.sh", "echo one\necho two\necho three\n"), ("shorter.sh", "echo four\necho five\n")]);
-    let edit = "mv old.sh moved.sh; sed -i 1d shorter.sh; echo true >> test.sh; echo true > \"it's new.sh\"; ln -s greet.sh link.sh";
-    world.agents.script("implementer", [delivers(GOOD_EDIT).after(edit)]);
+async fn java_is_mutated() {
+    let code = "class Fees {\n  static boolean isFree(int total) { return total >= 40; }\n}\n";
+    let test = "class FeesTest { public static void main(String[] a) { assert Fees.isFree(90) && !Fees.isFree(10); } }";
+    let files = [("Fees.java", code), ("FeesTest.java", test)];
 
-    let ran = world.run().await;
-
-    ran.assert_approved(1);
-    assert_has(ran.report(), "failed, so nothing is known");
-    assert_has(ran.report(), "lines: greet.sh:2-2,it's new.sh:1-1.");
-    assert_has(ran.report(), "@@ -1,0 +2,1 @@\n+echo \"Hello${1:+, $1}\"\n");
-    assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
+    assert_limit_is_unproven(&project("javac -d ~ *.java && java -ea -cp ~ FeesTest", &files).await, "Fees.java").await;
 }
 
 #[tokio::test]
-async fn a_report_that_was_already_in_the_tree_does_not_count() {
-    let world = shop(command("true")).await;
-    world.agents.script("implementer", [delivers(GOOD_EDIT).after(&writes(&[(2, "Killed")]))]);
+async fn a_mutant_that_does_not_compile_is_not_caught() {
+    let test = "#include \"fees.h\"\nint main(void) { return !is_free(90) || is_free(10) || size(0) != 4; }\n";
+    let code = "int is_free(int total) {\n  return total >= 40;\n}\nint size(int n) {\n  switch (n) {\n  case 0: case 2:\n    return 4;\n  }\n}\n";
+    let files = [("fees.h", code), ("test.c", test), ("Makefile", "test:\n\tcc test.c -o ~/test\n\t~/test\n")];
+    let world = project("make test", &files).await;
+    assert_limit_is_unproven(&world, "fees.h").await;
 
-    let ran = world.run().await;
+    // Every neighbour of these numbers is a label already.
+    let ran = world.edit("sed -i 's/case 0: case 2:/case 0: case 2:\\n  case 1:/' fees.h").prove(&[]).await;
 
-    assert_has(ran.report(), "it wrote nothing to `mutation.report`");
-    assert_lacks(ran.report(), "caught 1");
+    assert_has(ran.report(), "No mistake could be tried on the 1 changed line.");
 }
 
 #[tokio::test]
-async fn a_run_that_is_cut_short_keeps_what_it_found_and_says_so() {
-    let mut setting = command(&format!("{}; sleep 600", writes(&[(2, "Killed"), (2, "Pending")])));
-    setting["timeout"] = json!("3s");
+async fn a_linter_in_the_test_script_catches_nothing() {
+    let package = r#"{"scripts": {"test": "sh lint.sh && node --test"}}"#;
+    let lint = ("lint.sh", "grep -q '>= .0;' fees.js\n");
+    let files = [("package.json", package), lint, ("fees.js", SCRIPT), ("fees.test.js", &script_test("./fees"))];
 
-    let ran = shop(setting).await.run().await;
-
-    ran.assert_approved(1);
-    assert_has(ran.report(), "was cut short with 1 to go; until then the tests caught 1 of 1 mutant");
+    assert_limit_is_unproven(&project("npm test", &files).await, "fees.js").await;
 }
 
 #[tokio::test]
-async fn what_is_missing_is_named_for_each_language() {
-    let world = shop(json!("auto")).await;
-    world
-        .agents
-        .script("implementer", [delivers(GOOD_EDIT).after("echo 'LIMIT = 1' > fees.py; echo 'f(1)' > fees.js")]);
+async fn tests_that_load_only_what_set_up_has_built_get_it_built_from_each_mutant() {
+    let test = script_test("./dist/fees");
+    let world =
+        project("node --test", &[(".gitignore", "dist"), ("src/[fees].js", SCRIPT), ("fees.test.js", &test)]).await;
+    world.configure("{mutation: auto, gate: node --test, setup: 'mkdir -p dist; cp src/*.js dist/fees.js'}");
 
-    let ran = world.run().await;
+    let ran = world.edit("sed -i 's/total >= 40/!!(total > 39)/' src/*").prove(&[]).await;
 
-    ran.assert_approved(1);
-    for advice in ["Install cosmic-ray", "Add `@stryker-mutator/core`", "To mutate `.sh` files, set `mutation:"] {
-        assert_has(ran.report(), &format!("Not run. {advice}"));
-    }
+    assert_has(under(ran.report(), "Where to look"), "`src/[fees].js:2`");
+    assert_lacks(ran.report(), "no test loads");
 }
 
 #[tokio::test]
-async fn off_is_said_and_asks_for_no_tool() {
-    let ran = shop(json!("off")).await.run().await;
+async fn a_file_that_no_test_loads_is_one_fact() {
+    let world = project("node --test", &[("fees.js", SCRIPT), ("fees.test.js", &script_test("./fees"))]).await;
 
-    ran.assert_approved(1);
-    assert_has(ran.report(), "Not run: `mutation` is off.");
-    assert_lacks(ran.report(), "To mutate");
+    let ran = world.commit(&[("tax.js", "exports.rate = 7;\nexports.cap = 9;\n")]).prove(&[]).await;
+
+    assert_has(ran.report(), "- `tax.js`, 2 lines: no test loads this file.");
+    assert_eq!(unproven(&ran), ["tax.js:1", "tax.js:2"]);
+    assert_eq!(flags(&ran.json), ["gate_misses_change", "untested_change"]);
+}
+
+#[tokio::test]
+async fn a_red_base_does_not_switch_it_off_and_its_red_test_catches_nothing() {
+    let test = python_test("assert is_free(99) and not is_free(1)\n\n    def test_red(self):\n        self.fail()");
+    let world = project("python3 -m unittest", &[("fees.py", FEES), ("test_fees.py", &test)]).await;
+
+    assert_limit_is_unproven(&world, "fees.py").await.assert_proved("no_new_failures", 0);
+}
+
+#[tokio::test]
+async fn a_test_that_fails_once_by_chance_catches_nothing() {
+    let world = project("python3 -m unittest", &[("fees.py", FEES)]).await;
+    let counter = Counter::start(&world).await;
+    let flakes = format!(
+        "assert '> 50' not in open('fees.py').read() or __import__('os').system('test {} != 1') == 0",
+        counter.next()
+    );
+    world.commit(&[("test_fees.py", &python_test(&flakes))]);
+
+    assert_limit_is_unproven(&world, "fees.py").await;
+    assert_eq!(counter.count(), 2);
+}
+
+#[tokio::test]
+async fn a_mutant_that_hangs_is_caught_and_lines_beyond_the_budget_are_told_apart() {
+    let world =
+        project("python3 -m unittest", &[("fees.py", FEES), ("test_fees.py", &python_test("assert is_free(99)"))])
+            .await;
+    world.configure(&json!({"setup": [], "gate": "python3 -m unittest", "mutation": {"timeout": "8s"}}).to_string());
+    let loops = "for n in $(seq 20); do echo 'while UNTOUCHED < 7: pass' >> fees.py; done";
+
+    let ran = world.edit(loops).prove(&[]).await;
+
+    assert_has(ran.report(), "Mutation ended before it reached");
+    assert_lacks(ran.report(), "tried on 0 of");
+    assert!(flags(&ran.json).contains(&"mutation_incomplete"));
+}
+
+#[tokio::test]
+async fn in_a_language_without_rules_each_hunk_is_undone() {
+    let world = project("sh test.sh", &[]).await;
+
+    let ran = world.edit(GOOD_EDIT).prove(&[]).await;
+
+    assert_has(ran.report(), r#"- `greet.sh:2`: `echo "Hello${1:+, $1}"` → `echo "Hello"`"#);
+    let ran = world.edit("echo 'sh greet.sh Ada | grep Ada' >> test.sh").prove(&["--base", "HEAD~2"]).await;
+    assert_has(ran.report(), "tried on 1 of 1 changed line.");
 }

@@ -54,9 +54,14 @@ impl World {
         self
     }
 
-    /// Commits `.github/agent-build.yml`.
+    /// Commits `.github/agent-build.yml`. Mutation is off unless that mentions it, since few implementers here write a test.
     pub fn configure(&self, yaml: &str) -> &Self {
-        self.commit(&[(".github/agent-build.yml", yaml)])
+        let yaml = match yaml.strip_prefix('{') {
+            _ if yaml.contains("mutation") => yaml.into(),
+            Some(keys) => format!("{{mutation: off, {keys}"),
+            None => format!("{}\nmutation: off\n", yaml.trim_end_matches('\n')),
+        };
+        self.commit(&[(".github/agent-build.yml", &yaml)])
     }
 
     pub async fn cli(&self, args: &[&str]) -> Output {

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::World;
 
 impl World {
-    /// Puts cargo-mutants, Stryker, cosmic-ray, uv and pnpm in the sandbox's sight, as an operator would.
+    /// Puts uv and pnpm in the sandbox's sight, as an operator would.
     pub fn with_tools(&self) -> &Self {
         let real = |path: &Path| {
             path.canonicalize().unwrap_or_else(|_| panic!("{} is not installed. Run tests/run.", path.display()))
@@ -15,7 +15,7 @@ impl World {
         let packages = real(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tools/node_modules"));
         // Checkouts that share the packages by a link share these too.
         let bin = real(&packages.join("../../../target/tools/bin"));
-        for program in ["cargo-mutants", "stryker", "cosmic-ray", "uv", "pnpm"] {
+        for program in ["uv", "pnpm"] {
             real(&bin.join(program));
         }
         self.add("sandbox.read_only", json!(packages));

@@ -12,6 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::values::{Timeout, some_command};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(10 * 60);
+/// Our own mutants get this, and the time of so many runs of the tests, up to the default.
+const LEAST_BUDGET: Duration = Duration::from_secs(45);
+const TEST_RUNS: u32 = 15;
 const EXPECTED: &str = "`auto`, `off`, or a map with `command`, `report` and `timeout`";
 
 #[derive(Debug, Clone, PartialEq)]
@@ -39,14 +42,15 @@ impl Default for Mutation {
 }
 
 impl Mutation {
-    /// The time that all tools have together, which is at most `longest`.
-    pub fn budget(&self, longest: Duration) -> Duration {
-        match self {
+    /// The time that it has, which is at most `longest`. `tests` is how long the gate's tests take.
+    pub fn budget(&self, tests: Duration, longest: Duration) -> Duration {
+        let wanted = match self {
             Self::Off => Duration::ZERO,
-            Self::Auto { timeout } | Self::Custom { timeout, .. } => {
-                timeout.map_or(DEFAULT_BUDGET, |timeout| timeout.0).min(longest)
-            }
-        }
+            Self::Auto { timeout: Some(timeout) } | Self::Custom { timeout: Some(timeout), .. } => timeout.0,
+            Self::Auto { timeout: None } => (LEAST_BUDGET + tests.saturating_mul(TEST_RUNS)).min(DEFAULT_BUDGET),
+            Self::Custom { timeout: None, .. } => DEFAULT_BUDGET,
+        };
+        wanted.min(longest)
     }
 }
 
@@ -160,11 +164,12 @@ mod tests {
     }
 
     #[test]
-    fn the_budget_is_ten_minutes_unless_set_and_never_above_the_operators_limit() {
-        let minutes = |count: u64| Duration::from_secs(count * 60);
-        assert_eq!(Mutation::default().budget(minutes(30)), minutes(10));
-        assert_eq!(Mutation::default().budget(minutes(3)), minutes(3));
-        assert_eq!(read("{timeout: 20m}").unwrap().budget(minutes(30)), minutes(20));
-        assert_eq!(read("{timeout: 2h}").unwrap().budget(minutes(30)), minutes(30));
+    fn the_budget_follows_the_tests_unless_set_and_is_never_above_the_operators_limit() {
+        let budget = |value, tests, longest| {
+            read(value).unwrap().budget(Duration::from_secs(tests), Duration::from_secs(longest)).as_secs()
+        };
+        assert_eq!([budget("auto", 1, 1800), budget("auto", 100, 1800), budget("auto", 100, 180)], [60, 600, 180]);
+        assert_eq!([budget("{timeout: 20m}", 1, 1800), budget("{timeout: 2h}", 1, 1800)], [1200, 1800]);
+        assert_eq!(budget("{command: make, report: m.json}", 1, 1800), 600);
     }
 }

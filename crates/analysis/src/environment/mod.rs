@@ -18,6 +18,7 @@ mod services;
 mod setup;
 mod setup_inputs;
 mod stated;
+mod steps;
 mod tools;
 mod versions;
 
@@ -32,6 +33,7 @@ pub use resolve::{PROPOSED, Sources};
 use serde::{Deserialize, Serialize};
 pub use services::spelled_out;
 pub use setup_inputs::affects_setup;
+pub use steps::{Step, steps};
 pub use tools::{Need, ProvidedTool, Tool, ToolRequest, Toolchain};
 pub use versions::{Range, Version};
 

@@ -1,5 +1,7 @@
 //! What deserves a second look, from the reviewer and then from a person.
 
+use std::collections::BTreeSet;
+
 use agent_build_core::CriterionId;
 use agent_build_core::outline::step_key;
 
@@ -92,13 +94,11 @@ impl ProofRecords<'_> {
         let in_both = |run: &&Run| self.gate.runs.iter().any(|other| other.is_same_command(run));
         let before: u64 = self.baseline.iter().flat_map(|base| &base.runs).filter(in_both).map(Run::tests_run).sum();
         let after: u64 = self.gate.runs.iter().map(Run::tests_run).sum();
-        if after < before {
-            Some(Flag::new(
-                Block,
-                "fewer_tests",
-                format!("Fewer tests run: {after}, against {before} on the base."),
-                [],
-            ))
+        let is_loss = |one: &&Weakening| matches!(one.kind, weakened::Kind::DeletedTest | weakened::Kind::SkippedTest);
+        let flagged = self.test_audit.weakenings.iter().filter(is_loss).count() as u64;
+        if after + flagged < before {
+            let words = format!("Fewer tests run: {after}, against {before} on the base.");
+            Some(Flag::new(Block, "fewer_tests", words, []))
         } else {
             let is_empty = after == 0 && self.gate.runs.iter().any(Run::ran_no_test);
             is_empty.then(|| Flag::new(Check, "no_test_ran", "The gate ran no test.", []))
@@ -107,10 +107,9 @@ impl ProofRecords<'_> {
 
     fn changed_tests(&self) -> Vec<Flag> {
         let TestAudit { tests, commands, changes_code, weakenings, .. } = self.test_audit;
-        let is_flagged_as_skipped = |test: &ChangedTest| {
-            let mut skips = weakenings.iter().filter(|one| one.kind == weakened::Kind::SkippedTest);
-            skips.any(|one| one.path == test.path && test.name.as_ref() == Some(&one.subject))
-        };
+        let skips = weakenings.iter().filter(|one| one.kind == weakened::Kind::SkippedTest);
+        let skips: BTreeSet<_> = skips.map(|one| (&one.path, Some(&one.subject))).collect();
+        let is_flagged_as_skipped = |test: &ChangedTest| skips.contains(&(&test.path, test.name.as_ref()));
         let unrun =
             tests.iter().filter(|test| test.on_base == OnBase::NeverRuns && !is_flagged_as_skipped(test)).map(|test| {
                 let name = test.name.as_deref().unwrap_or_default();
@@ -164,6 +163,7 @@ impl ProofRecords<'_> {
             [] => Some(Gap::Unnamed),
             _ if tests.iter().all(|test| is_doubtful(&test.path, &test.command)) => Some(Gap::NoTest),
             _ if tests.iter().any(|test| self.on_base(&test.command).is_red()) => None,
+            _ if tests.iter().any(|test| self.has_held(test)) => None,
             _ => Some(Gap::NotRed),
         }
     }
@@ -171,18 +171,24 @@ impl ProofRecords<'_> {
     fn mutants(&self) -> Vec<Flag> {
         let mut flags = Vec::new();
         for run in self.mutation.iter().flat_map(|mutation| &mutation.runs) {
-            if let Some(first) = run.survivors.first() {
+            // That no test loads a file is one fact, however many of its lines have changed.
+            let untested = self.test_audit.untested.as_ref().map_or(&[][..], |untested| &untested.paths);
+            if let Some(first) = run.survivors.iter().find(|survivor| !untested.contains(&survivor.path)) {
                 let (place, more) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
                 let more = if more == 0 { String::new() } else { format!(", and with {more} more") };
                 let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
                 flags.push(Flag::new(Check, "surviving_mutants", words, [&place, &first.change]));
             }
             let words = match run.extent {
-                Completeness::CutShort { .. } => "Mutation with {} was cut short, so part of the change was not tried.",
-                Completeness::Failed { .. } => "Mutation with {} failed, so the tests' strength is not known.",
+                // Every line has had a mutant, and the summary counts the rest.
+                Completeness::CutShort { untried: Some(_) } if run.lines.is_some_and(|it| it.unreached == 0) => {
+                    continue;
+                }
+                Completeness::CutShort { .. } => "Mutation was cut short, so part of the change was not tried.",
+                Completeness::Failed { .. } => "Mutation failed, so the tests' strength is not known.",
                 Completeness::Whole | Completeness::Missing { .. } => continue,
             };
-            flags.push(Flag::new(Allow, "mutation_incomplete", words, [&run.tool]));
+            flags.push(Flag::new(Allow, "mutation_incomplete", words, []));
         }
         flags
     }

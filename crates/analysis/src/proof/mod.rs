@@ -2,10 +2,12 @@
 
 mod failure;
 mod flags;
+mod grammars;
 mod journey_run;
 pub mod mutation;
 mod note;
 mod proof_records;
+pub mod reading;
 mod receipt;
 mod recheck;
 mod record;

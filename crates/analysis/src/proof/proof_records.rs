@@ -1,11 +1,14 @@
 //! The records about one tree, and what they come to in words.
 
-use agent_build_core::{Coverage, Criterion, CriterionId, Proof};
+use agent_build_core::{Coverage, Criterion, CriterionId, CriterionTest, Proof};
 
-use super::mutation::{Completeness, MutationRecord, ToolRun};
+use super::mutation::{BUILT_IN, Completeness, MutationRecord, ToolRun};
 use super::note::Note;
 use super::{BaseDefinition, JourneyRun, OnBase, Records, StepResult, TestAudit};
 use crate::gate::{Gate, GateRecord};
+
+const HELD: &str = " The implementer says that this criterion held already. Your approval confirms that, so call it unmet \
+                    if the request wants something new there.";
 
 #[derive(Clone, Copy)]
 pub struct ProofRecords<'a> {
@@ -45,11 +48,23 @@ impl<'a> ProofRecords<'a> {
         tried.map_or(OnBase::Unknown, |tried| tried.on_base)
     }
 
+    /// Whether the test's mark counts: it guards what held already, in a change that is proved by another criterion.
+    pub fn has_held(&self, test: &CriterionTest) -> bool {
+        let guards = self.test_audit.commands.iter().any(|tried| tried.command == test.command && tried.guards);
+        let is_red = |other: &CriterionTest| other.criterion != test.criterion && self.on_base(&other.command).is_red();
+        let is_by_step = |other: &Criterion| other.id != test.criterion && self.steps_for(other.id).next().is_some();
+        test.holds_already && guards && (self.coverage.tests.iter().any(is_red) || self.criteria.iter().any(is_by_step))
+    }
+
     /// All that was found, good or bad, test by test.
     pub fn facts(&self) -> Vec<Note> {
         let named = self.coverage.tests.iter().map(|test| {
-            let words =
-                format!("{}: {{}} passes; without the change it {}.", test.criterion, self.on_base(&test.command));
+            let mark = if self.has_held(test) { HELD } else { "" };
+            let words = format!(
+                "{}: {{}} passes; without the change it {}.{mark}",
+                test.criterion,
+                self.on_base(&test.command)
+            );
             Note::new(words, [&test.command])
         });
         let exempt = self.coverage.exempt.iter().map(|exemption| {
@@ -79,7 +94,8 @@ impl<'a> ProofRecords<'a> {
     }
 
     pub fn test_summary(&self) -> Vec<Note> {
-        let ran = match (self.gate.tests_run(), self.baseline.and_then(GateRecord::tests_run)) {
+        let skipped: u64 = self.gate.runs.iter().map(|run| u64::from(run.tests.skipped)).sum();
+        let mut ran: String = match (self.gate.tests_run(), self.baseline.and_then(GateRecord::tests_run)) {
             (None, _) => "No test results were recognised in the gate's output, so it may have run no test.".into(),
             (Some(0), _) => "The gate ran no test.".into(),
             (Some(now), Some(before)) => {
@@ -87,10 +103,15 @@ impl<'a> ProofRecords<'a> {
             }
             (Some(now), None) => format!("The gate ran {}.", counted(now, "test")),
         };
+        if skipped > 0 {
+            ran += &format!(" It skipped {skipped}.");
+        }
         let tests = &self.test_audit.tests;
         let count = |wanted: fn(OnBase) -> bool| tests.iter().filter(|test| wanted(test.on_base)).count();
         let parts = [
-            (count(OnBase::is_red), "red"),
+            (count(|on_base| on_base == OnBase::Fails), "red"),
+            (count(|on_base| on_base == OnBase::TimesOut), "timed out"),
+            (count(|on_base| on_base == OnBase::DoesNotLoad), "only failed to load"),
             (count(|on_base| on_base == OnBase::Passes), "green"),
             (count(|on_base| matches!(on_base, OnBase::NeverRuns | OnBase::Unknown)), "not run"),
         ];
@@ -137,19 +158,21 @@ impl<'a> ProofRecords<'a> {
 pub fn tool_summary(run: &ToolRun) -> Note {
     let tried = u64::from(run.caught) + u64::from(run.survived);
     let score = format!("the tests caught {} of {}", run.caught, counted(tried, "mutant"));
+    let tool = if run.tool == BUILT_IN { "It" } else { "{}" };
     let words = match &run.extent {
         Completeness::Missing { install } => return Note::new(format!("Not run. {install}"), []),
-        Completeness::Failed { .. } => "{} failed, so nothing is known.".into(),
+        Completeness::Failed { .. } => format!("{tool} failed, so nothing is known."),
         Completeness::CutShort { untried: Some(left) } => {
-            format!("{{}} was cut short with {left} to go; until then {score}.")
+            format!("{tool} was cut short with {left} to go; until then {score}.")
         }
-        Completeness::CutShort { untried: None } => format!("{{}} was cut short; until then {score}."),
+        Completeness::CutShort { untried: None } => format!("{tool} was cut short; until then {score}."),
         Completeness::Whole if tried == 0 => {
-            "{} found nothing to mutate in the changed lines, so nothing is known.".into()
+            format!("{tool} found nothing to mutate in the changed lines, so nothing is known.")
         }
+        Completeness::Whole if run.tool == BUILT_IN => format!("On the changed lines, {score}."),
         Completeness::Whole => format!("With {{}} on the changed lines, {score}."),
     };
-    Note::new(words, [&run.tool])
+    if run.tool == BUILT_IN { Note::new(words, []) } else { Note::new(words, [&run.tool]) }
 }
 
 fn counted(count: u64, noun: &str) -> String {

@@ -8,7 +8,7 @@ use super::note::Flag;
 use super::sources::Test;
 use super::untested::Untested;
 use super::weakened::Weakening;
-use crate::gate::results::{CaseResult, Kind, Problem};
+use crate::gate::results::{CaseIndex, CaseResult, Kind, Problem};
 use crate::gate::{Excuse, Exit, Run};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,9 @@ pub struct TestAudit {
 pub struct CommandOnBase {
     pub command: String,
     pub on_base: OnBase,
+    /// It is said to guard what held already, and it fails when the changed source is broken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guards: bool,
 }
 
 /// A check of a plan's finished task, run again on this tree.
@@ -58,6 +61,7 @@ pub enum OnBase {
     Fails,
     /// It uses a name that the base lacks, or shares a file or a build with a test that does.
     DoesNotLoad,
+    TimesOut,
     Passes,
     /// The gate does not run it, even with the change.
     NeverRuns,
@@ -80,15 +84,42 @@ pub struct Runs<'a> {
     pub changed: &'a [Run],
 }
 
+/// What is looked up for each test.
+struct Cases<'a> {
+    before: CaseIndex<'a>,
+    after: CaseIndex<'a>,
+    names_every_pass: bool,
+    /// Where tests are only counted, nothing else shows that a new one ran.
+    has_more_tests: bool,
+}
+
+impl<'a> Cases<'a> {
+    fn new(runs: &Runs<'a>) -> Self {
+        let names_every_pass = |run: &Run| {
+            let listed = run.tests.cases.iter().filter(|case| case.verdict == CaseResult::Passed).count();
+            listed as u64 + run.tests.unlisted.as_ref().map_or(0, |more| u64::from(more.count))
+                >= run.tests.passed.into()
+        };
+        let count = |runs: &[Run]| runs.iter().map(Run::tests_run).sum::<u64>();
+        Self {
+            before: CaseIndex::new(runs.crossed),
+            after: CaseIndex::new(runs.changed),
+            names_every_pass: runs.changed.iter().all(names_every_pass),
+            has_more_tests: count(runs.changed) > count(runs.base),
+        }
+    }
+}
+
 impl OnBase {
     pub fn is_red(self) -> bool {
-        matches!(self, Self::Fails | Self::DoesNotLoad)
+        matches!(self, Self::Fails | Self::DoesNotLoad | Self::TimesOut)
     }
 
     /// What one command's run on the base's code says.
     fn of_command(run: Option<&Run>) -> Self {
         match run {
             None => Self::Unknown,
+            Some(run) if run.exit == Exit::TimedOut => Self::TimesOut,
             Some(run) if run.could_not_start() || run.ran_no_test() || !matches!(run.exit, Exit::Code(_)) => {
                 Self::Unknown
             }
@@ -97,6 +128,15 @@ impl OnBase {
             Some(run) if run.tests.failed > 0 && run.kinds().all(is_about_loading) => Self::DoesNotLoad,
             Some(_) => Self::Fails,
         }
+    }
+
+    /// For a test that was red among the others, and whose `runs` were for it alone. `None` when they do not show it.
+    pub fn alone(runs: &[Run], path: &str, name: &str) -> Option<Self> {
+        let verdicts = CaseIndex::new(runs).verdicts(path, name);
+        let passes = verdicts.contains(&&CaseResult::Passed)
+            && verdicts.iter().all(|verdict| !matches!(verdict, CaseResult::Failed { .. }))
+            && runs.iter().all(|run| run.exit != Exit::TimedOut);
+        passes.then_some(Self::Passes)
     }
 
     /// The result of a criterion's command, which may be red only because it also loads another test's file.
@@ -116,9 +156,10 @@ impl fmt::Display for OnBase {
         f.write_str(match self {
             Self::Fails => "fails",
             Self::DoesNotLoad => "does not compile or load",
+            Self::TimesOut => "times out",
             Self::Passes => "passes",
             Self::NeverRuns => "is not run by the gate",
-            Self::Unknown => "could not be run",
+            Self::Unknown => "was not seen to run",
         })
     }
 }
@@ -127,8 +168,9 @@ impl Runs<'_> {
     /// `named` are the new and changed tests, and `files` all the test files that were added or changed.
     pub fn judge(&self, named: Vec<(String, Test)>, mut files: Vec<String>) -> Vec<ChangedTest> {
         if self.changed.iter().any(|run| run.tests.runner.is_some()) && !named.is_empty() {
+            let cases = Cases::new(self);
             let judged = |(path, Test { name, .. }): (String, Test)| ChangedTest {
-                on_base: self.of_test(&path, &name),
+                on_base: self.of_test(&cases, &path, &name),
                 name: Some(name),
                 path,
             };
@@ -140,36 +182,31 @@ impl Runs<'_> {
         files.into_iter().map(|path| ChangedTest { path, name: None, on_base: self.of_whole_gate() }).collect()
     }
 
-    fn of_test(&self, path: &str, name: &str) -> OnBase {
-        let verdicts = |runs: &[Run]| -> Vec<CaseResult> {
-            let cases = runs.iter().flat_map(|run| &run.tests.cases);
-            cases.filter(|case| case.is(path, name)).map(|case| case.verdict.clone()).collect()
-        };
-        let (before, after) = (verdicts(self.crossed), verdicts(self.changed));
-        let names_every_pass = |run: &Run| {
-            let named = run.tests.cases.iter().filter(|case| case.verdict == CaseResult::Passed).count();
-            u32::try_from(named) == Ok(run.tests.passed)
-        };
-        let is_named_if_run = !name.contains(['%', '$', '{']) && self.changed.iter().all(names_every_pass);
+    fn of_test(&self, cases: &Cases, path: &str, name: &str) -> OnBase {
+        let (before, after) = (cases.before.verdicts(path, name), cases.after.verdicts(path, name));
+        let may_be_unlisted = self.changed.iter().flat_map(|run| &run.tests.unlisted).any(|more| more.may_have(name));
+        let is_named_if_run = !name.contains(['%', '$', '{']) && cases.names_every_pass && !may_be_unlisted;
         let failure = before.iter().find_map(|verdict| match verdict {
             CaseResult::Failed { kind, .. } => Some(*kind),
             _ => None,
         });
         let was_whole = |run: &Run| run.passed() || (run.tests.failed > 0 && run.is_explained_by_its_tests());
         match failure {
-            _ if after.iter().all(|verdict| *verdict == CaseResult::Skipped)
+            _ if after.iter().all(|verdict| **verdict == CaseResult::Skipped)
                 && (is_named_if_run || !after.is_empty()) =>
             {
                 OnBase::NeverRuns
             }
             Some(kind) if is_about_loading(kind) => OnBase::DoesNotLoad,
             Some(_) => OnBase::Fails,
-            None if before.contains(&CaseResult::Passed) => OnBase::Passes,
+            None if before.contains(&&CaseResult::Passed) => OnBase::Passes,
+            None if self.newly_red().any(|run| run.exit == Exit::TimedOut) => OnBase::TimesOut,
             None if self.newly_red().flat_map(|run| &run.tests.problems).any(|one| keeps_from_loading(one, path)) => {
                 OnBase::DoesNotLoad
             }
             None if before.is_empty()
                 && after.is_empty()
+                && cases.has_more_tests
                 && self.is_complete()
                 && self.crossed.iter().all(was_whole) =>
             {

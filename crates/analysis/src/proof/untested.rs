@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::sources::paths::{Language, extension, in_folder, is_sample};
 use super::sources::{is_code, is_collected, is_test_file};
-use crate::gate::{Exit, GateRecord, Run};
+use crate::environment::TakenCheck;
+use crate::gate::{Exit, Gate, GateRecord, Run};
 
 /// Each group costs a run of the gate. Any more are broken together with the last.
 const MAX_GROUPS: usize = 6;
@@ -42,7 +43,7 @@ pub struct Group {
 pub fn groups(changed: &[String], red_tests: &[&str], tree: &BTreeSet<String>) -> (Vec<Group>, bool) {
     let place = |path: &str| (project_of(path, tree).to_owned(), family(path));
     let (aside, own): (Vec<&String>, Vec<&String>) =
-        changed.iter().filter(|path| runs(path)).partition(|path| in_folder(path, ASIDE));
+        changed.iter().filter(|path| runs(path)).partition(|path| is_aside(path));
     let mut by_place: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for path in if own.is_empty() { aside } else { own } {
         by_place.entry(place(path)).or_default().push(path.clone());
@@ -70,9 +71,8 @@ pub fn groups(changed: &[String], red_tests: &[&str], tree: &BTreeSet<String>) -
 
 /// All the code of a tree that tests should run, and all its test files.
 pub fn sources_and_tests(tree: &BTreeSet<String>) -> (Vec<String>, Vec<String>) {
-    let is_source = |path: &&String| {
-        runs(path) && !is_test_file(path) && !in_folder(path, ASIDE) && !among(file_name(path), MANIFESTS)
-    };
+    let is_source =
+        |path: &&String| runs(path) && !is_test_file(path) && !is_aside(path) && !among(file_name(path), MANIFESTS);
     let is_test = |path: &&String| is_test_file(path) && runs(path) && is_collected(path);
     (tree.iter().filter(is_source).cloned().collect(), tree.iter().filter(is_test).cloned().collect())
 }
@@ -141,8 +141,18 @@ pub fn broken(path: &str, text: &str) -> String {
     format!("{shebang}{statement}\n{rest}")
 }
 
-/// Whether the command only lints, formats or checks types. What that notices has not been tested.
-pub fn is_checker(run: &Run) -> bool {
+/// False of a command that only lints, formats or checks types. What that notices has not been tested.
+pub fn may_test(gate: &Gate, run: &Run) -> bool {
+    let taken = gate.environment.taken.iter().find(|check| run.is_of(&check.entry));
+    !taken.map_or_else(|| is_checker(run), TakenCheck::only_reads)
+}
+
+/// Whether nobody expects tests of this file, unless it is the whole change.
+pub fn is_aside(path: &str) -> bool {
+    in_folder(path, ASIDE)
+}
+
+fn is_checker(run: &Run) -> bool {
     let words: Vec<&str> = run.command.split([' ', ':']).map(file_name).collect();
     let is_compound = run.command.contains(['&', ';', '\n']);
     run.tests_run() == 0

@@ -7,6 +7,7 @@
 mod case;
 mod command;
 mod formats;
+mod index;
 mod junit;
 mod message;
 mod reader;
@@ -14,14 +15,17 @@ mod rewrite;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod unlisted;
 
 use std::fmt;
 
 pub use case::{Case, CaseResult};
 pub use command::{is_simple, runs_every_test};
+pub use index::CaseIndex;
 pub use reader::Reader;
-pub use rewrite::{thorough, verbose};
+pub use rewrite::{hasty, only_files, only_test, thorough, verbose};
 use serde::{Deserialize, Serialize};
+pub use unlisted::Unlisted;
 
 /// The rest of a longer line is not read.
 const MAX_LINE_BYTES: usize = 4096;
@@ -55,6 +59,9 @@ pub struct Results {
     /// Only the command names the runner. Its output told nothing, so the counts are not known.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_unread: bool,
+    /// The passed tests that the runner named when there was no room left in `cases`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unlisted: Option<Unlisted>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use super::Runner;
 use super::command::{Invocation, option_name};
+use crate::shell;
 
 /// The command, made to run every test despite failures where one invocation of a runner allows.
 pub fn thorough(command: &str) -> String {
@@ -21,6 +22,60 @@ pub fn thorough(command: &str) -> String {
     };
     let added: Vec<&str> = wanted.iter().copied().filter(|option| !call.args.contains(option)).collect();
     if added.is_empty() && call.args.len() == count { command.into() } else { with(&call, &added.join(" ")) }
+}
+
+/// The command, made to stop at its first failure where one invocation of a runner allows.
+pub fn hasty(command: &str) -> String {
+    let Some(call) = Invocation::read(command).filter(|call| !call.has(call.bail_options())) else {
+        return command.into();
+    };
+    match call.runner {
+        Runner::Pytest => with(&call, "-x"),
+        Runner::Unittest => with(&call, "--failfast"),
+        Runner::Jest | Runner::Mocha => with(&call, "--bail"),
+        Runner::Vitest => with(&call, "--bail=1"),
+        Runner::Go => with(&call, "-failfast"),
+        _ => command.into(),
+    }
+}
+
+/// The command, made to run only the tests in those files.
+pub fn only_files(command: &str, files: &[&str]) -> Option<String> {
+    let mut call = Invocation::read(command)?;
+    let own = |ending: &'static str| files.iter().copied().filter(move |file| file.contains(ending));
+    let chosen: Vec<String> = match call.runner {
+        Runner::Pytest => own(".py").map(String::from).collect(),
+        Runner::Jest | Runner::Vitest => {
+            files.iter().filter(|it| !it.ends_with(".py")).map(|it| (*it).into()).collect()
+        }
+        Runner::Go => {
+            own(".go").map(|file| format!("./{}", file.rsplit_once('/').map_or("", |(folder, _)| folder))).collect()
+        }
+        _ => return None,
+    };
+    let holds_them = |word: &&str| {
+        let folder = format!("{}/", shell::relative(word));
+        matches!(*word, "." | "./...") || files.iter().any(|file| file.starts_with(&folder))
+    };
+    call.args.retain(|word| !holds_them(word));
+    let chosen = shell::join(chosen.iter().map(String::as_str).filter(|word| !word.starts_with('-')));
+    (!chosen.is_empty()).then(|| join(&[&call.program, &call.args, &[&chosen], &call.passed_on]))
+}
+
+/// The command, made to run only the test that its source calls `name`, and few others.
+pub fn only_test(command: &str, name: &str) -> Option<String> {
+    let (call, exact) = (Invocation::read(command)?, regex::escape(name).replace("\\-", "-").replace("\\#", "#"));
+    let words = match call.runner {
+        _ if name.starts_with('-') => return None,
+        Runner::Pytest | Runner::Unittest => vec!["-k".into(), name.into()],
+        Runner::Node => vec![format!("--test-name-pattern=^{exact}$")],
+        Runner::Jest | Runner::Vitest => vec!["-t".into(), format!("(^| ){exact}$")],
+        Runner::Mocha => vec!["--grep".into(), format!("(^| ){exact}$")],
+        Runner::Go => vec![format!("-run=^{exact}$")],
+        Runner::Cargo | Runner::Nextest => vec![name.into()],
+        Runner::Tap | Runner::Junit => return None,
+    };
+    Some(with(&call, &shell::join(words.iter().map(String::as_str))))
 }
 
 /// The command, made to name its passing tests where the runner does so only when asked.

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use super::message::cut;
-use super::{Case, CaseResult, MAX_CASES, MAX_FAILURES, MAX_MESSAGES, MAX_NAME_BYTES, Problem, Results, Runner};
+use super::{
+    Case, CaseResult, MAX_CASES, MAX_FAILURES, MAX_MESSAGES, MAX_NAME_BYTES, Problem, Results, Runner, Unlisted,
+};
 
 #[derive(Default, Clone, Copy, PartialEq)]
 pub struct Counts {
@@ -47,6 +49,7 @@ pub struct Batch {
     pub counts: Counts,
     places: HashMap<(Option<String>, String), usize>,
     room: Room,
+    unlisted: Option<Unlisted>,
 }
 
 #[derive(Default)]
@@ -78,6 +81,8 @@ impl Batch {
             let (file, name) = key(file, name);
             self.places.insert((file.clone(), name.clone()), self.cases.len());
             self.cases.push(Case { name, file, verdict });
+        } else if verdict == CaseResult::Passed {
+            self.unlisted.get_or_insert_default().add(name);
         }
     }
 
@@ -157,6 +162,7 @@ impl Tally {
         self.results.passed = self.results.passed.saturating_add(counts.passed);
         self.results.failed = self.results.failed.saturating_add(failed);
         self.results.skipped = self.results.skipped.saturating_add(counts.skipped);
+        batch.unlisted.iter().for_each(|more| self.results.unlisted.get_or_insert_default().absorb(more));
         batch.cases.into_iter().for_each(|case| self.list(case));
     }
 
@@ -176,6 +182,8 @@ impl Tally {
         }
         if self.room.take(&case.verdict) {
             self.results.cases.push(case);
+        } else if case.verdict == CaseResult::Passed {
+            self.results.unlisted.get_or_insert_default().add(&case.name);
         }
     }
 }

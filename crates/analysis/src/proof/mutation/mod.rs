@@ -1,25 +1,24 @@
-//! Mutation of the changed lines: which tools to run, how, and what their reports say. Nothing here runs anything.
+//! Mutation of the changed lines. Nothing here runs anything.
 //!
-//! `source` picks the lines, `plan` shares them out as jobs, and `job` turns a job's end into a [`ToolRun`].
-//! Each tool has a module that writes its job and reads its report.
+//! `source` picks the lines and `mutants` makes their wrong versions. `test_commands` says what to run on each, `verdict`
+//! what such a run shows, and `board` which comes next. A repository's own command takes the place of all but `source`.
 
-mod cargo_mutants;
-mod cosmic_ray;
+mod board;
 mod custom;
-mod job;
-mod outcome;
-mod plan;
+mod mutants;
 mod record;
 mod schema;
 mod source;
-mod stryker;
 mod tally;
 mod test_commands;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
-pub use job::{MAX_REPORT_BYTES, Project, ToolJob, ToolReport};
-pub use plan::MutationPlan;
-pub use record::{Completeness, MutationRecord, ToolRun};
-pub use source::{Changed, is_mutable};
-pub use tally::Survivor;
+pub use board::{BUILT_IN, Board, Trial};
+pub use custom::{CustomJob, MAX_REPORT_BYTES, ToolReport};
+pub use record::{Completeness, LineCounts, MutationRecord, ToolRun};
+pub use source::{Changed, Hunk, Source, Written, is_mutable};
+pub use tally::{Edit, Survivor};
+pub use test_commands::{Project, TestPlan};
+pub use verdict::{Control, Verdict};

@@ -1,16 +1,21 @@
 //! What mutating one tree's changed lines showed.
 
+use std::collections::BTreeSet;
+
 use agent_build_core::TreeId;
 use serde::{Deserialize, Serialize};
 
+use super::source::Source;
 use super::tally::{Survivor, Tally};
+use crate::gate::Run;
 
-const MAX_SURVIVORS: usize = 100;
+const MAX_OUTPUT_BYTES: usize = 4000;
+const MAX_SURVIVORS: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct MutationRecord {
     pub tree: TreeId,
-    /// One for each tool that the change concerns. Empty when no line of code changed.
+    /// Empty when no line of code changed.
     pub runs: Vec<ToolRun>,
 }
 
@@ -20,9 +25,41 @@ pub struct ToolRun {
     pub extent: Completeness,
     pub caught: u32,
     pub survived: u32,
-    /// The first 100 of them.
+    /// The first 500 of them.
     pub survivors: Vec<Survivor>,
     pub millis: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines: Option<LineCounts>,
+    /// The changed files that no test loads. Each of their lines has a survivor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unloaded: Vec<String>,
+}
+
+/// The changed lines of code. On those that are in no other count, nothing could be tried.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct LineCounts {
+    pub changed: usize,
+    /// The tests caught every mutant that was tried there.
+    pub proven: usize,
+    pub unproven: usize,
+    /// The time ran out before their first mutant.
+    pub unreached: usize,
+}
+
+impl LineCounts {
+    pub(super) fn new(sources: &[Source], tally: &Tally, unreached: usize) -> Self {
+        let is_code =
+            |path: &str, line: &u32| sources.iter().any(|it| it.path == path && it.code.binary_search(line).is_ok());
+        let unproven: BTreeSet<(&str, u32)> = tally.survivors.iter().map(|it| (it.path.as_str(), it.line)).collect();
+        let proven =
+            tally.caught_on.iter().filter(|(path, line)| is_code(path, line) && !unproven.contains(&(path, *line)));
+        let changed = sources.iter().map(|source| source.code.len()).sum();
+        Self { changed, proven: proven.count(), unproven: unproven.len(), unreached }
+    }
+
+    pub fn untried(self) -> usize {
+        self.changed.saturating_sub(self.proven + self.unproven + self.unreached)
+    }
 }
 
 /// How much of its work a tool did. Only `Whole` can be a pass.
@@ -36,16 +73,16 @@ pub enum Completeness {
 }
 
 impl MutationRecord {
-    /// The runs of one tool, in several projects of the repository, become one.
-    pub fn new(tree: TreeId, all: impl IntoIterator<Item = ToolRun>) -> Self {
-        let mut runs: Vec<ToolRun> = Vec::new();
-        for run in all {
-            match runs.iter_mut().find(|earlier| earlier.tool == run.tool) {
-                Some(earlier) => earlier.absorb(run),
-                None => runs.push(run),
-            }
-        }
-        Self { tree, runs }
+    /// `None` in a record that has no such counts, or when nothing was tried.
+    pub fn lines(&self) -> Option<LineCounts> {
+        self.runs.iter().find_map(|run| run.lines)
+    }
+
+    /// One for each line that has any.
+    pub fn unproven(&self) -> Vec<&Survivor> {
+        let mut all: Vec<&Survivor> = self.survivors().collect();
+        all.dedup_by_key(|survivor| (&survivor.path, survivor.line));
+        all
     }
 
     pub fn survivors(&self) -> impl Iterator<Item = &Survivor> {
@@ -69,7 +106,7 @@ impl ToolRun {
         // Tools try mutants in any order.
         survivors.sort();
         survivors.truncate(MAX_SURVIVORS);
-        Self { tool: tool.into(), extent, caught, survived, survivors, millis }
+        Self { tool: tool.into(), extent, caught, survived, survivors, millis, lines: None, unloaded: Vec::new() }
     }
 
     /// A run that tried no mutant.
@@ -80,20 +117,16 @@ impl ToolRun {
     pub fn is_pass(&self) -> bool {
         self.extent == Completeness::Whole && self.survived == 0 && self.caught > 0
     }
+}
 
-    fn absorb(&mut self, other: Self) {
-        self.caught += other.caught;
-        self.survived += other.survived;
-        self.millis += other.millis;
-        self.survivors.extend(other.survivors);
-        self.survivors.truncate(MAX_SURVIVORS);
-        self.extent = match (std::mem::replace(&mut self.extent, Completeness::Whole), other.extent) {
-            (Completeness::CutShort { untried: one }, Completeness::CutShort { untried: other }) => {
-                Completeness::CutShort { untried: one.zip(other).map(|(one, other)| one.saturating_add(other)) }
-            }
-            (worst @ Completeness::Failed { .. }, _) | (_, worst @ Completeness::Failed { .. }) => worst,
-            (worst @ Completeness::Missing { .. }, _) | (_, worst @ Completeness::Missing { .. }) => worst,
-            (Completeness::Whole, worst) | (worst, Completeness::Whole) => worst,
-        };
+impl Completeness {
+    pub(super) fn failed(output: &str, why: &str) -> Self {
+        let start = output.ceil_char_boundary(output.len().saturating_sub(MAX_OUTPUT_BYTES));
+        Self::Failed { output: format!("{}\n{why}", output.split_at(start).1.trim()).trim_start().into() }
+    }
+
+    /// For when set-up, a service or the tests fail with no mutant in place.
+    pub(super) fn prevented(failure: &Run) -> Self {
+        Self::failed(&failure.output, &format!("`{}` {}.", failure.command, failure.exit))
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::source::{Lines, Source};
-use super::tally::{MutantResult, Tally, replacement};
+use super::tally::{Edit, MutantResult, Tally};
 
 /// More of a mutant's place than this is never shown.
 const MAX_SHOWN_LINES: usize = 20;
@@ -76,7 +76,7 @@ impl Location {
         };
         match lines.take(MAX_SHOWN_LINES).map(part).collect::<Vec<_>>().join(" ").trim() {
             "" => format!("insert {new}"),
-            old => replacement(old, new),
+            old => Edit::new(old, new).words(),
         }
     }
 }

@@ -4,26 +4,55 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use agent_build_core::text::{among, file_name};
+use serde::{Deserialize, Serialize};
 
-use crate::proof::sources::lexer::{Class, lex};
-use crate::proof::sources::paths::{Language, extension};
+use super::mutants;
+use super::mutants::Mutant;
+use crate::proof::grammars::{Grammar, Parsed};
+use crate::proof::reading::InlineTests;
+use crate::proof::sources::paths::{Language, extension, is_sample};
+use crate::proof::sources::tokens::{Class, tokens};
 use crate::proof::sources::{is_code, is_test_file, test_lines};
+
+/// No budget would reach more.
+const MAX_LINES: usize = 5_000;
 
 pub type Lines = RangeInclusive<u32>;
 
-#[derive(Debug, Default)]
-pub struct Changed {
-    pub(super) sources: Vec<Source>,
-    /// Files that were too large or too many, or have a name that no tool can be given.
-    pub(super) left_out: Vec<String>,
+/// A file that a change added or edited.
+#[derive(Serialize, Deserialize)]
+pub struct Written {
+    pub path: String,
+    /// Its new text, and what is new in it. None past the limits on size and number.
+    pub content: Option<(String, Vec<Hunk>)>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Serialize, Deserialize)]
+pub struct Hunk {
+    pub lines: Lines,
+    /// The lines that stood there before, each with its end.
+    pub before: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Changed {
+    pub sources: Vec<Source>,
+    /// Files that were too large or too many, or have a name that no tool can be given.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Source {
     pub path: String,
     pub text: String,
     /// In order, apart, and never none.
-    pub lines: Vec<Lines>,
+    pub(super) lines: Vec<Lines>,
+    /// Those of them that hold more than comments and brackets.
+    pub(super) code: Vec<u32>,
+    /// By line, and within one the subtlest first.
+    pub(super) mutants: Vec<Mutant>,
+    /// How many lines at the end of `code` were given none, since the change has too many.
+    pub(super) beyond_limit: usize,
 }
 
 /// Declarations and the settings of build tools are code by their names, but no test is expected to run them.
@@ -35,68 +64,88 @@ pub fn is_mutable(path: &str) -> bool {
         Some(Language::Python) => among(name, "setup.py noxfile.py") || extension(name) == "pyi",
         _ => false,
     };
-    is_code(path) && !is_test_file(path) && !is_setting
+    is_code(path) && !is_test_file(path) && !is_sample(path) && !is_setting
 }
 
 impl Changed {
-    /// `content` is the file's text and the hunks that the change wrote, if it was read.
-    pub fn add(&mut self, path: String, content: Option<(String, Vec<Lines>)>) {
+    pub(in crate::proof) fn new(files: Vec<Written>) -> Self {
+        let (mut changed, mut room) = (Self::default(), MAX_LINES);
         let is_odd = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
-        if path.contains(is_odd) {
-            return self.left_out.push(path);
+        for Written { path, content } in files {
+            let Some((text, hunks)) = content.filter(|_| !path.contains(is_odd)) else {
+                changed.left_out.push(path);
+                continue;
+            };
+            if let Some(source) = Source::new(path, text, &hunks, room) {
+                room = room.saturating_sub(source.code.len());
+                changed.sources.push(source);
+            }
         }
-        let Some((text, hunks)) = content else {
-            return self.left_out.push(path);
-        };
-        let tests: BTreeSet<u32> = test_lines(&path, &text).into_iter().flatten().collect();
+        changed
+    }
+}
+
+fn code_lines(text: &str, parsed: Option<&Parsed>) -> BTreeSet<u32> {
+    let Some(parsed) = parsed else {
+        let has_word = |(_, line): &(u32, &str)| line.contains(char::is_alphanumeric);
+        return (1..).zip(text.lines()).filter(has_word).map(|(number, _)| number).collect();
+    };
+    let all = tokens(text, parsed);
+    let solid = all.iter().filter(|token| matches!(token.class, Class::Word | Class::Number | Class::Text));
+    solid.flat_map(|token| (token.line..).take(text[token.bytes.clone()].lines().count())).collect()
+}
+
+impl Source {
+    /// `None` when the hunks hold no code but tests.
+    fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<Self> {
+        let parsed = Grammar::of(&path).map(|grammar| (grammar, Parsed::new(grammar, &text)));
+        let tests = if InlineTests::may_be_in(&path) { test_lines(&path, &text) } else { Vec::new() };
+        let tests: BTreeSet<u32> = tests.into_iter().flatten().collect();
         let mut lines: Vec<Lines> = Vec::new();
-        for line in hunks.into_iter().flatten().filter(|line| !tests.contains(line)) {
+        for line in hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(|line| !tests.contains(line)) {
             match lines.last_mut() {
                 Some(last) if *last.end() + 1 == line => *last = *last.start()..=line,
                 _ => lines.push(line..=line),
             }
         }
-        // Comments among code stay in, since Stryker tries only the mutants that lie wholly within one range.
-        let code = code_lines(&path, &text);
-        lines.retain(|range| code.range(range.clone()).next().is_some());
-        if !lines.is_empty() {
-            self.sources.push(Source { path, text, lines });
+        // Comments among code stay in, since some tools try only the mutants that lie wholly within one range.
+        let all_code = code_lines(&text, parsed.as_ref().map(|(_, parsed)| parsed));
+        lines.retain(|range| all_code.range(range.clone()).next().is_some());
+        let code: Vec<u32> = lines.iter().flat_map(|range| all_code.range(range.clone())).copied().collect();
+        let wanted: BTreeSet<u32> = code.iter().copied().take(room).collect();
+        let mutants = match parsed.filter(|(grammar, parsed)| !grammar.rules.is_empty() && parsed.tree.is_some()) {
+            Some((grammar, parsed)) => mutants::by_rules(grammar, &parsed, &text, &wanted),
+            None => mutants::by_undoing(&text, hunks, &wanted),
+        };
+        let beyond_limit = code.len() - wanted.len();
+        (!code.is_empty()).then_some(Self { path, text, lines, code, mutants, beyond_limit })
+    }
+
+    /// With an edit that changes no behaviour, and that a build must take in.
+    pub fn touched(&self) -> String {
+        match Grammar::of(&self.path).map(|grammar| grammar.comment).filter(|_| self.text.ends_with('\n')) {
+            None | Some("") => self.text.clone(),
+            Some(comment) => {
+                let end = if self.text.ends_with("\r\n") { "\r\n" } else { "\n" };
+                format!("{}{comment} Unchanged.{end}", self.text)
+            }
         }
     }
-}
 
-fn code_lines(path: &str, text: &str) -> BTreeSet<u32> {
-    let Some(language) = Language::of(path) else {
-        return (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(|(number, _)| number).collect();
-    };
-    let mut lines = BTreeSet::new();
-    for token in lex(text, language).iter().filter(|token| token.class != Class::Comment) {
-        let written = text.get(token.bytes.clone()).unwrap_or_default().trim_end();
-        lines.extend((token.line..).take(written.lines().count()));
-    }
-    lines
-}
-
-impl Source {
     /// The first changed line within `span`.
     pub fn first_in(&self, span: &Lines) -> Option<u32> {
         let range = self.lines.get(self.lines.partition_point(|range| range.end() < span.start()))?;
         Some(*range.start().max(span.start())).filter(|line| line <= span.end())
     }
 
-    /// The path from `dir`, which is one of its [`folders`].
-    pub fn path_from(&self, dir: &str) -> &str {
-        self.path.strip_prefix(dir).unwrap_or(&self.path)
-    }
-
     /// `path:from-to` for each range.
-    pub fn ranges(&self, path: &str) -> Vec<String> {
-        self.lines.iter().map(|range| format!("{path}:{}-{}", range.start(), range.end())).collect()
+    pub fn ranges(&self) -> Vec<String> {
+        self.lines.iter().map(|range| format!("{}:{}-{}", self.path, range.start(), range.end())).collect()
     }
 
     /// A unified diff that adds just these lines.
-    pub fn diff(&self, dir: &str) -> String {
-        let path = self.path_from(dir);
+    pub fn diff(&self) -> String {
+        let path = &self.path;
         let name = |side: &str| match path.contains(['"', '\\']) {
             true => format!("\"{side}/{}\"", path.replace('\\', "\\\\").replace('"', "\\\"")),
             false => format!("{side}/{path}"),
@@ -113,9 +162,4 @@ impl Source {
         }
         diff
     }
-}
-
-/// The folders that hold `path`, innermost first. Each ends in a slash, except the root, which is empty.
-pub fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').filter_map(|(at, _)| path.get(..=at)).chain([""])
 }

@@ -1,4 +1,6 @@
-//! Counts the mutants of a report, whichever tool wrote it.
+//! Counts mutants, ours or those of a tool's report.
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,7 @@ pub enum MutantResult {
 #[derive(Debug, Default)]
 pub struct Tally {
     pub caught: u32,
+    pub caught_on: BTreeSet<(String, u32)>,
     pub survivors: Vec<Survivor>,
     /// None when the report does not say.
     pub untried: Option<u32>,
@@ -32,39 +35,39 @@ impl Tally {
     pub fn add(&mut self, source: &Source, span: &Lines, fate: MutantResult, change: impl FnOnce() -> String) {
         let Some(line) = source.first_in(span) else { return };
         match fate {
-            MutantResult::Caught => self.caught += 1,
+            MutantResult::Caught => {
+                self.caught += 1;
+                self.caught_on.insert((source.path.clone(), line));
+            }
             MutantResult::Survived => {
                 let change = shorten(&change(), MAX_CHANGE_CHARS);
-                self.survivors.push(Survivor { path: source.path.clone(), line, change });
+                self.survivors.push(Survivor { path: source.path.clone(), line, change, edit: None });
             }
             MutantResult::Void => {}
             MutantResult::Untried => *self.untried.get_or_insert(0) += 1,
         }
     }
-
-    /// A change could hide its survivors behind the tool's own `marker`, so each one that it adds counts as one.
-    pub fn add_exemptions(&mut self, source: &Source, marker: &str) {
-        for (line, _) in (1..).zip(source.text.lines()).filter(|(_, text)| text.contains(marker)) {
-            self.add(source, &(line..=line), MutantResult::Survived, || {
-                format!("{marker} keeps mutants here from being tried")
-            });
-        }
-    }
 }
 
-/// In the words of cargo-mutants. A long start that both share is left out, so that the difference shows.
-pub fn replacement(old: &str, new: &str) -> String {
-    let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
-    let is_long = old.len().max(new.len()) > MAX_SIDE_CHARS;
-    let side = |text: &str| match shared.saturating_sub(CONTEXT_CHARS) {
-        skipped @ 1.. if is_long => {
-            shorten(&format!("…{}", text.chars().skip(skipped).collect::<String>()), MAX_SIDE_CHARS)
+impl Edit {
+    /// A long start that both share is left out, so that the difference shows.
+    pub(super) fn new(old: &str, new: &str) -> Self {
+        let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+        let is_long = old.trim().len().max(new.trim().len()) > MAX_SIDE_CHARS;
+        let side = |text: &str| match shared.saturating_sub(CONTEXT_CHARS) {
+            skipped @ 1.. if is_long => {
+                shorten(&format!("…{}", text.chars().skip(skipped).collect::<String>()), MAX_SIDE_CHARS)
+            }
+            _ => shorten(text, MAX_SIDE_CHARS),
+        };
+        Self { before: side(old), after: side(new) }
+    }
+
+    pub(super) fn words(&self) -> String {
+        match self {
+            Self { before, after } if after.is_empty() => format!("delete {before}"),
+            Self { before, after } => format!("replace {before} with {after}"),
         }
-        _ => shorten(text, MAX_SIDE_CHARS),
-    };
-    match (side(old), side(new)) {
-        (old, new) if new.is_empty() => format!("delete {old}"),
-        (old, new) => format!("replace {old} with {new}"),
     }
 }
 
@@ -81,4 +84,14 @@ pub struct Survivor {
     pub path: String,
     pub line: u32,
     pub change: String,
+    /// The same as code, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edit: Option<Edit>,
+}
+
+/// A piece of code and a wrong version of it, each as one short line.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Edit {
+    pub before: String,
+    pub after: String,
 }

@@ -1,52 +1,113 @@
 //! Which of the gate's commands decide whether a mutant is caught.
 
+use std::collections::BTreeSet;
+
+use agent_build_core::text::{among, file_name};
+
+use crate::environment::{Files, Step, steps};
 use crate::gate::results::Runner;
-use crate::gate::{Phase, Run};
-use crate::shell;
+use crate::gate::{Exit, Gate, GateRecord, Phase, Run, results};
+use crate::proof::sources::paths::{Language, extension};
+use crate::proof::sources::{is_collected, is_test_file};
+use crate::proof::untested::may_test;
 
+/// Quicker tests are not worth a start of their runner for the likeliest alone.
+const SLOW_MILLIS: u64 = 2_000;
+const MAX_LIKELY_FILES: usize = 10;
+
+pub struct Project<'a> {
+    pub gate: &'a Gate,
+    /// The green run on the tree.
+    pub record: &'a GateRecord,
+    pub files: &'a Files,
+    pub setup: &'a [String],
+    /// All that the change touches.
+    pub changed: &'a [String],
+}
+
+/// What is run on each mutant, in order.
 #[derive(Debug, Clone, PartialEq)]
-pub struct TestCommand<'a> {
-    pub command: &'a str,
-    dir: Option<&'a str>,
-    pub runner: Option<Runner>,
+pub struct TestPlan {
+    pub steps: Vec<Step>,
+    /// Where no test is red, the first failure decides.
+    pub stops_early: bool,
+    /// The step that only runs a part of the next one.
+    pub(super) likeliest: Option<usize>,
 }
 
-impl TestCommand<'_> {
-    /// Where it does its work, after a `cd` at its start. Empty, or ending in a slash.
-    pub fn folder(&self) -> String {
-        let first = shell::simple_commands(self.command).into_iter().next().filter(|first| first.program == "cd");
-        let entered = first.and_then(|cd| cd.args.into_iter().next()).unwrap_or_default();
-        let parts = self.dir.unwrap_or_default().split('/').chain(entered.split('/'));
-        parts.filter(|part| !["", "."].contains(part)).map(|part| format!("{part}/")).collect()
+impl Project<'_> {
+    /// The plans that may run the file at `path`, the quickest first. Tests may load only what an earlier command or the
+    /// set-up has built from it, and a package script's parts may need its manager's variables.
+    pub fn plans(&self, path: &str) -> Vec<TestPlan> {
+        let all = self.runs();
+        let closest = all.iter().map(|run| closeness(run, path)).max();
+        let own: Vec<&Run> = all.iter().copied().filter(|run| Some(closeness(run, path)) == closest).collect();
+        let mut plans = vec![self.plan(&[], &own, true), self.plan(&[], &all, true), self.plan(&[], &all, false)];
+        plans.extend((!self.setup.is_empty()).then(|| self.plan(self.setup, &all, true)));
+        plans.dedup();
+        plans.retain(|plan| plan.steps.iter().any(|step| !step.only_builds));
+        plans
     }
-}
 
-/// The commands closest to the file at `path`, whose language has these `runners`. Linters are left out where
-/// they can be told from tests, since they would object to a mutant's looks.
-pub fn for_file<'a>(gate: &'a [Run], runners: &[Runner], path: &str) -> Vec<TestCommand<'a>> {
-    let mut all: Vec<TestCommand> = Vec::new();
-    for run in gate.iter().filter(|run| run.phase == Phase::Gate) {
-        let command = TestCommand { command: &run.command, dir: run.dir.as_deref(), runner: run.tests.runner };
-        if !all.contains(&command) {
-            all.push(command);
+    /// How long the gate's tests took.
+    pub fn millis(&self) -> u64 {
+        self.runs().iter().map(|run| run.millis).sum()
+    }
+
+    /// `plan` with a step before its first tests, which runs only those that are likeliest to notice a change to `paths`.
+    pub fn with_likeliest_first(&self, plan: &TestPlan, paths: &[&str]) -> Option<TestPlan> {
+        let at = plan.steps.iter().position(|step| !step.only_builds)?;
+        if !plan.stops_early || self.millis() < SLOW_MILLIS {
+            return None;
+        }
+        let stem = |path: &str| file_name(path).split('.').next().unwrap_or_default().trim_matches('_').to_owned();
+        let stems: BTreeSet<String> = paths.iter().map(|path| stem(path)).collect();
+        let is_namesake =
+            |test: &&String| stems.contains(stem(test).trim_start_matches("test_").trim_end_matches("_test"));
+        let tests = self.changed.iter().filter(|path| self.files.paths.contains(*path));
+        let tests = tests.chain(self.files.paths.iter().filter(is_namesake));
+        let tests = tests.filter(|test| is_test_file(test) && is_collected(test) && Language::of(test).is_some());
+        let folder = plan.steps[at].dir.as_ref().map(|dir| format!("{dir}/")).unwrap_or_default();
+        let tests: BTreeSet<&str> =
+            tests.filter_map(|test| test.strip_prefix(&folder)).take(MAX_LIKELY_FILES).collect();
+        let run = results::only_files(&plan.steps[at].run, &Vec::from_iter(tests))?;
+        let mut plan = TestPlan { likeliest: Some(at), ..plan.clone() };
+        plan.steps.insert(at, Step { run, ..plan.steps[at].clone() });
+        Some(plan)
+    }
+
+    fn runs(&self) -> Vec<&Run> {
+        self.record.runs.iter().filter(|run| run.phase == Phase::Gate && may_test(self.gate, run)).collect()
+    }
+
+    fn plan(&self, setup: &[String], runs: &[&Run], splits: bool) -> TestPlan {
+        let stops_early = runs.iter().all(|run| run.exit == Exit::Code(0) && run.tests.failed == 0);
+        let of_run = |run: &&Run| {
+            let (dir, whole) = (run.dir.as_deref(), || vec![Step::new(&run.command, run.dir.as_deref(), self.files)]);
+            if splits { steps(&run.command, dir, self.files) } else { whole() }
+        };
+        let adapted = |step: Step| {
+            let run = if stops_early { results::hasty(&step.run) } else { results::thorough(&step.run) };
+            Step { run: results::verbose(&run), ..step }
+        };
+        let setup = setup.iter().map(|run| Step { run: run.clone(), dir: None, only_builds: true, also_lints: false });
+        TestPlan {
+            steps: setup.chain(runs.iter().flat_map(of_run).map(adapted)).collect(),
+            stops_early,
+            likeliest: None,
         }
     }
-    let closeness = |test: &TestCommand| match test.runner {
-        Some(runner) if runners.contains(&runner) => 2 + u8::from(path.starts_with(&test.folder())),
-        Some(_) => 1,
-        None => 0,
-    };
-    let closest = all.iter().map(closeness).max();
-    all.retain(|test| Some(closeness(test)) == closest);
-    all
 }
 
-/// A script that runs them as the gate does, from wherever it is started.
-pub fn script(commands: &[TestCommand]) -> String {
-    let quote = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
-    let step = |test: &TestCommand| {
-        let dir = quote(test.dir.unwrap_or_default());
-        format!("cd \"$MUTATION_REPO\"/{dir}\nbash --norc -e -o pipefail -c {}\n", quote(test.command))
+fn closeness(run: &Run, path: &str) -> u8 {
+    use Runner::*;
+    let is_its_runner = |runner| match Language::of(path) {
+        Some(Language::Rust) => matches!(runner, Cargo | Nextest),
+        Some(Language::Python) => matches!(runner, Pytest | Unittest),
+        Some(Language::Go) => runner == Go,
+        Some(Language::Script) => matches!(runner, Node | Tap | Jest | Vitest | Mocha),
+        _ => among(extension(path), "vue svelte") && matches!(runner, Jest | Vitest),
     };
-    format!("set -e\n{}", commands.iter().map(step).collect::<String>())
+    // A command whose runner is not known may test anything.
+    u8::from(run.tests.runner.is_none_or(is_its_runner))
 }

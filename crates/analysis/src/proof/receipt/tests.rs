@@ -5,7 +5,12 @@ use serde_json::{Value, json};
 use super::*;
 
 fn receipt(text: &str) -> Receipt {
-    let test = CriterionTest { criterion: "AC1".parse().unwrap(), path: text.into(), command: text.into() };
+    let test = CriterionTest {
+        criterion: "AC1".parse().unwrap(),
+        path: text.into(),
+        command: text.into(),
+        holds_already: false,
+    };
     Receipt {
         toolchain: Toolchain::default(),
         not_run: Vec::new(),

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use agent_build_core::text::among;
 
-use super::lexer::{Class, Token, lex};
 use super::paths::Language;
+use super::tokens::{Class, Token, tokens};
+use crate::proof::grammars::{Grammar, Parsed};
 
 /// Deeper brackets and blocks are plain signs. This bounds all recursion over code, and how often a token is visited.
 const MAX_DEPTH: usize = 48;
@@ -32,19 +33,23 @@ pub struct SourceCode<'a> {
     pub language: Language,
     pub tokens: Vec<Token<'a>>,
     pub comments: Vec<Token<'a>>,
+    /// The first line that does not parse. From there on, the tokens may be wrong.
+    pub first_error: Option<u32>,
 }
 
 impl<'a> SourceCode<'a> {
-    pub fn new(text: &'a str, language: Language) -> Self {
-        let (comments, raw) = lex(text, language).into_iter().partition(|token| token.class == Class::Comment);
+    /// `None` for a language that is not known.
+    pub fn new(path: &str, text: &'a str) -> Option<Self> {
+        let (language, parsed) = (Language::of(path)?, Parsed::new(Grammar::of(path)?, text));
+        let (comments, raw) = tokens(text, &parsed).into_iter().partition(|token| token.class == Class::Comment);
         let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new() };
         Vec::into_iter(raw).for_each(|token| nesting.add(token));
         while !nesting.open.is_empty() {
             nesting.imply(Class::Close, "}");
         }
-        let mut code = Self { text, language, tokens: nesting.tokens, comments };
+        let mut code = Self { text, language, tokens: nesting.tokens, comments, first_error: parsed.first_error() };
         (0..code.tokens.len()).for_each(|at| code.mark_layout(at));
-        code
+        Some(code)
     }
 
     pub fn all(&self) -> Span {

@@ -3,9 +3,9 @@
 use agent_build_core::text::among;
 
 use super::code::{Shape, SourceCode, Span};
-use super::lexer::Class;
 use super::paths::Language;
 use super::syntax::{attributes, statements};
+use super::tokens::Class;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {

@@ -1,11 +1,10 @@
-//! Reads tests out of source text, with a light scanner in place of a parser for each language. Pure.
+//! Reads tests out of source text. All but `paths` needs a parser, so the controller asks for it through `reading`.
 //!
-//! `lexer` and `code` give tokens, `syntax` and `marks` say what a statement is, and `outline` lists a file's test
+//! `tokens` and `code` give tokens, `syntax` and `marks` say what a statement is, and `outline` lists a file's test
 //! code. Time is linear in the text. Line endings, a byte order mark, comments and formatting make no difference.
 
 pub(super) mod code;
 mod inline;
-pub(super) mod lexer;
 mod lock;
 pub(super) mod marks;
 pub(super) mod outline;
@@ -13,18 +12,20 @@ pub(super) mod paths;
 pub(super) mod syntax;
 #[cfg(test)]
 mod tests;
+pub(super) mod tokens;
 
 use std::collections::HashMap;
 use std::hash::Hash;
 
 use agent_build_core::text::without_bom;
-pub use inline::{test_lines, with_new_tests};
-pub use lock::keeps_tests;
+pub(super) use inline::{test_lines, with_new_tests};
+pub(super) use lock::keeps_tests;
 use outline::SourceOutline;
 pub use paths::{has_free_name, is_code, is_collected, is_fixture, is_test_file, steers_agents};
+use serde::{Deserialize, Serialize};
 
 /// A rename is a removal and an addition. A binary or huge file has empty text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileChange {
     pub path: String,
     pub before: Option<String>,
@@ -37,6 +38,15 @@ impl FileChange {
         (old, new)
     }
 
+    /// Whether every line ended in one way before, and ends in the other now.
+    pub fn has_other_line_ends(&self) -> bool {
+        let is_crlf = |text: &Option<String>| {
+            let (all, crlf) = text.as_ref().map(|text| (text.matches('\n').count(), text.matches("\r\n").count()))?;
+            (all > 1 && (crlf == 0 || crlf == all)).then_some(crlf > 0)
+        };
+        is_crlf(&self.before).zip(is_crlf(&self.after)).is_some_and(|(before, after)| before != after)
+    }
+
     /// Whether more than line endings and the byte order mark changed.
     pub(super) fn is_real(&self) -> bool {
         match (&self.before, &self.after) {
@@ -46,7 +56,7 @@ impl FileChange {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
     /// The bare name of the function, or the title.
     pub name: String,
@@ -54,7 +64,7 @@ pub struct Test {
 }
 
 /// The tests that are new or changed, each with its path. One that only moved or was reformatted is neither.
-pub fn changed_tests(all: &[FileChange]) -> Vec<(String, Test)> {
+pub(super) fn changed_tests(all: &[FileChange]) -> Vec<(String, Test)> {
     let has_tests = |change: &&FileChange| is_test_file(&change.path) || change.path.ends_with(".rs");
     let (old, new): (Vec<_>, Vec<_>) = all.iter().filter(has_tests).map(FileChange::outlines).unzip();
     let [old, new] = [&old, &new].map(|files| {

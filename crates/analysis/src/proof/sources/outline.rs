@@ -75,7 +75,7 @@ struct Context {
 impl<'a> SourceOutline<'a> {
     /// None for a language that is not known.
     pub fn new(path: &'a str, text: &'a str) -> Option<Self> {
-        let code = SourceCode::new(text, Language::of(path)?);
+        let code = SourceCode::new(path, text)?;
         let is_whole = is_test_file(path) || (code.reads(0, &["#", "!"]) && is_cfg_test(&code, code.all()));
         let marks = marks::on_file(&code);
         let setting = Shape::of(marks.iter().map(|mark| mark.shape));

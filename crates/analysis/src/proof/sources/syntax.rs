@@ -3,8 +3,8 @@
 use agent_build_core::text::among;
 
 use super::code::{SourceCode, Span};
-use super::lexer::Class;
 use super::paths::Language;
+use super::tokens::Class;
 
 const SCRIPT_TESTS: &str = "it test xit fit xtest specify";
 const SCRIPT_GROUPS: &str = "describe xdescribe fdescribe suite context xcontext";

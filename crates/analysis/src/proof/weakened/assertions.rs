@@ -6,9 +6,9 @@ use agent_build_core::text::among;
 
 use super::tautology::is_tautology;
 use crate::proof::sources::code::{SourceCode, Span};
-use crate::proof::sources::lexer::Class;
 use crate::proof::sources::marks::is_false;
 use crate::proof::sources::paths::Language;
+use crate::proof::sources::tokens::Class;
 
 pub struct Assertion {
     /// Without its failure message.

@@ -1,6 +1,6 @@
 //! Pairs each old test with what became of it, and compares the two.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::assertions::{Assertion, Assertions, Helpers, is_value};
 use super::file::File;
@@ -55,7 +55,7 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
             found.push(new.report(Kind::DeletedTest, new.case.line, "the runner no longer collects it".into()));
         } else if old.case.shape != new.case.shape {
             let hollow = if old.assertions(&names.old_helpers).can_fail() { asserts_nothing(new, names) } else { None };
-            found.extend(hollow.into_iter().chain(changed_expectation(old, new, names, &arrivals)));
+            found.extend(hollow.into_iter().chain(changed_expectations(old, new, names, &arrivals)));
         }
     }
     found.extend(new.iter().filter_map(|&new| asserts_nothing(new, names)));
@@ -171,7 +171,7 @@ impl Arrivals {
     }
 }
 
-fn changed_expectation(old: Test, new: Test, names: &Names, arrivals: &Arrivals) -> Option<Weakening> {
+fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals) -> Vec<Weakening> {
     let (old_code, new_code) = (&old.file.code, &new.file.code);
     let (had, has) = (old.assertions(&names.old_helpers), new.assertions(&names.new_helpers));
     let locals = one_sided(&[(old_code, old.case.span.clone())], &[(new_code, new.case.span.clone())]);
@@ -186,52 +186,63 @@ fn changed_expectation(old: Test, new: Test, names: &Names, arrivals: &Arrivals)
         !left.take(&(Shape::of(texts.into_iter().map(stricter)), assertion.is_guarded))
     });
     let is_moved = |assertion: &Assertion| arrivals.assertions.contains(&names.shape(old_code, assertion.span.clone()));
-    let report = |line, detail| Some(new.report(Kind::ChangedExpectation, line, detail));
-
-    if let Some(lost) = gone.iter().find(|assertion| !is_moved(assertion)) {
-        let mut fresh = has
-            .effective
-            .iter()
-            .filter(|assertion| left.take(&key(new_code, assertion)))
-            .map(|assertion| &assertion.span);
-        let (line, was) = (new.case.line, shown(old_code, &lost.span));
-        return match fresh.next().or(has.void.first()).map(|span| (new_code.line(span.start), shown(new_code, span))) {
-            Some((line, is)) if is == was => report(line, format!("may no longer fail the test: {}", excerpt(&was))),
-            Some((line, is)) => report(line, replaced(&was, Some(&is))),
-            None => report(line, replaced(&was, None)),
+    let fresh = has.effective.iter().filter(|assertion| left.take(&key(new_code, assertion)));
+    let mut heirs = fresh.map(|assertion| &assertion.span).chain(&has.void);
+    let report = |lost: &&Assertion| {
+        let was = shown(old_code, &lost.span);
+        let (line, detail) = match heirs
+            .next()
+            .map(|span| (first_change(old_code, &lost.span, new_code, span), shown(new_code, span)))
+        {
+            Some((line, is)) if is == was => (line, format!("may no longer fail the test: {}", excerpt(&was))),
+            Some((line, is)) => (line, replaced(&was, Some(&is))),
+            None => (new.case.line, replaced(&was, None)),
         };
-    }
-
-    let mut left: Bag<_> = values(new_code, new.case.span.clone()).map(|(_, value)| value).collect();
-    let relevant: HashSet<_> = had.values.iter().map(|&at| value(old_code, at)).collect();
-    let is_elsewhere =
-        |value| arrivals.helper_values.contains(value) || (!gone.is_empty() && arrivals.test_values.contains(value));
-    let lost: Vec<_> = values(old_code, old.case.span.clone()).filter(|(_, value)| !left.take(value)).collect();
-    let (_, lost) = lost.iter().find(|(_, value)| relevant.contains(value) && !is_elsewhere(value))?;
-    // Of several equal values, show one whose line is gone, and beside it a line that is new.
-    let lines = |code: &SourceCode, span: Span| -> Vec<(usize, Shape)> {
-        let all: Vec<_> = span.collect();
-        all.chunk_by(|&a, &b| code.line(a) == code.line(b))
-            .map(|line| (line[0], code.shape(line.iter().copied())))
-            .collect()
+        new.report(Kind::ChangedExpectation, line, detail)
     };
+    let found: Vec<Weakening> = gone.iter().filter(|assertion| !is_moved(assertion)).map(report).collect();
+    if !found.is_empty() {
+        return found;
+    }
+    let is_elsewhere =
+        |value| arrivals.helper_values.contains(&value) || (!gone.is_empty() && arrivals.test_values.contains(&value));
+    changed_values(old, new, &had.values, is_elsewhere)
+}
+
+/// The line of the first token in which an assertion differs from the one before it.
+fn first_change(old_code: &SourceCode, old: &Span, new_code: &SourceCode, new: &Span) -> u32 {
+    let mut pairs = old_code.solid(old.clone()).zip(new_code.solid(new.clone()));
+    pairs.find(|(was, is)| was.text != is.text).map_or(new_code.line(new.start), |(_, is)| is.line)
+}
+
+/// One finding for each line that has lost a value of `relevant`, on which the old test's assertions rest.
+fn changed_values(old: Test, new: Test, relevant: &[usize], is_elsewhere: impl Fn(Shape) -> bool) -> Vec<Weakening> {
+    let (old_code, new_code) = (&old.file.code, &new.file.code);
+    let mut left: Bag<_> = values(new_code, new.case.span.clone()).map(|(_, value)| value).collect();
+    let lost = values(old_code, old.case.span.clone()).map(|(_, value)| value).filter(|value| !left.take(value));
+    let relevant: HashSet<Shape> = relevant.iter().map(|&at| value(old_code, at)).collect();
+    let lost: HashSet<Shape> = lost.filter(|value| relevant.contains(value) && !is_elsewhere(*value)).collect();
+
     let (old_lines, new_lines) = (lines(old_code, old.case.span.clone()), lines(new_code, new.case.span.clone()));
-    let mut kept: Bag<_> = new_lines.iter().map(|&(_, shape)| shape).collect();
-    let changed: HashSet<_> =
-        old_lines.iter().filter(|(_, shape)| !kept.take(shape)).map(|&(at, _)| old_code.line(at)).collect();
-    let at = had
-        .values
-        .iter()
-        .copied()
-        .filter(|&at| value(old_code, at) == *lost)
-        .max_by_key(|&at| changed.contains(&old_code.line(at)))?;
-    let first_word = old_code.line_text(at).split_whitespace().next();
-    let mut fresh = new_lines.iter().filter(|(_, shape)| kept.take(shape)).map(|&(at, _)| at).take(8);
-    let heir = fresh.find(|&at| new_code.line_text(at).split_whitespace().next() == first_word);
-    report(
-        heir.map_or(new.case.line, |at| new_code.line(at)),
-        replaced(old_code.line_text(at), heir.map(|at| new_code.line_text(at))),
-    )
+    let mut kept: Bag<_> = new_lines.iter().map(|line| new_code.shape(line.clone())).collect();
+    let changed: Vec<Span> = old_lines.into_iter().filter(|line| !kept.take(&old_code.shape(line.clone()))).collect();
+    let first_word = |code: &SourceCode, line: &Span| code.shape([line.start]);
+    let mut heirs: HashMap<Shape, VecDeque<usize>> = HashMap::new();
+    for line in new_lines.iter().filter(|line| kept.take(&new_code.shape((*line).clone()))) {
+        heirs.entry(first_word(new_code, line)).or_default().push_back(line.start);
+    }
+    let report = |line: Span| {
+        let heir = heirs.get_mut(&first_word(old_code, &line)).and_then(VecDeque::pop_front);
+        let (at, _) = values(old_code, line).find(|(_, value)| lost.contains(value))?;
+        let detail = replaced(old_code.line_text(at), heir.map(|at| new_code.line_text(at)));
+        Some(new.report(Kind::ChangedExpectation, heir.map_or(new.case.line, |at| new_code.line(at)), detail))
+    };
+    changed.into_iter().filter_map(report).collect()
+}
+
+fn lines(code: &SourceCode, span: Span) -> Vec<Span> {
+    let all: Vec<usize> = span.collect();
+    all.chunk_by(|&a, &b| code.line(a) == code.line(b)).map(|line| line[0]..line[0] + line.len()).collect()
 }
 
 fn stricter(comparison: &str) -> &str {

@@ -11,9 +11,9 @@ use super::names::Names;
 use super::weakening::{Kind, Weakening};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{SourceCode, Span, excerpt};
-use crate::proof::sources::lexer::Class;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::{Language, in_folder};
+use crate::proof::sources::tokens::Class;
 
 /// How many tokens may lie between a comparison and the value that it returns.
 const MAX_DISTANCE: usize = 16;

@@ -16,20 +16,21 @@ mod tautology;
 mod tests;
 mod weakening;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-pub use gate::{MOCHA_SETTINGS, ends_with_tests, swallows_failures, wanted_files, with_base_definition};
+pub use gate::{MOCHA_SETTINGS, ends_with_tests, may_swallow_failures, wanted_files};
+pub(super) use gate::{swallows_failures, with_base_definition};
 use names::Names;
 
 use self::file::File;
 pub use self::gate::GateCommands;
 pub use self::weakening::{Kind, Weakening};
-use super::sources::FileChange;
 use super::sources::paths::is_sample;
+use super::sources::{Bag, FileChange, lines};
 
 /// The findings, ordered by kind and place. `changes` may include test files that did not change: they are never
 /// reported, and they let code that is fitted to an existing test be seen.
-pub fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<Weakening> {
+pub(super) fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<Weakening> {
     let read = |change: &'a FileChange| {
         let (old, new) = if is_sample(&change.path) { (None, None) } else { change.outlines() };
         File { change, old, new }
@@ -45,5 +46,17 @@ pub fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<Weakening
     found.extend(fitted::find(&files, &names));
     found.sort_by(|a, b| (a.kind, &a.path, a.line).cmp(&(b.kind, &b.path, b.line)));
     found.dedup();
+    let written: HashMap<&str, _> = changes.iter().map(|change| (&*change.path, written_lines(change))).collect();
+    for Weakening { path, line, .. } in &mut found {
+        line.take_if(|line| written.get(path.as_str()).is_some_and(|lines| !lines.contains(line)));
+    }
     found
+}
+
+/// A finding names no other line. Of several equal ones, any may be the new one.
+fn written_lines(change: &FileChange) -> HashSet<u32> {
+    let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
+    let mut old: Bag<&str> = lines(before).collect();
+    let new: HashSet<&str> = lines(after).filter(|line| !old.take(line)).collect();
+    (1..).zip(lines(after)).filter(|(_, line)| new.contains(line)).map(|(number, _)| number).collect()
 }

@@ -7,8 +7,8 @@ use agent_build_core::text::among;
 use super::assertions::{Assertions, Helpers};
 use super::file::File;
 use crate::proof::sources::code::{Shape, SourceCode, Span};
-use crate::proof::sources::lexer::Class;
 use crate::proof::sources::outline::SourceOutline;
+use crate::proof::sources::tokens::Class;
 
 pub struct Names<'a> {
     /// Defined on one side of the change, and never mentioned on the other.

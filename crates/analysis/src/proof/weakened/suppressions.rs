@@ -6,9 +6,9 @@ use super::file::File;
 use super::weakening::{Kind, Weakening};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{Shape, excerpt};
-use crate::proof::sources::lexer::Class;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::Language;
+use crate::proof::sources::tokens::Class;
 
 /// How a comment starts, in lower case and without spaces.
 const DIRECTIVES: &str = "@ts-nocheck @ts-ignore @ts-expect-error eslint-disable biome-ignore oxlint-disable \

@@ -3,9 +3,9 @@
 use agent_build_core::text::among;
 
 use crate::proof::sources::code::{SourceCode, Span};
-use crate::proof::sources::lexer::Class;
 use crate::proof::sources::marks::is_false;
 use crate::proof::sources::paths::Language;
+use crate::proof::sources::tokens::Class;
 
 /// Assertions whose arguments are known to be what they compare. A helper may do anything with its arguments.
 const STANDARD: &str = "assert assert_eq assert_ne debug_assert expect assertEqual assertEquals assertTrue assertFalse \

@@ -1,8 +1,14 @@
 //! One way in which a change makes a check weaker.
 
+use agent_build_core::pattern;
+use agent_build_core::text::Pattern;
 use serde::{Deserialize, Serialize};
 
+use crate::gate::results::{CaseIndex, CaseResult};
 use crate::proof::sources::code::excerpt;
+
+static TOLD_BY_RUNNER: Pattern =
+    pattern!(r"^(?:[\w@#\[.]*(?i:skip|runIf|ignore|cfg|disabled|enabled|assume)|pytestmark.*skip)");
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Weakening {
@@ -27,6 +33,17 @@ pub enum Kind {
     GateDefinition,
     Suppression,
     FittedToTests,
+}
+
+impl Weakening {
+    /// Whether it calls a test skipped that was seen to pass. A runner does not tell of one that merely returns early.
+    pub fn is_refuted_by(&self, ran: &CaseIndex) -> bool {
+        if self.kind != Kind::SkippedTest || !TOLD_BY_RUNNER.is_match(&self.detail) {
+            return false;
+        }
+        let verdicts = ran.verdicts(&self.path, &self.subject);
+        !verdicts.is_empty() && verdicts.iter().all(|verdict| **verdict == CaseResult::Passed)
+    }
 }
 
 impl Kind {

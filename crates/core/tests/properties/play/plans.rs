@@ -229,7 +229,8 @@ impl Witness {
             }
             Job::WriteTests { .. } => {
                 let criterion = turn.assignment.unwrap().criterion.id;
-                let tests = vec![CriterionTest { criterion, path: "t".into(), command: "test".into() }];
+                let tests =
+                    vec![CriterionTest { criterion, path: "t".into(), command: "test".into(), holds_already: false }];
                 let coverage = Coverage { tests, ..Coverage::default() };
                 Report::Work(WorkReport { coverage, ..work_report(WorkStatus::Delivered, vec![]) }.into())
             }

@@ -206,8 +206,12 @@ impl Witness {
                 self.written += 1;
                 assert!(self.tests_first && self.written <= 3 && self.deliveries == 0);
                 let covered = turn.criteria.iter().filter(|_| !dice.one_in(6));
-                let test =
-                    |one: &Criterion| CriterionTest { criterion: one.id, path: "t".into(), command: "test".into() };
+                let test = |one: &Criterion| CriterionTest {
+                    criterion: one.id,
+                    path: "t".into(),
+                    command: "test".into(),
+                    holds_already: false,
+                };
                 Report::Work(Box::new(WorkReport {
                     coverage: Coverage { tests: covered.map(test).collect(), ..Coverage::default() },
                     ..work_report(WorkStatus::Delivered, vec![])

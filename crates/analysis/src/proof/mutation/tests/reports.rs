@@ -1,17 +1,13 @@
-//! The fixtures are what the real tools wrote for these sources, without cargo-mutants' command lines.
+//! What a repository's own command is given, and what its report means.
 
 use super::*;
 
-fn fixture(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/../../fixtures/mutation/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+fn custom_job(changed: Changed) -> CustomJob {
+    CustomJob::new("mutate", "out.json", changed)
 }
 
-fn read(job: &ToolJob, exit: Value, output: &str, report: &str) -> ToolRun {
-    job.read(&run("tool", None, exit, output), &ToolReport { text: report, repo: "/repo" })
-}
-
-fn code(code: i32) -> Value {
-    json!({"code": code})
+fn read(job: &CustomJob, exit: Value, output: &str, report: &str) -> ToolRun {
+    job.read(&run("tool", exit, output, json!({})), &ToolReport { text: report, repo: "/repo" })
 }
 
 fn summary(run: &ToolRun) -> (Completeness, u32, Vec<String>) {
@@ -27,10 +23,6 @@ fn assert_failed(run: &ToolRun, why: &str) {
     );
 }
 
-fn rust_job(text: &str) -> ToolJob {
-    only_job(new_files(&[("back/fees/src/lib.rs", text)]), &[], &[("back/Cargo.toml", "[workspace]")])
-}
-
 fn mutant(line: u32, status: &str) -> Value {
     let location = json!({"start": {"line": line, "column": 10}, "end": {"line": line, "column": 20}});
     json!({"id": "1", "mutatorName": "Boundary", "location": location, "status": status})
@@ -38,63 +30,6 @@ fn mutant(line: u32, status: &str) -> Value {
 
 fn report(path: &str, mutants: impl IntoIterator<Item = Value>) -> Value {
     json!({"schemaVersion": "2", "files": {path: {"source": SCRIPT, "mutants": Vec::from_iter(mutants)}}})
-}
-
-#[test]
-fn cargo_mutants_survivors_are_named_from_the_repositorys_root() {
-    let (job, report) = (rust_job(RUST), fixture("cargo-mutants.json"));
-    let survivors = vec!["back/fees/src/lib.rs:2 replace > with >= in is_free".to_owned()];
-
-    let whole = read(&job, code(0), "Found 7 mutants to test\n", &report);
-    let cut = read(&job, json!("timed_out"), "Found 9 mutants to test\n", &report);
-
-    assert_eq!(summary(&whole), (Completeness::Whole, 4, survivors.clone()));
-    assert_eq!(summary(&cut), (Completeness::CutShort { untried: Some(2) }, 4, survivors));
-}
-
-#[test]
-fn cargo_mutants_without_a_report_is_whole_only_when_it_found_nothing_to_try() {
-    let job = rust_job(RUST);
-
-    assert_eq!(summary(&read(&job, code(0), " INFO No mutants to filter", "")), (Completeness::Whole, 0, vec![]));
-    assert_eq!(read(&job, code(0), "Found 1 mutant to test", "").extent, Completeness::CutShort { untried: Some(1) });
-    assert_eq!(read(&job, json!("out_of_memory"), "", "{\"outco").extent, Completeness::CutShort { untried: None });
-    assert_failed(&read(&job, code(4), "FAILED   Unmutated baseline", ""), "Unmutated baseline");
-}
-
-#[test]
-fn a_change_that_exempts_its_own_code_is_shown_as_a_survivor() {
-    let run = read(&rust_job(&format!("#[cfg_attr(test, mutants::skip)]\n{RUST}")), code(0), "", "");
-
-    assert_eq!(summary(&run).2, ["back/fees/src/lib.rs:1 mutants::skip keeps mutants here from being tried"]);
-}
-
-#[test]
-fn stryker_keeps_the_results_that_came_before_it_was_cut_off() {
-    let job = only_job(new_files(&[("web/[id]/fees.js", SCRIPT)]), &[], &[("web/package.json", "{}")]);
-    let report = fixture("stryker.jsonl");
-    let survivors = vec!["web/[id]/fees.js:2 replace total > 50 with total >= 50".to_owned()];
-
-    let whole = read(&job, code(0), "", &report);
-    let cut = read(&job, json!("timed_out"), "", &report[..report.len() - 9]);
-
-    assert_eq!(summary(&whole), (Completeness::Whole, 4, survivors));
-    assert_eq!((cut.extent, cut.caught + cut.survived), (Completeness::CutShort { untried: Some(1) }, 4));
-    assert_failed(&read(&job, code(1), "There were failed tests", ""), "There were failed tests");
-    assert_failed(&read(&job, code(0), "", ""), "it tried no mutant");
-}
-
-#[test]
-fn cosmic_rays_pending_mutants_are_untried() {
-    let job = only_job(new_files(&[("api/fees.py", PYTHON)]), &[], &[]);
-    let report = fixture("cosmic-ray.jsonl");
-    let survivors = vec!["api/fees.py:2 replace return total > 50 with return total > 51".to_owned()];
-
-    let cut = read(&job, json!("timed_out"), "", &report);
-
-    assert_eq!(summary(&cut), (Completeness::CutShort { untried: Some(2) }, 1, survivors));
-    assert_eq!(summary(&read(&job, code(0), "", "true\n")), (Completeness::Whole, 0, vec![]));
-    assert_failed(&read(&job, code(0), "", report.trim_end_matches("true\n")), "it left no results");
 }
 
 #[test]
@@ -142,9 +77,9 @@ fn survivors_are_all_counted_but_few_are_kept_and_each_is_short() {
     long["replacement"] = json!("é\n".repeat(500));
 
     let run =
-        read(&custom_job(new_files(&[("a.js", SCRIPT)])), code(0), "", &report("a.js", vec![long; 150]).to_string());
+        read(&custom_job(new_files(&[("a.js", SCRIPT)])), code(0), "", &report("a.js", vec![long; 550]).to_string());
 
-    assert_eq!((run.survived, run.survivors.len()), (150, 100));
+    assert_eq!((run.survived, run.survivors.len()), (550, 500));
     assert_eq!(run.survivors[0].change, format!("replace total > 50 with {}…", "é ".repeat(40)));
 }
 
@@ -152,7 +87,19 @@ fn survivors_are_all_counted_but_few_are_kept_and_each_is_short() {
 fn the_difference_shows_at_the_end_of_a_long_line() {
     let start = "x".repeat(200);
 
-    let said = tally::replacement(&format!("{start} > 1"), &format!("{start} >= 1"));
+    let said = Edit::new(&format!("{start} > 1"), &format!("{start} >= 1")).words();
 
     assert_eq!(said, format!("replace …{0} > 1 with …{0} >= 1", "x".repeat(28)));
+}
+
+#[test]
+fn inline_tests_and_hunks_without_code_are_left_out_of_the_diff() {
+    let text = "// Fees.\n\nfn a() {\n    // Why.\n    b();\n    c();\n    d();\n}\n#[test]\nfn t() {}\n";
+
+    let job = custom_job(edit("my src/a.rs", text, [1..=2, 4..=5, 7..=10]));
+
+    let diff = "--- a/my src/a.rs\t\n+++ b/my src/a.rs\t\n\
+                @@ -3,0 +4,2 @@\n+    // Why.\n+    b();\n@@ -4,0 +7,2 @@\n+    d();\n+}\n";
+    let arguments = "mutate\0out.json\0my src/a.rs:4-5,my src/a.rs:7-8\0";
+    assert_eq!(job.files, [("changes.diff", diff.into()), ("arguments", arguments.into())]);
 }

@@ -38,6 +38,18 @@ pub fn with_base_definition(change: &FileChange, gate: &GateCommands) -> Option<
 
 /// Whether the change adds a way to ignore an exit code, such as `|| true`, to what the gate runs.
 pub fn swallows_failures(changes: &[FileChange], gate: &GateCommands) -> bool {
+    let reach = Reach::new(gate);
+    changes.iter().filter(|change| may_swallow_failures(change)).any(|change| {
+        redefinition(change, &reach).is_some_and(|found| swallows(&change.after) > swallows(&found.restored))
+    })
+}
+
+/// It needs no parser, and is true of few files.
+pub fn may_swallow_failures(change: &FileChange) -> bool {
+    Language::of(&change.path).is_none_or(|language| language == Language::Shell) && swallows(&change.after) > 0
+}
+
+fn swallows(text: &Option<String>) -> usize {
     static SWALLOW: LazyLock<Regex> = LazyLock::new(|| {
         let harmless = r"(?:true\b|:(?:[\s\x22]|$)|exit\s+0|echo\b|printf\b)";
         let filter = r"(?:^|[^|])\|\s*(?:tee|cat|head|tail|grep|sed|awk|sort)\b";
@@ -45,12 +57,7 @@ pub fn swallows_failures(changes: &[FileChange], gate: &GateCommands) -> bool {
         let tools = r"^\t[@+]*-|\.IGNORE\b|--exit-zero|ignoreFailures|testFailureIgnore";
         regex(&format!("(?mR){shell}|{tools}"))
     });
-    let count = |text: &Option<String>| SWALLOW.find_iter(text.as_deref().unwrap_or_default()).count();
-    let reach = Reach::new(gate);
-    changes.iter().any(|change| {
-        let is_program = Language::of(&change.path).is_some_and(|language| language != Language::Shell);
-        !is_program && redefinition(change, &reach).is_some_and(|found| count(&change.after) > count(&found.restored))
-    })
+    SWALLOW.find_iter(text.as_deref().unwrap_or_default()).count()
 }
 
 fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> {

@@ -8,7 +8,7 @@ use agent_build_core::text::{among, file_name, without_bom};
 use super::reach::{Reach, json};
 use super::redefinition::{Redefinition, described};
 use crate::proof::sources::code::{Shape, SourceCode};
-use crate::proof::sources::paths::{Language, extension};
+use crate::proof::sources::paths::extension;
 use crate::proof::sources::syntax::{defined_name, statements};
 use crate::proof::sources::{FileChange, lines};
 
@@ -63,11 +63,11 @@ fn difference(old: &[&str], new: &[&str]) -> Vec<(String, String)> {
 /// Any change but to comments and formatting counts.
 pub fn whole(change: &FileChange) -> Option<Redefinition> {
     let [before, after] = sides(change);
-    let language = Language::of(&change.path).or((extension(&change.path) == "json").then_some(Language::Script));
-    let same_code = language.is_some_and(|language| {
-        let [old, new] = [before, after].map(|text| SourceCode::new(text, language));
-        old.shape(old.all()) == new.shape(new.all())
-    });
+    // JSON with comments is a script's expression.
+    let (path, lead) = if extension(&change.path) == "json" { ("a.js", "a = ") } else { (&*change.path, "") };
+    let shape =
+        |text| SourceCode::new(path, &format!("{lead}{}", without_bom(text))).map(|code| code.shape(code.all()));
+    let same_code = shape(before).is_some_and(|old| Some(old) == shape(after));
     let same_data = json(before).is_some_and(|old| Some(old) == json(after));
     let mut changes =
         if same_code || same_data { Vec::new() } else { difference(&meaningful(before), &meaningful(after)) };
@@ -91,7 +91,7 @@ fn telling_lines(change: &FileChange, words: &str) -> Option<Redefinition> {
 
 fn vite(change: &FileChange) -> Option<Redefinition> {
     let [old, new] = sides(change).map(|text| {
-        let code = SourceCode::new(text, Language::Script);
+        let code = SourceCode::new(&change.path, text)?;
         code.all().find(|&at| code.reads(at, &["test", ":", "{"])).map(|at| code.shape(code.inside(at + 2)))
     });
     if old == new { None } else { whole(change) }
@@ -126,7 +126,7 @@ fn with_old_parts(change: &FileChange, parts: impl Fn(&str) -> Parts) -> Option<
 /// Hooks, and whatever else acts on tests that did not ask for it. Plain fixtures are test code.
 pub fn conftest(change: &FileChange) -> Option<Redefinition> {
     with_old_parts(change, |text| {
-        let code = SourceCode::new(text, Language::Python);
+        let Some(code) = SourceCode::new(&change.path, text) else { return Vec::new() };
         let parts = statements(&code, code.all()).into_iter().filter(|span| {
             let name = defined_name(&code, span.clone()).map_or(code.at(span.start), |name| code.at(name));
             let is_definition = code.find(span.clone(), "def class import").is_some();

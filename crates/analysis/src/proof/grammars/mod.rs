@@ -1,0 +1,126 @@
+//! The languages that are parsed, with tree-sitter. Its parsers are C, so the controller runs them only in a sandbox.
+//!
+//! A language is a row of [`GRAMMARS`] and its mutation rules, which `rules/README.md` explains.
+
+mod parsed;
+
+use agent_build_core::text::among;
+pub use parsed::{Leaf, Parsed};
+use tree_sitter::Language;
+
+use super::sources::paths::extension;
+
+pub struct Grammar {
+    extensions: &'static str,
+    language: fn() -> Language,
+    /// The kinds of node that are one piece of text, whatever they hold.
+    texts: &'static str,
+    /// What begins a comment that runs to the end of its line.
+    pub comment: &'static str,
+    /// Queries, which are read as one. Without any, the language's hunks are undone instead.
+    pub rules: &'static [&'static str],
+}
+
+const SCRIPT_TEXTS: &str = "string template_string regex jsx_text";
+const C_TEXTS: &str = "string_literal raw_string_literal char_literal system_lib_string";
+const SCRIPT_RULES: &str = include_str!("rules/javascript.scm");
+const TYPESCRIPT_RULES: &[&str] = &[SCRIPT_RULES, include_str!("rules/typescript.scm")];
+const C_RULES: &str = include_str!("rules/c.scm");
+
+pub static GRAMMARS: [Grammar; 12] = [
+    Grammar {
+        extensions: "py pyi",
+        language: || tree_sitter_python::LANGUAGE.into(),
+        texts: "string",
+        comment: "#",
+        rules: &[include_str!("rules/python.scm")],
+    },
+    Grammar {
+        extensions: "js jsx mjs cjs",
+        language: || tree_sitter_javascript::LANGUAGE.into(),
+        texts: SCRIPT_TEXTS,
+        comment: "//",
+        rules: &[SCRIPT_RULES],
+    },
+    Grammar {
+        extensions: "ts mts cts",
+        language: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        texts: SCRIPT_TEXTS,
+        comment: "//",
+        rules: TYPESCRIPT_RULES,
+    },
+    Grammar {
+        extensions: "tsx",
+        language: || tree_sitter_typescript::LANGUAGE_TSX.into(),
+        texts: SCRIPT_TEXTS,
+        comment: "//",
+        rules: TYPESCRIPT_RULES,
+    },
+    Grammar {
+        extensions: "rs",
+        language: || tree_sitter_rust::LANGUAGE.into(),
+        texts: "string_literal raw_string_literal char_literal",
+        comment: "//",
+        rules: &[include_str!("rules/rust.scm")],
+    },
+    Grammar {
+        extensions: "go",
+        language: || tree_sitter_go::LANGUAGE.into(),
+        texts: "interpreted_string_literal raw_string_literal rune_literal",
+        comment: "//",
+        rules: &[include_str!("rules/go.scm")],
+    },
+    Grammar {
+        extensions: "java",
+        language: || tree_sitter_java::LANGUAGE.into(),
+        texts: "string_literal character_literal",
+        comment: "//",
+        rules: &[include_str!("rules/java.scm")],
+    },
+    Grammar {
+        extensions: "kt",
+        language: || tree_sitter_kotlin_ng::LANGUAGE.into(),
+        texts: "string_literal multiline_string_literal character_literal",
+        comment: "//",
+        rules: &[],
+    },
+    Grammar {
+        extensions: "rb",
+        language: || tree_sitter_ruby::LANGUAGE.into(),
+        texts: "string regex heredoc_body subshell",
+        comment: "#",
+        rules: &[include_str!("rules/ruby.scm")],
+    },
+    Grammar {
+        extensions: "c h",
+        language: || tree_sitter_c::LANGUAGE.into(),
+        texts: C_TEXTS,
+        // C89 has no other.
+        comment: "",
+        rules: &[C_RULES],
+    },
+    Grammar {
+        extensions: "cc cpp cxx hpp hh",
+        language: || tree_sitter_cpp::LANGUAGE.into(),
+        texts: C_TEXTS,
+        comment: "//",
+        rules: &[C_RULES, include_str!("rules/cpp.scm")],
+    },
+    Grammar {
+        extensions: "sh bash bats",
+        language: || tree_sitter_bash::LANGUAGE.into(),
+        texts: "string raw_string ansi_c_string heredoc_body",
+        comment: "#",
+        rules: &[],
+    },
+];
+
+impl Grammar {
+    pub fn of(path: &str) -> Option<&'static Self> {
+        GRAMMARS.iter().find(|grammar| among(extension(path), grammar.extensions))
+    }
+
+    pub fn language(&self) -> Language {
+        (self.language)()
+    }
+}

@@ -1,0 +1,9 @@
+[
+  (type_annotation)
+  (type_arguments)
+  (type_parameters)
+  (literal_type)
+  (type_alias_declaration)
+  (interface_declaration)
+  (ambient_declaration)
+] @never

@@ -1,0 +1,194 @@
+//! Which mutant is tried next, and what has come of those before.
+//!
+//! The lines take turns, so a budget that runs out has been spread over all of them. A line is done at its first survivor.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::mutants::Mutant;
+use super::record::{Completeness, LineCounts, ToolRun};
+use super::source::{Changed, Source};
+use super::tally::{Survivor, Tally};
+use super::verdict::Verdict;
+use crate::gate::Run;
+
+pub const BUILT_IN: &str = "agent-build";
+const UNLOADED: &str = "no test loads this file";
+
+pub struct Board<'a> {
+    changed: &'a Changed,
+    lines: Vec<Line<'a>>,
+    /// Indexes of `lines`. One whose mutant is being tried is not here, so the results do not depend on timing.
+    waiting: VecDeque<usize>,
+    unloaded: Vec<&'a Source>,
+    /// Tests that have failed twice on one mutant.
+    steady: BTreeSet<String>,
+    /// Tests that have failed and passed on the same code.
+    flaky: BTreeSet<String>,
+}
+
+struct Line<'a> {
+    source: &'a Source,
+    untried: &'a [Mutant],
+    number: u32,
+    /// For each mutant that was caught, the tests that did so.
+    catches: Vec<BTreeSet<String>>,
+    survivor: Option<&'a Mutant>,
+}
+
+pub struct Trial<'a> {
+    pub source: &'a Source,
+    mutant: &'a Mutant,
+    line: usize,
+}
+
+impl Trial<'_> {
+    pub fn text(&self) -> String {
+        self.mutant.applied_to(&self.source.text)
+    }
+}
+
+impl Source {
+    pub fn has_mutants(&self) -> bool {
+        !self.mutants.is_empty()
+    }
+}
+
+impl<'a> Board<'a> {
+    pub fn new(changed: &'a Changed) -> Self {
+        let lines_of = |source: &'a Source| {
+            let by_line = source.mutants.chunk_by(|one, other| one.line == other.line);
+            by_line.map(move |untried| Line {
+                source,
+                untried,
+                number: untried[0].line,
+                catches: Vec::new(),
+                survivor: None,
+            })
+        };
+        let lines = changed.sources.iter().flat_map(lines_of).collect();
+        Self {
+            changed,
+            lines,
+            waiting: VecDeque::new(),
+            unloaded: Vec::new(),
+            steady: BTreeSet::new(),
+            flaky: BTreeSet::new(),
+        }
+    }
+
+    /// For the files that the tests were seen to load.
+    pub fn open(&mut self, is_loaded: impl Fn(&Source) -> bool) {
+        let mut order = Vec::new();
+        let indexes: Vec<usize> = (0..self.lines.len()).filter(|&at| is_loaded(self.lines[at].source)).collect();
+        for of_file in indexes.chunk_by(|&one, &other| self.lines[one].source.path == self.lines[other].source.path) {
+            // Counting with the bits reversed goes through a file in ever finer steps.
+            order.extend(of_file.iter().enumerate().map(|(place, &at)| (place.reverse_bits(), at)));
+        }
+        order.sort_unstable();
+        self.waiting = order.into_iter().map(|(_, at)| at).collect();
+    }
+
+    /// The tests pass although this file is broken.
+    pub fn add_unloaded(&mut self, source: &'a Source) {
+        self.unloaded.push(source);
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
+    }
+
+    pub fn next_trial(&mut self) -> Option<Trial<'a>> {
+        let at = self.waiting.pop_front()?;
+        let Line { source, untried, .. } = self.lines[at];
+        Some(Trial { source, mutant: untried.first()?, line: at })
+    }
+
+    pub fn put_back(&mut self, trial: &Trial) {
+        self.waiting.push_front(trial.line);
+    }
+
+    /// Whether the mutant must be tried again, since none of the tests that caught it is known to be steady.
+    pub fn doubts(&self, verdict: &Verdict) -> bool {
+        matches!(verdict, Verdict::Caught(tests) if !tests.iter().any(|it| self.steady.contains(it) && !self.flaky.contains(it)))
+    }
+
+    /// What two runs on one mutant come to.
+    pub fn compare(&mut self, first: Verdict, second: Verdict) -> Verdict {
+        match (first, second) {
+            (Verdict::Caught(first), Verdict::Caught(second)) => {
+                let both: BTreeSet<String> = first.intersection(&second).cloned().collect();
+                self.steady.extend(both.iter().cloned());
+                // Tests that run side by side may be the first to fail by turns.
+                Verdict::Caught(if both.is_empty() { &first | &second } else { both })
+            }
+            (first, second) => {
+                self.distrust(first);
+                second
+            }
+        }
+    }
+
+    /// For a verdict on code that the same tests have passed. Their catches do not count.
+    pub fn distrust(&mut self, verdict: Verdict) {
+        if let Verdict::Caught(tests) = verdict {
+            self.flaky.extend(tests);
+        }
+    }
+
+    pub fn record(&mut self, trial: &Trial<'a>, verdict: Verdict) {
+        let line = &mut self.lines[trial.line];
+        line.untried = &line.untried[1..];
+        match verdict {
+            Verdict::Caught(tests) => line.catches.push(tests),
+            Verdict::Survived => line.survivor = Some(trial.mutant),
+            Verdict::Void => {}
+        }
+        if line.survivor.is_some() || !line.catches.is_empty() && line.untried.first().is_some_and(|next| next.is_spare)
+        {
+            line.untried = &[];
+        }
+        if !line.untried.is_empty() {
+            self.waiting.push_back(trial.line);
+        }
+    }
+
+    /// `failure` is what kept the tests of some file from running, if anything did.
+    pub fn finish(mut self, failure: Option<&Run>, millis: u64) -> ToolRun {
+        let unloaded: BTreeSet<&str> = self.unloaded.iter().map(|source| source.path.as_str()).collect();
+        self.lines.retain(|line| !unloaded.contains(line.source.path.as_str()));
+        let (mut tally, mut untried) = (Tally::default(), 0);
+        let mut unreached = self.changed.sources.iter().map(|source| source.beyond_limit).sum();
+        for Line { source, untried: left, number, catches, survivor } in &self.lines {
+            let caught = catches.iter().filter(|tests| !tests.is_subset(&self.flaky)).count();
+            tally.caught += u32::try_from(caught).unwrap_or(u32::MAX);
+            tally.caught_on.extend((caught > 0).then(|| (source.path.clone(), *number)));
+            tally.survivors.extend(survivor.map(|Mutant { edit, .. }| Survivor {
+                path: source.path.clone(),
+                line: *number,
+                change: edit.words(),
+                edit: Some(edit.clone()),
+            }));
+            untried += left.iter().filter(|mutant| !mutant.is_spare || caught == 0).count();
+            unreached += usize::from(caught == 0 && !left.is_empty());
+        }
+        for Source { path, mutants, .. } in &self.unloaded {
+            let lines: BTreeSet<u32> = mutants.iter().map(|mutant| mutant.line).collect();
+            let survivor = |line| Survivor { path: path.clone(), line, change: UNLOADED.into(), edit: None };
+            tally.survivors.extend(lines.into_iter().map(survivor));
+        }
+        let extent = match failure {
+            Some(run) if tally.caught == 0 && tally.survivors.is_empty() => {
+                return ToolRun { millis, ..ToolRun::empty(BUILT_IN, Completeness::prevented(run)) };
+            }
+            _ if untried > 0 => Completeness::CutShort { untried: u32::try_from(untried).ok() },
+            _ if unreached > 0 || !self.changed.left_out.is_empty() => Completeness::CutShort { untried: None },
+            _ => Completeness::Whole,
+        };
+        let lines = Some(LineCounts::new(&self.changed.sources, &tally, unreached));
+        ToolRun {
+            lines,
+            unloaded: unloaded.into_iter().map(String::from).collect(),
+            ..ToolRun::new(BUILT_IN, extent, tally, millis)
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use super::*;
+
+const TWO_LINES: &str = "A = n > 5\nB = m < 7\n";
+
+fn caught(by: &str) -> Verdict {
+    Verdict::Caught([by.to_owned()].into())
+}
+
+/// Tries at most so many mutants, and returns the texts that were tried.
+fn play(board: &mut Board, most: usize, verdict: impl Fn(&str) -> Verdict) -> Vec<String> {
+    board.open(|_| true);
+    let mut tried = Vec::new();
+    while tried.len() < most
+        && let Some(trial) = board.next_trial()
+    {
+        board.record(&trial, verdict(&trial.text()));
+        tried.push(trial.text());
+    }
+    tried
+}
+
+fn counts(run: &ToolRun) -> [usize; 4] {
+    let lines = run.lines.unwrap();
+    [lines.proven, lines.unproven, lines.unreached, lines.untried()]
+}
+
+#[test]
+fn lines_take_turns_and_one_is_done_at_its_first_survivor() {
+    let changed = new_files(&[("a.py", &format!("{TWO_LINES}import os\n"))]);
+    let mut board = Board::new(&changed);
+
+    let tried = play(&mut board, 99, |text| if text.contains("n > 6") { Verdict::Survived } else { caught("t") });
+
+    let changes = tried.iter().map(|text| text.lines().find(|line| !TWO_LINES.contains(line)).unwrap());
+    assert_eq!(Vec::from_iter(changes), ["A = n >= 5", "B = m <= 7", "A = n > 6", "B = m < 8", "B = m < 6"]);
+    let run = board.finish(None, 0);
+    assert_eq!((counts(&run), run.caught, &run.extent), ([1, 1, 0, 1], 4, &Completeness::Whole));
+    assert_eq!(run.survivors[0].change, "replace A = n > 5 with A = n > 6");
+}
+
+#[test]
+fn a_short_budget_is_spread_over_the_files_and_what_it_missed_is_told_apart() {
+    let long = TWO_LINES.repeat(10);
+    let changed = new_files(&[("a.py", &long), ("b.py", TWO_LINES)]);
+    let mut board = Board::new(&changed);
+
+    let tried = play(&mut board, 4, |_| caught("t"));
+
+    let line = |text: &String| text.lines().position(|line| !TWO_LINES.contains(line)).unwrap();
+    assert_eq!(
+        Vec::from_iter(tried.iter().map(|text| (text.len() > long.len(), line(text)))),
+        [(true, 0), (false, 0), (true, 16), (true, 8)]
+    );
+    let run = board.finish(None, 0);
+    assert_eq!((counts(&run), run.is_pass()), ([4, 0, 18, 0], false));
+}
+
+#[test]
+fn what_only_a_flaky_test_caught_is_not_proven() {
+    let changed = new_files(&[("a.py", TWO_LINES)]);
+    let mut board = Board::new(&changed);
+    play(&mut board, 99, |text| caught(if text.contains("A = n > 5") { "steady" } else { "flaky" }));
+
+    assert!(board.doubts(&caught("steady")));
+    assert_eq!(board.compare(caught("steady"), caught("steady")), caught("steady"));
+    assert!(!board.doubts(&caught("steady")));
+    assert_eq!(board.compare(caught("flaky"), Verdict::Survived), Verdict::Survived);
+    assert_eq!(counts(&board.finish(None, 0)), [1, 0, 0, 1]);
+}
+
+#[test]
+fn a_file_that_was_left_out_keeps_the_run_from_being_whole() {
+    let changed =
+        Changed::new(vec![Written { path: "huge.py".into(), content: None }, written("a\nb.py", "A = 1", [1..=1])]);
+
+    assert_eq!(Board::new(&changed).finish(None, 0).extent, Completeness::CutShort { untried: None });
+    assert_eq!(changed.left_out.len(), 2);
+}

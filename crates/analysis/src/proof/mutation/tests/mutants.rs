@@ -1,0 +1,114 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::proof::grammars::{GRAMMARS, Grammar, Parsed};
+
+const SAMPLES: [(&str, &str); 10] = [
+    (
+        "a.py",
+        "import os\ndef f(n: Literal[1], s):\n    \"\"\"Doc.\"\"\"\n    if n >= 50 and not s:\n        raise E('why')\n    \
+         g(n, key=True)\n    s = re.compile(r'^a+')\n    return s.strip()\n",
+    ),
+    (
+        "a.js",
+        "import a from 'a';\nfunction f(n, s) {\n  if (n >= 50 && !s) {\n    throw new Error('why');\n  }\n  g(n, [1, 'a']);\n  \
+         return /^a+/.test(s?.trim());\n}\n",
+    ),
+    ("a.ts", "type A = 'a' | 1;\nfunction f(n: A): 1 {\n  return n >= 50 ? n : m;\n}\n"),
+    ("a.tsx", "const A = ({ n }) => <p>src/*.js {n >= 50}</p>;\n"),
+    (
+        "a.rs",
+        "fn f(n: u8, s: &str) -> u8 {\n    if n >= 50 && !s.is_empty() {\n        g(\"a\");\n    }\n    if let Some(m) = h() {\n        \
+         return m;\n    }\n    n.min(k)\n}\n",
+    ),
+    ("a.go", "package a\nfunc f(n int) int {\n\tif n >= 50 && !s {\n\t\tg(\"a\")\n\t}\n\treturn n\n}\n"),
+    (
+        "A.java",
+        "class A {\n  int f(int n) {\n    if (n >= 50 && !s) {\n      g(n, \"a\");\n    }\n    return n;\n  }\n}\n",
+    ),
+    ("a.rb", "def f(n, s)\n  raise E, 'why' if n >= 50 && !s\n  g(n, 'a')\n  s.strip\nend\n"),
+    ("a.c", "#include <a.h>\nint f(int n) {\n  if (n >= 50 && !s) {\n    g(\"a\");\n  }\n  return n;\n}\n"),
+    ("a.cpp", "int A::f(int n) {\n  if (n >= 50) {\n    throw E(\"why\");\n  }\n  return n;\n}\n"),
+];
+
+fn versions(changed: &Changed) -> Vec<String> {
+    let all = changed.sources.iter().flat_map(|source| &source.mutants);
+    all.map(|it| format!("{}: {}{}", it.line, it.edit.after, if it.is_spare { " (spare)" } else { "" })).collect()
+}
+
+#[test]
+fn every_languages_rules_are_a_query_of_its_grammar() {
+    for grammar in &GRAMMARS {
+        tree_sitter::Query::new(&grammar.language(), &grammar.rules.concat()).unwrap();
+    }
+}
+
+#[test]
+fn each_language_has_its_mistakes_and_all_of_them_parse() {
+    let mut all = String::new();
+    for (path, text) in SAMPLES {
+        let changed = new_files(&[(path, text)]);
+        for mutant in &changed.sources[0].mutants {
+            let text = mutant.applied_to(text);
+            assert_eq!(Parsed::new(Grammar::of(path).unwrap(), &text).first_error(), None, "{text}");
+        }
+        all += &format!("{path}\n{}\n\n", versions(&changed).join("\n"));
+    }
+    insta::assert_snapshot!(all);
+}
+
+#[test]
+fn tests_documents_declarations_and_build_settings_are_not_mutated() {
+    for path in ["src/lib.rs", "app/config.py", "src/config.ts", "web/App.vue", "main.go"] {
+        assert!(is_mutable(path), "{path}");
+    }
+    for path in ["tests/a.rs", "a.test.ts", "README.md", "types.d.ts", "vite.config.ts", ".eslintrc.js", "setup.py"] {
+        assert!(!is_mutable(path), "{path}");
+    }
+}
+
+#[test]
+fn only_changed_lines_of_code_have_mutants() {
+    let text = "def f(n):\n    # Why.\n\n    if (n > a\n        or n < b):\n        return\n";
+
+    assert!(edit("a.py", text, [2..=3]).sources.is_empty());
+    assert_eq!(versions(&edit("a.py", text, [5..=5])), ["5: or n <= b):", "5: and n < b):", "5: if (n > a):"]);
+}
+
+#[test]
+fn in_any_other_language_each_hunk_is_undone() {
+    let hunks = vec![Hunk { lines: 1..=1, before: "old\n".into() }, Hunk { lines: 3..=4, before: String::new() }];
+    let text = "new\nsame\nmore\nmost";
+
+    let changed = Changed::new(vec![Written { path: "a.lua".into(), content: Some((text.into(), hunks)) }]);
+
+    let texts: Vec<_> = changed.sources[0].mutants.iter().map(|it| (it.line, it.applied_to(text))).collect();
+    assert_eq!(texts, [(1, "old\nsame\nmore\nmost".into()), (3, "new\nsame\n".into())]);
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_change_no_mutant() {
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for (path, text) in SAMPLES {
+        let [plain, saved] = [text, &windows(text)].map(|text| new_files(&[(path, text)]).sources.remove(0));
+        let texts = |source: &Source| Vec::from_iter(source.mutants.iter().map(|it| it.applied_to(&source.text)));
+        assert_eq!(texts(&saved), Vec::from_iter(texts(&plain).iter().map(|text| windows(text))), "{path}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(24))]
+
+    #[test]
+    fn damaged_code_gives_mutants_that_differ_and_are_on_its_lines(
+        (path, text) in prop::sample::select(&SAMPLES[..]),
+        at in any::<prop::sample::Index>(),
+        piece in "[(){}\"'`,é\r\n/*]{0,4}",
+    ) {
+        let (start, end) = text.split_at(at.index(text.len()));
+        let text = [start, &piece, end].concat();
+        for mutant in new_files(&[(path, &text)]).sources.iter().flat_map(|source| &source.mutants) {
+            prop_assert!(mutant.applied_to(&text) != text && mutant.line as usize <= text.lines().count());
+        }
+    }
+}

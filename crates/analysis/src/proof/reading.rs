@@ -1,0 +1,98 @@
+//! All that is asked of source text with a parser. A question goes into a sandbox, and its answer comes back as JSON.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::mutation::{Changed, Written};
+use super::sources::paths::is_sample;
+use super::sources::{FileChange, Test, is_test_file};
+use super::weakened::{GateCommands, Weakening};
+use super::{sources, weakened};
+
+#[derive(Serialize, Deserialize)]
+pub enum Question {
+    /// Answered by a [`ChangeReading`].
+    Change { files: Vec<FileChange>, gate: GateDefinition },
+    /// Answered by [`InlineTests`] under the path of each file.
+    InlineTests(Vec<FileChange>),
+    /// Answered by the paths of those that do not keep all their tests.
+    AlteredTests(Vec<FileChange>),
+    /// Answered by [`Changed`].
+    Mutants(Vec<Written>),
+}
+
+/// What the gate and the journey run, as the base defines it.
+#[derive(Serialize, Deserialize)]
+pub struct GateDefinition {
+    /// Each after its folder.
+    pub commands: Vec<(Option<String>, String)>,
+    pub base_files: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ChangeReading {
+    /// The tests that are new or changed, each after its path.
+    pub tests: Vec<(String, Test)>,
+    pub weakenings: Vec<Weakening>,
+    /// The files of tests that do not parse, each with the line from which that is so.
+    pub unread: Vec<(String, u32)>,
+    /// For each file that alters what the gate runs, its text with that put back. `None` is no file.
+    pub base_definition: BTreeMap<String, Option<String>>,
+    /// Whether it adds a way to ignore an exit code to what the gate runs.
+    pub swallows_failures: bool,
+}
+
+/// Rust's tests that share a file with other code.
+#[derive(Serialize, Deserialize)]
+pub struct InlineTests {
+    pub has_any: bool,
+    /// The old code with the new tests, if those have changed.
+    pub crossed: Option<String>,
+}
+
+impl Question {
+    pub fn answer(self) -> Value {
+        match self {
+            Self::Change { files, gate } => json!(ChangeReading::new(&files, &gate)),
+            Self::InlineTests(files) => files.iter().map(|file| (&file.path, json!(InlineTests::new(file)))).collect(),
+            Self::AlteredTests(files) => {
+                files.into_iter().filter(|file| !sources::keeps_tests(file)).map(|file| file.path).collect()
+            }
+            Self::Mutants(files) => json!(Changed::new(files)),
+        }
+    }
+}
+
+impl ChangeReading {
+    fn new(files: &[FileChange], GateDefinition { commands, base_files }: &GateDefinition) -> Self {
+        let gate = GateCommands { commands, base_files };
+        let restored = |file: &FileChange| Some((file.path.clone(), weakened::with_base_definition(file, &gate)?));
+        Self {
+            tests: sources::changed_tests(files),
+            weakenings: weakened::find(files, &gate),
+            unread: files.iter().filter_map(unread).collect(),
+            base_definition: files.iter().filter_map(restored).collect(),
+            swallows_failures: weakened::swallows_failures(files, &gate),
+        }
+    }
+}
+
+fn unread(file: &FileChange) -> Option<(String, u32)> {
+    if !(is_test_file(&file.path) || InlineTests::may_be_in(&file.path)) || is_sample(&file.path) || !file.is_real() {
+        return None;
+    }
+    Some((file.path.clone(), file.outlines().1?.code.first_error?))
+}
+
+impl InlineTests {
+    pub fn may_be_in(path: &str) -> bool {
+        path.ends_with(".rs")
+    }
+
+    fn new(file: &FileChange) -> Self {
+        let has_any = file.after.as_ref().is_some_and(|text| !sources::test_lines(&file.path, text).is_empty());
+        Self { has_any, crossed: sources::with_new_tests(file) }
+    }
+}

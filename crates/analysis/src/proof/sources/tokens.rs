@@ -1,0 +1,125 @@
+//! A parsed file as words, literals, signs and comments, alike for every language.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, without_bom};
+
+use crate::proof::grammars::{Leaf, Parsed};
+
+/// Between strings and comments. The grammars cut signs and names each in its own way, so their tokens are not used.
+static PIECE: Pattern =
+    pattern!(r"\\\r?\n|`[^`\r\n]*`|[0-9]\w*(?:\.[0-9]\w*)?|\w+|===|!==|[=!<>:]=|=>|->|::|&&|\|\||\.\.|\S");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Word,
+    Number,
+    Text,
+    Sign,
+    Comment,
+    /// A bracket, or the start of an indented block, which reads as `{`.
+    Open,
+    Close,
+    /// The end of a statement, written or implied.
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token<'a> {
+    pub class: Class,
+    /// A string is given in double quotes, however it was written.
+    pub text: Cow<'a, str>,
+    pub bytes: Range<usize>,
+    pub line: u32,
+    /// The indentation, if the token is the first on its line.
+    pub indent: Option<usize>,
+    /// The index of the matching bracket; for any other token, its own.
+    pub partner: usize,
+    /// A formatter may add or remove it.
+    pub is_layout: bool,
+}
+
+/// `parsed` is of `text`.
+pub fn tokens<'a>(text: &'a str, parsed: &Parsed) -> Vec<Token<'a>> {
+    let mut tokens =
+        Tokens { text, all: Vec::new(), at: text.len() - without_bom(text).len(), line: 1, indent: Some(0) };
+    for (leaf, bytes) in parsed.leaves() {
+        // Text in markup has the blanks around it, and a comment may have its line's end.
+        let Some(raw) = text.get(bytes.clone()).filter(|raw| bytes.start >= tokens.at && !raw.trim().is_empty()) else {
+            continue;
+        };
+        let start = bytes.end - raw.trim_start().len();
+        tokens.add_code(start);
+        tokens.add(if leaf == Leaf::Text { Class::Text } else { Class::Comment }, start..start + raw.trim().len());
+    }
+    tokens.add_code(text.len());
+    tokens.all
+}
+
+struct Tokens<'a> {
+    text: &'a str,
+    all: Vec<Token<'a>>,
+    /// How far the text has been read, and the line there.
+    at: usize,
+    line: u32,
+    /// The blanks so far, if the line has had no code yet.
+    indent: Option<usize>,
+}
+
+impl Tokens<'_> {
+    fn add_code(&mut self, end: usize) {
+        let start = self.at;
+        for piece in PIECE.find_iter(&self.text[start..end]) {
+            let bytes = start + piece.start()..start + piece.end();
+            match piece.as_str().chars().next() {
+                // A line that is continued starts no statement.
+                _ if piece.as_str().ends_with('\n') => {
+                    self.pass_blanks(bytes.start);
+                    (self.at, self.line) = (bytes.end, self.line.saturating_add(1));
+                }
+                // Kotlin names its tests so.
+                Some('`') if bytes.len() > 1 => self.add(Class::Text, bytes),
+                Some('0'..='9') => self.add(Class::Number, bytes),
+                Some(first) if first.is_alphanumeric() || first == '_' => self.add(Class::Word, bytes),
+                _ => self.add(Class::Sign, bytes),
+            }
+        }
+    }
+
+    fn pass_blanks(&mut self, end: usize) {
+        for blank in self.text[self.at..end].chars() {
+            match blank {
+                '\n' => (self.line, self.indent) = (self.line.saturating_add(1), Some(0)),
+                _ => self.indent = self.indent.map(|width| width + 1),
+            }
+        }
+    }
+
+    fn add(&mut self, class: Class, bytes: Range<usize>) {
+        self.pass_blanks(bytes.start);
+        let (raw, line, indent) = (&self.text[bytes.clone()], self.line, self.indent);
+        let text = if class == Class::Text { requoted(raw).into() } else { raw.into() };
+        self.at = bytes.end;
+        self.line = line.saturating_add(u32::try_from(raw.matches('\n').count()).unwrap_or(u32::MAX));
+        if class != Class::Comment {
+            self.indent = None;
+        }
+        self.all.push(Token { class, text, bytes, line, indent, partner: 0, is_layout: false });
+    }
+}
+
+fn requoted(raw: &str) -> String {
+    let raw = raw.replace('\r', "");
+    let quoted = raw.trim_start_matches(|c: char| c.is_ascii_alphabetic()).trim_matches('#');
+    if !quoted.starts_with(['"', '\'', '`', '/']) {
+        // Text in markup, or a here-document, which a formatter may wrap and indent.
+        return format!("\"{}\"", raw.split_whitespace().collect::<Vec<_>>().join(" "));
+    }
+    let width = if quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''")) { 3 } else { 1 };
+    let inside = quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or(quoted);
+    let inside = inside.replace("\\'", "'").replace("\\\"", "\"");
+    // The quotes inside a format string's holes are swapped along with its own.
+    format!("\"{}\"", if raw.starts_with('f') { inside.replace('\'', "\"") } else { inside })
+}

@@ -1,0 +1,84 @@
+//! The changed lines on which a wrong version would pass too. A receipt opens with them.
+
+use agent_build_analysis::proof::ProofRecords;
+use agent_build_analysis::proof::mutation::{Edit, LineCounts, MutationRecord, Survivor};
+use serde::Serialize;
+
+use super::text::code;
+use super::{View, bullets, counted, document, section};
+
+const MAX_SHOWN: usize = 10;
+const MAX_BYTES: usize = 6_000;
+
+#[derive(Serialize)]
+pub struct UnprovenLine {
+    pub path: String,
+    pub line: u32,
+}
+
+impl View {
+    /// Of the newest tree that was proved.
+    pub fn unproven(&self) -> Vec<UnprovenLine> {
+        let all = self.proof_records().and_then(|records| records.mutation).map(MutationRecord::unproven);
+        all.into_iter().flatten().map(|it| UnprovenLine { path: it.path.clone(), line: it.line }).collect()
+    }
+}
+
+/// Whether the opening has said what a flag of this kind would.
+pub fn tells(proof_records: &ProofRecords, kind: &str) -> bool {
+    let lines = proof_records.mutation.and_then(MutationRecord::lines);
+    lines.is_some_and(|lines| kind == "surviving_mutants" || kind == "mutation_incomplete" && lines.unreached > 0)
+}
+
+pub fn opening(proof_records: &ProofRecords) -> String {
+    let Some((mutation, lines)) = proof_records.mutation.and_then(|it| Some((it, it.lines()?))) else {
+        return String::new();
+    };
+    if lines.unproven == 0 {
+        return sentences(lines);
+    }
+    let mut items = items(mutation);
+    if items.len() > MAX_SHOWN {
+        items.truncate(MAX_SHOWN);
+        items.push("The rest are under \"Tests and mutants\" below.".into());
+    }
+    section("🔍 Where to look", document([sentences(lines), bullets(items)]), MAX_BYTES)
+}
+
+fn sentences(lines: LineCounts) -> String {
+    let all = counted(lines.changed, "changed line", "changed lines");
+    let proven = match lines.proven {
+        0 if lines.untried() == lines.changed => return format!("No mistake could be tried on the {all}."),
+        proven => format!("The tests caught every mistake tried on {proven} of {all}."),
+    };
+    let unproven = match lines.unproven {
+        0 => None,
+        1 => Some("Read this one, where they also pass with a wrong version.".into()),
+        count => Some(format!("Read these {count}, where they also pass with a wrong version.")),
+    };
+    let untried = (lines.untried() > 0).then(|| format!("Nothing could be tried on {}.", lines.untried()));
+    let unreached = (lines.unreached > 0).then(|| format!("Mutation ended before it reached {}.", lines.unreached));
+    [Some(proven), unproven, untried, unreached].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// One for each line, or for each file that no test loads.
+fn items(mutation: &MutationRecord) -> Vec<String> {
+    let is_unloaded = |path: &String| mutation.runs.iter().any(|run| run.unloaded.contains(path));
+    let unproven = mutation.unproven();
+    let item = |group: &[&Survivor]| match group {
+        [first, ..] if is_unloaded(&first.path) => {
+            format!("{}, {}: no test loads this file.", code(&first.path), counted(group.len(), "line", "lines"))
+        }
+        _ => group.iter().map(|survivor| describe(survivor)).collect(),
+    };
+    unproven.chunk_by(|one, other| one.path == other.path && is_unloaded(&one.path)).map(item).collect()
+}
+
+pub fn describe(Survivor { path, line, change, edit }: &Survivor) -> String {
+    let version = match edit {
+        Some(Edit { before, after }) if after.is_empty() => format!("without {}", code(before)),
+        Some(Edit { before, after }) => format!("{} → {}", code(before), code(after)),
+        None => code(change),
+    };
+    format!("{}: {version}", code(&format!("{path}:{line}")))
+}

@@ -1,0 +1,176 @@
+//! Runs the tests on our own mutants.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use agent_build_analysis::config::Mutation;
+use agent_build_analysis::gate::{GateRecord, Run};
+use agent_build_analysis::proof::mutation::{Board, Changed, Control, Project, Source, TestPlan, ToolRun, Verdict};
+use agent_build_analysis::proof::untested;
+use anyhow::Result;
+use futures_util::future::try_join_all;
+
+use super::test_copy::TestCopy;
+use crate::checks::CheckRunner;
+use crate::git::environment_files;
+
+/// Each has a sandbox with all the memory that one may have.
+const MAX_WORKERS: usize = 8;
+/// Less work than this is done before a further copy would be warm.
+const WORTH_A_WORKER: Duration = Duration::from_secs(2);
+
+struct Mutating<'a> {
+    runner: &'a CheckRunner<'a>,
+    gate: &'a GateRecord,
+    board: Mutex<Board<'a>>,
+    groups: Vec<Group<'a>>,
+    deadline: Instant,
+    /// What kept the tests of some file from running.
+    failure: Option<Box<Run>>,
+}
+
+/// The files that one plan was seen to load.
+struct Group<'a> {
+    control: Control,
+    sources: Vec<&'a Source>,
+}
+
+/// One worker's copies, under the indexes of their groups.
+type Copies<'a> = BTreeMap<usize, TestCopy<'a>>;
+
+pub async fn run(
+    runner: &CheckRunner<'_>,
+    gate: &GateRecord,
+    changed: &Changed,
+    setting: &Mutation,
+) -> Result<ToolRun> {
+    let (started, tree) = (Instant::now(), &gate.tree);
+    let (files, setup) = (environment_files(&runner.mirror, tree).await?, runner.setup_of(tree).await?);
+    let paths: Vec<String> =
+        runner.mirror.changes(&runner.base.tree, tree).await?.into_iter().map(|it| it.path).collect();
+    let project = Project { gate: &runner.base.gate, record: gate, files: &files, setup: &setup, changed: &paths };
+    let budget = setting.budget(Duration::from_millis(project.millis()), runner.sandbox.settings.command_timeout.0);
+    let board = Mutex::new(Board::new(changed));
+    let mut mutating = Mutating { runner, gate, board, groups: Vec::new(), deadline: started + budget, failure: None };
+
+    let first = mutating.find_groups(&project, &changed.sources).await?;
+    mutating.board().open(|source| mutating.group_of(source).is_some());
+    let others = (1..mutating.workers()).map(|_| Copies::new());
+    try_join_all([first].into_iter().chain(others).map(|copies| mutating.work(copies))).await?;
+
+    let board = mutating.board.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok(board.finish(mutating.failure.as_deref(), u64::try_from(started.elapsed().as_millis())?))
+}
+
+impl<'a> Mutating<'a> {
+    fn board(&self) -> MutexGuard<'_, Board<'a>> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn has_time(&self) -> bool {
+        Instant::now() < self.deadline
+    }
+
+    fn group_of(&self, source: &Source) -> Option<usize> {
+        self.groups.iter().position(|group| group.sources.iter().any(|own| own.path == source.path))
+    }
+
+    /// Breaks each file, to find the quickest plan that loads it. Otherwise every mutant would survive.
+    async fn find_groups(&mut self, project: &Project<'_>, sources: &'a [Source]) -> Result<Copies<'a>> {
+        let with_plans = |source: &'a Source| (source, VecDeque::from(project.plans(&source.path)));
+        let mut open: Vec<_> = sources.iter().filter(|source| source.has_mutants()).map(with_plans).collect();
+        open.iter().filter(|(_, plans)| plans.is_empty()).for_each(|(source, _)| self.board().add_unloaded(source));
+        let mut copies = Copies::new();
+        while let Some(plan) = open.iter().find_map(|(_, plans)| plans.front().cloned()).filter(|_| self.has_time()) {
+            let mut tried = Vec::new();
+            for (source, plans) in open.iter_mut().filter(|(_, plans)| plans.front() == Some(&plan)) {
+                plans.pop_front();
+                tried.push((*source, plans.is_empty()));
+            }
+            match self.try_plan(project, plan, &tried).await? {
+                Ok((group, _)) if group.sources.is_empty() => {}
+                Ok((group, copy)) => {
+                    copies.insert(self.groups.len(), copy);
+                    self.groups.push(group);
+                    open.retain(|(source, _)| self.group_of(source).is_none());
+                }
+                Err(failure) if tried.iter().any(|(_, is_last)| *is_last) => self.failure = failure,
+                Err(_) => {}
+            }
+        }
+        Ok(copies)
+    }
+
+    /// Each of `tried` comes with whether this is its last plan.
+    async fn try_plan(
+        &self,
+        project: &Project<'_>,
+        plan: TestPlan,
+        tried: &[(&'a Source, bool)],
+    ) -> Result<Result<(Group<'a>, TestCopy<'a>), Option<Box<Run>>>> {
+        let mut copy = match TestCopy::new(self.runner, self.gate).await? {
+            Ok(copy) => copy,
+            Err(failure) => return Ok(Err(Some(failure))),
+        };
+        let (all, paths): (Vec<&Source>, Vec<&str>) = tried.iter().map(|(it, _)| (*it, it.path.as_str())).unzip();
+        let control = match copy.control(project.with_likeliest_first(&plan, &paths).unwrap_or(plan), &all).await? {
+            Ok(control) => control,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let mut sources = Vec::new();
+        for &(source, is_last) in tried.iter().take_while(|_| self.has_time()) {
+            match copy.judge(&control, vec![(source, untested::broken(&source.path, &source.text))]).await? {
+                Verdict::Survived if is_last => self.board().add_unloaded(source),
+                Verdict::Survived => {}
+                Verdict::Caught(_) | Verdict::Void => sources.push(source),
+            }
+        }
+        Ok(Ok((Group { control, sources }, copy)))
+    }
+
+    fn workers(&self) -> usize {
+        let lines = self.board().waiting();
+        let each = self.groups.iter().map(|group| group.control.took).max().unwrap_or_default();
+        let worth = each.mul_f64(lines as f64).div_duration_f64(WORTH_A_WORKER) as usize;
+        // Without bubblewrap, their tests would share ports.
+        let cores = std::thread::available_parallelism().ok().filter(|_| self.runner.sandbox.has_fixed_path());
+        cores.map_or(1, usize::from).min(lines).min(worth).min(MAX_WORKERS)
+    }
+
+    async fn work(&self, mut copies: Copies<'a>) -> Result<()> {
+        while let Some(trial) = self.has_time().then(|| self.board().next_trial()).flatten() {
+            let Some(index) = self.group_of(trial.source) else { continue };
+            let Group { control, sources } = &self.groups[index];
+            if !copies.contains_key(&index) {
+                let Some(copy) = self.warm_copy(control, sources).await? else {
+                    self.board().put_back(&trial);
+                    break;
+                };
+                copies.insert(index, copy);
+            }
+            let Some(copy) = copies.get_mut(&index) else { continue };
+            let mut verdict = copy.judge(control, vec![(trial.source, trial.text())]).await?;
+            if self.board().doubts(&verdict) {
+                let second = copy.judge_again(control).await?;
+                verdict = self.board().compare(verdict, second);
+            }
+            self.board().record(&trial, verdict);
+        }
+        // A test that fails now is flaky, or trips over what a mutant has left behind.
+        for (index, mut copy) in copies {
+            let verdict = copy.judge(&self.groups[index].control, Vec::new()).await?;
+            self.board().distrust(verdict);
+        }
+        Ok(())
+    }
+
+    async fn warm_copy(&self, control: &Control, sources: &[&'a Source]) -> Result<Option<TestCopy<'a>>> {
+        let Ok(mut copy) = TestCopy::new(self.runner, self.gate).await? else { return Ok(None) };
+        let edits = sources.iter().map(|source| (*source, source.touched())).collect();
+        let verdict = copy.judge(control, edits).await?;
+        let is_sound = verdict == Verdict::Survived;
+        self.board().distrust(verdict);
+        Ok(is_sound.then_some(copy))
+    }
+}

@@ -1,0 +1,139 @@
+//! Evidence that must not mislead.
+
+use serde_json::json;
+
+use super::support::*;
+use crate::world::*;
+
+const HEAD: &str = "import os\nimport unittest\n\nimport calc\n\n\nclass Calc(unittest.TestCase):\n";
+const MENDS: &str = "sed -i 's/return 1/return 2/' calc.py";
+
+/// `calc.two` wrongly gives 1.
+async fn calc(tests: &str) -> World {
+    let world = World::new().await;
+    let old = format!("{HEAD}    def test_old(self):\n        self.assertTrue(calc.two)\n{tests}");
+    world
+        .configure("setup: []\ngate: python3 -m unittest")
+        .commit(&[("calc.py", "def two():\n    return 1\n"), ("test_calc.py", &old)]);
+    world
+}
+
+fn adds(tests: &str) -> String {
+    format!("{MENDS}; cat >> test_calc.py <<'END'\n{tests}END")
+}
+
+fn texts(ran: &Ran) -> Vec<&str> {
+    ran.json["flags"].as_array().unwrap().iter().map(|flag| flag["text"].as_str().unwrap()).collect()
+}
+
+#[tokio::test]
+async fn text_in_markup_hides_no_test_and_every_bent_assertion_is_shown() {
+    let tests = "test('a', () => { expect(<p>src/*.js</p>).toBeTruthy(); });\n\
+                 test('b', () => {\n  expect(f()).toBe(3);\n  expect(g()).toBe(4);\n});\n";
+    let world = World::new().await;
+
+    let ran =
+        world.commit(&[("a.test.tsx", tests)]).edit("sed -i 's/toBe(.)/toBeDefined()/' a.test.tsx").prove(&[]).await;
+
+    assert_has(ran.report(), "`a.test.tsx:3`: `b`, `expect(f()).toBe(3) → expect(f()).toBeDefined()`");
+    assert_has(ran.report(), "`a.test.tsx:4`: `b`, `expect(g()).toBe(4) → expect(g()).toBeDefined()`");
+}
+
+#[tokio::test]
+async fn a_test_file_that_does_not_parse_is_said_to_be_unread() {
+    let ran = World::new().await.commit(&[("a.test.js", "test('a', () => {});\nlet ) = 1;\n")]).prove(&[]).await;
+
+    assert_has(ran.report(), "`a.test.js:2` does not parse, so it is unread");
+}
+
+#[tokio::test]
+async fn a_changed_input_is_shown_on_its_own_line() {
+    let world = calc("\n    def test_case(self):\n        os.environ['WORD'] = 'a'\n        want = 'a'\n        self.assertEqual(os.environ['WORD'].lower(), want)\n").await;
+
+    let ran = world.edit(r#"sed -i "s/] = 'a'/] = 'A'/" test_calc.py"#).prove(&[]).await;
+
+    assert_has(
+        only(texts(&ran)),
+        "`test_calc.py:12`: `test_case`, `os.environ['WORD'] = 'a' → os.environ['WORD'] = 'A'`",
+    );
+}
+
+#[tokio::test]
+async fn a_test_that_ran_is_not_skipped_and_those_that_did_not_are_counted() {
+    let world = calc("\n    @unittest.skip('later')\n    def test_later(self):\n        self.fail()\n").await;
+    let test = "\n    @unittest.skipIf('NEVER' in os.environ, 'no')\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n";
+
+    let ran = world.edit(&adds(test)).prove(&[]).await;
+
+    assert_eq!(texts(&ran), [""; 0]);
+    assert_has(ran.report(), "The gate ran 2 tests, against 1 on the base. It skipped 1.");
+}
+
+#[tokio::test]
+async fn a_test_that_only_falls_with_its_neighbour_is_not_red() {
+    let leaks = "\n    def test_a(self):\n        os.environ['BUSY'] = '1'\n        self.assertEqual(calc.two(), 2)\n        del os.environ['BUSY']\n";
+    let later = |n| format!("\n    def test_later_{n}(self):\n        self.assertNotIn('BUSY', os.environ)\n");
+    let tests: String = [leaks.to_owned()].into_iter().chain((1..=3).map(later)).collect();
+
+    let ran = calc("").await.edit(&adds(&tests)).prove(&[]).await;
+
+    assert_has(ran.report(), "on the base's code: 1 red, 3 green.");
+}
+
+#[tokio::test]
+async fn a_test_of_an_endless_loop_times_out_without_the_change() {
+    let world = calc("").await;
+    world.configure("setup: []\ngate: {run: python3 -m unittest, timeout: 10s}");
+    let test = "\n    def test_two(self):\n        while calc.two() != 2:\n            __import__('time').sleep(1)\n        self.assertEqual(calc.two(), 2)\n";
+
+    let ran = world.edit(&adds(test)).prove(&[]).await;
+
+    assert_has(ran.report(), "`test_two` in `test_calc.py` times out without the change.");
+    assert_eq!(texts(&ran), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_file_whose_every_line_end_was_rewritten_is_flagged() {
+    let world = World::new().await;
+    world.commit(&[("notes.txt", &"a word\r\n".repeat(80)), ("kept.txt", "a\r\nb\r\n")]);
+
+    let ran = world.edit("sed -i 's/\\r//; 1s/a/the/' notes.txt; sed -i s/a/c/ kept.txt").prove(&[]).await;
+
+    assert_eq!(texts(&ran), ["Every line end of `notes.txt` was rewritten, so its diff shows the whole file."]);
+}
+
+#[tokio::test]
+async fn a_new_test_is_missed_among_25_000_that_ran_and_one_that_ran_is_not() {
+    let world = World::new().await;
+    let suite = "echo TAP version 13; seq 25000 | sed 's/.*/ok & - case &/'; echo 1..25000";
+    world.configure("setup: []\ngate: sh suite.sh").commit(&[("suite.sh", suite)]);
+    let tests = "test('greets by name', () => assert(f()));\ntest('case 24000', () => assert(g()));\n";
+
+    let ran = world.commit(&[("a.test.js", tests)]).prove(&[]).await;
+
+    let missed: Vec<_> = texts(&ran).into_iter().filter(|text| text.contains("does not run the test")).collect();
+    assert_eq!(missed, ["The gate does not run the test `greets by name` in `a.test.js`."]);
+    assert_lacks(ran.report(), "1 green");
+}
+
+/// The implementer writes these tests for the two criteria, and says of those that are `marked` that they held already.
+async fn claims(tests: [(&str, &str); 2], marked: [bool; 2]) -> Ran {
+    let (world, mut named) = (shop("").await, naming(&tests.map(|(name, _)| name)));
+    (named[0]["holds_already"], named[1]["holds_already"]) = (json!(marked[0]), json!(marked[1]));
+    world.agents.script("implementer", [delivers(GOOD_EDIT).after(&add_tests(&tests)).with("tests", named)]);
+    world.run().await
+}
+
+#[tokio::test]
+async fn a_criterion_that_must_keep_holding_is_no_warning_where_code_bears_its_mark_out() {
+    let (holds, holds_too) =
+        (("still greets", "assert.match(greet(), /Hello/);"), ("is short", "assert.ok(greet().length < 9);"));
+    let idle = ("adds", "assert.equal(Math.max(1, 2), 2);");
+
+    let ran = claims([BY_NAME, holds], [false, true]).await;
+
+    assert_has(ran.report(), "| held before, and still does | ✅ passes |");
+    assert_eq!(flags(&ran.json), [""; 0]);
+    assert_eq!(flags(&claims([BY_NAME, idle], [false, true]).await.json), ["criterion_not_red"]);
+    assert_eq!(flags(&claims([holds, holds_too], [true, true]).await.json), ["untested_change", "criterion_not_red"]);
+}
