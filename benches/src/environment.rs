@@ -11,7 +11,7 @@ use crate::rig::{Rig, SPEC, output_of, shell};
 const RUNS: usize = 7;
 
 /// The same two commands, as a project states them: Node from the channel, and a workflow with a matrix.
-const STATED: &str = r#"rm .github/agent-build.yml; mkdir .github/workflows; echo 24 > .nvmrc
+const STATED: &str = r#"echo 'mutation: off' > .github/agent-build.yml; mkdir .github/workflows; echo 24 > .nvmrc
     printf 'test:\n\tsh test.sh\nlint:\n\tsh -n greet.sh\n' > Makefile
     echo 'on: pull_request
 jobs:
@@ -19,7 +19,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     strategy: {matrix: {os: [ubuntu-latest, macos-latest], node: [20, 22, 24]}}
     steps: [{uses: actions/checkout@v5}, {run: make lint}, {run: make test}]' > .github/workflows/ci.yml"#;
-const CONFIGURED: &str = "echo '{setup: [], gate: [sh -n greet.sh, sh test.sh]}' > .github/agent-build.yml";
+const CONFIGURED: &str =
+    "echo '{mutation: off, setup: [], gate: [sh -n greet.sh, sh test.sh]}' > .github/agent-build.yml";
 
 pub async fn measure(program: &Path) -> Result<()> {
     let (stated, configured) = (later_builds(program, STATED, 1).await?, later_builds(program, CONFIGURED, 0).await?);

@@ -63,15 +63,13 @@ fn sentences(lines: LineCounts) -> String {
 
 /// One for each line, or for each file that no test loads.
 fn items(mutation: &MutationRecord) -> Vec<String> {
-    let is_unloaded = |path: &String| mutation.runs.iter().any(|run| run.unloaded.contains(path));
-    let unproven = mutation.unproven();
-    let item = |group: &[&Survivor]| match group {
-        [first, ..] if is_unloaded(&first.path) => {
-            format!("{}, {}: no test loads this file.", code(&first.path), counted(group.len(), "line", "lines"))
-        }
-        _ => group.iter().map(|survivor| describe(survivor)).collect(),
-    };
-    unproven.chunk_by(|one, other| one.path == other.path && is_unloaded(&one.path)).map(item).collect()
+    let unloaded: Vec<&String> = mutation.runs.iter().flat_map(|run| &run.unloaded).collect();
+    let others = mutation.unproven().into_iter().filter(|survivor| !unloaded.contains(&&survivor.path));
+    unloaded
+        .iter()
+        .map(|path| format!("{}: no test loads this file.", code(path)))
+        .chain(others.map(describe))
+        .collect()
 }
 
 pub fn describe(Survivor { path, line, change, edit }: &Survivor) -> String {

@@ -12,6 +12,8 @@ use crate::step_error::StepError;
 
 /// Each costs a start of the runner.
 const MAX_TESTS: usize = 25;
+/// Each may cost the whole time that a command is given.
+const MAX_AFTER_HANG: usize = 4;
 
 /// `runs` are the gate's on the base's code with the change's tests. A test that passes alone there is green.
 pub async fn take_out(change: &GreenChange<'_>, runs: &[Run], tests: &mut [ChangedTest]) -> Result<(), StepError> {
@@ -19,10 +21,11 @@ pub async fn take_out(change: &GreenChange<'_>, runs: &[Run], tests: &mut [Chang
     let has_hung = runs.iter().any(|run| run.exit == Exit::TimedOut);
     let is_doubtful =
         |test: &&mut ChangedTest| matches!(test.on_base, OnBase::Fails | OnBase::TimesOut) && test.name.is_some();
-    let red: Vec<&mut ChangedTest> = tests.iter_mut().filter(is_doubtful).take(MAX_TESTS).collect();
+    let mut red: Vec<&mut ChangedTest> = tests.iter_mut().filter(is_doubtful).collect();
     if red.len() < 2 {
         return Ok(());
     }
+    let unchecked = red.split_off(red.len().min(if has_hung { MAX_AFTER_HANG } else { MAX_TESTS }));
     let files = environment_files(&runner.mirror, tree).await?;
     let (mut builds, mut alone) = (Vec::new(), Vec::new());
     let mut red: Vec<Option<&mut ChangedTest>> = red.into_iter().map(Some).collect();
@@ -46,6 +49,10 @@ pub async fn take_out(change: &GreenChange<'_>, runs: &[Run], tests: &mut [Chang
             test.on_base =
                 OnBase::alone(run, &test.path, test.name.as_deref().unwrap_or_default()).unwrap_or(test.on_base);
         }
+    }
+    // Where some were seen to fall with a neighbour, so may the rest.
+    if alone.iter().any(|(test, _)| test.on_base == OnBase::Passes) {
+        unchecked.into_iter().for_each(|test| test.on_base = OnBase::Unknown);
     }
     Ok(())
 }

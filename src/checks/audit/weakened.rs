@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use super::{AuditCheck, GreenChange, Reuse};
 use crate::step_error::StepError;
 
-const UNREAD: &str = "{} does not parse, so it is unread: a test that was weakened there may have gone unseen.";
+const UNREAD: &str =
+    "{} does not parse, so it is unread: a test or a check that was weakened there may have gone unseen.";
 
 #[derive(Debug)]
 pub struct WeakenedChecks;

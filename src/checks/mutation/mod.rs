@@ -9,7 +9,7 @@ use std::time::Duration;
 use agent_build_analysis::config::Mutation;
 use agent_build_analysis::gate::GateRecord;
 use agent_build_analysis::proof::mutation::{
-    Changed, Completeness, CustomJob, Edit, MutationRecord, ToolRun, is_mutable,
+    Completeness, CustomJob, Edit, MutationRecord, SecretPlaces, ToolRun, Written, is_mutable,
 };
 use agent_build_analysis::proof::{Record, untested};
 use agent_build_core::Evidence;
@@ -27,7 +27,9 @@ pub async fn check(runner: &CheckRunner<'_>, gate: &Evidence) -> Made {
 /// `gate` is a green record. Tests or a tool that cannot be run are a result, not a fault.
 pub async fn mutate(runner: &CheckRunner<'_>, gate: &GateRecord) -> Result<MutationRecord, StepError> {
     let setting = runner.base.config.mutation.clone().unwrap_or_default();
-    let changed = changed_code(runner, gate, &setting).await?;
+    let written = written_code(runner, gate, &setting).await?;
+    let secrets = SecretPlaces::new(&written, |text| runner.services.redact(text) != text);
+    let changed = reading::mutants(runner, written).await?;
     let longest = runner.sandbox.settings.command_timeout.0;
     let mut run = match &setting {
         _ if changed.sources.is_empty() && changed.left_out.is_empty() => None,
@@ -37,19 +39,22 @@ pub async fn mutate(runner: &CheckRunner<'_>, gate: &GateRecord) -> Result<Mutat
         }
         _ => Some(Box::pin(own::run(runner, gate, &changed, &setting)).await?),
     };
-    run.iter_mut().for_each(|run| redact(runner, run));
+    if let Some(run) = &mut run {
+        run.survivors.iter_mut().for_each(|survivor| secrets.hide_in(survivor));
+        redact(runner, run);
+    }
     Ok(MutationRecord { tree: gate.tree.clone(), runs: run.into_iter().collect() })
 }
 
-async fn changed_code(runner: &CheckRunner<'_>, gate: &GateRecord, setting: &Mutation) -> Result<Changed, StepError> {
+async fn written_code(runner: &CheckRunner<'_>, gate: &GateRecord, setting: &Mutation) -> anyhow::Result<Vec<Written>> {
     if *setting == Mutation::Off {
-        return Ok(Changed::default());
+        return Ok(Vec::new());
     }
     let mut written = hunks::written(&runner.mirror, &runner.base.tree, &gate.tree, is_mutable).await?;
     if written.iter().any(|file| !untested::is_aside(&file.path)) {
         written.retain(|file| !untested::is_aside(&file.path));
     }
-    Ok(reading::mutants(runner, written).await?)
+    Ok(written)
 }
 
 fn redact(runner: &CheckRunner<'_>, run: &mut ToolRun) {

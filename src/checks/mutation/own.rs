@@ -1,5 +1,6 @@
 //! Runs the tests on our own mutants.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,12 +12,10 @@ use agent_build_analysis::proof::untested;
 use anyhow::Result;
 use futures_util::future::try_join_all;
 
-use super::test_copy::TestCopy;
+use super::test_copy::{TestCopy, most_workers};
 use crate::checks::CheckRunner;
 use crate::git::environment_files;
 
-/// Each has a sandbox with all the memory that one may have.
-const MAX_WORKERS: usize = 8;
 /// Less work than this is done before a further copy would be warm.
 const WORTH_A_WORKER: Duration = Duration::from_secs(2);
 
@@ -26,8 +25,6 @@ struct Mutating<'a> {
     board: Mutex<Board<'a>>,
     groups: Vec<Group<'a>>,
     deadline: Instant,
-    /// What kept the tests of some file from running.
-    failure: Option<Box<Run>>,
 }
 
 /// The files that one plan was seen to load.
@@ -52,7 +49,7 @@ pub async fn run(
     let project = Project { gate: &runner.base.gate, record: gate, files: &files, setup: &setup, changed: &paths };
     let budget = setting.budget(Duration::from_millis(project.millis()), runner.sandbox.settings.command_timeout.0);
     let board = Mutex::new(Board::new(changed));
-    let mut mutating = Mutating { runner, gate, board, groups: Vec::new(), deadline: started + budget, failure: None };
+    let mut mutating = Mutating { runner, gate, board, groups: Vec::new(), deadline: started + budget };
 
     let first = mutating.find_groups(&project, &changed.sources).await?;
     mutating.board().open(|source| mutating.group_of(source).is_some());
@@ -60,7 +57,7 @@ pub async fn run(
     try_join_all([first].into_iter().chain(others).map(|copies| mutating.work(copies))).await?;
 
     let board = mutating.board.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok(board.finish(mutating.failure.as_deref(), u64::try_from(started.elapsed().as_millis())?))
+    Ok(board.finish(u64::try_from(started.elapsed().as_millis())?))
 }
 
 impl<'a> Mutating<'a> {
@@ -95,8 +92,10 @@ impl<'a> Mutating<'a> {
                     self.groups.push(group);
                     open.retain(|(source, _)| self.group_of(source).is_none());
                 }
-                Err(failure) if tried.iter().any(|(_, is_last)| *is_last) => self.failure = failure,
-                Err(_) => {}
+                Err(failure) => {
+                    let lost = tried.iter().filter(|(_, is_last)| *is_last);
+                    lost.for_each(|(source, _)| self.board().add_failure(source, failure.as_deref()));
+                }
             }
         }
         Ok(copies)
@@ -133,23 +132,23 @@ impl<'a> Mutating<'a> {
         let lines = self.board().waiting();
         let each = self.groups.iter().map(|group| group.control.took).max().unwrap_or_default();
         let worth = each.mul_f64(lines as f64).div_duration_f64(WORTH_A_WORKER) as usize;
-        // Without bubblewrap, their tests would share ports.
-        let cores = std::thread::available_parallelism().ok().filter(|_| self.runner.sandbox.has_fixed_path());
-        cores.map_or(1, usize::from).min(lines).min(worth).min(MAX_WORKERS)
+        most_workers(self.runner).min(lines).min(worth)
     }
 
     async fn work(&self, mut copies: Copies<'a>) -> Result<()> {
         while let Some(trial) = self.has_time().then(|| self.board().next_trial()).flatten() {
             let Some(index) = self.group_of(trial.source) else { continue };
             let Group { control, sources } = &self.groups[index];
-            if !copies.contains_key(&index) {
-                let Some(copy) = self.warm_copy(control, sources).await? else {
-                    self.board().put_back(&trial);
-                    break;
-                };
-                copies.insert(index, copy);
-            }
-            let Some(copy) = copies.get_mut(&index) else { continue };
+            let copy = match copies.entry(index) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => match self.warm_copy(control, sources).await? {
+                    Some(copy) => place.insert(copy),
+                    None => {
+                        self.board().put_back(&trial);
+                        break;
+                    }
+                },
+            };
             let mut verdict = copy.judge(control, vec![(trial.source, trial.text())]).await?;
             if self.board().doubts(&verdict) {
                 let second = copy.judge_again(control).await?;

@@ -15,6 +15,8 @@ use crate::checks::runner::copy::copy;
 use crate::checks::{CheckRunner, Code};
 use crate::sandbox::{Command, OnFailure, Space};
 
+/// Each has a sandbox with all the memory that one may have.
+const MAX_WORKERS: usize = 8;
 /// In HOME. It holds each text to write, as N, and its place, as N.path.
 const FOLDER: &str = ".mutation";
 /// `cat` keeps a file's mode. Python would take its compiled file for that of any text as long, within a second.
@@ -35,6 +37,12 @@ pub struct TestCopy<'a> {
 
 /// Each file with the text that it is to have. All others get their own back.
 pub type Edits<'a> = Vec<(&'a Source, String)>;
+
+/// How many copies may run their tests at once. Without bubblewrap, they would share ports.
+pub fn most_workers(runner: &CheckRunner) -> usize {
+    let cores = std::thread::available_parallelism().ok().filter(|_| runner.sandbox.has_fixed_path());
+    cores.map_or(1, usize::from).min(MAX_WORKERS)
+}
 
 impl<'a> TestCopy<'a> {
     /// The inner error is the failed step of its set-up.
@@ -69,7 +77,10 @@ impl<'a> TestCopy<'a> {
     }
 
     async fn judge_after(&self, control: &Control, writes: Edits<'a>) -> Result<Verdict> {
-        let impatient = |command: Command| Command { timeout: command.timeout.min(control.patience()), ..command };
+        let impatient = |command: Command| Command {
+            timeout: command.timeout.min(control.patience(most_workers(self.runner))),
+            ..command
+        };
         let commands = control.plan.steps.iter().map(|step| impatient(self.command(step))).collect();
         let on_failure = if control.plan.stops_early { OnFailure::Stop } else { OnFailure::KeepGoing };
         let runs = self.run(writes, commands, on_failure).await?;

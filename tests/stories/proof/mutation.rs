@@ -138,7 +138,7 @@ async fn a_file_that_no_test_loads_is_one_fact() {
 
     let ran = world.commit(&[("tax.js", "exports.rate = 7;\nexports.cap = 9;\n")]).prove(&[]).await;
 
-    assert_has(ran.report(), "- `tax.js`, 2 lines: no test loads this file.");
+    assert_has(ran.report(), "- `tax.js`: no test loads this file.");
     assert_eq!(unproven(&ran), ["tax.js:1", "tax.js:2"]);
     assert_eq!(flags(&ran.json), ["gate_misses_change", "untested_change"]);
 }
@@ -189,4 +189,15 @@ async fn in_a_language_without_rules_each_hunk_is_undone() {
     assert_has(ran.report(), r#"- `greet.sh:2`: `echo "Hello${1:+, $1}"` → `echo "Hello"`"#);
     let ran = world.edit("echo 'sh greet.sh Ada | grep Ada' >> test.sh").prove(&["--base", "HEAD~2"]).await;
     assert_has(ran.report(), "tried on 1 of 1 changed line.");
+}
+
+#[tokio::test]
+async fn no_mutant_gives_a_secret_away() {
+    let world = project("node --test", &[("fees.js", SCRIPT), ("fees.test.js", &script_test("./fees"))]).await;
+    let token = format!("ghp_test{}", "aB3dE6gH".repeat(4));
+
+    let ran = world.edit(&format!("echo 'const token = \"{token}\";' >> fees.js")).prove(&[]).await;
+
+    assert_has(ran.report(), "`fees.js:4`: `a wrong version that is not shown");
+    assert_lacks(&ran.output.stdout, "aB3dE6gH");
 }

@@ -59,8 +59,8 @@ fn section(key: &str, lines: impl Iterator<Item = String>) -> String {
     if body.is_empty() { body } else { format!("{key}:\n{body}") }
 }
 
-fn item(text: &String) -> String {
-    format!("  - {}", yaml(text))
+fn item(text: impl AsRef<str>) -> String {
+    format!("  - {}", yaml(text.as_ref()))
 }
 
 /// Bare where YAML reads it back as this very text. JSON's strings are YAML's too.

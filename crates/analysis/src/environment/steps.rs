@@ -17,6 +17,8 @@ const SHELLS_OWN: &str = "export source . set unset pushd popd exit trap alias u
 pub struct Step {
     pub run: String,
     pub dir: Option<String>,
+    /// It is known by its name to run tests.
+    pub is_test: bool,
     /// It runs no test, so its failure catches nothing.
     pub only_builds: bool,
     /// It has a linter or a type checker that cannot be taken out.
@@ -31,7 +33,7 @@ impl Step {
         let is_make = shell::simple_commands(command).iter().any(|step| step.name() == "make");
         let only_builds = compiles && !tests && !is_make;
         let also_lints = kinds.contains(&Lint) || kinds.contains(&Types);
-        Self { run: command.into(), dir: dir.map(String::from), only_builds, also_lints }
+        Self { run: command.into(), dir: dir.map(String::from), is_test: tests, only_builds, also_lints }
     }
 }
 

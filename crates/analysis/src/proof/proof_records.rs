@@ -161,6 +161,7 @@ pub fn tool_summary(run: &ToolRun) -> Note {
     let tool = if run.tool == BUILT_IN { "It" } else { "{}" };
     let words = match &run.extent {
         Completeness::Missing { install } => return Note::new(format!("Not run. {install}"), []),
+        Completeness::Failed { .. } if tried > 0 => format!("{tool} failed for some files; on the others {score}."),
         Completeness::Failed { .. } => format!("{tool} failed, so nothing is known."),
         Completeness::CutShort { untried: Some(left) } => {
             format!("{tool} was cut short with {left} to go; until then {score}.")

@@ -36,7 +36,7 @@ pub struct ChangeReading {
     /// The tests that are new or changed, each after its path.
     pub tests: Vec<(String, Test)>,
     pub weakenings: Vec<Weakening>,
-    /// The files of tests that do not parse, each with the line from which that is so.
+    /// The files that do not parse, each with the line from which that is so.
     pub unread: Vec<(String, u32)>,
     /// For each file that alters what the gate runs, its text with that put back. `None` is no file.
     pub base_definition: BTreeMap<String, Option<String>>,
@@ -79,11 +79,15 @@ impl ChangeReading {
     }
 }
 
+/// Of other code than tests, only a new error is told. A grammar may lag behind its language.
 fn unread(file: &FileChange) -> Option<(String, u32)> {
-    if !(is_test_file(&file.path) || InlineTests::may_be_in(&file.path)) || is_sample(&file.path) || !file.is_real() {
+    if is_sample(&file.path) || !file.is_real() {
         return None;
     }
-    Some((file.path.clone(), file.outlines().1?.code.first_error?))
+    let (old, new) = file.outlines();
+    let may_hold_tests = is_test_file(&file.path) || InlineTests::may_be_in(&file.path);
+    let is_told = may_hold_tests || old.is_none_or(|old| old.code.first_error.is_none());
+    is_told.then_some((file.path.clone(), new?.code.first_error?))
 }
 
 impl InlineTests {

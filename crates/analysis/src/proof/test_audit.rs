@@ -88,24 +88,31 @@ pub struct Runs<'a> {
 struct Cases<'a> {
     before: CaseIndex<'a>,
     after: CaseIndex<'a>,
+    /// Those of the command that hangs without the change, as it runs them with it.
+    hung: Option<CaseIndex<'a>>,
     names_every_pass: bool,
-    /// Where tests are only counted, nothing else shows that a new one ran.
+    /// Where tests are only counted, only a count that grows by all the new ones shows that they ran.
     has_more_tests: bool,
 }
 
 impl<'a> Cases<'a> {
-    fn new(runs: &Runs<'a>) -> Self {
+    fn new(runs: &Runs<'a>, named: &[(String, Test)]) -> Self {
         let names_every_pass = |run: &Run| {
             let listed = run.tests.cases.iter().filter(|case| case.verdict == CaseResult::Passed).count();
             listed as u64 + run.tests.unlisted.as_ref().map_or(0, |more| u64::from(more.count))
                 >= run.tests.passed.into()
         };
         let count = |runs: &[Run]| runs.iter().map(Run::tests_run).sum::<u64>();
+        let after = CaseIndex::new(runs.changed);
+        let unseen = named.iter().filter(|(path, test)| after.verdicts(path, &test.name).is_empty()).count();
+        let hung = runs.newly_red().find(|run| run.exit == Exit::TimedOut);
+        let hung = hung.and_then(|hung| runs.changed.iter().find(|run| run.is_same_command(hung)));
         Self {
+            hung: hung.map(|run| CaseIndex::new(std::slice::from_ref(run))),
             before: CaseIndex::new(runs.crossed),
-            after: CaseIndex::new(runs.changed),
+            after,
             names_every_pass: runs.changed.iter().all(names_every_pass),
-            has_more_tests: count(runs.changed) > count(runs.base),
+            has_more_tests: count(runs.changed) >= count(runs.base) + unseen as u64,
         }
     }
 }
@@ -168,7 +175,7 @@ impl Runs<'_> {
     /// `named` are the new and changed tests, and `files` all the test files that were added or changed.
     pub fn judge(&self, named: Vec<(String, Test)>, mut files: Vec<String>) -> Vec<ChangedTest> {
         if self.changed.iter().any(|run| run.tests.runner.is_some()) && !named.is_empty() {
-            let cases = Cases::new(self);
+            let cases = Cases::new(self, &named);
             let judged = |(path, Test { name, .. }): (String, Test)| ChangedTest {
                 on_base: self.of_test(&cases, &path, &name),
                 name: Some(name),
@@ -200,7 +207,13 @@ impl Runs<'_> {
             Some(kind) if is_about_loading(kind) => OnBase::DoesNotLoad,
             Some(_) => OnBase::Fails,
             None if before.contains(&&CaseResult::Passed) => OnBase::Passes,
-            None if self.newly_red().any(|run| run.exit == Exit::TimedOut) => OnBase::TimesOut,
+            None if cases
+                .hung
+                .as_ref()
+                .is_some_and(|hung| after.is_empty() || !hung.verdicts(path, name).is_empty()) =>
+            {
+                OnBase::TimesOut
+            }
             None if self.newly_red().flat_map(|run| &run.tests.problems).any(|one| keeps_from_loading(one, path)) => {
                 OnBase::DoesNotLoad
             }

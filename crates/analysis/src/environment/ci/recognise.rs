@@ -26,7 +26,8 @@ const TYPE_CHECKERS: &str = "mypy pyright basedpyright ty pyrefly tsc tsgo vue-t
 const FORMATTERS: &str = "black isort prettier oxfmt rustfmt";
 const BUNDLERS: &str = "rollup webpack tsup tsdown unbuild esbuild babel";
 /// With one of these options, a test runner only compiles or lists.
-const RUNS_NO_TESTS: &str = "--no-run --collect-only --co --listTests -DskipTests -DskipTests=true";
+const RUNS_NO_TESTS: &str = "--no-run --collect-only --co --listTests -DskipTests -DskipTests=true \
+                             -Dmaven.test.skip -Dmaven.test.skip=true";
 /// The options of launchers that take a value.
 const VALUED: &str = "--with --with-requirements --extra --group --only-group --python --package --project --from --source \
                       --include --exclude --reporter --rcfile -W -X";
@@ -101,6 +102,12 @@ fn after_options<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
     }
 }
 
+fn runs_no_tests(words: &[&str]) -> bool {
+    let is_gradle = words.iter().any(|word| file_name(word).starts_with("gradle"));
+    words.iter().any(|word| among(word, RUNS_NO_TESTS))
+        || is_gradle && words.windows(2).any(|pair| among(pair[0], "-x --exclude-task") && among(pair[1], "test check"))
+}
+
 fn named(name: &str) -> Option<CheckKind> {
     NAMED_KINDS.iter().find(|(_, words)| words.is_match(name)).map(|(kind, _)| *kind)
 }
@@ -113,7 +120,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn effect(&mut self, words: &[&str], depth: usize) -> Effect {
         match self.usual_effect(words, depth) {
-            Effect::Checks(kinds) if words.iter().any(|word| among(word, RUNS_NO_TESTS)) => {
+            Effect::Checks(kinds) if runs_no_tests(words) => {
                 Effect::Checks(kinds.into_iter().map(|kind| if kind == Test { Build } else { kind }).collect())
             }
             effect => effect,

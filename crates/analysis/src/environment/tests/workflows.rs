@@ -95,6 +95,11 @@ fn where_only_some_of_the_cis_tests_can_be_taken_the_manifests_run_too() {
     }
     let compiles_only = resolve(&[("Cargo.toml", "[package]"), (WORKFLOW, &steps(&["cargo test --no-run"]))]);
     assert_eq!(commands(&compiles_only), ["cargo test --no-run", "cargo test"]);
+    for (manifest, command) in
+        [("build.gradle", "gradle build -x test"), ("pom.xml", "mvn verify -Dmaven.test.skip=true")]
+    {
+        assert_eq!(commands(&resolve(&[(manifest, ""), (WORKFLOW, &steps(&[command]))])).len(), 2, "{command}");
+    }
 }
 
 #[test]

@@ -4,9 +4,11 @@
 
 mod parsed;
 
+use std::sync::OnceLock;
+
 use agent_build_core::text::among;
 pub use parsed::{Leaf, Parsed};
-use tree_sitter::Language;
+use tree_sitter::{Language, Query};
 
 use super::sources::paths::extension;
 
@@ -118,6 +120,13 @@ pub static GRAMMARS: [Grammar; 12] = [
 impl Grammar {
     pub fn of(path: &str) -> Option<&'static Self> {
         GRAMMARS.iter().find(|grammar| among(extension(path), grammar.extensions))
+    }
+
+    /// Its rules. Compiling them takes longer than parsing most files.
+    pub fn query(&self) -> Option<&'static Query> {
+        static QUERIES: [OnceLock<Option<Query>>; GRAMMARS.len()] = [const { OnceLock::new() }; GRAMMARS.len()];
+        let own = GRAMMARS.iter().position(|grammar| grammar.extensions == self.extensions)?;
+        QUERIES[own].get_or_init(|| Query::new(&self.language(), &self.rules.concat()).ok()).as_ref()
     }
 
     pub fn language(&self) -> Language {

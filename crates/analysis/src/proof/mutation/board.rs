@@ -20,6 +20,7 @@ pub struct Board<'a> {
     /// Indexes of `lines`. One whose mutant is being tried is not here, so the results do not depend on timing.
     waiting: VecDeque<usize>,
     unloaded: Vec<&'a Source>,
+    failure: Option<Completeness>,
     /// Tests that have failed twice on one mutant.
     steady: BTreeSet<String>,
     /// Tests that have failed and passed on the same code.
@@ -71,6 +72,7 @@ impl<'a> Board<'a> {
             lines,
             waiting: VecDeque::new(),
             unloaded: Vec::new(),
+            failure: None,
             steady: BTreeSet::new(),
             flaky: BTreeSet::new(),
         }
@@ -91,6 +93,13 @@ impl<'a> Board<'a> {
     /// The tests pass although this file is broken.
     pub fn add_unloaded(&mut self, source: &'a Source) {
         self.unloaded.push(source);
+    }
+
+    /// The tests of this file cannot be run, so nothing is tried on it. It comes before [`Self::open`].
+    pub fn add_failure(&mut self, source: &Source, run: Option<&Run>) {
+        self.lines.retain(|line| line.source.path != source.path);
+        self.failure =
+            Some(run.map_or_else(|| Completeness::failed("", "The tests did not start."), Completeness::prevented));
     }
 
     pub fn waiting(&self) -> usize {
@@ -152,8 +161,7 @@ impl<'a> Board<'a> {
         }
     }
 
-    /// `failure` is what kept the tests of some file from running, if anything did.
-    pub fn finish(mut self, failure: Option<&Run>, millis: u64) -> ToolRun {
+    pub fn finish(mut self, millis: u64) -> ToolRun {
         let unloaded: BTreeSet<&str> = self.unloaded.iter().map(|source| source.path.as_str()).collect();
         self.lines.retain(|line| !unloaded.contains(line.source.path.as_str()));
         let (mut tally, mut untried) = (Tally::default(), 0);
@@ -161,7 +169,7 @@ impl<'a> Board<'a> {
         for Line { source, untried: left, number, catches, survivor } in &self.lines {
             let caught = catches.iter().filter(|tests| !tests.is_subset(&self.flaky)).count();
             tally.caught += u32::try_from(caught).unwrap_or(u32::MAX);
-            tally.caught_on.extend((caught > 0).then(|| (source.path.clone(), *number)));
+            tally.caught_on.extend((caught > 0 && caught == catches.len()).then(|| (source.path.clone(), *number)));
             tally.survivors.extend(survivor.map(|Mutant { edit, .. }| Survivor {
                 path: source.path.clone(),
                 line: *number,
@@ -176,13 +184,16 @@ impl<'a> Board<'a> {
             let survivor = |line| Survivor { path: path.clone(), line, change: UNLOADED.into(), edit: None };
             tally.survivors.extend(lines.into_iter().map(survivor));
         }
-        let extent = match failure {
-            Some(run) if tally.caught == 0 && tally.survivors.is_empty() => {
-                return ToolRun { millis, ..ToolRun::empty(BUILT_IN, Completeness::prevented(run)) };
+        let extent = match self.failure {
+            Some(failure) if tally.caught == 0 && tally.survivors.is_empty() => {
+                return ToolRun { millis, ..ToolRun::empty(BUILT_IN, failure) };
             }
-            _ if untried > 0 => Completeness::CutShort { untried: u32::try_from(untried).ok() },
-            _ if unreached > 0 || !self.changed.left_out.is_empty() => Completeness::CutShort { untried: None },
-            _ => Completeness::Whole,
+            Some(failure) => failure,
+            None if !self.changed.left_out.is_empty() => Completeness::CutShort { untried: None },
+            None if untried + unreached > 0 => {
+                Completeness::CutShort { untried: u32::try_from(untried).ok().filter(|it| *it > 0) }
+            }
+            None => Completeness::Whole,
         };
         let lines = Some(LineCounts::new(&self.changed.sources, &tally, unreached));
         ToolRun {

@@ -69,13 +69,12 @@ pub fn by_undoing(text: &str, hunks: &[Hunk], lines: &BTreeSet<u32>) -> Vec<Muta
 }
 
 pub fn by_rules(grammar: &Grammar, parsed: &Parsed, text: &str, lines: &BTreeSet<u32>) -> Vec<Mutant> {
-    let (Ok(query), Some(tree)) = (Query::new(&grammar.language(), &grammar.rules.concat()), &parsed.tree) else {
+    let (Some(query), Some(tree)) = (grammar.query(), &parsed.tree) else {
         return Vec::new();
     };
-    let mut finder =
-        Finder { query: &query, parsed, text, starts: line_starts(text), never: Vec::new(), quiet: Vec::new() };
+    let mut finder = Finder { query, parsed, text, starts: line_starts(text), never: Vec::new(), quiet: Vec::new() };
     let (mut cursor, mut found) = (QueryCursor::new(), Vec::new());
-    let mut matches = cursor.matches(&query, tree.root_node(), parsed.plain.as_bytes());
+    let mut matches = cursor.matches(query, tree.root_node(), parsed.plain.as_bytes());
     while let Some(one) = matches.next() {
         for (is_wording, replacement) in finder.replacements(one) {
             let line = finder.line_of(&replacement);

@@ -103,9 +103,10 @@ impl ToolRun {
     pub(super) fn new(tool: &str, extent: Completeness, tally: Tally, millis: u64) -> Self {
         let Tally { caught, mut survivors, .. } = tally;
         let survived = u32::try_from(survivors.len()).unwrap_or(u32::MAX);
-        // Tools try mutants in any order.
-        survivors.sort();
+        // Tools try mutants in any order. Those that show a wrong version are kept first.
+        survivors.sort_by(|one, other| (one.edit.is_none(), one).cmp(&(other.edit.is_none(), other)));
         survivors.truncate(MAX_SURVIVORS);
+        survivors.sort();
         Self { tool: tool.into(), extent, caught, survived, survivors, millis, lines: None, unloaded: Vec::new() }
     }
 

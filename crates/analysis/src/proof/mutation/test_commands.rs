@@ -67,9 +67,18 @@ impl Project<'_> {
         let tests = self.changed.iter().filter(|path| self.files.paths.contains(*path));
         let tests = tests.chain(self.files.paths.iter().filter(is_namesake));
         let tests = tests.filter(|test| is_test_file(test) && is_collected(test) && Language::of(test).is_some());
+        // A runner that is given a file would run it although the gate does not.
+        let ran: BTreeSet<&str> =
+            self.runs().iter().flat_map(|run| &run.tests.cases).filter_map(|case| case.file.as_deref()).collect();
+        let has_run = |test: &&str| match test.strip_suffix("_test.go") {
+            Some(test) => {
+                test.rsplit_once('/').is_none_or(|(folder, _)| ran.iter().any(|package| package.ends_with(folder)))
+            }
+            None => ran.contains(test),
+        };
         let folder = plan.steps[at].dir.as_ref().map(|dir| format!("{dir}/")).unwrap_or_default();
         let tests: BTreeSet<&str> =
-            tests.filter_map(|test| test.strip_prefix(&folder)).take(MAX_LIKELY_FILES).collect();
+            tests.filter_map(|test| test.strip_prefix(&folder)).filter(has_run).take(MAX_LIKELY_FILES).collect();
         let run = results::only_files(&plan.steps[at].run, &Vec::from_iter(tests))?;
         let mut plan = TestPlan { likeliest: Some(at), ..plan.clone() };
         plan.steps.insert(at, Step { run, ..plan.steps[at].clone() });
@@ -90,7 +99,13 @@ impl Project<'_> {
             let run = if stops_early { results::hasty(&step.run) } else { results::thorough(&step.run) };
             Step { run: results::verbose(&run), ..step }
         };
-        let setup = setup.iter().map(|run| Step { run: run.clone(), dir: None, only_builds: true, also_lints: false });
+        let setup = setup.iter().map(|run| Step {
+            run: run.clone(),
+            dir: None,
+            is_test: false,
+            only_builds: true,
+            also_lints: false,
+        });
         TestPlan {
             steps: setup.chain(runs.iter().flat_map(of_run).map(adapted)).collect(),
             stops_early,

@@ -11,14 +11,15 @@ use crate::environment::Step;
 use crate::gate::results::{CaseResult, Kind};
 use crate::gate::{Exit, GateRecord, Run};
 
-/// A mutant hangs once a step has taken this, and four times what all take without one.
+/// A mutant hangs once a step has taken this, and three times what all take without one, for each worker.
 const LEAST_PATIENCE: Duration = Duration::from_secs(5);
 /// From here on, a shell's exit code tells of a signal.
 const KILLED: i32 = 128;
 
-/// For the compilers whose output is not read otherwise.
+/// For the compilers, and the limits on coverage, whose output is not read otherwise.
 static BUILD_ERROR: Pattern = pattern!(
-    r"(?m)^\S+:\d+(?::\d+)?: (?:fatal )?error\b|COMPILATION ERROR|Compilation failed|SyntaxError|syntax error|error TS\d|undefined reference"
+    r"(?mx) (?:^|:\ )(?:fatal\ )?error: | ^\[error\] | error\ [A-Z]+\d+ | undefined\ reference
+          | (?i: compil(?:e|ation)\ ?(?:error|failed) | syntax\ ?error | coverage.*(?:threshold|below|not\ met) )"
 );
 
 #[derive(Debug, Clone, PartialEq)]
@@ -55,14 +56,20 @@ impl Control {
         if let Some(at) = runs.iter().position(|run| !is_sound(run)) {
             return Err(Some(runs.swap_remove(at).into()));
         }
+        // Beside steps that test, one that is not known to may be a build or a formatter.
+        let tests: Vec<bool> =
+            plan.steps.iter().zip(&runs).map(|(step, run)| step.is_test || run.tests.passed > 0).collect();
+        for (step, is_test) in plan.steps.iter_mut().zip(&tests) {
+            step.only_builds |= !is_test && tests.contains(&true);
+        }
         let failures = runs.iter().chain(gate.all_runs()).chain(&gate.reruns).flat_map(|run| run.tests.failures());
         let mut red: BTreeSet<String> = failures.map(ToString::to_string).collect();
         red.extend(gate.flaky_tests());
         if runs.len() == plan.steps.len() { Ok(Self { plan, took, runs, red }) } else { Err(None) }
     }
 
-    pub fn patience(&self) -> Duration {
-        LEAST_PATIENCE + self.took * 4
+    pub fn patience(&self, workers: usize) -> Duration {
+        LEAST_PATIENCE + self.took.mul_f64(3.0 * workers as f64)
     }
 
     pub fn judge(&self, runs: &[Run]) -> Verdict {
@@ -94,7 +101,9 @@ impl Control {
             _ if does_not_build => Verdict::Void,
             _ if !catchers.is_empty() => Verdict::Caught(catchers),
             _ if !failures.is_empty() => Verdict::Void,
-            Exit::TimedOut | Exit::OutOfMemory | Exit::TooManyProcesses => by_command(),
+            Exit::TimedOut | Exit::OutOfMemory | Exit::TooManyProcesses => {
+                Verdict::Caught([format!("{} {}", step.run, after.exit)].into())
+            }
             Exit::Code(0) if after.failures_told() > before.failures_told().max(Some(0)) => by_command(),
             Exit::Code(0) => Verdict::Survived,
             _ if !problems.is_empty() => by_command(),

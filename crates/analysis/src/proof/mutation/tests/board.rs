@@ -33,7 +33,7 @@ fn lines_take_turns_and_one_is_done_at_its_first_survivor() {
 
     let changes = tried.iter().map(|text| text.lines().find(|line| !TWO_LINES.contains(line)).unwrap());
     assert_eq!(Vec::from_iter(changes), ["A = n >= 5", "B = m <= 7", "A = n > 6", "B = m < 8", "B = m < 6"]);
-    let run = board.finish(None, 0);
+    let run = board.finish(0);
     assert_eq!((counts(&run), run.caught, &run.extent), ([1, 1, 0, 1], 4, &Completeness::Whole));
     assert_eq!(run.survivors[0].change, "replace A = n > 5 with A = n > 6");
 }
@@ -51,7 +51,7 @@ fn a_short_budget_is_spread_over_the_files_and_what_it_missed_is_told_apart() {
         Vec::from_iter(tried.iter().map(|text| (text.len() > long.len(), line(text)))),
         [(true, 0), (false, 0), (true, 16), (true, 8)]
     );
-    let run = board.finish(None, 0);
+    let run = board.finish(0);
     assert_eq!((counts(&run), run.is_pass()), ([4, 0, 18, 0], false));
 }
 
@@ -65,7 +65,7 @@ fn what_only_a_flaky_test_caught_is_not_proven() {
     assert_eq!(board.compare(caught("steady"), caught("steady")), caught("steady"));
     assert!(!board.doubts(&caught("steady")));
     assert_eq!(board.compare(caught("flaky"), Verdict::Survived), Verdict::Survived);
-    assert_eq!(counts(&board.finish(None, 0)), [1, 0, 0, 1]);
+    assert_eq!(counts(&board.finish(0)), [1, 0, 0, 1]);
 }
 
 #[test]
@@ -73,6 +73,29 @@ fn a_file_that_was_left_out_keeps_the_run_from_being_whole() {
     let changed =
         Changed::new(vec![Written { path: "huge.py".into(), content: None }, written("a\nb.py", "A = 1", [1..=1])]);
 
-    assert_eq!(Board::new(&changed).finish(None, 0).extent, Completeness::CutShort { untried: None });
+    assert_eq!(Board::new(&changed).finish(0).extent, Completeness::CutShort { untried: None });
     assert_eq!(changed.left_out.len(), 2);
+}
+
+#[test]
+fn a_file_whose_tests_cannot_run_is_a_failure_beside_the_others_results() {
+    let changed = new_files(&[("a.py", TWO_LINES), ("b.py", TWO_LINES)]);
+    let mut board = Board::new(&changed);
+    board.add_failure(&changed.sources[1], Some(&run("test", code(2), "no browser", json!({}))));
+    play(&mut board, 99, |_| caught("t"));
+
+    let run = board.finish(0);
+
+    assert_eq!(counts(&run), [2, 0, 0, 2]);
+    assert!(matches!(run.extent, Completeness::Failed { output } if output.contains("no browser")));
+}
+
+#[test]
+fn the_lines_of_an_unloaded_file_push_no_survivor_out() {
+    let changed = new_files(&[("a.py", &TWO_LINES.repeat(300)), ("b.py", TWO_LINES)]);
+    let mut board = Board::new(&changed);
+    board.add_unloaded(&changed.sources[0]);
+    play(&mut board, 999, |_| Verdict::Survived);
+
+    assert_eq!(board.finish(0).survivors.iter().filter(|survivor| survivor.path == "b.py").count(), 2);
 }

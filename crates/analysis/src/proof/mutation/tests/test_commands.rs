@@ -6,9 +6,11 @@ const PACKAGE: &str =
     r#"{"scripts": {"pretest": "eslint .", "test": "npm run build && tsc --noEmit && mocha", "build": "tsc"}}"#;
 
 fn with_project<T>(runs: &[(&str, Option<&str>)], setup: &[String], look: impl Fn(&Project) -> T) -> T {
+    let cases =
+        ["fees", "new"].map(|name| json!({"name": "t", "file": format!("tests/test_{name}.py"), "verdict": "passed"}));
     let slow = |(command, runner): &(&str, Option<&str>)| Run {
         millis: 3000,
-        ..run(command, code(0), "", json!({"runner": runner}))
+        ..run(command, code(0), "", json!({"runner": runner, "cases": cases}))
     };
     let gate = json!({"source": "", "setup": [], "entries": [], "env": {}, "services": [], "known_failures": []});
     let gate: Gate = serde_json::from_value(gate).unwrap();
@@ -16,7 +18,13 @@ fn with_project<T>(runs: &[(&str, Option<&str>)], setup: &[String], look: impl F
     let files =
         Files { paths: paths.map(String::from).into(), texts: [("web/package.json".into(), PACKAGE.into())].into() };
     let record = record(runs.iter().map(slow).collect());
-    look(&Project { gate: &gate, record: &record, files: &files, setup, changed: &["tests/test_new.py".into()] })
+    look(&Project {
+        gate: &gate,
+        record: &record,
+        files: &files,
+        setup,
+        changed: &["tests/test_new.py".into(), "tests/test_other.py".into()],
+    })
 }
 
 /// Without the path that a package script's programs get.
@@ -46,7 +54,7 @@ fn a_script_whose_parts_depend_on_each_other_stays_whole() {
 }
 
 #[test]
-fn the_changed_tests_and_a_files_namesake_run_first() {
+fn the_changed_tests_and_a_files_namesake_run_first_if_the_gate_runs_them() {
     let plan = with_project(&[("pytest -q tests/", Some("pytest"))], &[], |project| {
         project.with_likeliest_first(&project.plans("fees.py")[0], &["fees.py"]).unwrap()
     });

@@ -2,7 +2,7 @@ use super::*;
 use crate::environment::Step;
 
 fn step(also_lints: bool) -> Step {
-    Step { run: "test".into(), dir: None, only_builds: false, also_lints }
+    Step { run: "test".into(), dir: None, is_test: false, only_builds: false, also_lints }
 }
 
 /// A runner's results, with the kind of each failure under its test's name.
@@ -26,7 +26,7 @@ fn only_a_test_that_ran_and_failed_catches() {
     let compile_error = json!({"runner": "node", "problems": [{"kind": "compile", "message": ""}]});
     for (exit, results, expected) in [
         (code(1), tests(2, &[("a", "assertion")]), caught("a")),
-        (json!("timed_out"), tests(1, &[]), caught("test")),
+        (json!("timed_out"), tests(1, &[]), caught("test ran out of time")),
         (code(139), tests(0, &[]), caught("test")),
         (code(0), tests(3, &[]), Verdict::Survived),
         // A linter, after the tests and before them.
@@ -55,7 +55,21 @@ fn an_exit_code_alone_catches_only_where_no_compiler_or_linter_can_be_its_cause(
     let unread = |exit, output| run("test", code(exit), output, json!({}));
 
     assert_eq!(judge(step(false), unread(0, ""), unread(2, "FAILED: add")), caught("test"));
-    assert_eq!(judge(step(false), unread(0, ""), unread(2, "a.c:3:1: error: expected")), Verdict::Void);
+    for output in
+        ["a.c:3:1: error: expected", "A.cs(12,5): error CS0103", "** (CompileError)", "Coverage (9%) is below 100%"]
+    {
+        assert_eq!(judge(step(false), unread(0, ""), unread(2, output)), Verdict::Void, "{output}");
+    }
     assert_eq!(judge(step(true), unread(0, ""), unread(2, "")), Verdict::Void);
     assert_eq!(judge(Step { only_builds: true, ..step(false) }, unread(0, ""), unread(2, "")), Verdict::Void);
+}
+
+#[test]
+fn an_unknown_step_beside_the_tests_catches_nothing() {
+    let plan = TestPlan { steps: vec![step(false), step(false)], stops_early: true, likeliest: None };
+    let before = vec![run("test", code(0), "", json!({})), run("test", code(0), "", tests(3, &[]))];
+
+    let control = Control::new(plan, before, &record(Vec::new())).ok().unwrap();
+
+    assert_eq!(control.judge(&[run("test", code(1), "", json!({}))]), Verdict::Void);
 }
