@@ -29,3 +29,4 @@
   (init_declarator value: (expression) @replace)
   (argument_list (_) @replace)
 ] (#set! with "0") (#set! as "(1 ? 0 : ($0))") (#set! spare))
+((call_expression arguments: (argument_list . (_) @part)) @whole (#set! spare))

@@ -36,3 +36,4 @@
 ((return_statement (expression_list (_) @replace)) (#set! with "0") (#set! as "0 * ($0)") (#set! spare))
 ((return_statement (expression_list (_) @replace)) (#set! with "\"\"") (#set! as "($0)[:0]") (#set! spare))
 ((return_statement (expression_list (_) @replace)) (#set! with "false") (#set! as "false && ($0)") (#set! spare))
+((call_expression arguments: (argument_list . (_) @part)) @whole (#set! spare))

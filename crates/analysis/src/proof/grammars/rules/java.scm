@@ -27,3 +27,4 @@
 ([(return_statement (_) @replace) (variable_declarator value: (_) @replace)] (#set! with "null") (#set! spare))
 ([(return_statement (_) @replace) (variable_declarator value: (_) @replace)] (#set! with "0") (#set! spare))
 ([(return_statement (_) @replace) (variable_declarator value: (_) @replace)] (#set! with "false") (#set! spare))
+((method_invocation arguments: (argument_list . (_) @part)) @whole (#set! spare))

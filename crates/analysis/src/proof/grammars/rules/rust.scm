@@ -52,3 +52,4 @@
   (function_item body: (block (_expression) @replace .))
   (return_expression (_) @replace)
 ] (#set! with "Ok(Default::default())") (#set! as "if true { Ok(Default::default()) } else { $0 }") (#set! spare))
+((call_expression arguments: (arguments . (_) @part)) @whole (#set! spare))
