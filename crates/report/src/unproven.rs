@@ -49,6 +49,7 @@ fn sentences(lines: LineCounts) -> String {
     let all = counted(lines.changed, "changed line", "changed lines");
     let proven = match lines.proven {
         0 if lines.untried() == lines.changed => return format!("No mistake could be tried on the {all}."),
+        0 => format!("The tests prove 0 of {all}."),
         proven => format!("The tests caught every mistake tried on {proven} of {all}."),
     };
     let unproven = match lines.unproven {

@@ -73,7 +73,7 @@ async fn unproven_lines_go_back_once_and_then_lead_the_review_the_receipt_and_th
     assert_has(under(&world.prompt_of("reviewer", 0), "This is round 1.\n\n## Read these lines first"), version);
     assert_eq!(
         under(&world.pull_request().body, "Where to look"),
-        "The tests caught every mistake tried on 0 of 1 changed line. Read this one, where they also pass with a wrong version.\n\n\
+        "The tests prove 0 of 1 changed line. Read this one, where they also pass with a wrong version.\n\n\
          - `fees.js:2`: `return total >= 50;` → `return total > 50;`"
     );
 }
@@ -176,7 +176,7 @@ async fn a_mutant_that_hangs_is_caught_and_lines_beyond_the_budget_are_told_apar
     let ran = world.edit(loops).prove(&[]).await;
 
     assert_has(ran.report(), "Mutation ended before it reached");
-    assert_lacks(ran.report(), "tried on 0 of");
+    assert_has(ran.report(), "The tests caught every mistake tried on");
     assert!(flags(&ran.json).contains(&"mutation_incomplete"));
 }
 

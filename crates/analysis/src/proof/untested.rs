@@ -17,7 +17,7 @@ const MANIFESTS: &str = "package.json deno.json pyproject.toml setup.py setup.cf
 const CHECKERS: &str = "lint fmt format typecheck ruff flake8 pylint black isort mypy pyright eslint prettier biome tsc \
     clippy vet shellcheck --check";
 /// Nobody expects tests of the code in these folders, so it is asked about only when it is the whole change.
-const ASIDE: &str = "bench benches benchmark benchmarks doc docs example examples fuzz";
+const ASIDE: &str = "bench benches benchmark benchmarks doc docs documentation example examples fuzz";
 const REMARK: &str = "broken on purpose by agent-build";
 
 /// The part of a change that the gate was seen not to test.

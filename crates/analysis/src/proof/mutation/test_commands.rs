@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_core::text::{among, file_name};
+use agent_build_core::text::file_name;
 
 use crate::environment::{Files, Step, steps};
 use crate::gate::results::Runner;
 use crate::gate::{Exit, Gate, GateRecord, Phase, Run, results};
-use crate::proof::sources::paths::{Language, extension};
+use crate::proof::sources::paths::Language;
 use crate::proof::sources::{is_collected, is_test_file};
 use crate::proof::untested::may_test;
 
@@ -36,13 +36,13 @@ pub struct TestPlan {
 }
 
 impl Project<'_> {
-    /// The plans that may run the file at `path`, the quickest first. Tests may load only what an earlier command or the
+    /// The plans that may run the file at `path`, the quickest first. Tests may load only what the
     /// set-up has built from it, and a package script's parts may need its manager's variables.
     pub fn plans(&self, path: &str) -> Vec<TestPlan> {
-        let all = self.runs();
-        let closest = all.iter().map(|run| closeness(run, path)).max();
-        let own: Vec<&Run> = all.iter().copied().filter(|run| Some(closeness(run, path)) == closest).collect();
-        let mut plans = vec![self.plan(&[], &own, true), self.plan(&[], &all, true), self.plan(&[], &all, false)];
+        // A mutant survives only if it passes them all. The tests of other languages are just the least likely to catch it.
+        let mut all = self.runs();
+        all.sort_by_key(|run| is_for_another_language(run, path));
+        let mut plans = vec![self.plan(&[], &all, true), self.plan(&[], &all, false)];
         plans.extend((!self.setup.is_empty()).then(|| self.plan(self.setup, &all, true)));
         plans.dedup();
         plans.retain(|plan| plan.steps.iter().any(|step| !step.only_builds));
@@ -114,15 +114,14 @@ impl Project<'_> {
     }
 }
 
-fn closeness(run: &Run, path: &str) -> u8 {
+fn is_for_another_language(run: &Run, path: &str) -> bool {
     use Runner::*;
-    let is_its_runner = |runner| match Language::of(path) {
-        Some(Language::Rust) => matches!(runner, Cargo | Nextest),
-        Some(Language::Python) => matches!(runner, Pytest | Unittest),
-        Some(Language::Go) => runner == Go,
-        Some(Language::Script) => matches!(runner, Node | Tap | Jest | Vitest | Mocha),
-        _ => among(extension(path), "vue svelte") && matches!(runner, Jest | Vitest),
+    let tested = match run.tests.runner {
+        Some(Cargo | Nextest) => Language::Rust,
+        Some(Pytest | Unittest) => Language::Python,
+        Some(Go) => Language::Go,
+        Some(Node | Jest | Vitest | Mocha) => Language::Script,
+        Some(Tap | Junit) | None => return false,
     };
-    // A command whose runner is not known may test anything.
-    u8::from(run.tests.runner.is_none_or(is_its_runner))
+    Language::of(path).is_some_and(|language| language != tested)
 }

@@ -33,17 +33,16 @@ fn commands(plan: &TestPlan) -> Vec<&str> {
 }
 
 #[test]
-fn a_mutant_meets_the_tests_of_its_own_language_first_and_no_linter() {
+fn a_mutant_meets_all_the_tests_its_own_languages_first_and_no_linter() {
     let runs = [("ruff check", None), ("cd web && npm test", Some("mocha")), ("pytest", Some("pytest"))];
 
     let plans = with_project(&runs, &["pip install .".into()], |project| project.plans("fees.py"));
 
-    let all = ["tsc", "mocha --bail", "pytest -x"];
-    let expected =
-        [&["pytest -x"][..], &all, &["cd web && npm test", "pytest -x"], &[&["pip install ."][..], &all].concat()];
+    let all = ["pytest -x", "tsc", "mocha --bail"];
+    let expected = [&all[..], &["pytest -x", "cd web && npm test"], &[&["pip install ."][..], &all].concat()];
     assert_eq!(Vec::from_iter(plans.iter().map(commands)), expected);
-    let tsc = &plans[1].steps[0];
-    assert!(tsc.only_builds && tsc.dir.as_deref() == Some("web") && plans[2].steps[0].also_lints);
+    let tsc = &plans[0].steps[1];
+    assert!(tsc.only_builds && tsc.dir.as_deref() == Some("web") && plans[1].steps[1].also_lints);
 }
 
 #[test]
