@@ -47,7 +47,8 @@ pub async fn run(runner: &mut CheckRunner<'_>, check: &Check) -> Result<Evidence
             runner.recorded(tree, asked, lock::check(runner, start, agreed, tree, coverage)).await
         }
         Check::Mutation(gate) => {
-            let asked = ("mutation", &runner.base.config.mutation);
+            // Another release may have other mutants.
+            let asked = ("mutation", env!("CARGO_PKG_VERSION"), &runner.base.config.mutation);
             runner.recorded(&gate.tree, asked, mutation::check(runner, gate)).await
         }
         Check::TestAudit(green) => audit::check(runner, green).await,

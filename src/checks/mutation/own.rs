@@ -120,9 +120,11 @@ impl<'a> Mutating<'a> {
         let mut sources = Vec::new();
         for &(source, is_last) in tried.iter().take_while(|_| self.has_time()) {
             match copy.judge(&control, vec![(source, untested::broken(&source.path, &source.text))]).await? {
-                Verdict::Survived if is_last => self.board().add_unloaded(source),
-                Verdict::Survived => {}
-                Verdict::Caught(_) | Verdict::Void => sources.push(source),
+                Verdict::Survived if !is_last => {}
+                Verdict::Survived if !has_any_catch(&mut copy, &control, source).await? => {
+                    self.board().add_unloaded(source)
+                }
+                _ => sources.push(source),
             }
         }
         Ok(Ok((Group { control, sources }, copy)))
@@ -172,4 +174,15 @@ impl<'a> Mutating<'a> {
         self.board().distrust(verdict);
         Ok(is_sound.then_some(copy))
     }
+}
+
+/// A build may pass over an optional part that does not compile, as Python's do with extensions. Breaking the file then
+/// shows nothing, while a mutant does.
+async fn has_any_catch<'a>(copy: &mut TestCopy<'a>, control: &Control, source: &'a Source) -> Result<bool> {
+    for text in source.samples().filter(|_| untested::is_broken_by_syntax(&source.path)) {
+        if matches!(copy.judge(control, vec![(source, text)]).await?, Verdict::Caught(_)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

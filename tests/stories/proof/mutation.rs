@@ -201,3 +201,14 @@ async fn no_mutant_gives_a_secret_away() {
     assert_has(ran.report(), "`fees.js:4`: `a wrong version that is not shown");
     assert_lacks(&ran.output.stdout, "aB3dE6gH");
 }
+
+#[tokio::test]
+async fn a_part_whose_build_may_fail_unnoticed_is_not_taken_for_unloaded() {
+    let code = "int main(int total, char **words) {\n  return !(total >= 40);\n}\n";
+    let world = project("true", &[("fees.c", code), ("test.sh", "! ~/fees && ~/fees $(seq 90)")]).await;
+    world.configure("{mutation: auto, setup: 'cc fees.c -o ~/fees 2> /dev/null || true', gate: sh test.sh}");
+
+    let ran = world.edit("sed -i s/40/50/ fees.c").prove(&[]).await;
+
+    assert_has(ran.report(), "→ `return !(total > 50);`");
+}

@@ -141,6 +141,11 @@ pub fn broken(path: &str, text: &str) -> String {
     format!("{shebang}{statement}\n{rest}")
 }
 
+/// Whether [`broken`] makes the file fail to compile, where it cannot make it fail to load.
+pub fn is_broken_by_syntax(path: &str) -> bool {
+    !matches!(Language::of(path), Some(Language::Python | Language::Script | Language::Ruby | Language::Shell))
+}
+
 /// False of a command that only lints, formats or checks types. What that notices has not been tested.
 pub fn may_test(gate: &Gate, run: &Run) -> bool {
     let taken = gate.environment.taken.iter().find(|check| run.is_of(&check.entry));

@@ -12,6 +12,7 @@ use super::verdict::Verdict;
 use crate::gate::Run;
 
 pub const BUILT_IN: &str = "agent-build";
+const SAMPLES: usize = 4;
 const UNLOADED: &str = "no test loads this file";
 
 pub struct Board<'a> {
@@ -51,6 +52,12 @@ impl Trial<'_> {
 impl Source {
     pub fn has_mutants(&self) -> bool {
         !self.mutants.is_empty()
+    }
+
+    /// The file with each of a few mutants, from all over it.
+    pub fn samples(&self) -> impl Iterator<Item = String> {
+        let apart = self.mutants.len().div_ceil(SAMPLES).max(1);
+        self.mutants.iter().step_by(apart).map(|mutant| mutant.applied_to(&self.text))
     }
 }
 
