@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::Result;
 
 use crate::figures::{Target, median, millis_since, report};
 use crate::rig::{DELIVERS, Rig, SPEC, agent, output_of, shell};
@@ -30,7 +29,7 @@ pub async fn measure(program: &Path) -> Result<()> {
             rig.settings["agents"]["default"] = agent(&format!("{edit}; {DELIVERS}"));
             shell(&checkout, "sync").await?;
             output_of(&mut rig.command(&["run", "--text", SPEC, "--repo", "checkout"])?).await?;
-            ours.push(gate_millis(&rig, run).await?);
+            ours.push(rig.step_millis(run, "gate").await?);
             shell(&checkout, &format!("{edit}; sync")).await?;
             let start = Instant::now();
             shell(&checkout, gate).await?;
@@ -39,11 +38,4 @@ pub async fn measure(program: &Path) -> Result<()> {
         report(&format!("`{gate}`, ms"), median(&ours), Some(median(&theirs)), Target::RatioAtMost(1.3));
     }
     Ok(())
-}
-
-async fn gate_millis(rig: &Rig, build: usize) -> Result<f64> {
-    let log = output_of(&mut rig.command(&["logs", &build.to_string(), "--json"])?).await?;
-    let mut events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let end = events.find(|event| event["stage"] == "gate" && event["outcome"] == "passed");
-    end.and_then(|end| end["ms"].as_f64()).context("no gate passed")
 }

@@ -1,5 +1,6 @@
 //! `benchmarks PROGRAM [NAME...]` measures that agent-build, and each baseline in the same run.
 
+mod audit;
 mod builds;
 mod environment;
 mod figures;
@@ -15,7 +16,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-const ALL: [&str; 8] = ["webhooks", "small", "large", "gates", "environment", "output", "proxy", "fleet"];
+const ALL: [&str; 9] = ["webhooks", "small", "large", "gates", "environment", "audit", "output", "proxy", "fleet"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -34,6 +35,7 @@ async fn main() -> Result<()> {
             "large" => builds::large(program).await,
             "gates" => gates::measure(program).await,
             "environment" => environment::measure(program).await,
+            "audit" => audit::measure(program).await,
             "output" => output::measure(program).await,
             "proxy" => proxy::measure(program).await,
             "fleet" => fleet::measure(program).await,

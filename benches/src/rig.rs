@@ -163,6 +163,15 @@ impl Rig {
         Ok(took)
     }
 
+    /// The time of that build's first step of this stage. It must not have failed.
+    pub async fn step_millis(&self, build: usize, stage: &str) -> Result<f64> {
+        let log = output_of(&mut self.command(&["logs", &build.to_string(), "--json"])?).await?;
+        let mut events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let is_done = |event: &Value| event["outcome"] == "passed" || event["outcome"] == "reported";
+        let end = events.find(|event| event["stage"] == stage && is_done(event));
+        end.and_then(|end| end["ms"].as_f64()).with_context(|| format!("no step of {stage} ended well"))
+    }
+
     pub async fn sqlite(&self, commands: &[&str]) -> Result<String> {
         output_of(Command::new("sqlite3").arg("-bail").arg(self.path("data/agent-build.db")).args(commands)).await
     }

@@ -59,8 +59,11 @@ async fn finish(world: &World, bundle: &Path) {
     world.settled(&issue).await;
 
     assert_delivered_once(world, &issue);
-    assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
-    let resumed = only(world.agents.turns("implementer"));
+    // Format 1 was recorded with mutation on, so the unproven lines go back once.
+    let turns = world.agents.turns("implementer");
+    let (resumed, later) = turns.split_first().unwrap();
+    assert_eq!(later.len(), usize::from(bundle.parent().unwrap().ends_with("1")));
+    assert_eq!(world.agents.order()[turns.len()..], ["reviewer"]);
     assert_eq!((resumed.round, resumed.session.as_deref()), (2, Some("the-session")));
     assert_has(&resumed.prompt, "A name with a space is cut off");
     let pull_request = world.pull_request();

@@ -1,5 +1,8 @@
 //! Our own mutants, with nothing installed for them.
 
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::support::{Counter, flags, under};
@@ -211,4 +214,19 @@ async fn a_part_whose_build_may_fail_unnoticed_is_not_taken_for_unloaded() {
     let ran = world.edit("sed -i s/40/50/ fees.c").prove(&[]).await;
 
     assert_has(ran.report(), "→ `return !(total > 50);`");
+}
+
+#[tokio::test]
+async fn sigterm_stops_the_proof_in_the_middle_of_a_step() {
+    let waits = python_test("is_free(50) or __import__('time').sleep(600)");
+    let world = project("python3 -m unittest", &[("fees.py", FEES), ("test_fees.py", &waits)]).await;
+    world.edit("sed -i s/40/50/ fees.py").cli(&["status"]).await;
+    let child = world.command(&["prove", "--repo", "checkout", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    world.stored("SELECT id FROM spans WHERE stage = 'mutation'").await;
+
+    kill_process(Pid::from_raw(child.id().unwrap() as i32).unwrap(), Signal::TERM).unwrap();
+
+    let json: Value = serde_json::from_slice(&child.wait_with_output().await.unwrap().stdout).unwrap();
+    assert_eq!((&json["status"], &json["reason"]), (&json!("stopped"), &json!("cancelled")));
+    world.stored("SELECT id FROM spans WHERE stage = 'mutation' AND outcome = 'interrupted'").await;
 }
