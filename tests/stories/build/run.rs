@@ -28,6 +28,7 @@ async fn with_json_the_output_is_the_one_object_of_the_contract() {
             {"kind": "untested_change", "text": "Code changed, and no test was added or changed."},
             {"kind": "criterion_untested", "text": "No test is named for AC1, AC2."},
         ],
+        "unproven": [],
     });
     assert_eq!(outline().await, (0, approved));
 
@@ -35,6 +36,7 @@ async fn with_json_the_output_is_the_one_object_of_the_contract() {
     let escalated = json!({
         "status": "escalated", "reason": "blocked", "branch": "agent/greet-people-by-name-2", "rounds": 0,
         "cost_usd": 0.0, "tasks": [{"id": "1", "title": TITLE, "status": "blocked"}], "flags": [],
+        "unproven": [],
     });
     assert_eq!(outline().await, (1, escalated));
 }

@@ -62,7 +62,7 @@ async fn a_mistake_in_the_repositorys_file_is_named_and_is_a_usage_error() {
         ("gate: sh test.sh\nagents: {default: {program: ./mine}}\n", "line 2, key `agents`: unknown field"),
         ("setup: 'true'\ngate: [sh test.sh\n", "line 2"),
     ] {
-        world.configure(yaml);
+        world.commit(&[(".github/agent-build.yml", yaml)]);
 
         let output = world.cli(&["run", "--text", SPEC, "--repo", "checkout", "--json"]).await;
 

@@ -188,7 +188,10 @@ fn every_command_has_a_section_with_all_its_flags() {
 async fn the_json_of_run_has_the_keys_of_its_example() {
     let example: Value = serde_json::from_str(&only(code_blocks("docs/commands.md", "json"))).unwrap();
 
-    let ran = World::new().await.run().await;
+    let world = World::new().await;
+    world.configure("gate: sh test.sh\nmutation: auto");
+
+    let ran = world.run().await;
 
     assert_eq!(key_paths(&ran.json, ""), key_paths(&example, ""));
 }

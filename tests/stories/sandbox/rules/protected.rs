@@ -42,7 +42,7 @@ async fn settings_that_are_a_link_cannot_be_changed_through_it() {
     let link = world.path("checkout/.github/agent-build.yml");
     std::fs::remove_file(&link).unwrap();
     std::os::unix::fs::symlink("../build.yml", link).unwrap();
-    world.commit(&[("build.yml", "gate: sh test.sh\n")]);
+    world.commit(&[("build.yml", "gate: sh test.sh\nmutation: off\n")]);
 
     let told = told_after(&world, "echo 'gate: true' > build.yml").await;
 
