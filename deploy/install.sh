@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by deploy/up, tests/run and .ci/run. The `want` functions only look; `install_missing` says what they found
+# Shared by the scripts of deploy, tests and .ci. The `want` functions only look; `install_missing` says what they found
 # missing, and then installs it. Everything is printed to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -16,14 +16,17 @@ fail() {
   exit 2
 }
 
-check_machine() {
+check_system() {
   [[ $(uname -s) == Linux ]] || fail "agent-build runs on Linux only. Use a Linux virtual machine."
   case $(uname -m) in
     x86_64) npm_arch=x64 ;;
     aarch64) npm_arch=arm64 ;;
     *) fail "the agent programs are published for x86_64 and aarch64, and this machine is $(uname -m)." ;;
   esac
+}
 
+check_machine() {
+  check_system
   local needed found
   needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
   # A shell that was open while rustup installed does not have it on PATH yet.
@@ -143,6 +146,8 @@ check_sandbox() {
     "For containers and other systems, see docs/security.md."
   return 1
 }
+
+release_archive() { echo "agent-build-$(uname -m)-unknown-linux-gnu.tar.gz"; }
 
 target_dir() {
   (cd "$root" && cargo metadata --no-deps --format-version 1) | sed 's/.*"target_directory":"\([^"]*\)".*/\1/'

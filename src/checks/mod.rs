@@ -3,6 +3,7 @@
 mod audit;
 pub mod comparison;
 pub mod gate;
+pub mod grading;
 mod journey;
 mod lock;
 mod mutation;

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use agent_build_analysis::brief::upstream::{Refs, Upstream};
-use agent_build_analysis::brief::{Base, GivenChange, Origin, digest};
+use agent_build_analysis::brief::{Base, Confinement, GivenChange, Origin, digest};
 use agent_build_analysis::config::GateEntry;
 use agent_build_analysis::gate::rules::Rules;
 use agent_build_analysis::gate::{Exit, Gate, GateRecord, Phase, Run};
@@ -41,7 +41,7 @@ pub struct CheckRunner<'a> {
     pub rules: Rules,
     pub baseline: Option<GateRecord>,
     /// Then a base on which no test passes is only red, so that the issue which mends it can be built.
-    pub pauses_on_red_base: bool,
+    pub may_mend_base: bool,
     /// Checks that someone witnesses share no record with any others, so they really run.
     pub witness: Option<String>,
     /// A red result is reused only under the same name, which is one attempt's.
@@ -52,8 +52,8 @@ pub struct CheckRunner<'a> {
     machine_tools: String,
     pub provision: Provision,
     refs: Refs,
-    /// A local checkout, which has the submodules of every tree.
-    checkout: Option<Remote>,
+    /// Where the submodules of other trees than the base's are to be had.
+    pub submodules_from: Option<Remote>,
     /// Names the base's commit with all that git shows around it, from which a version may be taken.
     pub history: String,
     traffic: Mutex<Traffic>,
@@ -106,7 +106,11 @@ impl<'a> CheckRunner<'a> {
         base: Arc<Base>,
         scratch: PathBuf,
     ) -> Result<Self, StepError> {
-        let settings = services.settings.policy(origin.name()).sandbox;
+        let mut settings = services.settings.policy(origin.name()).sandbox;
+        if base.confinement == Confinement::Fork {
+            settings.env.clear();
+            settings.files.clear();
+        }
         let (mirror, in_use) = services.mirror(&origin.key()).await?;
         let rules = Rules::new(&base.config, settings.max_file_mb).map_err(anyhow::Error::msg)?;
         let (machine, objects) = (services.machine().await?, mirror.dir().join("objects"));
@@ -117,15 +121,16 @@ impl<'a> CheckRunner<'a> {
         });
         let refs = mirror.refs(&Upstream::of(&base)).await?;
         let (machine_tools, sandbox) = look_around.await.map_err(anyhow::Error::from)?;
-        let checkout = match origin {
+        let submodules_from = match origin {
             Origin::Local(checkout) => Some(Remote { url: checkout.dir.to_string_lossy().into(), token: None }),
             Origin::Issue(_) => None,
         };
         let history = digest(&(&base.commit, &refs));
+        let pauses_on_red_base = matches!(origin, Origin::Issue(_)) && base.config.pause_on_red_base == Some(true);
         let mut runner = Self {
             services,
             repository: origin.key(),
-            pauses_on_red_base: matches!(origin, Origin::Issue(_)) && base.config.pause_on_red_base == Some(true),
+            may_mend_base: pauses_on_red_base || matches!(base.confinement, Confinement::Branch(_)),
             base,
             mirror,
             sandbox,
@@ -138,7 +143,7 @@ impl<'a> CheckRunner<'a> {
             machine_tools,
             provision: Provision::default(),
             refs,
-            checkout,
+            submodules_from,
             history,
             traffic: Mutex::default(),
             setup_time: Mutex::default(),
@@ -179,7 +184,7 @@ impl<'a> CheckRunner<'a> {
     pub fn key(&self, tree: &TreeId, asked: impl Serialize) -> String {
         let Self { repository, base, sandbox, witness, history, .. } = self;
         let given = (history, base.gate.substance(), &base.submodules_and_lfs, &sandbox.settings, self.tools());
-        digest(&(repository, tree, self.given_commit(tree), asked, given, witness))
+        digest(&(repository, tree, self.given_commit(tree), asked, given, witness, &base.confinement))
     }
 
     fn given_commit(&self, tree: &TreeId) -> Option<&CommitId> {
@@ -192,15 +197,27 @@ impl<'a> CheckRunner<'a> {
     }
 
     pub fn enter<'s>(&'s self, space: &'s Space, code: Code, model: Option<ModelAccess>) -> Result<Entry<'s>> {
-        let settings = &self.sandbox.settings;
-        let public = match (code, &self.baseline) {
+        Ok(self.sandbox.enter(space)?.env(self.base.gate.env.clone()).network(self.egress(code), model))
+    }
+
+    fn egress(&self, code: Code) -> Egress {
+        let (settings, confinement) = (&self.sandbox.settings, &self.base.confinement);
+        let public = match (confinement, code, &self.baseline) {
+            (Confinement::Replay, Code::Agents, _) => return Egress::closed(),
+            (Confinement::Branch(hosts), ..) => PublicHosts::Only(hosts.clone()),
             // A proposed set-up and gate are an agent's, also on the base.
-            (Code::Base, _) if settings.public_network && !self.base.gate.environment.is_proposed() => PublicHosts::Any,
-            (Code::Agents, Some(baseline)) => PublicHosts::Only(baseline.hosts.clone()),
+            (_, Code::Base, _) if settings.public_network && !self.base.gate.environment.is_proposed() => {
+                PublicHosts::Any
+            }
+            (_, Code::Agents, Some(baseline)) => PublicHosts::Only(baseline.hosts.clone()),
             _ => PublicHosts::Only(self.provision.registries.clone()),
         };
-        let egress = Egress { listed: settings.allow_hosts.clone(), public };
-        Ok(self.sandbox.enter(space)?.env(self.base.gate.env.clone()).network(egress, model))
+        Egress { trusts_listed: *confinement != Confinement::Fork, ..Egress::new(settings.allow_hosts.clone(), public) }
+    }
+
+    /// Set-up needs the registries, so where a change may reach none, it stands on what set-up made of the base.
+    pub fn keeps_base_setup(&self) -> bool {
+        self.base.confinement == Confinement::Replay
     }
 
     pub async fn run(&self, entry: Entry<'_>, commands: Vec<Command>, on_failure: OnFailure) -> Result<Ran> {
@@ -244,6 +261,9 @@ impl<'a> CheckRunner<'a> {
     /// A change may bring dependencies of its own. The gate and the hosts stay the base's.
     pub async fn setup_of(&self, tree: &TreeId) -> Result<Vec<String>> {
         let gate = &self.base.gate;
+        if self.keeps_base_setup() && *tree != self.base.tree {
+            return Ok(Vec::new());
+        }
         if gate.environment.detected_setup.is_none() || gate.environment.tools.is_empty() || *tree == self.base.tree {
             return Ok(gate.whole_setup());
         }

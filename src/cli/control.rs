@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use agent_build_analysis::brief::Origin;
+use agent_build_analysis::brief::{Mode, Origin};
 use agent_build_core::BuildId;
 use agent_build_core::money::Usd;
 use anyhow::Result;
 
-use super::run::Runner;
+use super::foreground::{Foreground, Place};
 use super::{naming, status};
 use crate::github::App;
 use crate::intake::control;
@@ -59,10 +59,11 @@ pub async fn cancel(args: CancelArgs, services: Services) -> Result<ExitCode> {
         && let Ok(row) = control::find(store, id).await
         && let Origin::Local(checkout) = &row.request.origin
     {
-        let options = row.request.options;
-        Runner { services: &services, checkout, terminal: None, verbosity: Verbosity::Silent, options }
-            .wind_up(&row)
-            .await?;
+        let place = match row.request.mode {
+            Mode::Replay => Place::Replay(checkout),
+            Mode::Usual | Mode::OneOff => Place::Checkout { checkout, terminal: None, verbosity: Verbosity::Silent },
+        };
+        Foreground { services: &services, place }.wind_up(&row).await?;
     }
     conclude(&services, id, "cancelled", sent, args.json).await
 }

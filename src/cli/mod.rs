@@ -3,13 +3,16 @@
 mod control;
 mod cost;
 mod doctor;
+mod foreground;
 mod init;
 mod input;
 mod insights;
 mod logging;
 mod logs;
 mod naming;
+mod on_github;
 mod prove;
+mod replay;
 mod retro;
 mod run;
 mod scratch;
@@ -24,7 +27,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use agent_build_analysis::brief::Checkout;
 use agent_build_analysis::config::schema::repository_schema;
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
@@ -65,6 +67,8 @@ enum Command {
     Run(run::Args),
     /// Run the gate and the proof on a change that exists already, with no model, and print its receipt
     Prove(prove::Args),
+    /// Build merged commits again with your agents, and grade the results with those commits' own tests
+    Replay(replay::Args),
     /// Show the acceptance criteria that are read from an issue's body
     Spec(spec::Args),
     /// Run the checks of a pull request or branch again, and compare them with its receipt
@@ -120,6 +124,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Init(args) => with_services(config, args, init::main),
         Command::Run(args) => with_services(config, args, run::main),
         Command::Prove(args) => with_services(config, args, prove::main),
+        Command::Replay(args) => with_services(config, args, replay::main),
         Command::Verify(args) => with_services(config, args, verify::main),
         Command::Shell(args) => with_services(config, args, shell::main),
         Command::Status(args) => with_services(config, args, status::main),
@@ -187,8 +192,8 @@ fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
         .map(|()| ExitCode::SUCCESS)
 }
 
-fn keep_token_out(services: &Services, checkout: &Checkout) -> Result<()> {
-    let passed = services.settings.policy(&checkout.name).sandbox.env;
+fn keep_token_out(services: &Services, repository: &str) -> Result<()> {
+    let passed = services.settings.policy(repository).sandbox.env;
     match Personal::token_variable().filter(|name| passed.iter().any(|passed| passed == name)) {
         Some(name) => bail!(
             "`sandbox.env` must not pass {name}: it holds your own token, and repository code could read it. \

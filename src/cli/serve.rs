@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -131,22 +130,14 @@ fn take_events(
         None if !settings.webhooks => uuid::Uuid::new_v4().to_string(),
         None => bail!("`github.webhook_secret` is not set. Set it, or poll with `webhooks: false`"),
     };
-    let (arrived, installed) = (Arc::new(Notify::new()), Arc::new(Notify::new()));
-    let intake = Intake {
-        settings: settings.clone(),
-        store: services.store.clone(),
-        app: app.clone(),
-        redactor: services.secrets.redactor.clone(),
-        arrived: arrived.clone(),
-        installed: installed.clone(),
-    };
+    let intake = Intake::new(services, app.clone());
     let router = server::router(Server {
         services: services.clone(),
         app: app.clone(),
         sessions: Sessions::new(settings)?,
         webhook_secret,
-        arrived,
-        installed,
+        arrived: intake.arrived.clone(),
+        installed: intake.installed.clone(),
         metrics: Default::default(),
     });
     tracing::info!("listening on http://{address}");

@@ -45,7 +45,7 @@ struct Target {
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
     let checkout = git::local::inspect(&args.repo).await?;
-    keep_token_out(&services, &checkout)?;
+    keep_token_out(&services, &checkout.name)?;
     let target =
         find(&args.target, &checkout, &services).await.with_context(|| format!("cannot verify {}", args.target))?;
     in_scratch(&services, async |scratch| {

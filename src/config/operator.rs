@@ -170,6 +170,14 @@ impl Settings {
 }
 
 impl Policy {
+    /// Nothing is learnt, nobody is there to approve, and no agent proposes commands, which would reach the registries.
+    pub fn for_replay(mut self) -> Self {
+        self.config.insights = Some(false);
+        self.config.require_spec_approval = Some(false);
+        self.config.setup_agent = Some(false);
+        self
+    }
+
     pub fn agent(&self, role: Role) -> AgentSettings {
         let [own, all] = &self.agents;
         let (mut own, general) = (own.clone(), all.of(role));

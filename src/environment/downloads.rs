@@ -96,7 +96,7 @@ impl Downloads<'_> {
         mirror: Option<HostPattern>,
     ) -> Result<Result<Fetched, Failure>> {
         let (space, settings) = (Space::at(folder.into())?, &self.sandbox.settings);
-        let mut egress = Egress { listed: settings.allow_hosts.clone(), public: PublicHosts::Only(BTreeSet::new()) };
+        let mut egress = Egress::new(settings.allow_hosts.clone(), PublicHosts::Only(BTreeSet::new()));
         if settings.public_network {
             egress.public = PublicHosts::Any;
             egress.listed.extend(mirror);

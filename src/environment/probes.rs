@@ -36,7 +36,7 @@ pub async fn registries(sandbox: &Sandbox, base: &Space, tools: &[String]) -> Re
     if commands.is_empty() || !sandbox.settings.public_network {
         return Ok(BTreeSet::new());
     }
-    let egress = Egress { listed: sandbox.settings.allow_hosts.clone(), public: PublicHosts::Any };
+    let egress = Egress::new(sandbox.settings.allow_hosts.clone(), PublicHosts::Any);
     let (_, traffic) = sandbox.enter(base)?.network(egress, None).script(commands, OnFailure::KeepGoing).await?;
     Ok(traffic.reached)
 }

@@ -34,6 +34,10 @@ impl Change {
         self.after.mode == "000000"
     }
 
+    pub fn is_submodule(&self) -> bool {
+        self.after.mode == "160000"
+    }
+
     pub fn undone(self) -> Self {
         Self { before: self.after, after: self.before, ..self }
     }

@@ -62,6 +62,21 @@ impl Revisions<'_> {
             .unwrap_or_default()
     }
 
+    pub async fn message_of(&self, commit: &CommitId) -> String {
+        self.git(&["log", "--no-show-signature", "--max-count=1", "--format=%B", &commit.0, "--"])
+            .await
+            .unwrap_or_default()
+    }
+
+    /// The newest `most` commits of a revision's own line, or of a range such as `v1..v2`. Oldest first.
+    pub async fn line_of(&self, revision: &str, most: usize) -> Result<Vec<CommitId>> {
+        let most = format!("--max-count={most}");
+        let listed =
+            self.git(&["rev-list", "--first-parent", "--reverse", &most, "--end-of-options", revision, "--"]).await;
+        let listed = listed.with_context(|| format!("{revision} names no commit in {}", self.0.dir.display()))?;
+        Ok(listed.lines().map(|id| CommitId(id.into())).collect())
+    }
+
     /// Whether a tracked file differs from HEAD.
     pub async fn has_edits(&self) -> bool {
         let status = self.git(&["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"]).await;

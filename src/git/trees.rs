@@ -79,3 +79,10 @@ pub async fn tree_without(
     undo.retain(|change| unwanted(&change.path) || moved.contains(&change.path));
     tree_with(mirror, tree, &undo).await
 }
+
+/// Whether any text file of `tree` has it.
+pub async fn has_word(mirror: &Mirror, tree: &TreeId, word: &str) -> Result<bool> {
+    let grep =
+        mirror.git(&["grep", "-I", "--files-with-matches", "--word-regexp", "--fixed-strings", "-e", word, &tree.0]);
+    Ok(!grep.allowing_no().bytes().await?.is_empty())
+}

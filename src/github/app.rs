@@ -6,6 +6,7 @@ use std::sync::Arc;
 use agent_build_analysis::brief::{IssueRef, RepoRef};
 use anyhow::{Context, Result};
 use http::Method;
+use jsonwebtoken::EncodingKey;
 use octocrab::Octocrab;
 use serde::Deserialize;
 use tokio::sync::{Mutex, OnceCell};
@@ -14,7 +15,7 @@ use super::repository::{Place, Repository};
 use super::transport::{Reply, escaped, send};
 use super::{Answer, Installation, Issue, RepoClient, User, transport};
 use crate::config::GitHubSettings;
-use crate::git::Author;
+use crate::git::{AccessToken, Author};
 
 #[derive(Clone)]
 pub struct App(pub(super) Arc<Shared>);
@@ -26,6 +27,8 @@ pub(super) struct Shared {
     pub api_url: String,
     /// For downloads, which octocrab would read whole.
     pub connections: reqwest::Client,
+    /// Takes the place of those that an App would make for itself.
+    token: Option<AccessToken>,
     identity: OnceCell<Identity>,
     bot_id: OnceCell<u64>,
     installations: Mutex<HashMap<u64, Arc<Installation>>>,
@@ -36,16 +39,18 @@ pub(super) struct Shared {
 pub struct AllowList(Vec<String>);
 
 #[derive(Deserialize)]
-struct Identity {
-    slug: String,
-    html_url: String,
-    owner: Option<Owner>,
+pub(super) struct Identity {
+    pub slug: String,
+    pub html_url: String,
+    pub owner: Option<Owner>,
+    #[serde(skip)]
+    pub is_person: bool,
 }
 
 /// An enterprise has no login.
 #[derive(Deserialize)]
-struct Owner {
-    login: Option<String>,
+pub(super) struct Owner {
+    pub login: Option<String>,
 }
 
 impl App {
@@ -57,10 +62,19 @@ impl App {
         let file = settings.private_key_file.as_ref().with_context(|| missing("private_key_file"))?;
         let pem = std::fs::read(file)
             .with_context(|| format!("cannot read `github.private_key_file`, {}", file.display()))?;
-        let key = jsonwebtoken::EncodingKey::from_rsa_pem(&pem)
+        let key = EncodingKey::from_rsa_pem(&pem)
             .with_context(|| format!("{} is not an RSA private key in PEM form", file.display()))?;
-        let connections = transport::connections()?;
-        let client = |base: &str| transport::client(base, connections.clone(), Some((id, key.clone())));
+        Self::connect(settings, Some((id, key)), None)
+    }
+
+    /// With the App's id and key, or else with someone's token.
+    pub(super) fn connect(
+        settings: &GitHubSettings,
+        signer: Option<(u64, EncodingKey)>,
+        holder: Option<(AccessToken, Identity)>,
+    ) -> Result<Self> {
+        let (connections, (token, identity)) = (transport::connections()?, holder.unzip());
+        let client = |base: &str| transport::client(base, connections.clone(), signer.clone());
         let api_url = settings.api_url.trim_end_matches('/');
         Ok(Self(Arc::new(Shared {
             rest: client(api_url)?,
@@ -69,7 +83,8 @@ impl App {
             git_url: settings.git_url.trim_end_matches('/').into(),
             api_url: api_url.into(),
             connections: connections.clone(),
-            identity: OnceCell::new(),
+            token,
+            identity: OnceCell::new_with(identity),
             bot_id: OnceCell::new(),
             installations: Mutex::default(),
             repositories: Mutex::default(),
@@ -95,7 +110,7 @@ impl App {
     }
 
     pub async fn is_us(&self, user: Option<&User>) -> Answer<bool> {
-        let Some(user) = user.filter(|user| user.is_bot()) else { return Ok(false) };
+        let Some(user) = user.filter(|user| user.is_bot() || self.0.token.is_some()) else { return Ok(false) };
         Ok(user.login.eq_ignore_ascii_case(&self.identity().await?.login()))
     }
 
@@ -109,7 +124,8 @@ impl App {
 
     pub async fn installation(&self, id: u64) -> Arc<Installation> {
         let mut installations = self.0.installations.lock().await;
-        installations.entry(id).or_insert_with(|| Arc::new(Installation::new(id, self.0.rest.clone()))).clone()
+        let new = || Arc::new(Installation::new(id, self.0.rest.clone(), self.0.token.clone()));
+        installations.entry(id).or_insert_with(new).clone()
     }
 
     /// The installations that are not suspended, and may hold an allowed repository.
@@ -153,7 +169,7 @@ impl App {
 
 impl Identity {
     fn login(&self) -> String {
-        format!("{}[bot]", self.slug)
+        if self.is_person { self.slug.clone() } else { format!("{}[bot]", self.slug) }
     }
 }
 

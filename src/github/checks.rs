@@ -37,7 +37,7 @@ impl Ci<'_> {
         let annotations: Vec<Value> = run.annotations.iter().map(annotation).collect();
         let request = json!({
             "name": NAME, "head_sha": commit, "external_id": key, "status": "completed",
-            "conclusion": if run.has_flags { "neutral" } else { "success" },
+            "conclusion": run.conclusion,
             "output": {"title": run.title, "summary": run.summary, "annotations": annotations},
         });
         self.repo.call(Method::POST, "/check-runs", Some(request)).await.map(drop)

@@ -118,6 +118,9 @@ impl ApiError {
             _ if self.says("not accessible") || self.says("not granted") => {
                 "Grant the App the permissions in app-manifest.yml, and accept them on the installation."
             }
+            _ if self.says("GitHub Actions is not permitted") => {
+                "In the repository's settings, under Actions and General, allow GitHub Actions to create pull requests."
+            }
             _ if self.says("is locked") => "Unlock the issue's conversation.",
             _ if self.says("base is invalid") => "The base branch was renamed or deleted during the build.",
             _ if self.misses_the_push() => {

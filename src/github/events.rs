@@ -45,6 +45,8 @@ pub enum EventKind {
         options: Options,
     },
     PullChanged,
+    /// Someone's own pull request was opened at this commit, or has moved to it.
+    PullPushed(CommitId),
     /// A check of this commit has a result.
     Checked(CommitId),
     /// To this branch.
@@ -114,6 +116,7 @@ struct Numbered {
 
 #[derive(Deserialize)]
 struct Branch {
+    sha: CommitId,
     #[serde(rename = "ref")]
     name: String,
 }
@@ -145,7 +148,7 @@ impl Event {
     pub(super) fn may_concern_us(name: &str, action: Option<&str>) -> bool {
         match (name, action.unwrap_or_default()) {
             ("issues", action) => matches!(action, "labeled" | "unlabeled" | "edited") || ENDINGS.contains(&action),
-            ("issue_comment", "created") | ("pull_request", "closed" | "synchronize") => true,
+            ("issue_comment", "created") | ("pull_request", "opened" | "reopened" | "closed" | "synchronize") => true,
             ("pull_request_review", "submitted") | ("check_run", "completed") | ("status" | "push", _) => true,
             _ => false,
         }
@@ -194,11 +197,12 @@ impl Payload {
                 Some((number, EventKind::Commented(CommentEvent::of(self.comment.take()?, Some(text))?)))
             }
             ("pull_request" | "pull_request_review", _) => {
-                let pull = self
-                    .pull_request
-                    .take()
-                    .filter(|pull| action == "closed" || pull.head.name.starts_with(OUR_BRANCHES))?;
-                Some((pull.number, EventKind::PullChanged))
+                let Numbered { number, head } = self.pull_request.take()?;
+                match (action, head.name.starts_with(OUR_BRANCHES)) {
+                    ("closed", _) | ("synchronize" | "submitted", true) => Some((number, EventKind::PullChanged)),
+                    ("submitted", _) | (_, true) => None,
+                    _ => Some((number, EventKind::PullPushed(head.sha))),
+                }
             }
             ("check_run", _) => {
                 Some((0, EventKind::Checked(self.check_run.take().filter(|run| run.name != checks::NAME)?.head_sha)))

@@ -27,6 +27,8 @@ pub struct Installation {
     pub id: u64,
     pub(super) pace: Pace,
     client: Octocrab,
+    /// Someone's own, where there is no App to make any.
+    given_token: Option<AccessToken>,
     /// Calls during a rate limit can get an App banned.
     limited_until: Mutex<Option<Instant>>,
     load: Mutex<Load>,
@@ -63,11 +65,12 @@ impl Token {
 }
 
 impl Installation {
-    pub(super) fn new(id: u64, client: Octocrab) -> Self {
+    pub(super) fn new(id: u64, client: Octocrab, given_token: Option<AccessToken>) -> Self {
         Self {
             id,
             pace: Pace::default(),
             client,
+            given_token,
             limited_until: Mutex::default(),
             load: Mutex::default(),
             reader: Mutex::default(),
@@ -116,6 +119,9 @@ impl Installation {
     }
 
     pub(super) async fn mint(&self, narrowed: Value) -> Answer<Token> {
+        if let Some(token) = self.given_token.clone() {
+            return Ok(Token { token, expires_at: Timestamp::MAX, repositories: Vec::new() });
+        }
         let path = format!("/app/installations/{}/access_tokens", self.id);
         self.unless_limited(&Method::POST, send(&self.client, Method::POST, &path, Some(&narrowed), None)).await?.json()
     }

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use agent_build_core::{Comment, Opened};
+use agent_build_analysis::brief::GivenChange;
+use agent_build_core::{Comment, CommitId, Opened};
 use anyhow::Result;
 use backon::Retryable;
 use http::{Method, StatusCode};
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::family::descend;
+use super::pulls::GitCommit;
 use super::transport::{Reply, all_pages, escaped, send};
 use super::{Answer, ApiError, Family, IssueLinks, PullRequest, User, app, transport};
 use crate::config::{GitHubSettings, PERSONAL_TOKENS};
@@ -23,8 +25,8 @@ use crate::git::{AccessToken, REFUSAL_PAUSES, Remote};
 const INSIDERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 
 pub struct Personal {
-    client: Octocrab,
-    token: Option<SecretString>,
+    pub(super) client: Octocrab,
+    pub(super) token: Option<SecretString>,
     git_url: String,
     /// `owner/name`
     repository: String,
@@ -111,7 +113,7 @@ impl Personal {
         send(&self.client, method, &format!("/repos/{}{path}", self.repository), body, None).await
     }
 
-    async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
+    pub(super) async fn get<T: DeserializeOwned>(&self, path: &str) -> Answer<T> {
         self.call(Method::GET, path, None).await?.json()
     }
 
@@ -185,6 +187,10 @@ impl Personal {
 
     pub async fn pull_request(&self, number: u64) -> Answer<PullRequest> {
         self.get(&format!("/pulls/{number}")).await
+    }
+
+    pub async fn change(&self, commit: &CommitId) -> Answer<GivenChange> {
+        Ok(self.get::<GitCommit>(&format!("/git/commits/{commit}")).await?.into_change(commit))
     }
 
     /// The newest one.

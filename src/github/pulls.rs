@@ -1,6 +1,7 @@
 //! Pull requests and their reviews. Nothing here can merge or approve one.
 
-use agent_build_core::{CommitId, Opened};
+use agent_build_analysis::brief::{GivenChange, GivenPull};
+use agent_build_core::{CommitId, Opened, TreeId};
 use http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -21,7 +22,9 @@ pub struct PullRequest {
     html_url: String,
     node_id: String,
     state: String,
+    pub title: String,
     pub body: Option<String>,
+    pub user: Option<User>,
     pub head: Tip,
     pub base: Tip,
     #[serde(default)]
@@ -37,6 +40,32 @@ pub struct Tip {
     pub sha: CommitId,
     #[serde(rename = "ref")]
     pub name: String,
+    /// `None` for a fork that was deleted.
+    pub(super) repo: Option<TipRepository>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct TipRepository {
+    id: u64,
+    pub full_name: String,
+    /// To any of its branches.
+    pub pushed_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct GitCommit {
+    tree: GitTree,
+}
+
+#[derive(Deserialize)]
+struct GitTree {
+    sha: TreeId,
+}
+
+impl GitCommit {
+    pub fn into_change(self, commit: &CommitId) -> GivenChange {
+        GivenChange { commit: commit.clone(), tree: self.tree.sha }
+    }
 }
 
 #[derive(Deserialize)]
@@ -52,6 +81,12 @@ pub struct PullReview {
 impl PullRequest {
     pub fn is_open(&self) -> bool {
         self.state == "open"
+    }
+
+    pub fn given(&self) -> GivenPull {
+        let is_own =
+            self.head.repo.as_ref().zip(self.base.repo.as_ref()).is_some_and(|(head, base)| head.id == base.id);
+        GivenPull { branch: self.head.name.clone(), target: self.base.name.clone(), is_fork: !is_own }
     }
 
     pub fn opened(self) -> Opened {
@@ -105,6 +140,10 @@ impl Pulls<'_> {
             Ok(_) | Err(ApiError::Refused { .. }) => Ok(pull),
             Err(error) => Err(error),
         }
+    }
+
+    pub async fn change(self, commit: &CommitId) -> Answer<GivenChange> {
+        Ok(self.repo.get::<GitCommit>(&format!("/git/commits/{commit}")).await?.into_change(commit))
     }
 
     pub async fn edit_pull_request(self, number: u64, body: &str) -> Answer<()> {

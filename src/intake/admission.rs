@@ -7,6 +7,8 @@ use agent_build_analysis::spec::plan;
 use agent_build_core::{Options, Trigger};
 use agent_build_report as report;
 use agent_build_report::{Refusal, Reply};
+use anyhow::Context;
+use backon::{ConstantBuilder, Retryable};
 use futures_util::FutureExt;
 use jiff::{SignedDuration, Timestamp};
 
@@ -40,10 +42,6 @@ pub(super) struct Labelled {
 struct Asked<'a> {
     issue: &'a Issue,
     state: &'a IssueState,
-    /// The delivery that asks for it.
-    key: &'a str,
-    /// The delivery that told of it.
-    guid: &'a str,
     /// Its title and body, as they were when it was asked for.
     text: (&'a str, &'a str),
     /// Only a label comes with none.
@@ -124,18 +122,37 @@ pub async fn absorb_label(intake: &Intake, at: &IssueRef, active: &BuildRow) -> 
 }
 
 async fn answer(intake: &Intake, guid: &str, found: &Labelled, event: &Event) -> Result<(), IntakeError> {
+    match vet(intake, found, event).await? {
+        Some(request) => admit(intake, &found.issue, &request, &found.key, guid).await,
+        None => Ok(()),
+    }
+}
+
+/// What the label on an issue asks for, and a name for that one labelling. For a build that no service takes up.
+/// `None` when it is refused, which the issue is told.
+pub async fn request_of_label(intake: &Intake, at: &IssueRef) -> anyhow::Result<Option<(Request, String)>> {
+    let look = || look_at(intake, at);
+    let pauses = ConstantBuilder::new().with_max_times(HISTORY_LAG.as_secs().unsigned_abs() as usize);
+    let found = look.retry(pauses).when(|error| matches!(error, IntakeError::Busy)).await?;
+    let found = found.with_context(|| format!("it does not have the label `{}`", intake.settings.label))?;
+    let event = Event { issue: at.clone(), sender: None, kind: EventKind::Found };
+    Ok(vet(intake, &found, &event).await?.map(|request| (request, found.key)))
+}
+
+/// `None` when it is refused, which the issue is told.
+async fn vet(intake: &Intake, found: &Labelled, event: &Event) -> Result<Option<Request>, IntakeError> {
     let (issue, key) = (&found.issue, found.key.as_str());
     let refusal = refusal_of(intake, issue, found.labelling.by.as_ref().map(|user| &user.login)).await?;
     if let Some(refusal) = refusal.or((!found.state.is_open()).then_some(Refusal::Closed)) {
         tracing::info!("nothing starts: {refusal:?}");
-        return refuse(intake, issue, key, &report::refusal(&refusal, &intake.settings.label)).await;
+        return refuse(intake, issue, key, &report::refusal(&refusal, &intake.settings.label)).await.map(|()| None);
     }
     let Some(text) = found.text(event).await? else {
         tracing::info!("nothing starts: the issue was edited after it was labelled");
-        return refuse(intake, issue, key, EDITED).await;
+        return refuse(intake, issue, key, EDITED).await.map(|()| None);
     };
     let vouched = Vouched::At(found.labelling.at);
-    admit_or_refuse(intake, Asked { issue, state: &found.state, key, guid, text, options: None, vouched }).await
+    request_or_refuse(intake, Asked { issue, state: &found.state, text, options: None, vouched }, key).await
 }
 
 pub async fn start_on_command(intake: &Intake, given: &GivenCommand<'_>) -> Result<Option<Reply>, IntakeError> {
@@ -147,9 +164,10 @@ pub async fn start_on_command(intake: &Intake, given: &GivenCommand<'_>) -> Resu
         None => (state.title.as_str(), state.body.as_deref().unwrap_or_default()),
     };
     let (options, vouched) = (Some(given.options()), Vouched::At(given.comment_event.at));
-    Ok(admit(intake, Asked { issue, state: &state, key: given.guid, guid: given.guid, text, options, vouched })
-        .await?
-        .map(Reply::Refused))
+    match request_for(intake, Asked { issue, state: &state, text, options, vouched }).await? {
+        Ok(request) => admit(intake, issue, &request, given.guid, given.guid).await.map(|()| None),
+        Err(refusal) => Ok(Some(Reply::Refused(refusal))),
+    }
 }
 
 /// The issue that `/agent-build next` picked.
@@ -162,24 +180,30 @@ pub async fn start_chosen(
 ) -> Result<(), IntakeError> {
     let issue = &intake.app.issue(at).await;
     let (state, vouched) = (&issue.state().await?, Vouched::ByAuthors);
-    admit_or_refuse(intake, Asked { issue, state, key, guid: key, text, options: Some(options), vouched }).await
+    match request_or_refuse(intake, Asked { issue, state, text, options: Some(options), vouched }, key).await? {
+        Some(request) => admit(intake, issue, &request, key, key).await,
+        None => Ok(()),
+    }
 }
 
-async fn admit_or_refuse(intake: &Intake, asked: Asked<'_>) -> Result<(), IntakeError> {
-    let (issue, key) = (asked.issue, asked.key);
-    let Some(refusal) = admit(intake, asked).await? else { return Ok(()) };
-    refuse(intake, issue, key, &report::refusal(&refusal, &intake.settings.label)).await
+async fn request_or_refuse(intake: &Intake, asked: Asked<'_>, key: &str) -> Result<Option<Request>, IntakeError> {
+    let issue = asked.issue;
+    match request_for(intake, asked).await? {
+        Ok(request) => Ok(Some(request)),
+        Err(refusal) => {
+            refuse(intake, issue, key, &report::refusal(&refusal, &intake.settings.label)).await.map(|()| None)
+        }
+    }
 }
 
-async fn admit(intake: &Intake, asked: Asked<'_>) -> Result<Option<Refusal>, IntakeError> {
-    let Asked { issue, state, key, guid, text: (title, body), options, vouched } = asked;
+async fn request_for(intake: &Intake, asked: Asked<'_>) -> Result<Result<Request, Refusal>, IntakeError> {
+    let Asked { issue, state, text: (title, body), options, vouched } = asked;
     let at = issue.place().await;
-    let subject = at.number.to_string();
     let comments = issue.comments().await?;
     if let (None, Vouched::At(labelled)) = (options, vouched)
         && is_called_off(issue, &comments, |comment| comment.created_at > labelled).await?
     {
-        return Ok(Some(Refusal::CalledOff));
+        return Ok(Err(Refusal::CalledOff));
     }
     let mut request = Request {
         is_labelled: options.is_none(),
@@ -192,20 +216,28 @@ async fn admit(intake: &Intake, asked: Asked<'_>) -> Result<Option<Refusal>, Int
             Ok(plan) => request.plan = plan,
             Err(refusal) => {
                 tracing::info!("nothing starts: {refusal:?}");
-                return Ok(Some(refusal));
+                return Ok(Err(refusal));
             }
         }
     }
-    if let Some(build) = intake
-        .store
-        .builds()
-        .admit(NewBuild { request: &request, subject: &subject, delivery: Some(key), told_by: Some(guid) })
-        .await?
-    {
+    Ok(Ok(request))
+}
+
+/// `key` is the delivery that asks for it, and `guid` the one that told of it.
+pub(super) async fn admit(
+    intake: &Intake,
+    issue: &Issue,
+    request: &Request,
+    key: &str,
+    guid: &str,
+) -> Result<(), IntakeError> {
+    let subject = issue.place().await.number.to_string();
+    let new = NewBuild { request, subject: &subject, delivery: Some(key), told_by: Some(guid) };
+    if let Some(build) = intake.store.builds().admit(new).await? {
         tracing::info!(build = build.0, "admitted");
-        acknowledge_wait(intake, issue, &request).await?;
+        acknowledge_wait(intake, issue, request).await?;
     }
-    Ok(None)
+    Ok(())
 }
 
 /// A build that must wait for a worker would show no sign of life until then.

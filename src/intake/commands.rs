@@ -16,7 +16,7 @@ use super::backlog::offer_backlog;
 use super::discussion::has_asked;
 use super::given_command::GivenCommand;
 use super::ordering::is_called_off;
-use super::{Intake, IntakeError, LEASE_SECONDS, admission, changes, discussion};
+use super::{Intake, IntakeError, LEASE_SECONDS, admission, changes, discussion, others_pulls};
 use crate::github::{CommentEvent, Event, Issue};
 use crate::store::{BuildRow, Within};
 
@@ -35,9 +35,14 @@ pub async fn commented(
     comment_event: &CommentEvent,
 ) -> Result<(), IntakeError> {
     let (at, key) = (&event.issue, comment_event.key(&event.issue));
-    let row = match comment_event.is_on_pull {
+    let ours = match comment_event.is_on_pull {
         true => intake.store.lookup().build_of_pull(&at.repository_key(), at.number).await?,
-        false => intake.store.lookup().latest_build(&at.repository_key(), &at.number.to_string()).await?,
+        false => None,
+    };
+    // That of the issue, or a fix of someone's pull request.
+    let row = match ours {
+        None => intake.store.lookup().latest_build(&at.repository_key(), &at.number.to_string()).await?,
+        ours => ours,
     };
     let command = spec::command(&comment_event.body);
     if command.is_none() && !row.as_ref().is_some_and(has_asked) {
@@ -108,7 +113,7 @@ async fn obey(intake: &Intake, given: &GivenCommand<'_>, row: Option<BuildRow>) 
     if let Some(limit) = limit.filter(|limit| budget.is_some_and(|asked| asked > *limit)) {
         return Ok(Some(Reply::OverLimit(limit)));
     }
-    if matches!(verb, Verb::Build | Verb::Plan | Verb::Retry | Verb::Fix | Verb::Update | Verb::Next) {
+    if matches!(verb, Verb::Build | Verb::Plan | Verb::Retry | Verb::Fix | Verb::Prove | Verb::Update | Verb::Next) {
         let comments = given.conversation.comments().await?;
         if is_called_off(given.conversation, &comments, |comment| comment.id > given.comment_event.id).await? {
             return Ok(Some(Reply::CalledOff));
@@ -120,13 +125,27 @@ async fn obey(intake: &Intake, given: &GivenCommand<'_>, row: Option<BuildRow>) 
         (Verb::Plan, _) => Verb::Build,
         _ => verb,
     };
+    let at = given.conversation.place().await;
+    let is_on_theirs = given.comment_event.is_on_pull
+        && row.as_ref().and_then(|row| row.request.issue()).is_none_or(|asked_on| asked_on.number == at.number);
+    let row = match row {
+        row if matches!(verb, Verb::Cancel | Verb::Status) && row.as_ref().is_none_or(|row| row.is_settled) => {
+            others_pulls::active_proof(intake, &at).await?.or(row)
+        }
+        row => row,
+    };
     match (verb, row) {
         (Verb::Help, _) => Ok(Some(Reply::Help)),
         (Verb::Next, _) => offer_backlog(intake, given).boxed().await,
+        (Verb::Prove, _) if given.comment_event.is_on_pull => others_pulls::prove(intake, given).boxed().await,
+        (Verb::Prove, _) => Ok(Some(Reply::NotAPull)),
+        (Verb::Fix, row) if is_on_theirs && row.as_ref().is_none_or(is_over) => {
+            others_pulls::fix(intake, given).boxed().await
+        }
+        (Verb::Build, Some(row)) if awaits_go_ahead(&row) && !resets => retry(intake, given, row).boxed().await,
         (Verb::Build | Verb::Retry, _) if given.comment_event.is_on_pull && (resets || verb == Verb::Build) => {
             Ok(Some(Reply::NotOnAPull))
         }
-        (Verb::Build, Some(row)) if awaits_go_ahead(&row) && !resets => retry(intake, given, row).boxed().await,
         (Verb::Retry, Some(row)) if !resets => retry(intake, given, row).boxed().await,
         (Verb::Build | Verb::Retry, Some(mut row)) if resets && !row.is_settled => {
             intake.send(&mut row, Input::Cancel(Cancel::Interrupted)).await?;
@@ -215,6 +234,11 @@ async fn tell(intake: &Intake, row: &mut BuildRow, input: Input) -> Answer {
         Err(IntakeError::NotYet) => Ok(Some(Reply::IsRunning)),
         sent => sent.map(|()| None),
     }
+}
+
+/// Whether it is at rest, with no open pull request that could take a follow-up.
+fn is_over(row: &BuildRow) -> bool {
+    row.is_settled && row.build.pull().is_none_or(|pull| !pull.is_open())
 }
 
 fn awaits_go_ahead(row: &BuildRow) -> bool {

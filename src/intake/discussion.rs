@@ -73,6 +73,10 @@ async fn readable(
 
 /// What a comment says about the work, without the command in it.
 pub fn words(body: &str) -> Option<String> {
+    // With a person's token in the App's place, our own comments are a writer's.
+    if agent_build_report::is_marked(body) {
+        return None;
+    }
     let text = match spec::command(body) {
         None => spec::visible(body),
         Some(Ok(command)) if matches!(command.verb, Verb::Build | Verb::Plan | Verb::Retry | Verb::Fix) => command.text,

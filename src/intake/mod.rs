@@ -10,6 +10,7 @@ mod following;
 mod given_command;
 mod labels;
 mod ordering;
+mod others_pulls;
 mod recovery;
 mod sub_issues;
 mod sweep;
@@ -27,11 +28,13 @@ use tokio::sync::{Mutex, Notify};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+pub use self::admission::request_of_label;
 pub use self::discussion::{MAX_COMMENT_BYTES, words};
 use self::following::Concerning;
 pub use self::sub_issues::plan_of;
 use crate::config::Settings;
 use crate::github::{ApiError, App, Event, EventKind};
+use crate::services::Services;
 use crate::store::{BuildRow, Delivery, Store, StoreError};
 
 const POLL: Duration = Duration::from_secs(1);
@@ -67,6 +70,17 @@ enum IntakeError {
 }
 
 impl Intake {
+    pub fn new(services: &Services, app: App) -> Self {
+        Self {
+            settings: services.settings.clone(),
+            store: services.store.clone(),
+            app,
+            redactor: services.secrets.redactor.clone(),
+            arrived: Arc::default(),
+            installed: Arc::default(),
+        }
+    }
+
     pub async fn run(&self, shutdown: CancellationToken) {
         let shutdown = &shutdown;
         let mut lines: HashMap<u64, Arc<Mutex<()>>> = HashMap::new();
@@ -111,8 +125,10 @@ impl Intake {
         match &event.kind {
             EventKind::PullChanged => {
                 changes::unblock(self, at).await?;
+                changes::look_at_issue(self, at).await?;
                 following::follow(self, &at.repo(), Concerning::Number(at.number)).await
             }
+            EventKind::PullPushed(head) => others_pulls::pushed(self, guid, event, head).boxed().await,
             EventKind::Checked(commit) => {
                 changes::release(self, at, |base| base.commits.contains(commit)).await?;
                 following::follow(self, &at.repo(), Concerning::Head(commit)).await

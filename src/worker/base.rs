@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use agent_build_analysis::brief::plan_document::PlanDocument;
 use agent_build_analysis::brief::uploads::Uploads;
-use agent_build_analysis::brief::{Base, SubmodulesAndLfs};
-use agent_build_analysis::config::{REPOSITORY_CONFIG, RepoConfig};
+use agent_build_analysis::brief::{Base, Confinement, SubmodulesAndLfs};
+use agent_build_analysis::config::{OTHER_SPELLING, REPOSITORY_CONFIG, RepoConfig};
 use agent_build_analysis::environment::Sources;
 use agent_build_core::{CommitId, Stop, TreeId};
 
@@ -18,8 +18,6 @@ use crate::config::Policy;
 use crate::git::submodules_and_lfs::has_submodules_and_lfs;
 use crate::git::{Mirror, environment_files, submodules_and_lfs};
 use crate::step_error::StepError;
-
-const OTHER_SPELLING: &str = ".github/agent-build.yaml";
 
 /// A commit to build on, and where it is from.
 pub struct Source {
@@ -61,13 +59,34 @@ pub async fn find_base(
     if default.branch.is_none() || bound.is_some_and(|base| base.is_default || base.branch == default.branch) {
         return Ok(default);
     }
-    let files = mirror.files(&mirror.tree_of(&default.commit).await?, &[REPOSITORY_CONFIG, OTHER_SPELLING]).await?;
-    let inherited = own_config(policy, &files)?.unwrap_or_default();
+    let inherited = config_at(mirror, policy, &default.commit).await?;
     let named = bound.map_or_else(|| policy.config.base.clone().or(inherited.base.clone()), |base| base.branch.clone());
     let Some(name) = named.filter(|name| Some(name) != default.branch.as_ref()) else { return Ok(default) };
     let problem = format!("`base` names the branch `{name}`, which does not exist");
     let commit = repository.fetch_branch(mirror, &name).await?.ok_or(StepError::Stop(Stop::Config { problem }))?;
     Ok(Source { commit, branch: Some(name), is_default: false, inherited, ..default })
+}
+
+/// The head of the branch `name`, whichever the settings name. `None` when there is no such branch.
+pub async fn find_branch(
+    repository: &dyn Repository,
+    mirror: &Mirror,
+    policy: &Policy,
+    name: &str,
+) -> Result<Option<Source>, StepError> {
+    let (commit, branch) = repository.fetch_base(mirror).await?;
+    let default = Source::new(commit, branch);
+    if default.branch.as_deref() == Some(name) {
+        return Ok(Some(default));
+    }
+    let inherited = config_at(mirror, policy, &default.commit).await?;
+    let commit = repository.fetch_branch(mirror, name).await?;
+    Ok(commit.map(|commit| Source { commit, branch: Some(name.into()), is_default: false, inherited, ..default }))
+}
+
+async fn config_at(mirror: &Mirror, policy: &Policy, commit: &CommitId) -> Result<RepoConfig, StepError> {
+    let files = mirror.files(&mirror.tree_of(commit).await?, &[REPOSITORY_CONFIG, OTHER_SPELLING]).await?;
+    Ok(own_config(policy, &files)?.unwrap_or_default())
 }
 
 fn own_config(policy: &Policy, files: &BTreeMap<String, Vec<u8>>) -> Result<Option<RepoConfig>, StepError> {
@@ -131,6 +150,7 @@ pub async fn describe_base(
         conventions: read_conventions(mirror, &commit, &tree, &files).await?,
         guidelines: read_guidelines(mirror, &tree, &files.paths).await?,
         uploads: Uploads::default(),
+        confinement: Confinement::Usual,
         upstream,
         branch,
         is_default,

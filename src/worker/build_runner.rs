@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use agent_build_analysis::brief::{Base, Request, SubmodulesAndLfs};
+use agent_build_analysis::brief::{Base, Confinement, Mode, Request, SubmodulesAndLfs};
 use agent_build_core::{Build, Diagnosis};
 use agent_build_report::View;
 use anyhow::Context;
@@ -37,8 +37,9 @@ pub struct BuildRunner<'a> {
 impl<'a> BuildRunner<'a> {
     pub fn open(services: &'a Services, host: &'a dyn Host, stored: Stored) -> (Self, Build) {
         let Stored { lease, key, request, base, build, .. } = stored;
-        let (policy, dir) =
-            (services.settings.policy(request.origin.name()), services.settings.data_dir.join("builds").join(key));
+        let policy = services.settings.policy(request.origin.name());
+        let policy = if request.mode == Mode::Replay { policy.for_replay() } else { policy };
+        let dir = services.settings.data_dir.join("builds").join(key);
         (
             Self {
                 services,
@@ -78,6 +79,11 @@ impl<'a> BuildRunner<'a> {
 
     /// Brings the base and the build's own objects into a mirror that may never have seen them.
     async fn restore_objects(&self, mirror: &Mirror) -> Result<(), StepError> {
+        if let Some(change) = &self.request.change
+            && !packs::has(mirror, &change.commit.0).await
+        {
+            self.host.repository().fetch_commit(mirror, &change.commit).await?;
+        }
         let Some(base) = self.frozen_base() else { return Ok(()) };
         if !(packs::has(mirror, &base.commit.0).await && unpack_all(self.services, self.lease.id, mirror).await.is_ok())
         {
@@ -108,6 +114,12 @@ impl<'a> BuildRunner<'a> {
         let mut check_runner = CheckRunner::new(self.services, &self.request.origin, base, scratch).await?;
         check_runner.ensure_room()?;
         check_runner.given = self.request.change.clone();
+        let is_forks = check_runner.base.confinement == Confinement::Fork;
+        check_runner.witness = is_forks.then(|| format!("the fork of build {}", self.lease.id));
+        // No agent can move a submodule, so on GitHub it is worth a call only for a person's change.
+        if self.request.change.is_some() || self.request.issue().is_none() {
+            check_runner.submodules_from = Some(self.host.repository().remote().await?);
+        }
         check_runner.pin = Some(self.dir.join(PIN));
         Ok(check_runner)
     }

@@ -67,7 +67,7 @@ pub async fn drive(
             Err(Leave::Failed(error)) => return Err(error),
         }
         // Only GitHub can bring a retry or a follow-up later.
-        if services.store.leases().settle(lease, build.may_go_on() && runner.request.issue().is_some()).await? {
+        if services.store.leases().settle(lease, build.may_go_on() && runner.request.takes_commands()).await? {
             break None;
         }
     };

@@ -34,7 +34,7 @@ pub async fn look_at_base(
     base: &Base,
     interrupt: &CancellationToken,
 ) -> Result<Health, StepError> {
-    let is_minded = base.config.pause_on_red_base == Some(true) && !runner.request.is_pick();
+    let is_minded = base.config.pause_on_red_base == Some(true) && runner.request.is_whole_issue();
     if !is_minded {
         return Ok(Health::Fit);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_analysis::brief::Base;
+use agent_build_analysis::brief::{Base, Confinement, Mode};
 use agent_build_analysis::spec::plan::Format;
 use agent_build_core::{Approval, BranchBase, Build, CommitId, Diagnosis, Outcome, Pushed, Sync, Synced, Work};
 use anyhow::Result;
@@ -15,7 +15,7 @@ use super::plan::{read_plan, with_plan_resolved};
 use super::red_base::Health;
 use super::snapshot::conflict_markers;
 use super::uploads::gather_uploads;
-use super::{artifacts, plan, red_base};
+use super::{artifacts, given_pull, plan, red_base};
 use crate::git::{Merged, Mirror, merges, packs};
 use crate::step_error::StepError;
 
@@ -34,7 +34,10 @@ pub async fn sync(
     let target = runner.host.target_of(build.pull()).await?;
     let targeted = if target.is_some() { bound } else { None };
     let targeted = targeted.map(|base| Base { branch: target, is_default: false, ..base.clone() });
-    let newest = find_base(runner.host.repository(), mirror, &runner.policy, targeted.as_ref().or(bound)).await?;
+    let newest = match (&runner.request.pull, targeted.as_ref().or(bound)) {
+        (Some(pull), None) => given_pull::find_source(runner, pull).await?,
+        (_, bound) => find_base(runner.host.repository(), mirror, &runner.policy, bound).await?,
+    };
     let head = match &sync.branch {
         Some(pushed) => runner.host.repository().fetch_branch(mirror, &pushed.branch).await?,
         None => None,
@@ -52,8 +55,9 @@ pub async fn sync(
                 Some(frozen) => frozen.plan.clone(),
                 None => read_plan(&runner.request, mirror, &mirror.tree_of(&source.commit).await?).await?,
             };
-            let base =
-                describe_base(runner.host.repository(), mirror, &runner.policy, Source { plan, ..source }).await?;
+            let Some(base) = describe(runner, build, Source { plan, ..source }, interrupt).await? else {
+                return Ok(None);
+            };
             Base { uploads: gather_uploads(runner, build).await?, ..base }
         }
     };
@@ -116,6 +120,20 @@ pub async fn sync(
     }
     runner.adopt_base(base);
     Ok(Some(Outcome::Synced(Box::new(synced))))
+}
+
+/// `None` when it was interrupted.
+async fn describe(
+    runner: &BuildRunner<'_>,
+    build: &Build,
+    source: Source,
+    interrupt: &CancellationToken,
+) -> Result<Option<Base>, StepError> {
+    if let Some(pull) = &runner.request.pull {
+        return Box::pin(given_pull::describe(runner, build, pull, source, interrupt)).await;
+    }
+    let base = describe_base(runner.host.repository(), runner.mirror().await?, &runner.policy, source).await?;
+    Ok(Some(if runner.request.mode == Mode::Replay { Base { confinement: Confinement::Replay, ..base } } else { base }))
 }
 
 async fn keep_synced(runner: &BuildRunner<'_>, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), StepError> {

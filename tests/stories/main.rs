@@ -1,5 +1,6 @@
 //! Stories through the real binary. Only GitHub and the model APIs are stand-ins.
 
+mod action;
 mod agents;
 mod build;
 mod durability;
@@ -11,6 +12,7 @@ mod memory;
 mod people;
 mod plans;
 mod proof;
+mod replay;
 mod sandbox;
 mod verdict;
 mod watch;

@@ -7,6 +7,7 @@ pub mod plan_document;
 pub mod uploads;
 pub mod upstream;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use agent_build_core::{Build, Comment, CommitId, Options, Spec, SpecOrigin, TreeId};
@@ -42,6 +43,30 @@ pub struct Request {
     /// When there is one, all that is asked for is its proof.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<GivenChange>,
+    /// Someone's pull request. `change` is its head; without that, the work is to be done on its branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull: Option<GivenPull>,
+    #[serde(default)]
+    pub mode: Mode,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GivenPull {
+    pub branch: String,
+    /// The branch that it is to be merged into, from which the settings come.
+    pub target: String,
+    pub is_fork: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Usual,
+    /// An issue that `run --publish` builds. No service hears what is said there afterwards.
+    OneOff,
+    /// A merged commit is built again, to be compared with the real one.
+    Replay,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -108,6 +133,22 @@ pub struct Base {
     /// A base that was stored in format 1 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub upstream: Option<Upstream>,
+    #[serde(default)]
+    pub confinement: Confinement,
+}
+
+/// What a build's sandboxes do without, of all that the operator gives them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Confinement {
+    #[default]
+    Usual,
+    /// The change is a fork's. It gets no passed variable or file and no private host, and shares no result.
+    Fork,
+    /// The base is an unmerged branch, so it reaches only these public hosts, which are its target's.
+    Branch(BTreeSet<String>),
+    /// The registries hold the answer, so nothing but the base's own code reaches any host.
+    Replay,
 }
 
 /// What the base's tree only points to.
@@ -168,6 +209,8 @@ impl Request {
             backlog: Vec::new(),
             plan: None,
             change: None,
+            pull: None,
+            mode: Mode::Usual,
         }
     }
 
@@ -176,9 +219,28 @@ impl Request {
         Self { backlog, ..Self::new(origin, "Pick what to build next", wish, Vec::new()) }
     }
 
+    pub fn to_prove(origin: Origin, subject: &str, change: GivenChange) -> Self {
+        Self { change: Some(change), ..Self::new(origin, &format!("Prove: {subject}"), "", Vec::new()) }
+    }
+
+    /// `wish` is a writer's. The pull request's own text may be anyone's, so agents are shown only its code.
+    pub fn to_fix(origin: Origin, pull: GivenPull, wish: &str) -> Self {
+        let body = format!(
+            "{wish}\n\nThis is asked of an open pull request, whose branch you have. `git log` shows its commits.\n"
+        );
+        let title = spec::title(wish).unwrap_or_default();
+        Self { pull: Some(pull), ..Self::new(origin, &title, &body, Vec::new()) }
+    }
+
+    /// Whether an issue with this text still asks for it. What is asked of a pull request was never in its text.
     pub fn has_text(&self, title: &str, body: &str) -> bool {
         let now = Self::new(self.origin.clone(), title, body, Vec::new());
-        (now.title, now.body.trim()) == (self.title.clone(), self.body.trim())
+        self.pull.is_some() || (now.title, now.body.trim()) == (self.title.clone(), self.body.trim())
+    }
+
+    /// Whether a service hears what people say on its issue.
+    pub fn takes_commands(&self) -> bool {
+        self.issue().is_some() && self.mode == Mode::Usual
     }
 
     /// Whether the label's removal cancels what `build` is doing. It comes off by itself at the first ending.
@@ -207,6 +269,11 @@ impl Request {
     /// Whether all that is asked for is a pick from a backlog.
     pub fn is_pick(&self) -> bool {
         !self.backlog.is_empty()
+    }
+
+    /// Whether it is to be built from the base, as against a pick, or a proof or a fix of a pull request.
+    pub fn is_whole_issue(&self) -> bool {
+        !self.is_pick() && self.pull.is_none()
     }
 
     pub fn issue(&self) -> Option<&IssueRef> {

@@ -7,6 +7,7 @@ pub mod gate;
 pub mod insight;
 mod makefile;
 pub mod proof;
+pub mod replay;
 pub mod retro;
 pub mod secrets;
 mod shell;

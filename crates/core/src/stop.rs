@@ -206,6 +206,11 @@ impl Stop {
         matches!(self, Self::GateRed(_) | Self::JourneyRed(_))
     }
 
+    /// For a change that was only to be proved: whether it failed, as against not being tried.
+    pub fn is_failed_proof(&self) -> bool {
+        self.is_red() || matches!(self, Self::RedAsOnBase(_))
+    }
+
     /// The record that tells why.
     pub fn record(&self) -> Option<RecordId> {
         match self {

@@ -39,15 +39,22 @@ pub fn ask_for_more(view: &View) -> String {
     )
 }
 
-pub fn parked(view: &View, park: &Park) -> String {
-    let why = match park.cap {
+pub fn cause_of(park: &Park) -> String {
+    match park.cap {
         Cap::Provider => "The model provider takes no calls just now".into(),
         Cap::Launches => format!("The hourly cap on agent launches, `{}`, is reached", setting(park.cap)),
         cap => format!("The day's budget, `{}`, is spent", setting(cap)),
-    };
-    // Rounded up, since the seconds are not shown.
-    let time =
-        jiff::Timestamp::from_second(park.until.saturating_add(59)).unwrap_or_default().strftime("%Y-%m-%d %H:%M UTC");
+    }
+}
+
+/// Rounded up, since the seconds are not shown.
+pub fn end_of(park: &Park) -> String {
+    let time = jiff::Timestamp::from_second(park.until.saturating_add(59)).unwrap_or_default();
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+pub fn parked(view: &View, park: &Park) -> String {
+    let (why, time) = (cause_of(park), end_of(park));
     let lead = match view.request.issue() {
         Some(_) => format!("{why}. The build resumes by itself at {time}, and loses no round."),
         None => format!("{why}. Run the same command again after {time}: it carries on from here, and loses no round."),

@@ -33,10 +33,11 @@ pub fn built(view: &View) -> String {
         format!("The work is the commit `{head}`. The operator can fetch it from the mirror under `data_dir`.")
     });
     let is_marked = pushed.is_some() && build.branch().is_unfinished() && view.request.issue().is_some();
-    let marked = is_marked.then(|| {
-        "Its last commit is empty, and keeps CI from starting. A retry takes that off; to finish by hand, drop it first."
-            .into()
-    });
+    let undoing = match view.request.takes_commands() {
+        true => "A retry takes that off; to finish by hand, drop it first.",
+        false => "To finish by hand, drop it first.",
+    };
+    let marked = is_marked.then(|| format!("Its last commit is empty, and keeps CI from starting. {undoing}"));
     let withheld = build.pull().is_none().then(|| left_out(build.branch().withheld()));
     let unpushed = build.branch().push_refusal().map(|diagnosis| {
         document(["The work could not be pushed.".into(), problem(diagnosis), inline(&diagnosis.remedy, 1_500)])

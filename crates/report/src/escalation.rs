@@ -1,7 +1,8 @@
 //! Why a build stopped, and what a person can do about it.
 
+use agent_build_analysis::brief::Mode;
 use agent_build_analysis::config::REPOSITORY_CONFIG;
-use agent_build_core::{Breach, Cap, Objection, Stop, UNASKED_FOLLOW_UPS};
+use agent_build_core::{Breach, Cap, Diagnosis, Objection, Stop, UNASKED_FOLLOW_UPS, WaitReason};
 
 use super::built::{built, shown_tree};
 use super::notes::notes;
@@ -137,7 +138,44 @@ fn objections(view: &View, objection: &Objection) -> String {
     }
 }
 
+/// Why a build ends that would have to wait, where no service would take it up again.
+pub fn cannot_wait(view: &View) -> Diagnosis {
+    match (view.build.obstacle(), view.build.park()) {
+        (Some(WaitReason::Issues(blockers)), _) => {
+            Diagnosis::new(format!("This issue is blocked by {}.", blockers.join(", ")), "Wait until that is closed.")
+        }
+        (Some(WaitReason::RedBase(base)), _) => Diagnosis::new(
+            format!("`{}` is failing.", base.branch),
+            format!("Wait until it is green, or add the label `{}` if this issue is what fixes it.", base.label),
+        ),
+        (_, Some(park)) => {
+            let remedy = format!("Wait until {}.", budget::end_of(park));
+            Diagnosis { output: park.said.clone(), ..Diagnosis::new(format!("{}.", budget::cause_of(park)), remedy) }
+        }
+        (None, None) => Diagnosis::new("GitHub or the network is not available for now.", "Wait a while."),
+    }
+}
+
+/// Where nobody hears a reply, only the label starts anything.
+fn next_step_with_label(view: &View, stop: &Stop) -> String {
+    let first = match stop {
+        Stop::Cancelled(_) => return String::new(),
+        Stop::Rivals(_) => "To build it all the same, close them or unlink them from this issue.".into(),
+        Stop::PlanDone => "To build more, add tasks to the plan.".into(),
+        Stop::MaxIterations => "Raise `max_iterations`, and mark the finished tasks as done.".into(),
+        Stop::NeedsSpec { .. } => "Answer in a comment, or in the issue's text.".into(),
+        _ => remedy(view, stop),
+    };
+    format!(
+        "{first} Adding the {} label again starts a new build, which reads maintainers' comments.",
+        code(&view.label)
+    )
+}
+
 pub fn next_step(view: &View, stop: &Stop) -> String {
+    if view.request.mode == Mode::OneOff {
+        return next_step_with_label(view, stop);
+    }
     let on_issue = view.request.issue().is_some();
     let first = match stop {
         Stop::NeedsSpec { .. } if on_issue => {
@@ -169,10 +207,10 @@ pub fn next_step(view: &View, stop: &Stop) -> String {
         (false, _) => "To start a new build, run agent-build again.",
         // A retry here would build the issue on which the pick was asked for.
         _ if view.request.is_pick() => "Reply `/agent-build next` to have an issue picked again.",
-        (true, Some(_)) => "Reply `/agent-build retry`, with any guidance, to carry on.",
-        (true, None) => {
+        (true, None) if view.request.pull.is_none() => {
             "Reply `/agent-build retry`, with any guidance, to carry on, or `/agent-build retry --reset` to start over."
         }
+        (true, _) => "Reply `/agent-build retry`, with any guidance, to carry on.",
     };
     format!("{first} {again}")
 }

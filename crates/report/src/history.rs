@@ -1,5 +1,6 @@
 //! The one comment that follows a build, and the same story as lines for a terminal.
 
+use agent_build_analysis::brief::Mode;
 use agent_build_core::outline::TaskStatus;
 use agent_build_core::{
     AttemptView, Build, Check, GitStep, Job, RedBase, RepairReason, Role, RoundEvidence, Status, Step, TaskRun,
@@ -15,7 +16,9 @@ use super::{
 
 pub fn history(view: &View) -> String {
     let build = &view.build;
+    let is_one_off = view.request.mode == Mode::OneOff;
     let cancel = match view.request.is_held_by_label(build) {
+        _ if is_one_off => "To cancel, stop the job that runs it.".into(),
         true => format!("Remove the {} label to cancel.", code(view.request.label(&view.label))),
         false => "Comment `/agent-build cancel` to cancel.".into(),
     };
@@ -25,6 +28,7 @@ pub fn history(view: &View) -> String {
         (_, _, Some(park)) => ("⏸️", budget::parked(view, park)),
         (Status::Running, ..) => ("⏳", document([whereabouts(build), cancel])),
         (Status::Approved | Status::Unreviewed | Status::Picked | Status::Proved, ..) => ("✅", whereabouts(build)),
+        (Status::Cancelled, ..) if is_one_off => ("⏹️", kept_branch(build)),
         (Status::Cancelled, ..) => ("⏹️", whereabouts(build)),
         (Status::Escalated | Status::Waiting, ..) => ("🛑", whereabouts(build)),
     };
@@ -55,12 +59,16 @@ pub fn whereabouts(build: &Build) -> String {
             format!("This issue is blocked by {}. The build starts by itself once {that} closed.", blockers.join(", "))
         }
         (_, Some(pull), _) => pull.opened.url.clone(),
-        (.., Some(pushed)) if build.status() == Status::Cancelled => {
-            format!("The work is on {}. `/agent-build retry` goes on from it.", code(&pushed.branch))
+        (.., Some(_)) if build.status() == Status::Cancelled => {
+            format!("{} `/agent-build retry` goes on from it.", kept_branch(build))
         }
-        (.., Some(pushed)) if build.stop().is_some() => format!("The work is on {}.", code(&pushed.branch)),
+        _ if build.stop().is_some() => kept_branch(build),
         _ => String::new(),
     }
+}
+
+fn kept_branch(build: &Build) -> String {
+    build.branch().pushed().map(|pushed| format!("The work is on {}.", code(&pushed.branch))).unwrap_or_default()
 }
 
 fn red_base(RedBase { branch, commits, checks, commands, label, .. }: &RedBase) -> String {

@@ -21,6 +21,7 @@ mod proof;
 mod proved;
 mod pull_request;
 mod refusal;
+pub mod replay;
 mod reply;
 mod retro;
 mod rounds;
@@ -46,12 +47,12 @@ use agent_build_core::{Build, TreeId};
 pub use body::Body;
 pub use check_run::{Annotation, CheckRun, check_run};
 pub use cost::{cost, tokens};
-pub use escalation::escalation;
+pub use escalation::{cannot_wait, escalation};
 pub use follow_up::{follow_up, thread_reply};
 pub use history::{doing, headline, history, progress};
 pub use pick::picked;
 pub use proof::ShownFlag;
-pub use proved::proved;
+pub use proved::{proof_comment, proved};
 pub use pull_request::{
     closing_line, commit_message, pull_request, pull_request_title, task_of, task_trailer, unreviewed,
 };
@@ -91,6 +92,10 @@ pub struct View {
 /// The first line of a comment of ours, by which we find it again.
 pub fn marker(kind: &str, key: &str) -> String {
     format!("<!-- agent-build:{kind} {key} -->")
+}
+
+pub fn is_marked(body: &str) -> bool {
+    body.starts_with("<!-- agent-build:")
 }
 
 pub fn has_marker(body: &str, kind: &str) -> bool {

@@ -1,5 +1,6 @@
 //! The remarks at the end of a report, on all that was unusual about the build.
 
+use agent_build_analysis::brief::Confinement;
 use agent_build_analysis::brief::uploads::shown;
 
 use super::gate::MAX_BYTES;
@@ -25,8 +26,12 @@ pub fn notes(view: &View) -> String {
     let edited = view.build.is_edited().then(|| {
         "The issue was edited after this build was asked for, and the edit was not taken up. `/agent-build retry --reset` on the issue starts over from the new text.".into()
     });
+    let is_forks = view.base.as_ref().is_some_and(|base| base.confinement == Confinement::Fork);
+    let fork = is_forks
+        .then(|| "This is a fork's code, so it got none of the operator's variables, files or private hosts.".into());
     let notes = edited
         .into_iter()
+        .chain(fork)
         .chain(hosts)
         .chain(refused)
         .chain(feature::remark(view))

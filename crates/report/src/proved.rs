@@ -4,7 +4,24 @@ use agent_build_core::Stop;
 
 use super::headline::headline;
 use super::notes::notes;
-use super::{View, bullets, document, escalation, feature, folded, gate, proof, section, short, stop};
+use super::{View, bullets, document, escalation, feature, folded, gate, proof, section, short, stop, tasks};
+
+/// On the pull request that it is the head of.
+pub fn proof_comment(view: &View) -> String {
+    let commit = view.request.change.as_ref().map_or("", |change| tasks::commit(&change.commit));
+    match (view.build.ending(), view.build.stop()) {
+        (None, _) => {
+            format!("## ⏳ Proving {commit}\n\nThe receipt will take this comment's place. No model is called.\n")
+        }
+        (_, Some(Stop::Cancelled(_))) => format!("## ⏹️ The proof of {commit} was cancelled\n"),
+        _ => document([
+            format!("## The receipt for {commit}"),
+            proved(view),
+            "<sub>Code made this, and no model. It covers no later push: `/agent-build prove` runs it again.</sub>"
+                .into(),
+        ]),
+    }
+}
 
 pub fn proved(view: &View) -> String {
     let table = gate::gate(view, view.build.last_gate());
@@ -30,7 +47,9 @@ pub fn proved(view: &View) -> String {
         _ => (stopped, escalation::cause(view, stop)),
     };
     let remedy = match stop {
-        Stop::RedAsOnBase(_) | Stop::NoGate | Stop::Environment(_) => escalation::remedy(view, stop),
+        Stop::RedAsOnBase(_) | Stop::NoGate | Stop::Environment(_) | Stop::Config { .. } => {
+            escalation::remedy(view, stop)
+        }
         _ => String::new(),
     };
     document([lead, cause, section("What to do next", remedy, 4_000), table, notes(view), gate::sent(view)])

@@ -76,6 +76,13 @@ pub fn pull_request(view: &View) -> String {
 
 pub fn closing(view: &View) -> String {
     let Some(issue) = view.request.issue() else { return String::new() };
+    if let Some(pull) = &view.request.pull {
+        return format!(
+            "For #{}. Merging this adds the change to its branch, {}.",
+            issue.number,
+            text::code(&pull.branch)
+        );
+    }
     let other_base = view.base.as_ref().filter(|base| !base.is_default).and_then(|base| base.branch.as_deref());
     // Those that were closed before need no closing.
     let given = view.base.iter().flat_map(|base| &base.plan).flat_map(|plan| &plan.outline.tasks);

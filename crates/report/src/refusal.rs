@@ -18,7 +18,7 @@ pub enum Refusal {
 
 pub fn refusal(refusal: &Refusal, label: &str) -> String {
     let label = code(label);
-    let again = format!("add the {label} label or comment `/agent-build build`");
+    let again = format!("add the {label} label");
     let why = match refusal {
         Refusal::NotAllowed => {
             "this repository is not on the allow-list of this agent-build service. Its operator can add it under `allow`.".into()

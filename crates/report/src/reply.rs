@@ -16,7 +16,8 @@ People with write access can start a line of a comment with `/agent-build` and o
 | `plan` | The same, split into tasks by the planner. A stopped build is carried on that way |
 | `retry [GUIDANCE]` | Carries a stopped build on from its kept work, with fresh rounds |
 | `retry --reset` | Starts over on a new branch, from the issue as it is now |
-| `fix TEXT` | Changes the open pull request, through the same gate and review |
+| `fix TEXT` | Changes the open pull request, through the same gate and review. On a person's, it opens one toward their branch |
+| `prove` | Posts the receipt for any pull request, at no model cost |
 | `update` | Brings the base into the pull request's branch, and checks it again |
 | `pause`, `resume` | Holds the build, and lets it go on |
 | `cancel` | Stops the build, and keeps its work |
@@ -47,6 +48,11 @@ pub enum Reply {
     NoPull,
     PullIsClosed,
     FixWhat,
+    NotAPull,
+    TheirPullIsClosed,
+    IsAFork,
+    IsProving,
+    PushedSince,
     QueueIsFull,
     EmptyBacklog,
     IsChoosing,
@@ -77,7 +83,7 @@ pub fn reply(reply: &Reply, label: &str) -> String {
         Reply::OverLimit(limit) => {
             format!("a build's budget can be {limit} at most. The operator can raise `budget.max_build_usd`.")
         }
-        Reply::NoBuild { is_on_pull: true } => "this pull request was not opened by agent-build.".into(),
+        Reply::NoBuild { is_on_pull: true } => "this pull request was not opened by agent-build. `/agent-build prove` and `/agent-build fix` work on any.".into(),
         Reply::NoBuild { is_on_pull: false } => "this issue has no build. `/agent-build build` starts one.".into(),
         Reply::NotOnAPull => "a new build is started on its issue. To change this pull request, use `/agent-build fix`.".into(),
         Reply::IsRunning => "a build of this issue is under way. Wait for it, or stop it with `/agent-build cancel`.".into(),
@@ -100,6 +106,11 @@ pub fn reply(reply: &Reply, label: &str) -> String {
             "the build ended when its pull request was closed or merged. `/agent-build build` on the issue starts a new one.".into()
         }
         Reply::FixWhat => "say what to change, as in `/agent-build fix rename the flag to --dry-run`.".into(),
+        Reply::NotAPull => "`prove` is for a pull request. Comment it there.".into(),
+        Reply::TheirPullIsClosed => "this pull request is closed. Reopen it, then repeat the command.".into(),
+        Reply::IsAFork => "this pull request's branch is in a fork, toward which agent-build can open nothing. `/agent-build prove` works here.".into(),
+        Reply::IsProving => "this commit is being proved already.".into(),
+        Reply::PushedSince => "the branch may have been pushed to after this command. Read it again, then repeat the command.".into(),
         Reply::QueueIsFull => "too many follow-ups are waiting. Ask again when some are done.".into(),
         Reply::EmptyBacklog => {
             "no issue is ready. `next` picks from open issues that a person with write access opened, and that have no assignee, no open blocker and no unfinished build.".into()

@@ -65,7 +65,7 @@ async fn run_baseline(runner: &CheckRunner<'_>) -> Made {
         !run.passed() && run.tests.runner.is_some() && (run.tests.failed > 0 || !run.tests.problems.is_empty())
     };
     if let Some(run) = ran.runs.iter().find(fails_tests)
-        && !runner.pauses_on_red_base
+        && !runner.may_mend_base
         && ran.runs.iter().all(|run| run.tests.passed == 0 && !(run.tests.stopped_early && run.tests.failed > 0))
     {
         let problem = format!("No test passes on the untouched base: `{}` {}.", run.command, run.exit);

@@ -60,11 +60,11 @@ async fn clone_at(runner: &CheckRunner<'_>, tree: &TreeId, kept: Option<Space>) 
 
 /// The submodules of `tree`, if they are not the base's. No agent can move one, but a person's commit can.
 async fn other_submodules(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<Option<Vec<PinnedPath>>> {
-    let Some(checkout) = &runner.checkout else { return Ok(None) };
+    let Some(remote) = &runner.submodules_from else { return Ok(None) };
     if *tree == runner.base.tree || !packs::has(&runner.mirror, &format!("{tree}:.gitmodules")).await {
         return Ok(None);
     }
-    let submodules = submodules_and_lfs::attach(&runner.mirror, checkout, tree).await?.submodules;
+    let submodules = submodules_and_lfs::attach(&runner.mirror, remote, tree).await?.submodules;
     Ok((submodules != runner.base.submodules_and_lfs.submodules).then_some(submodules))
 }
 
@@ -88,7 +88,7 @@ async fn copy_with_change(
     kept: Option<Space>,
 ) -> Result<(Space, Ran)> {
     let commands = runner.setup_of(tree).await?;
-    if commands.is_empty() && runner.base.gate.whole_setup().is_empty() {
+    if runner.keeps_base_setup() || (commands.is_empty() && runner.base.gate.whole_setup().is_empty()) {
         let space = copy_of(runner, prepared, kept).await?;
         runner.work_tree(&space).switch(&commit_of(runner, tree).await?).await?;
         return Ok((space, Ran::default()));

@@ -86,6 +86,7 @@ fn recipe(runner: &CheckRunner<'_>) -> String {
         &base.gate.env,
         proposed,
         &base.submodules_and_lfs,
+        &base.confinement,
         &sandbox.settings,
         runner.tools(),
     ))

@@ -10,7 +10,8 @@ use agent_build_report as report;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::runner::{Driven, Runner};
+use super::runner::Runner;
+use crate::cli::foreground::Driven;
 use crate::cli::input;
 
 const USUAL_FILES: [&str; 3] = ["TODO.md", "BACKLOG.md", "ROADMAP.md"];

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::backlog::PickedItem;
-use super::runner::Driven;
+use crate::cli::foreground::Driven;
 use crate::cli::print;
 use crate::services::Services;
 
@@ -38,7 +38,9 @@ pub fn conclude(driven: &Driven, pick: Option<&PickedItem>, services: &Services,
         return Ok(ExitCode::FAILURE);
     }
     let (report, code) = match (build.status(), build.stop()) {
-        (_, Some(Stop::Config { problem } | Stop::BadPlan { problem })) => bail!("{problem}"),
+        (_, Some(Stop::Config { problem } | Stop::BadPlan { problem })) if view.request.issue().is_none() => {
+            bail!("{problem}")
+        }
         (Status::Picked, _) => {
             bail!("interrupted after the pick; run the same command again to build it")
         }
@@ -74,6 +76,9 @@ pub fn conclude(driven: &Driven, pick: Option<&PickedItem>, services: &Services,
     }
     if let Some(branch) = branch {
         eprintln!("The work is on the branch {branch}");
+    }
+    if let Some(pull) = build.pull() {
+        eprintln!("Opened {}", report::terminal::line(&pull.opened.url));
     }
     Ok(code)
 }

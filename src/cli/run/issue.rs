@@ -2,17 +2,16 @@
 
 use std::path::Path;
 
-use agent_build_analysis::brief::{Checkout, Origin, Request};
+use agent_build_analysis::brief::{Origin, Request};
 use agent_build_analysis::spec::plan;
 use agent_build_core::Comment;
 use agent_build_report as report;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::runner::Runner;
-use crate::git;
+use crate::cli::on_github;
 use crate::github::{ApiError, Numbered, Personal, is_same_site};
 use crate::intake::{MAX_COMMENT_BYTES, plan_of, words};
-use crate::services::Services;
 
 /// `None` when `spec` is to be read as a file.
 pub fn named_by(spec: &Path) -> Result<Option<Numbered>> {
@@ -29,16 +28,6 @@ pub fn named_by(spec: &Path) -> Result<Option<Numbered>> {
     Ok(numbered)
 }
 
-/// `owner/name` of the checkout's `origin`, if that is on the configured GitHub.
-pub async fn origin<'a>(services: &Services, checkout: &'a Checkout) -> Option<&'a str> {
-    let urls = git::local::origin_urls(&checkout.dir).await;
-    if urls.iter().any(|url| is_same_site(url, &services.settings.github.git_url)) {
-        checkout.on_github()
-    } else {
-        None
-    }
-}
-
 /// With the issue's number, if it is one of `origin`. Its sub-issues are the plan, unless it has another.
 pub async fn read(runner: &Runner<'_>, numbered: &Numbered, has_plan: bool) -> Result<(Request, Option<u64>)> {
     let Runner { services, checkout, .. } = *runner;
@@ -48,20 +37,12 @@ pub async fn read(runner: &Runner<'_>, numbered: &Numbered, has_plan: bool) -> R
         numbered.url.as_ref().is_none_or(|url| is_same_site(url, site)),
         "that issue is not on {site}; for another GitHub, set `github.git_url` and `github.api_url`"
     );
-    let origin = origin(services, checkout).await;
+    let origin = on_github::origin(services, checkout).await;
     let repository = numbered.repository.as_deref().or(origin).with_context(|| {
         format!("there is no file {number}, and the checkout has no `origin` on {site}; give the issue's URL")
     })?;
     let (github, name) = (Personal::new(settings, repository)?, format!("{repository}#{number}"));
-    let unreadable = |error: ApiError| {
-        let hint = match (&error, Personal::token_variable()) {
-            (_, None) => " (a private repository needs GH_TOKEN)".into(),
-            (ApiError::Refused { .. }, Some(variable)) => format!(" with {variable}"),
-            _ => String::new(),
-        };
-        let why = report::terminal::line(&services.secrets.redactor.redact(&error.to_string()));
-        anyhow::anyhow!("cannot read {name}{hint}: {why}")
-    };
+    let unreadable = |error: ApiError| on_github::unreadable(services, &name, &error);
     let issue = github.issue(number).await.map_err(unreadable)?;
     ensure!(!issue.is_pull_request(), "{name} is a pull request; give an issue");
     let comments = newest_words(github.writers_comments(number).await.map_err(unreadable)?);

@@ -5,6 +5,7 @@ mod conclusion;
 mod issue;
 mod plan;
 mod proposal;
+mod publish;
 mod runner;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use anyhow::{Result, ensure};
 use self::backlog::Picking;
 use self::conclusion::conclude;
 use self::proposal::Proposal;
-pub use self::runner::Runner;
+use self::runner::Runner;
 use super::{input, keep_token_out};
 use crate::git;
 use crate::services::Services;
@@ -59,6 +60,9 @@ pub struct Args {
     /// Leave the polish out
     #[arg(long)]
     no_polish: bool,
+    /// Build the labelled issue SPEC as the App would, with GH_TOKEN: to its comment and its pull request on GitHub
+    #[arg(long, requires = "spec", conflicts_with_all = ["plan", "no_judge", "tail"])]
+    publish: bool,
 }
 
 impl Args {
@@ -87,8 +91,11 @@ impl Args {
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
+    if args.publish {
+        return Box::pin(publish::main(&args, &services)).await;
+    }
     let checkout = git::local::inspect(&args.repo).await?;
-    keep_token_out(&services, &checkout)?;
+    keep_token_out(&services, &checkout.name)?;
     // By the end, the person may be on another branch.
     let base = git::local::current_branch(&checkout.dir).await;
     let terminal = if args.json { None } else { Terminal::open(services.secrets.redactor.clone()) };

@@ -8,8 +8,7 @@ use agent_build_report as report;
 use agent_build_report::{Body, View, terminal};
 use anyhow::{Context, Result, bail};
 
-use super::issue;
-use crate::cli::asked_to_stop;
+use crate::cli::{asked_to_stop, on_github};
 use crate::git;
 use crate::git::{Mirror, Remote};
 use crate::github::Personal;
@@ -97,7 +96,7 @@ impl Proposal<'_> {
 
     async fn prepare(&self, pushed: &Pushed) -> Result<Prepared<'_>> {
         let settings = &self.services.settings.github;
-        let origin = issue::origin(self.services, self.checkout).await;
+        let origin = on_github::origin(self.services, self.checkout).await;
         let repository = origin.with_context(|| format!("`origin` is not on {}.", settings.git_url))?;
         let base = self.base.as_deref().context("the checkout is on no branch that could be its base.")?;
         if Personal::token_variable().is_none() {

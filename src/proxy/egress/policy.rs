@@ -12,6 +12,8 @@ use super::{HostPattern, Target};
 pub struct Egress {
     /// The operator's list. Only these hosts may have private addresses, and take uploads.
     pub listed: Vec<HostPattern>,
+    /// Without it, a listed host is only one more public host.
+    pub trusts_listed: bool,
     pub public: PublicHosts,
 }
 
@@ -40,13 +42,22 @@ pub(super) enum Reach {
 }
 
 impl Egress {
+    pub fn new(listed: Vec<HostPattern>, public: PublicHosts) -> Self {
+        Self { listed, trusts_listed: true, public }
+    }
+
+    pub fn closed() -> Self {
+        Self::new(Vec::new(), PublicHosts::Only(BTreeSet::new()))
+    }
+
     /// Comes before any look-up, because a DNS query carries its name out of the sandbox.
     pub(super) fn check_name(&self, target: &Target) -> Result<Reach, Blocked> {
-        if self.listed.iter().any(|pattern| pattern.matches(target)) {
+        let is_listed = self.listed.iter().any(|pattern| pattern.matches(target));
+        if is_listed && self.trusts_listed {
             return Ok(Reach::Listed);
         }
         match (&self.public, &target.host) {
-            (PublicHosts::Only(hosts), _) if !hosts.contains(&target.entry()) => Err(Blocked::NotAllowed),
+            (PublicHosts::Only(hosts), _) if !is_listed && !hosts.contains(&target.entry()) => Err(Blocked::NotAllowed),
             // An upstream proxy may resolve these to its own loopback even when we cannot resolve them.
             (_, Host::Domain(name)) if name.rsplit('.').next() == Some("localhost") => Err(Blocked::Private),
             _ => Ok(Reach::Public),
@@ -68,7 +79,7 @@ mod tests {
     use super::*;
 
     fn check(public: PublicHosts, host: &str, port: u16) -> Result<Reach, Blocked> {
-        Egress { listed: vec!["*.inside.test".parse().unwrap()], public }.check_name(&Target::new(host, port).unwrap())
+        Egress::new(vec!["*.inside.test".parse().unwrap()], public).check_name(&Target::new(host, port).unwrap())
     }
 
     #[test]

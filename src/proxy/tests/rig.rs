@@ -116,7 +116,7 @@ impl Reply {
 }
 
 pub fn closed() -> Egress {
-    Egress { listed: Vec::new(), public: PublicHosts::Only(Default::default()) }
+    Egress::closed()
 }
 
 pub fn upstream(provider: Provider, address: SocketAddr) -> Upstream {

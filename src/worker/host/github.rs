@@ -1,6 +1,7 @@
 //! A build that an issue asked for.
 
 mod opening;
+mod proof;
 mod pull;
 mod showing;
 mod signing;
@@ -134,7 +135,7 @@ impl Host for GitHubHost<'_> {
     }
 
     async fn screen(&self, request: &Request, minds_rivals: bool) -> Result<Vec<String>, StepError> {
-        if request.is_pick() {
+        if !request.is_whole_issue() {
             return Ok(Vec::new());
         }
         let blockers = self.issue.open_blockers(request).await?;
@@ -245,8 +246,11 @@ impl Host for GitHubHost<'_> {
     }
 
     async fn deliver(&self, view: &View) -> Result<Option<Opened>, StepError> {
+        if let Some(change) = &view.request.change {
+            return Ok(self.post_check_run(view, &change.commit).await.map(|()| None)?);
+        }
         let pushed = view.build.branch().pushed().ok_or_else(|| anyhow::anyhow!("there is no branch"))?;
-        self.post_check_run(view, pushed).await?;
+        self.post_check_run(view, &pushed.head).await?;
         let Some(pull) = view.build.pull() else { return self.open(view, pushed).await.map(Some) };
         self.refresh(view, pull.opened.number).await?;
         self.answer(view, pull).await?;
@@ -259,11 +263,12 @@ impl Host for GitHubHost<'_> {
     }
 
     async fn announce_stop(&self, view: &View) -> Result<(), StepError> {
-        match (view.build.stop(), view.build.pull()) {
+        match (view.build.stop(), &view.request.change, view.build.pull()) {
             // Whoever cancels needs no notification; the history comment says where the work is.
-            (Some(Stop::Cancelled(_)), _) => Ok(()),
-            (_, Some(pull)) => Ok(self.answer(view, pull).await?),
-            (_, None) => self.post_ending(view, &report::escalation(view)).await,
+            (Some(Stop::Cancelled(_)), ..) => Ok(()),
+            (_, Some(change), _) => Ok(self.post_check_run(view, &change.commit).await?),
+            (.., Some(pull)) => Ok(self.answer(view, pull).await?),
+            (.., None) => self.post_ending(view, &report::escalation(view)).await,
         }
     }
 
@@ -274,7 +279,7 @@ impl Host for GitHubHost<'_> {
     }
 
     async fn show(&self, view: &View) -> Result<(), StepError> {
-        self.show_build(view).await
+        if view.request.change.is_some() { Ok(self.show_proof(view).await?) } else { self.show_build(view).await }
     }
 
     async fn ready_to_show(&self) {

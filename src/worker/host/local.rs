@@ -19,6 +19,8 @@ use crate::step_error::StepError;
 
 pub struct LocalHost<'a> {
     checkout: Checkout,
+    /// Where the code is from, if not from the checkout.
+    repository: Option<&'a dyn Repository>,
     /// A question holds it, so that no progress is drawn over a prompt.
     screen: Mutex<Screen>,
     interview: Option<Interview<'a>>,
@@ -26,7 +28,11 @@ pub struct LocalHost<'a> {
 
 impl<'a> LocalHost<'a> {
     pub fn new(checkout: Checkout) -> Self {
-        Self { checkout, screen: Mutex::new(Screen::new(Verbosity::Usual)), interview: None }
+        Self { checkout, repository: None, screen: Mutex::new(Screen::new(Verbosity::Usual)), interview: None }
+    }
+
+    pub fn with_repository(self, repository: &'a dyn Repository) -> Self {
+        Self { repository: Some(repository), ..self }
     }
 
     pub fn with_verbosity(self, verbosity: Verbosity) -> Self {
@@ -45,7 +51,7 @@ impl<'a> LocalHost<'a> {
 #[async_trait]
 impl Host for LocalHost<'_> {
     fn repository(&self) -> &dyn Repository {
-        &self.checkout
+        self.repository.unwrap_or(&self.checkout)
     }
 
     async fn author(&self) -> Result<Author, StepError> {

@@ -2,6 +2,7 @@
 
 mod github;
 mod local;
+mod replay;
 mod repository;
 mod terminal;
 mod transfer;
@@ -12,6 +13,7 @@ use agent_build_report::View;
 use async_trait::async_trait;
 pub use github::GitHubHost;
 pub use local::{Interview, LocalHost, Verbosity};
+pub use replay::ReplayHost;
 pub use repository::Repository;
 pub use terminal::Terminal;
 pub use transfer::WORKFLOW_REFUSAL;

@@ -60,7 +60,7 @@ impl Machine {
         machine.program("bin/python3", PYTHON);
         machine.program("bin/sudo", r#"exec "$@""#).program("bin/apt-get", r#"echo "apt-get $*" >&2"#);
         machine.program("target/release/agent-build", r#"echo "started $*, with ${PATH%%:*} first on PATH""#);
-        machine.program("target/debug/demo", r#"echo "the demo's key is ${ANTHROPIC_API_KEY:-unset}""#);
+        machine.program("target/release/demo", r#"echo "the demo's key is ${ANTHROPIC_API_KEY:-unset}""#);
         fs::write(machine.place("app.yml"), "").unwrap();
         machine
     }

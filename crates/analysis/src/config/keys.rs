@@ -93,6 +93,8 @@ macro_rules! with_repository_keys {
             pause_on_red_base: bool,
             /// Whether implementers' insights are kept, and shown to later ones.
             insights: bool,
+            /// Whether writers' pull requests are proved at each push.
+            prove_pull_requests: bool,
         }
     };
 }

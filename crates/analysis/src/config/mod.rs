@@ -19,5 +19,5 @@ pub use feature::Journey;
 pub use keys::{Context, Update};
 pub use mutation::Mutation;
 pub use pull_request::PullSettings;
-pub use repository::{REPOSITORY_CONFIG, RepoConfig};
+pub use repository::{OTHER_SPELLING, REPOSITORY_CONFIG, RepoConfig};
 pub use values::{Globs, List, Timeout};

@@ -9,6 +9,7 @@ use super::yaml;
 use crate::with_repository_keys;
 
 pub const REPOSITORY_CONFIG: &str = ".github/agent-build.yml";
+pub const OTHER_SPELLING: &str = ".github/agent-build.yaml";
 
 macro_rules! declare {
     ($($(#[$attribute:meta])* $key:ident: $kind:ty,)*) => {

@@ -60,6 +60,7 @@ pub struct Environment {
     /// Whether the gate has no tests but taken ones. A plan's `check` does not count.
     pub rests_on_taken: bool,
     pub skipped: Vec<SkippedCheck>,
+    pub is_held_fast: bool,
     /// The gates to try in turn if this one cannot run on the base. There are none once one has run.
     pub fallbacks: Vec<Gate>,
     /// Names the files that it follows from. Empty where the settings say what to run, and no agent is asked.
@@ -69,6 +70,12 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// For a gate that was settled on another commit: no check is left out for failing here, and no agent is asked.
+    pub fn hold_fast(&mut self) {
+        self.is_held_fast = true;
+        self.inputs.clear();
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

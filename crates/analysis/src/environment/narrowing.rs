@@ -12,7 +12,7 @@ impl Gate {
     }
 
     pub fn may_leave_out(&self, run: &Run) -> bool {
-        self.environment.taken.iter().any(|check| run.is_of(&check.entry))
+        !self.environment.is_held_fast && self.environment.taken.iter().any(|check| run.is_of(&check.entry))
     }
 
     /// The gate to try next, given the runs of taken checks that failed on the base.

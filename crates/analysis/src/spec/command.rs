@@ -18,6 +18,7 @@ pub enum Verb {
     Plan,
     Retry,
     Fix,
+    Prove,
     Update,
     Pause,
     Resume,
@@ -52,11 +53,12 @@ pub enum CommandError {
     Budget,
 }
 
-const VERBS: [(&str, Verb); 11] = [
+const VERBS: [(&str, Verb); 12] = [
     ("build", Verb::Build),
     ("plan", Verb::Plan),
     ("retry", Verb::Retry),
     ("fix", Verb::Fix),
+    ("prove", Verb::Prove),
     ("update", Verb::Update),
     ("pause", Verb::Pause),
     ("resume", Verb::Resume),

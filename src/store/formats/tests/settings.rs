@@ -44,10 +44,12 @@ pub static PARTS: LazyLock<[Part; 4]> = LazyLock::new(|| {
             "polish": "off", "context": "reset", "max_iterations": 9, "sides": {"api": ["api"], "web": ["web"]},
             "journey": journey, "pause_on_red_base": true, "insights": true, "ignore_checks": ["license/*"],
             "tools": {"python": "3.13"}, "image": "debian:13", "extra_setup": ["make fixtures"], "setup_agent": false,
+            "prove_pull_requests": true,
         }),
         json!({
             "tests_first": "auto", "polish": "on", "mutation": "off", "update": "on_request", "context": "continue",
             "pull_request": {}, "journey": "make e2e", "insights": false, "protected": [], "setup_agent": true,
+            "prove_pull_requests": false,
         }),
         json!({"tests_first": "off", "mutation": "auto", "update": "conflict"}),
         json!({"mutation": {"timeout": "1m"}}),

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use agent_build_core::{Opened, Pull, Pushed};
+use agent_build_core::{CommitId, Opened, Pull, Pushed};
 use agent_build_report as report;
 use agent_build_report::{Body, View};
 
@@ -25,15 +25,15 @@ impl GitHubHost<'_> {
         Ok(opened)
     }
 
-    pub(super) async fn post_check_run(&self, view: &View, pushed: &Pushed) -> Result<(), Unwritten> {
+    pub(super) async fn post_check_run(&self, view: &View, head: &CommitId) -> Result<(), Unwritten> {
         let may_exist = self.may_have_check_run.swap(true, Relaxed);
         let post = async {
             if let Some(mut run) = report::check_run(view)
-                && !(may_exist && self.issue.repo.ci().has_check_run(&pushed.head, &self.key).await?)
+                && !(may_exist && self.issue.repo.ci().has_check_run(head, &self.key).await?)
             {
                 run.summary = self.postable(&run.summary);
                 run.annotations.iter_mut().for_each(|one| one.message = self.services.redact(&one.message));
-                self.paced().await?.repo.ci().add_check_run(&pushed.head, &self.key, &run).await?;
+                self.paced().await?.repo.ci().add_check_run(head, &self.key, &run).await?;
             }
             Ok(())
         };

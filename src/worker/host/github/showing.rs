@@ -127,6 +127,9 @@ impl GitHubHost<'_> {
 
     /// Undoes what this worker may have written after the build passed to another. `view` is the build as stored now.
     pub async fn tidy(&self, view: &View) -> Result<(), StepError> {
+        if view.request.change.is_some() {
+            return Ok(());
+        }
         if let Some(id) = self.delete_duplicates(view).await? {
             self.issue.repo.wait_to_write().await;
             self.issue.edit_comment(id, &self.history(view)).await?;

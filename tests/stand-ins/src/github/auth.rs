@@ -89,6 +89,20 @@ impl State {
 }
 
 impl GitHub {
+    /// What a workflow of the repository gets, given its `permissions`. It acts as the same bot as the App does.
+    pub fn workflow_token(&self, repo: &str, permissions: &Value) -> String {
+        let mut permissions: Permissions = serde_json::from_value(permissions.clone()).expect("permissions");
+        permissions = permissions.into_iter().map(|(name, level)| (name.replace('-', "_"), level)).collect();
+        permissions.insert("metadata".into(), Level::Read);
+        let (owner, id) = self.with_repo(repo, |repo| (repo.owner.clone(), repo.id));
+        let mut state = self.shared.state();
+        let (token, expires_at) = state.mint(Grant { owner, repository_ids: Some(vec![id]), permissions });
+        // It was made long before any step runs, so every server knows it.
+        let (old, kept) = (format!("{token}0"), state.tokens.remove(&token).expect("a token"));
+        state.tokens.insert(old.clone(), Token { expires_at, ..kept });
+        old
+    }
+
     /// Every installation token given out so far stops working, whatever its `expires_at` said.
     pub fn expire_tokens(&self) {
         self.shared.state().tokens.values_mut().for_each(|token| token.expires_at = Timestamp::UNIX_EPOCH);

@@ -28,6 +28,7 @@ mod comments;
 mod commits;
 mod downloads;
 mod faults;
+mod forks;
 mod git;
 mod graphql;
 mod inspect;

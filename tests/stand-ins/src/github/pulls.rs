@@ -15,6 +15,8 @@ pub const NO_DRAFTS: &str = "Draft pull requests are not supported in this repos
 #[derive(Clone, Default)]
 pub struct Pull {
     pub head: String,
+    /// The repository that has `head`, if not the pull request's own.
+    pub fork: Option<RepoKey>,
     pub base: String,
     pub draft: bool,
     pub head_sha: String,
@@ -82,6 +84,9 @@ impl State {
 
     /// Points the pull request, and its ref, at its branches as they are now.
     pub fn catch_up(&mut self, key: ThreadKey) {
+        if let Some(fork) = self.pull(key).fork {
+            return self.catch_up_with_fork(key, fork);
+        }
         let (git, pull) = (self.repo(key.repo).git.clone(), self.pull_mut(key));
         let tip = |branch| git.tip(branch).unwrap_or_else(|| panic!("an open pull request needs its branch {branch}"));
         (pull.head_sha, pull.base_sha) = (tip(&pull.head), tip(&pull.base));
@@ -95,7 +100,7 @@ impl State {
         may_have_moved: impl Fn(&str) -> bool,
         sender: &str,
     ) -> Vec<Notice> {
-        let open = self.pulls(repo).filter(|(_, thread, _)| thread.closed_at.is_none());
+        let open = self.pulls(repo).filter(|(_, thread, pull)| thread.closed_at.is_none() && pull.fork.is_none());
         let open = open.filter(|(.., pull)| may_have_moved(&pull.head) || may_have_moved(&pull.base));
         let open: Vec<_> = open.map(|(key, _, pull)| (key, pull.clone())).collect();
         let git = self.repo(repo).git.clone();

@@ -71,6 +71,7 @@ impl State {
         if !update.is_branch_or_tag() {
             return Vec::new();
         }
+        self.repo_mut(key).pushes.push((super::state::now(), update.clone()));
         let (repo, branch) = (self.repo(key), update.name.strip_prefix(HEADS));
         let commits = match (update.before.as_str(), update.after.as_str(), branch) {
             (_, NO_COMMIT, _) | (.., None) => Vec::new(),
@@ -82,6 +83,7 @@ impl State {
         let is_default = branch == Some(&repo.default_branch);
         let mut notices = vec![self.push_notice(key, update, &commits, sender)];
         notices.extend(self.follow_branches(key, |name| branch == Some(name), sender));
+        notices.extend(self.follow_fork(key, branch.unwrap_or_default(), sender));
         for (_, commit) in commits.iter().filter(|_| is_default) {
             notices.extend(self.close_named_issues(key, &commit.message, sender));
         }

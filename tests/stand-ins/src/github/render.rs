@@ -72,6 +72,7 @@ impl State {
             "has_issues": true,
             "has_pull_requests": !repo.lacks_pull_requests,
             "archived": repo.archived,
+            "pushed_at": repo.pushes.last().map_or(jiff::Timestamp::UNIX_EPOCH, |(time, _)| *time),
             "default_branch": repo.default_branch,
             "url": self.api_url(key),
             "html_url": self.web_url(key),
@@ -148,22 +149,22 @@ impl State {
 
     /// As lists give it, with no `merged` and no `mergeable`.
     pub fn pull_json(&self, key: ThreadKey) -> Value {
-        let repo = self.repo(key.repo);
         let pull = self.pull(key);
-        let side = |branch: &str, sha: &str| {
+        let side = |home: RepoKey, branch: &str, sha: &str| {
+            let repo = self.repo(home);
             json!({
                 "label": format!("{}:{branch}", repo.owner),
                 "ref": branch,
                 "sha": sha,
-                "repo": self.repo_json(key.repo),
+                "repo": self.repo_json(home),
                 "user": self.user_json(self.account(&repo.owner)),
             })
         };
         let mut json = self.issue_json(key);
         json.as_object_mut().expect("an object").remove("pull_request");
         json["url"] = self.pull_url(key).into();
-        json["head"] = side(&pull.head, &pull.head_sha);
-        json["base"] = side(&pull.base, &pull.base_sha);
+        json["head"] = side(pull.fork.unwrap_or(key.repo), &pull.head, &pull.head_sha);
+        json["base"] = side(key.repo, &pull.base, &pull.base_sha);
         json["merged_at"] = json!(pull.merge.as_ref().and(self.thread(key).closed_at));
         json["merge_commit_sha"] = json!(pull.merge.as_ref().map(|merge| &merge.commit));
         json["requested_reviewers"] = pull.reviewers.iter().map(|login| self.user_json(self.account(login))).collect();

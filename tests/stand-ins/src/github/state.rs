@@ -109,6 +109,8 @@ pub struct Repo {
     pub labels: Vec<Label>,
     pub threads: BTreeMap<u64, Thread>,
     pub push_rule: Option<String>,
+    /// Oldest first.
+    pub pushes: Vec<(Timestamp, super::pushes::Update)>,
     /// Anyone may read it, with any token or none.
     pub is_public: bool,
     pub former_names: Vec<String>,

@@ -7,6 +7,7 @@ mod commits;
 mod journey;
 mod lag;
 mod limits;
+mod others;
 mod recovery;
 mod reviews;
 mod threads;

@@ -82,6 +82,7 @@ impl Resolver<'_> {
                 let repo = state.find_repo(&name).filter(|repo| state.sees(&self.caller, *repo));
                 Node::Repository(repo.ok_or_else(|| not_found("a Repository"))?)
             }
+            (Node::Query, "viewer") => Node::Actor(self.caller.login().to_owned()),
             (Node::Repository(repo), "nameWithOwner") => scalar(state.repo(*repo).full_name()),
             (Node::Repository(repo), "issue") => Node::Issue(self.thread(*repo, &arguments["number"], false)?),
             (Node::Repository(repo), "pullRequest") => Node::Pull(self.thread(*repo, &arguments["number"], true)?),

@@ -42,6 +42,8 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/users/{username}", Public, apps::get_user),
     route("GET", "/repos/{owner}/{repo}", Repo("metadata", Read), repos::get),
     route("GET", "/repos/{owner}/{repo}/collaborators/{username}/permission", Repo("metadata", Read), repos::permission),
+    route("GET", "/repos/{owner}/{repo}/activity", Repo("contents", Read), repos::activity),
+    route("GET", "/repos/{owner}/{repo}/contents/{path}", Repo("contents", Read), repos::file),
     route("POST", "/repos/{owner}/{repo}/labels", Repo("issues", Write), repos::create_label),
     route("GET", "/repos/{owner}/{repo}/labels/{name}", Repo("issues", Read), repos::label),
     route("GET", "/repos/{owner}/{repo}/issues", Repo("issues", Read), issues::list),

@@ -1,5 +1,6 @@
 //! A repository, its labels, and who may write to it.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::{Input, Outcome};
@@ -16,6 +17,33 @@ pub fn list(state: &mut State, input: &Input) -> Outcome {
     let repos = state.reached_repos(grant);
     let page = input.page(state, &repos, |repo| state.repo_json(*repo));
     Ok(page.inside(json!({"total_count": repos.len()}), "repositories"))
+}
+
+pub fn activity(state: &mut State, input: &Input) -> Outcome {
+    let pushes = state.repo(input.repo()).pushes.iter().enumerate().rev();
+    let pushes: Vec<_> =
+        pushes.filter(|(_, (_, push))| input.query("ref").is_none_or(|name| push.name == name)).collect();
+    let listed = pushes.iter().take(input.page_size()).map(|(id, (time, push))| {
+        json!({
+            "id": id, "ref": push.name, "before": push.before, "after": push.after, "timestamp": time,
+            "activity_type": "push", "actor": null,
+        })
+    });
+    Ok(Reply::json(200, listed.collect()))
+}
+
+pub fn file(state: &mut State, input: &Input) -> Outcome {
+    let (repo, path) = (state.repo(input.repo()), input.text("path"));
+    let object = format!("{}:{path}", input.query("ref").unwrap_or(&repo.default_branch));
+    let text = repo.git.run(&["cat-file", "blob", &object]).map_err(|_| Reply::not_found())?;
+    let lines: Vec<String> = text.as_bytes().chunks(45).map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
+    let url = state.web_url(input.repo());
+    let file = json!({
+        "type": "file", "encoding": "base64", "size": text.len(), "name": path.rsplit('/').next(), "path": path,
+        "content": lines.concat(), "sha": repo.git.run(&["rev-parse", &object]).ok(), "url": url, "git_url": null,
+        "html_url": null, "download_url": null, "_links": {"git": null, "html": null, "self": url},
+    });
+    Ok(Reply::json(200, file))
 }
 
 pub fn create_label(state: &mut State, input: &Input) -> Outcome {

@@ -1,25 +1,24 @@
 //! `prove`: the pipeline's checks, on a change that exists already.
 
+mod commit;
+mod pull;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use agent_build_analysis::brief::{Checkout, GivenChange, Origin, Request, digest};
-use agent_build_core::{CommitId, Options, Stop};
+use agent_build_core::{CommitId, Stop};
 use agent_build_report as report;
 use agent_build_report::{ShownFlag, UnprovenLine, View};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::run::Runner;
-use super::{keep_token_out, print};
-use crate::git;
-use crate::git::{Remote, Revisions};
+use super::print;
 use crate::services::Services;
-use crate::worker::{Verbosity, janitor};
+use crate::worker::janitor;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The commit that ends the change
+    /// The commit that ends the change, or a pull request's number or URL
     #[arg(default_value = "HEAD")]
     rev: String,
     /// What it is measured from [default: its merge base with the default branch, or its first parent if it is on that]
@@ -31,6 +30,9 @@ pub struct Args {
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
+    /// Write the unproven lines there, as the commands by which a job of GitHub Actions makes annotations
+    #[arg(long, value_name = "FILE")]
+    annotations: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -46,7 +48,8 @@ enum Status {
 struct Summary<'a> {
     status: Status,
     reason: Option<&'static str>,
-    base: &'a CommitId,
+    /// Null for a pull request that stopped before its base was found.
+    base: Option<&'a CommitId>,
     commit: &'a CommitId,
     flags: Vec<ShownFlag>,
     unproven: Vec<UnprovenLine>,
@@ -54,46 +57,27 @@ struct Summary<'a> {
 }
 
 pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
-    let checkout = git::local::inspect(&args.repo).await?;
-    keep_token_out(&services, &checkout)?;
-    let revisions = Revisions(&checkout);
-    let commit = revisions.commit_named(&args.rev).await?;
-    let base = match &args.base {
-        Some(base) => revisions.commit_named(base).await?,
-        None => revisions.base_of(&commit).await?,
+    let (view, base) = match pull::named_by(&args).await {
+        Some(numbered) => Box::pin(pull::prove(&args, &services, &numbered)).await?,
+        None => Box::pin(commit::prove(&args, &services)).await?,
     };
-    if commit == checkout.head && revisions.has_edits().await {
-        eprintln!("Edits that are not committed are no part of what is proved.");
-    }
-    eprintln!("Proving {commit} against {base}");
-
-    let title = format!("Prove: {}", revisions.subject_of(&commit).await);
-    let checkout = Checkout { head: base.clone(), ..checkout };
-    let origin = Origin::Local(checkout.clone());
-    let (mirror, in_use) = services.mirror(&origin.key()).await?;
-    let here = Remote { url: checkout.dir.to_string_lossy().into(), token: None };
-    let tree = mirror.tree_of(&mirror.fetch(&here, &commit.0).await??).await?;
-    let request = Request {
-        change: Some(GivenChange { commit: commit.clone(), tree }),
-        ..Request::new(origin, &title, "", Vec::new())
-    };
-
-    let (verbosity, options) = (Verbosity::Usual, Options::default());
-    let runner = Runner { services: &services, checkout: &checkout, terminal: None, verbosity, options };
-    let view = runner.drive(&request, &digest(&request)).await?.view;
-    drop(in_use);
     janitor::tidy(&services).await;
 
     let status = status(&view)?;
     let redact = |text: &str| services.secrets.redactor.redact(text);
     let report = report::fit(redact(&report::proved(&view)));
+    if let Some(file) = &args.annotations {
+        let annotations = report::check_run(&view).into_iter().flat_map(|run| run.annotations);
+        let commands: String = annotations.map(|annotation| annotation.workflow_command()).collect();
+        std::fs::write(file, redact(&commands)).with_context(|| format!("cannot write {}", file.display()))?;
+    }
     if args.json {
         let flags = view.flags().into_iter().map(|flag| ShownFlag { text: redact(&flag.text), ..flag }).collect();
         let summary = Summary {
             status,
             reason: view.build.reason(),
-            base: &base,
-            commit: &commit,
+            base: base.as_ref(),
+            commit: &view.request.change.as_ref().context("the build has no change")?.commit,
             flags,
             unproven: view.unproven(),
             report: &report,
@@ -108,7 +92,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
 fn status(view: &View) -> Result<Status> {
     Ok(match (view.build.stop(), view.proof_records()) {
         (Some(Stop::Config { problem }), _) => bail!("{problem}"),
-        (Some(Stop::GateRed(_) | Stop::RedAsOnBase(_) | Stop::JourneyRed(_)), _) => Status::Red,
+        (Some(stop), _) if stop.is_failed_proof() => Status::Red,
         (Some(_), _) => Status::Stopped,
         (None, Some(proof_records)) if proof_records.gate.tolerated().is_empty() => Status::Green,
         (None, Some(_)) => Status::NoNewFailures,
