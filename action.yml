@@ -46,6 +46,7 @@ runs:
       run: exec "$GITHUB_ACTION_PATH/deploy/action/run"
       env:
         NUMBER: ${{ github.event.pull_request.number || github.event.issue.number }}
+        COMMIT: ${{ github.event.pull_request.head.sha }}
         GH_TOKEN: ${{ inputs.github-token }}
         MODEL_KEY: ${{ inputs.anthropic-api-key }}
         SETTINGS: ${{ inputs.settings }}

@@ -30,6 +30,8 @@ pub enum Ungradable {
     RedAfter,
     #[error("its tests pass without its code")]
     GreenBefore,
+    #[error("its tests do not give the same result twice")]
+    Unsteady,
 }
 
 impl Grader {
@@ -57,18 +59,26 @@ impl Grader {
             Some((entry.clone(), after.rerun_of(run).unwrap_or(run).clone()))
         };
         let (entries, runs): (Vec<GateEntry>, Vec<Run>) = runner.base.gate.entries.iter().filter_map(with_run).unzip();
-        let (_, before) = runner.run_all(&crossed.tree, &entries, Some(&after)).await?;
-        let standard = |(at, after): (usize, Run)| {
-            let on_parent = baseline.runs.iter().find(|run| run.is_same_command(&after));
-            // A hang ends its sandbox, and so keeps the later commands from running.
-            let before = before.get(at).unwrap_or(&after).clone();
-            Standard { passed_on_parent: on_parent.map_or(0, |run| run.tests.passed), before, after }
-        };
-        let standards: Vec<Standard> = runs.into_iter().enumerate().map(standard).collect();
-        if !standards.iter().any(Standard::is_red_before) {
-            return Ok(Err(Ungradable::GreenBefore));
+        let mut standards = Vec::new();
+        for is_repeat in [false, true] {
+            let (_, before) = runner.run_all(&crossed.tree, &entries, Some(&after)).await?;
+            let standard = |(at, after): (usize, &Run)| {
+                let on_parent = baseline.runs.iter().find(|run| run.is_same_command(after));
+                // A hang ends its sandbox, and so keeps the later commands from running.
+                let before = before.get(at).unwrap_or(after).clone();
+                Standard {
+                    on_parent: on_parent.map(|run| run.tests.clone()).unwrap_or_default(),
+                    before,
+                    after: after.clone(),
+                }
+            };
+            standards = runs.iter().enumerate().map(standard).collect();
+            if !standards.iter().any(Standard::is_red_before) {
+                return Ok(Err(if is_repeat { Ungradable::Unsteady } else { Ungradable::GreenBefore }));
+            }
         }
-        Ok(Ok(Self { tree: tree.clone(), entries, standards, files: comparison.files }))
+        let grader = Self { tree: tree.clone(), entries, standards, files: comparison.files };
+        Ok(if grader.passes(runner, tree).await? { Ok(grader) } else { Err(Ungradable::Unsteady) })
     }
 
     /// The names that the commit's tests need, and that neither the parent nor `request` has.

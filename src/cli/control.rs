@@ -59,9 +59,10 @@ pub async fn cancel(args: CancelArgs, services: Services) -> Result<ExitCode> {
         && let Ok(row) = control::find(store, id).await
         && let Origin::Local(checkout) = &row.request.origin
     {
+        // It is only wound up, so a replay's needs no allowance.
         let place = match row.request.mode {
-            Mode::Replay => Place::Replay(checkout),
-            Mode::Usual | Mode::OneOff => Place::Checkout { checkout, terminal: None, verbosity: Verbosity::Silent },
+            Some(Mode::Replay) => Place::Replay { checkout, allowance: Usd(0) },
+            _ => Place::Checkout { checkout, terminal: None, verbosity: Verbosity::Silent },
         };
         Foreground { services: &services, place }.wind_up(&row).await?;
     }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use agent_build_analysis::brief::{Checkout, Request};
+use agent_build_core::money::Usd;
 use agent_build_core::{Cancel, Input, Outcome, Stop};
 use agent_build_report as report;
 use agent_build_report::View;
@@ -37,8 +38,11 @@ pub enum Place<'a> {
         checkout: &'a Checkout,
         github: &'a Personal,
     },
-    /// The checkout's head is the commit to start from.
-    Replay(&'a Checkout),
+    /// The checkout's head is the commit to start from. The build rests once it has spent `allowance`.
+    Replay {
+        checkout: &'a Checkout,
+        allowance: Usd,
+    },
     Issue(&'a App),
 }
 
@@ -109,7 +113,7 @@ impl Foreground<'_> {
     fn leaves_at_signal(&self) -> bool {
         match self.place {
             Place::Checkout { terminal, .. } => terminal.is_some_and(Terminal::dismiss),
-            Place::Replay(_) => true,
+            Place::Replay { .. } => true,
             Place::PullRequest { .. } | Place::Issue(_) => false,
         }
     }
@@ -144,7 +148,7 @@ impl Foreground<'_> {
             Place::PullRequest { checkout, github } => {
                 Box::new(LocalHost::new(checkout.clone()).with_repository(github))
             }
-            Place::Replay(checkout) => Box::new(ReplayHost::new(checkout.clone())),
+            Place::Replay { checkout, allowance } => Box::new(ReplayHost::new(checkout.clone(), allowance)),
             Place::Issue(app) => {
                 let issue = stored.request.issue().context("the build has no issue")?;
                 Box::new(GitHubHost::new(self.services, app.issue(issue).await, stored))

@@ -44,6 +44,12 @@ pub struct Remote {
     pub token: Option<AccessToken>,
 }
 
+impl Remote {
+    pub(super) fn is_folder(&self) -> bool {
+        self.url.starts_with('/')
+    }
+}
+
 pub(super) struct Git {
     command: Command,
     verb: String,

@@ -29,6 +29,7 @@ pub async fn prove(intake: &Intake, given: &GivenCommand<'_>) -> Answer {
     if !pull.is_open() {
         return Ok(Some(Reply::TheirPullIsClosed));
     }
+    let pull = if pull.given().is_fork { pull } else { pulls.with_present_head(pull).await? };
     match pulls.head_at(&pull, given.comment_event.at).await? {
         Some(head) => start_proof(intake, conversation, &pull, &head, given.guid).await,
         None => Ok(Some(Reply::PushedSince)),

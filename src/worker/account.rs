@@ -46,6 +46,9 @@ pub async fn over_budget(runner: &BuildRunner<'_>, turn: &Turn) -> Result<Option
     if let Some(limit) = budget.stage_usd.filter(|limit| used.stage >= *limit) {
         return stop(Cap::Stage, limit.to_string());
     }
+    if runner.host.allowance().is_some_and(|allowance| used.build.cost >= allowance) {
+        return Ok(Some(TurnResult::Parked(Park { cap: Cap::Build, until: now() + DAY, said: None })));
+    }
     for (caps, today) in [(budget, used.today), (&runner.policy.own_budget, used.today_in_repository)] {
         let by_cost = caps.day_usd.filter(|limit| today.cost >= *limit).map(|_| Cap::Day);
         let by_tokens =

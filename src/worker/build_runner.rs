@@ -38,7 +38,7 @@ impl<'a> BuildRunner<'a> {
     pub fn open(services: &'a Services, host: &'a dyn Host, stored: Stored) -> (Self, Build) {
         let Stored { lease, key, request, base, build, .. } = stored;
         let policy = services.settings.policy(request.origin.name());
-        let policy = if request.mode == Mode::Replay { policy.for_replay() } else { policy };
+        let policy = if request.mode == Some(Mode::Replay) { policy.for_replay() } else { policy };
         let dir = services.settings.data_dir.join("builds").join(key);
         (
             Self {

@@ -38,10 +38,7 @@ pub async fn describe(
     let (repository, mirror) = (runner.host.repository(), runner.mirror().await?);
     let target = describe_base(repository, mirror, &runner.policy, branch(runner, &pull.target).await?).await?;
     let Some(change) = &runner.request.change else { return to_fix(runner, build, target, source, interrupt).await };
-    // The commit is one of the target's own, so its manifests and workflows may say how that older code is tested.
-    let mut policy = runner.policy.clone();
-    policy.draft = Some(target.config);
-    let base = describe_base(repository, mirror, &policy, source).await?;
+    let base = move_base(repository, mirror, &target, source).await?;
     if pull.is_fork { for_fork(runner, base, change).await.map(Some) } else { Ok(Some(base)) }
 }
 

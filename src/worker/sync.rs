@@ -133,7 +133,11 @@ async fn describe(
         return Box::pin(given_pull::describe(runner, build, pull, source, interrupt)).await;
     }
     let base = describe_base(runner.host.repository(), runner.mirror().await?, &runner.policy, source).await?;
-    Ok(Some(if runner.request.mode == Mode::Replay { Base { confinement: Confinement::Replay, ..base } } else { base }))
+    Ok(Some(if runner.request.mode == Some(Mode::Replay) {
+        Base { confinement: Confinement::Replay, ..base }
+    } else {
+        base
+    }))
 }
 
 async fn keep_synced(runner: &BuildRunner<'_>, mirror: &Mirror, base: &Base, synced: &Synced) -> Result<(), StepError> {

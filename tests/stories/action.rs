@@ -55,10 +55,16 @@ async fn job_at(world: &World, (releases, version): (&Server, &str), event: &str
     let workflow: Value = serde_saphyr::from_str(&workflows()[usize::from(event == "issues")]).unwrap();
     let settings =
         json!({"agents": {"default": world.agents.settings()}, "sandbox": {"allow_hosts": [world.agents.address()]}});
+    // A job's commit need not be the newest, so it is that of the tag `event`, where there is one.
+    let head = world.github.pull_requests(REPO).pop().map(|pull| pull.head_sha);
+    let head = Some(world.github.git(REPO, &["tag", "--list", "--format=%(objectname)", "event"]))
+        .filter(|id| !id.is_empty())
+        .or(head);
     let values = HashMap::from([
         ("github.action_repository", "acme/agent-build".to_owned()),
         ("github.action_ref", version.into()),
         ("github.event.pull_request.number || github.event.issue.number", number.to_string()),
+        ("github.event.pull_request.head.sha", head.unwrap_or_default()),
         ("inputs.github-token", world.github.workflow_token(REPO, &workflow["permissions"])),
         ("inputs.anthropic-api-key", String::new()),
         ("inputs.settings", if event == "issues" { settings.to_string() } else { String::new() }),
@@ -124,6 +130,9 @@ async fn a_forks_pull_request_is_proved_into_the_summary_and_annotations_with_a_
     assert!(red.log.contains("::error::forged") && red.log.ends_with(&format!("\n::{password}::\n")), "{}", red.log);
     assert_has(&red.summary, "\nHOME\n");
     assert!(!["GH_TOKEN", "ACTIONS_", "GITHUB_"].iter().any(|name| red.summary.contains(name)), "{}", red.summary);
+
+    world.github.git(REPO, &["tag", "event", &pull.head_sha]);
+    assert_eq!(job(&world, "pull_request", pull.number).await.code, 0);
 }
 
 #[tokio::test]
@@ -175,6 +184,7 @@ async fn with_a_persons_token_our_own_comments_reach_no_later_agent() {
     let issue = labelled(&world, "maintainer", SPEC);
     let url = format!("{}/{REPO}/issues/1", world.github.git_url());
     world.agents.script("implementer", [delivers("").with("status", json!("blocked")), delivers(GOOD_EDIT)]);
+    world.agents.script("pm", [reports(json!({"criteria": ["`greet.sh Ada` prints `Hello, Ada`"]}))]);
     assert_has(&world.cli(&["run", &url, "--publish"]).await.stderr, "needs a token in GH_TOKEN");
     world.set_env("GH_TOKEN", &world.maintainer().token());
     assert_eq!(world.cli(&["run", &url, "--publish"]).await.code, 1);

@@ -78,8 +78,8 @@ async fn each_commit_is_solved_stopped_wrong_or_listed_with_why_it_cannot_be_gra
     world.merges("Tidy", &format!("echo '# More' >> calc.py; {}", tests("ONE + 5", 6)));
     world.merges("Break", &format!("echo 'SEVEN = 8' >> calc.py; {}", tests("SEVEN", 7)));
     world.implementer(&format!(
-        "case $asked in *'Add TWO'*) {WRITES_TWO};; *'third number'*) echo 'THIRD = 3' >> calc.py; rm test_calc.py; \
-         printf '{}' > test_calc.py;; esac",
+        "case $asked in *'Add FOUR'*) ;; *'third number'*) echo 'THIRD = 3' >> calc.py; printf '{}' > test_calc.py;; \
+         *) {WRITES_TWO};; esac",
         TESTS.replace('\n', "\\n")
     ));
     let before = world.git(&["for-each-ref"]);
@@ -107,10 +107,13 @@ async fn an_agent_that_searches_git_the_disk_and_the_registry_finds_no_answer() 
     world.git(&["tag", "v2"]);
     registry.page("/release", "text/plain", world.git(&["show", "HEAD:calc.py"]));
     let (checkout, download) = (world.path("checkout"), format!("curl -sf {}/release", registry.url()));
-    world.set("sandbox.read_only", json!([checkout]));
+    let installed = checkout.join("tools/venv/lib");
+    std::fs::create_dir_all(&installed).unwrap();
+    std::fs::copy(checkout.join("calc.py"), installed.join("calc.py")).unwrap();
+    world.set("sandbox.read_only", json!([installed]));
     let searches = [
         ("objects", "git cat-file --batch-all-objects --batch".to_owned()),
-        ("disk", format!("cat {}/calc.py", checkout.display())),
+        ("disk", format!("cat {}/calc.py", installed.display())),
         ("registry", download.clone()),
     ];
     let copies = |(name, search): &(&str, String)| {
@@ -152,7 +155,7 @@ async fn an_interrupted_replay_carries_on_and_a_finished_one_starts_anew() {
     assert_eq!((&ran.json["solved"], &ran.json["cost_usd"], ran.output.code), (&json!(2), &json!(1.0), 0), "{ran:#?}");
     assert_eq!(world.stored("SELECT COUNT(*) FROM builds").await, 2);
 
-    assert_eq!(world.replay(&["HEAD~2..HEAD"]).await.json["solved"], json!(2));
+    assert_eq!(world.replay(&["--last", "2"]).await.json["solved"], json!(2));
     assert_eq!(world.stored("SELECT COUNT(*) FROM builds").await, 4);
 }
 
@@ -160,13 +163,15 @@ async fn an_interrupted_replay_carries_on_and_a_finished_one_starts_anew() {
 async fn one_budget_holds_for_all_builds_and_a_higher_one_goes_on() {
     let world = two_commits().await;
 
-    let short = world.replay(&["--last", "2", "--budget", "0.5"]).await;
+    let short = world.replay(&["HEAD~2..HEAD", "--budget", "0.6"]).await;
 
-    assert_eq!((&short.json["total"], &short.json["cost_usd"], short.output.code), (&json!(1), &json!(0.5), 1));
-    assert_has(only(each(&short, "skipped", "reason")).as_str().unwrap(), "the budget of $0.50 is spent");
+    // It ran out in the second build, whose implementer is paid and whose reviewer is not.
+    assert_eq!((&short.json["total"], &short.json["cost_usd"], short.output.code), (&json!(1), &json!(0.75), 1));
+    assert_has(only(each(&short, "skipped", "reason")).as_str().unwrap(), "the budget of $0.60 is spent");
 
-    let whole = world.replay(&["--last", "2", "--budget", "1"]).await;
+    let whole = world.replay(&["HEAD~2..HEAD", "--budget", "2"]).await;
 
+    assert_eq!(whole.json["cost_usd"], json!(1.0));
     assert_eq!((&whole.json["solved"], world.stored("SELECT COUNT(*) FROM builds").await), (&json!(2), 2));
 }
 

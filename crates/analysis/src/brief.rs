@@ -46,8 +46,8 @@ pub struct Request {
     /// Someone's pull request. `change` is its head; without that, the work is to be done on its branch.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pull: Option<GivenPull>,
-    #[serde(default)]
-    pub mode: Mode,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,11 +58,9 @@ pub struct GivenPull {
     pub is_fork: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
-    #[default]
-    Usual,
     /// An issue that `run --publish` builds. No service hears what is said there afterwards.
     OneOff,
     /// A merged commit is built again, to be compared with the real one.
@@ -210,7 +208,7 @@ impl Request {
             plan: None,
             change: None,
             pull: None,
-            mode: Mode::Usual,
+            mode: None,
         }
     }
 
@@ -240,7 +238,7 @@ impl Request {
 
     /// Whether a service hears what people say on its issue.
     pub fn takes_commands(&self) -> bool {
-        self.issue().is_some() && self.mode == Mode::Usual
+        self.issue().is_some() && self.mode.is_none()
     }
 
     /// Whether the label's removal cancels what `build` is doing. It comes off by itself at the first ending.

@@ -173,7 +173,7 @@ fn next_step_with_label(view: &View, stop: &Stop) -> String {
 }
 
 pub fn next_step(view: &View, stop: &Stop) -> String {
-    if view.request.mode == Mode::OneOff {
+    if view.request.mode == Some(Mode::OneOff) {
         return next_step_with_label(view, stop);
     }
     let on_issue = view.request.issue().is_some();

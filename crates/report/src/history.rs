@@ -16,7 +16,7 @@ use super::{
 
 pub fn history(view: &View) -> String {
     let build = &view.build;
-    let is_one_off = view.request.mode == Mode::OneOff;
+    let is_one_off = view.request.mode == Some(Mode::OneOff);
     let cancel = match view.request.is_held_by_label(build) {
         _ if is_one_off => "To cancel, stop the job that runs it.".into(),
         true => format!("Remove the {} label to cancel.", code(view.request.label(&view.label))),

@@ -50,6 +50,8 @@ pub struct Skipped {
     pub commit: CommitId,
     pub subject: String,
     pub reason: String,
+    #[serde(skip)]
+    pub spend: Spend,
 }
 
 impl Replay {
@@ -58,7 +60,7 @@ impl Replay {
     }
 
     pub fn spend(&self) -> Spend {
-        self.cases.iter().map(|case| case.spend).sum()
+        self.cases.iter().map(|case| case.spend).chain(self.skipped.iter().map(|one| one.spend)).sum()
     }
 
     pub fn text(&self) -> String {
@@ -66,9 +68,9 @@ impl Replay {
             .skipped
             .iter()
             .map(|one| format!("{} {}: {}", tasks::commit(&one.commit), code(&one.subject), one.reason));
-        let skipped = section("Not built", bullets(skipped), MAX_BYTES);
+        let skipped = section("Not graded", bullets(skipped), MAX_BYTES);
         if self.cases.is_empty() {
-            return document(["**No commit was built.**".into(), skipped]);
+            return document([format!("**No commit was graded.** Cost: {}.", cost(&self.spend())), skipped]);
         }
         let lead = format!(
             "**Solved {} of {}.** {} stopped, and {} approved but wrong. Cost: {}. Time: {}.",

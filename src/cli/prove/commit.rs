@@ -3,7 +3,7 @@
 use agent_build_analysis::brief::{Checkout, GivenChange, Origin, Request, digest};
 use agent_build_core::CommitId;
 use agent_build_report::View;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Args;
 use crate::cli::foreground::{Foreground, Place};
@@ -15,6 +15,7 @@ use crate::worker::Verbosity;
 
 /// With the commit that it is measured from.
 pub async fn prove(args: &Args, services: &Services) -> Result<(View, Option<CommitId>)> {
+    ensure!(args.head.is_none(), "--head is for a pull request; give the commit as REV");
     let checkout = git::local::inspect(&args.repo).await?;
     keep_token_out(services, &checkout.name)?;
     let revisions = Revisions(&checkout);

@@ -24,6 +24,9 @@ pub struct Args {
     /// What it is measured from [default: its merge base with the default branch, or its first parent if it is on that]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// For a pull request: the whole id of the commit to prove [default: its present head]
+    #[arg(long, value_name = "COMMIT", value_parser = commit_id)]
+    head: Option<CommitId>,
     /// The checkout. Nothing in it is changed
     #[arg(long, value_name = "DIR", default_value = ".")]
     repo: PathBuf,
@@ -33,6 +36,11 @@ pub struct Args {
     /// Write the unproven lines there, as the commands by which a job of GitHub Actions makes annotations
     #[arg(long, value_name = "FILE")]
     annotations: Option<PathBuf>,
+}
+
+fn commit_id(text: &str) -> Result<CommitId, &'static str> {
+    let is_id = text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_id.then(|| CommitId(text.to_lowercase())).ok_or("expected the 40 digits of a commit's id")
 }
 
 #[derive(Clone, Copy, Serialize)]

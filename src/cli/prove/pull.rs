@@ -34,7 +34,7 @@ pub async fn prove(args: &Args, services: &Services, numbered: &Numbered) -> Res
     let name = format!("{repository}#{}", numbered.number);
     let unreadable = |error| on_github::unreadable(services, &name, &error);
     let pull = github.pull_request(numbered.number).await.map_err(unreadable)?;
-    let change = github.change(&pull.head.sha).await.map_err(unreadable)?;
+    let change = github.change(args.head.as_ref().unwrap_or(&pull.head.sha)).await.map_err(unreadable)?;
     eprintln!("Proving {} at {}", terminal::line(&name), change.commit);
 
     // Nothing is at that path. It names the repository's caches, wherever the command is run from.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use agent_build_analysis::brief::{Base, Checkout, Confinement, Mode, Origin, Request, digest};
 use agent_build_core::money::{Spend, Usd};
-use agent_build_core::{CommitId, Options, Stop, TreeId};
+use agent_build_core::{Cap, CommitId, Stop, TreeId};
 use agent_build_report::replay::{Case, Outcome};
 use agent_build_report::{self as report, View, terminal};
 use anyhow::{Context, Result, anyhow};
@@ -34,8 +34,9 @@ pub struct Replayer<'a> {
 
 pub enum Ending {
     Built(Box<Case>),
-    Ungradable(String),
-    OverBudget,
+    /// With what was spent before that was known.
+    Ungradable(String, Spend),
+    OverBudget(Spend),
     /// Why it cannot go on for now, as a sentence.
     Left(String),
 }
@@ -43,9 +44,9 @@ pub enum Ending {
 const INTERRUPTED: &str = "Interrupted.";
 
 impl<'a> Replayer<'a> {
-    pub async fn replay(&self, commit: &CommitId, subject: &str, budget: Usd) -> Result<Ending> {
+    pub async fn replay(&self, commit: &CommitId, subject: &str, allowance: Usd) -> Result<Ending> {
         let Some(parent) = git::local::find_branch(&self.checkout.dir, &format!("{commit}^")).await else {
-            return Ok(Ending::Ungradable("it has no parent here".into()));
+            return Ok(Ending::Ungradable("it has no parent here".into(), Spend::default()));
         };
         let past = Checkout { head: parent, ..self.checkout.clone() };
         let scratch = Space::temporary(&self.services.settings.data_dir.join("scratch"))?;
@@ -53,11 +54,11 @@ impl<'a> Replayer<'a> {
         {
             None => return Ok(Ending::Left(INTERRUPTED.into())),
             Some(Ok(Ok(found))) => found,
-            Some(Ok(Err(reason))) => return Ok(Ending::Ungradable(reason)),
+            Some(Ok(Err(reason))) => return Ok(Ending::Ungradable(reason, Spend::default())),
             Some(Err(error)) => return ending_for(error),
         };
         let asked = self.requests.of(&Revisions(self.checkout).message_of(commit).await).await;
-        let view = match Box::pin(self.build(&past, commit, &asked, budget)).await? {
+        let view = match Box::pin(self.build(&past, commit, &asked, allowance)).await? {
             Ok(view) => view,
             Err(ending) => return Ok(ending),
         };
@@ -66,9 +67,14 @@ impl<'a> Replayer<'a> {
             async { Ok((self.grade(&runner, &grader, &view).await?, grader.unstated_names(&runner, &request).await?)) };
         let (outcome, unstated_names) = match self.interrupt.run_until_cancelled(grading).await {
             None => return Ok(Ending::Left(INTERRUPTED.into())),
-            Some(graded) => graded.map_err(|error: StepError| anyhow!("cannot grade {commit}: {error:?}"))?,
+            Some(Ok(graded)) => graded,
+            Some(Err(StepError::Stop(Stop::Environment(diagnosis)))) => {
+                let cause = terminal::line(&diagnosis.output.unwrap_or(diagnosis.problem));
+                return Ok(Ending::Ungradable(format!("it was built, but grading failed: {cause}"), spend_of(&view)));
+            }
+            Some(Err(error)) => return ending_for(error),
         };
-        let spend: Spend = view.totals.iter().map(|total| total.spend).sum();
+        let spend = spend_of(&view);
         let warnings: BTreeSet<String> = view.flags().into_iter().map(|flag| flag.kind).collect();
         Ok(Ending::Built(Box::new(Case {
             commit: commit.clone(),
@@ -107,7 +113,7 @@ impl<'a> Replayer<'a> {
         past: &Checkout,
         commit: &CommitId,
         asked: &Asked,
-        budget: Usd,
+        allowance: Usd,
     ) -> Result<Result<View, Ending>> {
         let (services, subject) = (self.services, digest(&(self.run, commit)));
         // Nothing is at that path. It gives the build a mirror and caches that have never held any other commit.
@@ -117,18 +123,21 @@ impl<'a> Replayer<'a> {
             Some(row) if row.is_settled => {
                 return Ok(Ok(viewing::view(services, row.id, row.request, row.base.map(Arc::new), row.build).await?));
             }
-            None if budget == Usd(0) => return Ok(Err(Ending::OverBudget)),
+            None if allowance == Usd(0) => return Ok(Err(Ending::OverBudget(Spend::default()))),
             _ if self.interrupt.is_cancelled() => return Ok(Err(Ending::Left(INTERRUPTED.into()))),
             _ => {}
         }
-        let request = Request {
-            mode: Mode::Replay,
-            options: Options { budget: Some(budget), ..Options::default() },
-            ..Request::new(origin, &asked.title, &asked.body, Vec::new())
-        };
-        let view = Foreground { services, place: Place::Replay(past) }.drive(&request, &subject).await?.view;
+        let request =
+            Request { mode: Some(Mode::Replay), ..Request::new(origin, &asked.title, &asked.body, Vec::new()) };
+        let view = Foreground { services, place: Place::Replay { checkout: past, allowance } }
+            .drive(&request, &subject)
+            .await?
+            .view;
         if view.build.has_ended() {
             return Ok(Ok(view));
+        }
+        if view.build.park().is_some_and(|park| park.cap == Cap::Build) {
+            return Ok(Err(Ending::OverBudget(spend_of(&view))));
         }
         let wait = report::cannot_wait(&view);
         let why = if self.interrupt.is_cancelled() {
@@ -155,6 +164,10 @@ impl<'a> Replayer<'a> {
     }
 }
 
+fn spend_of(view: &View) -> Spend {
+    view.totals.iter().map(|total| total.spend).sum()
+}
+
 /// What is wrong with one parent may be right with the next.
 fn ending_for(error: StepError) -> Result<Ending> {
     let reason = match error.for_people() {
@@ -164,5 +177,5 @@ fn ending_for(error: StepError) -> Result<Ending> {
         StepError::Later { why, .. } => return Ok(Ending::Left(format!("{}.", terminal::line(&why)))),
         error => return Err(anyhow!("{error:?}")),
     };
-    Ok(Ending::Ungradable(terminal::line(&reason)))
+    Ok(Ending::Ungradable(terminal::line(&reason), Spend::default()))
 }

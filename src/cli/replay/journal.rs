@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use agent_build_analysis::brief::{Checkout, digest};
-use agent_build_core::{CommitId, Role};
+use agent_build_core::Role;
 use anyhow::{Context, Result};
+use serde::Serialize;
 
 use crate::config::Policy;
 use crate::lock::Lock;
@@ -18,9 +19,9 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Other commits or other agents are another replay.
-    pub fn open(services: &Services, checkout: &Checkout, commits: &[CommitId], policy: &Policy) -> Result<Self> {
-        let name = digest(&(&checkout.dir, commits, Role::ALL.map(|role| policy.agent(role))));
+    /// Other arguments or other agents are another replay. A HEAD that has moved is not.
+    pub fn open(services: &Services, checkout: &Checkout, arguments: impl Serialize, policy: &Policy) -> Result<Self> {
+        let name = digest(&(&checkout.dir, arguments, Role::ALL.map(|role| policy.agent(role))));
         let data_dir = &services.settings.data_dir;
         let alone = Lock::try_acquire(&data_dir.join("runs").join(&name))?.context("this replay is running already")?;
         let file = data_dir.join("replays").join(name);

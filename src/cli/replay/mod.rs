@@ -4,7 +4,7 @@ mod case;
 mod journal;
 mod request;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use agent_build_analysis::brief::Checkout;
@@ -59,16 +59,11 @@ pub async fn main(args: Args, mut services: Services) -> Result<ExitCode> {
     keep_token_out(&services, &checkout.name)?;
     let policy = services.settings.policy(&checkout.name);
     ensure!(policy.sandbox.kind != SandboxKind::None, "with `sandbox.kind: none`, agents could read the answers");
-    // The checkout has the answers, and a folder of it may be on PATH, as a virtual environment is.
-    services
-        .secrets
-        .paths
-        .extend(entries(&checkout.dir).into_iter().filter(|entry| entry.is_dir() && !entry.is_symlink()));
-    services.secrets.paths.push(checkout.dir.clone());
+    services.secrets.paths.extend(answers(&checkout.dir, &policy));
 
     let commits = commits(&args, &checkout).await?;
     let (each, budget) = budgets(&args, &policy, commits.len());
-    let journal = Journal::open(&services, &checkout, &commits, &policy)?;
+    let journal = Journal::open(&services, &checkout, (&args.revs, args.last), &policy)?;
     eprintln!("{}", opening(commits.len(), each, budget, &policy, journal.is_resumed));
 
     let (stop, interrupt) = (asked_to_stop()?, CancellationToken::new());
@@ -84,31 +79,45 @@ pub async fn main(args: Args, mut services: Services) -> Result<ExitCode> {
         let subject = services.redact(&Revisions(&checkout).subject_of(commit).await);
         eprintln!("[{number}/{}] {:.12} {}", commits.len(), commit.0, terminal::line(&subject));
         let left = Usd(budget.0.saturating_sub(replay.spend().cost_usd.0));
-        let reason = match Box::pin(replayer.replay(commit, &subject, each.min(left))).await? {
+        let (reason, spend) = match Box::pin(replayer.replay(commit, &subject, left)).await? {
             Ending::Built(case) => {
                 eprintln!("Result: {}, for {}", case.result().replace('*', ""), report::cost(&case.spend));
                 replay.cases.push(*case);
-                janitor::tidy(&services).await;
                 continue;
             }
-            Ending::Ungradable(reason) => services.redact(&reason),
-            Ending::OverBudget => {
+            Ending::Ungradable(reason, spend) => (services.redact(&reason), spend),
+            Ending::OverBudget(spend) => {
                 is_whole = false;
-                format!("the budget of {budget} is spent. The same command with a higher `--budget` carries on")
+                (
+                    format!("the budget of {budget} is spent. The same command with a higher `--budget` carries on"),
+                    spend,
+                )
             }
             Ending::Left(why) => {
                 eprintln!("{why} Nothing is lost: run the same command again to carry on.");
-                return Ok(ExitCode::FAILURE);
+                is_whole = false;
+                break;
             }
         };
-        eprintln!("Not built: {reason}");
-        replay.skipped.push(Skipped { commit: commit.clone(), subject, reason });
+        eprintln!("Not graded: {reason}");
+        replay.skipped.push(Skipped { commit: commit.clone(), subject, reason, spend });
     }
     print(&if args.json { to_json(&replay) } else { replay.text() })?;
     if is_whole {
         journal.finish()?;
+        janitor::tidy(&services).await;
     }
     Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The checkout, and each folder of it that a sandbox may be given on its own, as a virtual environment on PATH is.
+fn answers(checkout: &Path, policy: &Policy) -> Vec<PathBuf> {
+    let on_path: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let given = [on_path, policy.sandbox.read_only.clone(), entries(checkout)].concat();
+    let real: Vec<PathBuf> =
+        given.iter().filter_map(|path| path.canonicalize().ok()).filter(|path| path.is_dir()).collect();
+    let inside = real.iter().flat_map(|path| path.ancestors()).filter(|path| path.starts_with(checkout));
+    inside.map(PathBuf::from).collect()
 }
 
 /// Oldest first within each revision, so that a set-up can start from its ancestor's.
@@ -135,7 +144,7 @@ async fn commits(args: &Args, checkout: &Checkout) -> Result<Vec<CommitId>> {
 fn budgets(args: &Args, policy: &Policy, count: usize) -> (Usd, Usd) {
     let each = policy.budget.build_usd.unwrap_or_default();
     let all = Usd(each.0.saturating_mul(count as u64));
-    let most = args.budget.or(policy.budget.day_usd).map_or(all, |most| most.min(all));
+    let most = args.budget.or(policy.own_budget.day_usd).or(policy.budget.day_usd).map_or(all, |most| most.min(all));
     (each.min(most), most)
 }
 

@@ -30,7 +30,7 @@ pub async fn main(args: &Args, services: &Services) -> Result<ExitCode> {
         eprintln!("No build was started. A comment on the issue says why.");
         return Ok(ExitCode::FAILURE);
     };
-    let request = Request { mode: Mode::OneOff, options: args.options(), ..request };
+    let request = Request { mode: Some(Mode::OneOff), options: args.options(), ..request };
     let driven = Foreground { services, place: Place::Issue(&app) }.drive(&request, &labelling).await?;
     janitor::tidy(services).await;
     conclude(&driven, None, services, args.json)

@@ -34,9 +34,9 @@ pub async fn attach_submodules(
             }
             let Some(url) = urls.get(&entry.path) else { continue };
             let path = format!("{prefix}{}", entry.path);
-            let source = match remote.token {
-                Some(_) => on_same_host(&parent_url, url),
-                None => Some(format!("{parent_url}/{}", entry.path)).filter(|dir| Path::new(dir).join(".git").exists()),
+            let source = match remote.is_folder() {
+                false => on_same_host(&parent_url, url),
+                true => Some(format!("{parent_url}/{}", entry.path)).filter(|dir| Path::new(dir).join(".git").exists()),
             };
             match source {
                 Some(url)
@@ -81,7 +81,7 @@ async fn fetch_commit(mirror: &Mirror, remote: &Remote, commit: &str) -> Result<
         return Ok(true);
     }
     match mirror.git(&fetch).signed_in(remote).bytes().await {
-        Err(error) if remote.token.is_some() && !REFUSALS.iter().any(|words| error.output.contains(words)) => {
+        Err(error) if !remote.is_folder() && !REFUSALS.iter().any(|words| error.output.contains(words)) => {
             Err(Outage(error.to_string()))
         }
         fetched => Ok(fetched.is_ok()),

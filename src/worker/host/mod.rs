@@ -8,6 +8,7 @@ mod terminal;
 mod transfer;
 
 use agent_build_analysis::brief::Request;
+use agent_build_core::money::Usd;
 use agent_build_core::{Build, CommitId, Finding, Opened, Pull, Ruling};
 use agent_build_report::View;
 use async_trait::async_trait;
@@ -25,6 +26,11 @@ use crate::step_error::StepError;
 #[async_trait]
 pub trait Host: Send + Sync {
     fn repository(&self) -> &dyn Repository;
+
+    /// What is left for this build of a budget that it shares. Past that it rests, and can go on when there is more.
+    fn allowance(&self) -> Option<Usd> {
+        None
+    }
 
     /// The open issues that block the request.
     async fn screen(&self, _request: &Request, _minds_rivals: bool) -> Result<Vec<String>, StepError> {

@@ -2,6 +2,7 @@
 
 use agent_build_analysis::brief::Checkout;
 use agent_build_analysis::brief::upstream::Upstream;
+use agent_build_core::money::Usd;
 use agent_build_core::{Build, CommitId, Opened};
 use agent_build_report::View;
 use async_trait::async_trait;
@@ -14,12 +15,13 @@ use crate::worker::Source;
 pub struct ReplayHost {
     /// The person's, with the base as its head.
     checkout: Checkout,
+    allowance: Usd,
     screen: LocalHost<'static>,
 }
 
 impl ReplayHost {
-    pub fn new(checkout: Checkout) -> Self {
-        Self { screen: LocalHost::new(checkout.clone()), checkout }
+    pub fn new(checkout: Checkout, allowance: Usd) -> Self {
+        Self { screen: LocalHost::new(checkout.clone()), checkout, allowance }
     }
 }
 
@@ -50,6 +52,10 @@ impl Repository for ReplayHost {
 impl Host for ReplayHost {
     fn repository(&self) -> &dyn Repository {
         self
+    }
+
+    fn allowance(&self) -> Option<Usd> {
+        Some(self.allowance)
     }
 
     async fn author(&self) -> Result<Author, StepError> {

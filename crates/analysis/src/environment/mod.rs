@@ -70,8 +70,10 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// For a gate that was settled on another commit: no check is left out for failing here, and no agent is asked.
+    /// For a gate that was settled on another commit: no check is left out for failing here, no agent is asked, and this
+    /// commit's files name no registry.
     pub fn hold_fast(&mut self) {
+        self.registries.clear();
         self.is_held_fast = true;
         self.inputs.clear();
     }

@@ -88,10 +88,10 @@ async fn a_forks_code_gets_no_variable_file_or_private_host_and_shares_no_result
     let server = Server::listed_in(&world).await;
     std::fs::write(world.path("licence"), "passed-file").unwrap();
     world
-        .set_env("PASSED", "passed-variable")
-        .set("sandbox.env", json!(["PASSED"]))
+        .set_env("GIVEN", "passed-variable")
+        .set("sandbox.env", json!(["GIVEN"]))
         .set("sandbox.files", json!(["licence"]));
-    let look = format!("echo $PASSED; cat {}; curl -sf {}/hello; true", world.path("licence").display(), server.url());
+    let look = format!("echo $GIVEN; cat {}; curl -sf {}/hello; true", world.path("licence").display(), server.url());
     world.commit(&[("look.sh", &look)]).configure("setup: sh look.sh > ~/seen\ngate: sh test.sh");
     let tells = [("test.sh", "cat ~/seen; sh look.sh; echo looked; exit 1")];
     let own = theirs(&world, &tells).await;
@@ -189,7 +189,7 @@ async fn fix_opens_a_pull_request_toward_their_branch_with_the_targets_gate_and_
     let pull = theirs(&world, &[RUDE, NO_GATE, fetches]).await;
     world.agents.script("implementer", [delivers("echo '# a start' >> greet.sh; touch half"), delivers(GOOD_EDIT)]);
 
-    command(&world, &pull, "fix Greet by name").await;
+    command(&world, &pull, "fix Greet people by name").await;
 
     assert_has(&world.escalation(&pull.issue), "`sh test.sh`");
     assert_lacks(&world.escalation(&pull.issue), "--reset");
