@@ -38,6 +38,10 @@ pub async fn mutants(runner: &CheckRunner<'_>, files: Vec<Written>) -> Result<Ch
     if files.is_empty() { Ok(Changed::default()) } else { ask(runner, Question::Mutants(files)).await }
 }
 
+pub async fn gutted(runner: &CheckRunner<'_>, texts: BTreeMap<String, String>) -> Result<BTreeMap<String, String>> {
+    ask(runner, Question::Gutted(texts)).await
+}
+
 async fn ask<Answer: DeserializeOwned>(runner: &CheckRunner<'_>, question: Question) -> Result<Answer> {
     let sandbox = Sandbox { additions: Default::default(), ..runner.sandbox.clone() };
     let space = Space::temporary(&sandbox.scratch)?;

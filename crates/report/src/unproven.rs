@@ -68,7 +68,7 @@ fn items(mutation: &MutationRecord) -> Vec<String> {
     let others = mutation.unproven().into_iter().filter(|survivor| !unloaded.contains(&&survivor.path));
     unloaded
         .iter()
-        .map(|path| format!("{}: no test loads this file.", code(path)))
+        .map(|path| format!("{}: the tests pass even with this file broken.", code(path)))
         .chain(others.map(describe))
         .collect()
 }

@@ -1,11 +1,13 @@
-//! Breaks the changed source under the tests that are said to guard what held already. One that passes guards nothing.
+//! Breaks the changed source's functions under the tests that are said to guard what held already.
+//! One that passes guards nothing.
 
 use agent_build_analysis::config::GateEntry;
 use agent_build_analysis::proof::{OnBase, TestAudit, sources};
 use async_trait::async_trait;
 
-use super::untested::with_broken;
 use super::{AuditCheck, GreenChange, Reuse};
+use crate::checks::{comparison, reading};
+use crate::git::trees::tree_with_texts;
 use crate::step_error::StepError;
 
 #[derive(Debug)]
@@ -24,8 +26,10 @@ impl AuditCheck for HeldCriteria {
             return Ok(Reuse::Allowed);
         }
         let entries: Vec<GateEntry> = marked.iter().map(|it| it.command.clone().into()).collect();
-        let (mut ran, runs) =
-            runner.run_all(&with_broken(runner, &gate.tree, &code).await?, &entries, Some(gate)).await?;
+        let gutted = reading::gutted(runner, comparison::texts(runner, &gate.tree, code).await?).await?;
+        let texts = gutted.iter().map(|(path, text)| (path.as_str(), text.clone())).collect();
+        let tree = tree_with_texts(&runner.mirror, &gate.tree, texts).await?;
+        let (mut ran, runs) = runner.run_all(&tree, &entries, Some(gate)).await?;
         marked.iter_mut().zip(&runs).for_each(|(command, run)| command.guards = !run.passed());
         ran.runs.extend(runs);
         Ok(Reuse::when(ran.is_reusable()))

@@ -114,7 +114,7 @@ impl<'a> Probe<'a> {
 }
 
 /// `tree`, in which those files fail as soon as they are loaded.
-pub async fn with_broken(runner: &CheckRunner<'_>, tree: &TreeId, paths: &[String]) -> Result<TreeId, StepError> {
+async fn with_broken(runner: &CheckRunner<'_>, tree: &TreeId, paths: &[String]) -> Result<TreeId, StepError> {
     let texts = comparison::texts(runner, tree, paths.to_vec()).await?;
     let broken = texts.iter().map(|(path, text)| (path.as_str(), untested::broken(path, text)));
     Ok(tree_with_texts(&runner.mirror, tree, broken.collect()).await?)

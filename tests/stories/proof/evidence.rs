@@ -40,6 +40,17 @@ async fn text_in_markup_hides_no_test_and_every_bent_assertion_is_shown() {
 }
 
 #[tokio::test]
+async fn a_changed_assertion_is_shown_beside_its_own_new_form_when_an_earlier_one_is_removed() {
+    let tests = "test('a', () => {\n  expect(first()).toBe(1);\n  expect(second('x')).toBe(2);\n});\n";
+    let world = World::new().await;
+
+    let ran = world.commit(&[("a.test.js", tests)]).edit("sed -i '/first/d; s/(2)/(3)/' a.test.js").prove(&[]).await;
+
+    assert_has(ran.report(), "`removed: expect(first()).toBe(1)`");
+    assert_has(ran.report(), "`expect(second('x')).toBe(2) → expect(second('x')).toBe(3)`");
+}
+
+#[tokio::test]
 async fn a_test_file_that_does_not_parse_is_said_to_be_unread() {
     let ran = World::new().await.commit(&[("a.test.js", "test('a', () => {});\nlet ) = 1;\n")]).prove(&[]).await;
 

@@ -132,7 +132,7 @@ async fn tests_that_load_only_what_set_up_has_built_get_it_built_from_each_mutan
     let ran = world.edit("sed -i 's/total >= 40/!!(total > 39)/' src/*").prove(&[]).await;
 
     assert_has(under(ran.report(), "Where to look"), "`src/[fees].js:2`");
-    assert_lacks(ran.report(), "no test loads");
+    assert_lacks(ran.report(), "with this file broken");
 }
 
 #[tokio::test]
@@ -141,7 +141,7 @@ async fn a_file_that_no_test_loads_is_one_fact() {
 
     let ran = world.commit(&[("tax.js", "exports.rate = 7;\nexports.cap = 9;\n")]).prove(&[]).await;
 
-    assert_has(ran.report(), "- `tax.js`: no test loads this file.");
+    assert_has(ran.report(), "- `tax.js`: the tests pass even with this file broken.");
     assert_eq!(unproven(&ran), ["tax.js:1", "tax.js:2"]);
     assert_eq!(flags(&ran.json), ["gate_misses_change", "untested_change"]);
 }

@@ -9,7 +9,7 @@ use super::mutation::{Changed, Written};
 use super::sources::paths::is_sample;
 use super::sources::{FileChange, Test, is_test_file};
 use super::weakened::{GateCommands, Weakening};
-use super::{sources, weakened};
+use super::{grammars, sources, untested, weakened};
 
 #[derive(Serialize, Deserialize)]
 pub enum Question {
@@ -21,6 +21,8 @@ pub enum Question {
     AlteredTests(Vec<FileChange>),
     /// Answered by [`Changed`].
     Mutants(Vec<Written>),
+    /// Texts under their paths. Answered in the same form, by texts that fail when they are used.
+    Gutted(BTreeMap<String, String>),
 }
 
 /// What the gate and the journey run, as the base defines it.
@@ -61,6 +63,13 @@ impl Question {
                 files.into_iter().filter(|file| !sources::keeps_tests(file)).map(|file| file.path).collect()
             }
             Self::Mutants(files) => json!(Changed::new(files)),
+            Self::Gutted(files) => {
+                let gut = |(path, text): (&String, &String)| {
+                    let gutted = grammars::gutted(path, text, &sources::test_lines(path, text));
+                    (path.clone(), gutted.unwrap_or_else(|| untested::broken(path, text)))
+                };
+                files.iter().map(gut).collect()
+            }
         }
     }
 }

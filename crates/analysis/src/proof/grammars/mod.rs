@@ -2,11 +2,13 @@
 //!
 //! A language is a row of [`GRAMMARS`] and its mutation rules, which `rules/README.md` explains.
 
+mod gutted;
 mod parsed;
 
 use std::sync::OnceLock;
 
 use agent_build_core::text::among;
+pub use gutted::gutted;
 pub use parsed::{Leaf, Parsed};
 use tree_sitter::{Language, Query};
 
@@ -19,11 +21,17 @@ pub struct Grammar {
     texts: &'static str,
     /// What begins a comment that runs to the end of its line.
     pub comment: &'static str,
+    /// The kinds of node that have a function's `body`, and a statement that fails there without making the rest dead.
+    functions: &'static str,
+    failure: &'static str,
     /// Queries, which are read as one. Without any, the language's hunks are undone instead.
     pub rules: &'static [&'static str],
 }
 
 const SCRIPT_TEXTS: &str = "string template_string regex jsx_text";
+const SCRIPT_FUNCTIONS: &str =
+    "function_declaration function_expression generator_function_declaration method_definition arrow_function";
+const SCRIPT_FAILURE: &str = "if (Date.now()) throw new Error();";
 const C_TEXTS: &str = "string_literal raw_string_literal char_literal system_lib_string";
 const SCRIPT_RULES: &str = include_str!("rules/javascript.scm");
 const TYPESCRIPT_RULES: &[&str] = &[SCRIPT_RULES, include_str!("rules/typescript.scm")];
@@ -35,6 +43,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_python::LANGUAGE.into(),
         texts: "string",
         comment: "#",
+        functions: "function_definition",
+        failure: "raise SystemExit(97)",
         rules: &[include_str!("rules/python.scm")],
     },
     Grammar {
@@ -42,6 +52,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_javascript::LANGUAGE.into(),
         texts: SCRIPT_TEXTS,
         comment: "//",
+        functions: SCRIPT_FUNCTIONS,
+        failure: SCRIPT_FAILURE,
         rules: &[SCRIPT_RULES],
     },
     Grammar {
@@ -49,6 +61,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
         texts: SCRIPT_TEXTS,
         comment: "//",
+        functions: SCRIPT_FUNCTIONS,
+        failure: SCRIPT_FAILURE,
         rules: TYPESCRIPT_RULES,
     },
     Grammar {
@@ -56,6 +70,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_typescript::LANGUAGE_TSX.into(),
         texts: SCRIPT_TEXTS,
         comment: "//",
+        functions: SCRIPT_FUNCTIONS,
+        failure: SCRIPT_FAILURE,
         rules: TYPESCRIPT_RULES,
     },
     Grammar {
@@ -63,6 +79,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_rust::LANGUAGE.into(),
         texts: "string_literal raw_string_literal char_literal",
         comment: "//",
+        functions: "function_item",
+        failure: "if true { panic!() }",
         rules: &[include_str!("rules/rust.scm")],
     },
     Grammar {
@@ -70,6 +88,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_go::LANGUAGE.into(),
         texts: "interpreted_string_literal raw_string_literal rune_literal",
         comment: "//",
+        functions: "function_declaration method_declaration",
+        failure: "if true { panic(97) };",
         rules: &[include_str!("rules/go.scm")],
     },
     Grammar {
@@ -77,6 +97,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_java::LANGUAGE.into(),
         texts: "string_literal character_literal",
         comment: "//",
+        functions: "method_declaration",
+        failure: "if (true) throw new Error();",
         rules: &[include_str!("rules/java.scm")],
     },
     Grammar {
@@ -84,6 +106,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_kotlin_ng::LANGUAGE.into(),
         texts: "string_literal multiline_string_literal character_literal",
         comment: "//",
+        functions: "",
+        failure: "",
         rules: &[],
     },
     Grammar {
@@ -91,6 +115,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_ruby::LANGUAGE.into(),
         texts: "string regex heredoc_body subshell",
         comment: "#",
+        functions: "method singleton_method",
+        failure: "abort",
         rules: &[include_str!("rules/ruby.scm")],
     },
     Grammar {
@@ -99,6 +125,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         texts: C_TEXTS,
         // C89 has no other.
         comment: "",
+        functions: "function_definition",
+        failure: "if (1) __builtin_trap();",
         rules: &[C_RULES],
     },
     Grammar {
@@ -106,6 +134,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_cpp::LANGUAGE.into(),
         texts: C_TEXTS,
         comment: "//",
+        functions: "function_definition",
+        failure: "if (1) __builtin_trap();",
         rules: &[C_RULES, include_str!("rules/cpp.scm")],
     },
     Grammar {
@@ -113,6 +143,8 @@ pub static GRAMMARS: [Grammar; 12] = [
         language: || tree_sitter_bash::LANGUAGE.into(),
         texts: "string raw_string ansi_c_string heredoc_body",
         comment: "#",
+        functions: "",
+        failure: "",
         rules: &[],
     },
 ];

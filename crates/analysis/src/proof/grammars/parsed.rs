@@ -69,7 +69,7 @@ impl Parsed {
     }
 
     /// `visit` says whether to go into the node. Code may nest deeper than a stack would.
-    fn walk(&self, mut visit: impl FnMut(Node) -> bool) {
+    pub(super) fn walk(&self, mut visit: impl FnMut(Node) -> bool) {
         let Some(mut cursor) = self.tree.as_ref().map(Tree::walk) else { return };
         loop {
             if visit(cursor.node()) && cursor.goto_first_child() {

@@ -13,7 +13,7 @@ use crate::gate::Run;
 
 pub const BUILT_IN: &str = "agent-build";
 const SAMPLES: usize = 4;
-const UNLOADED: &str = "no test loads this file";
+const UNLOADED: &str = "the tests pass even with this file broken";
 
 pub struct Board<'a> {
     changed: &'a Changed,

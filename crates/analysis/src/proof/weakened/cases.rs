@@ -1,9 +1,10 @@
 //! Pairs each old test with what became of it, and compares the two.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 
 use super::assertions::{Assertion, Assertions, Helpers, is_value};
 use super::file::File;
+use super::heirs::heirs;
 use super::names::{Names, one_sided};
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
@@ -11,6 +12,9 @@ use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
 use crate::proof::sources::marks::Effect;
 use crate::proof::sources::outline::{Case, SourceOutline};
 use crate::proof::sources::paths::Language;
+
+/// Lines of a test that share fewer of their words, in percent, are a removal and an addition.
+const LEAST_LIKENESS: usize = 25;
 
 #[derive(Clone, Copy)]
 struct Test<'a> {
@@ -187,20 +191,19 @@ fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals
     });
     let is_moved = |assertion: &Assertion| arrivals.assertions.contains(&names.shape(old_code, assertion.span.clone()));
     let fresh = has.effective.iter().filter(|assertion| left.take(&key(new_code, assertion)));
-    let mut heirs = fresh.map(|assertion| &assertion.span).chain(&has.void);
-    let report = |lost: &&Assertion| {
-        let was = shown(old_code, &lost.span);
-        let (line, detail) = match heirs
-            .next()
-            .map(|span| (first_change(old_code, &lost.span, new_code, span), shown(new_code, span)))
-        {
-            Some((line, is)) if is == was => (line, format!("may no longer fail the test: {}", excerpt(&was))),
-            Some((line, is)) => (line, replaced(&was, Some(&is))),
-            None => (new.case.line, replaced(&was, None)),
-        };
+    let fresh: Vec<Span> = fresh.map(|assertion| &assertion.span).chain(&has.void).cloned().collect();
+    let lost: Vec<Span> = gone.iter().filter(|assertion| !is_moved(assertion)).map(|it| it.span.clone()).collect();
+    let report = |(lost, heir): (&Span, Option<usize>)| {
+        let (was, heir) = (shown(old_code, lost), heir.map(|at| &fresh[at]));
+        let (line, detail) =
+            match heir.map(|span| (first_change(old_code, lost, new_code, span), shown(new_code, span))) {
+                Some((line, is)) if is == was => (line, format!("may no longer fail the test: {}", excerpt(&was))),
+                Some((line, is)) => (line, replaced(&was, Some(&is))),
+                None => (new.case.line, replaced(&was, None)),
+            };
         new.report(Kind::ChangedExpectation, line, detail)
     };
-    let found: Vec<Weakening> = gone.iter().filter(|assertion| !is_moved(assertion)).map(report).collect();
+    let found: Vec<Weakening> = lost.iter().zip(heirs((old_code, &lost), (new_code, &fresh), 0)).map(report).collect();
     if !found.is_empty() {
         return found;
     }
@@ -226,18 +229,15 @@ fn changed_values(old: Test, new: Test, relevant: &[usize], is_elsewhere: impl F
     let (old_lines, new_lines) = (lines(old_code, old.case.span.clone()), lines(new_code, new.case.span.clone()));
     let mut kept: Bag<_> = new_lines.iter().map(|line| new_code.shape(line.clone())).collect();
     let changed: Vec<Span> = old_lines.into_iter().filter(|line| !kept.take(&old_code.shape(line.clone()))).collect();
-    let first_word = |code: &SourceCode, line: &Span| code.shape([line.start]);
-    let mut heirs: HashMap<Shape, VecDeque<usize>> = HashMap::new();
-    for line in new_lines.iter().filter(|line| kept.take(&new_code.shape((*line).clone()))) {
-        heirs.entry(first_word(new_code, line)).or_default().push_back(line.start);
-    }
-    let report = |line: Span| {
-        let heir = heirs.get_mut(&first_word(old_code, &line)).and_then(VecDeque::pop_front);
+    let fresh: Vec<Span> = new_lines.into_iter().filter(|line| kept.take(&new_code.shape(line.clone()))).collect();
+    let heirs = heirs((old_code, &changed), (new_code, &fresh), LEAST_LIKENESS);
+    let report = |(line, heir): (Span, Option<usize>)| {
+        let heir = heir.map(|at| fresh[at].start);
         let (at, _) = values(old_code, line).find(|(_, value)| lost.contains(value))?;
         let detail = replaced(old_code.line_text(at), heir.map(|at| new_code.line_text(at)));
         Some(new.report(Kind::ChangedExpectation, heir.map_or(new.case.line, |at| new_code.line(at)), detail))
     };
-    changed.into_iter().filter_map(report).collect()
+    changed.into_iter().zip(heirs).filter_map(report).collect()
 }
 
 fn lines(code: &SourceCode, span: Span) -> Vec<Span> {

@@ -8,6 +8,7 @@ mod cases;
 mod file;
 mod fitted;
 mod gate;
+mod heirs;
 mod names;
 mod support;
 mod suppressions;

@@ -6,6 +6,7 @@ use agent_build_core::text::{among, file_name};
 
 use super::assertions::{Assertions, is_value};
 use super::file::File;
+use super::heirs::heirs;
 use super::names::{Names, one_sided};
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
@@ -132,17 +133,21 @@ fn altered_helpers(old: &SourceOutline, new: &SourceOutline, names: &Names, kept
         None => Shape::of(file.code.words(helper.span.clone()).take(1 + usize::from(is_macro_call(file, helper)))),
     };
     let unchanged: HashSet<_> = old.helpers.iter().map(|helper| names.shape(&old.code, helper.span.clone())).collect();
-    let mut heirs: HashMap<_, Vec<_>> = HashMap::new();
-    for helper in
-        new.helpers.iter().rev().filter(|helper| !unchanged.contains(&names.shape(&new.code, helper.span.clone())))
-    {
-        heirs.entry(label(new, helper)).or_default().push(helper);
-    }
+    let is_fresh = |helper: &&Helper| !unchanged.contains(&names.shape(&new.code, helper.span.clone()));
+    let fresh = grouped(new.helpers.iter().filter(is_fresh), |helper| label(new, helper));
     let changed = old.helpers.iter().filter(|helper| !old.code.reads(helper.span.start, &["#", "!"]));
-    let changed = changed.filter(|helper| !kept.contains(&names.shape(&old.code, helper.span.clone())));
-    let found = changed.filter_map(|helper| {
+    let changed: Vec<_> =
+        changed.filter(|helper| !kept.contains(&names.shape(&old.code, helper.span.clone()))).collect();
+    let spans = |helpers: &[&Helper]| helpers.iter().map(|helper| helper.span.clone()).collect::<Vec<_>>();
+    let mut heir_of = HashMap::new();
+    for (label, lost) in grouped(changed.iter().copied(), |helper| label(old, helper)) {
+        let fresh = fresh.get(&label).map_or(&[][..], Vec::as_slice);
+        let paired = lost.iter().zip(heirs((&old.code, &spans(&lost)), (&new.code, &spans(fresh)), 0));
+        heir_of.extend(paired.filter_map(|(helper, heir)| Some((helper.span.start, fresh[heir?]))));
+    }
+    let found = changed.into_iter().filter_map(|helper| {
         let subject = helper.name.map_or("", |name| old.code.at(name));
-        let Some(heir) = heirs.get_mut(&label(old, helper)).and_then(Vec::pop) else {
+        let Some(&heir) = heir_of.get(&helper.span.start) else {
             // A file may be a list of assertions, with no test function around them.
             let asserts = !Assertions::read(&old.code, helper.span.clone(), &names.old_helpers).effective.is_empty();
             let was_test = is_macro_call(old, helper) || (asserts && helper.name.is_none() && old.cases.is_empty());
@@ -159,6 +164,15 @@ fn altered_helpers(old: &SourceOutline, new: &SourceOutline, names: &Names, kept
         Some(Kind::ChangedExpectation.at(new.path, Some(line), subject, detail))
     });
     found.collect()
+}
+
+fn grouped<'a>(
+    helpers: impl Iterator<Item = &'a Helper>,
+    label: impl Fn(&Helper) -> Shape,
+) -> HashMap<Shape, Vec<&'a Helper>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    helpers.for_each(|helper| groups.entry(label(helper)).or_default().push(helper));
+    groups
 }
 
 /// A helper counts when it loses an assertion or a value, or when it is short and loses anything. The plumbing of a
