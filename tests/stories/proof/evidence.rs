@@ -148,3 +148,17 @@ async fn a_criterion_that_must_keep_holding_is_no_warning_where_code_bears_its_m
     assert_eq!(flags(&claims([BY_NAME, idle], [false, true]).await.json), ["criterion_not_red"]);
     assert_eq!(flags(&claims([holds, holds_too], [true, true]).await.json), ["untested_change", "criterion_not_red"]);
 }
+
+#[tokio::test]
+async fn a_test_that_only_loads_the_changed_code_guards_nothing() {
+    let world = calc("").await;
+    let named = |criterion: &str, name: &str| {
+        let command = format!("python3 -m unittest test_calc.Calc.{name}");
+        json!({"criterion": criterion, "path": "test_calc.py", "command": command, "holds_already": name == "test_old"})
+    };
+    let edit = adds("\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n");
+    let tests = json!([named("AC1", "test_two"), named("AC2", "test_old")]);
+    world.agents.script("implementer", [delivers(&edit).with("tests", tests)]);
+
+    assert_eq!(flags(&world.run().await.json), ["criterion_not_red"]);
+}
