@@ -132,7 +132,7 @@ async fn a_call_that_the_app_should_never_make_is_a_violation() {
             json!({"query": "mutation { enablePullRequestAutoMerge(input: {}) { x } }"}),
             "never merge",
         ),
-        ("POST", "/graphql", json!({"query": "{ viewer { login } }"}), "unknown field viewer"),
+        ("POST", "/graphql", json!({"query": "{ licenses { name } }"}), "unknown field licenses"),
         ("POST", "/graphql", json!({"query": "{ repository(owner: $owner) { id } }"}), "$owner"),
         ("POST", "/graphql", json!({"query": "query Open { repository("}), "cannot be read"),
         ("GET", "/repos/acme/shop/issues/one", Value::Null, "issue_number"),
