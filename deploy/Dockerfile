@@ -26,11 +26,11 @@ RUN --mount=type=cache,target=/root/.npm \
 # This image's Yarn is in /opt, which sandboxes do not see. Corepack stands in for it.
 RUN rm -rf /opt/yarn-* /usr/local/bin/yarn* && corepack enable
 
-# More of Debian's packages, such as "golang maven".
+# `backup` needs PostgreSQL's client. PACKAGES are more of Debian's packages, such as "golang maven".
 ARG PACKAGES=""
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-      bubblewrap build-essential ca-certificates curl git netbase procps python3-pip python3-venv tini $PACKAGES \
+      bubblewrap build-essential ca-certificates curl git netbase postgresql-client procps python3-pip python3-venv tini $PACKAGES \
     && rm -rf /var/lib/apt/lists/*
 
 # Add other toolchains here, under /usr/local.

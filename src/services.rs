@@ -3,15 +3,18 @@
 use std::sync::Arc;
 
 use agent_build_core::Diagnosis;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::config::{Secrets, Settings};
 use crate::git::Mirror;
+use crate::github::{App, WriteLog};
 use crate::lock::{Lock, use_marker};
 use crate::proxy::Prices;
 use crate::sandbox::Machine;
 use crate::store::Store;
+
+const LEAST_FREE_BYTES: u64 = 16 * 1024 * 1024;
 
 pub struct Services {
     pub settings: Settings,
@@ -43,6 +46,23 @@ impl Services {
         let dir = self.settings.data_dir.join("mirrors").join(format!("{repository}.git"));
         let in_use = Lock::share(&use_marker(&dir)).await?;
         Ok((Mirror::open(dir).await?, in_use))
+    }
+
+    /// What fails on a full disk says nothing about the code, so a build waits for room instead.
+    pub fn ensure_room(&self) -> Result<()> {
+        let disk = rustix::fs::statvfs(&self.settings.data_dir)?;
+        if disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES {
+            return Err(std::io::Error::from(rustix::io::Errno::NOSPC)).context("`data_dir` is full");
+        }
+        Ok(())
+    }
+
+    pub fn write_log(&self) -> Arc<dyn WriteLog> {
+        Arc::new(self.store.clone())
+    }
+
+    pub fn app(&self) -> Result<App> {
+        App::new(&self.settings.github, self.write_log())
     }
 
     pub fn redact(&self, text: &str) -> String {

@@ -20,6 +20,7 @@ pub fn quote(text: &str) -> String {
 
 /// Control characters go, since the line may reach a terminal.
 fn one_line(text: &str, max_chars: usize) -> String {
+    let text = agent_build_core::text::without_escapes(text);
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     let mut chars = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
     let mut line: String = chars.by_ref().take(max_chars).collect();

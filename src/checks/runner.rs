@@ -17,7 +17,7 @@ use agent_build_analysis::config::GateEntry;
 use agent_build_analysis::gate::rules::Rules;
 use agent_build_analysis::gate::{Exit, Gate, GateRecord, Phase, Run};
 use agent_build_core::{BranchBase, CommitId, TreeId};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::environment::{Provider, Provision};
@@ -27,8 +27,6 @@ use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
 use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space};
 use crate::services::Services;
 use crate::step_error::StepError;
-
-const LEAST_FREE_BYTES: u64 = 16 * 1024 * 1024;
 
 pub struct CheckRunner<'a> {
     pub services: &'a Services,
@@ -223,7 +221,7 @@ impl<'a> CheckRunner<'a> {
     pub async fn run(&self, entry: Entry<'_>, commands: Vec<Command>, on_failure: OnFailure) -> Result<Ran> {
         let (mut runs, traffic) = entry.script(commands, on_failure).await?;
         if !runs.iter().all(Run::passed) {
-            self.ensure_room()?;
+            self.services.ensure_room()?;
         }
         for run in &mut runs {
             run.clean_texts(|text| self.services.redact(text));
@@ -234,15 +232,6 @@ impl<'a> CheckRunner<'a> {
             used_network: !(traffic.reached.is_empty() && traffic.blocked.is_empty()),
             reached: traffic.reached,
         })
-    }
-
-    /// What fails on a full disk says nothing about the code, so the build waits for room instead.
-    pub fn ensure_room(&self) -> Result<()> {
-        let disk = rustix::fs::statvfs(&self.services.settings.data_dir)?;
-        if disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_FREE_BYTES {
-            return Err(std::io::Error::from(rustix::io::Errno::NOSPC)).context("`data_dir` is full");
-        }
-        Ok(())
     }
 
     pub fn note(&self, traffic: &Traffic) {

@@ -10,7 +10,6 @@ use anyhow::Result;
 
 use super::foreground::{Foreground, Place};
 use super::{naming, status};
-use crate::github::App;
 use crate::intake::control;
 use crate::intake::control::ControlError;
 use crate::services::Services;
@@ -81,10 +80,7 @@ pub async fn retry(args: RetryArgs, services: Services) -> Result<ExitCode> {
     }
     let retried = match control::why_no_retry(&row) {
         Some(refusal) => Err(refusal),
-        None => {
-            let app = App::new(&services.settings.github)?;
-            control::retry(&services.store, &app, id, &guidance, args.budget).await
-        }
+        None => control::retry(&services.store, &services.app()?, id, &guidance, args.budget).await,
     };
     conclude(&services, id, "retried", retried, args.json).await
 }
@@ -97,7 +93,8 @@ async fn conclude(
     json: bool,
 ) -> Result<ExitCode> {
     let code = match sent {
-        Err(error @ (ControlError::GitHub(_) | ControlError::Store(_))) => return Err(error.into()),
+        Err(error @ ControlError::GitHub(_)) => anyhow::bail!("build {id} was not {done}: {error}"),
+        Err(ControlError::Store(error)) => return Err(error.into()),
         Err(refusal) => {
             eprintln!("Build {id} cannot be {done}: {refusal}.");
             ExitCode::FAILURE

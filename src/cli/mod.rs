@@ -1,6 +1,8 @@
 //! Arguments and wiring.
 
+mod backup;
 mod control;
+mod correct;
 mod cost;
 mod doctor;
 mod foreground;
@@ -57,8 +59,8 @@ enum Command {
     Serve,
     /// Only build, for more machines on one PostgreSQL database
     Worker,
-    /// Create the GitHub App, and then serve
-    Setup,
+    /// Create the GitHub App and then serve, or correct what was answered when it was created
+    Setup(correct::Args),
     /// Try all that a build needs, at no model cost
     Doctor(doctor::Args),
     /// Write the environment that is worked out for a checkout as its .github/agent-build.yml
@@ -89,6 +91,10 @@ enum Command {
     Cost(cost::Args),
     /// List or delete what implementers have learnt about repositories
     Insights(insights::Args),
+    /// Write the database and the secrets to one file. The service may be running
+    Backup(backup::BackupArgs),
+    /// Bring a backup back, where there is no database yet
+    Restore(backup::RestoreArgs),
     /// Print the JSON Schema of a settings file
     Schema { file: SettingsFile },
     /// Print a shell's completions
@@ -119,7 +125,9 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
     match cli.command {
         Command::Serve => block_on(serve::main(config, Duty::Everything)),
         Command::Worker => block_on(serve::main(config, Duty::BuildsOnly)),
-        Command::Setup => block_on(serve::set_up(config)),
+        Command::Setup(args) => block_on(correct::main(config, args)),
+        Command::Backup(args) => block_on(backup::backup(config, args)),
+        Command::Restore(args) => block_on(backup::restore(config, args)),
         Command::Doctor(args) => with_services(config, args, doctor::main),
         Command::Init(args) => with_services(config, args, init::main),
         Command::Run(args) => with_services(config, args, run::main),

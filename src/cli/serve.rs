@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::{asked_to_stop, print, runtime, setup, start};
+use super::{asked_to_stop, runtime, setup, start};
 use crate::config::Settings;
 use crate::github::App;
 use crate::intake::Intake;
@@ -26,19 +26,6 @@ const LOG_LEVEL: &str = "info";
 pub enum Duty {
     Everything,
     BuildsOnly,
-}
-
-pub async fn set_up(config: Option<&Path>) -> Result<ExitCode> {
-    let (settings, _) = config::load(config)?;
-    if !settings.has_app() {
-        return main(config, Duty::Everything).await;
-    }
-    let kept = settings.secrets_dir().app_file();
-    let place = if kept.exists() { kept.display().to_string() } else { "`github` from the settings".into() };
-    print(&format!(
-        "There is a GitHub App already: run `agent-build serve`. To create another, first remove {place}."
-    ))?;
-    Ok(ExitCode::SUCCESS)
 }
 
 pub async fn main(config: Option<&Path>, duty: Duty) -> Result<ExitCode> {
@@ -82,7 +69,7 @@ async fn get_app(services: Arc<Services>, listener: Option<&TcpListener>) -> Res
 
 async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl Future<Output = ()>) -> Result<()> {
     let (settings, store) = (&services.settings, &services.store);
-    let app = App::new(&settings.github)?;
+    let app = services.app()?;
     tokio::spawn(try_sandbox(services.clone()));
     store.quarantine().look_at_builds().await?;
 
@@ -97,6 +84,7 @@ async fn work(services: Arc<Services>, listener: Option<TcpListener>, stop: impl
         let work = move |wake, name| worker::work(services.clone(), app.clone(), wake, name, stopping.clone());
         tasks.spawn(async move { store.queue().serve(work, shutdown).await });
     }
+    tasks.spawn(worker::keep_winding_up(services.clone(), app.clone(), shutdown.clone()));
     let (janitor, stopping) = (services.clone(), shutdown.clone());
     tasks.spawn(async move { janitor::keep_tidy(&janitor, stopping).await });
 

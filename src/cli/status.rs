@@ -55,9 +55,7 @@ pub async fn show_all(services: &Services, json: bool) -> Result<()> {
     let mut overview = Overview { builds: Vec::new(), unreadable: services.store.quarantine().rows().await? };
     for list_filter in ListFilter::ALL {
         let most = if list_filter == ListFilter::Finished { MOST_FINISHED } else { MOST_OPEN };
-        overview
-            .builds
-            .extend(services.store.lists().list_filter(list_filter, None, most).await?.into_iter().map(Entry::of));
+        overview.builds.extend(services.store.lists().page(list_filter, None, most).await?.into_iter().map(Entry::of));
     }
     overview.show(services, json)
 }
@@ -84,10 +82,9 @@ impl Overview {
 impl Entry {
     fn of(listing: Listing) -> Self {
         match listing {
-            Listing::Readable(it) => Self {
-                summary: BuildSummary::new(it.id, &it.request, &it.build, it.spend, it.is_queued),
-                problem: None,
-            },
+            Listing::Readable(it) => {
+                Self { summary: BuildSummary::new(it.id, &it.request, &it.build, it.spend, it.delay()), problem: None }
+            }
             Listing::Unreadable(build) => Self::of_unreadable(build),
         }
     }
@@ -109,6 +106,7 @@ impl Entry {
             pull_request: None,
             cost_usd: (spend.unpriced_tokens == 0).then_some(spend.cost_usd),
             spend,
+            delay: None,
         };
         Self { summary, problem: Some(problem) }
     }

@@ -40,6 +40,7 @@ pub struct Agents {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgentSettings {
+    #[serde(deserialize_with = "agent_build_analysis::config::yaml::some_in_any_case")]
     pub kind: Option<AgentKind>,
     pub program: Option<String>,
     pub command: Option<List<String>>,

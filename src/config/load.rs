@@ -30,9 +30,14 @@ pub(super) fn folders() -> Option<ProjectDirs> {
     ProjectDirs::from("", "", "agent-build")
 }
 
-pub fn load(file: Option<&Path>) -> Result<(Settings, Secrets)> {
+/// The settings file: the one that is `named`, or else the usual one if it exists.
+pub fn file(named: Option<&Path>) -> Result<Option<PathBuf>> {
     let usual = folders().map(|folders| folders.config_dir().join("config.yml")).filter(|file| file.exists());
-    let file = file.map(std::path::absolute).transpose()?.or(usual);
+    Ok(named.map(std::path::absolute).transpose()?.or(usual))
+}
+
+pub fn load(named: Option<&Path>) -> Result<(Settings, Secrets)> {
+    let file = file(named)?;
     let mut settings = Settings::default();
     if let Some(file) = &file {
         let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;

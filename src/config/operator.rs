@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use agent_build_analysis::config::yaml::in_any_case;
 use agent_build_analysis::config::{RepoConfig, Timeout};
 use agent_build_core::Role;
 use agent_build_core::money::Usd;
@@ -25,6 +26,7 @@ pub struct Settings {
     /// Where GitHub and people reach this service.
     pub public_url: Option<PublicUrl>,
     pub dashboard: DashboardSettings,
+    #[serde(deserialize_with = "in_any_case")]
     pub log_format: LogFormat,
     pub data_dir: PathBuf,
     /// Where the App from the set-up page and generated passwords are kept. By default, `secrets` in `data_dir`.
@@ -99,6 +101,7 @@ pub enum SandboxKind {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
+    #[serde(deserialize_with = "in_any_case")]
     pub kind: SandboxKind,
     pub read_only: Vec<PathBuf>,
     pub allow_hosts: Vec<HostPattern>,
@@ -107,6 +110,8 @@ pub struct SandboxSettings {
     pub env: Vec<String>,
     pub files: Vec<PathBuf>,
     pub memory_mb: u64,
+    /// What the work tree and HOME of one sandbox may hold together.
+    pub disk_mb: u64,
     pub processes: u64,
     pub command_timeout: Timeout,
     pub agent_timeout: Timeout,
@@ -208,6 +213,7 @@ impl SandboxSettings {
             env: [self.env, more.env].concat(),
             files: [self.files, more.files].concat(),
             memory_mb: more.memory_mb.unwrap_or(self.memory_mb),
+            disk_mb: more.disk_mb.unwrap_or(self.disk_mb),
             processes: more.processes.unwrap_or(self.processes),
             command_timeout: more.command_timeout.unwrap_or(self.command_timeout),
             agent_timeout: more.agent_timeout.unwrap_or(self.agent_timeout),
@@ -276,6 +282,7 @@ impl Default for SandboxSettings {
             env: Vec::new(),
             files: Vec::new(),
             memory_mb: 8192,
+            disk_mb: 32 * 1024,
             processes: 2048,
             command_timeout: Timeout(Duration::from_secs(30 * 60)),
             agent_timeout: Timeout(Duration::from_secs(60 * 60)),

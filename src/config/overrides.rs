@@ -44,6 +44,7 @@ pub struct SandboxAdditions {
     pub env: Vec<String>,
     pub files: Vec<PathBuf>,
     pub memory_mb: Option<u64>,
+    pub disk_mb: Option<u64>,
     pub processes: Option<u64>,
     pub command_timeout: Option<Timeout>,
     pub agent_timeout: Option<Timeout>,

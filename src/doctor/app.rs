@@ -5,13 +5,15 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Observation, Tell};
 use crate::config::Settings;
 use crate::github::{ApiError, App, Manifest, Registration, installation_page};
+use crate::services::Services;
 
 const RECENT: SignedDuration = SignedDuration::from_hours(24);
 const APP_SETTINGS: &str = "the App's settings on GitHub";
 
 /// Gives the App, if GitHub takes its key.
-pub async fn check(settings: &Settings, tell: Tell<'_>) -> Option<App> {
-    let (app, registration, manifest) = sign_in(settings).await.map_err(|finding| tell(*finding)).ok()?;
+pub async fn check(services: &Services, tell: Tell<'_>) -> Option<App> {
+    let settings = &services.settings;
+    let (app, registration, manifest) = sign_in(services).await.map_err(|finding| tell(*finding)).ok()?;
     tell(Observation::ok("key", format!("GitHub takes the key of the App {}.", registration.slug)));
     tell(match manifest.lacking(&registration.permissions).join(", ").as_str() {
         "" => Observation::ok("permissions", "The App has the permissions that it needs."),
@@ -31,14 +33,14 @@ pub async fn check(settings: &Settings, tell: Tell<'_>) -> Option<App> {
     Some(app)
 }
 
-async fn sign_in(settings: &Settings) -> Result<(App, Registration, Manifest), Box<Observation>> {
-    if !settings.has_app() {
+async fn sign_in(services: &Services) -> Result<(App, Registration, Manifest), Box<Observation>> {
+    if !services.settings.has_app() {
         let remedy = "Run `agent-build serve`, and open the link that it prints. If you have, give this the same settings and account.";
         return Err(Observation::failed("key", "There is no GitHub App yet.", remedy).into());
     }
     let remedy = format!("Set `github.app_id` and `github.private_key_file`. A new key can be made in {APP_SETTINGS}.");
     let unfit = |error: anyhow::Error| Observation::failed("key", format!("{error:#}."), &remedy);
-    let app = App::new(&settings.github).map_err(unfit)?;
+    let app = services.app().map_err(unfit)?;
     let registration = app.registration().await.map_err(|error| Observation::of_refusal("key", error))?;
     Ok((app, registration, Manifest::read().map_err(unfit)?))
 }

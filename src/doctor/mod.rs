@@ -69,7 +69,7 @@ impl Exam<'_> {
         if let Subject::Checkout(checkout) = &self.subject {
             return self.check_base(&Origin::Local(checkout.clone()), checkout, tell).await;
         }
-        let app = app::check(&self.services.settings, tell).await;
+        let app = app::check(self.services, tell).await;
         let Subject::Repository { owner, name } = &self.subject else { return };
         let Some(app) = app else {
             return tell(Observation::skipped("repository", "It cannot be reached without the App."));

@@ -47,10 +47,12 @@ fn content_of(folder: &Path) -> PathBuf {
     Space::home_at(folder).join(CONTENT)
 }
 
-/// Keeps it from being pruned, unless that has happened.
-pub async fn hold(folder: &Path) -> Result<Option<Lock>> {
+/// Keeps it from being pruned, unless that has happened or it is damaged.
+pub async fn hold(sandbox: &Sandbox, folder: &Path) -> Result<Option<Lock>> {
     let held = Lock::share(&use_marker(folder)).await?;
-    Ok(folder.join(READY).exists().then_some(held))
+    // With no bubblewrap nothing is read-only, and tools write beside their own files.
+    let is_whole = folder.join(READY).exists() && (!sandbox.has_fixed_path() || sandbox.is_intact(folder).await?);
+    Ok(is_whole.then_some(held))
 }
 
 impl Downloads<'_> {
@@ -71,7 +73,7 @@ impl Downloads<'_> {
         known.sort_by(|(_, one), (_, other)| one.cmp(other));
         for (Ready { order: earlier, fetched }, folder) in known {
             if order.is_met_by(&earlier, &fetched)
-                && let Some(held) = hold(&folder).await?
+                && let Some(held) = hold(self.sandbox, &folder).await?
             {
                 return Ok(Ok(Download { folder, fetched, held }));
             }
@@ -83,6 +85,7 @@ impl Downloads<'_> {
             Ok(fetched) => fetched,
             Err(failure) => return Ok(remove_tree(&folder).map(|()| Err(failure))?),
         };
+        self.sandbox.take_inventory(&folder).await?;
         // What is marked as whole must be so after a power cut too.
         rustix::fs::syncfs(std::fs::File::open(&folder)?)?;
         std::fs::write(folder.join(READY), serde_json::to_vec(&Ready { order, fetched: fetched.clone() })?)?;

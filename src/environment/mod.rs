@@ -60,7 +60,7 @@ impl Provider<'_> {
         let name = digest(&(self.machine, tools, image, registries, &sandbox.settings));
         let note = self.data_dir.join("bases").join(self.repository).join(format!("{name}.provision"));
         let _alone = Lock::acquire(&note.with_extension("lock")).await?;
-        let provision = match Provision::read(&note).await? {
+        let provision = match Provision::read(sandbox, &note).await? {
             Some(known) => known,
             None => {
                 let provision = self.find(sandbox, &checkout.await?).await?;
@@ -92,12 +92,12 @@ impl Provider<'_> {
 }
 
 impl Provision {
-    /// `None` when there is none, or one of its downloads has been pruned.
-    async fn read(note: &Path) -> Result<Option<Self>> {
+    /// `None` when there is none, or one of its downloads has been pruned or damaged.
+    async fn read(sandbox: &Sandbox, note: &Path) -> Result<Option<Self>> {
         let text = std::fs::read(note).unwrap_or_default();
         let Ok(mut provision) = serde_json::from_slice::<Self>(&text) else { return Ok(None) };
         for folder in &provision.folders {
-            let Some(held) = downloads::hold(folder).await? else { return Ok(None) };
+            let Some(held) = downloads::hold(sandbox, folder).await? else { return Ok(None) };
             provision.held.push(held);
         }
         Ok(Some(provision))

@@ -18,7 +18,8 @@ const DEADLINE: Duration = Duration::from_secs(30 * 60);
 const REDIRECTS: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
+    "core.quotePath=false",
     "core.hooksPath=/dev/null",
     "core.fsync=committed,reference",
     "credential.helper=",

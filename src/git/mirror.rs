@@ -1,5 +1,6 @@
 //! A kept bare repository that only the controller writes.
 
+mod damage;
 mod fetch;
 mod push;
 
@@ -17,6 +18,8 @@ use crate::lock::Lock;
 /// How many names in a row others may take from under us before the failure is reported.
 const MAX_LOST_NAMES: usize = 20;
 
+const READY: &str = "ready";
+
 pub struct Mirror {
     dir: PathBuf,
 }
@@ -24,19 +27,23 @@ pub struct Mirror {
 impl Mirror {
     pub async fn open(dir: PathBuf) -> Result<Self> {
         let mirror = Self { dir };
-        let ready = mirror.dir.join("ready");
-        if !ready.exists() {
-            let _lock = mirror.lock().await?;
-            if ready.exists() {
-                return Ok(mirror);
-            }
-            // It may be half made, or half pruned.
-            crate::sandbox::remove_tree(&mirror.dir)?;
-            std::fs::create_dir_all(&mirror.dir)?;
-            mirror.git(&["init", "--quiet", "--bare", "--template="]).bytes().await?;
-            std::fs::write(ready, "")?;
+        mirror.make_if_missing().await.map(|()| mirror)
+    }
+
+    pub async fn make_if_missing(&self) -> Result<()> {
+        let ready = self.dir.join(READY);
+        if ready.exists() {
+            return Ok(());
         }
-        Ok(mirror)
+        let _lock = self.lock().await?;
+        if !ready.exists() {
+            // It may be half made, or half pruned.
+            crate::sandbox::remove_tree(&self.dir)?;
+            std::fs::create_dir_all(&self.dir)?;
+            self.git(&["init", "--quiet", "--bare", "--template="]).bytes().await?;
+            std::fs::write(ready, uuid::Uuid::new_v4().to_string())?;
+        }
+        Ok(())
     }
 
     pub(super) fn git(&self, args: &[&str]) -> Git {

@@ -28,6 +28,7 @@ pub use merges::Merged;
 pub use mirror::Mirror;
 pub use patience::{AccessToken, REFUSAL_PAUSES};
 pub use revisions::Revisions;
+pub use snapshot::TooLarge;
 pub use submodules_and_lfs::Outage;
 pub use untangle::names_sandbox;
 pub use work_tree::{Index, Leftovers, WorkTree};

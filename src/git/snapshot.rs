@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use agent_build_analysis::gate::Litter;
+use agent_build_analysis::gate::rules::{MAX_TOTAL_MB, MB, Rules};
 use agent_build_core::TreeId;
 use anyhow::{Result, ensure};
 
@@ -12,11 +13,18 @@ use super::command::fields;
 use super::work_tree::script;
 use super::{GitError, WorkTree, changes};
 
+/// The work is more than any change may be, so none of it is stored.
+#[derive(Debug, thiserror::Error)]
+#[error("the work tree has changed by more than {MAX_TOTAL_MB} MB")]
+pub struct TooLarge;
+
 /// A work tree's files, and what was made in it that no tree can take or that nobody has asked for.
 pub struct Taken {
     pub tree: TreeId,
     /// Files under an ignored path or among litter.
     pub ignored: Vec<String>,
+    /// Files that have grown past the limit. The tree has each as the base has it.
+    pub oversized: Vec<String>,
     pub nested_repositories: Vec<String>,
     pub in_submodules: Vec<String>,
 }
@@ -39,7 +47,7 @@ impl WorkTree<'_> {
     pub async fn snapshot(
         &self,
         base: &TreeId,
-        litter: &Litter,
+        (litter, rules): (&Litter, &Rules),
         wanted: &[String],
         set_up_at: SystemTime,
     ) -> Result<Taken> {
@@ -49,8 +57,16 @@ impl WorkTree<'_> {
         let (exclusions, always, output) = (litter.exclusions(), Litter::standing_exclusions(), litter.output_names());
         let since = set_up_at.duration_since(UNIX_EPOCH).unwrap_or_default();
         let since = format!("{}.{:09}", since.as_secs(), since.subsec_nanos());
-        let inputs =
-            [("litter", &exclusions), ("always", &always), ("output", &output), ("wanted", &named), ("since", &since)];
+        let largest = rules.max_file_bytes().min(i64::MAX.unsigned_abs()).to_string();
+        let inputs = [
+            ("largest", &largest),
+            ("oversized", &String::new()),
+            ("litter", &exclusions),
+            ("always", &always),
+            ("output", &output),
+            ("wanted", &named),
+            ("since", &since),
+        ];
         let inputs = inputs.map(|(name, text)| (name, text.as_bytes()));
         let results = self.compare(script!("index", "submodules", "snapshot", "strays"), base, &inputs).await;
         let results = results.map_err(|error| GitError::in_sandbox(format!("{error:#}")))?;
@@ -59,12 +75,19 @@ impl WorkTree<'_> {
             tree.0.len() == base.0.len() && tree.0.bytes().all(|c| c.is_ascii_hexdigit()),
             "the snapshot has no id"
         );
-        super::packs::unpack_file(self.mirror, &results.path().join("pack")).await?;
-        let (nested_repositories, ignored) =
-            paths_in(&results.path().join("untracked"))?.into_iter().partition(|path| path.ends_with('/'));
+        let pack = results.path().join("pack");
+        // A pack is hardly larger than its files.
+        ensure!(pack.metadata()?.len() <= MAX_TOTAL_MB * MB + MB, TooLarge);
+        super::packs::unpack_file(self.mirror, &pack).await?;
+        let mut oversized = paths_in(&results.path().join("oversized"))?;
+        oversized.sort_unstable();
+        oversized.dedup();
+        let mut untracked = paths_in(&results.path().join("untracked"))?;
+        untracked.retain(|path| oversized.binary_search(path).is_err());
+        let (nested_repositories, ignored) = untracked.into_iter().partition(|path| path.ends_with('/'));
         let mut in_submodules = paths_in(&results.path().join("in_submodules"))?;
         in_submodules.retain(|path| !litter.holds(path));
-        Ok(Taken { tree, ignored, nested_repositories, in_submodules })
+        Ok(Taken { tree, ignored, oversized, nested_repositories, in_submodules })
     }
 }
 

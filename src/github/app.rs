@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use agent_build_analysis::brief::{IssueRef, RepoRef};
+use agent_build_core::Diagnosis;
 use anyhow::{Context, Result};
 use http::Method;
 use jsonwebtoken::EncodingKey;
@@ -13,7 +14,8 @@ use tokio::sync::{Mutex, OnceCell};
 
 use super::repository::{Place, Repository};
 use super::transport::{Reply, escaped, send};
-use super::{Answer, Installation, Issue, RepoClient, User, transport};
+use super::trouble::{Credential, Troubles};
+use super::{Answer, Installation, Issue, RepoClient, User, WriteLog, transport};
 use crate::config::GitHubSettings;
 use crate::git::{AccessToken, Author};
 
@@ -28,7 +30,9 @@ pub(super) struct Shared {
     /// For downloads, which octocrab would read whole.
     pub connections: reqwest::Client,
     /// Takes the place of those that an App would make for itself.
-    token: Option<AccessToken>,
+    pub token: Option<AccessToken>,
+    pub writes: Arc<dyn WriteLog>,
+    pub troubles: Arc<Troubles>,
     identity: OnceCell<Identity>,
     bot_id: OnceCell<u64>,
     installations: Mutex<HashMap<u64, Arc<Installation>>>,
@@ -54,7 +58,7 @@ pub(super) struct Owner {
 }
 
 impl App {
-    pub fn new(settings: &GitHubSettings) -> Result<Self> {
+    pub fn new(settings: &GitHubSettings, writes: Arc<dyn WriteLog>) -> Result<Self> {
         let missing = |key: &str| {
             format!("`github.{key}` is not set. With no `github` settings, `agent-build serve` creates an App")
         };
@@ -64,12 +68,13 @@ impl App {
             .with_context(|| format!("cannot read `github.private_key_file`, {}", file.display()))?;
         let key = EncodingKey::from_rsa_pem(&pem)
             .with_context(|| format!("{} is not an RSA private key in PEM form", file.display()))?;
-        Self::connect(settings, Some((id, key)), None)
+        Self::connect(settings, writes, Some((id, key)), None)
     }
 
     /// With the App's id and key, or else with someone's token.
     pub(super) fn connect(
         settings: &GitHubSettings,
+        writes: Arc<dyn WriteLog>,
         signer: Option<(u64, EncodingKey)>,
         holder: Option<(AccessToken, Identity)>,
     ) -> Result<Self> {
@@ -84,6 +89,8 @@ impl App {
             api_url: api_url.into(),
             connections: connections.clone(),
             token,
+            writes,
+            troubles: Arc::default(),
             identity: OnceCell::new_with(identity),
             bot_id: OnceCell::new(),
             installations: Mutex::default(),
@@ -93,7 +100,18 @@ impl App {
 
     /// As the App itself, with no installation's token.
     pub(super) async fn get(&self, path: &str) -> Answer<Reply> {
-        send(&self.0.rest, Method::GET, path, None, None).await
+        let answer = send(&self.0.rest, Method::GET, path, None, None).await;
+        self.0.troubles.note(Credential::AppsKey, &answer);
+        answer
+    }
+
+    /// What keeps builds from GitHub, as far as is known. It never waits: old knowledge is renewed in the background.
+    pub fn trouble(&self) -> Option<Diagnosis> {
+        if self.0.troubles.take_turn_to_ask() {
+            let app = self.clone();
+            tokio::spawn(async move { app.grants().await.ok() });
+        }
+        self.0.troubles.present()
     }
 
     async fn identity(&self) -> Answer<&Identity> {
@@ -124,7 +142,7 @@ impl App {
 
     pub async fn installation(&self, id: u64) -> Arc<Installation> {
         let mut installations = self.0.installations.lock().await;
-        let new = || Arc::new(Installation::new(id, self.0.rest.clone(), self.0.token.clone()));
+        let new = || Arc::new(Installation::new(id, &self.0));
         installations.entry(id).or_insert_with(new).clone()
     }
 

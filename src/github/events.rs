@@ -147,7 +147,9 @@ impl Event {
     /// Whether a delivery's payload is worth reading.
     pub(super) fn may_concern_us(name: &str, action: Option<&str>) -> bool {
         match (name, action.unwrap_or_default()) {
-            ("issues", action) => matches!(action, "labeled" | "unlabeled" | "edited") || ENDINGS.contains(&action),
+            ("issues", action) => {
+                matches!(action, "labeled" | "unlabeled" | "edited" | "reopened") || ENDINGS.contains(&action)
+            }
             ("issue_comment", "created") | ("pull_request", "opened" | "reopened" | "closed" | "synchronize") => true,
             ("pull_request_review", "submitted") | ("check_run", "completed") | ("status" | "push", _) => true,
             _ => false,
@@ -189,7 +191,7 @@ impl Payload {
         let issue = self.issue.take().map(|issue| (issue.number, (issue.title, issue.body.unwrap_or_default())));
         match (name, action) {
             ("issues", "labeled") => issue.map(|(number, (title, body))| (number, EventKind::Labelled { title, body })),
-            ("issues", "unlabeled" | "edited") => Some((issue?.0, EventKind::Changed)),
+            ("issues", "unlabeled" | "edited" | "reopened") => Some((issue?.0, EventKind::Changed)),
             ("issues", _) => Some((issue?.0, EventKind::Closed)),
             ("issue_comment", _) => {
                 let (number, (title, body)) = issue?;

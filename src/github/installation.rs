@@ -3,6 +3,7 @@
 mod load;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use agent_build_analysis::brief::RepoRef;
@@ -16,8 +17,10 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use self::load::Load;
+use super::app::Shared;
 use super::pace::Pace;
 use super::transport::{Reply, all_pages, escaped, send, with_has_next};
+use super::trouble::{Credential, Troubles};
 use super::{Answer, ApiError, IssueComment};
 use crate::git::AccessToken;
 
@@ -27,6 +30,7 @@ pub struct Installation {
     pub id: u64,
     pub(super) pace: Pace,
     client: Octocrab,
+    troubles: Arc<Troubles>,
     /// Someone's own, where there is no App to make any.
     given_token: Option<AccessToken>,
     /// Calls during a rate limit can get an App banned.
@@ -65,12 +69,13 @@ impl Token {
 }
 
 impl Installation {
-    pub(super) fn new(id: u64, client: Octocrab, given_token: Option<AccessToken>) -> Self {
+    pub(super) fn new(id: u64, app: &Shared) -> Self {
         Self {
             id,
-            pace: Pace::default(),
-            client,
-            given_token,
+            pace: Pace::new(id, app.writes.clone()),
+            client: app.rest.clone(),
+            troubles: app.troubles.clone(),
+            given_token: app.token.clone(),
             limited_until: Mutex::default(),
             load: Mutex::default(),
             reader: Mutex::default(),
@@ -99,7 +104,9 @@ impl Installation {
     ) -> Answer<Reply> {
         let client = client.user_access_token(token.secret.clone()).map_err(ApiError::passing)?;
         let attempt = || self.unless_limited(&method, Box::pin(call(client.clone())));
-        token.patiently(attempt, ApiError::is_unauthorized).await
+        let answer = token.patiently(attempt, ApiError::is_unauthorized).await;
+        self.troubles.note(Credential::Token, &answer);
+        answer
     }
 
     /// Makes the call, unless GitHub has asked us to wait.
@@ -123,7 +130,10 @@ impl Installation {
             return Ok(Token { token, expires_at: Timestamp::MAX, repositories: Vec::new() });
         }
         let path = format!("/app/installations/{}/access_tokens", self.id);
-        self.unless_limited(&Method::POST, send(&self.client, Method::POST, &path, Some(&narrowed), None)).await?.json()
+        let answer =
+            self.unless_limited(&Method::POST, send(&self.client, Method::POST, &path, Some(&narrowed), None)).await;
+        self.troubles.note(Credential::AppsKey, &answer);
+        answer?.json()
     }
 
     /// For what concerns the repository, and no one issue.

@@ -29,6 +29,7 @@ mod threads;
 mod token_holder;
 mod transport;
 mod triage;
+mod trouble;
 mod uploads;
 
 pub use app::App;
@@ -39,6 +40,7 @@ pub use family::{Family, IssueLinks, SubIssue};
 pub use installation::Installation;
 pub use issue::{Issue, IssueComment, IssueState, Labelling};
 pub use manifest::{Applicant, CreatedApp, Manifest, Permissions, installation_page};
+pub use pace::{Limits, Room, WriteLog};
 pub use personal::{Numbered, Personal, is_same_site};
 pub use pulls::{PullRequest, PullReview};
 pub use registration::Registration;

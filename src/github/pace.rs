@@ -3,11 +3,12 @@
 //! A write that a build needs may use the whole allowance, and waits when none is left. One that can be put off,
 //! such as a progress edit, gets a trickle of it, and nothing while the allowance runs low.
 
-use std::collections::VecDeque;
 use std::num::NonZeroU32;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use governor::clock::{Clock, MonotonicClock, Reference};
+use async_trait::async_trait;
+use governor::clock::MonotonicClock;
 use governor::middleware::NoOpMiddleware;
 use governor::state::{InMemoryState, NotKeyed};
 use governor::{Quota, RateLimiter};
@@ -16,94 +17,95 @@ use tokio::sync::Mutex;
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 
-/// The most writes in any span of time. A little is left over, since GitHub counts by their arrival.
-type Limits = [(Duration, usize); 2];
-const ALL_WRITES: Limits = [(MINUTE, 75), (HOUR, 480)];
-const ROOM_TO_SPARE: Limits = [(MINUTE, 45), (HOUR, 400)];
+/// A little is left over, since GitHub counts writes by their arrival.
+const ALL_WRITES: Limits = Limits { minute: 75, hour: 480 };
+const ROOM_TO_SPARE: Limits = Limits { minute: 45, hour: 400 };
 
 const TRICKLE: Quota = Quota::per_minute(NonZeroU32::new(3).unwrap()).allow_burst(NonZeroU32::new(30).unwrap());
 
+/// The error says how long it is until there is some.
+pub type Room = Result<(), Duration>;
+
+/// The most writes in any minute and in any hour.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    minute: usize,
+    hour: usize,
+}
+
+/// The writes that have been made, by this process or any other.
+#[async_trait]
+pub trait WriteLog: Send + Sync {
+    async fn room(&self, installation: u64, limits: Limits) -> anyhow::Result<Room>;
+
+    /// Counts one more write, if there is room for it.
+    async fn add_within(&self, installation: u64, limits: Limits) -> anyhow::Result<Room>;
+}
+
+impl Limits {
+    /// A token bucket that never passes 500 in an hour cannot both start with a burst and keep up that rate, so the
+    /// limits themselves are checked against the `ages` of the last writes, newest first.
+    pub fn room(self, ages: &[Duration]) -> Room {
+        let wait = |(span, most): (Duration, usize)| Some(span.saturating_sub(*ages.get(most.checked_sub(1)?)?));
+        let waits = [(MINUTE, self.minute), (HOUR, self.hour)].into_iter().filter_map(wait);
+        waits.max().filter(|wait| !wait.is_zero()).map_or(Ok(()), Err)
+    }
+}
+
 pub struct Pace {
-    allowance: Mutex<Allowance<MonotonicClock>>,
+    installation: u64,
+    log: Arc<dyn WriteLog>,
+    trickle: RateLimiter<NotKeyed, InMemoryState, MonotonicClock, NoOpMiddleware<Instant>>,
     /// Writers who wait are served in order.
     writers: Mutex<()>,
     sparers: Mutex<()>,
 }
 
-impl Default for Pace {
-    fn default() -> Self {
-        let allowance = Mutex::new(Allowance::new(MonotonicClock));
-        Self { allowance, writers: Mutex::default(), sparers: Mutex::default() }
-    }
-}
-
 impl Pace {
+    pub fn new(installation: u64, log: Arc<dyn WriteLog>) -> Self {
+        let trickle = RateLimiter::direct_with_clock(TRICKLE, MonotonicClock);
+        Self { installation, log, trickle, writers: Mutex::default(), sparers: Mutex::default() }
+    }
+
     /// Waits until one write fits, and counts it.
     pub async fn write(&self) {
-        self.wait_in(&self.writers, Allowance::write).await;
+        let _first = self.writers.lock().await;
+        while let Err(wait) = or_room(self.log.add_within(self.installation, ALL_WRITES).await) {
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    /// Whether [`Self::write`] would have to wait.
+    pub async fn is_used_up(&self) -> bool {
+        or_room(self.log.room(self.installation, ALL_WRITES).await).is_err()
     }
 
     /// Waits until a write that can be put off may go on to [`Self::write`].
     pub async fn spare(&self) {
-        self.wait_in(&self.sparers, Allowance::spare).await;
+        let _first = self.sparers.lock().await;
+        while let Err(wait) = self.spare_now().await {
+            tokio::time::sleep(wait).await;
+        }
     }
 
-    /// Takes spare room without waiting. The error says how long the wait would be.
-    pub async fn spare_now(&self) -> Result<(), Duration> {
-        self.allowance.lock().await.spare()
+    /// Takes spare room without waiting.
+    pub async fn spare_now(&self) -> Room {
+        or_room(self.log.room(self.installation, ROOM_TO_SPARE).await)?;
+        self.trickle.check().map_err(|later| later.wait_time_from(Instant::now()))
     }
 
     /// Counts one write, if the last minute has room to spare and the last hour has had fewer than `most`.
     pub async fn write_if_under(&self, most: usize) -> bool {
-        let ([minute, _], mut allowance) = (ROOM_TO_SPARE, self.allowance.lock().await);
-        allowance.room([minute, (HOUR, most)]).and_then(|()| allowance.write()).is_ok()
-    }
-
-    async fn wait_in(&self, line: &Mutex<()>, ask: fn(&mut Allowance<MonotonicClock>) -> Result<(), Duration>) {
-        let _first = line.lock().await;
-        loop {
-            let Err(wait) = ask(&mut *self.allowance.lock().await) else { return };
-            tokio::time::sleep(wait).await;
-        }
+        or_room(self.log.add_within(self.installation, Limits { hour: most, ..ROOM_TO_SPARE }).await).is_ok()
     }
 }
 
-/// A token bucket that never passes 500 in an hour cannot both start with a burst and keep up that rate, so the
-/// limits themselves are checked against the times of the last writes.
-struct Allowance<C: Clock> {
-    /// Newest first.
-    writes: VecDeque<C::Instant>,
-    trickle: RateLimiter<NotKeyed, InMemoryState, C, NoOpMiddleware<C::Instant>>,
-}
-
-impl<C: Clock> Allowance<C> {
-    fn new(clock: C) -> Self {
-        Self { writes: VecDeque::new(), trickle: RateLimiter::direct_with_clock(TRICKLE, clock) }
-    }
-
-    fn now(&self) -> C::Instant {
-        self.trickle.clock().now()
-    }
-
-    fn room(&self, limits: Limits) -> Result<(), Duration> {
-        let wait = |(span, most): (Duration, usize)| {
-            Some(span.saturating_sub(self.now().duration_since(*self.writes.get(most - 1)?).into()))
-        };
-        limits.into_iter().filter_map(wait).max().filter(|wait| !wait.is_zero()).map_or(Ok(()), Err)
-    }
-
-    fn write(&mut self) -> Result<(), Duration> {
-        self.room(ALL_WRITES)?;
-        let [_, (_, most)] = ALL_WRITES;
-        self.writes.push_front(self.now());
-        self.writes.truncate(most);
+/// Without its database a worker makes few writes, and GitHub's own refusal is waited out like any other.
+fn or_room(answer: anyhow::Result<Room>) -> Room {
+    answer.unwrap_or_else(|error| {
+        tracing::warn!("a write to GitHub is not counted: {error:#}");
         Ok(())
-    }
-
-    fn spare(&mut self) -> Result<(), Duration> {
-        self.room(ROOM_TO_SPARE)?;
-        self.trickle.check().map_err(|later| later.wait_time_from(self.now()))
-    }
+    })
 }
 
 #[cfg(test)]
@@ -115,17 +117,21 @@ mod tests {
     /// The seconds at which writes were made, over three hours in which progress always has something to show.
     fn play(needed_at: impl Fn(usize) -> usize) -> (Vec<usize>, Vec<usize>) {
         let clock = FakeRelativeClock::default();
-        let mut allowance = Allowance::new(clock.clone());
-        let (mut needed, mut edits, mut waiting) = (Vec::new(), Vec::new(), 0);
+        let trickle = RateLimiter::direct_with_clock(TRICKLE, clock.clone());
+        let (mut needed, mut edits, mut waiting, mut ages) = (Vec::new(), Vec::new(), 0, Vec::new());
         for second in 0..3 * 3600 {
             waiting += needed_at(second);
-            while waiting > 0 && allowance.write().is_ok() {
+            while waiting > 0 && ALL_WRITES.room(&ages).is_ok() {
                 waiting -= 1;
                 needed.push(second);
+                ages.insert(0, Duration::ZERO);
             }
-            while allowance.spare().is_ok() && allowance.write().is_ok() {
+            while ROOM_TO_SPARE.room(&ages).is_ok() && trickle.check().is_ok() {
                 edits.push(second);
+                ages.insert(0, Duration::ZERO);
             }
+            ages.truncate(ALL_WRITES.hour);
+            ages.iter_mut().for_each(|age| *age += Duration::from_secs(1));
             clock.advance(Duration::from_secs(1));
         }
         let mut all = [needed.clone(), edits.clone()].concat();
@@ -161,11 +167,7 @@ mod tests {
 
     #[test]
     fn a_write_that_does_not_fit_is_told_how_long_to_wait() {
-        let clock = FakeRelativeClock::default();
-        let mut allowance = Allowance::new(clock.clone());
-        while allowance.write().is_ok() {}
-        clock.advance(Duration::from_secs(45));
-
-        assert_eq!(allowance.write(), Err(Duration::from_secs(15)));
+        assert_eq!(ALL_WRITES.room(&[Duration::from_secs(45); 74]), Ok(()));
+        assert_eq!(ALL_WRITES.room(&[Duration::from_secs(45); 75]), Err(Duration::from_secs(15)));
     }
 }

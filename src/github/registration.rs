@@ -1,13 +1,16 @@
 //! How the App is set up on GitHub at this moment.
 
 use agent_build_analysis::brief::RepoRef;
+use http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::installation::Listed;
 use super::issue::unless_absent;
-use super::transport::{all_pages, escaped};
+use super::transport::{all_pages, escaped, send};
 use super::{Answer, App, Permissions};
+use crate::config::PublicUrl;
 
 #[derive(Deserialize)]
 pub struct Registration {
@@ -45,11 +48,19 @@ impl App {
     }
 
     pub async fn grants(&self) -> Answer<Vec<Grant>> {
-        all_pages(|page| async move {
+        let grants = all_pages(|page| async move {
             let reply = self.get(&format!("/app/installations?{page}")).await?;
             Ok((reply.json()?, reply.next.is_some()))
         })
-        .await
+        .await?;
+        self.0.troubles.note_installations(&grants);
+        Ok(grants)
+    }
+
+    /// No call turns the webhook on or off. That is done on the App's page.
+    pub async fn point_webhook_at(&self, public_url: &PublicUrl, secret: &str) -> Answer<()> {
+        let config = json!({"url": format!("{public_url}/webhook"), "content_type": "json", "secret": secret});
+        send(&self.0.rest, Method::PATCH, "/app/hook/config", Some(&config), None).await.map(drop)
     }
 
     /// `None` when the App is not installed on a repository of that name.

@@ -85,6 +85,10 @@ impl RepoClient {
         self.repository.place().await.installation.pace.write().await;
     }
 
+    pub async fn must_wait_to_write(&self) -> bool {
+        self.repository.place().await.installation.pace.is_used_up().await
+    }
+
     /// Waits until they have room to spare, for a write that can be put off.
     pub async fn wait_for_spare_room(&self) {
         self.repository.place().await.installation.pace.spare().await;

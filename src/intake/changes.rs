@@ -47,11 +47,17 @@ pub async fn look_at_issue(intake: &Intake, at: &IssueRef) -> Result<(), IntakeE
 pub async fn look_at_stopped(intake: &Intake, at: &IssueRef) -> Result<(), IntakeError> {
     match intake.app.issue(at).await.state().await {
         Ok(state) if state.is_open() => Ok(()),
-        Ok(_) | Err(ApiError::Lost(_)) => {
-            Ok(intake.store.lists().dismiss(&at.repository_key(), &at.number.to_string()).await?)
-        }
+        Ok(_) | Err(ApiError::Lost(_)) => Ok(intake.store.lists().note_closed(at).await?),
         Err(error) => Err(error.into()),
     }
+}
+
+/// The builds of an issue that is open again can be retried again.
+pub async fn look_at_closed(intake: &Intake, at: &IssueRef) -> Result<(), IntakeError> {
+    if intake.store.lists().is_noted_closed(at).await? && intake.app.issue(at).await.state().await?.is_open() {
+        intake.store.lists().note_open(at).await?;
+    }
+    Ok(())
 }
 
 pub async fn note_edit(intake: &Intake, row: &mut BuildRow, state: &IssueState) -> Result<(), IntakeError> {

@@ -8,7 +8,9 @@ use super::discussion::{unheard, writers_comments};
 use crate::github::{ApiError, App};
 use crate::store::{BuildRow, Store, StoreError};
 
-/// All but the last two are for the operator to read.
+const OPERATOR: &str = "operator";
+
+/// All but the last are for the operator to read.
 #[derive(Debug, thiserror::Error)]
 pub enum ControlError {
     #[error("there is no build {0}")]
@@ -25,14 +27,24 @@ pub enum ControlError {
     Pick,
     #[error("its issue or its pull request is closed")]
     Closed,
+    #[error("it has gone on since this page was loaded")]
+    MovedOn,
     #[error("its issue has a newer build")]
     Superseded,
     #[error("the guidance is longer than {MAX_COMMENT_BYTES} bytes")]
     TooLong,
-    #[error("GitHub cannot be asked about its issue. {}", .0.explained())]
+    #[error("its issue must be read first, and that failed. {}", without_promise(.0))]
     GitHub(#[from] ApiError),
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+/// Nothing is stored of a request that fails, so nothing tries it again.
+fn without_promise(error: &ApiError) -> String {
+    match error {
+        ApiError::Passing { .. } => format!("{} Ask again once GitHub answers.", error.diagnosis().problem),
+        _ => error.explained(),
+    }
 }
 
 pub async fn find(store: &Store, id: BuildId) -> Result<BuildRow, ControlError> {
@@ -69,18 +81,17 @@ pub async fn retry(
     budget: Option<Usd>,
 ) -> Result<(), ControlError> {
     let row = find(store, id).await?;
-    let issue = why_no_retry(&row).map_or(row.request.issue().ok_or(ControlError::Local), Err)?;
+    let at = why_no_retry(&row).map_or(row.request.issue().ok_or(ControlError::Local), Err)?;
     if guidance.len() > MAX_COMMENT_BYTES {
         return Err(ControlError::TooLong);
     }
-    match store.lookup().latest_build(&issue.repository_key(), &issue.number.to_string()).await {
-        Ok(Some(latest)) if latest.id != id => return Err(ControlError::Superseded),
-        Err(StoreError::Unreadable { .. }) => return Err(ControlError::Superseded),
-        latest => drop(latest?),
+    if store.lookup().successor(id).await?.is_some() {
+        return Err(ControlError::Superseded);
     }
-    let issue = app.issue(issue).await;
+    let issue = app.issue(at).await;
     let state = issue.state().await?;
     if !state.is_open() {
+        store.lists().note_closed(at).await?;
         return Err(ControlError::Closed);
     }
     // Once there is a pull request, talk on the issue is about other triggers.
@@ -89,10 +100,9 @@ pub async fn retry(
     } else {
         Vec::new()
     };
-    let comment = Comment { author: "operator".into(), body: guidance.trim().into(), confirmed_by: None };
+    let comment = Comment { author: OPERATOR.into(), body: guidance.trim().into(), confirmed_by: None };
     let retry = Retry {
-        // The same for two requests that cross, so that only one counts.
-        key: format!("operator-{}", row.build.earlier().len()),
+        key: retry_key(row.build.earlier().len()),
         guidance: said.into_iter().chain(Some(comment).filter(|comment| !comment.body.is_empty())).collect(),
         options: Options { budget, ..Options::default() },
     };
@@ -101,11 +111,16 @@ pub async fn retry(
     if is_edited && row.build.pull().is_none() { send(store, id, Input::Edited).await } else { Ok(()) }
 }
 
-/// Takes a stopped build off the list of those that need a person.
-pub async fn dismiss(store: &Store, id: BuildId) -> Result<(), ControlError> {
-    let row = find(store, id).await?;
-    let issue = row.request.issue().ok_or(ControlError::Local)?;
-    Ok(store.lists().dismiss(&issue.repository_key(), &issue.number.to_string()).await?)
+/// The same for two requests that cross, so that only one counts.
+fn retry_key(attempt: usize) -> String {
+    format!("{OPERATOR}-{attempt}")
+}
+
+/// Whether the operator has retried the build after that attempt, and with this very guidance.
+pub fn was_retried(row: &BuildRow, attempt: usize, guidance: &str) -> bool {
+    let is_same = |comment: &Comment| comment.author == OPERATOR && comment.body == guidance.trim();
+    row.build.has_retried(&retry_key(attempt))
+        && (guidance.trim().is_empty() || row.build.discussion().iter().any(is_same))
 }
 
 fn is_on_an_issue(row: &BuildRow) -> bool {

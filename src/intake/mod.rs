@@ -141,9 +141,12 @@ impl Intake {
             EventKind::Labelled { .. } | EventKind::Found | EventKind::LeftOn => {
                 admission::labelled(self, guid, event).boxed().await
             }
-            EventKind::Changed => changes::look_at_issue(self, at).await,
+            EventKind::Changed => {
+                changes::look_at_closed(self, at).await?;
+                changes::look_at_issue(self, at).await
+            }
             EventKind::Closed => {
-                self.store.lists().dismiss(&at.repository_key(), &at.number.to_string()).await?;
+                self.store.lists().note_closed(at).await?;
                 changes::unblock(self, at).await?;
                 changes::look_at_issue(self, at).await
             }

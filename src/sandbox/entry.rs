@@ -273,8 +273,11 @@ impl Entry<'_> {
         if streams == Streams::Piped {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         }
-        let limits =
-            ResourceLimits { memory_bytes: settings.memory_mb.saturating_mul(MB), processes: settings.processes };
+        let limits = ResourceLimits {
+            memory_bytes: settings.memory_mb.saturating_mul(MB),
+            disk_bytes: settings.disk_mb.saturating_mul(MB),
+            processes: settings.processes,
+        };
         let job = SandboxJob {
             repo: self.repo(),
             env: self.env,

@@ -33,6 +33,7 @@ pub struct SandboxJob {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct ResourceLimits {
     pub memory_bytes: u64,
+    pub disk_bytes: u64,
     pub processes: u64,
 }
 

@@ -5,6 +5,7 @@ mod capture;
 mod entry;
 mod environment;
 pub mod inside;
+mod inventory;
 mod job;
 mod machine;
 mod mounts;

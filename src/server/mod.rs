@@ -34,7 +34,7 @@ pub struct Server {
 }
 
 pub fn router(server: Server) -> Router {
-    let (health, server) = (health::routes(server.services.store.clone()), Arc::new(server));
+    let (health, server) = (health::routes(server.services.clone()), Arc::new(server));
     let gone = any((StatusCode::NOT_FOUND, "agent-build has its GitHub App, so there is no set-up page.\n"));
     Router::new()
         .route("/webhook", post(webhook::receive).layer(DefaultBodyLimit::max(webhook::MAX_BYTES)))

@@ -49,6 +49,7 @@ static PAGES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(||
     pages.add_filter("time", |second: i64, format: &str| {
         Timestamp::from_second(second).unwrap_or_default().strftime(format).to_string()
     });
+    pages.add_filter("query", |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>());
     pages.add_filter("ago", ago);
     TEMPLATES.into_iter().try_for_each(|(name, source)| pages.add_template(name, source)).map(|()| pages)
 });

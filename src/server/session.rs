@@ -62,10 +62,11 @@ impl Sessions {
         }
     }
 
-    /// The value of a `Set-Cookie` header, for a browser that is at `origin`.
-    pub fn open(&self, origin: &str) -> String {
+    /// The value of a `Set-Cookie` header, for a browser that is at `origin`, and the session that it holds.
+    pub fn open(&self, origin: &str) -> (String, Session) {
         let claim = format!("{}.{}", now() + LIFE.whole_seconds(), uuid::Uuid::new_v4().simple());
-        cookie(format!("{claim}.{}", self.sign("session", &claim)), LIFE, origin)
+        let cookie = cookie(format!("{claim}.{}", self.sign("session", &claim)), LIFE, origin);
+        (cookie, Session { csrf: self.sign("csrf", &claim) })
     }
 
     pub fn close(origin: &str) -> String {

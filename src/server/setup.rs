@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use agent_build_analysis::secrets::equal_in_constant_time;
+use agent_build_core::text::quoted;
 use anyhow::Result;
 use axum::Router;
 use axum::extract::{Form, Query, State};
@@ -14,7 +15,6 @@ use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::{Mutex, Notify};
-use url::{Host, Url};
 
 use super::dashboard::INSTALLED;
 use super::page::{Page, PageError};
@@ -22,7 +22,6 @@ use super::{Sessions, health, session};
 use crate::config::{KeptApp, PublicUrl};
 use crate::doctor::Observation;
 use crate::github::{Applicant, CreatedApp, Manifest, installation_page};
-use crate::proxy::is_private;
 use crate::services::Services;
 
 pub const START: &str = "/setup";
@@ -79,7 +78,7 @@ impl Setup {
             .route(CREATED, get(finish))
             .fallback(async || PageError(StatusCode::SERVICE_UNAVAILABLE, not_yet.into()))
             .with_state(self.clone())
-            .merge(health::routes(self.services.store.clone()))
+            .merge(health::routes(self.services.clone()))
     }
 
     fn admit(&self, answers: &Answers) -> Result<(), PageError> {
@@ -103,23 +102,14 @@ impl Setup {
         )
     }
 
-    /// An Enterprise Server may well be on the same private network.
     fn is_reachable(&self, url: &PublicUrl) -> bool {
-        let host = |url: &str| Some(Url::parse(url).ok()?.host()?.to_owned());
-        let is_private = match host(&url.to_string()) {
-            Some(Host::Domain(name)) => !name.contains('.') || name.ends_with(".localhost") || name.ends_with(".local"),
-            Some(Host::Ipv4(address)) => is_private(address.into()),
-            Some(Host::Ipv6(address)) => is_private(address.into()),
-            None => true,
-        };
-        !is_private || host(&self.services.settings.github.git_url) != Some(Host::Domain("github.com".into()))
+        url.is_reachable_from(&self.services.settings.github.git_url)
     }
 
     fn choice(&self, answers: &Answers, origin: &str) -> Result<Choice, String> {
         let settings = &self.services.settings;
         let typed = Some(answers.public_url.trim()).filter(|url| !url.is_empty());
-        let typed = typed.map(|url| if url.contains("://") { url.to_owned() } else { format!("https://{url}") });
-        let typed = typed.map(PublicUrl::try_from).transpose().map_err(|why| format!("The public address: {why}."))?;
+        let typed = typed.map(PublicUrl::as_typed).transpose().map_err(|why| format!("The public address {why}."))?;
         if typed.as_ref().is_some_and(|url| !self.is_reachable(url)) {
             return Err("GitHub cannot reach that address. Leave it empty, and agent-build polls instead.".into());
         }
@@ -150,18 +140,37 @@ impl Setup {
         settings.secrets_dir().keep_app(&kept, app.pem.expose_secret())?;
         pending.clear();
         self.finished.notify_one();
-        let session = Sessions::with_key(app.pem.expose_secret(), settings)?.open(&choice.origin.to_string());
-        Ok(([(header::SET_COOKIE, session)], Redirect::to(&installation_page(&app.html_url))).into_response())
+        let (cookie, _) = Sessions::with_key(app.pem.expose_secret(), settings)?.open(&choice.origin.to_string());
+        Ok(([(header::SET_COOKIE, cookie)], Redirect::to(&installation_page(&app.html_url))).into_response())
     }
 }
 
-/// People type a name, a mention or a profile's address.
+/// People type a name, a mention, a repository, or the address of any of the organization's pages.
 fn organization(typed: &str) -> Result<Option<&str>, String> {
-    let name = typed.trim().trim_end_matches('/').rsplit('/').next().unwrap_or_default().trim_start_matches('@');
-    if name.len() > LONGEST_LOGIN || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-        return Err("Give the organization's name as it is in its address on GitHub, such as acme.".into());
+    let typed = typed.trim();
+    let path = typed.split_once("://").map_or(typed, |(_, rest)| rest).split(['?', '#']).next().unwrap_or_default();
+    let mut parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+    let has_host =
+        typed.contains("://") || (path.contains('/') && parts.first().is_some_and(|first| first.contains('.')));
+    if has_host && !parts.is_empty() {
+        parts.remove(0);
     }
-    Ok(Some(name).filter(|name| !name.is_empty()))
+    let name = match parts[..] {
+        _ if typed.is_empty() => return Ok(None),
+        ["orgs" | "organizations", name, ..] if has_host => name,
+        [] | ["orgs" | "organizations" | "settings" | "apps", ..] => {
+            return Err("That address names no organization. Give its name, such as acme.".into());
+        }
+        [name, ..] => name.trim_start_matches('@'),
+    };
+    let mistake = match name.chars().find(|c| !(c.is_ascii_alphanumeric() || "-_".contains(*c))) {
+        Some(c) if c.is_whitespace() => "has no spaces".into(),
+        Some(c) => format!("has no {}", quoted(&c.to_string()).replace('`', "\"")),
+        None if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) => "starts with a letter or a digit".into(),
+        None if name.len() > LONGEST_LOGIN => format!("has at most {LONGEST_LOGIN} characters"),
+        None => return Ok(Some(name)),
+    };
+    Err(format!("Give the organization's name as it is in its address on GitHub, such as acme. That {mistake}."))
 }
 
 async fn ask(State(setup): State<Arc<Setup>>, Query(answers): Query<Answers>) -> Result<Page, PageError> {

@@ -107,6 +107,29 @@ impl Lookup<'_> {
         self.all_readable(build_row!("settled_at IS NULL AND place IN ('resting', 'held')")).await
     }
 
+    /// The builds with an input that have waited for a worker for a second or more.
+    pub async fn queued_with_input(self) -> Stores<Vec<BuildRow>> {
+        self.all_readable(build_row!(
+            "settled_at IS NULL AND place = 'queued' AND in_line_at < $1
+             AND EXISTS (SELECT 1 FROM inputs WHERE build = builds.id AND inputs.id > last_input) ORDER BY id",
+            now() - 1
+        ))
+        .await
+    }
+
+    /// The build that has taken this one's place on its issue. It need not be readable.
+    pub async fn successor(self, id: BuildId) -> Stores<Option<BuildId>> {
+        let select = "SELECT other.id FROM builds JOIN builds AS other USING (repository, subject) WHERE builds.id = $1
+                      ORDER BY other.settled_at IS NULL DESC, other.id DESC LIMIT 1";
+        Ok(self
+            .store
+            .db
+            .first(sql!(select, id.0))
+            .await?
+            .map(|(latest,)| BuildId(latest))
+            .filter(|latest| *latest != id))
+    }
+
     pub async fn builds_on_red_base(self, repository: &str) -> Stores<Vec<BuildRow>> {
         self.all_readable(build_row!(
             "repository = $1 AND settled_at IS NULL AND reason = 'red_base' ORDER BY id",
@@ -137,10 +160,7 @@ impl Lookup<'_> {
     }
 
     async fn build_row(self, row: RawBuild) -> Stores<BuildRow> {
-        let Contents { request, base, mut build, inputs } = self.store.quarantine().contents(&row).await?;
-        for input in inputs {
-            build.take(input);
-        }
+        let Contents { request, base, build, .. } = self.store.quarantine().contents(&row).await?.with_inputs_taken();
         let id = BuildId(row.id);
         Ok(BuildRow {
             id,
@@ -171,6 +191,10 @@ impl Lookup<'_> {
             let row: Option<(String, String, bool)> = tx.first(sql!(look, build.0)).await?;
             let Some((repository, place, false)) = row else { return Ok(false) };
             tx.execute(insert.clone()).await?;
+            if input.is_from_a_person() {
+                tx.execute(sql!("UPDATE builds SET needs_person = 0, is_issue_closed = 0 WHERE id = $1", build.0))
+                    .await?;
+            }
             if ["waiting", "resting", "settled"].contains(&place.as_str()) {
                 let place = if input.interrupts() { "queued" } else { "waiting" };
                 let roused: Option<(i64,)> = tx.first(sql!(rouse, build.0, place, now())).await?;

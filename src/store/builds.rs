@@ -63,7 +63,7 @@ impl Builds<'_> {
             }
             let build = tx.first(insert.clone()).await?.map(|(id,)| BuildId(id));
             if build.is_some() {
-                tx.execute(listing::dismiss(&request.origin.key(), subject)).await?;
+                tx.execute(listing::dismiss_earlier(&request.origin.key(), subject)).await?;
             }
             self.store.leases().commit_and_fill_slots(tx, &request.origin.key()).await.map(|()| build)
         })

@@ -8,20 +8,37 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, SqlitePool};
+use url::Url;
 
 use super::sql::{Db, Pool};
 use crate::lock::Lock;
 
+const UNREADABLE_URL: &str = "`database_url` cannot be read";
+
 /// How long a checkpoint waits for other processes, whose writes it holds up meanwhile.
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(2);
 
+/// Where the database is.
+pub enum Location {
+    Sqlite(Box<SqliteConnectOptions>),
+    Postgres(Url),
+}
+
+impl Location {
+    pub fn of(data_dir: &Path, url: Option<&str>) -> Result<Self> {
+        Ok(match url.map(|url| (url, url.split(':').next())) {
+            None => Self::Sqlite(SqliteConnectOptions::new().filename(data_dir.join("agent-build.db")).into()),
+            Some((url, Some("sqlite"))) => Self::Sqlite(Box::new(url.parse().context(UNREADABLE_URL)?)),
+            Some((url, Some("postgres" | "postgresql"))) => Self::Postgres(url.parse().context(UNREADABLE_URL)?),
+            Some(_) => bail!("`database_url` must start with postgres:// or sqlite:"),
+        })
+    }
+}
+
 pub async fn open(data_dir: &Path, url: Option<&str>) -> Result<Db> {
-    let unreadable = "`database_url` cannot be read";
-    match url.map(|url| (url, url.split(':').next())) {
-        None => sqlite(SqliteConnectOptions::new().filename(data_dir.join("agent-build.db")), data_dir).await,
-        Some((url, Some("sqlite"))) => sqlite(url.parse().context(unreadable)?, data_dir).await,
-        Some((url, Some("postgres" | "postgresql"))) => postgres(url.parse().context(unreadable)?).await,
-        Some(_) => bail!("`database_url` must start with postgres:// or sqlite:"),
+    match Location::of(data_dir, url)? {
+        Location::Sqlite(options) => sqlite(*options, data_dir).await,
+        Location::Postgres(url) => postgres(PgConnectOptions::from_url(&url).context(UNREADABLE_URL)?).await,
     }
 }
 

@@ -74,6 +74,16 @@ impl Deliveries<'_> {
         Ok(outcome.map_err(|why| sqlx::Error::Io(std::io::Error::other(&*why)))?)
     }
 
+    /// Writes a delivery and takes it out again, which fails whenever a real one would.
+    pub async fn try_out(self) -> Stores<()> {
+        let guid = format!("trial-{}", uuid::Uuid::new_v4());
+        let mut tx = self.store.db.begin().await?;
+        tx.execute(sql!("INSERT INTO deliveries (guid, event, received_at) VALUES ($1, '', $2)", &*guid, now()))
+            .await?;
+        tx.execute(sql!("DELETE FROM deliveries WHERE guid = $1", guid)).await?;
+        tx.commit().await
+    }
+
     /// Pauses for a moment during a burst: answers to GitHub have a deadline, and the handling of deliveries has none.
     pub async fn give_way(self) {
         let crowded_at = *self.store.inbox.crowded_at.borrow();

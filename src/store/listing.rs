@@ -1,10 +1,12 @@
 //! Builds as people look through them.
 
-use agent_build_analysis::brief::Request;
+use agent_build_analysis::brief::{IssueRef, Request};
 use agent_build_core::money::Spend;
-use agent_build_core::{Build, BuildId};
+use agent_build_core::{Build, BuildId, Status};
+use agent_build_report::Delay;
 use serde::{Deserialize, Serialize};
 
+use super::listed_state::ListedState;
 use super::rows::{Contents, RawBuild, builds_where};
 use super::sql::{Sql, sql};
 use super::{Store, StoreError, Stores};
@@ -28,10 +30,13 @@ pub enum Listing {
 pub struct Listed {
     pub id: BuildId,
     pub request: Request,
+    /// As it will be once it has taken the inputs that wait for it.
     pub build: Build,
+    pub state: ListedState,
     pub spend: Spend,
-    /// Whether it waits for a worker.
-    pub is_queued: bool,
+    /// Whether it waits for GitHub's limit on writes.
+    pub is_paced: bool,
+    pub is_issue_closed: bool,
     pub is_settled: bool,
     pub needs_person: bool,
     pub created_at: i64,
@@ -53,6 +58,16 @@ pub struct UnreadableBuild {
     pub changed_at: i64,
 }
 
+impl Listed {
+    pub fn delay(&self) -> Option<Delay> {
+        match self.state {
+            ListedState::Queued => Some(Delay::Worker),
+            ListedState::Waiting if self.is_paced => Some(Delay::WriteLimit),
+            _ => None,
+        }
+    }
+}
+
 impl Listing {
     pub fn id(&self) -> BuildId {
         match self {
@@ -65,6 +80,15 @@ impl Listing {
 impl ListFilter {
     /// The most urgent first.
     pub const ALL: [Self; 4] = [Self::NeedsPerson, Self::Active, Self::InReview, Self::Finished];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NeedsPerson => "needs_person",
+            Self::Active => "active",
+            Self::InReview => "in_review",
+            Self::Finished => "finished",
+        }
+    }
 }
 
 /// A statement with the filter's condition between two parts.
@@ -90,12 +114,7 @@ pub struct Lists<'a> {
 
 impl Lists<'_> {
     /// From the newest on, or from the one `before` which the last page ended.
-    pub async fn list_filter(
-        self,
-        list_filter: ListFilter,
-        before: Option<BuildId>,
-        limit: u64,
-    ) -> Stores<Vec<Listing>> {
+    pub async fn page(self, list_filter: ListFilter, before: Option<BuildId>, limit: u64) -> Stores<Vec<Listing>> {
         let select = on_list_filter!(list_filter, builds_where!(), " AND id < $1 ORDER BY id DESC LIMIT $2");
         self.list(sql!(select, before.map_or(i64::MAX, |id| id.0), limit)).await
     }
@@ -111,12 +130,35 @@ impl Lists<'_> {
         Ok(self.list(sql!(concat!(builds_where!(), "id = $1"), id.0)).await?.pop())
     }
 
-    /// The subject's stopped builds no longer count as needing a person. They can still be retried.
-    pub async fn dismiss(self, repository: &str, subject: &str) -> Stores<()> {
-        self.store.db.execute(dismiss(repository, subject)).await.map(drop)
+    /// A stopped build no longer counts as needing a person. It can still be retried.
+    pub async fn dismiss(self, id: BuildId) -> Stores<()> {
+        let dismiss = "UPDATE builds SET needs_person = 0 WHERE id = $1 AND settled_at IS NOT NULL";
+        self.store.db.execute(sql!(dismiss, id.0)).await.map(drop)
     }
 
-    async fn list(self, select: Sql) -> Stores<Vec<Listing>> {
+    /// Its stopped builds need nobody, and cannot be retried.
+    pub async fn note_closed(self, issue: &IssueRef) -> Stores<()> {
+        let note = "UPDATE builds SET is_issue_closed = 1, needs_person = CASE WHEN settled_at IS NULL THEN needs_person ELSE 0 END
+                    WHERE repository = $1 AND subject = $2";
+        self.store.db.execute(sql!(note, issue.repository_key(), issue.number.to_string())).await.map(drop)
+    }
+
+    pub async fn is_noted_closed(self, issue: &IssueRef) -> Stores<bool> {
+        let select = "SELECT id FROM builds WHERE repository = $1 AND subject = $2 AND is_issue_closed = 1 LIMIT 1";
+        Ok(self
+            .store
+            .db
+            .first::<(i64,)>(sql!(select, issue.repository_key(), issue.number.to_string()))
+            .await?
+            .is_some())
+    }
+
+    pub async fn note_open(self, issue: &IssueRef) -> Stores<()> {
+        let note = "UPDATE builds SET is_issue_closed = 0 WHERE repository = $1 AND subject = $2";
+        self.store.db.execute(sql!(note, issue.repository_key(), issue.number.to_string())).await.map(drop)
+    }
+
+    pub(super) async fn list(self, select: Sql) -> Stores<Vec<Listing>> {
         let rows: Vec<RawBuild> = self.store.db.fetch(select).await?;
         let spends = self.store.ledger().spent_by_each(&rows.iter().map(|row| row.id).collect::<Vec<_>>()).await?;
         let mut found = Vec::new();
@@ -129,13 +171,15 @@ impl Lists<'_> {
 
     async fn listing(self, row: RawBuild, spend: Spend) -> Stores<Listing> {
         let (id, created_at, changed_at) = (BuildId(row.id), row.created_at, row.changed_at);
-        match self.store.quarantine().contents(&row).await {
+        match self.store.quarantine().contents(&row).await.map(Contents::with_inputs_taken) {
             Ok(Contents { request, build, .. }) => Ok(Listing::Readable(Box::new(Listed {
                 id,
+                state: state_of(&row, &build),
                 request,
                 build,
                 spend,
-                is_queued: ["waiting", "queued"].contains(&row.place.as_str()),
+                is_paced: row.is_paced,
+                is_issue_closed: row.is_issue_closed != 0,
                 is_settled: row.place == "settled",
                 needs_person: row.needs_person != 0,
                 created_at,
@@ -158,7 +202,18 @@ impl Lists<'_> {
     }
 }
 
-pub(super) fn dismiss(repository: &str, subject: &str) -> Sql {
+/// A cancel shows before a worker has taken it.
+fn state_of(row: &RawBuild, build: &Build) -> ListedState {
+    match ListedState::named(&row.listed_state).unwrap_or(ListedState::Done) {
+        ListedState::Queued | ListedState::Running | ListedState::Waiting if build.status() == Status::Cancelled => {
+            ListedState::Cancelled
+        }
+        state => state,
+    }
+}
+
+/// For when the subject gets another build.
+pub(super) fn dismiss_earlier(repository: &str, subject: &str) -> Sql {
     let dismiss = "UPDATE builds SET needs_person = 0
                    WHERE repository = $1 AND subject = $2 AND needs_person = 1 AND settled_at IS NOT NULL";
     sql!(dismiss, repository, subject)

@@ -1,16 +1,19 @@
 //! Everything that must outlive the process.
 
 mod artifacts;
+mod backup;
 mod build_row;
 mod builds;
 mod connect;
 mod deliveries;
 mod formats;
+mod github_writes;
 mod inbox;
 mod insights;
 mod labels;
 mod leases;
 mod ledger;
+mod listed_state;
 mod listing;
 mod logs;
 mod prune;
@@ -18,6 +21,7 @@ mod queue;
 mod records;
 mod retro;
 mod rows;
+mod search;
 mod spans;
 mod sql;
 #[cfg(test)]
@@ -35,15 +39,18 @@ use anyhow::{Context, Result};
 pub use artifacts::Artifact;
 pub use build_row::BuildRow;
 pub use builds::{NewBuild, Stored};
+pub use connect::Location;
 pub use deliveries::Delivery;
 pub use insights::Kept;
 pub use leases::Lease;
 pub use ledger::{CostRow, Entry, Within};
+pub use listed_state::ListedState;
 pub use listing::{ListFilter, Listed, Listing, UnreadableBuild};
 pub use logs::LogId;
 pub use queue::{Wake, WorkerName};
+pub use search::Search;
 pub use spans::{NewSpan, SpanEnd, SpanId, SpanOutcome};
-pub use timeline::Span;
+pub use timeline::{Change, Span};
 use tokio::sync::watch;
 pub use unreadable::{UNREADABLE, UnreadableRow};
 
@@ -112,10 +119,6 @@ impl Store {
         {
             tracing::warn!("the database is whole only with its `-wal` file: {error}");
         }
-    }
-
-    pub async fn is_reachable(&self) -> bool {
-        self.db.execute_once(sql::sql!("SELECT 1")).await.is_ok()
     }
 }
 

@@ -7,6 +7,7 @@ use agent_build_core::money::{Spend, Usd};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::listed_state::listed_state;
 use super::sql::{Sql, sql};
 use super::{Store, Stores};
 
@@ -23,6 +24,11 @@ impl Statistics<'_> {
         // Grouping by the bare column, SQLite would walk its index through every build that is stored.
         let by_status =
             "SELECT status || '', COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1";
+        let by_state = concat!(
+            "SELECT ",
+            listed_state!(),
+            ", COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1"
+        );
         let stops =
             "SELECT reason, COUNT(*) FROM changes WHERE at >= $1 AND status IN ('waiting', 'escalated', 'cancelled')
                      AND reason NOT IN ('quota', 'blockers', 'red_base', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
@@ -36,6 +42,7 @@ impl Statistics<'_> {
         Ok(Retro {
             since,
             builds: self.counts(sql!(by_status, start)).await?,
+            states: self.counts(sql!(by_state, start)).await?,
             time: self.time(start).await?,
             spend: stages.iter().map(|stage| stage.spend).sum(),
             stages,
@@ -106,8 +113,10 @@ impl Statistics<'_> {
                 *sum = [*sum, spend].into_iter().sum();
             }
         }
-        let outcomes = "SELECT at / 86400 * 86400, status, COUNT(DISTINCT build) FROM changes
-                        WHERE at >= $1 AND status IN ('approved', 'escalated', 'cancelled') GROUP BY 1, 2";
+        // Each build counts once, as it stands now, like the list.
+        let outcomes = "SELECT changed_at / 86400 * 86400, status || '', COUNT(*) FROM builds
+                        WHERE changed_at >= $1 AND status IN ('approved', 'escalated', 'cancelled') AND in_line_at IS NULL
+                        GROUP BY 1, 2";
         for (day, status, count) in self.store.db.fetch::<(i64, String, i64)>(sql!(outcomes, start)).await? {
             let day = days.entry(day).or_default();
             *match status.as_str() {

@@ -11,8 +11,13 @@ use super::{StoreError, Stores};
 /// A statement for [`RawBuild`]s, up to its condition.
 macro_rules! builds_where {
     () => {
-        "SELECT id, key, delivery, wake, repository_name, subject, place, starts, last_input, may_go_on, status, reason,
-             needs_person, created_at, roused_at, changed_at, settled_at, request, base, state FROM builds WHERE "
+        concat!(
+            "SELECT id, key, delivery, wake, repository_name, subject, place, starts, last_input, may_go_on, status, reason,
+                 needs_person, created_at, roused_at, changed_at, settled_at, request, base, state, is_issue_closed,
+                 COALESCE(paced_epoch = epoch, FALSE) AS is_paced, ",
+            $crate::store::listed_state::listed_state!(),
+            " AS listed_state FROM builds WHERE "
+        )
     };
 }
 pub(super) use builds_where;
@@ -39,6 +44,9 @@ pub(super) struct RawBuild {
     request: String,
     base: Option<String>,
     state: String,
+    pub is_issue_closed: i64,
+    pub is_paced: bool,
+    pub listed_state: String,
 }
 
 pub(super) struct Contents {
@@ -47,6 +55,16 @@ pub(super) struct Contents {
     pub build: Build,
     /// The inputs that the build has yet to take, oldest first.
     pub inputs: Vec<Input>,
+}
+
+impl Contents {
+    /// Leaves the build as it will be once it has taken the inputs that wait for it.
+    pub fn with_inputs_taken(mut self) -> Self {
+        for input in self.inputs.drain(..) {
+            self.build.take(input);
+        }
+        self
+    }
 }
 
 impl RawBuild {

@@ -300,14 +300,14 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     assert_eq!(store.ledger().stage_totals(build).await.unwrap()[0].spend, spent);
     assert_eq!(store.ledger().costs(0).await.unwrap()[0].spend, spent);
     let idle = fixture.held(2).await.id;
-    let listed = store.lists().list_filter(ListFilter::Active, None, 5).await.unwrap();
+    let listed = store.lists().page(ListFilter::Active, None, 5).await.unwrap();
     let cost = |listing: &Listing| match listing {
         Listing::Readable(one) => (one.id, one.spend.cost_usd),
         Listing::Unreadable(one) => panic!("{}", one.problem),
     };
     let costs: Vec<_> = listed.iter().map(cost).collect();
     assert_eq!(costs, [(idle, Usd(0)), (build, Usd(5))]);
-    assert!(store.lists().list_filter(ListFilter::Finished, None, 5).await.unwrap().is_empty());
+    assert!(store.lists().page(ListFilter::Finished, None, 5).await.unwrap().is_empty());
 
     let id = uuid::Uuid::new_v4();
     let used = async || store.ledger().used(build, Stage::Review, "github-1", 0).await.unwrap().build;
@@ -391,7 +391,7 @@ async fn an_unreadable_build_frees_its_slot_and_can_be_cancelled(fixture: &Fixtu
         [other.id]
     );
     assert!(matches!(
-        store.lists().list_filter(ListFilter::NeedsPerson, None, 5).await.unwrap()[..],
+        store.lists().page(ListFilter::NeedsPerson, None, 5).await.unwrap()[..],
         [Listing::Unreadable(_)]
     ));
     assert!(store.lookup().latest_build("github-1", "1").await.is_err());

@@ -32,6 +32,8 @@ pub struct BuildRunner<'a> {
     pub dir: PathBuf,
     base: Mutex<Option<Arc<Base>>>,
     mirror: OnceCell<(Mirror, Lock)>,
+    /// The generation of the mirror that has the build's objects.
+    restored_to: tokio::sync::Mutex<Option<String>>,
 }
 
 impl<'a> BuildRunner<'a> {
@@ -50,6 +52,7 @@ impl<'a> BuildRunner<'a> {
                 dir,
                 base: Mutex::new(base.map(Arc::new)),
                 mirror: OnceCell::new(),
+                restored_to: Default::default(),
             },
             build,
         )
@@ -70,11 +73,21 @@ impl<'a> BuildRunner<'a> {
 
     /// With all of the build's objects in it.
     pub async fn mirror(&self) -> Result<&Mirror, StepError> {
-        let open = || async {
-            let (mirror, in_use) = self.services.mirror(&self.request.origin.key()).await?;
-            self.restore_objects(&mirror).await.map(|()| (mirror, in_use))
-        };
-        Ok(&self.mirror.get_or_try_init(open).await?.0)
+        let repository = self.request.origin.key();
+        let (mirror, _) = self.mirror.get_or_try_init(|| self.services.mirror(&repository)).await?;
+        let mut restored_to = self.restored_to.lock().await;
+        if restored_to.as_ref() != Some(&mirror.generation()) {
+            mirror.make_if_missing().await?;
+            let generation = mirror.generation();
+            self.restore_objects(mirror).await?;
+            *restored_to = Some(generation);
+        }
+        Ok(mirror)
+    }
+
+    /// Whether the mirror that had them has been replaced by this one.
+    pub async fn has_lost_its_objects(&self, mirror: &Mirror) -> bool {
+        self.restored_to.lock().await.as_ref().is_some_and(|generation| *generation != mirror.generation())
     }
 
     /// Brings the base and the build's own objects into a mirror that may never have seen them.
@@ -112,7 +125,7 @@ impl<'a> BuildRunner<'a> {
         self.mirror().await?;
         let scratch = self.dir.join("scratch").join(self.lease.epoch.to_string());
         let mut check_runner = CheckRunner::new(self.services, &self.request.origin, base, scratch).await?;
-        check_runner.ensure_room()?;
+        self.services.ensure_room()?;
         check_runner.given = self.request.change.clone();
         let is_forks = check_runner.base.confinement == Confinement::Fork;
         check_runner.witness = is_forks.then(|| format!("the fork of build {}", self.lease.id));

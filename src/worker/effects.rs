@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::build_runner::BuildRunner;
 use super::deliver::{explain_refusal, sign_if_refused};
 use super::turn::take_turn;
-use super::{deliver, plan, sync};
+use super::{deliver, plan, repair, sync};
 use crate::checks;
 use crate::checks::CheckRunner;
 use crate::checks::gate::is_red_as_on_base;
@@ -18,6 +18,19 @@ use crate::store::{NewSpan, SpanEnd, SpanOutcome, StoreError};
 
 /// An agent's turn ends early at `interrupt`, with its work kept; a check is given up, and gives `None`.
 pub async fn perform(
+    runner: &BuildRunner<'_>,
+    build: &Build,
+    step: &Step,
+    interrupt: &CancellationToken,
+) -> Result<Option<Outcome>, StepError> {
+    let perform = || Box::pin(perform_once(runner, build, step, interrupt));
+    match perform().await {
+        Err(error) if repair::has_new_mirror(runner, &error, interrupt).await => perform().await,
+        performed => performed,
+    }
+}
+
+async fn perform_once(
     runner: &BuildRunner<'_>,
     build: &Build,
     step: &Step,

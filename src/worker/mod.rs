@@ -19,12 +19,14 @@ mod objects;
 mod plan;
 mod red_base;
 pub mod rehearsal;
+mod repair;
 mod sessions;
 mod snapshot;
 mod sync;
 mod turn;
 mod uploads;
 pub mod viewing;
+mod wind_up;
 
 use std::sync::Arc;
 
@@ -36,6 +38,7 @@ pub use plan::read_plan_at;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 pub use viewing::Patch;
+pub use wind_up::keep_winding_up;
 
 use self::build_runner::BuildRunner;
 use crate::github::App;

@@ -13,7 +13,7 @@ use anyhow::Result;
 use self::set_up::{Untangled, set_up_at};
 use crate::checks::CheckRunner;
 use crate::git::submodules_and_lfs::large_files;
-use crate::git::{Change, Mirror, trees};
+use crate::git::{Change, Mirror, TooLarge, trees};
 use crate::sandbox::Space;
 
 /// Blobs are read in groups, so that memory does not grow with the change.
@@ -52,8 +52,16 @@ pub async fn snapshot(
         named.extend(added.map(|change| change.path));
     }
     let since = set_up_at(space);
+    let (litter, work_tree) = (litter(runner), runner.work_tree(space));
     let mut taken =
-        runner.work_tree(space).snapshot(base, &litter(runner), &named, since.unwrap_or_else(SystemTime::now)).await?;
+        match work_tree.snapshot(base, (&litter, &runner.rules), &named, since.unwrap_or_else(SystemTime::now)).await {
+            Err(error) if error.is::<TooLarge>() => {
+                return Ok(Snapshot { tree: before.clone(), breaches: vec![rules::too_large()] });
+            }
+            taken => taken?,
+        };
+    // Set-up may fill a file that the repository tracks.
+    taken.oversized.retain(|path| !litter.edited.contains_key(path));
     if since.is_none() {
         // What set-up did there cannot be told from what the implementer did.
         taken.in_submodules.clear();
@@ -61,6 +69,7 @@ pub async fn snapshot(
     let Untangled { tree, tangled } = set_up::without_set_up(runner, space, (before, taken.tree), &named).await?;
     let strays = [
         (tangled, TANGLED),
+        (taken.oversized, &runner.rules.size_rule()),
         (taken.nested_repositories, NESTED),
         (taken.in_submodules, IN_SUBMODULE),
         (taken.ignored, IGNORED),

@@ -1,5 +1,7 @@
 //! One turn of an agent: its copy of the repository, its prompt, its session and the tree that it leaves.
 
+use std::time::Duration;
+
 use agent_build_core::{Build, Job, Outcome, Report, Role, Snapshot, TreeId, Turn, TurnResult, WorkReport};
 use tokio_util::sync::CancellationToken;
 
@@ -9,7 +11,7 @@ use super::launch::Program;
 use super::sessions::SessionTurn;
 use super::snapshot::set_up::note_set_up;
 use super::snapshot::snapshot;
-use super::{account, artifacts, briefing, insights, plan, sessions, snapshot};
+use super::{account, artifacts, briefing, insights, plan, repair, sessions, snapshot};
 use crate::checks::CheckRunner;
 use crate::checks::gate::baseline::broken_environment;
 use crate::checks::runner::copy::{bare_copy, copy};
@@ -19,7 +21,7 @@ use crate::sandbox::Space;
 use crate::step_error::{StepError, is_disk_full};
 use crate::store::Artifact;
 
-const ROOM_POLL: std::time::Duration = std::time::Duration::from_secs(2);
+const ROOM_POLL: Duration = Duration::from_secs(2);
 
 pub async fn take_turn(
     runner: &BuildRunner<'_>,
@@ -105,10 +107,16 @@ async fn keep_work(
     interrupt: &CancellationToken,
 ) -> Result<Outcome, StepError> {
     // The result was paid for, so it is worth waiting with.
-    while check_runner.ensure_room().is_err() && !interrupt.is_cancelled() {
+    while runner.services.ensure_room().is_err() && !interrupt.is_cancelled() {
         tokio::time::sleep(ROOM_POLL).await;
     }
-    match take_work(runner, check_runner, space, (build, turn, before), &result).await {
+    let take = || Box::pin(take_work(runner, check_runner, space, (build, turn, before), &result));
+    let mut taken = take().await;
+    if taken.is_err() && repair::replace_if_damaged(runner, Duration::ZERO).await {
+        runner.mirror().await?;
+        taken = take().await;
+    }
+    match taken {
         Ok(work) => {
             artifacts::keep_objects(runner, &check_runner.mirror, &check_runner.base, &work.tree.0).await?;
             artifacts::keep_draft(runner, &work.tree, Vec::new()).await?;

@@ -10,6 +10,8 @@ pub struct Retro {
     pub since: jiff::Timestamp,
     /// The builds whose status last changed in the period, by that status.
     pub builds: Vec<Count>,
+    /// The same builds, by the state that the dashboard lists them in.
+    pub states: Vec<Count>,
     pub time: Time,
     pub spend: Spend,
     pub stages: Vec<StageCost>,

@@ -177,6 +177,11 @@ impl Input {
     pub fn interrupts(&self) -> bool {
         matches!(self, Self::Cancel(_) | Self::Pause)
     }
+
+    /// Whether it is the act for which a stopped or paused build needs a person.
+    pub fn is_from_a_person(&self) -> bool {
+        matches!(self, Self::Retry(_) | Self::GoAhead(_) | Self::Resume | Self::Cancel(Cancel::Interrupted))
+    }
 }
 
 impl Options {

@@ -59,7 +59,7 @@ pub use pull_request::{
 pub use refusal::{Refusal, refusal};
 pub use reply::{Reply, reply};
 pub use retro::retro;
-pub use summary::BuildSummary;
+pub use summary::{BuildSummary, Delay};
 pub use template::unmet_settings;
 pub use trigger::trigger_subject;
 pub use unproven::UnprovenLine;

@@ -10,6 +10,24 @@ use super::text::one_line;
 
 const MAX_TITLE: usize = 80;
 
+/// What holds a build up from outside, so that its own state does not know.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Delay {
+    Worker,
+    WriteLimit,
+}
+
+impl Delay {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Worker => "Waiting for a worker",
+            Self::WriteLimit => {
+                "Waiting for GitHub's limit on writes, which allows one installation about 95 builds an hour"
+            }
+        }
+    }
+}
+
 #[derive(Serialize)]
 pub struct BuildSummary {
     pub id: BuildId,
@@ -28,11 +46,12 @@ pub struct BuildSummary {
     pub cost_usd: Option<Usd>,
     #[serde(skip)]
     pub spend: Spend,
+    #[serde(skip)]
+    pub delay: Option<Delay>,
 }
 
 impl BuildSummary {
-    /// `is_queued` is whether it waits for a worker.
-    pub fn new(id: BuildId, request: &Request, build: &Build, spend: Spend, is_queued: bool) -> Self {
+    pub fn new(id: BuildId, request: &Request, build: &Build, spend: Spend, delay: Option<Delay>) -> Self {
         Self {
             id,
             repository: request.origin.name().into(),
@@ -40,7 +59,11 @@ impl BuildSummary {
             title: request.title.clone(),
             status: build.status(),
             reason: build.reason(),
-            phase: if is_queued { "queued" } else { build.phase() },
+            phase: match delay {
+                Some(Delay::Worker) => "queued",
+                Some(Delay::WriteLimit) => "write_limit",
+                None => build.phase(),
+            },
             task: build.current_task(),
             counts: build.counts(),
             round: build.attempt().map(|attempt| attempt.round),
@@ -48,6 +71,7 @@ impl BuildSummary {
             pull_request: build.pull().map(|pull| pull.opened.clone()),
             cost_usd: (spend.unpriced_tokens == 0).then_some(spend.cost_usd),
             spend,
+            delay,
         }
     }
 
@@ -57,11 +81,12 @@ impl BuildSummary {
     }
 
     pub fn lines(&self) -> String {
-        let state = match (self.reason, self.status) {
-            _ if self.phase == "queued" => "queued".into(),
-            (Some(reason), status) if reason != status.name() => format!("{} ({reason})", status.name()),
-            (None, Status::Running) => format!("running ({})", self.phase),
-            (_, status) => status.name().into(),
+        let state = match (self.delay, self.reason, self.status) {
+            (Some(Delay::Worker), ..) => "queued".into(),
+            (Some(delay), ..) => delay.words().into(),
+            (_, Some(reason), status) if reason != status.name() => format!("{} ({reason})", status.name()),
+            (_, None, Status::Running) => format!("running ({})", self.phase),
+            (.., status) => status.name().into(),
         };
         let Counts { total, done, blocked, .. } = self.counts;
         let facts = [

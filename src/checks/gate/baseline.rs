@@ -124,6 +124,7 @@ pub fn broken_environment(run: &Run) -> Option<Diagnosis> {
         Exit::Code(0) => return None,
         Exit::Code(code) => cannot_run(Some(code), &run.output),
         Exit::OutOfMemory => Some("Raise the operator's `sandbox.memory_mb`.".into()),
+        Exit::OutOfDisk => Some("Raise the operator's `sandbox.disk_mb`.".into()),
         Exit::TooManyProcesses => Some("Raise the operator's `sandbox.processes`.".into()),
         Exit::TimedOut if run.phase == Phase::Setup => {
             Some("Make it quicker, or raise the operator's `sandbox.command_timeout`.".into())

@@ -44,7 +44,8 @@ impl Ready {
         serde_json::from_slice(&std::fs::read(dir.join(READY)).ok()?).ok()
     }
 
-    fn write(mut self, dir: &Path) -> Result<Ran> {
+    async fn write(mut self, runner: &CheckRunner<'_>, dir: &Path) -> Result<Ran> {
+        runner.sandbox.take_inventory(dir).await?;
         self.filled = now();
         std::fs::write(dir.join(READY), serde_json::to_vec(&self)?)?;
         Ok(self.setup)
@@ -107,8 +108,8 @@ pub async fn prepared_base(runner: &CheckRunner<'_>) -> Result<(Space, Ran)> {
     }
     let _lock = Lock::acquire(&dir.with_extension("lock")).await?;
     let setup = match Ready::read(&dir) {
-        Some(ready) => ready.setup,
-        None => prepare(runner, &dir).await?,
+        Some(ready) if runner.sandbox.is_intact(&dir).await? => ready.setup,
+        _ => prepare(runner, &dir).await?,
     };
     Ok((Space::at(dir)?, setup))
 }
@@ -148,7 +149,9 @@ async fn finish(
     if setup.runs.is_empty() { index } else { runner.work_tree(space).index(&runner.base.tree).await? }
         .keep_with(space)?;
     setup.reached.extend(reached);
-    Ready { commit: runner.base.commit.clone(), recipe: recipe(runner), since, filled: since, setup }.write(space.dir())
+    Ready { commit: runner.base.commit.clone(), recipe: recipe(runner), since, filled: since, setup }
+        .write(runner, space.dir())
+        .await
 }
 
 /// Moves the newest fit one to `dir`, or copies it if it is in use. Only an ancestor is fit, so no code that is
@@ -172,6 +175,9 @@ async fn take_older(runner: &CheckRunner<'_>, dir: &Path) -> Result<Option<Ready
         }
         let _in_use = if unused.is_some() { None } else { Some(Lock::share(&use_marker(&other)).await?) };
         let Some(ready) = Ready::read(&other) else { continue };
+        if !runner.sandbox.is_intact(&other).await? {
+            continue;
+        }
         if unused.is_some() {
             std::fs::remove_file(other.join(READY))?;
             std::fs::rename(&other, dir)?;
@@ -199,7 +205,7 @@ pub async fn keep_caches(runner: &CheckRunner<'_>, copy: &Space, reached: &BTree
     std::fs::remove_file(dir.join(READY))?;
     runner.work_tree(&Space::at(dir.clone())?).absorb(copy).await?;
     ready.setup.reached.extend(reached.iter().cloned());
-    ready.write(&dir).map(drop)
+    ready.write(runner, &dir).await.map(drop)
 }
 
 pub fn entries(dir: &Path) -> Vec<PathBuf> {

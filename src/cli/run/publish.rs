@@ -21,7 +21,7 @@ pub async fn main(args: &Args, services: &Services) -> Result<ExitCode> {
     keep_token_out(services, &repository)?;
     let failure = || format!("cannot build {repository}#{}", numbered.number);
     let github = Personal::new(&services.settings.github, &repository)?;
-    let (app, repo) = github.as_app(&services.settings.github).await.with_context(failure)?;
+    let (app, repo) = github.as_app(&services.settings.github, services.write_log()).await.with_context(failure)?;
     let is_pull_request = github.issue(numbered.number).await.with_context(failure)?.is_pull_request();
     ensure!(!is_pull_request, "{}: it is a pull request", failure());
 

@@ -61,6 +61,8 @@ impl Mirror {
         if let Err(error) = fetched {
             return Ok(Err(error));
         }
+        // A fetch passes over what it brought before, and a file that is lost since would be read as absent.
+        self.git(&["rev-list", "--objects", "--quiet", "refs/base^{tree}"]).bytes().await?;
         Ok(Ok(CommitId(self.git(&["rev-parse", "refs/base^{commit}"]).text().await?)))
     }
 

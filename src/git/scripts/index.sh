@@ -16,6 +16,22 @@ spare_unwritten() {
     printf '[core]\npreloadIndex = false\n' >> "$GIT_DIR/config"
 }
 
+# small_enough: passes the paths on standard input on. A file that has grown past the size in $IO/largest, if there is
+# one, goes to $IO/oversized instead, so that it is never read or stored.
+small_enough() {
+  local entry path largest
+  if [ ! -s "$IO/largest" ]; then exec cat; fi
+  largest=$(< "$IO/largest")
+  sed -z 's|^|./|' | xargs -0 -r stat --printf '%s %n\0' | while IFS= read -r -d '' entry; do
+    path=${entry#* ./}
+    if ((${entry%% *} <= largest)) || (($(git cat-file -s "$start:$path" 2> /dev/null || echo 0) > largest)); then
+      printf '%s\0' "$path"
+    else
+      printf '%s\0' "$path" >> "$IO/oversized"
+    fi
+  done
+}
+
 # An earlier index spares hashing the files that nobody has written.
 if [ -s "$IO/index" ] && [ ! -s "$IO/large_files" ]; then
   mv "$IO/index" "$GIT_DIR/index"
@@ -39,5 +55,5 @@ if ! git update-index --ignore-submodules --refresh > /dev/null; then
   done < "$IO/differences" 3> "$IO/deleted" > "$IO/modified"
   if [ -s "$IO/deleted" ]; then git update-index -z --force-remove --stdin < "$IO/deleted"; fi
   # A file that became a nested repository is listed as modified, and has to go.
-  if [ -s "$IO/modified" ]; then git update-index -z --remove --stdin < "$IO/modified"; fi
+  if [ -s "$IO/modified" ]; then small_enough < "$IO/modified" | git update-index -z --remove --stdin; fi
 fi

@@ -49,6 +49,6 @@ if [ -s "$IO/wanted" ]; then
 fi
 
 # A path that ends in a slash is a nested repository.
-if [ -s "$IO/new" ]; then sed -z '\|/$|d' "$IO/new" | git update-index -z --add --replace --stdin; fi
+if [ -s "$IO/new" ]; then sed -z '\|/$|d' "$IO/new" | small_enough | git update-index -z --add --replace --stdin; fi
 git write-tree > "$IO/snapshot"
 find "$GIT_DIR/objects" -regex ".*/objects/[0-9a-f][0-9a-f]/[0-9a-f]+" -type f -printf '%P\n' | tr -d / | git pack-objects --quiet --stdout > "$IO/pack"

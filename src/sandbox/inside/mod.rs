@@ -3,6 +3,7 @@
 
 mod bridge;
 mod children;
+mod disk;
 mod reports;
 mod watchdog;
 

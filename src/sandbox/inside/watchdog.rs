@@ -1,4 +1,4 @@
-//! Limits the whole sandbox's memory and processes. Not every machine has cgroups to do that,
+//! Limits the whole sandbox's memory, disk and processes. Not every machine has cgroups to do that,
 //! and resource limits count each process alone, or not at all under root.
 
 use std::fs::DirEntry;
@@ -6,18 +6,20 @@ use std::time::{Duration, Instant};
 
 use agent_build_analysis::gate::Exit;
 
+use super::disk::DiskUse;
 use crate::sandbox::job::ResourceLimits;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Watchdog {
     limits: ResourceLimits,
+    disk: DiskUse,
     last: Instant,
 }
 
 impl Watchdog {
     pub fn new(limits: ResourceLimits) -> Self {
-        Self { limits, last: Instant::now() }
+        Self { limits, disk: DiskUse::new(limits.disk_bytes), last: Instant::now() }
     }
 
     pub fn look(&mut self) -> Option<Exit> {
@@ -30,6 +32,9 @@ impl Watchdog {
         let statuses: Vec<String> = processes.iter().map(|process| read(process, "status")).collect();
         if statuses.iter().map(|status| field(status, "Threads:")).sum::<u64>() > self.limits.processes {
             return Some(Exit::TooManyProcesses);
+        }
+        if self.disk.is_over(&processes) {
+            return Some(Exit::OutOfDisk);
         }
         let resident =
             |status: &String| field(status, "RssAnon:") + field(status, "RssShmem:") + field(status, "VmSwap:");

@@ -1,22 +1,29 @@
-//! The dashboard's buttons.
+//! The dashboard's buttons. Pressing one twice does what pressing it once does.
 
-use agent_build_core::BuildId;
 use agent_build_core::money::Usd;
+use agent_build_core::{BuildId, Status};
+use axum::Extension;
 use axum::extract::{Form, Path, State};
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect, Response};
 use http::StatusCode;
 use serde::Deserialize;
 
-use super::Shared;
+use super::guidance::Unsent;
+use super::{Shared, build};
 use crate::intake::control;
 use crate::intake::control::ControlError;
+use crate::server::Server;
 use crate::server::page::PageError;
+use crate::server::session::Session;
+use crate::store::Listing;
 
 #[derive(Deserialize)]
 pub struct Retry {
     #[serde(default)]
     guidance: String,
     budget: Option<Usd>,
+    /// The number of the attempt that the page showed.
+    attempt: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -32,33 +39,73 @@ pub async fn cancel_row(State(server): Shared, Form(Row { name }): Form<Row>) ->
     Ok(Redirect::to("/"))
 }
 
-pub async fn cancel(State(server): Shared, Path(id): Path<BuildId>) -> Result<Redirect, PageError> {
-    conclude(id, "cancelled", control::cancel(&server.services.store, id).await)
+pub async fn cancel(
+    State(server): Shared,
+    Extension(session): Extension<Session>,
+    Path(id): Path<BuildId>,
+) -> Result<Response, PageError> {
+    let store = &server.services.store;
+    let is_cancelled = |listing: Listing| match listing {
+        Listing::Readable(listed) => listed.build.status() == Status::Cancelled,
+        Listing::Unreadable(build) => build.is_cancelled,
+    };
+    let sent = match control::cancel(store, id).await {
+        Err(ControlError::NotRunning) if store.lists().listed(id).await?.is_some_and(is_cancelled) => Ok(()),
+        sent => sent,
+    };
+    conclude(&server, &session, Unsent { build: id, guidance: String::new() }, "cancelled", sent).await
 }
 
 pub async fn retry(
     State(server): Shared,
+    Extension(session): Extension<Session>,
     Path(id): Path<BuildId>,
     Form(form): Form<Retry>,
-) -> Result<Redirect, PageError> {
-    let guidance = form.guidance.replace("\r\n", "\n");
-    conclude(id, "retried", control::retry(&server.services.store, &server.app, id, &guidance, form.budget).await)
+) -> Result<Response, PageError> {
+    let unsent = Unsent { build: id, guidance: form.guidance.replace("\r\n", "\n") };
+    let sent = retry_once(&server, &unsent, form).await;
+    conclude(&server, &session, unsent, "retried", sent).await
+}
+
+/// A form retries the attempt that it showed and no later one, which would be paid for unseen.
+async fn retry_once(server: &Server, Unsent { build: id, guidance }: &Unsent, form: Retry) -> Result<(), ControlError> {
+    let store = &server.services.store;
+    let present = control::find(store, *id).await?.build.earlier().len();
+    let shown = form.attempt.unwrap_or(present);
+    let sent = match shown == present {
+        true => control::retry(store, &server.app, *id, guidance, form.budget).await,
+        false => Err(ControlError::MovedOn),
+    };
+    if sent.is_err() && control::was_retried(&control::find(store, *id).await?, shown, guidance) {
+        Ok(())
+    } else {
+        sent
+    }
 }
 
 pub async fn dismiss(State(server): Shared, Path(id): Path<BuildId>) -> Result<Redirect, PageError> {
-    conclude(id, "dismissed", control::dismiss(&server.services.store, id).await).map(|_| Redirect::to("/"))
+    server.services.store.lists().dismiss(id).await?;
+    tracing::info!(build = id.0, "dismissed from the dashboard");
+    Ok(Redirect::to(&format!("/builds/{id}")))
 }
 
-fn conclude(id: BuildId, done: &str, sent: Result<(), ControlError>) -> Result<Redirect, PageError> {
-    match sent {
+/// A refusal is shown on the build's own page.
+async fn conclude(
+    server: &Server,
+    session: &Session,
+    unsent: Unsent,
+    done: &str,
+    sent: Result<(), ControlError>,
+) -> Result<Response, PageError> {
+    let (status, refusal) = match sent {
         Ok(()) => {
-            tracing::info!(build = id.0, "{done} from the dashboard");
-            Ok(Redirect::to(&format!("/builds/{id}")))
+            tracing::info!(build = unsent.build.0, "{done} from the dashboard");
+            return Ok(Redirect::to(&format!("/builds/{}", unsent.build)).into_response());
         }
-        Err(ControlError::Store(error)) => Err(error.into()),
-        Err(refusal) => {
-            let why = refusal.to_string();
-            Err(PageError(StatusCode::CONFLICT, format!("Build {id} cannot be {done}: {}.", why.trim_end_matches('.'))))
-        }
-    }
+        Err(ControlError::Store(error)) => return Err(error.into()),
+        Err(refusal @ ControlError::GitHub(_)) => (StatusCode::BAD_GATEWAY, refusal),
+        Err(refusal) => (StatusCode::CONFLICT, refusal),
+    };
+    let notice = format!("The build was not {done}: {}.", refusal.to_string().trim_end_matches('.'));
+    Ok((status, build::with_notice(server, session, unsent, &notice).await?).into_response())
 }

@@ -37,7 +37,7 @@ impl Chart {
             None => (Vec::new(), "no tokens".into()),
         };
         let outcomes = |day: &Day| {
-            let counts = [("approved", day.approved), ("escalated", day.escalated), ("cancelled", day.cancelled)];
+            let counts = [("approved", day.approved), ("stopped", day.escalated), ("cancelled", day.cancelled)];
             let words = counts.map(|(name, count)| format!("{count} {name}"));
             (counts.map(|(name, count)| (name, count as f64)).into(), words.join(", "))
         };

@@ -31,7 +31,7 @@ pub async fn page(
     Extension(session): Extension<Session>,
     Path(id): Path<BuildId>,
 ) -> Result<Page, PageError> {
-    let (row, mut values) = build::head(&server, &session, id).await?;
+    let (row, mut values) = build::head(&server, id).await?;
     let patch = viewing::patch(&server.services, &server.app, &row).await.unwrap_or_else(|error| {
         tracing::warn!(build = id.0, "the diff cannot be shown: {error:?}");
         Patch::Gone
@@ -46,14 +46,14 @@ pub async fn page(
         Patch::Gone => json!({"is_gone": true}),
         Patch::Found { text, is_cut } => json!({"files": files(text, &unproven), "is_cut": is_cut}),
     };
-    Ok(Page("diff.html", values))
+    Ok(super::page(&server, &session, "diff.html", values))
 }
 
 fn files<'a>(patch: &'a str, unproven: &Unproven<'a>) -> Vec<File<'a>> {
     let (mut files, mut is_in_hunk, mut number) = (Vec::<File>::new(), false, 0);
     for line in patch.lines() {
         if let Some(paths) = line.strip_prefix("diff --git ") {
-            files.push(File { name: paths.rsplit_once(" b/").map_or(paths, |(_, new)| new), ..File::default() });
+            files.push(File { name: new_name(paths), ..File::default() });
             is_in_hunk = false;
             continue;
         }
@@ -76,6 +76,12 @@ fn files<'a>(patch: &'a str, unproven: &Unproven<'a>) -> Vec<File<'a>> {
         };
     }
     files
+}
+
+/// Git quotes a name that has a quote or a control character in it.
+fn new_name(paths: &str) -> &str {
+    let quoted = paths.strip_suffix('"').and_then(|paths| paths.rsplit_once(" \"b/"));
+    quoted.or_else(|| paths.rsplit_once(" b/")).map_or(paths, |(_, new)| new)
 }
 
 fn first_new_line(header: &str) -> Option<u32> {

@@ -4,9 +4,11 @@ mod actions;
 mod build;
 mod chart;
 mod diff;
+mod guidance;
 mod list;
 mod login;
 mod retro;
+mod states;
 mod steps;
 mod unreadable;
 
@@ -17,8 +19,10 @@ use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use http::{StatusCode, header};
+use serde_json::{Value, json};
 
-use super::page::PageError;
+use super::page::{Page, PageError};
+use super::session::Session;
 use super::{Server, metrics};
 
 /// Where GitHub sends a person who has installed the App.
@@ -45,6 +49,15 @@ pub fn routes(server: Arc<Server>) -> Router {
         .layer(middleware::from_fn_with_state(server.clone(), login::guard))
         .route("/login", get(async || Redirect::to("/")).post(login::log_in))
         .with_state(server)
+}
+
+/// With what every page has for someone who is logged in.
+fn page(server: &Server, session: &Session, template: &'static str, mut values: Value) -> Page {
+    let redact = |text: &str| server.services.redact(text);
+    values["csrf"] = session.csrf.as_str().into();
+    values["github"] =
+        json!(server.app.trouble().map(|trouble| redact(&format!("{} {}", trouble.problem, trouble.remedy))));
+    Page(template, values)
 }
 
 async fn installed(State(server): Shared) -> Redirect {

@@ -20,7 +20,7 @@ pub async fn page(
     Extension(session): Extension<Session>,
     Path((id, step)): Path<(BuildId, i64)>,
 ) -> Result<Page, PageError> {
-    let (store, (_, mut values)) = (&server.services.store, build::head(&server, &session, id).await?);
+    let (store, (_, mut values)) = (&server.services.store, build::head(&server, id).await?);
     let spans = store.spans().since(id, SpanId(step)).await?;
     let span = spans.first().filter(|span| span.id.0 == step);
     let span = span.ok_or_else(|| PageError(StatusCode::NOT_FOUND, format!("Build {id} has no such step.")))?;
@@ -29,7 +29,7 @@ pub async fn page(
     values["last_step"] = json!(spans.last().map(|span| span.id));
     values["log"] = log(store, span.id).await?.into();
     values["outputs"] = records.0.values().flat_map(outputs).collect();
-    Ok(Page("step.html", values))
+    Ok(super::page(&server, &session, "step.html", values))
 }
 
 pub async fn log(store: &Store, span: SpanId) -> Result<String, StoreError> {

@@ -4,10 +4,11 @@ use agent_build_report as report;
 use agent_build_report::terminal;
 use serde_json::{Value, json};
 
+use super::states;
 use crate::server::Server;
 use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
-use crate::store::{UNREADABLE, UnreadableBuild};
+use crate::store::{ListedState, UnreadableBuild};
 
 fn shown(server: &Server, text: &str) -> String {
     server.services.secrets.redactor.redact(&terminal::line(text))
@@ -19,7 +20,7 @@ pub fn summary(server: &Server, build: &UnreadableBuild) -> Value {
         "id": build.id,
         "title": shown(server, &build.title),
         "subject": build.issue.map_or(build.repository.clone(), |number| format!("{}#{number}", build.repository)),
-        "state": if build.is_cancelled { "cancelled" } else { UNREADABLE },
+        "state": states::described(if build.is_cancelled { ListedState::Cancelled } else { ListedState::Stopped }),
         "problem": shown(server, &format!("It cannot be read: {}.", build.problem)),
         "cost": report::cost(&build.spend),
         "counts": {"total": 0},
@@ -29,7 +30,12 @@ pub fn summary(server: &Server, build: &UnreadableBuild) -> Value {
 }
 
 pub fn page(server: &Server, session: &Session, build: &UnreadableBuild) -> Page {
-    Page("unreadable.html", json!({"csrf": session.csrf, "build": summary(server, build), "may_cancel": build.is_open}))
+    super::page(
+        server,
+        session,
+        "unreadable.html",
+        json!({"build": summary(server, build), "may_cancel": build.is_open}),
+    )
 }
 
 /// Deliveries and records.

@@ -48,7 +48,11 @@ function key(node) {
 /** @param {HTMLElement} main */
 async function refresh(main) {
   const answer = await fetch(location.href, { signal: AbortSignal.timeout(20000) });
-  if (answer.status === 401) return location.reload();
+  if (answer.status === 401) {
+    // Typed guidance is carried through the login when its form is sent.
+    if (!main.querySelector("textarea")?.value) location.reload();
+    return;
+  }
   if (!answer.ok) throw new Error(answer.statusText);
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   const fresh = page.querySelector("main");

@@ -6,8 +6,10 @@ mod pull;
 mod showing;
 mod signing;
 
+use std::pin::pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use agent_build_analysis::brief::{IssueRef, Request};
 use agent_build_core::{Build, Cancel, CommitId, Diagnosis, Opened, Pull, Stop};
@@ -24,6 +26,7 @@ use crate::services::Services;
 use crate::step_error::StepError;
 use crate::store::{Lease, StoreError, Stored};
 
+const NOTICEABLE_WAIT: Duration = Duration::from_secs(1);
 const HEAD_STAYS: &str = "The head of the stopped build's branch cannot be replaced.";
 
 pub struct GitHubHost<'a> {
@@ -88,7 +91,16 @@ impl<'a> GitHubHost<'a> {
 
     /// The issue's client for a write that creates content, once GitHub's limits have room for it.
     async fn paced(&self) -> Result<&Issue, StoreError> {
-        self.issue.repo.wait_to_write().await;
+        let (leases, repo) = (self.services.store.leases(), &self.issue.repo);
+        let mut room = pin!(repo.wait_to_write());
+        while tokio::time::timeout(NOTICEABLE_WAIT, &mut room).await.is_err() {
+            if repo.must_wait_to_write().await {
+                leases.note_paced(self.lease, true).await?;
+                room.await;
+                leases.note_paced(self.lease, false).await?;
+                break;
+            }
+        }
         self.held().await
     }
 

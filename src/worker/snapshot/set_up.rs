@@ -37,7 +37,7 @@ pub async fn note_set_up(runner: &CheckRunner<'_>, space: &Space, tree: &TreeId)
     let left = if litter.edited.is_empty() {
         tree.clone()
     } else {
-        runner.work_tree(space).snapshot(tree, &litter, &[], SystemTime::now()).await?.tree
+        runner.work_tree(space).snapshot(tree, (&litter, &runner.rules), &[], SystemTime::now()).await?.tree
     };
     Ok(std::fs::write(space.dir().join(NOTE), format!("{tree} {left}"))?)
 }

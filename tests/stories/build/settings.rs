@@ -122,3 +122,18 @@ async fn a_mistake_in_the_environment_names_the_variable() {
         assert_has(&output.stderr, &format!("error: {name}: "));
     }
 }
+
+#[tokio::test]
+async fn many_repositories_may_share_an_anchor_and_a_choice_may_be_in_any_case() {
+    let world = World::new().await;
+    let mut settings = "data_dir: data\nlog_format: JSON\nsandbox: {kind: Bubblewrap}\nrepositories:\n  \
+                        acme/first: &usual {agents: {default: {kind: COMMAND, command: ./mine}}}\n"
+        .to_owned();
+    settings.extend((0..500).map(|number| format!("  acme/shop{number}: *usual\n")));
+    std::fs::write(world.path("own.yml"), settings).unwrap();
+
+    let mut status = tokio::process::Command::new(env!("CARGO_BIN_EXE_agent-build"));
+    let output = status.env_clear().arg("--config").arg(world.path("own.yml")).arg("status").output().await.unwrap();
+
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "There is no build yet.\n", "{output:?}");
+}

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 
 use super::*;
+use crate::watch::visitor::Visitor;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_full_disk_answers_503_and_corrupts_nothing() {
@@ -35,7 +36,10 @@ async fn a_full_disk_answers_503_and_corrupts_nothing() {
     let large =
         delivery.edited(|payload| payload["issue"]["body"] = json!(format!("{}\n\n{SPEC}", "Words. ".repeat(9000))));
     assert_eq!(large.send().await, Some(503));
+    let ready = async || Visitor::of(&world.serve().await).get("/readyz").await.status;
+    assert_eq!(ready().await, 503);
     std::fs::remove_file(filler).unwrap();
+    assert_eq!(ready().await, 200);
 
     assert_eq!(large.send().await, Some(202));
     world.settled(&issue).await;
@@ -77,4 +81,50 @@ async fn past_the_size_limit_the_least_recently_used_base_goes() {
     world.commit(&[("README.md", "Shop\n")]).run().await.assert_approved(1);
 
     assert_ne!(only(bases(&world)), old);
+}
+
+#[tokio::test]
+async fn a_database_that_can_be_read_but_not_written_is_not_ready() {
+    let world = World::new().await;
+    let (visitor, mut database) = (Visitor::of(&world.serve().await), world.database().await);
+
+    sqlx::query("BEGIN IMMEDIATE").execute(&mut database).await.unwrap();
+    let locked = visitor.get("/readyz").await.status;
+    sqlx::query("ROLLBACK").execute(&mut database).await.unwrap();
+
+    assert_eq!((locked, visitor.get("/readyz").await.status), (503, 200));
+    assert_eq!(number(&world, None, "SELECT COUNT(*) FROM deliveries").await, 0);
+}
+
+#[tokio::test]
+async fn nothing_stays_of_a_file_that_is_refused_for_its_size() {
+    let world = World::new().await;
+    let large = "head -c 12000000 /dev/urandom";
+    world.agents.script("implementer", [delivers(&format!("{GOOD_EDIT}; {large} > 'new file'; {large} > test.sh"))]);
+
+    let issue = world.build_issue().await;
+    until_number(&world, None, UNSETTLED, |count| count == 0).await;
+
+    for path in ["new file", "test.sh"] {
+        assert_has(&world.escalation(&issue), &format!("`{path}` is larger than 5 MB"));
+    }
+    let sizes = walkdir::WalkDir::new(world.path("data")).into_iter().flatten().filter_map(|it| it.metadata().ok());
+    let stored: u64 = sizes.map(|file| file.len()).sum();
+    assert!(stored < 8_000_000, "{stored} bytes stay");
+}
+
+#[tokio::test]
+async fn a_sandbox_that_fills_the_disk_is_ended_with_the_remedy() {
+    for sink in ["> file$i", ">&3"] {
+        let world = World::new().await;
+        let fill = format!(
+            "exec 3> gone; rm gone; for i in $(seq 200); do head -c 1000000 /dev/zero {sink}; sleep 0.02; done"
+        );
+        world.set("sandbox.disk_mb", json!(16)).configure(&format!("setup: {}\ngate: sh test.sh\n", json!(fill)));
+
+        let said = world.escalation(&world.build_issue().await);
+
+        assert_has(&said, "went past the disk limit");
+        assert_has(&said, "`sandbox.disk_mb`");
+    }
 }

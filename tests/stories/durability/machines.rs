@@ -7,6 +7,7 @@ use stand_ins::model::{self, Cli, Move};
 use stand_ins::postgres::Postgres;
 
 use super::*;
+use crate::watch::visitor::Visitor;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn another_machine_takes_over_mid_turn_with_the_tree_and_the_session() {
@@ -109,4 +110,27 @@ async fn what_one_machine_spent_counts_against_the_day_cap_on_another() {
     world.set("data_dir", json!("second")).run().await.assert_stopped("quota");
 
     assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
+}
+
+#[tokio::test]
+async fn workers_share_one_allowance_of_writes_and_a_build_that_waits_for_it_says_so() {
+    let (world, postgres) = (World::new().await, Postgres::start());
+    world.set("database_url", json!(postgres.url()));
+    world.build_issue().await;
+    until_number(&world, Some(&postgres.url()), UNSETTLED, |count| count == 0).await;
+    // Other workers have used up this minute's writes, 50 seconds ago.
+    let use_up = "INSERT INTO github_writes SELECT (SELECT MAX(installation) FROM github_writes),
+                      EXTRACT(EPOCH FROM NOW()) * 1000 - 50000 FROM generate_series(1, 75)";
+    postgres.run("psql", &["--command", use_up]);
+    let issue = world.open_issue(TITLE, SPEC).await;
+
+    world.label(&issue).await;
+    until_number(&world, Some(&postgres.url()), "SELECT COUNT(paced_epoch) FROM builds", |count| count == 1).await;
+
+    let (status, operator) = (world.cli(&["status", "2"]).await.stdout, Visitor::logged_in(&world).await);
+    assert_has(&status, "Waiting for GitHub's limit on writes");
+    assert_has(&operator.get("/?state=waiting").await.text(), "about 95 builds an hour");
+    assert!(world.github.bot_comments(&issue).is_empty());
+    world.settled(&issue).await;
+    assert_has(&world.history(&issue), "Pull request opened");
 }

@@ -3,6 +3,7 @@
 mod attachments;
 mod backups;
 mod crashes;
+mod damage;
 mod disk;
 mod fleet;
 mod formats;

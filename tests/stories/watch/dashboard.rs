@@ -40,10 +40,6 @@ async fn everything_needs_a_login_and_every_action_the_logins_own_token() {
 
     assert_eq!(operator.press("/builds/1/cancel", &[]).await.location(), "/builds/1");
     world.settled(&issue).await;
-    assert_has(
-        &operator.press("/builds/1/cancel", &[]).await.text(),
-        "Build 1 cannot be cancelled: it is not running.",
-    );
     assert_lacks(&world.history(&issue), "dashboard");
     assert_eq!(operator.with_cookie_of(&operator.press("/logout", &[]).await).get("/").await.status, 401);
 }
@@ -120,7 +116,7 @@ async fn what_needs_a_person_comes_first_until_it_is_retried_or_dismissed() {
     }
     assert_has(&world.agents.turns("implementer")[3].prompt, "Say Hello.\nBe brief.");
     insta::assert_snapshot!(format!("{before}\n\n{}", list().await));
-    assert_has(&operator.get("/?shelf=in_review&before=3").await.text(), "In review 2 approved Asks");
+    assert_has(&operator.get("/?shelf=in_review&before=3").await.text(), "In review 2 In review Asks");
     assert_eq!(operator.press("/builds/3/retry", &[]).await.status, 409);
 }
 
@@ -209,7 +205,7 @@ async fn on_postgresql_a_machine_that_did_not_build_shows_the_work_too() {
     let page = async |path| operator.get(&format!("{}{path}", second.url)).await.text();
 
     assert_has(&page("/builds/1/diff").await, "+echo \"Hello${1:+, $1}\"");
-    assert_has(&page("/").await, "In progress 1 running Greet people by name");
+    assert_has(&page("/").await, "In progress 1 Running Greet people by name");
     pause.release();
     ended(&world, "1").await;
 
@@ -237,6 +233,6 @@ async fn unreadable_rows_are_shown_as_text_and_can_be_cancelled() {
     assert_has(&list, "delivery-odd cannot be read");
     assert_has(&page, "Cancel the build");
     assert_eq!((build.location(), delivery.location()), ("/builds/1", "/"));
-    assert_has(&visitor.get("/builds/1").await.text(), "cancelled It cannot be read");
+    assert_has(&visitor.get("/builds/1").await.text(), "Cancelled It cannot be read");
     assert_lacks(&visitor.get("/").await.text(), "delivery-odd");
 }

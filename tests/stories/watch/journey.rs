@@ -39,13 +39,17 @@ async fn from_the_link_to_a_build_that_is_watched_and_another_that_is_cancelled(
 
     browser.open(&link).await;
     browser.look_at("setup").await;
+    browser.fill("public_url", &format!("http://host:5785l{ENTER}")).await;
+    browser.sees("has a port that is not a number").await;
+    browser.fill("public_url", "").await;
     browser.tab_to("organization").await;
-    browser.type_keys(&format!("acme{ENTER}")).await;
+    browser.type_keys(&format!("https://github.com/orgs/acme/people{ENTER}")).await;
     browser.click("Create GitHub App").await;
     browser.click("Install").await;
     browser.sees("Ready for the first build").await;
     browser.look_at("first").await;
     assert_eq!(world.github.registration().unwrap().manifest["hook_attributes"]["active"], false);
+    assert_eq!(world.github.registration().unwrap().organization.unwrap(), "acme");
     eventually("the labels", || (world.github.label_names(REPO).len() == 2).then_some(())).await;
 
     let issue = label(TITLE).await;

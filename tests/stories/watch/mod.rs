@@ -1,11 +1,13 @@
 //! Setting up, and seeing what builds do: the dashboard, the commands and `doctor`.
 
+mod actions;
 mod browser;
 mod commands;
 mod dashboard;
 mod doctor;
 mod journey;
 mod retro;
+mod search;
 mod setup;
 pub mod visitor;
 

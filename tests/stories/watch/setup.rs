@@ -112,6 +112,10 @@ async fn the_page_says_what_this_machine_lacks_and_what_is_wrong_with_an_answer(
     }
     for (field, typed, said) in [
         ("organization", "Acme Inc.", "the organization's name as it is in its address"),
+        ("organization", "acme.com", "That has no \".\""),
+        ("organization", "https://github.com/", "names no organization"),
+        ("public_url", "http//host", "must start with the scheme"),
+        ("public_url", "https://a,example.com", "has a host that cannot exist"),
         ("public_url", "http://localhost:3000", "GitHub cannot reach that address"),
         ("public_url", "192.168.1.4", "GitHub cannot reach that address"),
         ("public_url", "https://example.com/agent-build", "no path"),
@@ -119,6 +123,12 @@ async fn the_page_says_what_this_machine_lacks_and_what_is_wrong_with_an_answer(
         let seen = answer(&visitor, &link, &[(field, typed)]).await;
         assert_has(&seen.text(), said);
         assert_eq!((seen.status, seen.attribute(&format!("name=\"{field}\" value"))), (400, typed.into()));
+    }
+    for typed in ["github.com/acme/shop", "https://github.com/organizations/acme/settings?tab=a", "acme/shop"] {
+        assert_has(
+            &answer(&visitor, &link, &[("organization", typed)]).await.attribute("action"),
+            "/organizations/acme/",
+        );
     }
     let typed = [("organization", "https://github.com/acme/"), ("public_url", "Builds.Example.com")];
     let handover = answer(&visitor, &link, &typed).await;
@@ -145,4 +155,40 @@ async fn a_repository_that_is_added_later_gets_the_labels_that_it_lacks_and_one_
     assert_eq!(world.github.label_names("acme/blog"), ["In-Progress", "agent-build"]);
     assert_eq!(world.github.label_names("stranger/blog"), [""; 0]);
     assert_lacks(&world.log(), "WARN");
+}
+
+#[tokio::test]
+async fn the_address_and_the_app_can_be_corrected_afterwards() {
+    let world = World::new().await;
+    let (url, link) = serve_without_app(&world).await;
+    let visitor = Visitor::of(&url);
+    let back = confirm(&world, &visitor, &answer(&visitor, &link, &[("public_url", "http://127.0.0.1:1")]).await).await;
+    visitor.post(visitor.get(&back).await.location(), &[]).await;
+    world.stop_service(Signal::TERM).await;
+    let kept = || serde_json::from_str::<Value>(&secret(&world, "app.yml")).unwrap();
+    // Format 1 took such a host.
+    let impossible = secret(&world, "app.yml").replace("http://127.0.0.1:1", "https://a,example.com");
+    std::fs::write(world.path("data/secrets/app.yml"), impossible).unwrap();
+    world.set("listen", json!(url.trim_start_matches("http://")));
+
+    let mistyped = world.cli(&["setup", "--public-url", "http://host:5785l"]).await;
+    world.github.intercept("PATCH", "/app/hook/config", 1, Fault::before(503));
+    let unheard = world.cli(&["setup", "--public-url", &url]).await;
+    assert_eq!((mistyped.code, unheard.code, &kept()["public_url"]), (2, 2, &json!("https://a,example.com")));
+    assert_has(&mistyped.stderr, "has a port that");
+    assert_has(&world.cli(&["setup", "--public-url", &url]).await.stdout, &format!("is now {url}/webhook"));
+
+    let service = Service::start(world.command(&["serve"])).await;
+    let issue = world.maintainer().opens_issue(REPO, TITLE, SPEC).await;
+    world.label(&issue).await;
+    world.settled(&issue).await;
+    assert_has(&world.history(&issue), &format!("({url}/builds/1)"));
+    service.stop(Signal::TERM).await;
+
+    assert_has(&world.cli(&["setup", "--poll"]).await.stdout, "untick Active");
+    assert_eq!(kept(), json!({"app_id": world.github.app_id(), "webhook_secret": null, "public_url": null}));
+    assert_has(&world.cli(&["setup", "--new-app"]).await.stdout, "The App is put aside");
+    assert_has(&secret(&world, &format!("{}-app.pem", world.github.app_id())), "PRIVATE KEY");
+    let service = Service::start(world.command(&["serve"])).await;
+    eventually("a new link", || service.log().contains("/setup?token=").then_some(())).await;
 }

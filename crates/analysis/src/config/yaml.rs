@@ -1,6 +1,7 @@
 //! YAML in; a typed value, or an error that names the file, the line and the key, out.
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::{Deserialize, Deserializer};
 use serde_saphyr::{Error, UserMessageFormatter};
 
 const MAX_BYTES: usize = 256 * 1024;
@@ -13,8 +14,10 @@ pub fn parse<T: DeserializeOwned + Default>(file: &str, bytes: &[u8]) -> Result<
     }
     let text = str::from_utf8(bytes).map_err(|error| format!("{file} must be saved as UTF-8: {error}"))?;
     let mut track = serde_path_to_error::Track::new();
-    let parsed = serde_saphyr::with_deserializer_from_str(text, |deserializer| {
-        serde::Deserialize::deserialize(serde_path_to_error::Deserializer::new(deserializer, &mut track))
+    // Many repositories may share one anchor. The limits on what aliases expand to still hold.
+    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    let parsed = serde_saphyr::with_deserializer_from_str_with_options(text, options, |deserializer| {
+        Deserialize::deserialize(serde_path_to_error::Deserializer::new(deserializer, &mut track))
     });
     parsed.map(Option::unwrap_or_default).map_err(|error| {
         let line = error.location().map(|place| format!(", line {}", place.line())).unwrap_or_default();
@@ -25,6 +28,18 @@ pub fn parse<T: DeserializeOwned + Default>(file: &str, bytes: &[u8]) -> Result<
         };
         format!("{file}{line}{key}: {}", in_plain_words(error.without_snippet()))
     })
+}
+
+/// For a choice whose names are in lower case.
+pub fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<T, D::Error> {
+    T::deserialize(String::deserialize(deserializer)?.to_lowercase().into_deserializer())
+}
+
+pub fn some_in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    let word = Option::<String>::deserialize(deserializer)?;
+    word.map(|word| in_any_case(word.into_deserializer())).transpose()
 }
 
 /// The parser names Rust's types, which mean nothing to whoever wrote the file.

@@ -9,8 +9,8 @@ use crate::secrets;
 use crate::secrets::Redactor;
 
 const MAX_FILES: usize = 10_000;
-const MAX_TOTAL_MB: u64 = 200;
-const MB: u64 = 1024 * 1024;
+pub const MAX_TOTAL_MB: u64 = 200;
+pub const MB: u64 = 1024 * 1024;
 const OPERATORS_SECRET: &str = "one of the operator's secrets";
 
 /// Both spellings.
@@ -102,30 +102,42 @@ impl Rules {
     }
 
     pub fn check_paths(&self, changes: &[Sized]) -> Vec<Breach> {
-        let whole = |rule: String| vec![Breach::new(".", rule)];
         if changes.len() > MAX_FILES {
-            return whole(format!("changes {} files; the limit is {MAX_FILES}", changes.len()));
+            return vec![Breach::new(".", format!("changes {} files; the limit is {MAX_FILES}", changes.len()))];
         }
         let breach = |change: &Sized| Some(Breach::new(change.path, self.rule_broken_by(change)?));
         let breaches: Vec<Breach> = changes.iter().filter_map(breach).collect();
         if breaches.is_empty() && changes.iter().map(|change| change.after).sum::<u64>() > MAX_TOTAL_MB * MB {
-            return whole(format!("changes more than {MAX_TOTAL_MB} MB of files"));
+            return vec![too_large()];
         }
         breaches
     }
 
+    pub fn max_file_bytes(&self) -> u64 {
+        self.max_file_mb.saturating_mul(MB)
+    }
+
+    /// The rule that a file breaks by growing past the limit.
+    pub fn size_rule(&self) -> String {
+        format!("is larger than {} MB", self.max_file_mb)
+    }
+
     fn rule_broken_by(&self, change: &Sized) -> Option<String> {
-        let limit = self.max_file_mb.saturating_mul(MB);
+        let limit = self.max_file_bytes();
         if self.protects(change.path) {
             Some("is protected".into())
         } else if self.scope.as_ref().is_some_and(|scope| !scope.matches(change.path)) {
             Some("is outside the scope".into())
         } else if change.after > limit && change.before <= limit {
-            Some(format!("is larger than {} MB", self.max_file_mb))
+            Some(self.size_rule())
         } else {
             None
         }
     }
+}
+
+pub fn too_large() -> Breach {
+    Breach::new(".", format!("changes more than {MAX_TOTAL_MB} MB of files"))
 }
 
 /// The kind of secret that a path has in its name.

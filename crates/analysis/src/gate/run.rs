@@ -50,6 +50,7 @@ pub enum Exit {
     Code(i32),
     TimedOut,
     OutOfMemory,
+    OutOfDisk,
     TooManyProcesses,
 }
 
@@ -175,6 +176,7 @@ impl fmt::Display for Exit {
             Self::Code(0) => f.write_str("passed"),
             Self::Code(code) => write!(f, "failed with exit code {code}"),
             Self::TimedOut => f.write_str("ran out of time"),
+            Self::OutOfDisk => f.write_str("went past the disk limit"),
             Self::OutOfMemory => f.write_str("went past the memory limit"),
             Self::TooManyProcesses => f.write_str("went past the process limit"),
         }

@@ -62,6 +62,6 @@ fn unsound(run: &Run) -> Option<&'static str> {
         _ if run.could_not_start() => Some("cannot be started"),
         (_, Exit::Code(_)) => None,
         (_, Exit::TimedOut) => Some("ran out of time"),
-        (_, Exit::OutOfMemory | Exit::TooManyProcesses) => Some("went past the sandbox's limits"),
+        (_, Exit::OutOfMemory | Exit::OutOfDisk | Exit::TooManyProcesses) => Some("went past the sandbox's limits"),
     }
 }

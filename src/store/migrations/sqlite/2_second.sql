@@ -19,3 +19,20 @@ CREATE TABLE unreadable_rows (
 
 -- The queue's name for the worker that claimed the build last. Its heartbeat has taken the place of `pulse`.
 ALTER TABLE builds ADD COLUMN holder TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE builds ADD COLUMN is_issue_closed BIGINT NOT NULL DEFAULT 0;
+-- The epoch in which its worker waits for GitHub's limit on writes. A new claim ends the wait with the epoch.
+ALTER TABLE builds ADD COLUMN paced_epoch BIGINT;
+
+-- The last hour's writes to GitHub, which all workers count against one allowance for each installation.
+CREATE TABLE github_writes (
+    installation BIGINT NOT NULL,
+    at_millis BIGINT NOT NULL
+);
+CREATE INDEX github_writes_by_time ON github_writes (installation, at_millis);
+
+-- A build's repository, issue and title in lower case. Each search first adds the builds that are new since the last.
+CREATE TABLE search_texts (
+    build BIGINT PRIMARY KEY REFERENCES builds (id),
+    text TEXT NOT NULL
+);

@@ -101,7 +101,7 @@ impl Control {
             _ if does_not_build => Verdict::Void,
             _ if !catchers.is_empty() => Verdict::Caught(catchers),
             _ if !failures.is_empty() => Verdict::Void,
-            Exit::TimedOut | Exit::OutOfMemory | Exit::TooManyProcesses => {
+            Exit::TimedOut | Exit::OutOfMemory | Exit::OutOfDisk | Exit::TooManyProcesses => {
                 Verdict::Caught([format!("{} {}", step.run, after.exit)].into())
             }
             Exit::Code(0) if after.failures_told() > before.failures_told().max(Some(0)) => by_command(),

@@ -37,6 +37,17 @@ pub fn convert_manifest(state: &mut State, input: &Input) -> Outcome {
     Ok(Reply::json(201, app))
 }
 
+/// It does not turn a webhook on. One that is on keeps its secret here, so a request to change that is refused.
+pub fn configure_webhook(state: &mut State, input: &Input) -> Outcome {
+    if state.webhook_url.is_some() {
+        if input.body["secret"] != state.webhook_secret.as_str() {
+            return Err(Reply::error(422, "The stand-in signs with one secret"));
+        }
+        state.webhook_url = input.body["url"].as_str().map(Into::into);
+    }
+    Ok(Reply::json(200, json!({"url": input.body["url"], "content_type": "json", "secret": "********"})))
+}
+
 pub fn get_user(state: &mut State, input: &Input) -> Outcome {
     let account = state.find_account(input.text("username")).ok_or_else(Reply::not_found)?;
     Ok(Reply::json(200, state.user_json(account)))

@@ -34,6 +34,7 @@ pub const ROUTES: &[Route] = &[
     route("POST", "/app/installations/{installation_id}/access_tokens", App, apps::create_token),
     route("POST", "/app-manifests/{code}/conversions", Public, apps::convert_manifest),
     route("GET", "/app/installations", App, apps::installations),
+    route("PATCH", "/app/hook/config", App, apps::configure_webhook),
     route("GET", "/app/hook/deliveries", App, deliveries::list),
     route("GET", "/app/hook/deliveries/{delivery_id}", App, deliveries::get),
     route("GET", "/repos/{owner}/{repo}/installation", App, apps::installation_of_repo),
