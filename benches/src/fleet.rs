@@ -88,7 +88,7 @@ async fn run(program: &Path, queued: usize, stored: usize) -> Result<Figures> {
     server.stop().await.map(|()| Figures { millis_per_build, core_millis_per_build, peak, busy, calm })
 }
 
-async fn deliver(deliveries: &[Delivery]) -> Result<()> {
+pub async fn deliver(deliveries: &[Delivery]) -> Result<()> {
     for some in deliveries.chunks(OWNERS) {
         let answers = futures_util::future::join_all(some.iter().map(Delivery::send)).await;
         ensure!(answers.iter().all(|answer| *answer == Some(202)), "a delivery was not taken");

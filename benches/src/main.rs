@@ -11,12 +11,14 @@ mod proxy;
 mod rig;
 mod webhooks;
 mod wire;
+mod workers;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-const ALL: [&str; 9] = ["webhooks", "small", "large", "gates", "environment", "audit", "output", "proxy", "fleet"];
+const ALL: [&str; 10] =
+    ["webhooks", "small", "large", "gates", "environment", "audit", "output", "proxy", "workers", "fleet"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -38,6 +40,7 @@ async fn main() -> Result<()> {
             "audit" => audit::measure(program).await,
             "output" => output::measure(program).await,
             "proxy" => proxy::measure(program).await,
+            "workers" => workers::measure(program).await,
             "fleet" => fleet::measure(program).await,
             _ => bail!("there are only {}", ALL.join(", ")),
         }

@@ -140,6 +140,14 @@ impl Rig {
         Ok(server)
     }
 
+    /// A `worker` with a `data_dir` of its own. It ends when it is dropped.
+    pub async fn worker(&self, name: &str) -> Result<Child> {
+        let (mut command, log) = (self.command(&["worker"])?, self.path(&format!("{name}.log")));
+        let worker = command.env("AGENT_BUILD_DATA_DIR", self.path(name)).stderr(File::create(&log)?).spawn()?;
+        let is_ready = || fs::read_to_string(&log).is_ok_and(|log| log.contains("waiting for builds"));
+        until(Duration::from_millis(50), is_ready).await.map(|()| worker)
+    }
+
     pub async fn logged(&self, words: &str, times: usize) -> Result<()> {
         let count = || fs::read_to_string(self.path("service.log")).unwrap_or_default().matches(words).count();
         until(Duration::from_millis(200), || count() >= times).await

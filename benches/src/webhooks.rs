@@ -35,12 +35,7 @@ struct Figures {
 pub async fn measure(program: &Path) -> Result<()> {
     let rig = Rig::new(program).await?;
     rig.add_repository("acme/shop", &project("fixtures/repositories/shop"));
-    let body = payload(&rig)?;
-    let signature = Hmac::<sha2::Sha256>::new_from_slice(rig.github.webhook_secret().as_bytes())?.chain_update(&body);
-    let signature = hex::encode(signature.finalize().into_bytes());
-    let headers =
-        format!("x-github-event: issues\r\nx-github-delivery: {NO_ID}\r\nx-hub-signature-256: sha256={signature}\r\n");
-    let delivery = request("POST /webhook", &headers, &body);
+    let delivery = signed_delivery(&rig)?;
 
     let theirs = figures(async || probot(&rig).await, &delivery).await?;
     let ours = figures(async || rig.serve().await, &delivery).await?;
@@ -56,6 +51,23 @@ pub async fn measure(program: &Path) -> Result<()> {
     report("most memory under load, MiB", ours.peak, Some(theirs.peak), Target::RatioAtMost(1.0 / 3.0));
     report("time to ready, ms", ours.ready, Some(theirs.ready), Target::RatioAtMost(1.0 / 3.0));
     Ok(())
+}
+
+fn signed_delivery(rig: &Rig) -> Result<String> {
+    let body = payload(rig)?;
+    let signature = Hmac::<sha2::Sha256>::new_from_slice(rig.github.webhook_secret().as_bytes())?.chain_update(&body);
+    let signature = hex::encode(signature.finalize().into_bytes());
+    let headers =
+        format!("x-github-event: issues\r\nx-github-delivery: {NO_ID}\r\nx-hub-signature-256: sha256={signature}\r\n");
+    Ok(request("POST /webhook", &headers, &body))
+}
+
+/// Deliveries a second, and their 99th percentile in milliseconds. The rig must have `acme/shop`.
+pub async fn intake(rig: &Rig, server: &Server) -> Result<(f64, f64)> {
+    let delivery = signed_delivery(rig)?;
+    load(server, &delivery, id_by_time, WARM_UP).await?;
+    let times = load(server, &delivery, id_by_time, LOAD).await?;
+    Ok((times.len() as f64 / LOAD.as_secs_f64(), percentile(&times, 99)))
 }
 
 /// One of GitHub's own samples, about an issue that the stand-in has. The first delivery starts its build.

@@ -29,12 +29,24 @@ pub struct KeptApp {
     pub public_url: Option<PublicUrl>,
 }
 
-/// Format 1 kept hosts that cannot exist.
-fn unless_impossible<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PublicUrl>, D::Error> {
-    match Option::<String>::deserialize(deserializer)?.map(PublicUrl::try_from) {
-        Some(Err(BadAddress::Host(_))) => Ok(None),
-        url => url.transpose().map_err(serde::de::Error::custom),
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct KeptUrl(Option<PublicUrl>);
+
+impl TryFrom<String> for KeptUrl {
+    type Error = BadAddress;
+
+    fn try_from(text: String) -> Result<Self, BadAddress> {
+        match PublicUrl::try_from(text) {
+            // Format 1 kept hosts that cannot exist.
+            Err(BadAddress::Host(_)) => Ok(Self(None)),
+            url => url.map(|url| Self(Some(url))),
+        }
     }
+}
+
+fn unless_impossible<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PublicUrl>, D::Error> {
+    Ok(Option::<KeptUrl>::deserialize(deserializer)?.and_then(|url| url.0))
 }
 
 impl Settings {

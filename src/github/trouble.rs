@@ -40,8 +40,7 @@ impl Troubles {
     pub fn note<T>(&self, credential: Credential, answer: &Answer<T>) {
         let (mut known, error) = (self.known(), answer.as_ref().err());
         if let Some(outage @ ApiError::Passing { .. }) = error {
-            let remedy =
-                "Builds that are under way wait for it. If GitHub is up, check this machine's network.";
+            let remedy = "Builds that are under way wait for it. If GitHub is up, check this machine's network.";
             let diagnosis = Diagnosis { remedy: remedy.into(), ..outage.diagnosis() };
             known.outages[credential as usize] = Some((Instant::now(), diagnosis));
             return;

@@ -9,11 +9,22 @@ use tempfile::TempDir;
 pub struct Postgres {
     server: Option<Child>,
     dir: TempDir,
+    is_durable: bool,
 }
 
 impl Postgres {
+    /// It does not wait for the disk.
     pub fn start() -> Self {
-        let mut postgres = Self { server: None, dir: tempfile::tempdir().expect("a temporary folder") };
+        Self::with_durability(false)
+    }
+
+    /// With PostgreSQL's own defaults, for benchmarks.
+    pub fn start_durable() -> Self {
+        Self::with_durability(true)
+    }
+
+    fn with_durability(is_durable: bool) -> Self {
+        let mut postgres = Self { server: None, dir: tempfile::tempdir().expect("a temporary folder"), is_durable };
         let init = ["--username=agent", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"];
         postgres.run("initdb", &init);
         postgres.resume();
@@ -27,7 +38,9 @@ impl Postgres {
     /// Starts the server on the data that it has.
     pub fn resume(&mut self) {
         let mut server = self.command("postgres");
-        server.args(["-c", "listen_addresses=", "-c", "fsync=off", "-k"]).arg(self.dir.path());
+        server
+            .args(["-c", "listen_addresses=", "-c", &format!("fsync={}", self.is_durable), "-k"])
+            .arg(self.dir.path());
         self.server = Some(server.stderr(Stdio::null()).spawn().expect("PostgreSQL starts"));
         let started = Instant::now();
         while !self.command("pg_isready").arg("--quiet").status().expect("pg_isready runs").success() {

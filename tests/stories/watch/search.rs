@@ -33,7 +33,8 @@ async fn builds_are_found_by_issue_title_repository_and_state_and_the_retro_coun
     world.maintainer().closes(&issues[4]).await;
     world
         .stored(
-            "SELECT COUNT(*) FROM builds HAVING SUM(may_go_on = 0) = 2 AND SUM(needs_person) = 0 AND COUNT(settled_at) = 5",
+            "SELECT COUNT(*) FROM builds HAVING SUM(may_go_on = 0) = 2 AND SUM(needs_person) = 0 AND COUNT(settled_at) = 5
+                 AND NOT EXISTS (SELECT 1 FROM deliveries WHERE due_at IS NOT NULL)",
         )
         .await;
     let (url, browser) = (world.serve().await, Browser::start(&world.path("browser")).await);

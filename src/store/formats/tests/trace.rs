@@ -12,7 +12,6 @@ use serde_json::Error;
 
 use super::settings;
 use super::shape::{Shape, Shapes};
-use crate::config::PublicUrl;
 
 pub const SOME_URL: &str = "https://builds.example.com";
 pub const SOME_TIME: &str = "2026-01-02T03:04:05Z";
@@ -113,7 +112,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
             return visitor.visit_none();
         }
         // It is read as a text, and then checked.
-        if type_name::<V::Value>() == type_name::<Option<PublicUrl>>() {
+        if type_name::<V::Value>().ends_with("::KeptUrl>") {
             *self.shape = Shape::Option(Shape::Plain("url".into()).into());
             return visitor.visit_some(StrDeserializer::new(SOME_URL));
         }
