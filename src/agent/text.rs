@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn a_missing_report_quotes_the_agent_on_one_short_line() {
-        assert_eq!(no_report("I\n\x1b[2Jgive  up"), "the agent finished without a report; it said: I [2Jgive up");
+        assert_eq!(no_report("I\n\x1b[2Jgive  up"), "the agent finished without a report; it said: I give up");
         assert_eq!(activity(&"é".repeat(1_000)).chars().count(), ACTIVITY_CHARS + 1);
     }
 }

@@ -44,8 +44,7 @@ pub async fn texts(runner: &CheckRunner<'_>, tree: &TreeId, paths: Vec<String>) 
 pub async fn compare(runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -> Result<Comparison> {
     let mut changes = runner.mirror.changes(from, to).await?;
     changes.retain(|change| !runner.base.is_plan_file(&change.path));
-    let blobs: Vec<String> =
-        changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
+    let blobs: Vec<String> = changes.iter().flat_map(Change::contents).collect();
     let mut room = MAX_TOTAL_BYTES;
     let mut fits = |sizes: &[u64]| {
         let left =

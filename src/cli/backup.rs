@@ -119,6 +119,8 @@ fn files_in(dir: &Path) -> Result<Vec<PathBuf>> {
 /// Each member is a folder of the archive, and a file to put there.
 fn pack(members: &[(&str, PathBuf)], sink: impl Write) -> Result<()> {
     let mut archive = tar::Builder::new(GzEncoder::new(sink, Compression::fast()));
+    // A large SQLite file has a hole, and would be stored as a kind of member that `unpack` refuses.
+    archive.sparse(false);
     for (folder, file) in members {
         let name = Path::new(folder).join(file.file_name().unwrap_or_default());
         archive.append_path_with_name(file, name).with_context(|| file.display().to_string())?;

@@ -29,8 +29,12 @@ pub async fn main(config: Option<&Path>, args: Args) -> Result<ExitCode> {
     let said = match args {
         Args { public_url: Some(typed), .. } => change_address(config, &typed).await?,
         Args { poll: true, .. } => {
-            let app = KeptApp { webhook_secret: None, public_url: None, ..kept_app(&settings)? };
-            settings.secrets_dir().correct_app(&app)?;
+            let app = kept_app(&settings)?;
+            ensure!(
+                !settings.webhooks || settings.github.webhook_secret == app.webhook_secret,
+                "`github.webhook_secret` is in the settings, which win: set `webhooks: false` there"
+            );
+            settings.secrets_dir().correct_app(&KeptApp { webhook_secret: None, public_url: None, ..app })?;
             "The service polls from its next start on. In the App's settings on GitHub, untick Active under Webhook."
                 .into()
         }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::inside::{Failure, Fetched, Job, Order};
 use crate::lock::{Lock, use_marker};
 use crate::proxy::{Egress, HostPattern, PublicHosts};
-use crate::sandbox::{Command, OnFailure, READY, Sandbox, Space, remove_tree};
+use crate::sandbox::{Command, OnFailure, READY, Sandbox, Space, first_undamaged, remove_tree};
 
 /// In `data_dir`.
 pub const FOLDER: &str = "downloads";
@@ -78,7 +78,7 @@ impl Downloads<'_> {
                 return Ok(Ok(Download { folder, fetched, held }));
             }
         }
-        let folder = self.dir.join(format!("{kind}-{}", digest(&order)));
+        let folder = first_undamaged(&self.dir.join(format!("{kind}-{}", digest(&order))));
         let held = Lock::share(&use_marker(&folder)).await?;
         remove_tree(&folder)?;
         let fetched = match self.fetch(&order, &folder, mirror).await? {

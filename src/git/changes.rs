@@ -25,7 +25,19 @@ pub struct Version {
     pub blob: String,
 }
 
+impl Version {
+    /// The id of its content. A submodule has none in this repository, so it gets zeros too.
+    pub fn content(&self) -> String {
+        if self.mode == "160000" { "0".repeat(self.blob.len()) } else { self.blob.clone() }
+    }
+}
+
 impl Change {
+    /// The ids of its content before and after.
+    pub fn contents(&self) -> [String; 2] {
+        [self.before.content(), self.after.content()]
+    }
+
     pub fn is_addition(&self) -> bool {
         self.before.mode == "000000"
     }

@@ -38,6 +38,8 @@ const TOKEN_REFUSALS: [&str; 6] =
 pub struct GitError {
     verb: String,
     pub output: String,
+    /// `None` where git did not start, or did not end by itself.
+    pub(super) code: Option<i32>,
 }
 
 pub struct Remote {
@@ -149,7 +151,11 @@ impl GitError {
     }
 
     pub(super) fn in_sandbox(output: String) -> Self {
-        Self { verb: "in the sandbox".into(), output }
+        Self { verb: "in the sandbox".into(), output, code: None }
+    }
+
+    pub(super) fn lost(id: &str) -> Self {
+        Self { verb: "cat-file".into(), output: format!("the mirror lacks the object {id}"), code: None }
     }
 }
 
@@ -159,7 +165,7 @@ async fn output_of(
     input: &[u8],
     allows_no: bool,
 ) -> Result<Vec<u8>, GitError> {
-    let failed = |output: String| GitError { verb: verb.into(), output };
+    let failed = |output: String| GitError { verb: verb.into(), output, code: None };
     let mut child = started.map_err(|error| failed(format!("cannot start git: {error}")))?;
     let stdin = child.stdin.take();
     let feed = async { stdin?.write_all(input).await.ok() };
@@ -169,7 +175,7 @@ async fn output_of(
     if output.status.success() || (allows_no && output.status.code() == Some(1) && output.stderr.is_empty()) {
         Ok(output.stdout)
     } else {
-        Err(failed(String::from_utf8_lossy(&output.stderr).trim().into()))
+        Err(GitError { code: output.status.code(), ..failed(String::from_utf8_lossy(&output.stderr).trim().into()) })
     }
 }
 

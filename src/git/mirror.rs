@@ -2,6 +2,7 @@
 
 mod damage;
 mod fetch;
+mod objects;
 mod push;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use agent_build_analysis::brief::upstream::{Refs, Upstream};
 use agent_build_core::{CommitId, TreeId};
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::command::{Git, fields};
 use super::{GitError, Remote};
@@ -109,45 +110,6 @@ impl Mirror {
         Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into()).collect())
     }
 
-    /// The files among `paths` that exist, with links inside the tree followed.
-    pub async fn files(&self, tree: &TreeId, paths: &[&str]) -> Result<BTreeMap<String, Vec<u8>>> {
-        let names: Vec<String> = paths.iter().map(|path| format!("{tree}:{path}")).collect();
-        let found = paths.iter().zip(self.blobs(&names).await?);
-        Ok(found.filter_map(|(path, blob)| Some(((*path).into(), blob?))).collect())
-    }
-
-    /// The content of each object, if it is a blob.
-    pub async fn blobs(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let output = self.git(&["cat-file", "--batch", "--follow-symlinks"]).input(lines(names)).bytes().await?;
-        let mut rest = output.as_slice();
-        let mut blobs = Vec::new();
-        for _ in names {
-            let end = rest.iter().position(|byte| *byte == b'\n').context("git cat-file ended early")?;
-            let header = String::from_utf8_lossy(&rest[..end]);
-            rest = &rest[end + 1..];
-            let Some(size) = size_in(&header).and_then(|size| usize::try_from(size).ok()) else {
-                blobs.push(None);
-                continue;
-            };
-            let (content, after) = rest.split_at_checked(size + 1).context("git cat-file ended early")?;
-            blobs.push(header.contains(" blob ").then(|| content[..size].to_vec()));
-            rest = after;
-        }
-        Ok(blobs)
-    }
-
-    /// 0 for an object that is not there.
-    pub async fn sizes(&self, names: &[String]) -> Result<Vec<u64>> {
-        if names.is_empty() {
-            return Ok(Vec::new());
-        }
-        let output = self.git(&["cat-file", "--batch-check"]).input(lines(names)).text().await?;
-        Ok(output.lines().map(|header| size_in(header).unwrap_or(0)).collect())
-    }
-
     /// What a clone from `upstream` would have now.
     pub async fn refs(&self, upstream: &Upstream) -> Result<Refs> {
         let tags = self.git(&["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"]).bytes().await?;
@@ -179,12 +141,4 @@ pub(super) fn free_branch(listing: &str, commit: &CommitId, wanted: &str) -> Bra
         }
     }
     Branch::Free(name)
-}
-
-fn size_in(header: &str) -> Option<u64> {
-    header.rsplit(' ').next()?.parse().ok()
-}
-
-fn lines(names: &[String]) -> String {
-    names.iter().map(|name| format!("{name}\n")).collect()
 }

@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub use additions::{Additions, ImageRoot, PROGRAMS};
 pub use capture::Capture;
 pub use entry::{Entry, OnFailure, ROOT, Streams};
+pub use inventory::{first_undamaged, is_damaged};
 pub use job::Command;
 pub use machine::Machine;
 pub use mounts::locate_program;

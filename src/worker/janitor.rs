@@ -12,7 +12,7 @@ use crate::environment;
 use crate::git::Mirror;
 use crate::git::packs::collect_garbage;
 use crate::lock::{Lock, use_marker};
-use crate::sandbox::{READY, remove_tree};
+use crate::sandbox::{READY, is_damaged, remove_tree};
 use crate::services::Services;
 
 const INTERVAL: Duration = Duration::from_secs(10 * 60);
@@ -67,7 +67,7 @@ async fn prune_caches(services: &Services) -> Result<()> {
     let mut room = retention.cache_mb.saturating_mul(MB);
     let mut cluttered = Vec::new();
     for cache in caches {
-        let is_wanted = cache.unused_for < DAY * retention.days && cache.bytes <= room;
+        let is_wanted = cache.unused_for < DAY * retention.days && cache.bytes <= room && !is_damaged(&cache.dir);
         let unused = Lock::try_acquire(&use_marker(&cache.dir))?;
         if unused.is_some() && !is_wanted && !is_under_a_copy(data, &cache.dir) {
             // Without its marker, a folder that is half removed is not taken for a whole one.

@@ -34,8 +34,7 @@ pub async fn replace_if_damaged(runner: &BuildRunner<'_>, not_within: Duration) 
             return Ok(false);
         }
         let damage = mirror.put_aside_if_damaged(&runner.services.settings.data_dir.join("scratch")).await?;
-        let Some(damage) = damage else { return Ok(false) };
-        let cause = damage.output.lines().next().unwrap_or_default();
+        let Some(cause) = damage else { return Ok(false) };
         tracing::warn!("the mirror of {} is damaged, and is made again: {cause}", runner.request.origin.name());
         Ok(true)
     };

@@ -61,7 +61,8 @@ pub async fn snapshot(
             taken => taken?,
         };
     // Set-up may fill a file that the repository tracks.
-    taken.oversized.retain(|path| !litter.edited.contains_key(path));
+    let filled = set_up::oversized_by_set_up(space);
+    taken.oversized.retain(|path| !filled.contains(path) || named.contains(path));
     if since.is_none() {
         // What set-up did there cannot be told from what the implementer did.
         taken.in_submodules.clear();
@@ -152,8 +153,7 @@ async fn unresolved(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<Vec<Breac
 }
 
 async fn breaches(runner: &CheckRunner<'_>, changes: &[Change]) -> Result<Vec<Breach>> {
-    let blobs: Vec<String> =
-        changes.iter().flat_map(|change| [change.before.blob.clone(), change.after.blob.clone()]).collect();
+    let blobs: Vec<String> = changes.iter().flat_map(Change::contents).collect();
     let sizes = runner.mirror.sizes(&blobs).await?;
     let sized = changes.iter().zip(sizes.chunks_exact(2));
     let sized: Vec<Sized> =
@@ -187,13 +187,13 @@ fn secret_name(runner: &CheckRunner<'_>, change: &Change) -> Option<Breach> {
 }
 
 async fn added_secrets(runner: &CheckRunner<'_>, changes: &[Change]) -> Result<Vec<Breach>> {
-    let blobs: Vec<String> = changes.iter().map(|change| change.after.blob.clone()).collect();
+    let blobs: Vec<String> = changes.iter().map(|change| change.after.content()).collect();
     let mut breaches = Vec::new();
     for (change, content) in changes.iter().zip(runner.mirror.blobs(&blobs).await?) {
         let text = String::from_utf8_lossy(content.as_deref().unwrap_or_default());
         let found = runner.rules.secret_lines(&change.path, &text, &runner.services.secrets.redactor);
         if !found.is_empty() {
-            let before = runner.mirror.blobs(std::slice::from_ref(&change.before.blob)).await?.pop().flatten();
+            let before = runner.mirror.blobs(&[change.before.content()]).await?.pop().flatten();
             breaches.extend(rules::added_secret(
                 &change.path,
                 &found,

@@ -98,6 +98,11 @@ pub async fn take_turn(
     Ok(outcome)
 }
 
+enum KeepError {
+    Taking(anyhow::Error),
+    Storing(StepError),
+}
+
 async fn keep_work(
     runner: &BuildRunner<'_>,
     check_runner: &CheckRunner<'_>,
@@ -110,39 +115,42 @@ async fn keep_work(
     while runner.services.ensure_room().is_err() && !interrupt.is_cancelled() {
         tokio::time::sleep(ROOM_POLL).await;
     }
-    let take = || Box::pin(take_work(runner, check_runner, space, (build, turn, before), &result));
-    let mut taken = take().await;
-    if taken.is_err() && repair::replace_if_damaged(runner, Duration::ZERO).await {
+    let keep = async || {
+        let work = Box::pin(take_work(runner, check_runner, space, (build, turn, before), &result)).await;
+        let work = work.map_err(KeepError::Taking)?;
+        let rest = store_work(runner, check_runner, build, &work).await.map_err(KeepError::Storing)?;
+        Ok((work, rest))
+    };
+    let mut kept = keep().await;
+    if kept.is_err() && repair::replace_if_damaged(runner, Duration::ZERO).await {
         runner.mirror().await?;
-        taken = take().await;
+        kept = keep().await;
     }
-    match taken {
-        Ok(work) => {
-            artifacts::keep_objects(runner, &check_runner.mirror, &check_runner.base, &work.tree.0).await?;
-            artifacts::keep_draft(runner, &work.tree, Vec::new()).await?;
-            Ok(match keep_rest(runner, check_runner, build, &work).await? {
-                Some(rest) => Outcome::Breached { work, rest, result },
-                None => Outcome::Turn { work: Some(work), result },
-            })
-        }
-        Err(error) if error.is::<GitError>() && !is_disk_full(&error) => {
+    match kept {
+        Ok((work, Some(rest))) => Ok(Outcome::Breached { work, rest, result }),
+        Ok((work, None)) => Ok(Outcome::Turn { work: Some(work), result }),
+        Err(KeepError::Taking(error)) if error.is::<GitError>() && !is_disk_full(&error) => {
             let failed = TurnResult::Failed(format!("git cannot store the work tree: {error:#}"));
             Ok(Outcome::Turn {
                 work: None,
                 result: if matches!(result, TurnResult::Report(_)) { failed } else { result },
             })
         }
-        Err(error) => Err(error.into()),
+        Err(KeepError::Taking(error)) => Err(error.into()),
+        Err(KeepError::Storing(error)) => Err(error),
     }
 }
 
-/// Of work that breaks a rule, what a stop may push. A pull request takes only what is approved.
-async fn keep_rest(
+/// Of work that breaks a rule, it also stores and gives what a stop may push.
+async fn store_work(
     runner: &BuildRunner<'_>,
     check_runner: &CheckRunner<'_>,
     build: &Build,
     work: &Snapshot,
 ) -> Result<Option<TreeId>, StepError> {
+    artifacts::keep_objects(runner, &check_runner.mirror, &check_runner.base, &work.tree.0).await?;
+    artifacts::keep_draft(runner, &work.tree, Vec::new()).await?;
+    // A pull request takes only what is approved.
     if work.breaches.is_empty() || build.pull().is_some() {
         return Ok(None);
     }

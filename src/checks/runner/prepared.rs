@@ -15,7 +15,7 @@ use super::Ran;
 use crate::checks::{CheckRunner, Code};
 use crate::git::{Index, merges};
 use crate::lock::{Lock, use_marker};
-use crate::sandbox::{LOWER, READY, Space, remove_tree};
+use crate::sandbox::{LOWER, READY, Space, first_undamaged, remove_tree};
 use crate::store::now;
 
 /// Where the implementer's copy is, in the build's directory.
@@ -95,23 +95,27 @@ fn recipe(runner: &CheckRunner<'_>) -> String {
 
 fn prepared_dir(runner: &CheckRunner<'_>) -> PathBuf {
     let bases = runner.services.settings.data_dir.join("bases").join(&runner.repository);
-    bases.join(digest(&(&runner.history, recipe(runner))))
+    first_undamaged(&bases.join(digest(&(&runner.history, recipe(runner)))))
 }
 
 pub async fn prepared_base(runner: &CheckRunner<'_>) -> Result<(Space, Ran)> {
-    let dir = prepared_dir(runner);
-    runner.hold_base(Some(Lock::share(&use_marker(&dir)).await?));
-    if let Some(pin) = runner.pin.as_ref().filter(|pin| !leads_to(pin, &dir)) {
-        pin.parent().map(std::fs::create_dir_all).transpose()?;
-        std::fs::remove_file(pin).ok();
-        std::os::unix::fs::symlink(&dir, pin)?;
+    loop {
+        let dir = prepared_dir(runner);
+        runner.hold_base(Some(Lock::share(&use_marker(&dir)).await?));
+        if let Some(pin) = runner.pin.as_ref().filter(|pin| !leads_to(pin, &dir)) {
+            pin.parent().map(std::fs::create_dir_all).transpose()?;
+            std::fs::remove_file(pin).ok();
+            std::os::unix::fs::symlink(&dir, pin)?;
+        }
+        let _lock = Lock::acquire(&dir.with_extension("lock")).await?;
+        let setup = match Ready::read(&dir) {
+            None => prepare(runner, &dir).await?,
+            Some(ready) if runner.sandbox.is_intact(&dir).await? => ready.setup,
+            // It is marked as damaged now, so the next name is another.
+            Some(_) => continue,
+        };
+        return Ok((Space::at(dir)?, setup));
     }
-    let _lock = Lock::acquire(&dir.with_extension("lock")).await?;
-    let setup = match Ready::read(&dir) {
-        Some(ready) if runner.sandbox.is_intact(&dir).await? => ready.setup,
-        _ => prepare(runner, &dir).await?,
-    };
-    Ok((Space::at(dir)?, setup))
 }
 
 async fn prepare(runner: &CheckRunner<'_>, dir: &Path) -> Result<Ran> {
@@ -195,7 +199,7 @@ async fn take_older(runner: &CheckRunner<'_>, dir: &Path) -> Result<Option<Ready
 /// Nothing may stand on the base meanwhile, so where something does, it stays as it is.
 pub async fn keep_caches(runner: &CheckRunner<'_>, copy: &Space, reached: &BTreeSet<String>) -> Result<()> {
     let dir = prepared_dir(runner);
-    if !(runner.sandbox.has_fixed_path() && copy.has_writes()) {
+    if !(runner.sandbox.has_fixed_path() && copy.has_writes() && leads_to(&copy.dir().join(LOWER), &dir)) {
         return Ok(());
     }
     runner.hold_base(None);

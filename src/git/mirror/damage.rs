@@ -10,22 +10,6 @@ use crate::git::GitError;
 
 const CHECKED: &str = "checked";
 
-/// What fsck calls an error in the history of many a sound repository.
-const OLD_HABITS: [&str; 12] = [
-    "badDate",
-    "badDateOverflow",
-    "badEmail",
-    "badName",
-    "badTimezone",
-    "duplicateEntries",
-    "missingEmail",
-    "missingNameBeforeEmail",
-    "missingSpaceBeforeDate",
-    "missingSpaceBeforeEmail",
-    "treeNotSorted",
-    "zeroPaddedDate",
-];
-
 impl Mirror {
     /// Differs for each mirror that has been made in this place.
     pub fn generation(&self) -> String {
@@ -38,15 +22,16 @@ impl Mirror {
     }
 
     /// Reads every object. A damaged mirror is moved into the folder `aside`, where the sandboxes that have it mounted
-    /// keep what is sound of it.
-    pub async fn put_aside_if_damaged(&self, aside: &Path) -> Result<Option<GitError>> {
+    /// keep what is sound of it. The answer is what was wrong.
+    pub async fn put_aside_if_damaged(&self, aside: &Path) -> Result<Option<String>> {
         let _lock = self.lock().await?;
-        let mut fsck = self.git(&["fsck", "--no-dangling", "--no-progress"]);
-        for (index, habit) in OLD_HABITS.iter().enumerate() {
-            fsck = fsck.env(&format!("GIT_CONFIG_KEY_{index}"), format!("fsck.{habit}"));
-            fsck = fsck.env(&format!("GIT_CONFIG_VALUE_{index}"), "ignore");
-        }
-        let Err(damage) = fsck.env("GIT_CONFIG_COUNT", OLD_HABITS.len().to_string()).bytes().await else {
+        let damage = match self.git(&["fsck", "--no-dangling", "--no-progress"]).bytes().await {
+            Ok(_) => None,
+            // A check that was cut short has found nothing.
+            Err(error) if error.code.is_none() => return Err(error.into()),
+            Err(error) => damage_in(&error),
+        };
+        let Some(damage) = damage else {
             return Ok(std::fs::write(self.dir.join(CHECKED), "sound").map(|()| None)?);
         };
         std::fs::remove_file(self.dir.join(READY)).ok();
@@ -54,5 +39,15 @@ impl Mirror {
         // Where it cannot be moved, the next to open it removes it.
         std::fs::rename(&self.dir, aside.join(uuid::Uuid::new_v4().simple().to_string())).ok();
         Ok(Some(damage))
+    }
+}
+
+/// fsck also fails on the odd commits that many a sound history has. It then exits with 1, and each of its complaints
+/// is like `error in commit ID: badEmail: ...`.
+fn damage_in(error: &GitError) -> Option<String> {
+    let is_harmless = |line: &str| ["error in ", "warning in ", "notice: "].iter().any(|start| line.starts_with(start));
+    match error.output.lines().find(|line| !is_harmless(line)) {
+        Some(line) => Some(line.into()),
+        None => (error.code != Some(1)).then(|| "objects are missing".into()),
     }
 }

@@ -53,7 +53,7 @@ pub async fn cancel(
         Err(ControlError::NotRunning) if store.lists().listed(id).await?.is_some_and(is_cancelled) => Ok(()),
         sent => sent,
     };
-    conclude(&server, &session, Unsent { build: id, guidance: String::new() }, "cancelled", sent).await
+    conclude(&server, &session, Unsent { build: id, guidance: String::new(), budget: None }, "cancelled", sent).await
 }
 
 pub async fn retry(
@@ -62,18 +62,19 @@ pub async fn retry(
     Path(id): Path<BuildId>,
     Form(form): Form<Retry>,
 ) -> Result<Response, PageError> {
-    let unsent = Unsent { build: id, guidance: form.guidance.replace("\r\n", "\n") };
-    let sent = retry_once(&server, &unsent, form).await;
+    let unsent = Unsent { build: id, guidance: form.guidance.replace("\r\n", "\n"), budget: form.budget };
+    let sent = retry_once(&server, &unsent, form.attempt).await;
     conclude(&server, &session, unsent, "retried", sent).await
 }
 
 /// A form retries the attempt that it showed and no later one, which would be paid for unseen.
-async fn retry_once(server: &Server, Unsent { build: id, guidance }: &Unsent, form: Retry) -> Result<(), ControlError> {
+async fn retry_once(server: &Server, unsent: &Unsent, shown: Option<usize>) -> Result<(), ControlError> {
+    let Unsent { build: id, guidance, budget } = unsent;
     let store = &server.services.store;
     let present = control::find(store, *id).await?.build.earlier().len();
-    let shown = form.attempt.unwrap_or(present);
+    let shown = shown.unwrap_or(present);
     let sent = match shown == present {
-        true => control::retry(store, &server.app, *id, guidance, form.budget).await,
+        true => control::retry(store, &server.app, *id, guidance, *budget).await,
         false => Err(ControlError::MovedOn),
     };
     if sent.is_err() && control::was_retried(&control::find(store, *id).await?, shown, guidance) {

@@ -60,6 +60,7 @@ pub async fn with_notice(server: &Server, session: &Session, unsent: Unsent, not
     let Page(template, mut values) = overview_of(server, session, unsent.build).await?;
     values["notice"] = server.services.redact(notice).into();
     values["unsent_guidance"] = unsent.guidance.into();
+    values["unsent_budget"] = json!(unsent.budget);
     Ok(Page(template, values))
 }
 

@@ -1,6 +1,7 @@
 //! Who may come in.
 
 use agent_build_analysis::secrets::equal_in_constant_time;
+use agent_build_core::money::Usd;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Form, Request, State};
 use axum::middleware::Next;
@@ -24,6 +25,7 @@ pub struct LoginForm {
     next: String,
     /// Of a retry that came when the login had run out.
     guidance: String,
+    budget: Option<Usd>,
 }
 
 /// A request needs a session, and one that changes anything needs that session's token in its form too.
@@ -43,9 +45,11 @@ pub async fn guard(State(server): Shared, request: Request, next: Next) -> Resul
     let unsent = if head.method.is_safe() { None } else { Unsent::of(head.uri.path(), &body) };
     let Some(session) = session else {
         let login = match (unsent, head.uri.path_and_query()) {
-            (Some(Unsent { build, guidance }), _) => LoginForm::to(&format!("/builds/{build}"), guidance),
-            (None, Some(wanted)) if head.method.is_safe() => LoginForm::to(wanted.as_str(), String::new()),
-            _ => LoginForm::to("/", String::new()),
+            (Some(Unsent { build, guidance, budget }), _) => {
+                LoginForm { guidance, budget, ..LoginForm::to(&format!("/builds/{build}")) }
+            }
+            (None, Some(wanted)) if head.method.is_safe() => LoginForm::to(wanted.as_str()),
+            _ => LoginForm::to("/"),
         };
         return Ok(login.page(StatusCode::UNAUTHORIZED, None));
     };
@@ -67,8 +71,8 @@ pub async fn log_in(State(server): Shared, headers: HeaderMap, Form(attempt): Fo
             && !path.starts_with("//")
             && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
     };
-    let login = LoginForm::to(Some(attempt.next.as_str()).filter(is_ours).unwrap_or("/"), attempt.guidance);
-    match server.sessions.judge(&attempt.password) {
+    let login = LoginForm { next: Some(attempt.next.as_str()).filter(is_ours).unwrap_or("/").into(), ..attempt };
+    match server.sessions.judge(&login.password) {
         Guess::Right => {
             let (cookie, session) = server.sessions.open(session::origin(&headers));
             ([(header::SET_COOKIE, cookie)], login.destination(&server, &session).await).into_response()
@@ -86,22 +90,27 @@ pub async fn log_out(headers: HeaderMap) -> impl IntoResponse {
 }
 
 impl LoginForm {
-    fn to(next: &str, guidance: String) -> Self {
-        Self { password: String::new(), next: next.into(), guidance }
+    fn to(next: &str) -> Self {
+        Self { next: next.into(), ..Self::default() }
     }
 
     fn page(&self, status: StatusCode, mistake: Option<&str>) -> Response {
-        let values = json!({"next": self.next, "guidance": self.guidance, "mistake": mistake});
+        let values = json!({"next": self.next, "guidance": self.guidance, "budget": self.budget, "mistake": mistake});
         (status, Page("login.html", values)).into_response()
     }
 
     async fn destination(self, server: &Server, session: &Session) -> Response {
         match build_at(&self.next) {
-            Some(build) if !self.guidance.is_empty() => {
-                let notice = "The build was not retried, since your login had run out. Your guidance is kept below.";
-                build::with_notice(server, session, Unsent { build, guidance: self.guidance }, notice)
-                    .await
-                    .into_response()
+            Some(build) if !self.guidance.is_empty() || self.budget.is_some() => {
+                let notice = "The build was not retried, since your login had run out. What you typed is kept below.";
+                build::with_notice(
+                    server,
+                    session,
+                    Unsent { build, guidance: self.guidance, budget: self.budget },
+                    notice,
+                )
+                .await
+                .into_response()
             }
             _ => Redirect::to(&self.next).into_response(),
         }

@@ -48,7 +48,7 @@ async fn changed_files(check_runner: &CheckRunner<'_>, from: &TreeId, to: &TreeI
     let changes = check_runner.mirror.changes(from, to).await?;
     let paths: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
     let declared = check_runner.mirror.attribute(&check_runner.base.tree, "linguist-generated", &paths).await?;
-    let sizes = check_runner.mirror.sizes(&changes.iter().flat_map(versions).collect::<Vec<_>>()).await?;
+    let sizes = check_runner.mirror.sizes(&changes.iter().flat_map(Change::contents).collect::<Vec<_>>()).await?;
     let file = |(change, sizes): (Change, &[u64])| {
         let declared = declared.get(&change.path).copied();
         let bulk = match (declared, Bulk::by_name(&change.path, sizes[0].max(sizes[1]))) {
@@ -86,10 +86,6 @@ async fn look_inside(check_runner: &CheckRunner<'_>, files: &mut [File]) -> Resu
 
 /// Before and after, for each file in turn. One that does not exist is empty.
 async fn both_versions(mirror: &Mirror, files: &[&mut File]) -> Result<Vec<Vec<u8>>> {
-    let names: Vec<String> = files.iter().flat_map(|file| versions(&file.change)).collect();
+    let names: Vec<String> = files.iter().flat_map(|file| file.change.contents()).collect();
     Ok(mirror.blobs(&names).await?.into_iter().map(Option::unwrap_or_default).collect())
-}
-
-fn versions(change: &Change) -> [String; 2] {
-    [change.before.blob.clone(), change.after.blob.clone()]
 }

@@ -16,6 +16,8 @@ use crate::worker::snapshot;
 /// Beside the copy, out of the sandbox's reach. It is written when set-up has ended, and holds the tree that the copy
 /// was made of and the one that set-up left.
 const NOTE: &str = "set-up";
+/// Beside it, the files that set-up has grown past the size limit.
+const OVERSIZED: &str = "set-up-oversized";
 
 const LOCKFILES: [&str; 6] = [".lock", ".lockb", "-lock.json", "-lock.yaml", "npm-shrinkwrap.json", "go.sum"];
 
@@ -37,9 +39,16 @@ pub async fn note_set_up(runner: &CheckRunner<'_>, space: &Space, tree: &TreeId)
     let left = if litter.edited.is_empty() {
         tree.clone()
     } else {
-        runner.work_tree(space).snapshot(tree, (&litter, &runner.rules), &[], SystemTime::now()).await?.tree
+        let taken = runner.work_tree(space).snapshot(tree, (&litter, &runner.rules), &[], SystemTime::now()).await?;
+        std::fs::write(space.dir().join(OVERSIZED), taken.oversized.join("\0"))?;
+        taken.tree
     };
     Ok(std::fs::write(space.dir().join(NOTE), format!("{tree} {left}"))?)
+}
+
+pub fn oversized_by_set_up(space: &Space) -> HashSet<String> {
+    let listing = std::fs::read_to_string(space.dir().join(OVERSIZED)).unwrap_or_default();
+    listing.split_terminator('\0').map(String::from).collect()
 }
 
 /// Only of the files that set-up edits on the base too. Any other is out of date, and the implementer's to mend.
@@ -57,7 +66,7 @@ async fn set_ups_edits(runner: &CheckRunner<'_>, space: &Space) -> Result<HashMa
 
 /// Whether the change writes a path in the sandbox into its file.
 async fn names_sandbox(runner: &CheckRunner<'_>, change: &Change) -> Result<bool> {
-    let texts = runner.mirror.blobs(&[change.before.blob.clone(), change.after.blob.clone()]).await?;
+    let texts = runner.mirror.blobs(&change.contents()).await?;
     let names: Vec<bool> = texts.iter().map(|text| text.as_deref().is_some_and(git::names_sandbox)).collect();
     Ok(names == [false, true])
 }
@@ -100,7 +109,8 @@ pub async fn without_set_up(
             // Its tool writes it whole, so part of it would be no lockfile.
             _ if LOCKFILES.iter().any(|ending| change.path.ends_with(ending)) => continue,
             Some(edit) if !edit.is_removal() && !edit.is_addition() && !change.is_removal() => {
-                match untangle(&runner.mirror, &edit.before.blob, &edit.after.blob, &change.after.blob).await? {
+                let [original, set_up] = edit.contents();
+                match untangle(&runner.mirror, &original, &set_up, &change.after.content()).await? {
                     Some(blob) => {
                         // Then it was the mode that set-up changed.
                         if edit.before.blob == edit.after.blob {

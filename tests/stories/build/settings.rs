@@ -31,7 +31,7 @@ async fn a_mistake_in_the_operators_file_is_named() {
         (b"label: go\nlabel: stop\n", "written.yml, line 2: duplicate mapping key `label` is not allowed here\n"),
         (b"GitHub:\n  app_id: 1\n", "Did you mean `github`?"),
         (b"agents: {default: {kind: cluade}}\n", "Did you mean `claude`?"),
-        (b"public_url: https://example.com/builds\n", "key `public_url`: expected nothing but a scheme"),
+        (b"public_url: https://example.com/builds\n", "key `public_url`: must have nothing but a scheme"),
         (b"dashboard: {password: admin}\n", "`dashboard.password` must have at least 8 characters"),
         (b"github:\n\tapp_id: 1\n", "written.yml, line 2"),
         (b"label: caf\xe9\n", "written.yml must be saved as UTF-8"),

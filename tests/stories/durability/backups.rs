@@ -94,6 +94,8 @@ async fn nothing_is_overwritten_and_a_damaged_backup_restores_nothing() {
     let world = World::new().await;
     assert_has(&world.cli(&["backup", "none"]).await.stderr, "there is no database at");
     world.cli(&["status"]).await;
+    std::fs::create_dir_all(world.path("data/secrets")).unwrap();
+    std::fs::File::create(world.path("data/secrets/sparse")).unwrap().set_len(1 << 20).unwrap();
     let piped = world.command(&["backup", "-"]).output().await.unwrap().stdout;
     std::fs::create_dir(world.path("backups")).unwrap();
 
@@ -113,4 +115,5 @@ async fn nothing_is_overwritten_and_a_damaged_backup_restores_nothing() {
     let mut restore = world.command(&["restore", "-"]);
     assert!(restore.stdin(std::fs::File::open(world.path("whole")).unwrap()).output().await.unwrap().status.success());
     assert!(world.path("new/agent-build.db").exists());
+    assert_eq!(std::fs::read(world.path("new/secrets/sparse")).unwrap(), vec![0; 1 << 20]);
 }

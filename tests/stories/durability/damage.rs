@@ -25,7 +25,9 @@ fn in_mirror(world: &World, ending: &str) -> PathBuf {
 }
 
 fn loose_object(world: &World, name: &str) -> PathBuf {
-    let id = world.git(&["rev-parse", name]);
+    // GitHub has the checkout's files in a commit of its own.
+    let id =
+        world.git(&["--git-dir", in_mirror(world, "ready").parent().unwrap().to_str().unwrap(), "rev-parse", name]);
     in_mirror(world, &format!("{}/{}", &id[..2], id[2..].trim()))
 }
 
@@ -34,8 +36,8 @@ async fn a_damaged_mirror_is_made_again_and_its_settings_are_never_read_as_absen
     let world = World::new().await;
     world.configure("gate: sh test.sh && echo configured\n").build_issue().await;
     let damages: [&dyn Fn(); 4] = [
-        &|| empty(&loose_object(&world, "HEAD^{tree}")),
-        &|| std::fs::remove_file(loose_object(&world, "HEAD:.github/agent-build.yml")).unwrap(),
+        &|| empty(&loose_object(&world, "refs/base^{tree}")),
+        &|| std::fs::remove_file(loose_object(&world, "refs/base:.github/agent-build.yml")).unwrap(),
         &|| empty(&in_mirror(&world, "refs/base")),
         &|| empty(&in_mirror(&world, "HEAD")),
     ];
@@ -53,18 +55,43 @@ async fn a_damaged_mirror_is_made_again_and_its_settings_are_never_read_as_absen
 
 #[tokio::test]
 async fn damage_under_a_turn_costs_no_second_turn() {
-    let (world, pause) = (World::new().await, Pause::new());
-    world.agents.script("implementer", [delivers(GOOD_EDIT).paused(&pause)]);
-    let issue = world.open_issue(TITLE, SPEC).await;
-    world.label(&issue).await;
-    pause.reached().await;
+    let damages: [fn(&World); 3] = [
+        |world| empty(&loose_object(world, "refs/base^{tree}")),
+        |world| empty(&loose_object(world, "refs/base")),
+        |world| std::fs::remove_file(loose_object(world, "refs/base:greet.sh")).unwrap(),
+    ];
+    for damage in damages {
+        let (world, pause) = (World::new().await, Pause::new());
+        world.agents.script("implementer", [delivers(GOOD_EDIT).paused(&pause)]);
+        let issue = world.open_issue(TITLE, SPEC).await;
+        world.label(&issue).await;
+        pause.reached().await;
 
-    empty(&loose_object(&world, "HEAD^{tree}"));
-    pause.release();
-    world.settled(&issue).await;
+        damage(&world);
+        pause.release();
+        world.settled(&issue).await;
 
-    assert_delivered_once(&world, &issue);
-    assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
+        assert_delivered_once(&world, &issue);
+        assert_eq!(world.agents.order(), ["implementer", "reviewer"]);
+        assert_has(&world.log(), "is damaged, and is made again");
+    }
+}
+
+#[tokio::test]
+async fn an_odd_commit_in_the_history_is_no_damage() {
+    let world = World::new().await;
+    world.configure("setup: 'false'\ngate: sh test.sh\n");
+    let (tree, parent) = (world.git(&["rev-parse", "HEAD^{tree}"]), world.git(&["rev-parse", "HEAD"]));
+    let people =
+        "author A <a@example.com> 1 +0000\nauthor B <b@example.com> 1 +0000\ncommitter A <a@example.com> 1 +0000";
+    std::fs::write(world.path("odd"), format!("tree {tree}\nparent {parent}\n{people}\n\nOdd\n")).unwrap();
+    let odd = world.git(&["hash-object", "-t", "commit", "-w", "--literally", world.path("odd").to_str().unwrap()]);
+    world.git(&["reset", "--hard", &odd]);
+
+    world.run().await;
+
+    assert!(loose_object(&world, &odd).exists());
+    assert_eq!(std::fs::read_to_string(in_mirror(&world, "checked")).unwrap(), "sound");
 }
 
 #[tokio::test]
@@ -77,7 +104,9 @@ async fn a_base_whose_files_were_emptied_is_set_up_again() {
     world.run().await.assert_approved(1);
 
     for name in ["home/tool", "repo/test.sh"] {
-        empty(&only(files(&world.path("data/bases")).into_iter().filter(|file| file.ends_with(name)).collect()));
+        let sound = |file: &PathBuf| file.ends_with(name) && !file.ancestors().any(|dir| dir.join("damaged").exists());
+        let file = only(files(&world.path("data/bases")).into_iter().filter(sound).collect());
+        empty(&file);
         world.run().await.assert_approved(1);
     }
 

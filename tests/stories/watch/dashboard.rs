@@ -148,6 +148,8 @@ async fn a_build_that_ran_out_of_money_is_retried_with_more_and_its_wait_is_in_t
     sqlx::query("UPDATE changes SET at = at - 30 * 3600").execute(&mut world.database().await).await.unwrap();
 
     let most = operator.get("/builds/1").await.attribute(r#"step="any" value"#);
+    let old_login = operator.post("/builds/1/retry", &[("csrf", "old"), ("budget", "2.5")]).await;
+    assert_has(&old_login.html, r#"value="2.5" required"#);
     operator.press("/builds/1/retry", &[("budget", &most)]).await;
 
     assert_eq!(ended(&world, "1").await["status"], "approved");

@@ -185,6 +185,9 @@ async fn the_address_and_the_app_can_be_corrected_afterwards() {
     assert_has(&world.history(&issue), &format!("({url}/builds/1)"));
     service.stop(Signal::TERM).await;
 
+    let mut overridden = world.command(&["setup", "--poll"]);
+    let overridden = overridden.env("AGENT_BUILD_GITHUB__WEBHOOK_SECRET", "another").output().await.unwrap();
+    assert_has(&String::from_utf8_lossy(&overridden.stderr), "set `webhooks: false`");
     assert_has(&world.cli(&["setup", "--poll"]).await.stdout, "untick Active");
     assert_eq!(kept(), json!({"app_id": world.github.app_id(), "webhook_secret": null, "public_url": null}));
     assert_has(&world.cli(&["setup", "--new-app"]).await.stdout, "The App is put aside");

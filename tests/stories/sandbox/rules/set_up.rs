@@ -95,3 +95,16 @@ async fn a_second_run_of_set_up_stays_out_too_and_so_does_its_folder_in_a_file_t
     assert_eq!(world.changed_on(ran.assert_approved(1).branch()), ["M greet.sh", "M repeated"]);
     assert_eq!(delivered(&world, &ran, "repeated"), "one\nmine");
 }
+
+#[tokio::test]
+async fn a_file_that_set_up_fills_is_no_breach_and_one_that_the_implementer_fills_is() {
+    let world =
+        world_with(&[("filled", "\n"), ("stamped", "\n")], "head -c 6M /dev/zero > filled; date > stamped").await;
+    let fills = delivers(GOOD_EDIT).after("head -c 6M /dev/zero >> stamped");
+    world.agents.script("implementer", [fills, delivers("git checkout -q stamped")]);
+
+    world.run().await.assert_approved(1);
+
+    assert_has(&world.implementer_prompt(1), "stamped is larger than 5 MB");
+    assert_lacks(&world.implementer_prompt(1), "filled is larger");
+}

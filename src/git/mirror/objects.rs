@@ -1,0 +1,66 @@
+//! Reads objects by their id, or as `TREE:PATH`. A path may be absent, and so is an id of zeros. Any other id that is
+//! missing is an error, so that a damaged mirror never makes a file look empty or removed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use agent_build_core::TreeId;
+use anyhow::{Context, Result};
+
+use super::Mirror;
+use crate::git::GitError;
+
+impl Mirror {
+    /// The files among `paths` that exist, with links inside the tree followed.
+    pub async fn files(&self, tree: &TreeId, paths: &[&str]) -> Result<BTreeMap<String, Vec<u8>>> {
+        let names: Vec<String> = paths.iter().map(|path| format!("{tree}:{path}")).collect();
+        let found = paths.iter().zip(self.blobs(&names).await?);
+        Ok(found.filter_map(|(path, blob)| Some(((*path).into(), blob?))).collect())
+    }
+
+    /// The content of each object, if it is a blob.
+    pub async fn blobs(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let output = self.git(&["cat-file", "--batch", "--follow-symlinks"]).input(request(names)).bytes().await?;
+        let mut rest = output.as_slice();
+        let mut blobs = Vec::new();
+        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+            let header = String::from_utf8_lossy(&rest[..end]);
+            rest = &rest[end + 1..];
+            let Some(size) = size_in(&header)?.and_then(|size| usize::try_from(size).ok()) else {
+                blobs.push(None);
+                continue;
+            };
+            let (content, after) = rest.split_at_checked(size + 1).context("git cat-file ended early")?;
+            blobs.push(header.contains(" blob ").then(|| content[..size].to_vec()));
+            rest = after;
+        }
+        blobs.truncate(names.len());
+        Ok(blobs)
+    }
+
+    /// 0 for what is absent.
+    pub async fn sizes(&self, names: &[String]) -> Result<Vec<u64>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let output = self.git(&["cat-file", "--batch-check"]).input(request(names)).text().await?;
+        let sizes = output.lines().map(size_in).collect::<Result<Vec<_>, _>>()?;
+        Ok(sizes.into_iter().take(names.len()).map(Option::unwrap_or_default).collect())
+    }
+}
+
+/// The names, and after them the trees that their paths start from, since git calls a path in a lost tree absent.
+fn request(names: &[String]) -> String {
+    let trees: BTreeSet<&str> = names.iter().filter_map(|name| Some(name.split_once(':')?.0)).collect();
+    names.iter().map(String::as_str).chain(trees).map(|name| format!("{name}\n")).collect()
+}
+
+fn size_in(header: &str) -> Result<Option<u64>, GitError> {
+    let is_id = |name: &str| name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    match header.rsplit_once(' ') {
+        Some((name, "missing")) if is_id(name) && name.bytes().any(|byte| byte != b'0') => Err(GitError::lost(name)),
+        parts => Ok(parts.and_then(|(_, size)| size.parse().ok())),
+    }
+}
