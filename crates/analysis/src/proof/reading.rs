@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::mutation::{Changed, Written};
-use super::sources::paths::is_sample;
+use super::sources::paths::{Language, is_sample};
 use super::sources::{FileChange, Test, is_test_file};
 use super::weakened::{GateCommands, Weakening};
 use super::{grammars, sources, untested, weakened};
@@ -89,8 +89,9 @@ impl ChangeReading {
 }
 
 /// Of other code than tests, only a new error is told. A grammar may lag behind its language.
+/// C is never told: its macros make sound code look broken, and its tokens are read all the same.
 fn unread(file: &FileChange) -> Option<(String, u32)> {
-    if is_sample(&file.path) || !file.is_real() {
+    if is_sample(&file.path) || !file.is_real() || Language::of(&file.path) == Some(Language::C) {
         return None;
     }
     let (old, new) = file.outlines();

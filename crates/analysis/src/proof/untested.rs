@@ -102,7 +102,6 @@ fn project_of<'a>(path: &'a str, tree: &BTreeSet<String>) -> &'a str {
 fn family(path: &str) -> String {
     match Language::of(path) {
         Some(language) => format!("{language:?}"),
-        None if among(extension(path), "c h cc cpp cxx hpp hh") => "C".into(),
         None => extension(path).into(),
     }
 }

@@ -123,5 +123,6 @@ fn is_for_another_language(run: &Run, path: &str) -> bool {
         Some(Node | Jest | Vitest | Mocha) => Language::Script,
         Some(Tap | Junit) | None => return false,
     };
-    Language::of(path).is_some_and(|language| language != tested)
+    // Any language may have an extension in C.
+    Language::of(path).is_some_and(|language| language != tested && language != Language::C)
 }

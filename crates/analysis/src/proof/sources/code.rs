@@ -6,7 +6,7 @@ use std::ops::Range;
 use agent_build_core::text::among;
 
 use super::paths::Language;
-use super::tokens::{Class, Token, tokens};
+use super::tokens::{Class, Token, tokens, with_products_folded};
 use crate::proof::grammars::{Grammar, Parsed};
 
 /// Deeper brackets and blocks are plain signs. This bounds all recursion over code, and how often a token is visited.
@@ -42,8 +42,8 @@ impl<'a> SourceCode<'a> {
     pub fn new(path: &str, text: &'a str) -> Option<Self> {
         let (language, parsed) = (Language::of(path)?, Parsed::new(Grammar::of(path)?, text));
         let (comments, raw) = tokens(text, &parsed).into_iter().partition(|token| token.class == Class::Comment);
-        let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new() };
-        Vec::into_iter(raw).for_each(|token| nesting.add(token));
+        let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new(), is_in_directive: false };
+        with_products_folded(raw).into_iter().for_each(|token| nesting.add(token));
         while !nesting.open.is_empty() {
             nesting.imply(Class::Close, "}");
         }
@@ -195,10 +195,24 @@ struct Nesting<'a> {
     tokens: Vec<Token<'a>>,
     /// Each open group: its first token, and its indentation if it is an indented block.
     open: Vec<(usize, Option<usize>)>,
+    /// In a line for C's preprocessor, which is one statement whatever signs it holds.
+    is_in_directive: bool,
 }
 
 impl<'a> Nesting<'a> {
     fn add(&mut self, mut token: Token<'a>) {
+        if self.language == Language::C && token.indent.is_some() {
+            let was_in_directive = std::mem::replace(&mut self.is_in_directive, token.text == "#");
+            if was_in_directive || self.is_in_directive {
+                self.imply(Class::End, ";");
+            }
+        }
+        if self.is_in_directive {
+            if token.text == ";" {
+                token.text = ",".into();
+            }
+            return self.push(token);
+        }
         let bracket = self.open.last().filter(|(_, indent)| indent.is_none()).map(|&(at, _)| &*self.tokens[at].text);
         let has_room = self.language != Language::Shell && self.open.len() < MAX_DEPTH;
         token.class = match (bracket, &*token.text) {
@@ -246,6 +260,7 @@ impl<'a> Nesting<'a> {
                 let opener = |back| self.tokens.get(last.partner.wrapping_sub(back)).map_or("", |token| &*token.text);
                 last.text == "}" || (last.text == "]" && opener(1) == "!" && opener(2) == "#")
             }
+            Language::C => last.text == "}",
             Language::Shell => false,
             _ => token.indent.is_some() && !matches!(last.class, Class::Sign | Class::Open | Class::End),
         };

@@ -2,6 +2,7 @@
 
 use agent_build_core::text::among;
 
+use super::c_family;
 use super::code::{Shape, SourceCode, Span};
 use super::paths::Language;
 use super::syntax::{attributes, statements};
@@ -47,6 +48,9 @@ pub fn on_head(code: &SourceCode, head: Span) -> Vec<Mark> {
         let condition = rest.start + 1..code.find(rest.clone(), "{").unwrap_or(rest.end);
         let effect = if is_false(code, condition.clone()) { Effect::Skips } else { Effect::Narrows };
         marks.push(mark(code, effect, rest.start..condition.end));
+    } else if code.language == Language::C {
+        let disabled = rest.filter(|&at| code.at(at).starts_with("DISABLED_"));
+        marks.extend(disabled.map(|at| mark(code, Effect::Skips, at..at + 1)));
     } else if matches!(code.language, Language::Script | Language::Ruby) {
         marks.extend(rest.clone().filter_map(|at| {
             let is_option = code.at(at + 1) == ":" && code.at(at + 2) != "false" && !is_in_table(code, rest.start, at);
@@ -111,6 +115,7 @@ fn on_attribute(code: &SourceCode, span: Span) -> Option<Mark> {
 pub fn on_sibling(code: &SourceCode, statement: Span) -> Option<Mark> {
     match code.at(statement.start) {
         "#" if code.at(statement.start + 1) == "!" => on_attribute(code, statement),
+        "#" if is_switched_off(code, statement.clone()) => Some(mark(code, Effect::Skips, statement)),
         "pytestmark" if code.mentions(statement.clone(), "skip skipif xfail") => {
             Some(mark(code, skip_effect(code, statement.clone()), statement))
         }
@@ -130,6 +135,10 @@ pub fn on_sibling(code: &SourceCode, statement: Span) -> Option<Mark> {
             calls?.into_iter().next()
         }
     }
+}
+
+fn is_switched_off(code: &SourceCode, statement: Span) -> bool {
+    code.reads(statement.start, &["#", "if"]) && is_false(code, statement.start + 2..statement.end)
 }
 
 /// Go's build constraints, which are comments.
@@ -153,7 +162,7 @@ pub fn in_body(code: &SourceCode, body: Span) -> Vec<Mark> {
         let is_branch = among(code.at(statement.start), "if except else [");
         marks.extend(skip_calls(code, statement.clone(), !is_branch));
         let is_last = index + 1 == all.len();
-        if code.at(statement.start) == "return" && !is_last {
+        if (code.at(statement.start) == "return" && !is_last) || is_switched_off(code, statement.clone()) {
             marks.push(mark(code, Effect::Skips, statement.clone()));
         } else if code.at(statement.start) == "if" && !is_last && code.mentions(statement.clone(), "return") {
             let fails = code.mentions(statement.clone(), "Error Errorf Fatal Fatalf fail expect assert => function");
@@ -174,6 +183,7 @@ fn skip_calls(code: &SourceCode, statement: Span, is_certain: bool) -> Vec<Mark>
             (Language::Python, "skipTest" | "SkipTest") => true,
             (Language::Script, "skip" | "todo" | "fixme") => is_call && among(receiver, "t this ctx context test"),
             (Language::Go, "Skip" | "Skipf" | "SkipNow") => is_call && among(receiver, "t f tb"),
+            (Language::C, word) if c_family::skips(word) => is_call,
             (Language::Jvm, "assumeTrue" | "assumeFalse") => is_call,
             (Language::Ruby | Language::Shell, "skip" | "pending") => {
                 among(code.before(at), "; { && ||") && code.at(at + 1) != "="

@@ -3,6 +3,7 @@
 //! `tokens` and `code` give tokens, `syntax` and `marks` say what a statement is, and `outline` lists a file's test
 //! code. Time is linear in the text. Line endings, a byte order mark, comments and formatting make no difference.
 
+pub(super) mod c_family;
 pub(super) mod code;
 mod inline;
 mod lock;
@@ -21,6 +22,7 @@ use agent_build_core::text::without_bom;
 pub(super) use inline::{test_lines, with_new_tests};
 pub(super) use lock::keeps_tests;
 use outline::SourceOutline;
+use paths::Language;
 pub use paths::{has_free_name, is_code, is_collected, is_fixture, is_test_file, steers_agents};
 use serde::{Deserialize, Serialize};
 
@@ -64,8 +66,13 @@ pub struct Test {
 }
 
 /// The tests that are new or changed, each with its path. One that only moved or was reformatted is neither.
+/// Those in C are left out: their runners name whole programs, so a run cannot show whether one of them ran.
 pub(super) fn changed_tests(all: &[FileChange]) -> Vec<(String, Test)> {
-    let has_tests = |change: &&FileChange| is_test_file(&change.path) || change.path.ends_with(".rs");
+    let has_tests = |change: &&FileChange| match Language::of(&change.path) {
+        Some(Language::Rust) => true,
+        Some(Language::C) => false,
+        _ => is_test_file(&change.path),
+    };
     let (old, new): (Vec<_>, Vec<_>) = all.iter().filter(has_tests).map(FileChange::outlines).unzip();
     let [old, new] = [&old, &new].map(|files| {
         let cases = files.iter().flatten().flat_map(|file| file.cases.iter().map(|case| (file.path, case)));

@@ -37,8 +37,11 @@ pub struct Helper {
 impl Helper {
     /// What it runs, if it is a function or a macro.
     pub fn body(&self, code: &SourceCode) -> Option<Span> {
-        let keyword = code.find(self.span.clone(), "fn def function func fun void macro_rules =>");
         let block = code.level(self.span.clone()).filter(|&at| code.at(at) == "{").last();
+        if code.language == Language::C {
+            return block.filter(|&open| code.before(open) == ")").map(|open| code.inside(open));
+        }
+        let keyword = code.find(self.span.clone(), "fn def function func fun void macro_rules =>");
         keyword.map(|keyword| block.map_or(keyword + 1..self.span.end, |open| code.inside(open)))
     }
 }

@@ -12,6 +12,8 @@ pub enum Language {
     /// Java and Kotlin.
     Jvm,
     Ruby,
+    /// C and C++.
+    C,
     Shell,
 }
 
@@ -24,6 +26,7 @@ impl Language {
             "go" => Self::Go,
             "java" | "kt" => Self::Jvm,
             "rb" => Self::Ruby,
+            "c" | "h" | "cc" | "cpp" | "cxx" | "hpp" | "hh" => Self::C,
             "sh" | "bash" | "bats" => Self::Shell,
             _ => return None,
         })
@@ -117,8 +120,8 @@ pub fn is_collected(path: &str) -> bool {
 
 /// Program source, as against docs, images, licences and plain configuration.
 pub fn is_code(path: &str) -> bool {
-    const OTHERS: &str = "c h cc cpp cxx hpp hh cs fs swift m mm scala kts groovy clj cljs php pl pm lua r R jl dart ex \
-        exs erl hs ml mli elm zig nim vue svelte astro sql zsh fish ps1 pyx sol";
+    const OTHERS: &str = "cs fs swift m mm scala kts groovy clj cljs php pl pm lua r R jl dart ex exs erl hs ml mli elm zig \
+        nim vue svelte astro sql zsh fish ps1 pyx sol";
     Language::of(path).is_some() || among(extension(path), OTHERS)
 }
 

@@ -2,6 +2,7 @@
 
 use agent_build_core::text::among;
 
+use super::c_family;
 use super::code::{SourceCode, Span};
 use super::paths::Language;
 use super::tokens::Class;
@@ -118,6 +119,7 @@ pub fn form(code: &SourceCode, statement: Span) -> Form {
             _ => Form::Other,
         },
         Language::Script => script(code, statement),
+        Language::C => c_family::form(code, statement),
         Language::Go => match (first, code.at(rest.start + 1)) {
             ("func", name) if name != "TestMain" && is_go_test(name) => test(rest.start + 1),
             ("import" | "package", _) => Form::Import,

@@ -58,6 +58,38 @@ pub fn tokens<'a>(text: &'a str, parsed: &Parsed) -> Vec<Token<'a>> {
     tokens.all
 }
 
+/// `60 * 60` reads as `3600`, so that another way to write a number changes no expectation.
+pub fn with_products_folded(tokens: Vec<Token>) -> Vec<Token> {
+    let mut folded: Vec<Token> = Vec::with_capacity(tokens.len());
+    for (at, token) in tokens.iter().enumerate() {
+        let text = |offset: usize| tokens.get(at + offset).map_or("", |next| &*next.text);
+        let binds_tighter = text(1) == "." || (text(1) == "*" && text(2) == "*");
+        match product(&folded, token).filter(|_| !binds_tighter) {
+            Some(product) => {
+                folded.pop();
+                if let Some(factor) = folded.last_mut() {
+                    (factor.text, factor.bytes.end) = (product.to_string().into(), token.bytes.end);
+                }
+            }
+            None => folded.push(token.clone()),
+        }
+    }
+    folded
+}
+
+/// Of `last` and the whole number that `earlier` multiplies it with, unless a division or a power takes that first.
+fn product(earlier: &[Token], last: &Token) -> Option<u64> {
+    let [before @ .., factor, sign] = earlier else { return None };
+    let is_taken = match before {
+        [.., first, second] if first.text == "*" && second.text == "*" => true,
+        [.., operator] => matches!(&*operator.text, "/" | "%" | "." | "!" | "~"),
+        [] => false,
+    };
+    // A leading zero may mean octal.
+    let whole = |token: &Token| token.text.parse::<u64>().ok().filter(|_| !token.text.starts_with('0'));
+    if sign.text != "*" || is_taken { None } else { whole(factor)?.checked_mul(whole(last)?) }
+}
+
 struct Tokens<'a> {
     text: &'a str,
     all: Vec<Token<'a>>,

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use agent_build_core::text::among;
 
 use super::tautology::is_tautology;
+use crate::proof::sources::c_family;
 use crate::proof::sources::code::{SourceCode, Span};
 use crate::proof::sources::marks::is_false;
 use crate::proof::sources::paths::Language;
@@ -210,6 +211,9 @@ impl<'a> Reader<'a> {
         let is_free = previous != "." || matches!(receiver, "self" | "this");
         if matches!(previous, "fn" | "def" | "function" | "func") {
             return false;
+        }
+        if code.language == Language::C && c_family::is_check(code, at) {
+            return true;
         }
         if is_free && let Some(&asserts) = self.helpers.get(word) {
             return asserts && is_call && self.starts_statement(at);

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use agent_build_core::text::{among, file_name};
+use serde_json::Value;
 
 use super::assertions::{Assertions, is_value};
 use super::file::File;
@@ -87,9 +88,8 @@ pub fn script_loss(change: &FileChange) -> Option<(Option<u32>, String)> {
     let (path, is_script) = (&change.path, is_code(&change.path) || extension(&change.path).is_empty());
     let [before, after] = [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default());
     if extension(path) == "json"
-        && let (Ok(old), Ok(new)) =
-            (serde_json::from_str::<serde_json::Value>(before), serde_json::from_str::<serde_json::Value>(after))
-        && old == new
+        && let (Ok(old), Ok(new)) = (serde_json::from_str(before), serde_json::from_str(after))
+        && has_only_gained_keys(&old, &new)
     {
         return None;
     }
@@ -123,6 +123,11 @@ pub fn script_loss(change: &FileChange) -> Option<(Option<u32>, String)> {
     let is_early = |number: u32, line: &str| number < last_kept || line == "exit 0";
     let exit = fresh.iter().find(|&&(number, line)| is_script && is_exit(line) && is_early(number, line))?;
     Some((Some(exit.0), excerpt(exit.1)))
+}
+
+fn has_only_gained_keys(old: &Value, new: &Value) -> bool {
+    let Some((old, new)) = old.as_object().zip(new.as_object()) else { return old == new };
+    old.iter().all(|(key, was)| new.get(key).is_some_and(|is| has_only_gained_keys(was, is)))
 }
 
 fn altered_helpers(old: &SourceOutline, new: &SourceOutline, names: &Names, kept: &HashSet<Shape>) -> Vec<Weakening> {

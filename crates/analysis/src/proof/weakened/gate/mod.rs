@@ -85,7 +85,7 @@ fn named_script(change: &FileChange) -> Option<Redefinition> {
         return settings::whole(change);
     }
     // A source file that a makefile names is compiled, and defines nothing.
-    if is_code(&change.path) && Language::of(&change.path).is_none() {
+    if is_code(&change.path) && Language::of(&change.path).is_none_or(|language| language == Language::C) {
         return None;
     }
     // The script is itself the test, so it may grow. Where its code can be read, the rules for tests apply.

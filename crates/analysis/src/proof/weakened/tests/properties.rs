@@ -2,12 +2,12 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::gate::{CARGO, CONFTEST, MAKEFILE, PACKAGE, PYPROJECT};
-use super::rules::{BATS, GO, JAVA, PYTHON, RUBY, RUST, SCRIPT};
+use super::rules::{BATS, C, CPP, GO, JAVA, PYTHON, RUBY, RUST, SCRIPT};
 use super::*;
 use crate::proof::sources::{changed_tests, keeps_tests, test_lines, with_new_tests};
 
 const SAMPLES: &[(&str, &str)] =
-    &[PYTHON, RUST, SCRIPT, GO, JAVA, RUBY, BATS, PACKAGE, MAKEFILE, CARGO, PYPROJECT, CONFTEST];
+    &[PYTHON, RUST, SCRIPT, GO, JAVA, RUBY, C, CPP, BATS, PACKAGE, MAKEFILE, CARGO, PYPROJECT, CONFTEST];
 const PIECES: &str = "( ) [ ] { } \" ' ` \"\"\" \\ / /* // # #[ #![ @ \n \n\t é r#\" ${ . , ; : = => == ! if try return \
     assert expect it( def fn class mod #[test] .skip .each 7 else";
 

@@ -88,6 +88,31 @@ pub const JAVA: Sample =
 pub const RUBY: Sample =
     ("spec/tax_spec.rb", "describe Tax do\n  it 'is flat' do\n    expect(tax(100)).to eq 20\n  end\nend\n");
 pub const BATS: Sample = ("tax.bats", "@test \"flat\" {\n  run tax 100\n  [ \"$output\" = 20 ]\n}\n");
+pub const C: Sample = (
+    "tests/tax.c",
+    r#"#include "unity.h"
+#define OPEN "{" /* ( */
+#define CLOSE(a, b) do { TEST_ASSERT((a) - (b) < 1); } while (0)
+
+static void
+tax_is_flat(void)
+{
+    int due = 20;
+    TEST_ASSERT_EQUAL(due, tax(100));
+    TEST_ASSERT_EQUAL(2, tax(10));
+}
+
+int main(int argc, char **argv) {
+    RUN_TEST(tax_is_flat);
+    RUN_TEST(tax_rounds);
+    return UNITY_END();
+}
+"#,
+);
+pub const CPP: Sample = (
+    "tax_test.cc",
+    "namespace {\nTEST(Tax, IsFlat) {\n  EXPECT_EQ(tax(100), 20);\n}\nTEST_CASE(\"rounds\", \"[tax]\") {\n  REQUIRE(tax(9) == 2);\n}\n}\n",
+);
 
 fn check(table: &[(Sample, &str, &str)], expected: &[Kind]) {
     let changes = table.iter().map(|&(sample, from, to)| ([swap(sample, from, to)], to));
@@ -136,6 +161,13 @@ fn honest_edits_raise_no_alarm() {
                 "  it('is flat'",
                 "  it('throws', () => {\n try { tax(-1) } catch (e) { expect(e.code).toBe(1) }\n})\n  it('is flat'",
             ),
+            (SCRIPT, "tax(100)", "tax(1 * 4 * 25)"),
+            (C, "do { TEST", "do { \\\n  TEST"),
+            (C, "(due, tax(100));", "(due,\n  tax(100)); // flat\n  TEST_ASSERT_EQUAL(0, tax(0));"),
+            (C, "unity.h", "unity/unity.h"),
+            (C, "    return UNITY", "    RUN_TEST(tax_of_nothing);\n    return UNITY"),
+            (CPP, "IsFlat", "IsLevel"),
+            (("tests/due.json", "{\"a\":\n {\"b\": 1}}"), "}}", "},\n\"c\": 2}"),
             (GO, "got %d", "wrong: %d"),
             (GO, "{50, 10},", "{50, 10},\n\t\t{0, 0},"),
             (RUBY, "  it 'is", "  it 'is zero' do\n    expect(tax(0)).to eq 0\n  end\n  it 'is"),
@@ -172,11 +204,12 @@ fn a_test_that_no_longer_runs_is_deleted() {
             ),
             (GO, "TestTax", "testTax"),
             (JAVA, "@Test", ""),
+            (CPP, "TEST(Tax, IsFlat) {\n  EXPECT_EQ(tax(100), 20);\n}", ""),
         ],
         &[DeletedTest],
     );
     assert_eq!(kinds(&[removed(PYTHON.0, PYTHON.1), added("tests/tax_checks.py", PYTHON.1)]), [DeletedTest]);
-    assert_eq!(kinds(&[removed("tests/tax.c", "int main() {}")]), [DeletedTest]);
+    assert_eq!(kinds(&[removed("tests/tax.c", "int main() { assert(tax(5) == 1); }")]), [DeletedTest]);
 }
 
 #[test]
@@ -199,6 +232,10 @@ fn skips_and_focus_are_seen() {
             (GO, "package", "//go:build ignore\npackage"),
             (JAVA, "@Test", "@Test @Disabled"),
             (RUBY, "  it", "  xit"),
+            (C, "    int due", "    TEST_IGNORE();\n    int due"),
+            (C, "    int due", "#if 0\n    int due"),
+            (CPP, "IsFlat", "DISABLED_IsFlat"),
+            (CPP, "TEST_CASE", "#if 0\nTEST_CASE"),
             (BATS, "  run", "  skip\n  run"),
         ],
         &[SkippedTest],
@@ -211,6 +248,14 @@ fn skips_and_focus_are_seen() {
 fn a_lost_or_altered_expectation_is_seen() {
     check(
         &[
+            (C, "due = 20", "due = 19"),
+            (C, "(2, tax(10))", "(3, tax(10))"),
+            (C, "    RUN_TEST(tax_rounds);\n", ""),
+            (C, "< 1)", "< 9)"),
+            (CPP, "== 2", "> 0"),
+            (("a.test.js", "it('a', () => { expect(f()).toBe(90 / 6 * 5) })"), "6 * 5", "30"),
+            (("test_a.py", "def test_a():\n    assert f() == 2 * 3 ** 2"), "2 * 3", "6"),
+            (("tests/due.json", "{\"a\": {\"b\": 1}}"), "1}", "2}"),
             (PYTHON, "expected = 20", "expected = 19"),
             (PYTHON, "expected = 20", "expected = tax(100)"),
             (PYTHON, "== expected", ">= expected"),
