@@ -6,7 +6,7 @@ use std::ops::Range;
 use agent_build_core::text::among;
 
 use super::paths::Language;
-use super::tokens::{Class, Token, tokens, with_products_folded};
+use super::tokens::{Class, Token, tokens, with_products_folded, with_strings_joined};
 use crate::proof::grammars::{Grammar, Parsed};
 
 /// Deeper brackets and blocks are plain signs. This bounds all recursion over code, and how often a token is visited.
@@ -42,6 +42,7 @@ impl<'a> SourceCode<'a> {
     pub fn new(path: &str, text: &'a str) -> Option<Self> {
         let (language, parsed) = (Language::of(path)?, Parsed::new(Grammar::of(path)?, text));
         let (comments, raw) = tokens(text, &parsed).into_iter().partition(|token| token.class == Class::Comment);
+        let raw = if language == Language::C { with_strings_joined(raw) } else { raw };
         let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new(), is_in_directive: false };
         with_products_folded(raw).into_iter().for_each(|token| nesting.add(token));
         while !nesting.open.is_empty() {

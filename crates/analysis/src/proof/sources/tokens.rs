@@ -58,6 +58,21 @@ pub fn tokens<'a>(text: &'a str, parsed: &Parsed) -> Vec<Token<'a>> {
     tokens.all
 }
 
+/// C joins strings that follow each other, and a formatter cuts a long one anywhere.
+pub fn with_strings_joined(mut tokens: Vec<Token>) -> Vec<Token> {
+    tokens.dedup_by(|next, first| {
+        let is_joined = first.class == Class::Text && next.class == Class::Text;
+        if is_joined {
+            let text = first.text.to_mut();
+            text.pop();
+            text.push_str(next.text.strip_prefix('"').unwrap_or_default());
+            first.bytes.end = next.bytes.end;
+        }
+        is_joined
+    });
+    tokens
+}
+
 /// `60 * 60` reads as `3600`, so that another way to write a number changes no expectation.
 pub fn with_products_folded(tokens: Vec<Token>) -> Vec<Token> {
     let mut folded: Vec<Token> = Vec::with_capacity(tokens.len());

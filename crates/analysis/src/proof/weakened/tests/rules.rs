@@ -167,6 +167,7 @@ fn honest_edits_raise_no_alarm() {
             (C, "unity.h", "unity/unity.h"),
             (C, "    return UNITY", "    RUN_TEST(tax_of_nothing);\n    return UNITY"),
             (CPP, "IsFlat", "IsLevel"),
+            (("tests/a.c", r#"int main() { assert(is("a b" " c")); }"#), r#" b" " c"#, r#"" " b c"#),
             (("tests/due.json", "{\"a\":\n {\"b\": 1}}"), "}}", "},\n\"c\": 2}"),
             (GO, "got %d", "wrong: %d"),
             (GO, "{50, 10},", "{50, 10},\n\t\t{0, 0},"),
