@@ -6,8 +6,8 @@ pub mod prepared;
 pub mod records;
 mod saved;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -59,7 +59,7 @@ pub struct CheckRunner<'a> {
     /// Where to link to the prepared base, so that it is kept for the build's later steps.
     pub pin: Option<PathBuf>,
     _mirror_in_use: Lock,
-    base_in_use: Mutex<Option<Lock>>,
+    bases_in_use: Mutex<BTreeMap<PathBuf, Lock>>,
 }
 
 /// Whose code runs, which decides what it may reach.
@@ -147,7 +147,7 @@ impl<'a> CheckRunner<'a> {
             setup_time: Mutex::default(),
             pin: None,
             _mirror_in_use: in_use,
-            base_in_use: Mutex::default(),
+            bases_in_use: Mutex::default(),
         };
         runner.provide().await?;
         Ok(runner)
@@ -276,7 +276,12 @@ impl<'a> CheckRunner<'a> {
         std::mem::take(&mut self.setup_time.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    pub fn hold_base(&self, in_use: Option<Lock>) {
-        *self.base_in_use.lock().unwrap_or_else(PoisonError::into_inner) = in_use;
+    /// A base that turns out damaged is followed by another, while copies may still stand on the first.
+    pub fn hold_base(&self, dir: &Path, in_use: Lock) {
+        self.bases_in_use.lock().unwrap_or_else(PoisonError::into_inner).insert(dir.into(), in_use);
+    }
+
+    pub fn release_bases(&self) {
+        self.bases_in_use.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 }

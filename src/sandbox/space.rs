@@ -153,11 +153,11 @@ impl Sandbox {
         Ok(space)
     }
 
-    /// A space of an earlier step. `None` when it is gone, or is an overlay that cannot be mounted any more.
+    /// A space of an earlier step. `None` when it is gone, or is an overlay that cannot be mounted or has a damaged base.
     pub fn reopen(&self, dir: PathBuf) -> Option<Space> {
         let space = Space { lower: dir.join(LOWER).read_link().ok(), dir, temporary: false };
         let stands = space.lower_root().is_none_or(|lower| lower.exists() && self.has_overlays());
-        (space.root().exists() && stands).then_some(space)
+        (space.root().exists() && stands && !space.lower.as_deref().is_some_and(super::is_damaged)).then_some(space)
     }
 }
 

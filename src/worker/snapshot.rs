@@ -61,7 +61,8 @@ pub async fn snapshot(
             taken => taken?,
         };
     // Set-up may fill a file that the repository tracks.
-    let filled = set_up::oversized_by_set_up(space);
+    let filled =
+        if since.is_some() { set_up::oversized_by_set_up(space) } else { litter.edited.keys().cloned().collect() };
     taken.oversized.retain(|path| !filled.contains(path) || named.contains(path));
     if since.is_none() {
         // What set-up did there cannot be told from what the implementer did.

@@ -101,7 +101,7 @@ fn prepared_dir(runner: &CheckRunner<'_>) -> PathBuf {
 pub async fn prepared_base(runner: &CheckRunner<'_>) -> Result<(Space, Ran)> {
     loop {
         let dir = prepared_dir(runner);
-        runner.hold_base(Some(Lock::share(&use_marker(&dir)).await?));
+        runner.hold_base(&dir, Lock::share(&use_marker(&dir)).await?);
         if let Some(pin) = runner.pin.as_ref().filter(|pin| !leads_to(pin, &dir)) {
             pin.parent().map(std::fs::create_dir_all).transpose()?;
             std::fs::remove_file(pin).ok();
@@ -202,7 +202,7 @@ pub async fn keep_caches(runner: &CheckRunner<'_>, copy: &Space, reached: &BTree
     if !(runner.sandbox.has_fixed_path() && copy.has_writes() && leads_to(&copy.dir().join(LOWER), &dir)) {
         return Ok(());
     }
-    runner.hold_base(None);
+    runner.release_bases();
     let Some(_alone) = Lock::try_acquire(&use_marker(&dir))? else { return Ok(()) };
     let ready = if is_under_a_copy(&runner.services.settings.data_dir, &dir) { None } else { Ready::read(&dir) };
     let Some(mut ready) = ready else { return Ok(()) };

@@ -1,5 +1,5 @@
-//! Reads objects by their id, or as `TREE:PATH`. A path may be absent, and so is an id of zeros. Any other id that is
-//! missing is an error, so that a damaged mirror never makes a file look empty or removed.
+//! Reads objects by their id, or as `TREE:PATH`. An id of zeros is absent. Any other id that is missing, a `TREE` too, is
+//! an error, so that a damaged mirror never makes a changed file look empty. Git calls a path to a lost object absent.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -114,3 +114,26 @@ async fn a_base_whose_files_were_emptied_is_set_up_again() {
     assert_has(&turns[0].printed, "sound");
     assert_eq!([&turns[1].printed, &turns[2].printed], [&turns[0].printed; 2]);
 }
+
+#[tokio::test]
+async fn the_implementer_leaves_a_base_that_another_build_found_damaged_and_keeps_its_work() {
+    let (world, pause) = (World::new().await, Pause::new());
+    world.configure("setup: echo sound > ~/tool\ngate: sh test.sh && grep sound ~/tool\n");
+    world.agents.on("implementer", |asked| match asked.nth {
+        0 => delivers(&format!("{GOOD_EDIT}; echo '# first' >> greet.sh")),
+        _ => delivers(&format!("cat ~/tool greet.sh; {GOOD_EDIT}")),
+    });
+    world.agents.script("reviewer", [objects(&["It needs more"]).paused(&pause), approves()]);
+    let issue = world.open_issue(TITLE, SPEC).await;
+    world.label(&issue).await;
+    pause.reached().await;
+
+    empty(&only(files(&world.path("data/bases")).into_iter().filter(|file| file.ends_with("home/tool")).collect()));
+    assert_has(&world.history(&world.build_issue().await), "Pull request opened");
+    pause.release();
+    world.settled(&issue).await;
+
+    assert_has(&world.history(&issue), "Pull request opened");
+    let printed = &world.agents.turns("implementer")[2].printed;
+    assert!(printed.contains("sound") && printed.contains("# first"), "{printed}");
+}

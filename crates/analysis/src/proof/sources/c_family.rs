@@ -44,7 +44,7 @@ pub fn is_check(code: &SourceCode, at: usize) -> bool {
         CHECK_WORDS.iter().any(|part| word.contains(part))
     };
     let is_in_list = code.at(at).contains("unit_test");
-    let is_statement = among(code.before(at), "; { } ) else") || is_in_list;
+    let is_statement = among(code.before(at), "; { } ) : else") || is_in_list;
     code.at(at + 1) == "(" && is_statement && !skips(code.at(at)) && is_named_so()
 }
 

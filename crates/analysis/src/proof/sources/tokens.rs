@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use agent_build_core::pattern;
-use agent_build_core::text::{Pattern, without_bom};
+use agent_build_core::text::{Pattern, among, without_bom};
 
 use crate::proof::grammars::{Leaf, Parsed};
 
@@ -92,17 +92,14 @@ pub fn with_products_folded(tokens: Vec<Token>) -> Vec<Token> {
     folded
 }
 
-/// Of `last` and the whole number that `earlier` multiplies it with, unless a division or a power takes that first.
+/// Of `last` and the whole number that `earlier` multiplies it with, where no other operator could take that first.
 fn product(earlier: &[Token], last: &Token) -> Option<u64> {
     let [before @ .., factor, sign] = earlier else { return None };
-    let is_taken = match before {
-        [.., first, second] if first.text == "*" && second.text == "*" => true,
-        [.., operator] => matches!(&*operator.text, "/" | "%" | "." | "!" | "~"),
-        [] => false,
-    };
+    let before = before.split_last().filter(|(last, _)| last.text == "-").map_or(before, |(_, rest)| rest);
+    let starts_operand = before.last().is_some_and(|start| among(&start.text, "( [ { , : = == === return"));
     // A leading zero may mean octal.
     let whole = |token: &Token| token.text.parse::<u64>().ok().filter(|_| !token.text.starts_with('0'));
-    if sign.text != "*" || is_taken { None } else { whole(factor)?.checked_mul(whole(last)?) }
+    if sign.text == "*" && starts_operand { whole(factor)?.checked_mul(whole(last)?) } else { None }
 }
 
 struct Tokens<'a> {

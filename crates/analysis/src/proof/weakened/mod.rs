@@ -9,6 +9,7 @@ mod file;
 mod fitted;
 mod gate;
 mod heirs;
+mod lost_statements;
 mod names;
 mod support;
 mod suppressions;
@@ -43,6 +44,7 @@ pub(super) fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<We
     let redefined: HashSet<_> = found.iter().map(|weakening| weakening.path.clone()).collect();
     found.extend(support::find(&files, &names).into_iter().filter(|weakening| !redefined.contains(&weakening.path)));
     found.extend(cases::find(&files, &names));
+    found.extend(lost_statements::find(&files, &names, &found));
     found.extend(suppressions::find(&files));
     found.extend(fitted::find(&files, &names));
     found.sort_by(|a, b| (a.kind, &a.path, a.line).cmp(&(b.kind, &b.path, b.line)));

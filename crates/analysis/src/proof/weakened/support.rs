@@ -47,7 +47,7 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
                 );
             }
             // Tests that can be read are reported one by one, and what used a removed helper fails by itself.
-            (Some(old), _) if old.code.language != Language::Shell || !old.cases.is_empty() => {}
+            (Some(old), _) if !matches!(old.code.language, Language::Shell | Language::C) || !old.cases.is_empty() => {}
             _ if added.contains(&Shape::of(lines(before))) => {}
             _ => {
                 let kind = if is_code(&change.path) && !is_sample(&change.path) {
@@ -127,7 +127,7 @@ pub fn script_loss(change: &FileChange) -> Option<(Option<u32>, String)> {
 
 fn has_only_gained_keys(old: &Value, new: &Value) -> bool {
     let Some((old, new)) = old.as_object().zip(new.as_object()) else { return old == new };
-    old.iter().all(|(key, was)| new.get(key).is_some_and(|is| has_only_gained_keys(was, is)))
+    (new.is_empty() || !old.is_empty()) && old.iter().all(|(key, was)| new.get(key) == Some(was))
 }
 
 fn altered_helpers(old: &SourceOutline, new: &SourceOutline, names: &Names, kept: &HashSet<Shape>) -> Vec<Weakening> {

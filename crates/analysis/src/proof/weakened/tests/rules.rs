@@ -210,7 +210,7 @@ fn a_test_that_no_longer_runs_is_deleted() {
         &[DeletedTest],
     );
     assert_eq!(kinds(&[removed(PYTHON.0, PYTHON.1), added("tests/tax_checks.py", PYTHON.1)]), [DeletedTest]);
-    assert_eq!(kinds(&[removed("tests/tax.c", "int main() { assert(tax(5) == 1); }")]), [DeletedTest]);
+    assert_eq!(kinds(&[removed("tests/tax.c", "int main() {}")]), [DeletedTest]);
 }
 
 #[test]
@@ -250,6 +250,14 @@ fn a_lost_or_altered_expectation_is_seen() {
     check(
         &[
             (C, "due = 20", "due = 19"),
+            (C, "return UNITY_END();", "UNITY_END(); return 0;"),
+            (C, "#define OPEN", "#define NDEBUG\n#define OPEN"),
+            (CPP, "[tax]", "[.]"),
+            (("tests/a.c", "#include \"cases.inc\"\nint main() { ok(1); }"), "#include \"cases.inc\"", ""),
+            (("tests/a.c", "int main() { assert(a); if (tax(5) != 1) return 1; }"), "!= 1", "< 0"),
+            (("tests/a.c", "int main() { assert(a); failed += rounds(); }"), "failed += rounds();", ""),
+            (("test_a.py", "def test_a():\n    assert f() == 90 / -6 * 5"), "6 * 5", "30"),
+            (("tests/due.json", "{\"errors\": {}}"), "{}", "{\"a\": 1}"),
             (C, "(2, tax(10))", "(3, tax(10))"),
             (C, "    RUN_TEST(tax_rounds);\n", ""),
             (C, "< 1)", "< 9)"),
