@@ -104,7 +104,8 @@ async fn nothing_is_overwritten_and_a_damaged_backup_restores_nothing() {
     assert_has(&world.cli(&["backup", "data/agent-build.db"]).await.stderr, "is never overwritten");
     world.set("data_dir", json!("new"));
     let mut flipped = piped.clone();
-    flipped[piped.len() / 2] ^= 1;
+    // The checksum's first byte. A flip in the compressed zeros may unpack to the same bytes, and so be no damage.
+    flipped[piped.len() - 8] ^= 1;
     for damaged in [&piped[..piped.len() - 4], &flipped, b"words", b""] {
         std::fs::write(world.path("damaged"), damaged).unwrap();
         let refused = world.cli(&["restore", "damaged"]).await;
