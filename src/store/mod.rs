@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod backup;
+mod build_counts;
 mod build_row;
 mod builds;
 mod connect;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use agent_build_analysis::retro::{Count, Day, Flake, Loss, PullRequests, Retro, Rounds, StageCost, Time};
+use agent_build_analysis::retro::{Count, Day, Flake, Loss, Retro, StageCost, Time};
 use agent_build_core::money::{Spend, Usd};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::listed_state::listed_state;
+use super::build_counts::BuildCounts;
 use super::sql::{Sql, sql};
 use super::{Store, Stores};
 
@@ -21,35 +21,22 @@ pub struct Statistics<'a> {
 impl Statistics<'_> {
     pub async fn retro(self, since: Timestamp) -> Stores<Retro> {
         let start = since.as_second();
-        // Grouping by the bare column, SQLite would walk its index through every build that is stored.
-        let by_status =
-            "SELECT status || '', COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1";
-        let by_state = concat!(
-            "SELECT ",
-            listed_state!(),
-            ", COUNT(*) FROM builds WHERE changed_at >= $1 GROUP BY 1 ORDER BY 2 DESC, 1"
-        );
         let stops =
             "SELECT reason, COUNT(*) FROM changes WHERE at >= $1 AND status IN ('waiting', 'escalated', 'cancelled')
                      AND reason NOT IN ('quota', 'blockers', 'red_base', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
-        let rounds = "SELECT approved_in, COUNT(*) FROM builds WHERE changed_at >= $1 AND approved_in IS NOT NULL
-                      GROUP BY 1 ORDER BY 1";
-        let rounds: Vec<(i64, i64)> = self.store.db.fetch(sql!(rounds, start)).await?;
-        let rounds_to_approval = (rounds.into_iter())
-            .map(|(rounds, builds)| Rounds { rounds: rounds.unsigned_abs(), builds: builds.unsigned_abs() })
-            .collect();
-        let (days, stages) = self.days_and_stages(start).await?;
+        let builds = BuildCounts::since(&self.store.db, start).await?;
+        let (days, stages) = self.days_and_stages(start, builds.outcomes_by_day()).await?;
         Ok(Retro {
             since,
-            builds: self.counts(sql!(by_status, start)).await?,
-            states: self.counts(sql!(by_state, start)).await?,
-            time: self.time(start).await?,
+            builds: builds.by_status(),
+            states: builds.by_state(),
+            time: self.time(start, builds.seconds_in_line()).await?,
             spend: stages.iter().map(|stage| stage.spend).sum(),
             stages,
-            rounds_to_approval,
+            rounds_to_approval: builds.rounds_to_approval(),
             stops: self.counts(sql!(stops, start)).await?,
             flaky_tests: self.flakes(start).await?,
-            pull_requests: self.pull_requests(start).await?,
+            pull_requests: builds.pull_requests(),
             losses: Loss::biggest(self.losses(start).await?),
             days,
         })
@@ -83,8 +70,7 @@ impl Statistics<'_> {
     }
 
     /// A wait counts once it has ended, with the part of it that lies after `start`.
-    async fn time(self, start: i64) -> Stores<Time> {
-        let in_line = "SELECT CAST(COALESCE(SUM(seconds_in_line), 0) AS BIGINT) FROM builds WHERE changed_at >= $1";
+    async fn time(self, start: i64, seconds_in_line: i64) -> Stores<Time> {
         let waits = "SELECT CAST(COALESCE(SUM(CASE WHEN reason IN ('quota', 'blockers', 'red_base', 'paused') THEN seconds END), 0) AS BIGINT),
                             CAST(COALESCE(SUM(CASE WHEN reason NOT IN ('quota', 'blockers', 'red_base', 'paused') THEN seconds END), 0) AS BIGINT)
                      FROM (SELECT began.reason, ended.at - CASE WHEN began.at > $1 THEN began.at ELSE $1 END AS seconds
@@ -92,7 +78,6 @@ impl Statistics<'_> {
                                (SELECT MAX(id) FROM changes WHERE build = ended.build AND id < ended.id)
                            WHERE ended.at >= $1 AND began.status IN ('waiting', 'escalated')) AS waits";
         let [model_ms, gate_ms, setup_ms] = self.time_at_work(start).await?;
-        let (in_line,): (i64,) = self.store.db.one(sql!(in_line, start)).await?;
         let (held, for_people): (i64, i64) = self.store.db.one(sql!(waits, start)).await?;
         // Machines' clocks may differ.
         let millis = |seconds: i64| u64::try_from(seconds).unwrap_or(0) * 1000;
@@ -100,30 +85,19 @@ impl Statistics<'_> {
             model_ms,
             gate_ms,
             setup_ms,
-            waiting_for_worker_ms: millis(in_line),
+            waiting_for_worker_ms: millis(seconds_in_line),
             waiting_held_ms: millis(held),
             waiting_for_people_ms: millis(for_people),
         })
     }
 
-    async fn days_and_stages(self, start: i64) -> Stores<(Vec<Day>, Vec<StageCost>)> {
-        let (mut days, mut stages) = (BTreeMap::<i64, Day>::new(), BTreeMap::<String, Spend>::new());
+    /// Adds what was spent to `days`, which are keyed by their first second.
+    async fn days_and_stages(self, start: i64, mut days: BTreeMap<i64, Day>) -> Stores<(Vec<Day>, Vec<StageCost>)> {
+        let mut stages = BTreeMap::<String, Spend>::new();
         for (day, stage, spend) in self.store.ledger().costs_of_all(start).await? {
             for sum in [&mut days.entry(day).or_default().spend, stages.entry(stage).or_default()] {
                 *sum = [*sum, spend].into_iter().sum();
             }
-        }
-        // Each build counts once, as it stands now, like the list.
-        let outcomes = "SELECT changed_at / 86400 * 86400, status || '', COUNT(*) FROM builds
-                        WHERE changed_at >= $1 AND status IN ('approved', 'escalated', 'cancelled') AND in_line_at IS NULL
-                        GROUP BY 1, 2";
-        for (day, status, count) in self.store.db.fetch::<(i64, String, i64)>(sql!(outcomes, start)).await? {
-            let day = days.entry(day).or_default();
-            *match status.as_str() {
-                "approved" => &mut day.approved,
-                "escalated" => &mut day.escalated,
-                _ => &mut day.cancelled,
-            } = count.unsigned_abs();
         }
         let date = |second| TimeZone::UTC.to_datetime(Timestamp::from_second(second).unwrap_or_default()).date();
         let days = days.into_iter().map(|(second, day)| Day { day: date(second), ..day }).collect();
@@ -140,15 +114,6 @@ impl Statistics<'_> {
             .into_iter()
             .map(|(repository, test, count)| Flake { repository, test, count: count.unsigned_abs() })
             .collect())
-    }
-
-    async fn pull_requests(self, start: i64) -> Stores<PullRequests> {
-        let select = "SELECT fate, COUNT(*) FROM builds WHERE changed_at >= $1 AND fate IS NOT NULL GROUP BY 1";
-        let counts = self.counts(sql!(select, start)).await?;
-        let of = |fate: &str| counts.iter().find(|count| count.name == fate).map_or(0, |count| count.count);
-        let [open, merged_unchanged, merged_changed, closed] =
-            ["open", "merged_unchanged", "merged_changed", "closed"].map(of);
-        Ok(PullRequests { open, merged_unchanged, merged_changed, closed })
     }
 
     async fn losses(self, start: i64) -> Stores<Vec<Loss>> {
