@@ -90,4 +90,5 @@ async fn on_postgresql_too() {
         assert_has(&operator.get(&format!("/?{query}")).await.text(), &format!("Found {count}"));
     }
     assert_eq!(operator.get("/?state=lost").await.status, 400);
+    assert_has(&operator.get("/retro").await.text(), "0 approved, 1 stopped, 0 cancelled");
 }
