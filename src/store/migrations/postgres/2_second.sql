@@ -36,3 +36,6 @@ CREATE TABLE search_texts (
     build BIGINT PRIMARY KEY REFERENCES builds (id),
     text TEXT NOT NULL
 );
+
+-- The retro reads the flakes of its period alone.
+CREATE INDEX flakes_by_time ON flakes (at);
