@@ -27,13 +27,15 @@ const FLAGS: [&str; 9] = [
     "--tools=Bash,Read,Edit,Write,Grep,Glob",
 ];
 
-const SWITCHES: [&str; 9] = [
+const SWITCHES: [&str; 10] = [
     "CLAUDE_CODE_DISABLE_ATTACHMENTS",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
     // A command that runs out of time is ended, not left running in the background.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    // Otherwise the session is written some time after the first call, and a turn cut off before that cannot resume.
+    "CLAUDE_CODE_EAGER_FLUSH",
     "DISABLE_AUTOUPDATER",
     "DISABLE_ERROR_REPORTING",
     "DISABLE_TELEMETRY",
