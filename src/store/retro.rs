@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::build_counts::BuildCounts;
-use super::sql::{Sql, sql};
+use super::sql::sql;
 use super::{Store, Stores};
 
 const MAX_FLAKES: i64 = 10;
@@ -21,9 +21,6 @@ pub struct Statistics<'a> {
 impl Statistics<'_> {
     pub async fn retro(self, since: Timestamp) -> Stores<Retro> {
         let start = since.as_second();
-        let stops =
-            "SELECT reason, COUNT(*) FROM changes WHERE at >= $1 AND status IN ('waiting', 'escalated', 'cancelled')
-                     AND reason NOT IN ('quota', 'blockers', 'red_base', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
         let builds = BuildCounts::since(&self.store.db, start).await?;
         let (days, stages) = self.days_and_stages(start, builds.outcomes_by_day()).await?;
         Ok(Retro {
@@ -34,7 +31,7 @@ impl Statistics<'_> {
             spend: stages.iter().map(|stage| stage.spend).sum(),
             stages,
             rounds_to_approval: builds.rounds_to_approval(),
-            stops: self.counts(sql!(stops, start)).await?,
+            stops: self.stops(start).await?,
             flaky_tests: self.flakes(start).await?,
             pull_requests: builds.pull_requests(),
             losses: Loss::biggest(self.losses(start).await?),
@@ -54,8 +51,11 @@ impl Statistics<'_> {
         self.store.db.one(sql!(count)).await
     }
 
-    async fn counts(self, select: Sql) -> Stores<Vec<Count>> {
-        let rows: Vec<(String, i64)> = self.store.db.fetch(select).await?;
+    async fn stops(self, start: i64) -> Stores<Vec<Count>> {
+        let select =
+            "SELECT reason, COUNT(*) FROM changes WHERE at >= $1 AND status IN ('waiting', 'escalated', 'cancelled')
+             AND reason NOT IN ('quota', 'blockers', 'red_base', 'paused') GROUP BY 1 ORDER BY 2 DESC, 1";
+        let rows: Vec<(String, i64)> = self.store.db.fetch(sql!(select, start)).await?;
         Ok(rows.into_iter().map(|(name, count)| Count { name, count: count.unsigned_abs() }).collect())
     }
 

@@ -36,7 +36,9 @@ pub async fn take_out(change: &GreenChange<'_>, runs: &[Run], tests: &mut [Chang
         for slot in &mut red {
             let Some(ChangedTest { path, name: Some(name), .. }) = slot.as_deref() else { continue };
             let command = steps.iter().find_map(|step| Some(entry(step, results::only_test(&step.run, name)?)));
-            if let Some(command) = command.filter(|_| !index.verdicts(path, name).is_empty()) {
+            if let Some(command) = command
+                && !index.verdicts(path, name).is_empty()
+            {
                 alone.extend(slot.take().map(|test| (test, command)));
             }
         }

@@ -79,7 +79,9 @@ impl<'a> Mutating<'a> {
         let mut open: Vec<_> = sources.iter().filter(|source| source.has_mutants()).map(with_plans).collect();
         open.iter().filter(|(_, plans)| plans.is_empty()).for_each(|(source, _)| self.board().add_unloaded(source));
         let mut copies = Copies::new();
-        while let Some(plan) = open.iter().find_map(|(_, plans)| plans.front().cloned()).filter(|_| self.has_time()) {
+        while self.has_time()
+            && let Some(plan) = open.iter().find_map(|(_, plans)| plans.front().cloned())
+        {
             let mut tried = Vec::new();
             for (source, plans) in open.iter_mut().filter(|(_, plans)| plans.front() == Some(&plan)) {
                 plans.pop_front();
@@ -179,7 +181,10 @@ impl<'a> Mutating<'a> {
 /// A build may pass over an optional part that does not compile, as Python's do with extensions. Breaking the file then
 /// shows nothing, while a mutant does.
 async fn has_any_catch<'a>(copy: &mut TestCopy<'a>, control: &Control, source: &'a Source) -> Result<bool> {
-    for text in source.samples().filter(|_| untested::is_broken_by_syntax(&source.path)) {
+    if !untested::is_broken_by_syntax(&source.path) {
+        return Ok(false);
+    }
+    for text in source.samples() {
         if matches!(copy.judge(control, vec![(source, text)]).await?, Verdict::Caught(_)) {
             return Ok(true);
         }

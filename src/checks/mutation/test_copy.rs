@@ -40,8 +40,10 @@ pub type Edits<'a> = Vec<(&'a Source, String)>;
 
 /// How many copies may run their tests at once. Without bubblewrap, they would share ports.
 pub fn most_workers(runner: &CheckRunner) -> usize {
-    let cores = std::thread::available_parallelism().ok().filter(|_| runner.sandbox.has_fixed_path());
-    cores.map_or(1, usize::from).min(MAX_WORKERS)
+    if !runner.sandbox.has_fixed_path() {
+        return 1;
+    }
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS)
 }
 
 impl<'a> TestCopy<'a> {

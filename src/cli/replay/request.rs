@@ -45,7 +45,10 @@ impl<'a> Requests<'a> {
 
     /// Its comments are left out, since they may be from after the fix.
     async fn issue_of(&self, message: &Message) -> Result<Option<Asked>, ApiError> {
-        let Some(github) = self.github.as_ref().filter(|_| !self.is_unreachable.load(Relaxed)) else { return Ok(None) };
+        let Some(github) = &self.github else { return Ok(None) };
+        if self.is_unreachable.load(Relaxed) {
+            return Ok(None);
+        }
         let mut numbers = closed_issues(&message.text);
         if let (true, Some(pull)) = (numbers.is_empty(), message.pull) {
             numbers = closed_issues(&github.issue(pull).await?.body.unwrap_or_default());

@@ -58,7 +58,7 @@ impl Entry<'_> {
             args.tmpfs(dir.as_ref(), settings.memory_mb.saturating_mul(MB / 2));
         }
         // Our own scripts need the machine's git, whatever the repository's commands run on.
-        let image = additions.image.as_ref().filter(|_| !self.is_own_script);
+        let image = if self.is_own_script { None } else { additions.image.as_ref() };
         let (visible, loader) = match image {
             Some(image) => self.mount_image(&mut args, &image.dir)?,
             None => (self.machines_files(), Vec::new()),
@@ -66,8 +66,10 @@ impl Entry<'_> {
         let hidden = [mounts::credentials(&visible, &settings.files), machine.secrets.clone()].concat();
         let (toolchains, covers) = mounts::arguments(&visible, replacements, &hidden, &blank);
         args.list.extend(toolchains);
-        for (name, prefix) in additions.tools.iter().filter(|_| !self.is_own_script) {
-            args.add("--ro-bind", &[prefix, &self.sandbox.tool_place(name, prefix)]);
+        if !self.is_own_script {
+            for (name, prefix) in &additions.tools {
+                args.add("--ro-bind", &[prefix, &self.sandbox.tool_place(name, prefix)]);
+            }
         }
         for (original, place) in &self.shims {
             args.add("--ro-bind", &[place, original]);

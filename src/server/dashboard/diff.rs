@@ -68,7 +68,8 @@ fn files<'a>(patch: &'a str, unproven: &Unproven<'a>) -> Vec<File<'a>> {
         };
         file.added += usize::from(style == "added");
         file.removed += usize::from(style == "removed");
-        file.lines.push((style, line, unproven.get(&(file.name, number)).copied().filter(|_| style == "added")));
+        let mark = if style == "added" { unproven.get(&(file.name, number)).copied() } else { None };
+        file.lines.push((style, line, mark));
         number = match style {
             "place" => first_new_line(line).unwrap_or(0),
             "removed" => number,

@@ -20,8 +20,11 @@ pub fn settings(gate: &Gate, toolchain: &Toolchain) -> String {
     };
     let lacking: String = unmet.iter().map(|tool| format!("# Not to be had here: {}\n", line(tool).trim())).collect();
     parts.push(section("tools", met.iter().map(line)) + &lacking);
-    let image = environment.image.iter().filter(|_| toolchain.image.is_some());
-    parts.extend(image.map(|it| format!("image: {}{}\n", yaml(&it.reference), remark(&it.source))));
+    if let Some(image) = &environment.image
+        && toolchain.image.is_some()
+    {
+        parts.push(format!("image: {}{}\n", yaml(&image.reference), remark(&image.source)));
+    }
     let setup = section("setup", gate.setup.iter().map(item));
     parts.push(match environment.detected_setup {
         Some(_) if setup.is_empty() => setup,

@@ -54,7 +54,7 @@ impl Gate {
     pub fn without_steps(mut self, failed: &[String]) -> Option<Self> {
         while let Some(step) = self.whole_setup().into_iter().find(|step| failed.contains(step)) {
             let is_detected = self.environment.detected_setup.is_some() && self.setup.contains(&step);
-            let stand_in = node::without_scripts(&step).filter(|_| is_detected);
+            let stand_in = if is_detected { node::without_scripts(&step) } else { None };
             let environment = &mut self.environment;
             match (environment.optional_setup.contains(&step), stand_in) {
                 (true, stand_in) => environment.optional_setup.extend(stand_in),

@@ -89,7 +89,8 @@ fn can_gate(script: &str) -> bool {
 
 /// A project of a workspace has the manager of the repository's `root`.
 pub fn gate(files: &Files, root: &Files) -> Option<String> {
-    let manager = own_manager(files).or(own_manager(root).filter(|_| has_workspaces(root))).unwrap_or("npm");
+    let inherited = if has_workspaces(root) { own_manager(root) } else { None };
+    let manager = own_manager(files).or(inherited).unwrap_or("npm");
     // `bun test` is Bun's own runner, not the script.
     let command = if manager == "bun" { "bun run test".into() } else { format!("{manager} test") };
     package(files)["scripts"]["test"].as_str().is_some_and(can_gate).then_some(command)

@@ -65,8 +65,10 @@ fn pins(tool: &str, files: &Files) -> Vec<(&'static str, String)> {
     for (_, file) in VERSION_FILES.into_iter().filter(|(name, _)| *name == tool) {
         pins.extend(lines(file).find(|line| !line.is_empty()).map(|line| (file, line.to_owned())));
     }
-    for file in ["rust-toolchain.toml", "rust-toolchain"].into_iter().filter(|_| tool == "rust") {
-        pins.extend(scalar(&files.toml(file)["toolchain"]["channel"]).map(|channel| (file, channel)));
+    if tool == "rust" {
+        for file in ["rust-toolchain.toml", "rust-toolchain"] {
+            pins.extend(scalar(&files.toml(file)["toolchain"]["channel"]).map(|channel| (file, channel)));
+        }
     }
     for line in lines(".tool-versions") {
         if let [name, version, ..] = line.split_whitespace().collect::<Vec<_>>()[..]

@@ -123,7 +123,9 @@ impl Ci {
                 tox::take_defaults(&mut ci, files, kind);
                 nox::take_defaults(&mut ci, files, kind);
             }
-            if let Some(command) = node::first_script(files, scripts).filter(|_| !ci.has(kind)) {
+            if !ci.has(kind)
+                && let Some(command) = node::first_script(files, scripts)
+            {
                 Scope::new(files, "package.json").run(&mut ci, &command);
             }
         }

@@ -72,7 +72,7 @@ impl Changed {
         let (mut changed, mut room) = (Self::default(), MAX_LINES);
         let is_odd = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
         for Written { path, content } in files {
-            let Some((text, hunks)) = content.filter(|_| !path.contains(is_odd)) else {
+            let (Some((text, hunks)), false) = (content, path.contains(is_odd)) else {
                 changed.left_out.push(path);
                 continue;
             };
@@ -123,13 +123,12 @@ impl Source {
 
     /// With an edit that changes no behaviour, and that a build must take in.
     pub fn touched(&self) -> String {
-        match Grammar::of(&self.path).map(|grammar| grammar.comment).filter(|_| self.text.ends_with('\n')) {
-            None | Some("") => self.text.clone(),
-            Some(comment) => {
-                let end = if self.text.ends_with("\r\n") { "\r\n" } else { "\n" };
-                format!("{}{comment} Unchanged.{end}", self.text)
-            }
+        let comment = Grammar::of(&self.path).map_or("", |grammar| grammar.comment);
+        if comment.is_empty() || !self.text.ends_with('\n') {
+            return self.text.clone();
         }
+        let end = if self.text.ends_with("\r\n") { "\r\n" } else { "\n" };
+        format!("{}{comment} Unchanged.{end}", self.text)
     }
 
     /// The first changed line within `span`.

@@ -79,14 +79,14 @@ pub fn with_products_folded(tokens: Vec<Token>) -> Vec<Token> {
     for (at, token) in tokens.iter().enumerate() {
         let text = |offset: usize| tokens.get(at + offset).map_or("", |next| &*next.text);
         let binds_tighter = text(1) == "." || (text(1) == "*" && text(2) == "*");
-        match product(&folded, token).filter(|_| !binds_tighter) {
-            Some(product) => {
+        match product(&folded, token) {
+            Some(product) if !binds_tighter => {
                 folded.pop();
                 if let Some(factor) = folded.last_mut() {
                     (factor.text, factor.bytes.end) = (product.to_string().into(), token.bytes.end);
                 }
             }
-            None => folded.push(token.clone()),
+            _ => folded.push(token.clone()),
         }
     }
     folded
@@ -98,7 +98,7 @@ fn product(earlier: &[Token], last: &Token) -> Option<u64> {
     let before = before.split_last().filter(|(last, _)| last.text == "-").map_or(before, |(_, rest)| rest);
     let starts_operand = before.last().is_some_and(|start| among(&start.text, "( [ { , : = == === return"));
     // A leading zero may mean octal.
-    let whole = |token: &Token| token.text.parse::<u64>().ok().filter(|_| !token.text.starts_with('0'));
+    let whole = |token: &Token| if token.text.starts_with('0') { None } else { token.text.parse::<u64>().ok() };
     if sign.text == "*" && starts_operand { whole(factor)?.checked_mul(whole(last)?) } else { None }
 }
 
