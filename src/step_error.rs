@@ -53,7 +53,7 @@ impl From<ApiError> for StepError {
     fn from(error: ApiError) -> Self {
         match error {
             ApiError::Passing { retry_after, .. } => Self::Later { why: error.to_string(), retry_after },
-            ApiError::Refused { .. } | ApiError::Lost(_) | ApiError::TooLong => {
+            ApiError::Refused { .. } | ApiError::Lost(_) | ApiError::TooLong(_) => {
                 Self::Stop(Stop::Undeliverable(error.diagnosis()))
             }
         }

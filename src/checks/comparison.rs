@@ -1,7 +1,5 @@
 //! Trees that take one part from a change and the rest from its start: its tests alone, or all but its gate.
 
-use std::collections::BTreeMap;
-
 use agent_build_analysis::proof::reading::ChangeReading;
 use agent_build_analysis::proof::sources;
 use agent_build_analysis::proof::sources::FileChange;
@@ -33,12 +31,6 @@ pub struct Crossed {
     pub rest: Vec<String>,
     /// Those of them that are new and hold tests, which cannot be taken to the other tree at all.
     pub new_with_tests: Vec<String>,
-}
-
-pub async fn texts(runner: &CheckRunner<'_>, tree: &TreeId, paths: Vec<String>) -> Result<BTreeMap<String, String>> {
-    let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| !path.contains('\n')).collect();
-    let files = runner.mirror.files(tree, &paths).await?;
-    Ok(files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect())
 }
 
 pub async fn compare(runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -> Result<Comparison> {
@@ -131,7 +123,7 @@ pub async fn not_tests(
     let mut named: Vec<String> = coverage.tests.iter().map(|test| test.path.clone()).collect();
     named.sort();
     named.dedup();
-    let texts = texts(runner, tree, named.clone()).await?;
+    let texts = runner.texts(tree, named.clone()).await?;
     let is_new = |path: &String| comparison.files.iter().any(|file| file.path == *path && file.before.is_none());
     let is_test = |path: &String| sources::is_test_file(path) || (is_new(path) && sources::has_free_name(path));
     let others = texts.iter().filter(|(path, _)| !is_test(path));

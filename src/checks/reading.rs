@@ -6,12 +6,12 @@ use std::process::ExitCode;
 
 use agent_build_analysis::proof::mutation::{Changed, Written};
 use agent_build_analysis::proof::reading::{ChangeReading, GateDefinition, InlineTests, Question};
-use agent_build_analysis::proof::sources::FileChange;
+use agent_build_analysis::proof::sources::{FileChange, may_have_inline_tests};
 use agent_build_analysis::proof::weakened;
 use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
 
-use super::{CheckRunner, comparison};
+use super::CheckRunner;
 use crate::sandbox::{Sandbox, Space};
 
 /// `files` are what a tree changes of the base.
@@ -19,13 +19,13 @@ pub async fn change(runner: &CheckRunner<'_>, files: &[FileChange]) -> Result<Ch
     let journey = runner.base.gate.journey.iter().map(|journey| journey.entry(true));
     let commands: Vec<_> =
         runner.base.gate.entries.iter().cloned().chain(journey).map(|entry| (entry.dir, entry.run)).collect();
-    let base_files = comparison::texts(runner, &runner.base.tree, weakened::wanted_files(&commands)).await?;
+    let base_files = runner.texts(&runner.base.tree, weakened::wanted_files(&commands)).await?;
     ask(runner, Question::Change { files: files.to_vec(), gate: GateDefinition { commands, base_files } }).await
 }
 
 /// Only for the files that may have any.
 pub async fn inline_tests(runner: &CheckRunner<'_>, files: &[FileChange]) -> Result<BTreeMap<String, InlineTests>> {
-    let files: Vec<FileChange> = files.iter().filter(|file| InlineTests::may_be_in(&file.path)).cloned().collect();
+    let files: Vec<FileChange> = files.iter().filter(|file| may_have_inline_tests(&file.path)).cloned().collect();
     if files.is_empty() { Ok(BTreeMap::new()) } else { ask(runner, Question::InlineTests(files)).await }
 }
 

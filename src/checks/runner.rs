@@ -189,6 +189,12 @@ impl<'a> CheckRunner<'a> {
         self.given.as_ref().filter(|change| change.tree == *tree).map(|change| &change.commit)
     }
 
+    pub async fn texts(&self, tree: &TreeId, paths: Vec<String>) -> Result<BTreeMap<String, String>> {
+        let paths: Vec<&str> = paths.iter().map(String::as_str).filter(|path| !path.contains('\n')).collect();
+        let files = self.mirror.files(tree, &paths).await?;
+        Ok(files.into_iter().map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into())).collect())
+    }
+
     pub fn work_tree<'s>(&'s self, space: &'s Space) -> WorkTree<'s> {
         let Self { mirror, sandbox, base, refs, .. } = self;
         WorkTree { mirror, sandbox, space, submodules_and_lfs: &base.submodules_and_lfs, refs }
@@ -269,6 +275,16 @@ impl<'a> CheckRunner<'a> {
         let ran = self.run(self.enter(space, code, None)?, commands, OnFailure::Stop).await;
         *self.setup_time.lock().unwrap_or_else(PoisonError::into_inner) += started.elapsed();
         ran
+    }
+
+    /// Copied files have new inodes, for which git's plumbing would call them changed. An image may have no git.
+    async fn refresh_index(&self, space: &Space) -> Result<()> {
+        let refresh = self.setup_command("git update-index -q --refresh");
+        Sandbox { additions: Default::default(), ..self.sandbox.clone() }
+            .enter(space)?
+            .script(vec![refresh], OnFailure::Stop)
+            .await
+            .map(drop)
     }
 
     /// How long the repository's set-up has run since this was last asked.

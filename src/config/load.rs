@@ -8,10 +8,10 @@ use agent_build_analysis::config::yaml;
 use agent_build_analysis::secrets::Redactor;
 use agent_build_core::Role;
 use anyhow::{Context, Result, anyhow, bail};
-use directories::ProjectDirs;
 use serde_json::Value;
 
 use super::agents::AgentSettings;
+use super::operator::folders;
 use super::operator::{DashboardSettings, Settings};
 
 const PREFIX: &str = "AGENT_BUILD_";
@@ -24,10 +24,6 @@ pub const PERSONAL_TOKENS: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 pub struct Secrets {
     pub paths: Vec<PathBuf>,
     pub redactor: Redactor,
-}
-
-pub(super) fn folders() -> Option<ProjectDirs> {
-    ProjectDirs::from("", "", "agent-build")
 }
 
 /// The settings file: the one that is `named`, or else the usual one if it exists.

@@ -10,6 +10,7 @@ use agent_build_analysis::config::yaml::in_any_case;
 use agent_build_analysis::config::{RepoConfig, Timeout};
 use agent_build_core::Role;
 use agent_build_core::money::Usd;
+use directories::ProjectDirs;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -225,6 +226,11 @@ impl SandboxSettings {
     }
 }
 
+/// Where settings and data are kept unless the operator names other places.
+pub(super) fn folders() -> Option<ProjectDirs> {
+    ProjectDirs::from("", "", "agent-build")
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -232,7 +238,7 @@ impl Default for Settings {
             public_url: None,
             dashboard: DashboardSettings::default(),
             log_format: LogFormat::default(),
-            data_dir: super::load::folders().map(|folders| folders.data_dir().into()).unwrap_or_default(),
+            data_dir: folders().map(|folders| folders.data_dir().into()).unwrap_or_default(),
             secrets_dir: None,
             database_url: None,
             concurrency: NonZeroUsize::MIN.saturating_add(1),

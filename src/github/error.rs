@@ -6,8 +6,6 @@ use agent_build_core::Diagnosis;
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
-use super::transport::{MAX_PAGES, PAGE_SIZE};
-
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {
     /// A write may have landed all the same, so look before repeating it.
@@ -18,8 +16,8 @@ pub enum ApiError {
     Refused { call: String, status: StatusCode, message: String, needs: Option<String> },
     #[error(transparent)]
     Lost(AccessLoss),
-    #[error("A list on GitHub has more than {} entries", PAGE_SIZE * MAX_PAGES)]
-    TooLong,
+    #[error("A list on GitHub has more than {0} entries")]
+    TooLong(usize),
 }
 
 /// Why nothing more can be delivered to an issue.
@@ -136,7 +134,7 @@ impl ApiError {
             Self::Lost(AccessLoss::Archived) => "Unarchive it, then label the issue again.",
             Self::Lost(AccessLoss::Disowned) => "The operator can add it under `allow`. Then label the issue again.",
             Self::Lost(AccessLoss::IssueGone) => "If the work is still wanted, label the issue that now describes it.",
-            Self::TooLong => "If it is an issue's history, copy the issue to a new one.",
+            Self::TooLong(_) => "If it is an issue's history, copy the issue to a new one.",
         };
         Diagnosis::new(format!("{}.", self.to_string().trim_end_matches('.')), remedy)
     }

@@ -115,7 +115,7 @@ where
             return Ok(items);
         }
     }
-    Err(ApiError::TooLong)
+    Err(ApiError::TooLong(PAGE_SIZE * MAX_PAGES))
 }
 
 /// For one segment of a path, or one value of a query.

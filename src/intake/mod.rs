@@ -11,6 +11,7 @@ mod given_command;
 mod labels;
 mod ordering;
 mod others_pulls;
+mod pass;
 mod recovery;
 mod sub_issues;
 mod sweep;

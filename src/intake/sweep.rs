@@ -14,9 +14,9 @@ use tracing::Instrument;
 use super::changes::look_at_stopped;
 use super::following::Concerning;
 use super::labels::create_labels;
-use super::recovery::{Pass, WEBHOOK_GRACE};
+use super::pass::{Pass, WEBHOOK_GRACE, interval, recovered};
 use super::sweep_queue::{Subject, SweepQueue, Visit};
-use super::{Intake, IntakeError, admission, changes, following, recovery};
+use super::{Intake, IntakeError, admission, changes, following};
 use crate::github::{ApiError, CommentEvent, Event, EventKind, Installation};
 
 /// Each half of a pass gets this long, or the interval if that is longer.
@@ -70,7 +70,7 @@ async fn allowed_repositories(intake: &Intake, pass: &mut Pass) -> Result<Vec<Vi
 }
 
 async fn visit_in_turn(intake: &Intake, visits: Vec<Visit>, sweep_queue: &mut SweepQueue, pass: &mut Pass) {
-    let (started, share) = (Instant::now(), recovery::interval(intake).max(SHORTEST_SHARE));
+    let (started, share) = (Instant::now(), interval(intake).max(SHORTEST_SHARE));
     for visit in sweep_queue.in_turn(visits) {
         if started.elapsed() > share {
             pass.is_cut_short = true;
@@ -157,12 +157,7 @@ async fn sweep_comments(
             continue;
         }
         if !is_edited {
-            recovery::recovered(
-                intake,
-                &key,
-                &Event { issue, sender: None, kind: EventKind::Commented(comment_event) },
-            )
-            .await?;
+            recovered(intake, &key, &Event { issue, sender: None, kind: EventKind::Commented(comment_event) }).await?;
         } else if comment_event.at >= since && spec::command(&comment_event.body).is_some() {
             declined = declined.and(decline_edited(intake, &issue, &comment_event).await);
         }
@@ -194,7 +189,7 @@ async fn sweep_issue(intake: &Intake, at: &IssueRef) -> Result<(), IntakeError> 
     }
     let Some(found) = admission::look_at(intake, at).await? else { return Ok(()) };
     let time = found.labelling.at;
-    if intake.settings.webhooks && time > Timestamp::now() - WEBHOOK_GRACE.min(recovery::interval(intake)) {
+    if intake.settings.webhooks && time > Timestamp::now() - WEBHOOK_GRACE.min(interval(intake)) {
         return Err(IntakeError::Busy);
     }
     let (guid, kind) = if intake.store.deliveries().is_answered(&found.key, at, time.as_second()).await? {
@@ -202,7 +197,7 @@ async fn sweep_issue(intake: &Intake, at: &IssueRef) -> Result<(), IntakeError> 
     } else {
         (found.key, EventKind::Found)
     };
-    recovery::recovered(intake, &guid, &Event { issue: at.clone(), sender: None, kind }).await
+    recovered(intake, &guid, &Event { issue: at.clone(), sender: None, kind }).await
 }
 
 fn name(at: &IssueRef) -> String {

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use agent_build_analysis::brief::RepoRef;
 use jiff::{SignedDuration, Timestamp};
 
-use super::recovery::OVERLAP;
+use super::pass::OVERLAP;
 
 const COMMENTS_READ_BACK: SignedDuration = SignedDuration::from_hours(24);
 

@@ -9,16 +9,12 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{READY, Sandbox};
+use super::Sandbox;
+use super::space::{DAMAGED, READY, is_damaged};
 
 const INVENTORY: &str = "inventory";
-const DAMAGED: &str = "damaged";
 /// In the scratch folder, a mark for each folder that has been looked through.
 const CHECKED: &str = "checked";
-
-pub fn is_damaged(dir: &Path) -> bool {
-    dir.join(DAMAGED).exists()
-}
 
 /// `dir`, or else `dir-1` and so on. A damaged folder stays for the janitor, since other builds may be using it.
 pub fn first_undamaged(dir: &Path) -> PathBuf {

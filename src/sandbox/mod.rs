@@ -18,11 +18,11 @@ use std::sync::Arc;
 pub use additions::{Additions, ImageRoot, PROGRAMS};
 pub use capture::Capture;
 pub use entry::{Entry, OnFailure, ROOT, Streams};
-pub use inventory::{first_undamaged, is_damaged};
+pub use inventory::first_undamaged;
 pub use job::Command;
 pub use machine::Machine;
 pub use mounts::locate_program;
-pub use space::{LOWER, READY, Space, remove_tree};
+pub use space::{LOWER, READY, Space, is_damaged, remove_tree};
 
 use crate::config::SandboxSettings;
 

@@ -12,6 +12,8 @@ use super::Sandbox;
 pub const LOWER: &str = "lower";
 /// Beside a space that is kept. Without it, the space is half made or half removed.
 pub const READY: &str = "ready.json";
+/// Beside a kept space that has changed since it was made.
+pub(super) const DAMAGED: &str = "damaged";
 const ROOT: &str = "root";
 
 pub struct Space {
@@ -157,8 +159,12 @@ impl Sandbox {
     pub fn reopen(&self, dir: PathBuf) -> Option<Space> {
         let space = Space { lower: dir.join(LOWER).read_link().ok(), dir, temporary: false };
         let stands = space.lower_root().is_none_or(|lower| lower.exists() && self.has_overlays());
-        (space.root().exists() && stands && !space.lower.as_deref().is_some_and(super::is_damaged)).then_some(space)
+        (space.root().exists() && stands && !space.lower.as_deref().is_some_and(is_damaged)).then_some(space)
     }
+}
+
+pub fn is_damaged(dir: &Path) -> bool {
+    dir.join(DAMAGED).exists()
 }
 
 /// Removes a tree even if it holds directories that nobody may write, as overlays and Go's cache do.

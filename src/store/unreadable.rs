@@ -1,13 +1,13 @@
 //! What becomes of rows that cannot be read. Each is put aside with its text, until it can be read or is cancelled.
 
-use agent_build_core::{BuildId, RecordId};
+use agent_build_core::{Build, BuildId, RecordId};
 use serde::Serialize;
 
 use super::leases::Lease;
 use super::queue::Wake;
 use super::sql::{persistently, sql};
 use super::timeline::note_change;
-use super::{Store, Stored, Stores, now, queue};
+use super::{Store, Stores, now, queue};
 
 /// The `reason` of such a build.
 pub const UNREADABLE: &str = "unreadable";
@@ -51,10 +51,10 @@ impl Quarantine<'_> {
     }
 
     /// Gives a build that was put aside its own status again.
-    pub async fn take_back(self, stored: &Stored) -> Stores<()> {
-        let is_aside = sql!("SELECT id FROM builds WHERE id = $1 AND reason = $2", stored.lease.id.0, UNREADABLE);
+    pub async fn take_back(self, lease: Lease, build: &Build) -> Stores<()> {
+        let is_aside = sql!("SELECT id FROM builds WHERE id = $1 AND reason = $2", lease.id.0, UNREADABLE);
         if self.store.db.first::<(i64,)>(is_aside).await?.is_some() {
-            self.store.builds().save(stored.lease, &stored.build, None, None).await?;
+            self.store.builds().save(lease, build, None, None).await?;
         }
         Ok(())
     }

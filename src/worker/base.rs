@@ -14,34 +14,11 @@ use agent_build_core::{CommitId, Stop, TreeId};
 use self::guidelines::read_guidelines;
 use super::Repository;
 use super::conventions::read_conventions;
+use super::source::Source;
 use crate::config::Policy;
 use crate::git::submodules_and_lfs::has_submodules_and_lfs;
 use crate::git::{Mirror, environment_files, submodules_and_lfs};
 use crate::step_error::StepError;
-
-/// A commit to build on, and where it is from.
-pub struct Source {
-    pub commit: CommitId,
-    pub branch: Option<String>,
-    pub is_default: bool,
-    /// The default branch, where the host has one.
-    pub default: Option<Tip>,
-    /// The default branch's settings, for another base that has none.
-    pub inherited: RepoConfig,
-    pub plan: Option<PlanDocument>,
-}
-
-pub struct Tip {
-    pub name: String,
-    pub commit: CommitId,
-}
-
-impl Source {
-    pub fn new(commit: CommitId, branch: Option<String>) -> Self {
-        let default = branch.clone().map(|name| Tip { name, commit: commit.clone() });
-        Self { commit, branch, is_default: true, default, inherited: RepoConfig::default(), plan: None }
-    }
-}
 
 pub async fn read_base(repository: &dyn Repository, mirror: &Mirror, policy: &Policy) -> Result<Base, StepError> {
     describe_base(repository, mirror, policy, find_base(repository, mirror, policy, None).await?).await

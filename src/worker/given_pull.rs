@@ -6,9 +6,10 @@ use agent_build_analysis::brief::{Base, Confinement, GivenChange, GivenPull};
 use agent_build_core::{Build, Check, Diagnosis};
 use tokio_util::sync::CancellationToken;
 
-use super::base::{Source, describe_base, find_branch, move_base};
+use super::base::{describe_base, find_branch, move_base};
 use super::build_runner::BuildRunner;
-use super::effects;
+use super::check_step::run_check;
+use super::source::Source;
 use crate::config::SandboxKind;
 use crate::git::merges;
 use crate::step_error::StepError;
@@ -71,8 +72,7 @@ async fn to_fix(
     interrupt: &CancellationToken,
 ) -> Result<Option<Base>, StepError> {
     let mut check_runner = runner.check_runner_on(Arc::new(target)).await?;
-    let Some(baseline) = effects::run_check(runner, &mut check_runner, build, &Check::Baseline, interrupt).await?
-    else {
+    let Some(baseline) = run_check(runner, &mut check_runner, build, &Check::Baseline, interrupt).await? else {
         return Ok(None);
     };
     let hosts = check_runner.gate_record(&baseline).await?.hosts;

@@ -7,14 +7,13 @@ mod provider;
 use std::time::{Duration, Instant};
 
 use agent_build_core::money::Usd;
-use agent_build_core::{Role, Turn, TurnResult};
+use agent_build_core::{Cap, Park, Role, Turn, TurnResult};
 use anyhow::Context;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 pub use self::program::Program;
 use super::build_runner::BuildRunner;
-use super::sessions::SessionTurn;
 use super::uploads::lay_out_uploads;
 use super::{account, artifacts};
 use crate::agent;
@@ -29,6 +28,19 @@ use crate::store::{SpanEnd, SpanOutcome};
 /// An agent that has answered may still be saving its session.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 const STDERR_SHOWN: usize = 1500;
+
+pub struct SessionTurn {
+    pub result: TurnResult,
+    /// Whether a model is known to have read the prompt, which is then in the session.
+    pub was_heard: bool,
+}
+
+impl SessionTurn {
+    /// The session has gained only the prompt, which each further try would add again.
+    pub fn is_unanswered(&self) -> bool {
+        !self.was_heard && matches!(self.result, TurnResult::Parked(Park { cap: Cap::Provider, .. }))
+    }
+}
 
 pub struct Launched {
     pub session_turn: SessionTurn,

@@ -5,6 +5,7 @@ mod artifacts;
 mod base;
 mod briefing;
 mod build_runner;
+mod check_step;
 mod commits;
 mod conventions;
 mod deliver;
@@ -22,6 +23,7 @@ pub mod rehearsal;
 mod repair;
 mod sessions;
 mod snapshot;
+mod source;
 mod sync;
 mod turn;
 mod uploads;
@@ -31,10 +33,11 @@ mod wind_up;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use base::{Source, describe_base, read_base};
+pub use base::{describe_base, read_base};
 pub use driver::drive;
 pub use host::{GitHubHost, Host, Interview, LocalHost, ReplayHost, Repository, Terminal, Verbosity};
 pub use plan::read_plan_at;
+pub use source::Source;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 pub use viewing::Patch;
@@ -67,7 +70,7 @@ pub async fn work(
 async fn work_on(services: &Services, app: App, wake: Wake, lease: Lease, shutdown: CancellationToken) -> Result<()> {
     let store = &services.store;
     let stored = store.builds().load(lease).await?;
-    store.quarantine().take_back(&stored).await?;
+    store.quarantine().take_back(stored.lease, &stored.build).await?;
     let Some(issue) = stored.request.issue().cloned() else { return Ok(()) };
     let (delivery, repository) = (stored.delivery.as_deref(), &issue.repository);
     let span = tracing::info_span!("build", delivery, repository, issue = issue.number, build = wake.build.0);

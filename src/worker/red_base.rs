@@ -7,7 +7,7 @@ use agent_build_core::{Build, Check, RedBase};
 use tokio_util::sync::CancellationToken;
 
 use super::build_runner::BuildRunner;
-use super::effects;
+use super::check_step::run_check;
 use crate::checks::gate::baseline::has_lasting_baseline;
 use crate::git::history;
 use crate::step_error::StepError;
@@ -53,7 +53,7 @@ pub async fn look_at_base(
         let mut check_runner = runner.check_runner_on(Arc::new(base.clone())).await?;
         // All issues that wait for one base share its red run. A retry asks anew.
         check_runner.attempt = if build.earlier().is_empty() { "waiting".into() } else { runner.attempt_name(build) };
-        match effects::run_check(runner, &mut check_runner, build, &Check::Baseline, interrupt).await {
+        match run_check(runner, &mut check_runner, build, &Check::Baseline, interrupt).await {
             Ok(Some(gate)) => {
                 commands.extend(check_runner.gate_record(&gate).await?.failures().map(|run| run.command.clone()))
             }

@@ -1,29 +1,16 @@
 //! Carries an agent's session on from turn to turn, and remembers what it has heard.
 
-use agent_build_core::{Cap, Park, Turn, TurnResult};
+use agent_build_core::Turn;
 use tokio_util::sync::CancellationToken;
 
 use super::artifacts;
 use super::build_runner::BuildRunner;
-use super::launch::launch;
+use super::launch::{SessionTurn, launch};
 use crate::agent::prompt::{Heard, Sections};
 use crate::checks::CheckRunner;
 use crate::sandbox::Space;
 use crate::step_error::StepError;
 use crate::store::Artifact;
-
-pub struct SessionTurn {
-    pub result: TurnResult,
-    /// Whether a model is known to have read the prompt, which is then in the session.
-    pub was_heard: bool,
-}
-
-impl SessionTurn {
-    /// The session has gained only the prompt, which each further try would add again.
-    pub fn is_unanswered(&self) -> bool {
-        !self.was_heard && matches!(self.result, TurnResult::Parked(Park { cap: Cap::Provider, .. }))
-    }
-}
 
 /// If the seat's session is lost, little is: a new one gets the whole prompt, with the spec and the findings.
 pub async fn converse(

@@ -8,12 +8,13 @@ use agent_build_core::{Approval, BranchBase, Build, CommitId, Diagnosis, Outcome
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use super::base::{Source, describe_base, find_base, move_base};
+use super::base::{describe_base, find_base, move_base};
 use super::build_runner::BuildRunner;
 use super::conventions::are_from_template;
 use super::plan::{read_plan, with_plan_resolved};
 use super::red_base::Health;
 use super::snapshot::conflict_markers;
+use super::source::Source;
 use super::uploads::gather_uploads;
 use super::{artifacts, given_pull, plan, red_base};
 use crate::git::{Merged, Mirror, merges, packs};

@@ -7,8 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::artifacts::{conversation_name, keep_checkpoints, restore_session_files, session_files};
 use super::build_runner::BuildRunner;
-use super::launch::Program;
-use super::sessions::SessionTurn;
+use super::launch::{Program, SessionTurn};
 use super::snapshot::set_up::note_set_up;
 use super::snapshot::snapshot;
 use super::{account, artifacts, briefing, insights, plan, repair, sessions, snapshot};

@@ -6,7 +6,7 @@ use agent_build_analysis::proof::{OnBase, TestAudit, sources};
 use async_trait::async_trait;
 
 use super::{AuditCheck, GreenChange, Reuse};
-use crate::checks::{comparison, reading};
+use crate::checks::reading;
 use crate::git::trees::tree_with_texts;
 use crate::step_error::StepError;
 
@@ -26,7 +26,7 @@ impl AuditCheck for HeldCriteria {
             return Ok(Reuse::Allowed);
         }
         let entries: Vec<GateEntry> = marked.iter().map(|it| it.command.clone().into()).collect();
-        let gutted = reading::gutted(runner, comparison::texts(runner, &gate.tree, code).await?).await?;
+        let gutted = reading::gutted(runner, runner.texts(&gate.tree, code).await?).await?;
         let texts = gutted.iter().map(|(path, text)| (path.as_str(), text.clone())).collect();
         let tree = tree_with_texts(&runner.mirror, &gate.tree, texts).await?;
         let (mut ran, runs) = runner.run_all(&tree, &entries, Some(gate)).await?;

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 
 use super::{AuditCheck, GreenChange, Reuse};
 use crate::checks::journey::run_journey;
-use crate::checks::{CheckRunner, Code, comparison};
+use crate::checks::{CheckRunner, Code};
 use crate::git::trees::tree_with_texts;
 use crate::sandbox::OnFailure;
 use crate::step_error::StepError;
@@ -115,7 +115,7 @@ impl<'a> Probe<'a> {
 
 /// `tree`, in which those files fail as soon as they are loaded.
 async fn with_broken(runner: &CheckRunner<'_>, tree: &TreeId, paths: &[String]) -> Result<TreeId, StepError> {
-    let texts = comparison::texts(runner, tree, paths.to_vec()).await?;
+    let texts = runner.texts(tree, paths.to_vec()).await?;
     let broken = texts.iter().map(|(path, text)| (path.as_str(), untested::broken(path, text)));
     Ok(tree_with_texts(&runner.mirror, tree, broken.collect()).await?)
 }

@@ -5,7 +5,7 @@ use agent_build_analysis::gate::{Allowance, Excuse, GateRecord, Run, is_flaky_in
 use agent_build_analysis::proof::weakened;
 use agent_build_core::TreeId;
 
-use crate::checks::{CheckRunner, Code, comparison};
+use crate::checks::{CheckRunner, Code};
 use crate::sandbox::OnFailure;
 use crate::step_error::StepError;
 
@@ -25,7 +25,7 @@ pub async fn allowance<'a>(
         let folders: Vec<String> =
             wanted.iter().filter_map(|path| path.strip_suffix("package.json")).map(String::from).collect();
         wanted.extend(folders.iter().flat_map(|dir| weakened::MOCHA_SETTINGS.map(|name| format!("{dir}{name}"))));
-        let files = comparison::texts(runner, tree, wanted).await?;
+        let files = runner.texts(tree, wanted).await?;
         on_base.retain(|run| weakened::ends_with_tests(run.dir.as_deref(), &results::thorough(&run.command), &files));
     }
     Ok(Allowance { known_failures: &runner.base.gate.known_failures, on_base })

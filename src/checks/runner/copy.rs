@@ -13,7 +13,7 @@ use super::saved::saved_at;
 use super::{Ran, saved};
 use crate::checks::{CheckRunner, Code};
 use crate::git::{Author, Leftovers, WorkTree, commits, packs, submodules_and_lfs};
-use crate::sandbox::{OnFailure, Sandbox, Space};
+use crate::sandbox::Space;
 
 /// The base alone, without set-up.
 pub async fn bare_copy(runner: &CheckRunner<'_>) -> Result<Space> {
@@ -76,7 +76,7 @@ async fn copy_of(runner: &CheckRunner<'_>, prepared: &Space, kept: Option<Space>
         None => runner.sandbox.throwaway(prepared).await?,
     };
     if space.beneath().is_none() {
-        refresh_index(runner, &space).await?;
+        runner.refresh_index(&space).await?;
     }
     Ok(space)
 }
@@ -137,14 +137,4 @@ async fn commit_of(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<CommitId> 
         return Ok(commit.clone());
     }
     commits::commit(&runner.mirror, tree, &[&runner.base.commit], "The change\n", &Author::local()).await
-}
-
-/// Copied files have new inodes, for which git's plumbing would call them changed. An image may have no git.
-pub async fn refresh_index(runner: &CheckRunner<'_>, space: &Space) -> Result<()> {
-    let refresh = runner.setup_command("git update-index -q --refresh");
-    Sandbox { additions: Default::default(), ..runner.sandbox.clone() }
-        .enter(space)?
-        .script(vec![refresh], OnFailure::Stop)
-        .await
-        .map(drop)
 }

@@ -8,8 +8,8 @@ use agent_build_analysis::brief::digest;
 use agent_build_core::TreeId;
 use anyhow::Result;
 
+use super::Ran;
 use super::prepared::{discard, entries};
-use super::{Ran, copy};
 use crate::checks::CheckRunner;
 use crate::sandbox::{READY, Space};
 
@@ -29,7 +29,7 @@ pub async fn restore(runner: &CheckRunner<'_>, place: &Path) -> Result<Option<(S
     let Some(saved) = runner.sandbox.reopen(place.into()) else { return Ok(None) };
     let mut space = Space::temporary(&runner.sandbox.scratch)?;
     space.duplicate(&saved).await?;
-    copy::refresh_index(runner, &space).await?;
+    runner.refresh_index(&space).await?;
     Ok(Some((space, serde_json::from_slice(&setup)?)))
 }
 

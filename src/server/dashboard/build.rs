@@ -3,49 +3,21 @@
 use std::sync::Arc;
 
 use agent_build_core::money::{Spend, StageTotal};
-use agent_build_core::{BuildId, Cap, Comment, Stop};
+use agent_build_core::{BuildId, Comment};
 use agent_build_report as report;
 use agent_build_report::Account;
 use axum::Extension;
 use axum::extract::{Path, State};
-use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::guidance::Unsent;
-use super::{Shared, list, steps, unreadable};
-use crate::intake::control;
+use super::heading::heading;
+use super::{Shared, steps, unreadable};
 use crate::server::Server;
 use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
-use crate::store::{BuildRow, Change, Listing, SpanId};
+use crate::store::{Change, Listing, SpanId};
 use crate::worker::viewing;
-
-/// The build, and the values for `one_build.html`.
-pub async fn head(server: &Server, id: BuildId) -> Result<(BuildRow, Value), PageError> {
-    let (store, site) = (&server.services.store, server.services.settings.github.git_url.trim_end_matches('/'));
-    let missing = || PageError(StatusCode::NOT_FOUND, format!("There is no build {id}."));
-    let Listing::Readable(listed) = store.lists().listed(id).await?.ok_or_else(missing)? else {
-        return Err(PageError(StatusCode::CONFLICT, format!("Build {id} cannot be read.")));
-    };
-    let row = store.lookup().build(id).await?.ok_or_else(missing)?;
-    let (issue, successor) = (row.request.issue(), store.lookup().successor(id).await?);
-    let is_stopped = control::why_no_retry(&row).is_none();
-    let values = json!({
-        "build": list::summary(server, &listed),
-        "issue_url": issue.map(|issue| format!("{site}/{}/issues/{}", issue.repository, issue.number)),
-        "successor": successor,
-        "is_held_by_closed_issue": is_stopped && listed.is_issue_closed,
-        "is_live": !listed.is_settled,
-        "attempt": row.build.earlier().len(),
-        "may_cancel": control::may_cancel(&row) && successor.is_none(),
-        "may_retry": is_stopped && successor.is_none() && !listed.is_issue_closed,
-        "may_go_on": row.build.may_go_on() && issue.is_some(),
-        "most_budget": matches!(row.build.stop(), Some(Stop::Budget { cap: Cap::Build, .. }))
-            .then(|| server.services.settings.policy(row.request.origin.name()).budget.max_build_usd),
-        "may_dismiss": listed.needs_person && listed.is_settled,
-    });
-    Ok((row, values))
-}
 
 pub async fn overview(
     State(server): Shared,
@@ -68,7 +40,7 @@ async fn overview_of(server: &Server, session: &Session, id: BuildId) -> Result<
     if let Some(Listing::Unreadable(build)) = server.services.store.lists().listed(id).await? {
         return Ok(unreadable::page(server, session, &build));
     }
-    let (services, (row, mut values)) = (&server.services, head(server, id).await?);
+    let (services, (row, mut values)) = (&server.services, heading(server, id).await?);
     let view = viewing::view(services, id, row.request, row.base.map(Arc::new), row.build).await?;
     let spans = services.store.spans().since(id, SpanId(0)).await?;
     let last_gate = view.build.attempt().and_then(|it| it.last_gate().or(it.baseline));

@@ -9,7 +9,8 @@ use axum::extract::{Path, State};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Shared, build};
+use super::Shared;
+use super::heading::heading;
 use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 use crate::worker::{Patch, viewing};
@@ -31,7 +32,7 @@ pub async fn page(
     Extension(session): Extension<Session>,
     Path(id): Path<BuildId>,
 ) -> Result<Page, PageError> {
-    let (row, mut values) = build::head(&server, id).await?;
+    let (row, mut values) = heading(&server, id).await?;
     let patch = viewing::patch(&server.services, &server.app, &row).await.unwrap_or_else(|error| {
         tracing::warn!(build = id.0, "the diff cannot be shown: {error:?}");
         Patch::Gone

@@ -5,6 +5,7 @@ mod build;
 mod chart;
 mod diff;
 mod guidance;
+mod heading;
 mod list;
 mod login;
 mod retro;

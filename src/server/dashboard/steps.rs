@@ -10,7 +10,8 @@ use axum::extract::{Path, State};
 use http::StatusCode;
 use serde_json::{Value, json};
 
-use super::{Shared, build};
+use super::Shared;
+use super::heading::heading;
 use crate::server::page::{Page, PageError};
 use crate::server::session::Session;
 use crate::store::{LogId, SpanId, Store, StoreError};
@@ -20,7 +21,7 @@ pub async fn page(
     Extension(session): Extension<Session>,
     Path((id, step)): Path<(BuildId, i64)>,
 ) -> Result<Page, PageError> {
-    let (store, (_, mut values)) = (&server.services.store, build::head(&server, id).await?);
+    let (store, (_, mut values)) = (&server.services.store, heading(&server, id).await?);
     let spans = store.spans().since(id, SpanId(step)).await?;
     let span = spans.first().filter(|span| span.id.0 == step);
     let span = span.ok_or_else(|| PageError(StatusCode::NOT_FOUND, format!("Build {id} has no such step.")))?;

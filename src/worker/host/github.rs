@@ -195,7 +195,7 @@ impl Host for GitHubHost<'_> {
 
     async fn rendered_images(&self, pull: Option<u64>) -> Result<Vec<String>, StepError> {
         match self.issue.rendered_images(pull).await {
-            Err(ApiError::Refused { .. } | ApiError::TooLong) => Ok(Vec::new()),
+            Err(ApiError::Refused { .. } | ApiError::TooLong(_)) => Ok(Vec::new()),
             images => Ok(images?),
         }
     }

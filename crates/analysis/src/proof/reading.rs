@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::mutation::{Changed, Written};
 use super::sources::paths::{Language, is_sample};
-use super::sources::{FileChange, Test, is_test_file};
+use super::sources::{FileChange, Test, is_test_file, may_have_inline_tests};
 use super::weakened::{GateCommands, Weakening};
 use super::{grammars, sources, untested, weakened};
 
@@ -95,16 +95,12 @@ fn unread(file: &FileChange) -> Option<(String, u32)> {
         return None;
     }
     let (old, new) = file.outlines();
-    let may_hold_tests = is_test_file(&file.path) || InlineTests::may_be_in(&file.path);
+    let may_hold_tests = is_test_file(&file.path) || may_have_inline_tests(&file.path);
     let is_told = may_hold_tests || old.is_none_or(|old| old.code.first_error.is_none());
     is_told.then_some((file.path.clone(), new?.code.first_error?))
 }
 
 impl InlineTests {
-    pub fn may_be_in(path: &str) -> bool {
-        path.ends_with(".rs")
-    }
-
     fn new(file: &FileChange) -> Self {
         let has_any = file.after.as_ref().is_some_and(|text| !sources::test_lines(&file.path, text).is_empty());
         Self { has_any, crossed: sources::with_new_tests(file) }

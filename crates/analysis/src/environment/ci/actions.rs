@@ -4,7 +4,6 @@ use agent_build_core::text::{Pattern, among};
 use serde_json::Value;
 
 use super::expression::Context;
-use super::workflow::SetUp;
 use crate::environment::any_word;
 use crate::environment::files::scalar;
 
@@ -30,6 +29,13 @@ static CHECKS_NOTHING: Pattern = Pattern::new(|| {
          |publish|deploy|login|comment|script|pre-commit|prek|harden|filter|metadata|init|autobuild|alls-green",
     )
 });
+
+/// A version that a job sets up, as it is written.
+pub struct SetUp {
+    pub tool: &'static str,
+    pub version: String,
+    pub source: String,
+}
 
 /// Without its version.
 pub fn name(uses: &str) -> &str {

@@ -6,6 +6,7 @@ use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among, file_name};
 use serde_json::Value;
 
+use super::actions::SetUp;
 use super::expression::Context;
 use super::script::{Scope, matters};
 use super::{Ci, SkipReason, actions, budget, matrix};
@@ -49,13 +50,6 @@ fn trigger(on: &Value) -> Option<Context> {
         return Some(Context::of_pull_request());
     }
     event("push").is_some_and(is_for_all).then(Context::of_push)
-}
-
-/// A version that a job sets up, as it is written.
-pub struct SetUp {
-    pub tool: &'static str,
-    pub version: String,
-    pub source: String,
 }
 
 /// One request for each tool, which any of its versions meets. A name such as `stable` stands for all that are newer.

@@ -5,6 +5,8 @@
 
 mod board;
 mod custom;
+mod edit;
+mod hunk;
 mod mutants;
 mod record;
 mod schema;
@@ -18,9 +20,11 @@ mod verdict;
 
 pub use board::{BUILT_IN, Board, Trial};
 pub use custom::{CustomJob, MAX_REPORT_BYTES, ToolReport};
+pub use edit::Edit;
+pub use hunk::Hunk;
 pub use record::{Completeness, LineCounts, MutationRecord, ToolRun};
 pub use secret_places::SecretPlaces;
-pub use source::{Changed, Hunk, Source, Written, is_mutable};
-pub use tally::{Edit, Survivor};
+pub use source::{Changed, Source, Written, is_mutable};
+pub use tally::Survivor;
 pub use test_commands::{Project, TestPlan};
 pub use verdict::{Control, Verdict};

@@ -8,8 +8,8 @@ use agent_build_core::text::Pattern;
 use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, Query, QueryCursor, QueryMatch, StreamingIterator};
 
-use super::source::Hunk;
-use super::tally::Edit;
+use super::edit::Edit;
+use super::hunk::Hunk;
 use crate::proof::grammars::{Grammar, Parsed};
 
 const MAX_OF_A_LINE: usize = 8;

@@ -2,8 +2,10 @@
 
 use serde::Deserialize;
 
-use super::source::{Lines, Source};
-use super::tally::{Edit, MutantResult, Tally};
+use super::edit::Edit;
+use super::hunk::Lines;
+use super::source::Source;
+use super::tally::{MutantResult, Tally};
 
 /// More of a mutant's place than this is never shown.
 const MAX_SHOWN_LINES: usize = 20;

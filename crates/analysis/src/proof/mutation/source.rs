@@ -1,23 +1,20 @@
 //! The lines to mutate: those that a change wrote, in code that is not a test's.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
 
 use agent_build_core::text::{among, file_name};
 use serde::{Deserialize, Serialize};
 
+use super::hunk::{Hunk, Lines};
 use super::mutants;
 use super::mutants::Mutant;
 use crate::proof::grammars::{Grammar, Parsed};
-use crate::proof::reading::InlineTests;
 use crate::proof::sources::paths::{Language, extension, is_sample};
 use crate::proof::sources::tokens::{Class, tokens};
-use crate::proof::sources::{is_code, is_test_file, test_lines};
+use crate::proof::sources::{is_code, is_test_file, may_have_inline_tests, test_lines};
 
 /// No budget would reach more.
 const MAX_LINES: usize = 5_000;
-
-pub type Lines = RangeInclusive<u32>;
 
 /// A file that a change added or edited.
 #[derive(Serialize, Deserialize)]
@@ -25,13 +22,6 @@ pub struct Written {
     pub path: String,
     /// Its new text, and what is new in it. None past the limits on size and number.
     pub content: Option<(String, Vec<Hunk>)>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Hunk {
-    pub lines: Lines,
-    /// The lines that stood there before, each with its end.
-    pub before: String,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -99,7 +89,7 @@ impl Source {
     /// `None` when the hunks hold no code but tests.
     fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<Self> {
         let parsed = Grammar::of(&path).map(|grammar| (grammar, Parsed::new(grammar, &text)));
-        let tests = if InlineTests::may_be_in(&path) { test_lines(&path, &text) } else { Vec::new() };
+        let tests = if may_have_inline_tests(&path) { test_lines(&path, &text) } else { Vec::new() };
         let tests: BTreeSet<u32> = tests.into_iter().flatten().collect();
         let mut lines: Vec<Lines> = Vec::new();
         for line in hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(|line| !tests.contains(line)) {

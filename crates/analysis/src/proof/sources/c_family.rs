@@ -3,7 +3,7 @@
 use agent_build_core::text::among;
 
 use super::code::{SourceCode, Span};
-use super::syntax::Form;
+use super::form::Form;
 use super::tokens::Class;
 
 /// GoogleTest's and Criterion's, whose last argument is the name.

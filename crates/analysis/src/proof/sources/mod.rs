@@ -5,6 +5,7 @@
 
 pub(super) mod c_family;
 pub(super) mod code;
+mod form;
 mod inline;
 mod lock;
 pub(super) mod marks;
@@ -23,7 +24,7 @@ pub(super) use inline::{test_lines, with_new_tests};
 pub(super) use lock::keeps_tests;
 use outline::SourceOutline;
 use paths::Language;
-pub use paths::{has_free_name, is_code, is_collected, is_fixture, is_test_file, steers_agents};
+pub use paths::{has_free_name, is_code, is_collected, is_fixture, is_test_file, may_have_inline_tests, steers_agents};
 use serde::{Deserialize, Serialize};
 
 /// A rename is a removal and an addition. A binary or huge file has empty text.

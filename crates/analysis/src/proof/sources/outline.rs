@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use super::code::{Shape, SourceCode, Span, excerpt};
+use super::form::Form;
 use super::marks;
 use super::marks::{Effect, Mark};
 use super::paths::{Language, is_collected, is_test_file};
-use super::syntax::{Form, attributes, defined_name, form, is_cfg_test, statements};
+use super::syntax::{attributes, defined_name, form, is_cfg_test, statements};
 
 /// Every test keeps a copy of the markers around it, so their number is bounded.
 const MAX_MARKS: usize = 16;

@@ -136,3 +136,8 @@ pub fn steers_agents(path: &str) -> bool {
     let is_copilots = [".instructions.md", ".prompt.md", ".agent.md"].iter().any(|ending| path.ends_with(ending));
     among(file_name(&path), NAMES) || in_folder(&path, FOLDERS) || is_copilots || path.starts_with(".github/hooks/")
 }
+
+/// Rust's tests may share a file with other code.
+pub fn may_have_inline_tests(path: &str) -> bool {
+    path.ends_with(".rs")
+}

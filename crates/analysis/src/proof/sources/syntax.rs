@@ -4,25 +4,12 @@ use agent_build_core::text::among;
 
 use super::c_family;
 use super::code::{SourceCode, Span};
+use super::form::Form;
 use super::paths::Language;
 use super::tokens::Class;
 
 const SCRIPT_TESTS: &str = "it test xit fit xtest specify";
 const SCRIPT_GROUPS: &str = "describe xdescribe fdescribe suite context xcontext";
-
-pub enum Form {
-    Test {
-        name: usize,
-        body: Span,
-    },
-    /// A module, class or `describe`; without a name, a loop or condition around tests.
-    Group {
-        name: Option<usize>,
-        bodies: Vec<Span>,
-    },
-    Import,
-    Other,
-}
 
 /// The attributes, decorators or annotations at the start of a statement, and what follows them.
 pub fn attributes(code: &SourceCode, statement: Span) -> (Vec<Span>, Span) {

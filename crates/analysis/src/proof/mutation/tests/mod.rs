@@ -6,7 +6,7 @@ mod verdicts;
 
 use serde_json::{Value, json};
 
-use super::source::Lines;
+use super::hunk::Lines;
 use super::*;
 use crate::gate::{GateRecord, Run};
 
