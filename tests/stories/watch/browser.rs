@@ -25,19 +25,28 @@ pub struct Browser {
     session_url: String,
 }
 
+/// It picks a port that is free for IPv6, and exits if a neighbour has that one for IPv4.
+async fn start_driver(home: &Path) -> (Child, String) {
+    let mut printed = Vec::new();
+    for _ in 0..5 {
+        let mut driver = Command::new("chromedriver");
+        driver.arg("--port=0").env("HOME", home).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);
+        let mut driver = driver.spawn().expect("chromedriver, which tests/run installs");
+        let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines();
+        while let Some(line) = lines.next_line().await.unwrap() {
+            if let Some((_, port)) = line.split_once("successfully on port ") {
+                return (driver, format!("http://127.0.0.1:{}", port.trim_end_matches('.')));
+            }
+            printed.push(line);
+        }
+    }
+    panic!("chromedriver does not start: {printed:#?}");
+}
+
 impl Browser {
     pub async fn start(profile: &Path) -> Self {
         std::fs::create_dir_all(profile).unwrap();
-        let mut driver = Command::new("chromedriver");
-        driver.arg("--port=0").env("HOME", profile).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);
-        let mut driver = driver.spawn().expect("chromedriver, which tests/run installs");
-        let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines();
-        let url = loop {
-            let line = lines.next_line().await.unwrap().expect("chromedriver starts");
-            if let Some((_, port)) = line.split_once("successfully on port ") {
-                break format!("http://127.0.0.1:{}", port.trim_end_matches('.'));
-            }
-        };
+        let (driver, url) = start_driver(profile).await;
         let profile = format!("--user-data-dir={}", profile.display());
         let quiet = [
             "--headless",
