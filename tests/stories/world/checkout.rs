@@ -35,6 +35,7 @@ impl World {
         git.current_dir(self.path("checkout")).env("GIT_CONFIG_GLOBAL", "/dev/null");
         let output = git
             .args(["-c", "user.name=maintainer", "-c", "user.email=maintainer@example.com"])
+            .args(["-c", "maintenance.auto=false"])
             .args(args)
             .output()
             .unwrap();

@@ -1,5 +1,6 @@
 //! Everything around the binary: a repository, GitHub, the model API and a scripted agent.
 
+mod admission;
 mod checkout;
 mod github;
 mod puppet;
@@ -17,6 +18,7 @@ use stand_ins::model::{Cli, ModelApi, cli_path};
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use self::admission::Admission;
 pub use self::checkout::Ran;
 pub use self::github::only;
 pub use self::puppet::*;
@@ -50,6 +52,7 @@ pub struct World {
     settings: Mutex<Value>,
     env: Mutex<Vec<(String, String)>>,
     dir: TempDir,
+    _admission: Admission,
 }
 
 impl World {
@@ -60,6 +63,7 @@ impl World {
 
     /// `name` is a folder of fixtures/repositories. It becomes a local checkout, and [`REPO`] once `serve` starts.
     pub async fn with_repository(name: &str) -> Self {
+        let _admission = Admission::wait().await;
         let (github, model, agents) = (GitHub::start().await, ModelApi::start().await, Puppet::start().await);
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("app.pem"), github.private_key_pem()).unwrap();
@@ -83,7 +87,16 @@ impl World {
             ("OPENAI_BASE_URL", model.url()),
         ];
         let env = Mutex::new(env.map(|(name, value)| (name.to_owned(), value.to_owned())).into());
-        let world = Self { service: Mutex::default(), github, model, agents, settings: Mutex::new(settings), env, dir };
+        let world = Self {
+            service: Mutex::default(),
+            github,
+            model,
+            agents,
+            settings: Mutex::new(settings),
+            env,
+            dir,
+            _admission,
+        };
         world.make_checkout(&fixture(&format!("repositories/{name}")));
         world
     }

@@ -79,8 +79,7 @@ impl Puppet {
     }
 
     pub fn settings(&self) -> Value {
-        let script = format!("PUPPET=http://{}; eval \"$(curl -sS --data-binary @- $PUPPET/turn)\"", self.address);
-        json!({"kind": "command", "command": ["bash", "-c", script]})
+        json!({"kind": "command", "command": ["bash", "-c", include_str!("puppet.sh"), "puppet", self.address]})
     }
 
     pub fn on(&self, role: &str, act: impl Fn(&Asked) -> Act + Send + Sync + 'static) -> &Self {
@@ -134,10 +133,8 @@ async fn turn(State(stage): State<Shared>, body: Bytes) -> String {
     let quoted = |text: &str| shlex::try_quote(text).unwrap().into_owned();
     let ending =
         if act.last_line.is_null() { "exit 1".into() } else { format!("echo {}", quoted(&act.last_line.to_string())) };
-    format!(
-        "out=$(mktemp); bash -c {} > $out 2>&1 < /dev/null; curl -sS --data-binary @$out $PUPPET/printed/{index}; {ending}",
-        quoted(&act.shell)
-    )
+    let printed = format!("/tmp/printed-{}", fastrand::u64(..));
+    format!("bash -c {} > {printed} 2>&1 < /dev/null; post /printed/{index} < {printed}; {ending}", quoted(&act.shell))
 }
 
 fn confirmations(prompt: &str) -> Value {

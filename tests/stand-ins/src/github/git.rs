@@ -29,7 +29,18 @@ pub fn command() -> Command {
         let path = std::env::var_os("PATH").unwrap_or_default();
         std::env::split_paths(&path).map(|dir| dir.join("git")).find(|git| git.is_file()).expect("git is on PATH")
     });
-    let mut git = Command::new(&*GIT);
+    undisturbed(&GIT)
+}
+
+/// `git http-backend`, without the start of `git` that would only find it.
+pub fn http_backend() -> Command {
+    static PROGRAMS: std::sync::LazyLock<PathBuf> =
+        std::sync::LazyLock::new(|| output(command().arg("--exec-path")).expect("git runs").trim_end().into());
+    undisturbed(&PROGRAMS.join("git-http-backend"))
+}
+
+fn undisturbed(program: &Path) -> Command {
+    let mut git = Command::new(program);
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
     git.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
     for role in ["AUTHOR", "COMMITTER"] {

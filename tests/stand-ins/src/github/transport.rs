@@ -29,14 +29,13 @@ pub const GIT_PUSH: &str = "/{owner}/{repo}.git/git-receive-pack";
 const GIT_LFS: &str = "/{owner}/{repo}.git/info/lfs";
 
 const APP_BRANCHES: &str = "refs/heads/agent/";
-const HOOKS: &str = concat!("core.hooksPath=", env!("CARGO_MANIFEST_DIR"), "/src/github/hooks");
-const SETTINGS: [&str; 6] = [
-    "receive.fsckObjects=true",
-    "receive.autoGc=false",
-    "receive.hideRefs=refs/pull",
-    "uploadpack.allowFilter=true",
-    "uploadpack.allowAnySHA1InWant=true",
-    HOOKS,
+const SETTINGS: [(&str, &str); 6] = [
+    ("receive.fsckObjects", "true"),
+    ("receive.autoGc", "false"),
+    ("receive.hideRefs", "refs/pull"),
+    ("uploadpack.allowFilter", "true"),
+    ("uploadpack.allowAnySHA1InWant", "true"),
+    ("core.hooksPath", concat!(env!("CARGO_MANIFEST_DIR"), "/src/github/hooks")),
 ];
 const UNSIGNED: &str = "Commits must have verified signatures.";
 const QUEUED: &str = "A pull request for this branch has been added to a merge queue. Branches that\n\
@@ -261,12 +260,12 @@ async fn backend(
     body: &[u8],
     for_hook: &[(&str, &str)],
 ) -> Result<Reply> {
-    let mut backend = tokio::process::Command::from(git::command());
-    for setting in SETTINGS {
-        backend.args(["-c", setting]);
+    let mut backend = tokio::process::Command::from(git::http_backend());
+    for (index, (key, value)) in SETTINGS.into_iter().enumerate() {
+        backend.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
     }
     backend
-        .arg("http-backend")
+        .env("GIT_CONFIG_COUNT", SETTINGS.len().to_string())
         .envs(for_hook.iter().copied())
         .env("GIT_PROJECT_ROOT", &bare.dir)
         .env("GIT_HTTP_EXPORT_ALL", "1")
