@@ -24,7 +24,7 @@ use crate::environment::{Provider, Provision};
 use crate::git::{Mirror, Remote, WorkTree, environment_files};
 use crate::lock::Lock;
 use crate::proxy::{Egress, ModelAccess, PublicHosts, Traffic};
-use crate::sandbox::{Command, Entry, OnFailure, Sandbox, Space};
+use crate::sandbox::{Command, Entry, LastLook, OnFailure, Sandbox, Space};
 use crate::services::Services;
 use crate::step_error::StepError;
 
@@ -103,6 +103,7 @@ impl<'a> CheckRunner<'a> {
         origin: &Origin,
         base: Arc<Base>,
         scratch: PathBuf,
+        last_look: &LastLook,
     ) -> Result<Self, StepError> {
         let mut settings = services.settings.policy(origin.name()).sandbox;
         if base.confinement == Confinement::Fork {
@@ -112,13 +113,9 @@ impl<'a> CheckRunner<'a> {
         let (mirror, in_use) = services.mirror(&origin.key()).await?;
         let rules = Rules::new(&base.config, settings.max_file_mb).map_err(anyhow::Error::msg)?;
         let (machine, objects) = (services.machine().await?, mirror.dir().join("objects"));
-        let look_around = tokio::task::spawn_blocking(move || {
-            let sandbox =
-                Sandbox { machine: machine.refreshed(), settings, scratch, objects, additions: Default::default() };
-            (sandbox.tools(), sandbox)
-        });
-        let refs = mirror.refs(&Upstream::of(&base)).await?;
-        let (machine_tools, sandbox) = look_around.await.map_err(anyhow::Error::from)?;
+        let mut sandbox = Sandbox { machine, settings, scratch, objects, additions: Default::default() };
+        let upstream = Upstream::of(&base);
+        let (machine_tools, refs) = tokio::try_join!(last_look.refresh(&mut sandbox), mirror.refs(&upstream))?;
         let submodules_from = match origin {
             Origin::Local(checkout) => Some(Remote { url: checkout.dir.to_string_lossy().into(), token: None }),
             Origin::Issue(_) => None,

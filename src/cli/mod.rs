@@ -100,8 +100,6 @@ enum Command {
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
-    SandboxInit { control: PathBuf },
-    #[command(hide = true)]
     Download { job: String },
     #[command(hide = true)]
     Parse,
@@ -114,7 +112,12 @@ enum SettingsFile {
 }
 
 pub fn main() -> ExitCode {
-    dispatch(Cli::parse()).unwrap_or_else(|error| {
+    let ended = match &Vec::from_iter(std::env::args_os())[..] {
+        // Every sandbox starts with this, and describing all our commands to clap would take a third of its time.
+        [_, command, control] if command == sandbox::inside::COMMAND => sandbox::inside::main(control.as_ref()),
+        _ => dispatch(Cli::parse()),
+    };
+    ended.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::from(USAGE_ERROR)
     })
@@ -145,7 +148,6 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Spec(args) => spec::main(args),
         Command::Schema { file } => schema(file),
         Command::Completions { shell } => completions(shell),
-        Command::SandboxInit { control } => sandbox::inside::main(&control),
         Command::Download { job } => block_on(environment::inside::main(&job)),
         Command::Parse => checks::reading::main(),
     }

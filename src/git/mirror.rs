@@ -1,5 +1,6 @@
 //! A kept bare repository that only the controller writes.
 
+mod answers;
 mod damage;
 mod fetch;
 mod objects;
@@ -102,12 +103,13 @@ impl Mirror {
     }
 
     pub async fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
-        Ok(TreeId(self.git(&["rev-parse", &format!("{commit}^{{tree}}")]).text().await?))
+        let read = |id: &[u8]| Ok(TreeId(str::from_utf8(id)?.trim_end().into()));
+        self.ask(&["rev-parse", &format!("{commit}^{{tree}}")], "", read).await
     }
 
     pub async fn paths(&self, tree: &TreeId) -> Result<BTreeSet<String>> {
-        let listing = self.git(&["ls-tree", "-r", "-z", "--name-only", &tree.0]).bytes().await?;
-        Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into()).collect())
+        let read = |listing: &[u8]| Ok(fields(listing).map(|path| String::from_utf8_lossy(path).into()).collect());
+        self.ask(&["ls-tree", "-r", "-z", "--name-only", &tree.0], "", read).await
     }
 
     /// What a clone from `upstream` would have now.

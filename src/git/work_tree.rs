@@ -10,6 +10,10 @@ use crate::sandbox::{Sandbox, Space};
 
 const INDEX: &str = "index";
 
+/// The least that git takes for a repository.
+const EMPTY_REPOSITORY: [(&str, &[u8]); 3] =
+    [("git/HEAD", b"ref: refs/heads/none\n"), ("git/objects/info/alternates", b""), ("git/refs/.keep", b"")];
+
 /// The files of `scripts/` with these names, one after the other.
 macro_rules! script {
     ($($name:literal),+) => {
@@ -66,7 +70,23 @@ impl WorkTree<'_> {
         inputs: &[(&str, &[u8])],
     ) -> Result<tempfile::TempDir> {
         let index = self.space.beneath().and_then(|base| std::fs::read(base.join(INDEX)).ok()).unwrap_or_default();
-        self.run(script, &[inputs, &[("tree", tree.0.as_bytes()), (INDEX, &index)]].concat()).await
+        self.run_on_index(script, tree, &index, inputs).await
+    }
+
+    /// The script gets a repository of its own in `$IO/git`. An `earlier` index spares hashing the files that nobody
+    /// has written.
+    async fn run_on_index(
+        &self,
+        script: &str,
+        tree: &TreeId,
+        earlier: &[u8],
+        inputs: &[(&str, &[u8])],
+    ) -> Result<tempfile::TempDir> {
+        let mut inputs = [inputs, &EMPTY_REPOSITORY, &[("tree", tree.0.as_bytes())]].concat();
+        if !earlier.is_empty() && self.submodules_and_lfs.large_files.is_empty() {
+            inputs.push(("git/index", earlier));
+        }
+        self.run(script, &inputs).await
     }
 
     /// Runs a script that begins with `repository.sh`.
@@ -111,7 +131,7 @@ impl WorkTree<'_> {
     pub async fn index(&self, tree: &TreeId) -> Result<Index> {
         let older = std::fs::read(self.space.dir().join(INDEX)).unwrap_or_default();
         let script = concat!(script!("index"), r#"mv "$GIT_DIR/index" "$IO/index""#);
-        self.run(script, &[("tree", tree.0.as_bytes()), (INDEX, &older)]).await.map(Index)
+        self.run_on_index(script, tree, &older, &[]).await.map(Index)
     }
 
     /// Takes in the caches of `copy`, in which only the base's own code has run.

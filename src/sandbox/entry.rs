@@ -20,7 +20,7 @@ use tokio::net::UnixListener;
 use super::environment::Variables;
 use super::job::{Command, JOB_FILE, ResourceLimits, SERVICE_START, SandboxJob, SocketPath, Work};
 use super::process::{Ended, Process};
-use super::{Sandbox, Space, environment, mounts};
+use super::{Sandbox, Space, environment, inside, mounts};
 use crate::proxy::{Egress, ModelAccess, Proxy, Traffic};
 
 pub const ROOT: &str = "/sandbox";
@@ -208,7 +208,9 @@ impl Entry<'_> {
     /// Runs a script of ours. It reads `inputs` from the directory `$IO`, and leaves its results there.
     pub async fn own_script(mut self, script: &str, inputs: &[(&str, &[u8])]) -> Result<TempDir> {
         for (name, content) in inputs {
-            std::fs::write(self.control.path().join(name), content)?;
+            let file = self.control.path().join(name);
+            file.parent().map(std::fs::create_dir_all).transpose()?;
+            std::fs::write(file, content)?;
         }
         let places = [
             ("IO", self.inside(CONTROL, self.control.path())),
@@ -268,7 +270,7 @@ impl Entry<'_> {
             }
             None => tokio::process::Command::new(&machine.init),
         };
-        command.arg("sandbox-init").arg(self.inside(CONTROL, self.control.path()));
+        command.arg(inside::COMMAND).arg(self.inside(CONTROL, self.control.path()));
         command.env_clear().kill_on_drop(true);
         if streams == Streams::Piped {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);

@@ -1,5 +1,6 @@
 //! What this machine offers for sandboxes, found out once.
 
+mod last_look;
 mod tools;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use agent_build_core::Diagnosis;
 use anyhow::Result;
 use tokio::process::Command;
 
+pub use self::last_look::LastLook;
 use super::{Sandbox, Space, environment, mounts};
 use crate::config::{SandboxKind, SandboxSettings};
 use crate::proxy::Network;
@@ -51,8 +53,7 @@ impl Machine {
         tried.map(|()| Arc::new(machine)).map_err(diagnosis)
     }
 
-    /// With the toolchains that are there now, so that installing one needs no restart.
-    pub fn refreshed(&self) -> Arc<Self> {
+    fn refreshed(&self) -> Arc<Self> {
         Arc::new(Self { read_only: toolchains(), shims: mounts::shims(), ..self.clone() })
     }
 

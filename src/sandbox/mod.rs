@@ -20,7 +20,7 @@ pub use capture::Capture;
 pub use entry::{Entry, OnFailure, ROOT, Streams};
 pub use inventory::first_undamaged;
 pub use job::Command;
-pub use machine::Machine;
+pub use machine::{LastLook, Machine};
 pub use mounts::locate_program;
 pub use space::{LOWER, READY, Space, is_damaged, remove_tree};
 

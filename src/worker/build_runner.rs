@@ -17,7 +17,7 @@ use crate::checks::runner::prepared::PIN;
 use crate::config::Policy;
 use crate::git::{Mirror, packs, submodules_and_lfs};
 use crate::lock::Lock;
-use crate::sandbox::remove_tree;
+use crate::sandbox::{LastLook, remove_tree};
 use crate::services::Services;
 use crate::step_error::StepError;
 use crate::store::{Lease, StoreError, Stored};
@@ -32,6 +32,7 @@ pub struct BuildRunner<'a> {
     pub dir: PathBuf,
     base: Mutex<Option<Arc<Base>>>,
     mirror: OnceCell<(Mirror, Lock)>,
+    last_look: LastLook,
     /// The generation of the mirror that has the build's objects.
     restored_to: tokio::sync::Mutex<Option<String>>,
 }
@@ -52,6 +53,7 @@ impl<'a> BuildRunner<'a> {
                 dir,
                 base: Mutex::new(base.map(Arc::new)),
                 mirror: OnceCell::new(),
+                last_look: LastLook::default(),
                 restored_to: Default::default(),
             },
             build,
@@ -124,7 +126,8 @@ impl<'a> BuildRunner<'a> {
     pub async fn check_runner_on(&self, base: Arc<Base>) -> Result<CheckRunner<'_>, StepError> {
         self.mirror().await?;
         let scratch = self.dir.join("scratch").join(self.lease.epoch.to_string());
-        let mut check_runner = CheckRunner::new(self.services, &self.request.origin, base, scratch).await?;
+        let mut check_runner =
+            CheckRunner::new(self.services, &self.request.origin, base, scratch, &self.last_look).await?;
         self.services.ensure_room()?;
         check_runner.given = self.request.change.clone();
         let is_forks = check_runner.base.confinement == Confinement::Fork;

@@ -12,7 +12,7 @@ use super::prepared::prepared_base;
 use super::saved::saved_at;
 use super::{Ran, saved};
 use crate::checks::{CheckRunner, Code};
-use crate::git::{Author, Leftovers, WorkTree, commits, packs, submodules_and_lfs};
+use crate::git::{Author, Leftovers, WorkTree, commits, submodules_and_lfs};
 use crate::sandbox::Space;
 
 /// The base alone, without set-up.
@@ -61,7 +61,7 @@ async fn clone_at(runner: &CheckRunner<'_>, tree: &TreeId, kept: Option<Space>) 
 /// The submodules of `tree`, if they are not the base's. No agent can move one, but a person's commit can.
 async fn other_submodules(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<Option<Vec<PinnedPath>>> {
     let Some(remote) = &runner.submodules_from else { return Ok(None) };
-    if *tree == runner.base.tree || !packs::has(&runner.mirror, &format!("{tree}:.gitmodules")).await {
+    if *tree == runner.base.tree || !submodules_and_lfs::has_submodules(&runner.mirror, tree).await {
         return Ok(None);
     }
     let submodules = submodules_and_lfs::attach(&runner.mirror, remote, tree).await?.submodules;

@@ -39,7 +39,10 @@ forget_test_results() {
 
 # Cargo can be trusted with edits to ordinary Rust files. It would miss a new one in a folder that a macro lists.
 only_edits_rust() {
-  ! grep -qvE '^M.*\.rs$' "$IO/changed" && ! grep -qE '[[:space:]/]build(\.rs$|/)' "$IO/changed"
+  local change
+  while IFS= read -r change; do
+    if [[ $change != M*.rs || $change =~ [[:space:]/]build(\.rs$|/) ]]; then return 1; fi
+  done < "$IO/changed"
 }
 
 # forget_own FOLDER...: removes what Cargo keeps in those folders, and what uv, pip and Maven have built, of the repository's
@@ -55,7 +58,8 @@ forget_own() {
   } > "$IO/own"
   if [ -s "$IO/own" ]; then xargs -0 -r rm -rf -- < "$IO/own"; fi
   # However the key is written. A name too many only costs time.
-  names=$(git -c core.fsmonitor=false grep -hoE "name[\"'[:space:]]*=[\"'[:space:]]+[A-Za-z0-9_-]+" -- '*Cargo.toml' | sed -E "s/.*[\"'[:space:]]//") || return 0
+  names=$(git -c core.fsmonitor=false grep -hoE "name[\"'[:space:]]*=[\"'[:space:]]+[A-Za-z0-9_-]+" -- '*Cargo.toml') || return 0
+  names=$(sed -E "s/.*[\"'[:space:]]//" <<< "$names")
   caches .. | while IFS= read -r -d '' path; do
     if [[ $path != */.cargo-lock ]]; then continue; fi
     for folder in "$@"; do

@@ -2,7 +2,6 @@
 # Brings the tracked files of the tree in $IO/tree into an index of our own.
 # The work tree's own .git is never read, and these commands start no hook or filter.
 start=$(< "$IO/tree")
-git init --quiet --template= --bare "$IO/git"
 export GIT_DIR="$IO/git" GIT_WORK_TREE="$PWD"
 echo "$OBJECTS" > "$GIT_DIR/objects/info/alternates"
 
@@ -32,14 +31,10 @@ small_enough() {
   done
 }
 
-# An earlier index spares hashing the files that nobody has written.
-if [ -s "$IO/index" ] && [ ! -s "$IO/large_files" ]; then
-  mv "$IO/index" "$GIT_DIR/index"
-  if [ -n "$WRITTEN" ]; then
-    # This one is written many times and never kept, so it needs no checksum.
-    printf '[index]\nskipHash = true\n' >> "$GIT_DIR/config"
-    spare_unwritten || rm "$GIT_DIR/index"
-  fi
+if [ -f "$GIT_DIR/index" ] && [ -n "$WRITTEN" ]; then
+  # This index is written many times and never kept, so it needs no checksum.
+  printf '[index]\nskipHash = true\n' >> "$GIT_DIR/config"
+  spare_unwritten || rm "$GIT_DIR/index"
 fi
 git read-tree --reset -i "$start"
 # A file from Git LFS that is as it was laid down stands for its pointer.

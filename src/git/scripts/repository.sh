@@ -33,7 +33,8 @@ compare_with() {
 
 # Under new attributes, files that have not changed would keep the line ends and the encoding of the old.
 apply_attributes() {
-  if grep -qE '[[:space:]/]\.gitattributes"?$' "$IO/changed"; then
+  local attributes=$'[\t/]\\.gitattributes"?(\n|$)'
+  if [[ $(< "$IO/changed") =~ $attributes ]]; then
     git ls-files -z | tee -a "$IO/written" | xargs -0 -r rm -rf --
     git -c checkout.workers=0 reset --quiet --hard "$commit"
   fi

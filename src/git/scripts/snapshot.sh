@@ -1,11 +1,14 @@
 # shellcheck shell=bash disable=SC2154
 # After index.sh and submodules.sh: adds the new files that are not litter, and packs the resulting tree.
-others() { git ls-files -z --others "$@" | sort -z; }
+# Git lists paths in the order that comm needs.
+others() { git ls-files -z --others "$@"; }
 
 # The implementer's own index tells what it has added by force, or moved with git. It is only read as a list.
 : > "$IO/staged_entries"
 if [ -f .git/index ]; then
-  find .git/ -maxdepth 1 -type f -name 'sharedindex.*' -exec cp -t "$GIT_DIR" {} +
+  for part in .git/sharedindex.*; do
+    if [ -f "$part" ] && [ ! -L "$part" ]; then cp -t "$GIT_DIR" "$part"; fi
+  done
   GIT_INDEX_FILE="$PWD/.git/index" git ls-files -z --stage > "$IO/staged_entries" 2> /dev/null || true
 fi
 cut -z -f 2- "$IO/staged_entries" | sort -zu > "$IO/staged"
@@ -51,4 +54,7 @@ fi
 # A path that ends in a slash is a nested repository.
 if [ -s "$IO/new" ]; then sed -z '\|/$|d' "$IO/new" | small_enough | git update-index -z --add --replace --stdin; fi
 git write-tree > "$IO/snapshot"
-find "$GIT_DIR/objects" -regex ".*/objects/[0-9a-f][0-9a-f]/[0-9a-f]+" -type f -printf '%P\n' | tr -d / | git pack-objects --quiet --stdout > "$IO/pack"
+for object in "$GIT_DIR"/objects/??/*; do
+  if [ -f "$object" ]; then object=${object#"$GIT_DIR"/objects/} && echo "${object/\//}"; fi
+done > "$IO/objects"
+git pack-objects --quiet --stdout < "$IO/objects" > "$IO/pack"

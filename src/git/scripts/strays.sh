@@ -10,7 +10,7 @@ written() {
   done
 }
 
-git ls-files -z --stage | links | sort -z > "$IO/links"
+git ls-files -z --stage | links > "$IO/links"
 
 # Where a folder has tracked files with a program's kind of name, such as sample logs, a new one is no output.
 if [ -s "$IO/candidates" ] || [ -s "$IO/links" ]; then
@@ -23,7 +23,7 @@ fi
   if [ -s "$IO/candidates" ]; then others --exclude-from="$IO/litter" --exclude-from="$IO/output" | written | cut -z -d ' ' -f 2-; fi
 
   # Among litter, a file is the implementer's if it was added by force. `git add --all` takes only what is not ignored.
-  git ls-files -z | sort -z | comm -z13 - "$IO/staged" > "$IO/untaken"
+  git ls-files -z | comm -z13 - "$IO/staged" > "$IO/untaken"
   if [ -s "$IO/untaken" ]; then
     others --ignored --exclude-standard | comm -z12 - "$IO/untaken" | comm -z12 - <(others --exclude-from="$IO/always")
   fi
@@ -48,7 +48,7 @@ if [ -s "$IO/links" ]; then
   {
     changed_in_submodules --exclude-from="$IO/always" --exclude-from="$IO/output"
     # The implementer may have pointed one elsewhere in its index alone.
-    links < "$IO/staged_entries" | sort -z | comm -z13 "$IO/links" - | cut -z -d ' ' -f 2- | sort -z |
+    links < "$IO/staged_entries" | sort -z | comm -z13 <(sort -z "$IO/links") - | cut -z -d ' ' -f 2- | sort -z |
       comm -z12 - <(cut -z -d ' ' -f 2- "$IO/links" | sort -z)
   } | sort -zu > "$IO/in_submodules"
 fi

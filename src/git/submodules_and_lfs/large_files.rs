@@ -48,7 +48,8 @@ struct Action {
 }
 
 pub async fn uses_lfs(mirror: &Mirror, tree: &TreeId) -> bool {
-    mirror.git(&["grep", "--quiet", "filter=lfs", &tree.0, "--", ":(glob)**/.gitattributes"]).bytes().await.is_ok()
+    let grep = ["grep", "--files-with-matches", "filter=lfs", &tree.0, "--", ":(glob)**/.gitattributes"];
+    mirror.ask(&grep, "", |files| Ok(!files.is_empty())).await.unwrap_or(false)
 }
 
 /// The `paths` that `tree` says belong in LFS.

@@ -7,15 +7,19 @@ use agent_build_analysis::brief::SubmodulesAndLfs;
 use agent_build_core::TreeId;
 use anyhow::Result;
 
-use super::{Mirror, Remote, packs};
+use super::{Mirror, Remote};
 
 /// An attachment may well be there, but cannot be fetched for now.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Outage(String);
 
+pub async fn has_submodules(mirror: &Mirror, tree: &TreeId) -> bool {
+    mirror.ask(&["ls-tree", &tree.0, ".gitmodules"], "", |entry| Ok(!entry.is_empty())).await.unwrap_or(false)
+}
+
 pub async fn has_submodules_and_lfs(mirror: &Mirror, tree: &TreeId) -> bool {
-    packs::has(mirror, &format!("{tree}:.gitmodules")).await || large_files::uses_lfs(mirror, tree).await
+    has_submodules(mirror, tree).await || large_files::uses_lfs(mirror, tree).await
 }
 
 /// What is not there to be had is listed as missing: a repository's tests often do without it.

@@ -10,14 +10,16 @@ use std::time::{Duration, Instant};
 use agent_build_analysis::gate::results::Reader;
 use agent_build_analysis::gate::{Exit, Phase, Run};
 use anyhow::{Context, Result};
-use rustix::process::{WaitOptions, wait};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, PidfdFlags, WaitOptions, pidfd_open, wait};
 
 use super::reports::Reports;
 use super::watchdog::Watchdog;
 use crate::sandbox::job::SandboxJob;
 use crate::sandbox::{Capture, environment, job};
 
-const LONGEST_NAP: Duration = Duration::from_millis(10);
+/// How long an orphan may wait to be reaped.
+const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 
 /// Output still in the pipe is worth waiting for; a background process that holds the pipe is not.
 const OUTPUT_GRACE: Duration = Duration::from_millis(500);
@@ -108,6 +110,9 @@ impl<'a> Children<'a> {
     pub fn wait(&mut self, pid: u32, patience: Duration) -> Option<Exit> {
         self.ours.entry(pid).or_default();
         let started = Instant::now();
+        // It becomes readable when the process ends. Where the kernel gives none, each nap lasts to its end.
+        let handle = Pid::from_raw(pid.cast_signed()).and_then(|pid| pidfd_open(pid, PidfdFlags::empty()).ok());
+        let mut ending = Vec::from_iter(handle.iter().map(|handle| PollFd::new(handle, PollFlags::IN)));
         loop {
             while let Ok(Some((ended, status))) = wait(WaitOptions::NOHANG) {
                 let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
@@ -119,7 +124,7 @@ impl<'a> Children<'a> {
             if exit.is_some() || started.elapsed() >= patience {
                 return exit;
             }
-            std::thread::sleep((started.elapsed() / 20).clamp(Duration::from_micros(500), LONGEST_NAP));
+            poll(&mut ending, Some(&NAP)).ok();
         }
     }
 }

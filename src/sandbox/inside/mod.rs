@@ -20,6 +20,8 @@ use rustix::process::{DumpableBehavior, Resource, Rlimit};
 use self::children::Children;
 use super::job::{Command, JOB_FILE, SERVICE_START, SandboxJob, Work};
 
+pub const COMMAND: &str = "sandbox-init";
+
 /// The exit code of an attached program that a limit ended, as a shell gives it for SIGKILL.
 const KILLED: u8 = 137;
 const MAX_SHIM_BYTES: u64 = 16 * 1024;

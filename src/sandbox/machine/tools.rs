@@ -1,5 +1,5 @@
 //! Tells when the programs and variables that a sandbox sees have changed. It starts no program, and reads only the names,
-//! sizes and times of files, so it can be asked before every step.
+//! sizes and times of files.
 
 use std::collections::BTreeSet;
 use std::fs::{DirEntry, Metadata};
@@ -33,7 +33,7 @@ const NODE_LIBRARIES: [&str; 2] = ["lib/node_modules/*", "lib/node_modules/@*/*"
 
 impl Sandbox {
     /// A name that is the same for as long as the tools are.
-    pub fn tools(&self) -> String {
+    pub(super) fn tools(&self) -> String {
         let mut seen = Fingerprint(Sha256::new());
         for (name, value) in environment::untrusted(Path::new("/"), &self.settings.env) {
             seen.bytes(format!("{name}={value}").as_bytes());
