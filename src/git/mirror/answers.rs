@@ -38,3 +38,25 @@ impl Mirror {
         Ok(found)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The id of the text `late`, with no line end.
+    const LATE: &str = "3f6d242ab85513a5d806c8f4431b387bb077323a";
+
+    #[tokio::test]
+    async fn an_object_is_read_once_it_arrives_and_is_not_remembered_for_a_new_mirror() {
+        let data = tempfile::tempdir().unwrap();
+        let (mirror, names) = (Mirror::open(data.path().join("mirror")).await.unwrap(), [LATE.to_owned()]);
+        assert!(mirror.blobs(&names).await.is_err());
+
+        mirror.git(&["hash-object", "-w", "--stdin"]).input("late").bytes().await.unwrap();
+        assert_eq!(mirror.blobs(&names).await.unwrap(), [Some(b"late".to_vec())]);
+
+        std::fs::remove_dir_all(mirror.dir()).unwrap();
+        mirror.make_if_missing().await.unwrap();
+        assert!(mirror.blobs(&names).await.is_err());
+    }
+}

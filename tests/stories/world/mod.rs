@@ -164,6 +164,10 @@ impl World {
         draft.persist(&config).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_agent-build"));
         command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        // Each start of Node would read them all, and the proxy has them from the other variable.
+        if std::env::var_os("NODE_EXTRA_CA_CERTS") == std::env::var_os("SSL_CERT_FILE") {
+            command.env_remove("NODE_EXTRA_CA_CERTS");
+        }
         command.envs(self.env.lock().unwrap().clone()).current_dir(self.dir.path()).kill_on_drop(true);
         command.arg("--config").arg(config).args(args).stdin(std::process::Stdio::null());
         command
