@@ -103,13 +103,13 @@ impl Mirror {
     }
 
     pub async fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
-        let read = |id: &[u8]| Ok(TreeId(str::from_utf8(id)?.trim_end().into()));
-        self.ask(&["rev-parse", &format!("{commit}^{{tree}}")], "", read).await
+        let id = self.ask(&["rev-parse", &format!("{commit}^{{tree}}")], "").await?;
+        Ok(TreeId(String::from_utf8(id)?.trim_end().into()))
     }
 
     pub async fn paths(&self, tree: &TreeId) -> Result<BTreeSet<String>> {
-        let read = |listing: &[u8]| Ok(fields(listing).map(|path| String::from_utf8_lossy(path).into()).collect());
-        self.ask(&["ls-tree", "-r", "-z", "--name-only", &tree.0], "", read).await
+        let listing = self.ask(&["ls-tree", "-r", "-z", "--name-only", &tree.0], "").await?;
+        Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into()).collect())
     }
 
     /// What a clone from `upstream` would have now.

@@ -3,10 +3,10 @@
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use agent_build_analysis::brief::digest;
-use anyhow::Result;
 use hashlink::LruCache;
 
 use super::Mirror;
+use crate::git::GitError;
 
 const MOST_ANSWERS: usize = 128;
 const LONGEST_ANSWER: usize = 16 * 1024;
@@ -14,49 +14,49 @@ const LONGEST_ANSWER: usize = 16 * 1024;
 static ANSWERS: LazyLock<Mutex<LruCache<String, Vec<u8>>>> = LazyLock::new(|| Mutex::new(LruCache::new(MOST_ANSWERS)));
 
 impl Mirror {
-    /// For a command that only reads objects, and names them by their ids, so that its output never changes.
-    ///
-    /// An answer that `read` refuses is not kept, since a missing object may yet arrive. A damaged mirror may answer
-    /// wrongly, so the one that replaces it is asked anew.
-    pub(in crate::git) async fn ask<T>(
-        &self,
-        args: &[&str],
-        input: &str,
-        read: impl FnOnce(&[u8]) -> Result<T>,
-    ) -> Result<T> {
+    /// For a command that only reads objects, and names them by their ids, so that its output never changes. A damaged
+    /// mirror may answer wrongly, so the one that replaces it is asked anew.
+    pub(in crate::git) async fn ask(&self, args: &[&str], input: &str) -> Result<Vec<u8>, GitError> {
         let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
         let question = digest(&(self.dir.to_string_lossy(), self.generation(), args, input));
-        let known = answers().get(&question).cloned();
-        if let Some(answer) = known {
-            return read(&answer);
+        if let Some(answer) = answers().get(&question) {
+            return Ok(answer.clone());
         }
         let answer = self.git(args).input(input).allowing_no().bytes().await?;
-        let found = read(&answer)?;
-        if answer.len() <= LONGEST_ANSWER {
-            answers().insert(question, answer);
+        if answer.len() <= LONGEST_ANSWER && !tells_of_absence(&answer) {
+            answers().insert(question, answer.clone());
         }
-        Ok(found)
+        Ok(answer)
     }
+}
+
+/// An object may yet arrive, and git calls a path or a link to a lost one absent too.
+fn tells_of_absence(answer: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(answer);
+    text.contains(" missing\n") || text.contains("dangling ")
 }
 
 #[cfg(test)]
 mod tests {
+    use agent_build_core::TreeId;
+
     use super::*;
 
-    /// The id of the text `late`, with no line end.
-    const LATE: &str = "3f6d242ab85513a5d806c8f4431b387bb077323a";
-
     #[tokio::test]
-    async fn an_object_is_read_once_it_arrives_and_is_not_remembered_for_a_new_mirror() {
+    async fn a_lost_file_is_read_once_it_is_back_and_is_not_remembered_for_a_new_mirror() {
         let data = tempfile::tempdir().unwrap();
-        let (mirror, names) = (Mirror::open(data.path().join("mirror")).await.unwrap(), [LATE.to_owned()]);
-        assert!(mirror.blobs(&names).await.is_err());
+        let mirror = Mirror::open(data.path().join("mirror")).await.unwrap();
+        let store = || mirror.git(&["hash-object", "-w", "--stdin"]).input("text").text();
+        let blob = store().await.unwrap();
+        let tree = TreeId(mirror.git(&["mktree"]).input(format!("100644 blob {blob}\tfile\n")).text().await.unwrap());
 
-        mirror.git(&["hash-object", "-w", "--stdin"]).input("late").bytes().await.unwrap();
-        assert_eq!(mirror.blobs(&names).await.unwrap(), [Some(b"late".to_vec())]);
+        std::fs::remove_file(mirror.dir().join("objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+        assert!(mirror.files(&tree, &["file"]).await.unwrap().is_empty());
+        store().await.unwrap();
+        assert_eq!(mirror.files(&tree, &["file"]).await.unwrap()["file"], b"text");
 
         std::fs::remove_dir_all(mirror.dir()).unwrap();
         mirror.make_if_missing().await.unwrap();
-        assert!(mirror.blobs(&names).await.is_err());
+        assert!(mirror.files(&tree, &["file"]).await.is_err());
     }
 }

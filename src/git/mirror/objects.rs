@@ -22,7 +22,20 @@ impl Mirror {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let mut blobs = self.ask(&["cat-file", "--batch", "--follow-symlinks"], &request(names), blobs_in).await?;
+        let output = self.ask(&["cat-file", "--batch", "--follow-symlinks"], &request(names)).await?;
+        let mut rest = output.as_slice();
+        let mut blobs = Vec::new();
+        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+            let header = String::from_utf8_lossy(&rest[..end]);
+            rest = &rest[end + 1..];
+            let Some(size) = size_in(&header)?.and_then(|size| usize::try_from(size).ok()) else {
+                blobs.push(None);
+                continue;
+            };
+            let (content, after) = rest.split_at_checked(size + 1).context("git cat-file ended early")?;
+            blobs.push(header.contains(" blob ").then(|| content[..size].to_vec()));
+            rest = after;
+        }
         blobs.truncate(names.len());
         Ok(blobs)
     }
@@ -32,8 +45,8 @@ impl Mirror {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let read = |output: &[u8]| String::from_utf8_lossy(output).lines().map(|line| Ok(size_in(line)?)).collect();
-        let sizes: Vec<Option<u64>> = self.ask(&["cat-file", "--batch-check"], &request(names), read).await?;
+        let output = self.ask(&["cat-file", "--batch-check"], &request(names)).await?;
+        let sizes = String::from_utf8_lossy(&output).lines().map(size_in).collect::<Result<Vec<_>, _>>()?;
         Ok(sizes.into_iter().take(names.len()).map(Option::unwrap_or_default).collect())
     }
 }
@@ -42,22 +55,6 @@ impl Mirror {
 fn request(names: &[String]) -> String {
     let trees: BTreeSet<&str> = names.iter().filter_map(|name| Some(name.split_once(':')?.0)).collect();
     names.iter().map(String::as_str).chain(trees).map(|name| format!("{name}\n")).collect()
-}
-
-fn blobs_in(mut rest: &[u8]) -> Result<Vec<Option<Vec<u8>>>> {
-    let mut blobs = Vec::new();
-    while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
-        let header = String::from_utf8_lossy(&rest[..end]);
-        rest = &rest[end + 1..];
-        let Some(size) = size_in(&header)?.and_then(|size| usize::try_from(size).ok()) else {
-            blobs.push(None);
-            continue;
-        };
-        let (content, after) = rest.split_at_checked(size + 1).context("git cat-file ended early")?;
-        blobs.push(header.contains(" blob ").then(|| content[..size].to_vec()));
-        rest = after;
-    }
-    Ok(blobs)
 }
 
 fn size_in(header: &str) -> Result<Option<u64>, GitError> {

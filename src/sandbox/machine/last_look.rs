@@ -1,5 +1,5 @@
-//! Spares a build's quick steps a look at thousands of programs each. Tools may change under any running step, so a look
-//! from a moment ago is as good as a new one.
+//! Spares a build's quick steps a look at thousands of programs each. A change of tools in the moment since the last
+//! look goes unseen for one step, as one does that comes while a step runs.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -25,7 +25,7 @@ struct Look {
 }
 
 impl LastLook {
-    /// Gives `sandbox` the toolchains that are there now, so that installing one needs no restart. Returns their name.
+    /// Gives `sandbox` the toolchains of a recent look, so that installing one needs no restart. Returns their name.
     pub async fn refresh(&self, sandbox: &mut Sandbox) -> Result<String> {
         let (mut last, settings) = (self.0.lock().await, digest(&sandbox.settings));
         let look = match last.take() {
