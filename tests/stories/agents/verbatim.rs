@@ -1,7 +1,7 @@
 //! An agent's commands run as they are written, and are redacted where they are shown.
 
+use crate::operator::visitor::Visitor;
 use crate::plans::support::*;
-use crate::watch::visitor::Visitor;
 
 /// Passes only while the password is there.
 const COMMAND: &str = "echo postgres://app:app@localhost/test | grep -q 'app:app'";

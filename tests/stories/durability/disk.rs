@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 
 use super::*;
-use crate::watch::visitor::Visitor;
+use crate::operator::visitor::Visitor;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_full_disk_answers_503_and_corrupts_nothing() {

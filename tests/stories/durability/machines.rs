@@ -7,7 +7,7 @@ use stand_ins::model::{self, Cli, Move};
 use stand_ins::postgres::Postgres;
 
 use super::*;
-use crate::watch::visitor::Visitor;
+use crate::operator::visitor::Visitor;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn another_machine_takes_over_mid_turn_with_the_tree_and_the_session() {

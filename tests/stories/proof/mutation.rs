@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::support::{Counter, flags, under};
-use crate::watch::visitor::Visitor;
+use crate::operator::visitor::Visitor;
 use crate::world::*;
 
 const FEES: &str = "def is_free(total):\n    return total >= 40\n\n\nUNTOUCHED = 7\n";
@@ -174,7 +174,7 @@ async fn a_mutant_that_hangs_is_caught_and_lines_beyond_the_budget_are_told_apar
         project("python3 -m unittest", &[("fees.py", FEES), ("test_fees.py", &python_test("assert is_free(99)"))])
             .await;
     world.configure(&json!({"setup": [], "gate": "python3 -m unittest", "mutation": {"timeout": "8s"}}).to_string());
-    let loops = "for n in $(seq 20); do echo 'while UNTOUCHED < 7: pass' >> fees.py; done";
+    let loops = "echo 'import signal' >> fees.py; for n in $(seq 20); do echo 'while UNTOUCHED < 7: signal.pause()' >> fees.py; done";
 
     let ran = world.edit(loops).prove(&[]).await;
 

@@ -17,12 +17,11 @@ static RUNNING: AtomicUsize = AtomicUsize::new(0);
 pub struct Admission(());
 
 impl Admission {
-    /// Waits until the machine has time to spare, unless few stories run.
+    /// Waits until the machine has time to spare, unless few stories run, and for three seconds at most.
     pub async fn wait() -> Self {
         let _first_in_line = LINE.lock().await;
-        let always_fit = std::thread::available_parallelism().map_or(1, usize::from) + 1;
         for _ in 0..MOST_LOOKS {
-            if RUNNING.load(Ordering::SeqCst) < always_fit {
+            if RUNNING.load(Ordering::SeqCst) <= cores() {
                 break;
             }
             let before = idle_ticks();
@@ -42,6 +41,15 @@ impl Drop for Admission {
     }
 }
 
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// None are counted in a container that has only some of the host's cores.
 fn idle_ticks() -> u64 {
-    std::fs::read_to_string("/proc/stat").unwrap().split_whitespace().nth(4).unwrap().parse().unwrap()
+    let counts = std::fs::read_to_string("/proc/stat").unwrap();
+    if counts.matches("\ncpu").count() > cores() {
+        return 0;
+    }
+    counts.split_whitespace().nth(4).unwrap().parse().unwrap()
 }
