@@ -113,7 +113,7 @@ enum SettingsFile {
 
 pub fn main() -> ExitCode {
     let ended = match &Vec::from_iter(std::env::args_os())[..] {
-        // Every sandbox starts with this, and describing all our commands to clap would take a third of its time.
+        // Every sandbox starts with this, so it is spared describing all our commands to clap.
         [_, command, control] if command == sandbox::inside::COMMAND => sandbox::inside::main(control.as_ref()),
         _ => dispatch(Cli::parse()),
     };

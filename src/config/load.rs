@@ -11,8 +11,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
 use super::agents::AgentSettings;
-use super::operator::folders;
-use super::operator::{DashboardSettings, Settings};
+use super::operator::{DashboardSettings, Settings, folders};
 
 const PREFIX: &str = "AGENT_BUILD_";
 const MODEL_KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY"];

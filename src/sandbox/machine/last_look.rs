@@ -1,5 +1,5 @@
 //! Spares a build's quick steps a look at thousands of programs each. A change of tools in the moment since the last
-//! look goes unseen for one step, as one does that comes while a step runs.
+//! look goes unseen until the next look, as one does that comes while a step runs.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -25,7 +25,7 @@ pub struct Browser {
     session_url: String,
 }
 
-/// It picks a port that is free for IPv6, and exits if a neighbour has that one for IPv4.
+/// On a busy machine it sometimes exits at once, perhaps because a neighbour has taken the port that it picked.
 async fn start_driver(home: &Path) -> (Child, String) {
     let mut printed = Vec::new();
     for _ in 0..5 {
