@@ -62,7 +62,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
 
 async fn find(name: &str, checkout: &Checkout, services: &Services) -> Result<Target> {
     let numbered = Numbered::parse(name, "pull");
-    let local = if numbered.is_none() { git::local::find_branch(&checkout.dir, name).await } else { None };
+    let local = if numbered.is_none() { git::local::find_commit(&checkout.dir, name).await } else { None };
     if let Some(head) = &local
         && let Some(receipt) = Receipt::find(&git::local::notes(&checkout.dir, head).await?)?
     {

@@ -89,9 +89,16 @@ pub async fn commits_beyond(mirror: &Mirror, base: &CommitId, head: &CommitId) -
     Ok(mirror.git(&["rev-list", "--count", &format!("{base}..{head}")]).text().await?.parse()?)
 }
 
-pub async fn find_branch(dir: &Path, name: &str) -> Option<CommitId> {
+pub async fn find_commit(dir: &Path, name: &str) -> Option<CommitId> {
     let args = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")];
     Git::in_checkout(dir, &args).text().await.ok().map(CommitId)
+}
+
+/// Whether `name` is a branch's or a tag's.
+pub async fn has_ref(dir: &Path, name: &str) -> bool {
+    let (branch, tag) = (format!("refs/heads/{name}"), format!("refs/tags/{name}"));
+    let listing = Git::in_checkout(dir, &["for-each-ref", "--format=%(refname)", &branch, &tag]).text().await;
+    listing.unwrap_or_default().lines().any(|found| found == branch || found == tag)
 }
 
 /// `path` is from the checkout's root.

@@ -5,7 +5,7 @@ use agent_build_core::CommitId;
 use anyhow::{Context, Result, bail};
 
 use super::command::Git;
-use super::local::find_branch;
+use super::local::find_commit;
 
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 
@@ -17,7 +17,7 @@ impl Revisions<'_> {
     }
 
     pub async fn commit_named(&self, revision: &str) -> Result<CommitId> {
-        let found = find_branch(&self.0.dir, revision).await;
+        let found = find_commit(&self.0.dir, revision).await;
         found.with_context(|| format!("{revision} names no commit in {}", self.0.dir.display()))
     }
 
@@ -35,7 +35,7 @@ impl Revisions<'_> {
         if fork != *commit {
             return Ok(fork);
         }
-        let parent = find_branch(&self.0.dir, &format!("{commit}^")).await;
+        let parent = find_commit(&self.0.dir, &format!("{commit}^")).await;
         parent.with_context(|| format!("{commit} has no parent here; fetch more history, or name a base with --base"))
     }
 
@@ -47,7 +47,7 @@ impl Revisions<'_> {
         for name in of_origin.into_iter().chain(USUAL_DEFAULTS).chain(configured.as_deref()) {
             let mut tips = Vec::new();
             for place in ["refs/heads", "refs/remotes/origin"] {
-                tips.extend(find_branch(&self.0.dir, &format!("{place}/{name}")).await);
+                tips.extend(find_commit(&self.0.dir, &format!("{place}/{name}")).await);
             }
             if !tips.is_empty() {
                 return tips;

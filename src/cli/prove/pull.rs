@@ -18,10 +18,8 @@ const SHORTEST_ID: usize = 7;
 /// Digits alone are a pull request's number, unless they are a branch, a tag or a commit of the checkout.
 pub async fn named_by(args: &Args) -> Option<Numbered> {
     let numbered = Numbered::parse(&args.rev, "pull")?;
-    let is_revision = match git::local::find_branch(&args.repo, &args.rev).await {
-        Some(commit) => args.rev.len() >= SHORTEST_ID || !commit.0.starts_with(&args.rev),
-        None => false,
-    };
+    let is_commit_id = args.rev.len() >= SHORTEST_ID && git::local::find_commit(&args.repo, &args.rev).await.is_some();
+    let is_revision = is_commit_id || git::local::has_ref(&args.repo, &args.rev).await;
     (!is_revision).then_some(numbered)
 }
 

@@ -45,7 +45,7 @@ const INTERRUPTED: &str = "Interrupted.";
 
 impl<'a> Replayer<'a> {
     pub async fn replay(&self, commit: &CommitId, subject: &str, allowance: Usd) -> Result<Ending> {
-        let Some(parent) = git::local::find_branch(&self.checkout.dir, &format!("{commit}^")).await else {
+        let Some(parent) = git::local::find_commit(&self.checkout.dir, &format!("{commit}^")).await else {
             return Ok(Ending::Ungradable("it has no parent here".into(), Spend::default()));
         };
         let past = Checkout { head: parent, ..self.checkout.clone() };

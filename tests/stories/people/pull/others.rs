@@ -230,7 +230,8 @@ async fn the_command_line_proves_a_pull_request_by_its_number_or_its_url_and_wri
     assert_has(&by_url.stdout, "**The gate is red**");
     assert!(world.github.calls().iter().all(|call| call.method == "GET" || call.route == stand_ins::github::GIT_FETCH));
 
+    // The hardest branch to tell from a shortened id is one whose commit begins with its name.
+    while !world.edit("echo more >> new").git(&["rev-parse", "HEAD"]).starts_with('1') {}
     world.git(&["branch", "1"]);
-    world.edit("touch new").git(&["branch", "--force", "1"]);
     assert_eq!(world.prove(&["1"]).await.json["commit"], json!(world.git(&["rev-parse", "HEAD"])));
 }
