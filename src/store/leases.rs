@@ -54,6 +54,13 @@ impl From<Place> for Arg {
     }
 }
 
+impl Lease {
+    /// Finds a row for as long as this is the build's newest lease.
+    pub(super) fn still_held(self) -> Sql {
+        sql!("SELECT id FROM builds WHERE id = $1 AND epoch = $2", self.id.0, self.epoch)
+    }
+}
+
 impl Db {
     /// Runs a write of a build's holder. Its `WHERE` must name the epoch, so that no row means a lost lease.
     pub(super) async fn fenced(&self, write: Sql) -> Stores<()> {
@@ -119,8 +126,7 @@ impl Leases<'_> {
 
     /// Fails when the build has passed to another worker.
     pub async fn check(self, lease: Lease) -> Stores<()> {
-        let held = sql!("SELECT id FROM builds WHERE id = $1 AND epoch = $2", lease.id.0, lease.epoch);
-        self.store.db.first::<(i64,)>(held).await?.map(drop).ok_or(StoreError::Fenced)
+        self.store.db.first::<(i64,)>(lease.still_held()).await?.map(drop).ok_or(StoreError::Fenced)
     }
 
     /// Leaves a wake-up in the queue for a build that someone else holds, in case that one dies.

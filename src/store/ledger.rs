@@ -7,7 +7,7 @@ use agent_build_core::{BuildId, Stage};
 use uuid::Uuid;
 
 use super::sql::{Db, Pool, sql};
-use super::{SpanId, Stores, now};
+use super::{Lease, SpanId, StoreError, Stores, now};
 use crate::proxy::Usage;
 
 const DAY: i64 = 24 * 3600;
@@ -174,8 +174,8 @@ impl Ledger<'_> {
         Ok(self.db.one::<Sums>(query).await?.into())
     }
 
-    /// One query, since a model call waits for it.
-    pub async fn used(self, build: BuildId, stage: Stage, repository: &str, midnight: i64) -> Stores<Used> {
+    /// One query, since a model call waits for it. It fails for a worker that has lost the build, which may spend nothing.
+    pub async fn used(self, lease: Lease, stage: Stage, repository: &str, midnight: i64) -> Stores<Used> {
         let select = "SELECT * FROM (
                 SELECT CAST(COALESCE(SUM(spent), 0) AS BIGINT), CAST(COALESCE(SUM(spent_unpriced), 0) AS BIGINT),
                        CAST(COALESCE(SUM(spent) FILTER (WHERE stage = $2), 0) AS BIGINT)
@@ -185,9 +185,10 @@ impl Ledger<'_> {
                        CAST(COALESCE(SUM(cost) FILTER (WHERE repository = $3), 0) AS BIGINT),
                        CAST(COALESCE(SUM(unpriced) FILTER (WHERE repository = $3), 0) AS BIGINT)
                 FROM daily_spend WHERE day >= $4
-            ) AS of_day";
-        let row: (i64, i64, i64, i64, i64, i64, i64) =
-            self.db.one(sql!(select, build.0, stage.name(), repository, midnight)).await?;
+            ) AS of_day
+            WHERE EXISTS (SELECT 1 FROM builds WHERE id = $1 AND epoch = $5)";
+        let select = sql!(select, lease.id.0, stage.name(), repository, midnight, lease.epoch);
+        let row: (i64, i64, i64, i64, i64, i64, i64) = self.db.first(select).await?.ok_or(StoreError::Fenced)?;
         let amount =
             |cost: i64, tokens: i64| Amount { cost: Usd(cost.unsigned_abs()), unpriced_tokens: tokens.unsigned_abs() };
         Ok(Used {

@@ -8,7 +8,7 @@ use agent_build_core::{BuildId, RecordId, Role, Stage};
 use serde::Serialize;
 
 use super::sql::{Arg, Db, Sql, persistently, sql};
-use super::{StoreError, Stores, now};
+use super::{Lease, StoreError, Stores, now};
 
 const HOUR: i64 = 3600;
 
@@ -95,12 +95,18 @@ impl Spans<'_> {
 
     /// Opens a span for an agent, unless an hourly cap is reached; then it gives the time at which one is free.
     /// A cap with a repository counts that repository's launches alone.
-    pub async fn launch(self, span: NewSpan<'_>, caps: &[(Option<&str>, u64)]) -> Stores<Result<SpanId, i64>> {
+    pub async fn launch(
+        self,
+        lease: Lease,
+        span: NewSpan<'_>,
+        caps: &[(Option<&str>, u64)],
+    ) -> Stores<Result<SpanId, i64>> {
         let oldest_counted = "SELECT started_at FROM spans
                               WHERE role IS NOT NULL AND started_at > $1 AND repository = COALESCE($2, repository)
                               ORDER BY started_at DESC LIMIT 1 OFFSET $3";
         persistently(|| async {
             let mut tx = self.db.begin().await?;
+            tx.first::<(i64,)>(lease.still_held()).await?.ok_or(StoreError::Fenced)?;
             for (repository, cap) in caps.iter().copied() {
                 let Some(others) = cap.checked_sub(1) else { return Ok(Err(now() + HOUR)) };
                 if let Some((started,)) =

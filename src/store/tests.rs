@@ -163,6 +163,8 @@ async fn a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out(fixtu
         store.builds().save(first, &build, None, None).await,
         store.artifacts().keep(first, Artifact::Draft, "x").await,
         store.builds().keep_history_comment(first, 1).await,
+        store.spans().launch(first, NewSpan::new(first.id, Stage::Review, 1), &[]).await.map(drop),
+        store.ledger().used(first, Stage::Review, "github-1", 0).await.map(drop),
         store.leases().rest(first, 0).await,
         store.leases().settle(first, false).await.map(drop),
     ];
@@ -262,11 +264,12 @@ async fn artifacts_last_until_the_build_settles(fixture: &Fixture) {
 }
 
 async fn launches_and_spending_add_up(fixture: &Fixture) {
-    let (store, build) = (&fixture.store, fixture.held(1).await.id);
+    let (store, lease) = (&fixture.store, fixture.held(1).await);
+    let build = lease.id;
     let launch = async |caps| {
         store
             .spans()
-            .launch(NewSpan { role: Some(Role::Reviewer), ..NewSpan::new(build, Stage::Review, 1) }, caps)
+            .launch(lease, NewSpan { role: Some(Role::Reviewer), ..NewSpan::new(build, Stage::Review, 1) }, caps)
             .await
             .unwrap()
     };
@@ -286,31 +289,31 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
     assert_eq!((spent.calls, spent.output_tokens, spent.cost_usd, spent.unpriced_tokens), (2, 4, Usd(5), 10));
     let (all, none) = (|| Amount { cost: Usd(5), unpriced_tokens: 10 }, Amount::default);
     assert_eq!(
-        store.ledger().used(build, Stage::Review, "github-1", 0).await.unwrap(),
+        store.ledger().used(lease, Stage::Review, "github-1", 0).await.unwrap(),
         Used { build: all(), stage: Usd(5), today: all(), today_in_repository: all() }
     );
     assert_eq!(
-        store.ledger().used(build, Stage::Spec, "github-2", 0).await.unwrap(),
+        store.ledger().used(lease, Stage::Spec, "github-2", 0).await.unwrap(),
         Used { build: all(), stage: Usd(0), today: all(), today_in_repository: none() }
     );
+    let idle = fixture.held(2).await;
     assert_eq!(
-        store.ledger().used(BuildId(build.0 + 9), Stage::Review, "github-1", now() + 1).await.unwrap(),
+        store.ledger().used(idle, Stage::Review, "github-1", now() + 1).await.unwrap(),
         Used { build: none(), stage: Usd(0), today: none(), today_in_repository: none() }
     );
     assert_eq!(store.ledger().stage_totals(build).await.unwrap()[0].spend, spent);
     assert_eq!(store.ledger().costs(0).await.unwrap()[0].spend, spent);
-    let idle = fixture.held(2).await.id;
     let listed = store.lists().page(ListFilter::Active, None, 5).await.unwrap();
     let cost = |listing: &Listing| match listing {
         Listing::Readable(one) => (one.id, one.spend.cost_usd),
         Listing::Unreadable(one) => panic!("{}", one.problem),
     };
     let costs: Vec<_> = listed.iter().map(cost).collect();
-    assert_eq!(costs, [(idle, Usd(0)), (build, Usd(5))]);
+    assert_eq!(costs, [(idle.id, Usd(0)), (build, Usd(5))]);
     assert!(store.lists().page(ListFilter::Finished, None, 5).await.unwrap().is_empty());
 
     let id = uuid::Uuid::new_v4();
-    let used = async || store.ledger().used(build, Stage::Review, "github-1", 0).await.unwrap().build;
+    let used = async || store.ledger().used(lease, Stage::Review, "github-1", 0).await.unwrap().build;
     for cost in [None, Some(Usd(70)), Some(Usd(7))] {
         store.ledger().book(span, Entry { id, model: None, usage, cost, estimated: cost.is_none() }).await.unwrap();
         let ledger = store.ledger().spent(Within::Build(build)).await.unwrap();
@@ -324,7 +327,7 @@ async fn launches_and_spending_add_up(fixture: &Fixture) {
 
 async fn a_period_has_the_calls_since_its_start_and_all_of_later_days(fixture: &Fixture) {
     let (store, build) = (&fixture.store, fixture.held(1).await.id);
-    let span = store.spans().launch(NewSpan::new(build, Stage::Review, 1), &[]).await.unwrap().unwrap();
+    let span = store.spans().open(NewSpan::new(build, Stage::Review, 1)).await.unwrap();
     let start = 10 * DAY + 60;
     for (at, cost) in [(start - 1, 1), (start, 20), (11 * DAY - 1, 300), (11 * DAY, 4000), (13 * DAY + 5, 50000)] {
         let (id, usage) = (uuid::Uuid::new_v4(), Usage::default());

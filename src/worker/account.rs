@@ -32,11 +32,11 @@ struct Tab {
 
 /// How the turn must end, if a cap is reached.
 pub async fn over_budget(runner: &BuildRunner<'_>, turn: &Turn) -> Result<Option<TurnResult>, StoreError> {
-    let (store, budget, id) = (&runner.services.store, &runner.policy.budget, runner.lease.id);
+    let (store, budget) = (&runner.services.store, &runner.policy.budget);
     let stop = |cap, limit: String| Ok(Some(TurnResult::Stopped(Stop::Budget { cap, limit })));
     let (stage, asked) = (turn.job.stage(), turn.budget.min(budget.max_build_usd));
     let midnight = now() - now().rem_euclid(DAY);
-    let used = store.ledger().used(id, stage, &runner.request.origin.key(), midnight).await?;
+    let used = store.ledger().used(runner.lease, stage, &runner.request.origin.key(), midnight).await?;
     if let Some(limit) = asked.or(budget.build_usd).filter(|limit| used.build.cost >= *limit) {
         return stop(Cap::Build, limit.to_string());
     }
@@ -72,7 +72,7 @@ pub async fn book_launch(runner: &BuildRunner<'_>, turn: &Turn) -> Result<Result
         is_repair: turn.job.is_repair(),
         ..NewSpan::new(runner.lease.id, turn.job.stage(), turn.round)
     };
-    let launched = runner.services.store.spans().launch(span, &caps).await?;
+    let launched = runner.services.store.spans().launch(runner.lease, span, &caps).await?;
     Ok(launched.map_err(|until| Park { cap: Cap::Launches, until, said: None }))
 }
 

@@ -54,17 +54,17 @@ async fn a_worker_that_stalls_in_a_write_and_wakes_after_its_build_moved_leaves_
         let _worker = world.worker("second").await;
         world.settled(&issue).await;
         until_number(&world, Some(&postgres.url()), UNSETTLED, |count| count == 0).await;
-        let (head, turns) = (world.github.git(REPO, &["rev-parse", &world.pull_request().head]), world.agents.order());
+        let head = || world.github.git(REPO, &["rev-parse", &world.pull_request().head]);
+        // Not the turns that the agents count: one that was launched before the stall may first be heard after it.
+        let launches = || postgres.run("psql", &["--command", "SELECT COUNT(role) FROM spans"]);
+        let before = (head(), launches());
 
         hold.release().await;
         world.signal_service(Signal::CONT);
 
         eventually("the stalled worker to give up", || world.log().contains("gave the build up").then_some(())).await;
         assert_delivered_once(&world, &issue);
-        assert_eq!(
-            (world.github.git(REPO, &["rev-parse", &world.pull_request().head]), world.agents.order()),
-            (head, turns)
-        );
+        assert_eq!((head(), launches()), before);
     };
     let writes = [("POST", LABELS), ("POST", COMMENTS), ("PATCH", COMMENT), ("POST", GIT_PUSH), ("POST", PULLS)];
     futures_util::future::join_all(writes.map(stall_at)).await;
