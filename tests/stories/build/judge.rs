@@ -121,28 +121,3 @@ async fn a_judge_that_gives_no_ruling_approves_nothing() {
 
     assert_eq!(world.agents.turns("judge").len(), 2);
 }
-
-#[tokio::test]
-async fn a_new_blocker_that_borrows_an_overruled_id_still_blocks() {
-    let own_numbering =
-        json!([{"id": "F1", "severity": "blocking", "path": "greet.sh", "problem": "It deletes files"}]);
-    let last = objects(&[]).with("findings", own_numbering);
-    let world = disputed([objects(&[SPACES, DASHES]), objects(&[SPACES, DASHES]), last]).await;
-    world.agents.script("judge", [rules("overruled", "The reviewer left the name unquoted.")]);
-
-    let ran = world.run().await;
-
-    assert_has(ran.assert_stopped("max_rounds").report(), "**F3** (blocking, `greet.sh`) It deletes files");
-}
-
-#[tokio::test]
-async fn an_upheld_finding_needs_a_changed_tree_whatever_else_is_disputed() {
-    let world = World::new().await;
-    world.agents.script("implementer", [delivers(GOOD_EDIT), disputes("F1", EVIDENCE), disputes("F2", EVIDENCE)]);
-    world.agents.script("reviewer", [objects(&[SPACES, DASHES]), objects(&[SPACES, DASHES]), approves()]);
-    world.agents.script("judge", [rules("upheld", "Two unquoted words lose the second.")]);
-
-    world.run().await.assert_stopped("no_progress");
-
-    assert_eq!(world.agents.turns("reviewer").len(), 2);
-}

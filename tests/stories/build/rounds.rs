@@ -57,18 +57,6 @@ async fn an_empty_diff_is_no_success_whatever_was_touched_or_committed() {
 }
 
 #[tokio::test]
-async fn undoing_all_the_work_in_round_two_is_an_empty_diff_too() {
-    let world = World::new().await;
-    world.agents.script("implementer", [delivers(GOOD_EDIT), delivers("git checkout greet.sh")]);
-    world.agents.script("reviewer", [objects(&["A name with a space is cut off"]), approves()]);
-
-    let ran = world.run().await;
-
-    ran.assert_stopped("no_changes");
-    assert_eq!(world.changed_on(ran.branch()), ["M greet.sh"]);
-}
-
-#[tokio::test]
 async fn two_red_gates_in_each_round_go_back_with_their_output_and_cost_no_round() {
     let world = World::new().await;
     world.agents.on("implementer", |asked| match asked.nth % 3 {
@@ -101,17 +89,6 @@ async fn a_tree_is_gated_once_within_a_build_and_across_builds() {
     assert_eq!(stamp(&world.prompt_of("implementer", 2)), red);
     assert_eq!(stamp(&world.prompt_of("reviewer", 1)), green);
     assert_ne!(red, green);
-}
-
-#[tokio::test]
-async fn the_same_tree_with_nothing_disputed_is_not_reviewed_again() {
-    let world = World::new().await;
-    world.agents.script("implementer", [delivers(GOOD_EDIT)]);
-    world.agents.script("reviewer", [objects(&["A name with a space is cut off"]), approves()]);
-
-    world.run().await.assert_stopped("no_progress");
-
-    assert_eq!(world.agents.order(), ["implementer", "reviewer", "implementer"]);
 }
 
 #[tokio::test]

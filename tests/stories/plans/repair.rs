@@ -72,30 +72,6 @@ async fn a_task_that_the_reviewer_holds_partial_blocks_approval_until_a_new_task
 }
 
 #[tokio::test]
-async fn a_plan_that_is_never_approved_has_its_rounds_and_then_one_review_for_each_pass() {
-    let world = shop_with_plan("max_rounds: 2\n", 2).await;
-    world.agents.on("reviewer", |asked| rejects(&format!("Gap number {}", asked.nth)));
-    world.agents.on("redefiner", |asked| proposes([anew(&format!("gap{}", asked.nth), "Fill the gap.")]));
-
-    let ran = run_plan(&world).await;
-
-    assert_eq!((ran.json["status"].as_str(), ran.output.code), (Some("escalated"), 1));
-    assert_eq!(others(&world), [&["reviewer"; 2][..], &["redefiner", "reviewer"].repeat(3)].concat());
-    assert_has(ran.report(), "Gap number 4");
-}
-
-#[tokio::test]
-async fn a_plan_of_one_task_has_two_repairs_and_no_redefiner() {
-    let world = shop_with_plan("", 1).await;
-    world.agents.on("implementer", breaks);
-
-    let ran = run_plan(&world).await;
-
-    assert_eq!(ran.json["status"], "escalated");
-    assert_eq!(world.agents.order(), ["implementer"; 3]);
-}
-
-#[tokio::test]
 async fn max_iterations_bounds_the_task_starts() {
     let world = shop_with_plan("max_iterations: 2\n", 4).await;
 

@@ -5,7 +5,7 @@ mod conduct;
 mod coverage;
 mod invent;
 mod kinds;
-#[path = "../../../../crates/core/tests/properties/play/mod.rs"]
+#[path = "../../../../crates/core/tests/machines/play/mod.rs"]
 mod play;
 mod reading;
 mod record;

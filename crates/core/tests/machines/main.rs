@@ -1,7 +1,11 @@
 //! Whatever comes of its steps and whatever people ask, a build ends, keeps its limits, and delivers only what is green and approved.
+//! The modules have single cases.
 
 mod lifecycle;
+mod plans;
 mod play;
+mod rounds;
+mod script;
 
 #[test]
 fn any_sequence_of_outcomes_ends_within_limits_and_delivers_only_green_approved_trees() {

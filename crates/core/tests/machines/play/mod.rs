@@ -29,7 +29,7 @@ pub fn tree(number: u8) -> TreeId {
     TreeId(number.to_string())
 }
 
-fn work_report(status: WorkStatus, disputes: Vec<Dispute>) -> WorkReport {
+pub fn work_report(status: WorkStatus, disputes: Vec<Dispute>) -> WorkReport {
     WorkReport {
         status,
         summary: "done".into(),
@@ -76,7 +76,7 @@ pub fn synced(branch_base: BranchBase, work: TreeId, limits: Limits) -> Synced {
     }
 }
 
-fn committed() -> Outcome {
+pub fn committed() -> Outcome {
     Outcome::Committed(Commits {
         head: CommitId("head".into()),
         of_tasks: Default::default(),
