@@ -1,10 +1,19 @@
 //! A real PostgreSQL server of a test's own, on a unix socket in a temporary folder.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
+
+/// As an archive, since `initdb` takes longer than most tests.
+static EMPTY_CLUSTER: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let postgres = Postgres::without_data(false);
+    postgres.run("initdb", &["--username=agent", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"]);
+    Command::new("tar").arg("-cC").arg(postgres.dir.path()).arg("data").output().expect("tar runs").stdout
+});
 
 pub struct Postgres {
     server: Option<Child>,
@@ -24,11 +33,17 @@ impl Postgres {
     }
 
     fn with_durability(is_durable: bool) -> Self {
-        let mut postgres = Self { server: None, dir: tempfile::tempdir().expect("a temporary folder"), is_durable };
-        let init = ["--username=agent", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"];
-        postgres.run("initdb", &init);
+        let mut postgres = Self::without_data(is_durable);
+        let mut unpack = Command::new("tar");
+        let mut unpack = unpack.arg("-xC").arg(postgres.dir.path()).stdin(Stdio::piped()).spawn().expect("tar starts");
+        unpack.stdin.take().expect("tar's input").write_all(&EMPTY_CLUSTER).expect("tar reads the cluster");
+        assert!(unpack.wait().expect("tar ends").success(), "the cluster cannot be unpacked");
         postgres.resume();
         postgres
+    }
+
+    fn without_data(is_durable: bool) -> Self {
+        Self { server: None, dir: tempfile::tempdir().expect("a temporary folder"), is_durable }
     }
 
     pub fn url(&self) -> String {
