@@ -14,6 +14,8 @@ use serde::de::DeserializeOwned;
 use super::CheckRunner;
 use crate::sandbox::{Sandbox, Space};
 
+pub const COMMAND: &str = "parse";
+
 /// `files` are what a tree changes of the base.
 pub async fn change(runner: &CheckRunner<'_>, files: &[FileChange]) -> Result<ChangeReading> {
     let journey = runner.base.gate.journey.iter().map(|journey| journey.entry(true));
@@ -47,7 +49,7 @@ async fn ask<Answer: DeserializeOwned>(runner: &CheckRunner<'_>, question: Quest
     let space = Space::temporary(&sandbox.scratch)?;
     let entry = sandbox.enter(&space)?;
     let program = shlex::try_quote(&entry.own_program().to_string_lossy())?.into_owned();
-    let script = format!(r#"{program} parse < "$IO/question" > "$IO/answer""#);
+    let script = format!(r#"{program} {COMMAND} < "$IO/question" > "$IO/answer""#);
     let folder = entry.own_script(&script, &[("question", &serde_json::to_vec(&question)?)]).await?;
     let answer = folder.path().join("answer");
     ensure!(answer.symlink_metadata()?.is_file(), "the parser's answer is no file");

@@ -103,6 +103,16 @@ impl<'a> CheckRunner<'a> {
         origin: &Origin,
         base: Arc<Base>,
         scratch: PathBuf,
+    ) -> Result<Self, StepError> {
+        Self::with_look(services, origin, base, scratch, &LastLook::default()).await
+    }
+
+    /// For the steps of one build, which share a recent look at the machine's tools.
+    pub async fn with_look(
+        services: &'a Services,
+        origin: &Origin,
+        base: Arc<Base>,
+        scratch: PathBuf,
         last_look: &LastLook,
     ) -> Result<Self, StepError> {
         let mut settings = services.settings.policy(origin.name()).sandbox;

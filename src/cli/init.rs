@@ -45,7 +45,7 @@ async fn settings(services: &Services, checkout: Checkout, scratch: &Path) -> Re
     let origin = Origin::Local(checkout.clone());
     let (mirror, _in_use) = services.mirror(&origin.key()).await?;
     let base = read_base(&checkout, &mirror, &services.settings.policy(origin.name())).await?;
-    let mut runner = CheckRunner::new(services, &origin, base.into(), scratch.into(), &Default::default()).await?;
+    let mut runner = CheckRunner::new(services, &origin, base.into(), scratch.into()).await?;
     settle::settle(&mut runner).await?;
     Ok(document::settings(&runner.base.gate, &runner.provision.toolchain))
 }

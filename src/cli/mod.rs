@@ -25,6 +25,7 @@ mod spec;
 mod status;
 mod verify;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -99,10 +100,6 @@ enum Command {
     Schema { file: SettingsFile },
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
-    #[command(hide = true)]
-    Download { job: String },
-    #[command(hide = true)]
-    Parse,
 }
 
 #[derive(Clone, ValueEnum)]
@@ -112,14 +109,22 @@ enum SettingsFile {
 }
 
 pub fn main() -> ExitCode {
-    let ended = match &Vec::from_iter(std::env::args_os())[..] {
-        // Every sandbox starts with this, so it is spared describing all our commands to clap.
-        [_, command, control] if command == sandbox::inside::COMMAND => sandbox::inside::main(control.as_ref()),
-        _ => dispatch(Cli::parse()),
-    };
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let ended = dispatch_in_sandbox(&args).unwrap_or_else(|| dispatch(Cli::parse()));
     ended.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::from(USAGE_ERROR)
+    })
+}
+
+/// The commands that we run in our own sandboxes. They start often, and so are spared describing all others to clap.
+fn dispatch_in_sandbox(args: &[OsString]) -> Option<Result<ExitCode>> {
+    let (command, rest) = args.split_first()?;
+    Some(match (command.to_str()?, rest) {
+        (sandbox::inside::COMMAND, [control]) => sandbox::inside::main(control.as_ref()),
+        (environment::inside::COMMAND, [job]) => block_on(environment::inside::main(job.to_str()?)),
+        (checks::reading::COMMAND, []) => checks::reading::main(),
+        _ => return None,
     })
 }
 
@@ -148,8 +153,6 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Command::Spec(args) => spec::main(args),
         Command::Schema { file } => schema(file),
         Command::Completions { shell } => completions(shell),
-        Command::Download { job } => block_on(environment::inside::main(&job)),
-        Command::Parse => checks::reading::main(),
     }
 }
 

@@ -130,8 +130,7 @@ async fn recheck(
     };
     let source = Source { plan, ..Source::new(receipt.base.clone(), None) };
     let base = describe_base(&checkout, &mirror, &policy, source).await?;
-    let mut check_runner =
-        CheckRunner::new(services, &origin, base.into(), scratch.into(), &Default::default()).await?;
+    let mut check_runner = CheckRunner::new(services, &origin, base.into(), scratch.into()).await?;
     // Which of the CI's checks belong to the gate shows only on the base.
     let environment = &check_runner.base.gate.environment;
     if !(environment.taken.is_empty() && environment.fallbacks.is_empty()) {

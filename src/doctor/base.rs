@@ -52,8 +52,7 @@ impl Exam<'_> {
             tell(Observation::skipped("gate", "It cannot be run without the sandbox."));
             return Ok(());
         }
-        let mut check_runner =
-            CheckRunner::new(self.services, origin, base.into(), self.scratch.into(), &Default::default()).await?;
+        let mut check_runner = CheckRunner::new(self.services, origin, base.into(), self.scratch.into()).await?;
         let record = recheck::witness_base(&mut check_runner).await;
         let traffic = check_runner.take_traffic();
         let uploads = traffic.refused_uploads.keys().map(|host| format!("an upload to {host}"));

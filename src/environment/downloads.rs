@@ -8,7 +8,7 @@ use agent_build_analysis::brief::digest;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::inside::{Failure, Fetched, Job, Order};
+use super::inside::{self, Failure, Fetched, Job, Order};
 use crate::lock::{Lock, use_marker};
 use crate::proxy::{Egress, HostPattern, PublicHosts};
 use crate::sandbox::{Command, OnFailure, READY, Sandbox, Space, first_undamaged, remove_tree};
@@ -114,7 +114,7 @@ impl Downloads<'_> {
             scratch: entry.repo().join("scratch"),
         };
         let run =
-            shlex::try_join([&*entry.own_program().to_string_lossy(), "download", &serde_json::to_string(&job)?])?;
+            shlex::try_join([&*entry.own_program().to_string_lossy(), inside::COMMAND, &serde_json::to_string(&job)?])?;
         let timeout = settings.command_timeout.0;
         let command = Command::setup(&run, timeout);
         tracing::info!("downloading {}", order.name());

@@ -74,7 +74,7 @@ pub(super) fn parse(raw: &[u8]) -> Vec<Change> {
 
 impl Mirror {
     pub async fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {
-        Ok(parse(&self.ask(&["diff-tree", "-r", "-z", "--no-renames", &from.0, &to.0], "").await?))
+        Ok(parse(&self.ask(&["diff-tree", "-r", "-z", "--no-renames", &from.0, &to.0]).await?))
     }
 
     /// Pairs of an old and a new path.

@@ -103,12 +103,12 @@ impl Mirror {
     }
 
     pub async fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
-        let id = self.ask(&["rev-parse", &format!("{commit}^{{tree}}")], "").await?;
+        let id = self.ask(&["rev-parse", &format!("{commit}^{{tree}}")]).await?;
         Ok(TreeId(String::from_utf8(id)?.trim_end().into()))
     }
 
     pub async fn paths(&self, tree: &TreeId) -> Result<BTreeSet<String>> {
-        let listing = self.ask(&["ls-tree", "-r", "-z", "--name-only", &tree.0], "").await?;
+        let listing = self.ask(&["ls-tree", "-r", "-z", "--name-only", &tree.0]).await?;
         Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into()).collect())
     }
 

@@ -127,7 +127,7 @@ impl<'a> BuildRunner<'a> {
         self.mirror().await?;
         let scratch = self.dir.join("scratch").join(self.lease.epoch.to_string());
         let mut check_runner =
-            CheckRunner::new(self.services, &self.request.origin, base, scratch, &self.last_look).await?;
+            CheckRunner::with_look(self.services, &self.request.origin, base, scratch, &self.last_look).await?;
         self.services.ensure_room()?;
         check_runner.given = self.request.change.clone();
         let is_forks = check_runner.base.confinement == Confinement::Fork;

@@ -102,8 +102,7 @@ impl<'a> Replayer<'a> {
         let (mirror, _in_use) = self.services.mirror(&origin.key()).await?;
         past.fetch_commit(&mirror, commit).await?;
         let base = Base { confinement: Confinement::Replay, ..read_base(past, &mirror, &policy).await? };
-        let mut runner =
-            CheckRunner::new(self.services, &origin, Arc::new(base), scratch.into(), &Default::default()).await?;
+        let mut runner = CheckRunner::new(self.services, &origin, Arc::new(base), scratch.into()).await?;
         let grader = Box::pin(Grader::new(&mut runner, &mirror.tree_of(commit).await?)).await?;
         Ok(grader.map(|grader| (runner, grader)).map_err(|reason| reason.to_string()))
     }

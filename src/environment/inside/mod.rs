@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::sandbox::remove_tree;
 
+pub const COMMAND: &str = "download";
+
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Order {
     Tool { request: ToolRequest, channel: String },

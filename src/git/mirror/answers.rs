@@ -16,24 +16,28 @@ static ANSWERS: LazyLock<Mutex<LruCache<String, Vec<u8>>>> = LazyLock::new(|| Mu
 impl Mirror {
     /// For a command that only reads objects, and names them by their ids, so that its output never changes. A damaged
     /// mirror may answer wrongly, so the one that replaces it is asked anew.
-    pub(in crate::git) async fn ask(&self, args: &[&str], input: &str) -> Result<Vec<u8>, GitError> {
+    pub(in crate::git) async fn ask(&self, args: &[&str]) -> Result<Vec<u8>, GitError> {
+        self.ask_and_keep_if(args, "", |_| true).await
+    }
+
+    /// The same, for a command of which only some answers last.
+    pub(super) async fn ask_and_keep_if(
+        &self,
+        args: &[&str],
+        input: &str,
+        is_lasting: fn(&[u8]) -> bool,
+    ) -> Result<Vec<u8>, GitError> {
         let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
         let question = digest(&(self.dir.to_string_lossy(), self.generation(), args, input));
         if let Some(answer) = answers().get(&question) {
             return Ok(answer.clone());
         }
         let answer = self.git(args).input(input).allowing_no().bytes().await?;
-        if answer.len() <= LONGEST_ANSWER && !tells_of_absence(&answer) {
+        if answer.len() <= LONGEST_ANSWER && is_lasting(&answer) {
             answers().insert(question, answer.clone());
         }
         Ok(answer)
     }
-}
-
-/// An object may yet arrive, and git calls a path or a link to a lost one absent too.
-fn tells_of_absence(answer: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(answer);
-    text.contains(" missing\n") || text.contains("dangling ")
 }
 
 #[cfg(test)]

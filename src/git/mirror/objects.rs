@@ -22,7 +22,8 @@ impl Mirror {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let output = self.ask(&["cat-file", "--batch", "--follow-symlinks"], &request(names)).await?;
+        let output =
+            self.ask_and_keep_if(&["cat-file", "--batch", "--follow-symlinks"], &request(names), has_all).await?;
         let mut rest = output.as_slice();
         let mut blobs = Vec::new();
         while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
@@ -45,7 +46,7 @@ impl Mirror {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let output = self.ask(&["cat-file", "--batch-check"], &request(names)).await?;
+        let output = self.ask_and_keep_if(&["cat-file", "--batch-check"], &request(names), has_all).await?;
         let sizes = String::from_utf8_lossy(&output).lines().map(size_in).collect::<Result<Vec<_>, _>>()?;
         Ok(sizes.into_iter().take(names.len()).map(Option::unwrap_or_default).collect())
     }
@@ -55,6 +56,12 @@ impl Mirror {
 fn request(names: &[String]) -> String {
     let trees: BTreeSet<&str> = names.iter().filter_map(|name| Some(name.split_once(':')?.0)).collect();
     names.iter().map(String::as_str).chain(trees).map(|name| format!("{name}\n")).collect()
+}
+
+/// An object may yet arrive, and git calls a path or a link to a lost one absent too.
+fn has_all(answer: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(answer);
+    !text.contains(" missing\n") && !text.contains("dangling ")
 }
 
 fn size_in(header: &str) -> Result<Option<u64>, GitError> {

@@ -49,7 +49,7 @@ struct Action {
 
 pub async fn uses_lfs(mirror: &Mirror, tree: &TreeId) -> bool {
     let grep = ["grep", "--files-with-matches", "filter=lfs", &tree.0, "--", ":(glob)**/.gitattributes"];
-    mirror.ask(&grep, "").await.is_ok_and(|files| !files.is_empty())
+    mirror.ask(&grep).await.is_ok_and(|files| !files.is_empty())
 }
 
 /// The `paths` that `tree` says belong in LFS.

@@ -15,7 +15,7 @@ use super::{Mirror, Remote};
 pub struct Outage(String);
 
 pub async fn has_submodules(mirror: &Mirror, tree: &TreeId) -> bool {
-    mirror.ask(&["ls-tree", &tree.0, ".gitmodules"], "").await.is_ok_and(|entry| !entry.is_empty())
+    mirror.ask(&["ls-tree", &tree.0, ".gitmodules"]).await.is_ok_and(|entry| !entry.is_empty())
 }
 
 pub async fn has_submodules_and_lfs(mirror: &Mirror, tree: &TreeId) -> bool {

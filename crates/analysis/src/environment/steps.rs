@@ -65,9 +65,10 @@ impl Splitter<'_> {
             match shell::plain_words(part).unwrap_or_default()[..] {
                 _ if self.steps.len() > MAX_STEPS => return,
                 ["cd", folder] => dir = joined(&dir, shell::relative(folder)),
+                _ if depth >= MAX_DEPTH => self.add(part, &dir, depth),
                 ref words => match self.scripts(words, &dir) {
-                    Some(lines) if depth < MAX_DEPTH => lines.iter().for_each(|line| self.split(line, &dir, depth + 1)),
-                    _ => self.add(part, &dir, depth),
+                    Some(lines) => lines.iter().for_each(|line| self.split(line, &dir, depth + 1)),
+                    None => self.add(part, &dir, depth),
                 },
             }
         }

@@ -62,13 +62,14 @@ impl Changed {
         let (mut changed, mut room) = (Self::default(), MAX_LINES);
         let is_odd = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
         for Written { path, content } in files {
-            let (Some((text, hunks)), false) = (content, path.contains(is_odd)) else {
-                changed.left_out.push(path);
-                continue;
-            };
-            if let Some(source) = Source::new(path, text, &hunks, room) {
-                room = room.saturating_sub(source.code.len());
-                changed.sources.push(source);
+            match content {
+                Some((text, hunks)) if !path.contains(is_odd) => {
+                    if let Some(source) = Source::new(path, text, &hunks, room) {
+                        room = room.saturating_sub(source.code.len());
+                        changed.sources.push(source);
+                    }
+                }
+                _ => changed.left_out.push(path),
             }
         }
         changed
