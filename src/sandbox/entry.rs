@@ -4,7 +4,7 @@ mod image_root;
 mod isolation;
 mod trust;
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -15,10 +15,10 @@ use agent_build_analysis::gate::{Phase, Run};
 use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
-use tokio::net::UnixListener;
+use tokio::net::{TcpSocket, UnixListener};
 
 use super::environment::Variables;
-use super::job::{Command, JOB_FILE, ResourceLimits, SERVICE_START, SandboxJob, SocketPath, Work};
+use super::job::{Command, JOB_FILE, ResourceLimits, SERVICE_START, SandboxJob, ShimCopy, SocketPath, Work};
 use super::process::{Ended, Process};
 use super::{Sandbox, Space, environment, inside, mounts};
 use crate::proxy::{Egress, ModelAccess, Proxy, Traffic};
@@ -54,12 +54,13 @@ pub struct Entry<'a> {
     /// Only our own scripts may write to `control`, and they need fewer mounts.
     is_own_script: bool,
     port: u16,
+    /// For a sandbox that shares the machine's network.
+    reserved_port: Option<TcpSocket>,
     env: Variables,
     files: Vec<(PathBuf, Vec<u8>)>,
     services: Vec<Service>,
     read_only: Vec<PathBuf>,
-    /// Folders that get a writable copy: where the original is mounted, and where the copy goes.
-    shims: Vec<(PathBuf, PathBuf)>,
+    shims: Vec<ShimCopy>,
     hidden: &'static [&'static str],
     uploads: Option<PathBuf>,
     /// What our own script gets to read as `$WRITTEN`.
@@ -71,21 +72,27 @@ impl Sandbox {
     /// A sandbox with no network at all, until it is given one.
     pub fn enter<'a>(&'a self, space: &'a Space) -> Result<Entry<'a>> {
         std::fs::create_dir_all(&self.scratch)?;
-        let free_port = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr().map(|address| address.port());
-        let shims = if self.has_fixed_path() && self.additions.image.is_none() { &self.machine.shims[..] } else { &[] }
-            .iter()
-            .enumerate();
+        let reserved_port = (!self.has_fixed_path()).then(reserve_port).transpose()?;
+        let shims = if self.has_fixed_path() && self.additions.image.is_none() { &self.machine.shims[..] } else { &[] };
+        let copy = |(index, place): (usize, &PathBuf)| ShimCopy {
+            original: Path::new(SHIMS).join(index.to_string()),
+            place: place.clone(),
+        };
         let mut entry = Entry {
             sandbox: self,
             space,
             control: tempfile::tempdir_in(&self.scratch)?,
             is_own_script: false,
-            port: if self.has_fixed_path() { PROXY_PORT } else { free_port()? },
+            port: match &reserved_port {
+                Some(socket) => socket.local_addr()?.port(),
+                None => PROXY_PORT,
+            },
+            reserved_port,
             env: Variables::new(),
             files: Vec::new(),
             services: Vec::new(),
             read_only: [self.settings.read_only.as_slice(), &self.settings.files].concat(),
-            shims: shims.map(|(index, dir)| (Path::new(SHIMS).join(index.to_string()), dir.clone())).collect(),
+            shims: shims.iter().enumerate().map(copy).collect(),
             hidden: &[],
             uploads: None,
             written: space.beneath().map(|_| space.root()),
@@ -112,6 +119,14 @@ impl Sandbox {
     pub fn uploads_inside(&self) -> PathBuf {
         if self.has_fixed_path() { UPLOADS.into() } else { self.uploads_outside() }
     }
+}
+
+/// A free port that nobody else is given while this socket lives. It does not listen, so the bridge still can.
+fn reserve_port() -> std::io::Result<TcpSocket> {
+    let socket = TcpSocket::new_v4()?;
+    socket.set_reuseaddr(true)?;
+    socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
+    Ok(socket)
 }
 
 impl Entry<'_> {
@@ -296,6 +311,6 @@ impl Entry<'_> {
             Some((egress, model)) => Some(Proxy::start(listen()?, machine.network.clone(), egress, model)),
             None => None,
         };
-        Ok(Process::new(command.spawn().context("cannot start the sandbox")?, proxy, self.control))
+        Ok(Process::new(command.spawn().context("cannot start the sandbox")?, proxy, self.control, self.reserved_port))
     }
 }

@@ -16,13 +16,20 @@ pub const JOB_FILE: &str = "job.json";
 /// How long a service may take to become ready.
 pub const SERVICE_START: Duration = Duration::from_secs(60);
 
+/// A folder of shims that gets a writable copy.
+#[derive(Serialize, Deserialize)]
+pub struct ShimCopy {
+    /// Where the machine's folder is mounted.
+    pub original: PathBuf,
+    pub place: PathBuf,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct SandboxJob {
     pub repo: PathBuf,
     pub env: BTreeMap<String, String>,
     pub files: Vec<(PathBuf, Vec<u8>)>,
-    /// Folders to copy, each from the first path into the second.
-    pub shims: Vec<(PathBuf, PathBuf)>,
+    pub shims: Vec<ShimCopy>,
     /// The loopback port to bridge to the proxy's socket.
     pub bridge: Option<u16>,
     pub services: Vec<Service>,

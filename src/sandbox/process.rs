@@ -6,6 +6,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
+use tokio::net::TcpSocket;
 use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
@@ -21,6 +22,7 @@ pub struct Process {
     stderr: JoinHandle<String>,
     proxy: Option<Proxy>,
     control: TempDir,
+    _reserved_port: Option<TcpSocket>,
 }
 
 pub struct Ended {
@@ -40,7 +42,12 @@ impl Drop for Group {
 }
 
 impl Process {
-    pub(super) fn new(mut child: Child, proxy: Option<Proxy>, control: TempDir) -> Self {
+    pub(super) fn new(
+        mut child: Child,
+        proxy: Option<Proxy>,
+        control: TempDir,
+        reserved_port: Option<TcpSocket>,
+    ) -> Self {
         let group = Group(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)));
         let mut pipe = child.stderr.take();
         let stderr = tokio::spawn(async move {
@@ -52,7 +59,7 @@ impl Process {
             }
             capture.text()
         });
-        Self { child, group, stderr, proxy, control }
+        Self { child, group, stderr, proxy, control, _reserved_port: reserved_port }
     }
 
     pub fn pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{CONTROL, Entry, INIT, MB, OBJECTS, ROOT, UPLOADS, WRITTEN, image_root};
+use crate::sandbox::job::ShimCopy;
 use crate::sandbox::machine::Bubblewrap;
 use crate::sandbox::mounts::Replacement;
 use crate::sandbox::{Sandbox, mounts};
@@ -71,7 +72,7 @@ impl Entry<'_> {
                 args.add("--ro-bind", &[prefix, &self.sandbox.tool_place(name, prefix)]);
             }
         }
-        for (original, place) in &self.shims {
+        for ShimCopy { original, place } in &self.shims {
             args.add("--ro-bind", &[place, original]);
             args.tmpfs(place, STAND_IN_BYTES);
         }

@@ -1,10 +1,8 @@
 //! Starts processes and reaps them, orphans too, as the first process of a PID namespace must.
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use agent_build_analysis::gate::results::Reader;
@@ -13,18 +11,14 @@ use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, WaitOptions, pidfd_open, wait};
 
+use super::output::Output;
 use super::reports::Reports;
 use super::watchdog::Watchdog;
 use crate::sandbox::job::SandboxJob;
-use crate::sandbox::{Capture, environment, job};
+use crate::sandbox::{environment, job};
 
 /// How long an orphan may wait to be reaped.
 const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
-
-/// Output still in the pipe is worth waiting for; a background process that holds the pipe is not.
-const OUTPUT_GRACE: Duration = Duration::from_millis(500);
-/// A pipe holds one piece. Before it come the piece being read and the word of the one before.
-const LAST_PIECES: usize = 4;
 
 pub struct Children<'a> {
     job: &'a SandboxJob,
@@ -36,16 +30,9 @@ pub struct Shell {
     pub pid: u32,
     line: String,
     dir: Option<String>,
-    output: Arc<Mutex<Output>>,
-    /// Gets a message for each piece of output, and is disconnected at its end.
-    progress: mpsc::Receiver<()>,
+    output: Output,
     /// For a gate command: where it runs, and its reports.
     reports: Option<(PathBuf, Reports)>,
-}
-
-struct Output {
-    capture: Capture,
-    tests: Option<Reader>,
 }
 
 impl<'a> Children<'a> {
@@ -75,7 +62,7 @@ impl<'a> Children<'a> {
 
     /// A failure anywhere in a pipeline or a script of several lines is a failure.
     fn spawn(&mut self, line: &str, dir: Option<&str>, reports: Option<(PathBuf, Reports)>) -> Result<Shell> {
-        let (mut reader, writer) = std::io::pipe()?;
+        let (reader, writer) = std::io::pipe()?;
         let script = match dir {
             Some(dir) => format!("cd -- {}\n{line}", shlex::try_quote(dir)?),
             None => line.to_owned(),
@@ -88,22 +75,8 @@ impl<'a> Children<'a> {
         let pid = command.spawn().context("cannot start /bin/bash")?.id();
         self.ours.insert(pid, None);
 
-        let tests = reports.is_some().then(Reader::default);
-        let output = Arc::new(Mutex::new(Output { capture: Capture::default(), tests }));
-        let (progress, heard) = mpsc::sync_channel(1);
-        let shared = output.clone();
-        std::thread::spawn(move || {
-            let mut buffer = vec![0; 64 * 1024];
-            while let Ok(length @ 1..) = reader.read(&mut buffer) {
-                let mut output = shared.lock().unwrap_or_else(PoisonError::into_inner);
-                output.capture.push(&buffer[..length]);
-                if let Some(tests) = &mut output.tests {
-                    tests.push(&buffer[..length]);
-                }
-                progress.try_send(()).ok();
-            }
-        });
-        Ok(Shell { pid, line: line.into(), dir: dir.map(String::from), output, progress: heard, reports })
+        let output = Output::start(reader, reports.is_some().then(Reader::default));
+        Ok(Shell { pid, line: line.into(), dir: dir.map(String::from), output, reports })
     }
 
     /// `None` when the process is still running after `patience`.
@@ -132,19 +105,7 @@ impl<'a> Children<'a> {
 impl Shell {
     pub fn into_run(self, phase: Phase, exit: Exit, started: Instant) -> Run {
         let millis = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        for _ in 0..LAST_PIECES {
-            if self.progress.recv_timeout(OUTPUT_GRACE).is_err() {
-                // The reader may be busy with a piece rather than waiting for one.
-                drop(self.output.lock());
-                if self.progress.try_recv().is_err() {
-                    break;
-                }
-            }
-        }
-        let (output, reader) = {
-            let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
-            (output.capture.text(), output.tests.take())
-        };
+        let (output, reader) = self.output.finish();
         let finish = |(reader, (dir, reports)): (Reader, (PathBuf, Reports))| {
             reader.finish(&self.line, &dir.to_string_lossy(), exit == Exit::TimedOut, reports.written())
         };

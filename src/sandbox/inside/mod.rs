@@ -4,6 +4,7 @@
 mod bridge;
 mod children;
 mod disk;
+mod output;
 mod reports;
 mod watchdog;
 
@@ -18,7 +19,7 @@ use anyhow::{Context, Result};
 use rustix::process::{DumpableBehavior, Resource, Rlimit};
 
 use self::children::Children;
-use super::job::{Command, JOB_FILE, SERVICE_START, SandboxJob, Work};
+use super::job::{Command, JOB_FILE, SERVICE_START, SandboxJob, ShimCopy, Work};
 
 pub const COMMAND: &str = "sandbox-init";
 
@@ -39,7 +40,7 @@ pub fn main(control: &Path) -> Result<ExitCode> {
     for (path, content) in &job.files {
         replace_file(path, content).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    for (original, place) in &job.shims {
+    for ShimCopy { original, place } in &job.shims {
         copy_shims(original, place).with_context(|| format!("cannot copy {}", place.display()))?;
     }
     if let Some(port) = job.bridge {
