@@ -1,5 +1,6 @@
 //! Writers' commands, and their plain answers to our questions.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use agent_build_analysis::brief::{IssueRef, digest};
@@ -86,8 +87,7 @@ async fn answer_comment(
         return Ok(conversation.notify_once(&marker, &text(&reply)).await?);
     }
     let command = command.unwrap_or_else(|| Ok(Command::plain(Verb::Retry, &comment_event.body)));
-    // A command does not wait for its reaction, since it may be one that stops the spending.
-    if tokio::time::timeout(REACTION_WAIT, conversation.repo.wait_to_write()).await.is_ok() {
+    if has_room_to_react(&conversation).await {
         react(&conversation, comment_event, if command.is_ok() { "eyes" } else { "confused" }).await;
     }
     let reply = match command {
@@ -105,6 +105,18 @@ async fn answer_comment(
         conversation.add_comment(&format!("{marker}\n{}", text(&reply))).await?;
     }
     Ok(())
+}
+
+/// A command does not wait for GitHub's limit on writes, since it may be one that stops the spending.
+async fn has_room_to_react(conversation: &Issue) -> bool {
+    let mut room = pin!(conversation.repo.wait_to_write());
+    while tokio::time::timeout(REACTION_WAIT, &mut room).await.is_err() {
+        // Otherwise it is only the database that is slow.
+        if conversation.repo.must_wait_to_write().await {
+            return false;
+        }
+    }
+    true
 }
 
 async fn obey(intake: &Intake, given: &GivenCommand<'_>, row: Option<BuildRow>) -> Answer {

@@ -124,3 +124,21 @@ async fn commands_answers_and_blockers_work_without_webhooks() {
     assert_eq!(reactions(&world, &issue, answer), ["eyes"]);
     assert_eq!(world.agents.order(), ["pm", "pm", "implementer", "reviewer"]);
 }
+
+#[tokio::test]
+async fn a_slow_database_costs_a_command_no_reaction() {
+    let (world, hold) = (World::new().await, Hold::new());
+    let issue = world.open_issue(TITLE, SPEC).await;
+    world.github.intercept("GET", "/repos/{}/{}/collaborators/{}/permission", 1, Fault::hold_before(&hold));
+    let comment = say(&world, &issue, "/agent-build help").await;
+    hold.reached().await;
+
+    let mut database = world.database().await;
+    sqlx::query("BEGIN IMMEDIATE").execute(&mut database).await.unwrap();
+    hold.release().await;
+    tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    sqlx::query("ROLLBACK").execute(&mut database).await.unwrap();
+
+    eventually("the reply", || world.comments(&issue, "reply").pop()).await;
+    assert_eq!(reactions(&world, &issue, comment), ["eyes"]);
+}

@@ -37,7 +37,7 @@ async fn exchange(world: &World, person: &Person, issue: &Issue, words: &str) ->
     format!(">>> {words}  {:?}\n{reply}\n", reactions(world, issue, comment))
 }
 
-/// Comments are handled in order, so this also shows that all earlier ones have been.
+/// Comments are handled in order, so this also shows that earlier ones have been, unless their build was winding up.
 async fn ask(world: &World, issue: &Issue, words: &str) -> String {
     exchange(world, &world.maintainer(), issue, words).await
 }
