@@ -61,6 +61,8 @@ pub async fn answer(gateway: Option<&Gateway>, request: Request<Body>) -> Respon
 enum Refusal {
     NoKey,
     OutOfBudget,
+    /// The agent went away, or was stopped, in the middle of its request. That says nothing of the provider.
+    CutOff,
     Unpriced(String),
     Other(StatusCode, String),
 }
@@ -77,6 +79,7 @@ impl Refusal {
                 (failure::reply(provider, StatusCode::FORBIDDEN, &message), Some(CallFailure::NoKey(provider)))
             }
             Self::OutOfBudget => (failure::give_up(provider, "the budget is spent"), None),
+            Self::CutOff => (failure::reply(provider, StatusCode::BAD_REQUEST, "the request was cut off"), None),
             Self::Unpriced(model) => {
                 let message = format!("`{model}` is not this role's model, and has no price");
                 (failure::give_up(provider, &message), Some(CallFailure::Unpriced(model)))
@@ -153,6 +156,7 @@ async fn read(body: Body) -> Result<bytes::Bytes, Refusal> {
         Ok(Err(error)) if error.is::<LengthLimitError>() => {
             Err(refusal(StatusCode::PAYLOAD_TOO_LARGE, "the request is larger than 32 MB"))
         }
-        Ok(Err(_)) | Err(_) => Err(refusal(StatusCode::BAD_REQUEST, "the request's body did not arrive")),
+        Ok(Err(_)) => Err(Refusal::CutOff),
+        Err(_) => Err(refusal(StatusCode::BAD_REQUEST, "the request's body did not arrive")),
     }
 }

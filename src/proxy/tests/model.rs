@@ -179,3 +179,20 @@ async fn a_provider_that_hangs_up_is_unreachable_and_may_still_charge() {
     assert!(matches!(rig.proxy.finish().await.diagnosis, Some(CallFailure::Unreachable(_))));
     assert!(ledger.spent().await.estimated);
 }
+
+#[tokio::test]
+async fn a_request_that_the_agent_cuts_off_is_no_refusal_to_diagnose() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let (rig, ledger, provider) = agent_world().await;
+    let (mut agent, path) = (rig.connect().await, Wire::Messages.path());
+
+    let start = format!("POST {path} HTTP/1.1\r\nhost: proxy\r\nx-api-key: {TOKEN}\r\ncontent-length: 100\r\n\r\n{{");
+    agent.write_all(start.as_bytes()).await.unwrap();
+    agent.shutdown().await.unwrap();
+    let mut reply = String::new();
+    agent.read_to_string(&mut reply).await.unwrap();
+
+    assert!(reply.contains("cut off"), "{reply}");
+    assert_eq!(rig.proxy.finish().await.diagnosis, None);
+    assert!(provider.is_untouched() && ledger.is_empty());
+}
