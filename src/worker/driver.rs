@@ -186,6 +186,10 @@ async fn watch_inputs(runner: &BuildRunner<'_>, interrupt: &CancellationToken) -
     }
 }
 
+pub(super) fn short_outage() -> ExponentialBuilder {
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(5).with_jitter()
+}
+
 /// Repeats an effect through a short outage. Each effect looks for its earlier write first.
 async fn persevere<T, F>(
     runner: &BuildRunner<'_>,
@@ -201,8 +205,7 @@ where
         }
         _ => None,
     };
-    let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_times(5).with_jitter();
-    match effect.retry(backoff).adjust(pause).await {
+    match effect.retry(short_outage()).adjust(pause).await {
         Ok(done) => Ok(Ok(done)),
         Err(StepError::Stop(stop) | StepError::BaseCannotRun { cause: stop, .. }) => Ok(Err(stop)),
         Err(StepError::HeadStays(diagnosis)) => Ok(Err(Stop::Undeliverable(diagnosis))),

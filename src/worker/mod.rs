@@ -33,6 +33,7 @@ mod wind_up;
 use std::sync::Arc;
 
 use anyhow::Result;
+use backon::Retryable;
 pub use base::{describe_base, read_base};
 pub use driver::drive;
 pub use host::{GitHubHost, Host, Interview, LocalHost, ReplayHost, Repository, Terminal, Verbosity};
@@ -85,7 +86,8 @@ async fn work_on(services: &Services, app: App, wake: Wake, lease: Lease, shutdo
     let worked: Result<()> = held.instrument(span.clone()).await;
     match worked {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => {
-            if let Err(step_error) = tidy_up(services, &host, lease).await {
+            let tidy = (|| tidy_up(services, &host, lease)).retry(driver::short_outage());
+            if let Err(step_error) = tidy.when(|error| matches!(error, StepError::Later { .. })).await {
                 span.in_scope(|| tracing::warn!("a stray comment may be left: {step_error:?}"));
             }
             span.in_scope(|| tracing::warn!("gave the build up: {error}"));
