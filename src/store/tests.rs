@@ -155,7 +155,12 @@ async fn a_build_is_taken_only_from_a_silent_holder_who_is_then_fenced_out(fixtu
     };
     store.leases().check(first).await.unwrap();
 
-    let second = store.leases().claim(wake, &WorkerName::fresh()).await.unwrap().unwrap();
+    // The holder's last heartbeat may land while the first claim is listening.
+    let claim = async || store.leases().claim(wake, &WorkerName::fresh()).await.unwrap();
+    let second = match claim().await {
+        Some(lease) => lease,
+        None => claim().await.unwrap(),
+    };
     let build = store.builds().load(second).await.unwrap().build;
     store.builds().save(second, &build, None, None).await.unwrap();
     let refused = [

@@ -12,7 +12,9 @@ use tempfile::TempDir;
 static EMPTY_CLUSTER: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let postgres = Postgres::without_data(false);
     postgres.run("initdb", &["--username=agent", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"]);
-    Command::new("tar").arg("-cC").arg(postgres.dir.path()).arg("data").output().expect("tar runs").stdout
+    let packed = Command::new("tar").arg("-cC").arg(postgres.dir.path()).arg("data").output().expect("tar runs");
+    assert!(packed.status.success(), "the cluster cannot be packed");
+    packed.stdout
 });
 
 pub struct Postgres {

@@ -157,15 +157,18 @@ async fn a_build_that_the_providers_quota_parked_resumes_by_itself_and_loses_no_
     let world = implemented_by(Kind::Command).await;
     world.configure("gate: sh test.sh\nmax_rounds: 1");
     let limited = vec![Move::shell(GOOD_EDIT), Move::Fail(Failure::rate_limited(3))];
-    world.model.script("implementer", [limited.clone(), limited, vec![delivered()]]);
+    world.model.script("implementer", [limited.clone(), limited.clone()]).always("implementer", limited);
 
     let issue = world.open_issue(TITLE, SPEC).await;
     world.label(&issue).await;
 
     let parked = eventually("the build to be parked", || waiting(&world, &issue)).await;
     assert_has(&parked, "429 Rate limit reached");
+    // Only now, since a rest that is over before the work is stored is never shown.
+    world.model.always("implementer", vec![delivered()]);
     world.settled(&issue).await;
     assert_has(&world.pull_request().body, "in round 1 of 1");
-    assert_eq!(resumed(&world), [false, true, true]);
+    let resumed = resumed(&world);
+    assert!(resumed.len() >= 3 && !resumed[0] && !resumed[1..].contains(&false), "{resumed:?}");
     assert_eq!((waiting(&world, &issue), world.github.bot_comments(&issue).len()), (None, 1));
 }

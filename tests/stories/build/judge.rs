@@ -121,3 +121,16 @@ async fn a_judge_that_gives_no_ruling_approves_nothing() {
 
     assert_eq!(world.agents.turns("judge").len(), 2);
 }
+
+#[tokio::test]
+async fn a_new_blocker_that_borrows_an_overruled_id_still_blocks() {
+    let own_numbering =
+        json!([{"id": "F1", "severity": "blocking", "path": "greet.sh", "problem": "It deletes files"}]);
+    let last = objects(&[]).with("findings", own_numbering);
+    let world = disputed([objects(&[SPACES, DASHES]), objects(&[SPACES, DASHES]), last]).await;
+    world.agents.script("judge", [rules("overruled", "The reviewer left the name unquoted.")]);
+
+    let ran = world.run().await;
+
+    assert_has(ran.assert_stopped("max_rounds").report(), "**F3** (blocking, `greet.sh`) It deletes files");
+}

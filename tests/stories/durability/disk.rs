@@ -36,14 +36,25 @@ async fn a_full_disk_answers_503_and_corrupts_nothing() {
     let large =
         delivery.edited(|payload| payload["issue"]["body"] = json!(format!("{}\n\n{SPEC}", "Words. ".repeat(9000))));
     assert_eq!(large.send().await, Some(503));
-    let ready = async || Visitor::of(&world.serve().await).get("/readyz").await.status;
-    assert_eq!(ready().await, 503);
+    let visitor = Visitor::of(&world.serve().await);
+    assert_eq!(visitor.get("/readyz").await.status, 503);
     std::fs::remove_file(filler).unwrap();
-    assert_eq!(ready().await, 200);
+    becomes_ready(&visitor).await;
 
     assert_eq!(large.send().await, Some(202));
     world.settled(&issue).await;
     assert_delivered_once(&world, &issue);
+}
+
+/// The probe gives up on a database that is still working off its backlog.
+async fn becomes_ready(visitor: &Visitor) {
+    for _ in 0..10 {
+        if visitor.get("/readyz").await.status == 200 {
+            return;
+        }
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    }
+    panic!("the service stays unready");
 }
 
 fn folders(dir: &Path) -> Vec<PathBuf> {
@@ -92,7 +103,8 @@ async fn a_database_that_can_be_read_but_not_written_is_not_ready() {
     let locked = visitor.get("/readyz").await.status;
     sqlx::query("ROLLBACK").execute(&mut database).await.unwrap();
 
-    assert_eq!((locked, visitor.get("/readyz").await.status), (503, 200));
+    assert_eq!(locked, 503);
+    becomes_ready(&visitor).await;
     assert_eq!(number(&world, None, "SELECT COUNT(*) FROM deliveries").await, 0);
 }
 
@@ -110,7 +122,8 @@ async fn nothing_stays_of_a_file_that_is_refused_for_its_size() {
     }
     let sizes = walkdir::WalkDir::new(world.path("data")).into_iter().flatten().filter_map(|it| it.metadata().ok());
     let stored: u64 = sizes.map(|file| file.len()).sum();
-    assert!(stored < 8_000_000, "{stored} bytes stay");
+    // Less than one of those files, which cannot be compressed.
+    assert!(stored < 12_000_000, "{stored} bytes stay");
 }
 
 #[tokio::test]

@@ -27,8 +27,8 @@ async fn another_machine_takes_over_mid_turn_with_the_tree_and_the_session() {
     until_number(
         &world,
         Some(&url),
-        "SELECT COUNT(*) FROM keepsakes WHERE name = 'draft' AND LENGTH(content) > 100",
-        |n| n == 1,
+        "SELECT COUNT(*) FROM keepsakes WHERE (name = 'draft' AND LENGTH(content) > 100) OR name LIKE 'files:%'",
+        |n| n == 2,
     )
     .await;
 
@@ -118,9 +118,9 @@ async fn workers_share_one_allowance_of_writes_and_a_build_that_waits_for_it_say
     world.set("database_url", json!(postgres.url()));
     world.build_issue().await;
     until_number(&world, Some(&postgres.url()), UNSETTLED, |count| count == 0).await;
-    // Other workers have used up this minute's writes, 50 seconds ago.
+    // Other workers have used up this minute's writes, 25 seconds ago.
     let use_up = "INSERT INTO github_writes SELECT (SELECT MAX(installation) FROM github_writes),
-                      EXTRACT(EPOCH FROM NOW()) * 1000 - 50000 FROM generate_series(1, 75)";
+                      EXTRACT(EPOCH FROM NOW()) * 1000 - 25000 FROM generate_series(1, 75)";
     postgres.run("psql", &["--command", use_up]);
     let issue = world.open_issue(TITLE, SPEC).await;
 

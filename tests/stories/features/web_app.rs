@@ -59,7 +59,14 @@ async fn a_step_that_fails_under_a_green_gate_goes_to_its_owner_and_no_pull_requ
         assert_eq!(world.comments(&issue, "stop"), [""; 0]);
         world.comments(&issue, "history").pop().filter(|history| history.contains("repairing the journey"))
     };
-    let history = eventually("the journey to fail", look).await;
+    // Turn by turn, since all of them may take longer than one wait allows.
+    let history = loop {
+        let turns = world.agents.order().len();
+        let progress = || look().map(Some).or((world.agents.order().len() > turns).then_some(None));
+        if let Some(history) = eventually("the next turn, or the journey to fail", progress).await {
+            break history;
+        }
+    };
     pause.reached().await;
 
     assert_snapshot!("history", steadier(&history));

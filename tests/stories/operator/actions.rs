@@ -34,6 +34,7 @@ async fn with_every_worker_busy_a_cancel_and_a_retry_show_at_once_and_a_double_c
     assert_eq!(browser.texts(".badge, #notice, #cancel").await, ["Cancelled"]);
     world.settled(&queued).await;
     assert_has(&world.history(&queued), "Cancelled");
+    ended(&world, "3").await;
 
     browser.open(&format!("{url}/builds/1")).await;
     browser.fill("guidance", "Say Hello.").await;

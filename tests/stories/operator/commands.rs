@@ -41,7 +41,8 @@ async fn logs_follows_an_agent_while_it_works_and_ends_with_the_build() {
 #[tokio::test]
 async fn cancel_keeps_the_work_and_retry_goes_on_from_it_with_guidance() {
     let world = World::new().await;
-    let (issue, _pause) = held_build(&world).await;
+    let ((issue, _first), second) = (held_build(&world).await, Pause::new());
+    world.agents.script("implementer", [delivers(GOOD_EDIT).paused(&second)]);
 
     let early = world.cli(&["retry", "1"]).await;
     let cancelled = json_of(&world, &["cancel", "acme/shop#1"]).await;
@@ -50,6 +51,7 @@ async fn cancel_keeps_the_work_and_retry_goes_on_from_it_with_guidance() {
     world.maintainer().comments(&issue, "No comma without a name.").await;
     world.github.user("reporter").comments(&issue, "Shout it.").await;
     let retried = json_of(&world, &["retry", "1", "Keep it short."]).await;
+    second.release();
     let last = ended(&world, "1").await;
 
     assert_eq!((early.code, early.stderr.as_str()), (1, "Build 1 cannot be retried: it has not stopped.\n"));

@@ -67,6 +67,7 @@ async fn from_the_link_to_a_build_that_is_watched_and_another_that_is_cancelled(
     assert_eq!(browser.run("return window.isSamePage").await, true);
     browser.sees("Fixed in round 2").await;
     browser.look_at("build").await;
+    world.settled(&issue).await;
     assert_has(&world.history(&issue), &world.pull_request().url);
     browser.click("gate").await;
     browser.sees("1 test passed").await;

@@ -61,6 +61,7 @@ async fn an_organizations_app_gets_webhooks_and_works_at_once_after_a_restart_an
     assert_has(&visitor.with_cookie_of(&created).get("/").await.text(), "Ready for the first build");
     eventually("the worker to start", || worker.log().contains("waiting for builds").then_some(())).await;
     assert_lacks(&world.log(), world.github.webhook_secret());
+    world.stored("SELECT COUNT(*) FROM created_labels HAVING COUNT(*) = 2").await;
 
     assert_eq!(world.stop_service(Signal::TERM).await, Some(0));
     let issue = world.build_issue().await;

@@ -72,6 +72,14 @@ async fn a_task_that_the_reviewer_holds_partial_blocks_approval_until_a_new_task
 }
 
 #[tokio::test]
+async fn a_plan_that_is_not_approved_stops_with_the_open_finding() {
+    let world = shop_with_plan("max_rounds: 1\n", 2).await;
+    world.agents.script("reviewer", [rejects("The total is missing")]).script("redefiner", [proposes([])]);
+
+    assert_has(run_plan(&world).await.assert_stopped("max_rounds").report(), "The total is missing");
+}
+
+#[tokio::test]
 async fn max_iterations_bounds_the_task_starts() {
     let world = shop_with_plan("max_iterations: 2\n", 4).await;
 

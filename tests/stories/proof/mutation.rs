@@ -173,8 +173,8 @@ async fn a_mutant_that_hangs_is_caught_and_lines_beyond_the_budget_are_told_apar
     let world =
         project("python3 -m unittest", &[("fees.py", FEES), ("test_fees.py", &python_test("assert is_free(99)"))])
             .await;
-    world.configure(&json!({"setup": [], "gate": "python3 -m unittest", "mutation": {"timeout": "8s"}}).to_string());
-    let loops = "echo 'import signal' >> fees.py; for n in $(seq 20); do echo 'while UNTOUCHED < 7: signal.pause()' >> fees.py; done";
+    world.configure(&json!({"setup": [], "gate": "python3 -m unittest", "mutation": {"timeout": "16s"}}).to_string());
+    let loops = "echo 'import signal' >> fees.py; for n in $(seq 60); do echo 'while UNTOUCHED < 7: signal.pause()' >> fees.py; done";
 
     let ran = world.edit(loops).prove(&[]).await;
 

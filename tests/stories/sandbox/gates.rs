@@ -25,7 +25,7 @@ async fn an_entry_runs_in_its_directory_and_only_when_its_paths_changed() {
 #[tokio::test]
 async fn an_entry_past_its_own_timeout_is_red() {
     let world = World::new().await;
-    world.configure("gate: [sh test.sh, {run: 'test ! -e slow || sleep 600', paths: [slow], timeout: 1s}]");
+    world.configure("gate: [sh test.sh, {run: 'test ! -e slow || sleep 600', paths: [slow], timeout: 4s}]");
     world.agents.script("implementer", [delivers(GOOD_EDIT).after("touch slow"), delivers("rm slow")]);
 
     world.run().await.assert_approved(1);

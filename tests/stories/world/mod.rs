@@ -16,6 +16,7 @@ use sqlx::{Connection, SqliteConnection};
 use stand_ins::github::{GitHub, Role};
 use stand_ins::model::{Cli, ModelApi, cli_path};
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 use tokio::process::Command;
 
 use self::admission::Admission;
@@ -46,6 +47,8 @@ const INHERITED: [&str; 8] = [
 
 pub struct World {
     service: Mutex<Option<Service>>,
+    /// The port of a stopped service, to which webhooks still go.
+    last_port: Mutex<Option<TcpSocket>>,
     pub github: GitHub,
     pub model: ModelApi,
     pub agents: Puppet,
@@ -89,6 +92,7 @@ impl World {
         let env = Mutex::new(env.map(|(name, value)| (name.to_owned(), value.to_owned())).into());
         let world = Self {
             service: Mutex::default(),
+            last_port: Mutex::default(),
             github,
             model,
             agents,

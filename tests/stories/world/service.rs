@@ -1,10 +1,12 @@
 //! A running `agent-build serve`.
 
+use std::net::SocketAddr;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use tokio::net::TcpSocket;
 use tokio::process::{Child, Command};
 
 use super::{World, eventually};
@@ -58,6 +60,13 @@ async fn copy_lines(stream: impl AsyncRead + Unpin, log: Arc<Mutex<String>>) {
     }
 }
 
+/// Bound and not listening, it refuses connections and keeps the port from other stories, but not from a service.
+fn reserve(address: SocketAddr) -> Option<TcpSocket> {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(address).ok().map(|()| socket)
+}
+
 impl World {
     /// Starts `serve`, unless it is running, and points GitHub's webhooks at it. Returns its URL.
     pub async fn serve(&self) -> String {
@@ -84,7 +93,10 @@ impl World {
 
     pub async fn stop_service(&self, signal: Signal) -> Option<i32> {
         let service = self.service.lock().unwrap().take().unwrap();
-        service.stop(signal).await
+        let address = service.url.trim_start_matches("http://").parse();
+        let code = service.stop(signal).await;
+        *self.last_port.lock().unwrap() = address.ok().and_then(reserve);
+        code
     }
 
     pub fn signal_service(&self, signal: Signal) {

@@ -1,7 +1,7 @@
 //! Who is asked next after each verdict and ruling, and when the rounds end.
 
 use agent_build_core::Role::{Implementer, Judge, Reviewer};
-use agent_build_core::{Claim, FindingId, Status};
+use agent_build_core::Status;
 
 use crate::script::*;
 
@@ -38,16 +38,15 @@ fn the_same_tree_with_nothing_disputed_is_not_reviewed_again() {
 }
 
 #[test]
-fn a_new_blocker_that_borrows_an_overruled_id_still_blocks() {
-    let own_numbering = Claim { restates: Some(FindingId(1)), ..blocker("It deletes files") };
+fn overruling_the_last_blocker_approves_also_when_no_round_is_left() {
     let script = Script::issue()
-        .with(Implementer, [delivers("first"), disputes("first", &[1]), disputes("second", &[1])])
-        .with(Reviewer, [objects(&[SPACES, DASHES]), objects(&[SPACES, DASHES]), finds([own_numbering])]);
+        .with(Implementer, [delivers("first"), delivers("second"), disputes("second", &[2])])
+        .with(Reviewer, [objects(&[SPACES]), objects(&[DASHES])]);
 
     let played = script.with(Judge, [overrules()]).play();
 
-    assert_eq!(played.build.reason(), Some("max_rounds"));
-    assert_eq!(played.open_findings(), ["F3 It deletes files"]);
+    assert_eq!(played.order(), [&[Implementer, Reviewer].repeat(3)[..], &[Judge]].concat());
+    assert_eq!((played.build.status(), played.committed), (Status::Approved, Some(tree("second"))));
 }
 
 #[test]

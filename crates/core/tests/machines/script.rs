@@ -150,7 +150,7 @@ pub fn disputes(tree: &str, findings: &[u32]) -> Act {
     Act { tree: Some(tree.into()), report: Report::Work(report.into()) }
 }
 
-pub fn blocker(problem: &str) -> Claim {
+fn blocker(problem: &str) -> Claim {
     Claim {
         restates: None,
         severity: Severity::Blocking,
@@ -164,20 +164,16 @@ pub fn blocker(problem: &str) -> Claim {
 }
 
 pub fn approves() -> Act {
-    finds([])
+    objects(&[])
 }
 
 /// Finds the criterion met, and approves unless there is a finding.
-pub fn finds(findings: impl IntoIterator<Item = Claim>) -> Act {
-    let findings = Vec::from_iter(findings);
+pub fn objects(problems: &[&str]) -> Act {
+    let findings: Vec<Claim> = problems.iter().map(|problem| blocker(problem)).collect();
     let criteria = vec![Assessment { id: criterion().id, met: true, evidence: "I ran it.".into() }];
     let approve = findings.is_empty();
     let verdict = Verdict { approve, criteria, tasks: vec![], findings, exercised: vec![], tests_adequate: None };
     Act { tree: None, report: Report::Verdict(verdict) }
-}
-
-pub fn objects(problems: &[&str]) -> Act {
-    finds(problems.iter().map(|problem| blocker(problem)))
 }
 
 pub fn upholds() -> Act {
