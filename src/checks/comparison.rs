@@ -29,7 +29,7 @@ pub struct Crossed {
     pub test_files: Vec<String>,
     /// The paths that change in more than their tests.
     pub rest: Vec<String>,
-    /// Those of them that are new and hold tests, which cannot be taken to the other tree at all.
+    /// The new files among `rest` that hold tests, which cannot be taken to the other tree at all.
     pub new_with_tests: Vec<String>,
 }
 

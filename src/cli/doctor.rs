@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{in_scratch, print};
-use crate::doctor::{Exam, Grade, Observation, Subject};
+use crate::doctor::{Doctor, Grade, Observation, Subject};
 use crate::git;
 use crate::services::Services;
 
@@ -62,7 +62,7 @@ pub async fn main(args: Args, services: Services) -> Result<ExitCode> {
             findings.push(finding);
         };
         let is_whole = !matches!(subject, Subject::Service);
-        Exam { services: &services, scratch, subject, draft }.run(&mut tell).await;
+        Doctor { services: &services, scratch, subject, draft }.run(&mut tell).await;
         let failed = findings.iter().filter(|finding| finding.result == Grade::Failed).count();
         show(&match (args.json, failed) {
             (true, _) => json!({"ok": failed == 0, "checks": findings}).to_string(),

@@ -5,12 +5,12 @@ use agent_build_analysis::gate::{Phase, Run};
 use agent_build_core::Stop;
 use agent_build_report as report;
 
-use super::{Exam, Observation, Tell, environment};
+use super::{Doctor, Observation, Tell, environment};
 use crate::checks::{CheckRunner, recheck};
 use crate::step_error::StepError;
 use crate::worker::{Repository, read_base};
 
-impl Exam<'_> {
+impl Doctor<'_> {
     pub(super) async fn check_base(&self, origin: &Origin, repository: &dyn Repository, tell: Tell<'_>) {
         let base = match self.read(origin, repository).await {
             Ok(base) => base,

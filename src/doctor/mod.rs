@@ -18,7 +18,7 @@ use crate::github::ApiError;
 use crate::services::Services;
 use crate::step_error::StepError;
 
-pub struct Exam<'a> {
+pub struct Doctor<'a> {
     pub services: &'a Services,
     pub scratch: &'a Path,
     pub subject: Subject,
@@ -58,7 +58,7 @@ pub enum Grade {
 /// Takes each finding as it is made, since the gate may take long.
 pub type Tell<'a> = &'a mut (dyn FnMut(Observation) + Send);
 
-impl Exam<'_> {
+impl Doctor<'_> {
     pub async fn run(&self, tell: Tell<'_>) {
         let name = match &self.subject {
             Subject::Service => String::new(),

@@ -8,7 +8,7 @@ use agent_build_analysis::brief::digest;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::inside::{self, Failure, Fetched, Job, Order};
+use super::inside::{self, DownloadJob, Failure, Fetched, Order};
 use crate::lock::{Lock, use_marker};
 use crate::proxy::{Egress, HostPattern, PublicHosts};
 use crate::sandbox::{Command, OnFailure, READY, Sandbox, Space, first_undamaged, remove_tree};
@@ -107,7 +107,7 @@ impl Downloads<'_> {
         // A registry on the machine's loopback is beyond the proxy too.
         let no_exceptions = ["NO_PROXY", "no_proxy"].map(|name| (name.into(), String::new()));
         let entry = self.sandbox.enter(&space)?.network(egress, None).env(no_exceptions);
-        let job = Job {
+        let job = DownloadJob {
             order: order.clone(),
             into: entry.home().join(CONTENT),
             seen_at: self.sandbox.tool_place(order.name(), &content_of(folder)),

@@ -48,7 +48,7 @@ async fn new_lines(mirror: &Mirror, edit: &Edit) -> Result<(String, Vec<Hunk>)> 
     Ok((text, lines))
 }
 
-/// Those of one file's diff that write a line.
+/// The hunks of one file's diff that write a line.
 fn hunks(diff: &str) -> Vec<Hunk> {
     let hunk = |text: &str| {
         let (header, body) = text.split_once('\n')?;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, getpid, test_kill_process};
 
 use super::command::Git;
-use super::mirror::{Branch, free_branch};
+use super::mirror::{BranchName, free_branch};
 use super::{Author, GitError, Mirror};
 
 const NOTES: &str = "agent-build";
@@ -126,12 +126,12 @@ pub async fn add_branch(dir: &Path, mirror: &Mirror, commit: &CommitId, wanted: 
     let mut listing = listing.text().await?;
     let branch = loop {
         match free_branch(&listing, commit, wanted) {
-            Branch::Free(branch) => break branch,
-            Branch::Ours(branch) if is_anothers(dir, &branch, commit).await => {
+            BranchName::Free(branch) => break branch,
+            BranchName::Ours(branch) if is_anothers(dir, &branch, commit).await => {
                 listing =
                     listing.replacen(&format!("{commit} refs/heads/{branch}"), &format!("refs/heads/{branch}"), 1);
             }
-            Branch::Ours(branch) => return Ok(branch),
+            BranchName::Ours(branch) => return Ok(branch),
         }
     };
     let source = mirror.dir().to_string_lossy();

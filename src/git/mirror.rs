@@ -67,21 +67,21 @@ impl Mirror {
         let mut lost = 0;
         loop {
             let branch = match found {
-                Branch::Ours(branch) => return Ok(branch),
-                Branch::Free(branch) => branch,
+                BranchName::Ours(branch) => return Ok(branch),
+                BranchName::Free(branch) => branch,
             };
             let (only_if_absent, refspec) = (format!("refs/heads/{branch}:"), format!("{commit}:refs/heads/{branch}"));
             let Err(error) = self.push(remote, &refspec, Some(&only_if_absent)).await else { return Ok(branch) };
             // Someone else may have taken the name since we looked.
             lost += 1;
             found = match self.find_name(remote, commit, wanted).await {
-                Ok(next) if next != Branch::Free(branch) && lost < MAX_LOST_NAMES => next,
+                Ok(next) if next != BranchName::Free(branch) && lost < MAX_LOST_NAMES => next,
                 _ => return Err(error),
             };
         }
     }
 
-    async fn find_name(&self, remote: &Remote, commit: &CommitId, wanted: &str) -> Result<Branch, GitError> {
+    async fn find_name(&self, remote: &Remote, commit: &CommitId, wanted: &str) -> Result<BranchName, GitError> {
         let listing = self.git(&["ls-remote", "--", &remote.url, &format!("refs/heads/{wanted}*")]);
         Ok(free_branch(&listing.signed_in(remote).text().await?, commit, wanted))
     }
@@ -120,13 +120,13 @@ impl Mirror {
 }
 
 #[derive(PartialEq)]
-pub(super) enum Branch {
+pub(super) enum BranchName {
     Ours(String),
     Free(String),
 }
 
 /// `listing` has a commit and a ref on each line.
-pub(super) fn free_branch(listing: &str, commit: &CommitId, wanted: &str) -> Branch {
+pub(super) fn free_branch(listing: &str, commit: &CommitId, wanted: &str) -> BranchName {
     let head = |line| Some((str::split_once(line, "refs/heads/")?.1, line));
     let taken: BTreeMap<&str, &str> = listing.lines().filter_map(head).collect();
     let mut name = wanted.to_owned();
@@ -137,10 +137,10 @@ pub(super) fn free_branch(listing: &str, commit: &CommitId, wanted: &str) -> Bra
     };
     for number in 2.. {
         match taken.get(name.as_str()) {
-            Some(line) if line.starts_with(&commit.0) => return Branch::Ours(name),
+            Some(line) if line.starts_with(&commit.0) => return BranchName::Ours(name),
             None if !is_folder(&name) => break,
             _ => name = format!("{wanted}-{number}"),
         }
     }
-    Branch::Free(name)
+    BranchName::Free(name)
 }

@@ -114,7 +114,7 @@ impl Ci<'_> {
     pub async fn explain(self, check: &CiCheck) -> Answer<FailedCheck> {
         let cut = |text: &str| text[..text.floor_char_boundary(MAX_TEXT_BYTES)].to_owned();
         let mut parts = vec![cut(&check.summary)];
-        if let Some((id, is_job)) = check.run {
+        if let Some(results::RunRef { id, is_job }) = check.run {
             let annotations: Vec<Annotation> =
                 self.repo.get(&format!("/check-runs/{id}/annotations?per_page={MAX_ANNOTATIONS}")).await?;
             let line =

@@ -111,11 +111,11 @@ struct IssuePayload {
 #[derive(Deserialize)]
 struct Numbered {
     number: u64,
-    head: Branch,
+    head: PullHead,
 }
 
 #[derive(Deserialize)]
-struct Branch {
+struct PullHead {
     sha: CommitId,
     #[serde(rename = "ref")]
     name: String,

@@ -21,10 +21,10 @@ pub enum Credential {
 }
 
 #[derive(Default)]
-pub struct Troubles(Mutex<Known>);
+pub struct Troubles(Mutex<Latest>);
 
 #[derive(Default)]
-struct Known {
+struct Latest {
     asked_at: Option<Instant>,
     key_refused: Option<Diagnosis>,
     no_installation: Option<Diagnosis>,
@@ -33,22 +33,22 @@ struct Known {
 }
 
 impl Troubles {
-    fn known(&self) -> MutexGuard<'_, Known> {
+    fn latest(&self) -> MutexGuard<'_, Latest> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn note<T>(&self, credential: Credential, answer: &Answer<T>) {
-        let (mut known, error) = (self.known(), answer.as_ref().err());
+        let (mut latest, error) = (self.latest(), answer.as_ref().err());
         if let Some(outage @ ApiError::Passing { .. }) = error {
             let remedy = "Builds that are under way wait for it. If GitHub is up, check this machine's network.";
             let diagnosis = Diagnosis { remedy: remedy.into(), ..outage.diagnosis() };
-            known.outages[credential as usize] = Some((Instant::now(), diagnosis));
+            latest.outages[credential as usize] = Some((Instant::now(), diagnosis));
             return;
         }
-        known.outages[credential as usize] = None;
+        latest.outages[credential as usize] = None;
         if credential == Credential::AppsKey {
-            known.asked_at = Some(Instant::now());
-            known.key_refused = error.filter(|error| error.is_unauthorized() || error.says("Integration not found")).map(|error| {
+            latest.asked_at = Some(Instant::now());
+            latest.key_refused = error.filter(|error| error.is_unauthorized() || error.says("Integration not found")).map(|error| {
                 let remedy = "Check `github.app_id`, `github.private_key_file` and this machine's clock. If the App was \
                               deleted, `agent-build setup --new-app` makes another.";
                 Diagnosis::new(format!("GitHub refuses the App, so nothing is built. {}", error.diagnosis().problem), remedy)
@@ -58,7 +58,7 @@ impl Troubles {
 
     pub fn note_installations(&self, grants: &[Grant]) {
         let is_suspended = |grant: &Grant| grant.suspended_at.is_some();
-        self.known().no_installation = grants.iter().all(is_suspended).then(|| match grants {
+        self.latest().no_installation = grants.iter().all(is_suspended).then(|| match grants {
             [] => Diagnosis::new("The App is not installed on any repository.", "Install it from its page on GitHub."),
             _ => Diagnosis::new(
                 "The App's installation is suspended.",
@@ -69,17 +69,23 @@ impl Troubles {
 
     /// The gravest.
     pub fn present(&self) -> Option<Diagnosis> {
-        let known = self.known();
-        let outages = known.outages.iter().flatten().filter(|(at, _)| at.elapsed() < OUTAGE_LASTS);
-        known.key_refused.iter().chain(outages.map(|(_, outage)| outage)).chain(&known.no_installation).next().cloned()
+        let latest = self.latest();
+        let outages = latest.outages.iter().flatten().filter(|(at, _)| at.elapsed() < OUTAGE_LASTS);
+        latest
+            .key_refused
+            .iter()
+            .chain(outages.map(|(_, outage)| outage))
+            .chain(&latest.no_installation)
+            .next()
+            .cloned()
     }
 
     /// True for one caller once what is known has grown old.
     pub fn take_turn_to_ask(&self) -> bool {
-        let mut known = self.known();
-        let is_due = known.asked_at.is_none_or(|at| at.elapsed() >= FRESH);
+        let mut latest = self.latest();
+        let is_due = latest.asked_at.is_none_or(|at| at.elapsed() >= FRESH);
         if is_due {
-            known.asked_at = Some(Instant::now());
+            latest.asked_at = Some(Instant::now());
         }
         is_due
     }

@@ -111,7 +111,7 @@ pub async fn retry(
     if is_edited && row.build.pull().is_none() { send(store, id, Input::Edited).await } else { Ok(()) }
 }
 
-/// The same for two requests that cross, so that only one counts.
+/// Two requests that cross get one key, so that only one counts.
 fn retry_key(attempt: usize) -> String {
     format!("{OPERATOR}-{attempt}")
 }

@@ -22,7 +22,7 @@ struct Group {
     fate: Option<String>,
     approved_in: Option<i64>,
     builds: i64,
-    /// Those that wait for a worker again, and so have no outcome yet.
+    /// The builds that wait for a worker again, and so have no outcome yet.
     in_line: i64,
     seconds_in_line: i64,
 }

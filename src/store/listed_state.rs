@@ -49,7 +49,7 @@ macro_rules! listed_state {
 pub(super) use listed_state;
 
 impl ListedState {
-    /// Those that need a person first, and the finished ones last.
+    /// The states that need a person first, and the finished ones last.
     pub const ALL: [Self; 13] = [
         Self::Question,
         Self::Stopped,

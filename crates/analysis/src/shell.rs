@@ -81,6 +81,12 @@ pub fn simple_commands(script: &str) -> Vec<SimpleCommand> {
     word_lists(script).into_iter().filter_map(command).collect()
 }
 
+/// The assignments that it begins with, as names and unquoted values.
+pub fn assignments(command: &str) -> Vec<(String, String)> {
+    let leading = tokens(command).take_while(|token| token.kind == Kind::Word && ASSIGNMENT.is_match(token.text));
+    leading.filter_map(|token| token.text.split_once('=')).map(|(name, value)| (name.into(), unquoted(value))).collect()
+}
+
 /// The parts between `&&` and line ends, as they were written. Under `set -e`, each runs only if those before it passed.
 pub fn in_sequence(script: &str) -> Vec<&str> {
     let (mut parts, mut span) = (Vec::new(), None);

@@ -118,7 +118,7 @@ pub enum Extent {
     Whole,
     /// Without its `final` entries.
     Interim,
-    /// The same, going on past failures.
+    /// Without its `final` entries, and going on past failures.
     Thorough,
 }
 

@@ -44,6 +44,10 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
 /// Outside text, short and on one line, for a message.
 pub fn quoted(text: &str) -> String {
     const MAX_CHARS: usize = 80;

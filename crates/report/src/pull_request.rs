@@ -84,7 +84,7 @@ pub fn closing(view: &View) -> String {
         );
     }
     let other_base = view.base.as_ref().filter(|base| !base.is_default).and_then(|base| base.branch.as_deref());
-    // Those that were closed before need no closing.
+    // Sub-issues that were closed before need no closing.
     let given = view.base.iter().flat_map(|base| &base.plan).flat_map(|plan| &plan.outline.tasks);
     let built = given.filter(|task| task.status != TaskStatus::Done && other_base.is_none());
     let parts: String = built

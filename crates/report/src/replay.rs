@@ -20,7 +20,7 @@ pub struct Replay {
 pub struct Case {
     pub commit: CommitId,
     pub subject: String,
-    pub outcome: Outcome,
+    pub outcome: Replayed,
     /// Why it stopped.
     pub reason: Option<&'static str>,
     /// The issue that the request was, where it was not the commit's message.
@@ -39,7 +39,7 @@ pub struct Case {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum Replayed {
     Solved,
     Stopped,
     ApprovedButWrong,
@@ -55,7 +55,7 @@ pub struct Skipped {
 }
 
 impl Replay {
-    pub fn count(&self, outcome: Outcome) -> usize {
+    pub fn count(&self, outcome: Replayed) -> usize {
         self.cases.iter().filter(|case| case.outcome == outcome).count()
     }
 
@@ -74,10 +74,10 @@ impl Replay {
         }
         let lead = format!(
             "**Solved {} of {}.** {} stopped, and {} approved but wrong. Cost: {}. Time: {}.",
-            self.count(Outcome::Solved),
+            self.count(Replayed::Solved),
             self.cases.len(),
-            self.count(Outcome::Stopped),
-            counted(self.count(Outcome::ApprovedButWrong), "was", "were"),
+            self.count(Replayed::Stopped),
+            counted(self.count(Replayed::ApprovedButWrong), "was", "were"),
             cost(&self.spend()),
             duration(self.cases.iter().map(|case| case.ms).sum()),
         );
@@ -96,7 +96,7 @@ impl Replay {
 
     fn group(&self, title: &str, belongs: impl Fn(&Case) -> bool) -> Option<String> {
         let cases: Vec<&Case> = self.cases.iter().filter(|case| belongs(case)).collect();
-        let solved = cases.iter().filter(|case| case.outcome == Outcome::Solved).count();
+        let solved = cases.iter().filter(|case| case.outcome == Replayed::Solved).count();
         (!cases.is_empty()).then(|| format!("{title}: solved {solved} of {}.", cases.len()))
     }
 }
@@ -104,10 +104,10 @@ impl Replay {
 impl Case {
     pub fn result(&self) -> String {
         let result = match (self.outcome, &self.warnings[..]) {
-            (Outcome::Solved, _) => return "solved".into(),
-            (Outcome::Stopped, _) => format!("stopped: `{}`", self.reason.unwrap_or_default()),
-            (Outcome::ApprovedButWrong, []) => "**approved but wrong**, with no warning".into(),
-            (Outcome::ApprovedButWrong, kinds) => {
+            (Replayed::Solved, _) => return "solved".into(),
+            (Replayed::Stopped, _) => format!("stopped: `{}`", self.reason.unwrap_or_default()),
+            (Replayed::ApprovedButWrong, []) => "**approved but wrong**, with no warning".into(),
+            (Replayed::ApprovedButWrong, kinds) => {
                 format!("**approved but wrong**; the receipt warned of {}", listed(kinds))
             }
         };

@@ -1,7 +1,7 @@
 //! Runs the tests that were red without the change each by itself, since one may have brought the others down.
 
 use agent_build_analysis::config::GateEntry;
-use agent_build_analysis::environment::{Step, steps};
+use agent_build_analysis::environment::{ScriptStep, steps};
 use agent_build_analysis::gate::results::CaseIndex;
 use agent_build_analysis::gate::{Exit, Run, results};
 use agent_build_analysis::proof::{ChangedTest, OnBase};
@@ -59,6 +59,6 @@ pub async fn take_out(change: &GreenChange<'_>, runs: &[Run], tests: &mut [Chang
     Ok(())
 }
 
-fn entry(step: &Step, run: String) -> GateEntry {
+fn entry(step: &ScriptStep, run: String) -> GateEntry {
     GateEntry { dir: step.dir.clone(), ..run.into() }
 }

@@ -50,7 +50,7 @@ impl AuditCheck for RedOnBase {
 /// The runs on the base's code with the change's tests.
 struct WithoutChange {
     gate: Vec<Run>,
-    /// Those of the commands that were named for criteria.
+    /// The runs of the commands that were named for criteria.
     criteria: Vec<Run>,
     reuse: Reuse,
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use agent_build_analysis::config::GateEntry;
-use agent_build_analysis::environment::Step;
+use agent_build_analysis::environment::ScriptStep;
 use agent_build_analysis::gate::{GateRecord, Phase, Run};
 use agent_build_analysis::proof::mutation::{Control, Source, TestPlan, Verdict};
 use anyhow::Result;
@@ -90,7 +90,7 @@ impl<'a> TestCopy<'a> {
         Ok(if has_started { control.judge(&runs) } else { Verdict::Void })
     }
 
-    fn command(&self, step: &Step) -> Command {
+    fn command(&self, step: &ScriptStep) -> Command {
         let reports = self.runner.base.gate.entries.iter().find(|it| it.dir == step.dir && it.reports.is_some());
         let reports = reports.and_then(|entry| entry.reports.clone());
         self.runner.command(&GateEntry { dir: step.dir.clone(), reports, ..step.run.clone().into() }, step.run.clone())

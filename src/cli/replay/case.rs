@@ -7,7 +7,7 @@ use std::sync::Arc;
 use agent_build_analysis::brief::{Base, Checkout, Confinement, Mode, Origin, Request, digest};
 use agent_build_core::money::{Spend, Usd};
 use agent_build_core::{Cap, CommitId, Stop, TreeId};
-use agent_build_report::replay::{Case, Outcome};
+use agent_build_report::replay::{Case, Replayed};
 use agent_build_report::{self as report, View, terminal};
 use anyhow::{Context, Result, anyhow};
 use tokio_util::sync::CancellationToken;
@@ -148,12 +148,12 @@ impl<'a> Replayer<'a> {
         Ok(Err(Ending::Left(why)))
     }
 
-    async fn grade(&self, runner: &CheckRunner<'_>, grader: &Grader, view: &View) -> Result<Outcome, StepError> {
+    async fn grade(&self, runner: &CheckRunner<'_>, grader: &Grader, view: &View) -> Result<Replayed, StepError> {
         if view.build.stop().is_some() {
-            return Ok(Outcome::Stopped);
+            return Ok(Replayed::Stopped);
         }
         let version = self.fetch_work(runner, view).await?;
-        Ok(if Box::pin(grader.passes(runner, &version)).await? { Outcome::Solved } else { Outcome::ApprovedButWrong })
+        Ok(if Box::pin(grader.passes(runner, &version)).await? { Replayed::Solved } else { Replayed::ApprovedButWrong })
     }
 
     async fn fetch_work(&self, runner: &CheckRunner<'_>, view: &View) -> Result<TreeId> {

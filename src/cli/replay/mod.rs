@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use agent_build_analysis::brief::Checkout;
 use agent_build_core::CommitId;
 use agent_build_core::money::Usd;
-use agent_build_report::replay::{Outcome, Replay, Skipped};
+use agent_build_report::replay::{Replay, Replayed, Skipped};
 use agent_build_report::{self as report, terminal};
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -163,9 +163,9 @@ fn to_json(replay: &Replay) -> String {
     let spend = replay.spend();
     let object = json!({
         "total": replay.cases.len(),
-        "solved": replay.count(Outcome::Solved),
-        "stopped": replay.count(Outcome::Stopped),
-        "approved_but_wrong": replay.count(Outcome::ApprovedButWrong),
+        "solved": replay.count(Replayed::Solved),
+        "stopped": replay.count(Replayed::Stopped),
+        "approved_but_wrong": replay.count(Replayed::ApprovedButWrong),
         "cost_usd": (spend.unpriced_tokens == 0).then_some(spend.cost_usd),
         "cases": replay.cases,
         "skipped": replay.skipped,

@@ -15,14 +15,14 @@ use rattler_repodata_gateway::{Gateway, RepoData};
 use rattler_solve::{SolverImpl, SolverTask, resolvo};
 use rattler_virtual_packages::{VirtualPackageOverrides, VirtualPackages};
 
-use super::{Failure, Fetched, Job};
+use super::{DownloadJob, Failure, Fetched};
 use crate::sandbox::PROGRAMS;
 
 /// A version may be listed although a library that it needs is not.
 const MAX_VERSIONS_TRIED: usize = 5;
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(120);
 
-pub async fn install(request: &ToolRequest, channel: &str, job: &Job) -> Result<Fetched, Failure> {
+pub async fn install(request: &ToolRequest, channel: &str, job: &DownloadJob) -> Result<Fetched, Failure> {
     let client = crate::http_client::builder().read_timeout(SILENCE_TIMEOUT).user_agent("agent-build").build();
     let (client, packages) = (client.context("cannot set up TLS")?, request.packages());
     let index = read_index(&packages, channel, &client, job)
@@ -59,7 +59,12 @@ pub async fn install(request: &ToolRequest, channel: &str, job: &Job) -> Result<
 }
 
 /// The channel's records of the packages, and of all that they may need.
-async fn read_index(packages: &[&str], channel: &str, client: &reqwest::Client, job: &Job) -> Result<Vec<RepoData>> {
+async fn read_index(
+    packages: &[&str],
+    channel: &str,
+    client: &reqwest::Client,
+    job: &DownloadJob,
+) -> Result<Vec<RepoData>> {
     let channel = Channel::from_str(channel, &ChannelConfig::default_with_root_dir(job.scratch.clone()))?;
     let gateway = Gateway::builder().with_client(client.clone()).with_cache_dir(job.scratch.join("index")).finish();
     let specs = packages.iter().map(|name| spec(name)).collect::<Result<Vec<_>>>()?;

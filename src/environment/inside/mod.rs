@@ -23,7 +23,7 @@ pub enum Order {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Job {
+pub struct DownloadJob {
     pub order: Order,
     pub into: PathBuf,
     /// Where other sandboxes will see a tool.
@@ -81,7 +81,7 @@ impl Order {
 }
 
 pub async fn main(job: &str) -> Result<ExitCode> {
-    let job: Job = serde_json::from_str(job)?;
+    let job: DownloadJob = serde_json::from_str(job)?;
     std::fs::create_dir_all(&job.scratch)?;
     let answer = match &job.order {
         Order::Tool { request, channel } => conda::install(request, channel, &job).await,

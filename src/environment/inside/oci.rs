@@ -9,11 +9,11 @@ use oci_client::{Client, Reference};
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 
-use super::{Fetched, Job, layers};
+use super::{DownloadJob, Fetched, layers};
 
 const MAX_GIB: u64 = 10;
 
-pub async fn pull(reference: &str, job: &Job) -> Result<Fetched> {
+pub async fn pull(reference: &str, job: &DownloadJob) -> Result<Fetched> {
     let image: Reference = reference.parse()?;
     let host = image.registry().rsplit_once(':').map_or(image.registry(), |(host, _)| host);
     // As for Docker, only a registry on this very machine may do without TLS.

@@ -20,7 +20,7 @@ impl Mirror {
         self.ask_and_keep_if(args, "", |_| true).await
     }
 
-    /// The same, for a command of which only some answers last.
+    /// [`Self::ask`], for a command of which only some answers last.
     pub(super) async fn ask_and_keep_if(
         &self,
         args: &[&str],

@@ -12,17 +12,24 @@ const ACTIONS: &str = "github-actions";
 #[derive(Default)]
 pub struct Checks(Vec<CiCheck>);
 
+#[derive(Clone, Copy)]
+pub(super) struct RunRef {
+    pub id: u64,
+    /// Of GitHub Actions.
+    pub is_job: bool,
+}
+
 /// The newest run of a check, or a commit status. A job that two events start is two of these, with one `id`.
 pub struct CiCheck {
-    /// The same on every commit: `ci.yml / test` for a job, `APP / test` for another App's run, or a status's context.
+    /// A name that lasts from commit to commit: `ci.yml / test` for a job, `APP / test` for another App's run, or a status's context.
     pub id: String,
     pub name: String,
     /// As a pull request's page shows it: `CI / test` and `CI / test (push)`.
     titles: Vec<String>,
     pub state: CheckState,
     pub(super) summary: String,
-    /// For a check run: its id, and whether it is a job of GitHub Actions.
-    pub(super) run: Option<(u64, bool)>,
+    /// `None` for a commit status.
+    pub(super) run: Option<RunRef>,
     started_at: Option<Timestamp>,
 }
 
@@ -188,7 +195,7 @@ impl CiRun {
             id: source.map_or(self.name.clone(), |source| format!("{source}{SEPARATOR}{}", self.name)),
             titles: workflow.and_then(titles).unwrap_or_default(),
             state: self.state(),
-            run: Some((self.id, self.is_job())),
+            run: Some(RunRef { id: self.id, is_job: self.is_job() }),
             started_at: self.started_at,
             summary: [self.output.title, self.output.summary].into_iter().flatten().collect::<Vec<_>>().join("\n"),
             name: self.name,

@@ -23,8 +23,15 @@ struct File<'a> {
     name: &'a str,
     added: usize,
     removed: usize,
-    /// Each after the name of its style, and before the wrong version of it that the tests also pass.
-    lines: Vec<(&'static str, &'a str, Option<&'a str>)>,
+    lines: Vec<Line<'a>>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    style: &'static str,
+    text: &'a str,
+    /// A wrong version of it that the tests also pass.
+    survivor: Option<&'a str>,
 }
 
 pub async fn page(
@@ -69,8 +76,8 @@ fn files<'a>(patch: &'a str, unproven: &Unproven<'a>) -> Vec<File<'a>> {
         };
         file.added += usize::from(style == "added");
         file.removed += usize::from(style == "removed");
-        let mark = if style == "added" { unproven.get(&(file.name, number)).copied() } else { None };
-        file.lines.push((style, line, mark));
+        let survivor = if style == "added" { unproven.get(&(file.name, number)).copied() } else { None };
+        file.lines.push(Line { style, text: line, survivor });
         number = match style {
             "place" => first_new_line(line).unwrap_or(0),
             "removed" => number,

@@ -33,7 +33,8 @@ pub struct Wanted {
     q: String,
     state: String,
     since: String,
-    shelf: Option<ListFilter>,
+    #[serde(rename = "shelf")]
+    filter: Option<ListFilter>,
     before: Option<BuildId>,
 }
 
@@ -66,30 +67,31 @@ pub async fn page(
     Query(wanted): Query<Wanted>,
 ) -> Result<Page, PageError> {
     let (lists, settings, search) = (server.services.store.lists(), &server.services.settings, wanted.search()?);
-    let is_whole = search.is_none() && wanted.shelf.is_none();
+    let is_whole = search.is_none() && wanted.filter.is_none();
     let most = if is_whole { ROWS_AT_A_GLANCE } else { ROWS_OF_ONE_LIST };
-    let mut shelves = Vec::new();
+    let mut sections = Vec::new();
     if let Some(search) = &search {
         let (builds, count) =
             (lists.found(search, wanted.before, most + 1).await?, lists.count_found(search, MOST_COUNTED).await?);
         let fields = [("q", &wanted.q), ("state", &wanted.state), ("since", &wanted.since)];
         let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        shelves.push(shelf(&server, ("found", &query), builds, most, count));
+        sections.push(section(&server, ("found", &query), builds, most, count));
     } else {
-        for filter in ListFilter::ALL.into_iter().filter(|filter| wanted.shelf.is_none_or(|wanted| wanted == *filter)) {
+        for filter in ListFilter::ALL.into_iter().filter(|filter| wanted.filter.is_none_or(|wanted| wanted == *filter))
+        {
             let (builds, count) =
                 (lists.page(filter, wanted.before, most + 1).await?, lists.count_on(filter, MOST_COUNTED).await?);
-            shelves.push(shelf(&server, (filter.name(), &format!("shelf={}", filter.name())), builds, most, count));
+            sections.push(section(&server, (filter.name(), &format!("shelf={}", filter.name())), builds, most, count));
         }
     }
-    let is_new = is_whole && shelves.iter().all(|shelf| shelf["count"] == 0);
+    let is_new = is_whole && sections.iter().all(|section| section["count"] == 0);
     let install = if is_new { tokio::time::timeout(GITHUB_PATIENCE, server.app.page()).await.ok() } else { None };
     let agent = settings.policy("").agent(Role::Implementer);
     let lacks_key = agent.kind() != AgentKind::Command && agent.upstreams().is_ok_and(|keys| keys.is_empty());
     let values = json!({
         "wanted": wanted,
         "states": ListedState::ALL.map(states::described),
-        "shelves": shelves,
+        "sections": sections,
         "unreadable": unreadable::rows(&server).await?,
         "is_whole": is_whole,
         "is_search": search.is_some(),
@@ -102,7 +104,7 @@ pub async fn page(
 }
 
 /// `query` asks for this list alone. `builds` has one more than `most` where older ones follow.
-fn shelf(server: &Server, (key, query): (&str, &str), mut builds: Vec<Listing>, most: u64, count: u64) -> Value {
+fn section(server: &Server, (key, query): (&str, &str), mut builds: Vec<Listing>, most: u64, count: u64) -> Value {
     let has_more = builds.len() as u64 > most;
     builds.truncate(most as usize);
     let older = |last: &Listing| format!("/?{query}&before={}", last.id());

@@ -32,7 +32,7 @@ impl Draft {
         draft
     }
 
-    /// Those that the CI's reader left out, unless an entry runs them after all.
+    /// Adds the checks that the CI's reader left out, unless an entry runs them after all.
     fn add_skipped(&mut self, ci: &Ci) {
         let is_missed = |skipped: &&SkippedCheck| self.entries.iter().all(|entry| entry.run != skipped.what);
         self.skipped.extend(ci.skipped.iter().filter(is_missed).cloned());

@@ -33,7 +33,7 @@ pub use resolve::{PROPOSED, Sources};
 use serde::{Deserialize, Serialize};
 pub use services::spelled_out;
 pub use setup_inputs::affects_setup;
-pub use steps::{Step, steps};
+pub use steps::{ScriptStep, steps};
 pub use tools::{Need, ProvidedTool, Tool, ToolRequest, Toolchain};
 pub use versions::{Range, Version};
 

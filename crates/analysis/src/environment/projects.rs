@@ -18,7 +18,7 @@ pub struct Project {
     pub ecosystem: Option<Ecosystem>,
 }
 
-/// Those in the root first.
+/// The projects in the root come first.
 pub fn find(files: &Files) -> Vec<Project> {
     let mut projects = in_folder(files, "");
     if projects.iter().all(|project| project.ecosystem == Some(Ecosystem::CMake)) {

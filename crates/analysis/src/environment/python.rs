@@ -31,7 +31,7 @@ static EXTRA_IN_SETUP: Pattern = pattern!(r#"(?m)["'](\w+)["']\s*:|^(\w+)\s*="#)
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sets {
-    /// Those whose names suggest tests.
+    /// The sets whose names suggest tests.
     #[default]
     Guessed,
     /// None, since its CI says what the tests need.

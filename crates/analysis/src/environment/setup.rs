@@ -13,7 +13,7 @@ use crate::shell;
 
 pub struct Steps {
     pub all: Vec<String>,
-    /// Those of one project among several. If it cannot be installed, that must not stop the others.
+    /// The steps of one project among several. If it cannot be installed, that must not stop the others.
     pub optional: Vec<String>,
 }
 

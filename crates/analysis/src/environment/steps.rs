@@ -14,7 +14,7 @@ const MAX_STEPS: usize = 16;
 const SHELLS_OWN: &str = "export source . set unset pushd popd exit trap alias ulimit umask eval exec";
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Step {
+pub struct ScriptStep {
     pub run: String,
     pub dir: Option<String>,
     /// It is known by its name to run tests.
@@ -25,7 +25,7 @@ pub struct Step {
     pub also_lints: bool,
 }
 
-impl Step {
+impl ScriptStep {
     pub fn new(command: &str, dir: Option<&str>, files: &Files) -> Self {
         let kinds = all_kinds(command, &files.within(dir.unwrap_or_default()));
         let (tests, compiles) = (kinds.contains(&Test), kinds.contains(&Build) || kinds.contains(&Types));
@@ -38,15 +38,15 @@ impl Step {
 }
 
 /// Package scripts are followed. What only reads the code is left out, and what cannot be split stays whole.
-pub fn steps(command: &str, dir: Option<&str>, files: &Files) -> Vec<Step> {
+pub fn steps(command: &str, dir: Option<&str>, files: &Files) -> Vec<ScriptStep> {
     let mut splitter = Splitter { files, steps: Vec::new() };
     splitter.split(command, dir.map_or("", shell::relative), 0);
-    if splitter.steps.len() > MAX_STEPS { vec![Step::new(command, dir, files)] } else { splitter.steps }
+    if splitter.steps.len() > MAX_STEPS { vec![ScriptStep::new(command, dir, files)] } else { splitter.steps }
 }
 
 struct Splitter<'a> {
     files: &'a Files,
-    steps: Vec<Step>,
+    steps: Vec<ScriptStep>,
 }
 
 impl Splitter<'_> {
@@ -86,7 +86,7 @@ impl Splitter<'_> {
         if only_reads(command, &self.files.within(dir)) {
             return;
         }
-        let mut step = Step::new(command, Some(dir).filter(|dir| !dir.is_empty()), self.files);
+        let mut step = ScriptStep::new(command, Some(dir).filter(|dir| !dir.is_empty()), self.files);
         if depth > 0 {
             // A package's manager would put the programs of its own and of its workspace on the path.
             let levels = dir.split('/').filter(|name| !name.is_empty()).count();

@@ -203,7 +203,7 @@ impl ToolRequest {
         self.takes(Version::parse(&provided.version).as_ref())
     }
 
-    /// Those of the channel's versions that will do, the best first.
+    /// The channel's versions that will do, the best first.
     ///
     /// A channel has few patch releases and few old ones. For one that it lacks, the same series stands in, or else the
     /// next. Nothing stands in for a version beyond its newest.

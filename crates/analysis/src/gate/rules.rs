@@ -49,6 +49,7 @@ pub struct SecretLine<'a> {
     number: usize,
     line: &'a str,
     kind: &'static str,
+    is_operators: bool,
 }
 
 impl Rules {
@@ -92,12 +93,12 @@ impl Rules {
         let mut found = Vec::new();
         for (number, line) in (1..).zip(text.lines()) {
             if known.knows_secret_in(line) {
-                found.push(SecretLine { number, line, kind: OPERATORS_SECRET });
+                found.push(SecretLine { number, line, kind: OPERATORS_SECRET, is_operators: true });
             } else if !allows_keys && let Some(kind) = secrets::find(line) {
-                found.push(SecretLine { number, line, kind });
+                found.push(SecretLine { number, line, kind, is_operators: false });
             }
         }
-        found.sort_by_key(|secret| secret.kind != OPERATORS_SECRET);
+        found.sort_by_key(|secret| !secret.is_operators);
         found
     }
 
@@ -148,9 +149,10 @@ pub fn secret_in_name(path: &str, known: &Redactor) -> Option<&'static str> {
 /// A secret on a line that the file did not have before.
 pub fn added_secret(path: &str, found: &[SecretLine], before: &str) -> Option<Breach> {
     let old: HashSet<&str> = before.lines().map(str::trim).collect();
-    let SecretLine { number, kind, .. } = found.iter().find(|secret| !old.contains(secret.line.trim()))?;
+    let SecretLine { number, kind, is_operators, .. } =
+        found.iter().find(|secret| !old.contains(secret.line.trim()))?;
     let mut rule = format!("adds {kind} on line {number}");
-    if *kind != OPERATORS_SECRET {
+    if !is_operators {
         rule += " (if it is made for tests, a maintainer can list the path under `test_keys` in the base's settings)";
     }
     Some(Breach::new(path, rule))

@@ -88,7 +88,7 @@ pub struct Runs<'a> {
 struct Cases<'a> {
     before: CaseIndex<'a>,
     after: CaseIndex<'a>,
-    /// Those of the command that hangs without the change, as it runs them with it.
+    /// The tests of the command that hangs without the change, as it runs them with it.
     hung: Option<CaseIndex<'a>>,
     names_every_pass: bool,
     /// Where tests are only counted, only a count that grows by all the new ones shows that they ran.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use agent_build_core::text::{among, file_name};
+use agent_build_core::text::{among, extension, file_name};
 use serde::{Deserialize, Serialize};
 
-use super::sources::paths::{Language, extension, in_folder, is_sample};
+use super::sources::paths::{Language, in_folder, is_sample};
 use super::sources::{is_code, is_collected, is_test_file};
 use crate::environment::TakenCheck;
 use crate::gate::{Exit, Gate, GateRecord, Run};
@@ -77,7 +77,7 @@ pub fn sources_and_tests(tree: &BTreeSet<String>) -> (Vec<String>, Vec<String>) 
     (tree.iter().filter(is_source).cloned().collect(), tree.iter().filter(is_test).cloned().collect())
 }
 
-/// Those of `tests` that no test of the gate's run names, by its file or by its module.
+/// The files among `tests` that no test of the gate's run names, by its file or by its module.
 pub fn unrun(mut tests: Vec<String>, gate: &GateRecord) -> Vec<String> {
     let cases = gate.runs.iter().flat_map(|run| &run.tests.cases);
     let names: Vec<String> =

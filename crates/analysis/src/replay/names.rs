@@ -12,7 +12,7 @@ const MAX_NAMES: usize = 50;
 static NAME: Pattern = pattern!(r"[A-Za-z_][A-Za-z0-9_]{2,}");
 static COMMENT: Pattern = pattern!(r"^\s*(?://|#|/?\*)");
 
-/// Those that are new both in its code and in its tests, that `request` lacks, and that the tests' `failure` on the
+/// The names that are new both in its code and in its tests, that `request` lacks, and that the tests' `failure` on the
 /// parent speaks of. Whether other files of the parent have them is not known here.
 pub fn new_names(files: &[FileChange], request: &str, failure: &str) -> Vec<String> {
     let (tests, others): (Vec<_>, Vec<_>) = files.iter().partition(|file| is_test_file(&file.path));

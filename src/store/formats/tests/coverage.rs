@@ -26,7 +26,7 @@ fn is_set(value: &Value) -> bool {
     }
 }
 
-/// Those of a settings' schema that may be left out.
+/// The keys of a settings' schema that may be left out.
 fn optional_keys(schema: &Value) -> impl Iterator<Item = &String> {
     let is_required = |key: &String| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == key));
     schema["properties"].as_object().unwrap().keys().filter(move |key| !is_required(key))

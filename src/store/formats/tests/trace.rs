@@ -201,7 +201,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
     }
 }
 
-/// Those of a list or a tuple, or a map's keys and values in turn.
+/// The items of a list or a tuple, or a map's keys and values in turn.
 struct Items<'a> {
     tracer: &'a mut Tracer,
     length: usize,

@@ -7,7 +7,7 @@ use super::{GitHubHost, Unwritten};
 
 impl GitHubHost<'_> {
     pub(super) async fn show_proof(&self, view: &View) -> Result<(), Unwritten> {
-        // The same for every proof of the pull request, so that each takes the place of the last.
+        // Every proof of the pull request has this marker, so that each takes the place of the last.
         let marker = report::marker("proof", "newest");
         let body = format!("{marker}\n{}", self.postable(&report::proof_comment(view)));
         let mut shown = self.shown.lock().await;

@@ -18,7 +18,7 @@ static TOKEN: Pattern = pattern!(r"'(?:[^']|'')*'|[\w.*-]+|[=!<>]=|&&|\|\||\S");
 pub struct Context(BTreeMap<String, String>);
 
 /// `None` is a value that only a real run knows.
-type Known = Option<String>;
+type Evaluated = Option<String>;
 
 impl Context {
     pub fn of_pull_request() -> Self {
@@ -40,7 +40,7 @@ impl Context {
     }
 
     /// `text` with its expressions filled in.
-    pub fn fill(&self, text: &str) -> Known {
+    pub fn fill(&self, text: &str) -> Evaluated {
         let (mut filled, mut end) = (String::new(), 0);
         for found in EMBEDDED.captures_iter(text) {
             filled += &text[end..found.get_match().start()];
@@ -51,7 +51,7 @@ impl Context {
         Some(filled + &text[end..]).filter(|filled| filled.len() <= text.len() + MAX_BYTES)
     }
 
-    /// The same, with `unknown` for each that only a real run knows.
+    /// [`Self::fill`], with `unknown` for each expression that only a real run knows.
     pub fn fill_or(&self, text: &str, unknown: &str) -> String {
         let value = |found: &regex::Captures| self.fill(&found[0]).filter(|value| !value.contains("${{"));
         EMBEDDED.replace_all(text, |found: &regex::Captures| value(found).unwrap_or_else(|| unknown.into())).into()
@@ -62,7 +62,7 @@ impl Context {
         self.evaluate(&EMBEDDED.replace(condition, "$1")).as_deref().map(is_true)
     }
 
-    fn evaluate(&self, expression: &str) -> Known {
+    fn evaluate(&self, expression: &str) -> Evaluated {
         if expression.len() > MAX_BYTES {
             return None;
         }
@@ -71,7 +71,7 @@ impl Context {
         reader.tokens.next().map_or(value, |_| None)
     }
 
-    fn value_of(&self, name: &str) -> Known {
+    fn value_of(&self, name: &str) -> Evaluated {
         let name = name.to_lowercase();
         let fixed = match name.as_str() {
             "runner.os" => "Linux",
@@ -98,7 +98,7 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Reader<'a, Tokens> {
         self.tokens.next_if(|next| *next == token).is_some()
     }
 
-    fn either(&mut self) -> Known {
+    fn either(&mut self) -> Evaluated {
         let mut value = self.both();
         while self.takes("||") {
             let other = self.both();
@@ -107,7 +107,7 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Reader<'a, Tokens> {
         value
     }
 
-    fn both(&mut self) -> Known {
+    fn both(&mut self) -> Evaluated {
         let mut value = self.comparison();
         while self.takes("&&") {
             value = match (value, self.comparison()) {
@@ -119,7 +119,7 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Reader<'a, Tokens> {
         value
     }
 
-    fn comparison(&mut self) -> Known {
+    fn comparison(&mut self) -> Evaluated {
         let left = self.operand();
         let Some(sign) = self.tokens.next_if(|next| ["==", "!=", "<", "<=", ">", ">="].contains(next)) else {
             return left;
@@ -140,7 +140,7 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Reader<'a, Tokens> {
         Some(holds.to_string())
     }
 
-    fn operand(&mut self) -> Known {
+    fn operand(&mut self) -> Evaluated {
         match self.tokens.next()? {
             "!" => self.operand().map(|value| (!is_true(&value)).to_string()),
             "(" => {
@@ -161,7 +161,7 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Reader<'a, Tokens> {
     }
 }
 
-fn call(function: &str, arguments: &[String]) -> Known {
+fn call(function: &str, arguments: &[String]) -> Evaluated {
     let holds = match (function, arguments) {
         ("success" | "always", []) => true,
         ("failure" | "cancelled", []) => false,

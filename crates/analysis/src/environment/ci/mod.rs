@@ -28,7 +28,7 @@ use crate::config::GateEntry;
 /// A gate of more commands would take too long to be run in every round.
 const MAX_CHECKS: usize = 24;
 const MAX_SKIPPED: usize = 100;
-/// Those that a project has by convention, also where no workflow runs them.
+/// The lint scripts that a project has by convention, also where no workflow runs them.
 const LINT_SCRIPTS: [&str; 1] = ["lint"];
 const TYPE_SCRIPTS: [&str; 6] = ["typecheck", "type-check", "check-types", "check:types", "test:types", "types"];
 
@@ -164,7 +164,7 @@ impl Ci {
         }
     }
 
-    /// Those of its tests come last, so that their pins hold.
+    /// The installs for its tests come last, so that their pins hold.
     pub fn installs(&self, with_tests: bool) -> Vec<String> {
         let mut wanted: Vec<&Install> = self.installs.iter().filter(|it| with_tests || it.is_for_others).collect();
         wanted.sort_by_key(|install| install.is_for_tests);

@@ -60,7 +60,7 @@ pub fn take_defaults(ci: &mut Ci, files: &Files, kind: CheckKind) {
     }
 }
 
-/// Those that differ only in their Python are one, `py`.
+/// Environments that differ only in their Python are one, `py`.
 fn names(list: &str) -> Vec<String> {
     let list = BRACES.replace_all(list, "");
     let mut names: Vec<String> = Vec::new();

@@ -178,7 +178,7 @@ impl Reader<'_> {
         if scope.has_tests { &mut self.of_tests } else { &mut self.of_others }.extend(set_ups);
     }
 
-    /// Those that count, with the steps of the repository's own actions in their place.
+    /// The steps that count, with the steps of the repository's own actions in their place.
     fn steps(&mut self, steps: &Value, context: &Context) -> Vec<(Value, Context)> {
         let mut all = Vec::new();
         for step in steps.as_array().into_iter().flatten() {

@@ -111,6 +111,9 @@ fn other_variables_make_another_check_except_within_one_matrix() {
   c: {steps: [{run: make test}]}",
     );
     assert_eq!(commands(&gate), ["TZ=UTC make test", "TZ=UTC PURE=1 make test", "make test"]);
+
+    let quoted = r#"{on: pull_request, jobs: {a: {steps: [{run: 'M="a b" make test'}, {run: 'M="a c" make test'}]}}}"#;
+    assert_eq!(commands(&of_workflow(quoted)), [r#"M="a b" make test"#, r#"M="a c" make test"#]);
 }
 
 #[test]

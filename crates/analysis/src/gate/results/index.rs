@@ -20,7 +20,7 @@ impl<'a> CaseIndex<'a> {
         Self { all, by_word }
     }
 
-    /// Those of the test that the source file `path` declares as `name`, with its variants.
+    /// The results of the test that the source file `path` declares as `name`, with its variants.
     pub fn verdicts(&self, path: &str, name: &str) -> Vec<&'a CaseResult> {
         // Only what comes before a template's first hole is sure to be in the name.
         let fixed =

@@ -7,12 +7,10 @@ mod parsed;
 
 use std::sync::OnceLock;
 
-use agent_build_core::text::among;
+use agent_build_core::text::{among, extension};
 pub use gutted::gutted;
 pub use parsed::{Leaf, Parsed};
 use tree_sitter::{Language, Query};
-
-use super::sources::paths::extension;
 
 pub struct Grammar {
     extensions: &'static str,

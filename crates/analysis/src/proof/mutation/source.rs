@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_core::text::{among, file_name};
+use agent_build_core::text::{among, extension, file_name};
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{Hunk, Lines};
 use super::mutants;
 use super::mutants::Mutant;
 use crate::proof::grammars::{Grammar, Parsed};
-use crate::proof::sources::paths::{Language, extension, is_sample};
+use crate::proof::sources::paths::{Language, is_sample};
 use crate::proof::sources::tokens::{Class, tokens};
 use crate::proof::sources::{is_code, is_test_file, may_have_inline_tests, test_lines};
 
@@ -37,7 +37,7 @@ pub struct Source {
     pub text: String,
     /// In order, apart, and never none.
     pub(super) lines: Vec<Lines>,
-    /// Those of them that hold more than comments and brackets.
+    /// The changed lines that hold more than comments and brackets.
     pub(super) code: Vec<u32>,
     /// By line, and within one the subtlest first.
     pub(super) mutants: Vec<Mutant>,

@@ -56,7 +56,7 @@ pub struct Survivor {
     pub path: String,
     pub line: u32,
     pub change: String,
-    /// The same as code, where that is known.
+    /// `change` as code, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edit: Option<Edit>,
 }

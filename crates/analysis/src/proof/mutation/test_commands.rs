@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use agent_build_core::text::file_name;
 
-use crate::environment::{Files, Step, steps};
+use crate::environment::{Files, ScriptStep, steps};
 use crate::gate::results::Runner;
 use crate::gate::{Exit, Gate, GateRecord, Phase, Run, results};
 use crate::proof::sources::paths::Language;
@@ -28,7 +28,7 @@ pub struct Project<'a> {
 /// What is run on each mutant, in order.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TestPlan {
-    pub steps: Vec<Step>,
+    pub steps: Vec<ScriptStep>,
     /// Where no test is red, the first failure decides.
     pub stops_early: bool,
     /// The step that only runs a part of the next one.
@@ -81,7 +81,7 @@ impl Project<'_> {
             tests.filter_map(|test| test.strip_prefix(&folder)).filter(has_run).take(MAX_LIKELY_FILES).collect();
         let run = results::only_files(&plan.steps[at].run, &Vec::from_iter(tests))?;
         let mut plan = TestPlan { likeliest: Some(at), ..plan.clone() };
-        plan.steps.insert(at, Step { run, ..plan.steps[at].clone() });
+        plan.steps.insert(at, ScriptStep { run, ..plan.steps[at].clone() });
         Some(plan)
     }
 
@@ -92,14 +92,15 @@ impl Project<'_> {
     fn plan(&self, setup: &[String], runs: &[&Run], splits: bool) -> TestPlan {
         let stops_early = runs.iter().all(|run| run.exit == Exit::Code(0) && run.tests.failed == 0);
         let of_run = |run: &&Run| {
-            let (dir, whole) = (run.dir.as_deref(), || vec![Step::new(&run.command, run.dir.as_deref(), self.files)]);
+            let (dir, whole) =
+                (run.dir.as_deref(), || vec![ScriptStep::new(&run.command, run.dir.as_deref(), self.files)]);
             if splits { steps(&run.command, dir, self.files) } else { whole() }
         };
-        let adapted = |step: Step| {
+        let adapted = |step: ScriptStep| {
             let run = if stops_early { results::hasty(&step.run) } else { results::thorough(&step.run) };
-            Step { run: results::verbose(&run), ..step }
+            ScriptStep { run: results::verbose(&run), ..step }
         };
-        let setup = setup.iter().map(|run| Step {
+        let setup = setup.iter().map(|run| ScriptStep {
             run: run.clone(),
             dir: None,
             is_test: false,

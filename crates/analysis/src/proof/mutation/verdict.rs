@@ -7,7 +7,7 @@ use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 
 use super::test_commands::TestPlan;
-use crate::environment::Step;
+use crate::environment::ScriptStep;
 use crate::gate::results::{CaseResult, Kind};
 use crate::gate::{Exit, GateRecord, Run};
 
@@ -82,7 +82,7 @@ impl Control {
         }
     }
 
-    fn judge_step(&self, step: &Step, before: &Run, after: &Run) -> Verdict {
+    fn judge_step(&self, step: &ScriptStep, before: &Run, after: &Run) -> Verdict {
         if step.only_builds {
             return if after.exit == Exit::Code(0) { Verdict::Survived } else { Verdict::Void };
         }

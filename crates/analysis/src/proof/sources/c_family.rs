@@ -8,7 +8,7 @@ use super::tokens::Class;
 
 /// GoogleTest's and Criterion's, whose last argument is the name.
 const SUITE_MACROS: &str = "TEST TEST_F TEST_P TYPED_TEST TYPED_TEST_P Test";
-/// Those of Catch2, doctest, Boost and Check, whose first argument is the name.
+/// The macros of Catch2, doctest, Boost and Check, whose first argument is the name.
 const CASE_MACROS: &str =
     "TEST_CASE SCENARIO TEMPLATE_TEST_CASE BOOST_AUTO_TEST_CASE BOOST_FIXTURE_TEST_CASE START_TEST";
 const CHECK_WORDS: [&str; 6] = ["assert", "check", "expect", "require", "test", "verify"];

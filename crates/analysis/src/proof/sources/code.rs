@@ -16,7 +16,7 @@ const MAX_EXCERPT_CHARS: usize = 120;
 /// A range of token indexes.
 pub type Span = Range<usize>;
 
-/// The same for two pieces of code that differ only in formatting and comments.
+/// A hash that is equal for two pieces of code that differ only in formatting and comments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Shape(u64);
 
@@ -191,11 +191,16 @@ pub fn excerpt(text: &str) -> String {
     line
 }
 
+struct OpenGroup {
+    first_token: usize,
+    /// Only an indented block has one.
+    indent: Option<usize>,
+}
+
 struct Nesting<'a> {
     language: Language,
     tokens: Vec<Token<'a>>,
-    /// Each open group: its first token, and its indentation if it is an indented block.
-    open: Vec<(usize, Option<usize>)>,
+    open: Vec<OpenGroup>,
     /// In a line for C's preprocessor, which is one statement whatever signs it holds.
     is_in_directive: bool,
 }
@@ -214,7 +219,8 @@ impl<'a> Nesting<'a> {
             }
             return self.push(token);
         }
-        let bracket = self.open.last().filter(|(_, indent)| indent.is_none()).map(|&(at, _)| &*self.tokens[at].text);
+        let bracket =
+            self.open.last().filter(|group| group.indent.is_none()).map(|group| &*self.tokens[group.first_token].text);
         let has_room = self.language != Language::Shell && self.open.len() < MAX_DEPTH;
         token.class = match (bracket, &*token.text) {
             (_, "(" | "[" | "{") if has_room => Class::Open,
@@ -236,11 +242,11 @@ impl<'a> Nesting<'a> {
     }
 
     fn start_line(&mut self, indent: usize) {
-        let current = |open: &[(usize, Option<usize>)]| open.last().and_then(|&(_, indent)| indent).unwrap_or(0);
+        let current = |open: &[OpenGroup]| open.last().and_then(|group| group.indent).unwrap_or(0);
         if indent > current(&self.open) && self.open.len() < MAX_DEPTH {
             self.imply(Class::Open, "{");
             if let Some(block) = self.open.last_mut() {
-                block.1 = Some(indent);
+                block.indent = Some(indent);
             }
             return;
         }
@@ -285,9 +291,9 @@ impl<'a> Nesting<'a> {
         let at = self.tokens.len();
         token.partner = at;
         if token.class == Class::Open {
-            self.open.push((at, None));
+            self.open.push(OpenGroup { first_token: at, indent: None });
         } else if token.class == Class::Close
-            && let Some((open, _)) = self.open.pop()
+            && let Some(OpenGroup { first_token: open, .. }) = self.open.pop()
         {
             self.tokens[open].partner = at;
             token.partner = open;

@@ -67,7 +67,7 @@ pub struct Test {
 }
 
 /// The tests that are new or changed, each with its path. One that only moved or was reformatted is neither.
-/// Those in C are left out: their runners name whole programs, so a run cannot show whether one of them ran.
+/// Tests in C are left out: their runners name whole programs, so a run cannot show whether one of them ran.
 pub(super) fn changed_tests(all: &[FileChange]) -> Vec<(String, Test)> {
     let has_tests = |change: &&FileChange| match Language::of(&change.path) {
         Some(Language::Rust) => true,

@@ -1,6 +1,6 @@
 //! What a path alone says about a file.
 
-use agent_build_core::text::{among, file_name};
+use agent_build_core::text::{among, extension, file_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -36,10 +36,6 @@ impl Language {
     pub fn is_indented(self) -> bool {
         matches!(self, Self::Python | Self::Ruby | Self::Shell)
     }
-}
-
-pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 pub fn in_folder(path: &str, names: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use agent_build_core::text::{among, file_name};
+use agent_build_core::text::{among, extension, file_name};
 use serde_json::Value;
 
 use super::assertions::{Assertions, is_value};
@@ -12,7 +12,7 @@ use super::names::{Names, one_sided};
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
 use crate::proof::sources::outline::{Helper, SourceOutline};
-use crate::proof::sources::paths::{Language, extension, is_code, is_prose, is_sample};
+use crate::proof::sources::paths::{Language, is_code, is_prose, is_sample};
 use crate::proof::sources::{Bag, FileChange, is_test_file, lines};
 
 pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {

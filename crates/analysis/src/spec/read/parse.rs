@@ -25,8 +25,8 @@ pub(super) fn lines(source: &str) -> Vec<Line> {
 
 struct Parse<'a> {
     source: &'a str,
-    /// The offset and the indent of each source line.
-    margins: Vec<(usize, usize)>,
+    /// One for each source line.
+    margins: Vec<Margin>,
     inline: Inline<'a>,
     lines: Vec<Line>,
     /// Where the line being read began.
@@ -41,14 +41,20 @@ struct Parse<'a> {
     in_summary: bool,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Margin {
+    line_start: usize,
+    indent: usize,
+}
+
 impl<'a> Parse<'a> {
     fn new(source: &'a str) -> Self {
         let mut offset = 0;
         let margins = source.split('\n').map(|line| {
             let indent = line.bytes().map_while(|byte| [(b' ', 1), (b'\t', 4)].into_iter().find(|(b, _)| *b == byte));
-            let start = offset;
+            let line_start = offset;
             offset += line.len() + 1;
-            (start, indent.map(|(_, width)| width).sum())
+            Margin { line_start, indent: indent.map(|(_, width)| width).sum() }
         });
         Self {
             source,
@@ -105,7 +111,7 @@ impl<'a> Parse<'a> {
             Tag::Table(_) => self.block = Some(Line::of(Kind::Table(Vec::new()))),
             Tag::CodeBlock(kind) => {
                 let language = if let CodeBlockKind::Fenced(info) = kind { info.to_lowercase() } else { String::new() };
-                let indent = if self.lists.is_empty() { 0 } else { self.margin(at).1 };
+                let indent = if self.lists.is_empty() { 0 } else { self.margin(at).indent };
                 self.block = Some(Line { indent, ..Line::of(Kind::Code { language, body: String::new() }) });
             }
             _ => {}
@@ -154,7 +160,7 @@ impl<'a> Parse<'a> {
 
     /// `tidy` has left these tags alone on their lines. Other raw lines are read as they are.
     fn html(&mut self, html: &str, range: Range<usize>) {
-        let indent = self.margin(range.start).1;
+        let indent = self.margin(range.start).indent;
         match html {
             "<details>" | "</details>" => {
                 self.in_summary = false;
@@ -179,8 +185,8 @@ impl<'a> Parse<'a> {
         }
     }
 
-    fn margin(&self, at: usize) -> (usize, usize) {
-        let following = self.margins.partition_point(|&(start, _)| start <= at);
+    fn margin(&self, at: usize) -> Margin {
+        let following = self.margins.partition_point(|margin| margin.line_start <= at);
         self.margins.get(following.saturating_sub(1)).copied().unwrap_or_default()
     }
 
@@ -192,7 +198,7 @@ impl<'a> Parse<'a> {
         }
         let Some(start) = start else { return };
         let item = self.item.take();
-        let (line_start, indent) = self.margin(item.map_or(start, |(_, at)| at));
+        let Margin { line_start, indent } = self.margin(item.map_or(start, |(_, at)| at));
         let glued = std::mem::replace(&mut self.glued, true);
         if self.quotes > 0 {
             // A label glued to the foot of a quote is not part of it.

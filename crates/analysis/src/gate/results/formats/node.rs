@@ -8,14 +8,21 @@ use crate::gate::results::message::{Message, indent};
 use crate::gate::results::tally::{Batch, Tally};
 use crate::gate::results::{CaseResult, Kind, MAX_FAILURES, Runner};
 
+/// The error that is being printed.
+#[derive(Clone, Copy)]
+struct OpenError {
+    /// An index of the failures.
+    failure: usize,
+    indent: usize,
+}
+
 #[derive(Default)]
 pub struct Spec {
     part: Part,
     batch: Batch,
     outline: Outline,
     failures: Vec<Failure>,
-    /// The failure whose error is being printed, and its indentation.
-    open: Option<(usize, usize)>,
+    open: Option<OpenError>,
     /// A file's crash is printed before its line.
     stray: Message,
     next_file: Option<String>,
@@ -43,8 +50,8 @@ struct Failure {
 impl Format for Spec {
     fn take(&mut self, line: &str, tally: &mut Tally) -> bool {
         let (bare, depth) = (line.trim_ascii_start(), indent(line));
-        if let Some((at, _)) = self.open.filter(|(_, own)| bare.is_empty() || depth >= own + 2) {
-            self.failures.get_mut(at).into_iter().for_each(|failure| failure.message.push(line));
+        if let Some(open) = self.open.filter(|open| bare.is_empty() || depth >= open.indent + 2) {
+            self.failures.get_mut(open.failure).into_iter().for_each(|failure| failure.message.push(line));
             // Nothing marks the end of the last error, so its lines may be the next runner's.
             return self.part != Part::Recap;
         }
@@ -115,7 +122,7 @@ impl Spec {
                 let is_child =
                     |last: &Failure| last.name.strip_prefix(&name).is_some_and(|rest| rest.starts_with(WITHIN));
                 let has_failed_child = is_parent && self.failures.last().is_some_and(is_child);
-                self.open = Some((self.failures.len(), depth));
+                self.open = Some(OpenError { failure: self.failures.len(), indent: depth });
                 self.failures.push(Failure { name, has_failed_child, ..Failure::default() });
             }
             "✖" => self.batch.counts.failed = self.batch.counts.failed.saturating_add(1),
@@ -126,7 +133,7 @@ impl Spec {
 
     fn recap(&mut self, text: &str) {
         // The error of a file or of a test still to do belongs to no failure.
-        self.open = Some((self.failures.len(), 0));
+        self.open = Some(OpenError { failure: self.failures.len(), indent: 0 });
         let Some((title, false)) = title(text) else { return };
         let is_it = |failure: &Failure| {
             !failure.is_recapped
@@ -135,7 +142,7 @@ impl Spec {
         if let Some((at, failure)) = self.failures.iter_mut().enumerate().find(|(_, failure)| is_it(failure)) {
             (failure.file, failure.is_recapped) = (self.next_file.take(), true);
             failure.message.clear();
-            self.open = Some((at, 0));
+            self.open = Some(OpenError { failure: at, indent: 0 });
         }
     }
 }

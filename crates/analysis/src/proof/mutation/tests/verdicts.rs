@@ -1,8 +1,8 @@
 use super::*;
-use crate::environment::Step;
+use crate::environment::ScriptStep;
 
-fn step(also_lints: bool) -> Step {
-    Step { run: "test".into(), dir: None, is_test: false, only_builds: false, also_lints }
+fn step(also_lints: bool) -> ScriptStep {
+    ScriptStep { run: "test".into(), dir: None, is_test: false, only_builds: false, also_lints }
 }
 
 /// A runner's results, with the kind of each failure under its test's name.
@@ -12,7 +12,7 @@ fn tests(passed: u32, failures: &[(&str, &str)]) -> Value {
     json!({"runner": "node", "passed": passed, "failed": failures.len(), "cases": Vec::from_iter(failures.iter().map(case))})
 }
 
-fn judge(step: Step, before: Run, after: Run) -> Verdict {
+fn judge(step: ScriptStep, before: Run, after: Run) -> Verdict {
     let plan = TestPlan { steps: vec![step], stops_early: before.passed(), likeliest: None };
     Control::new(plan, vec![before], &record(Vec::new())).ok().unwrap().judge(&[after])
 }
@@ -61,7 +61,7 @@ fn an_exit_code_alone_catches_only_where_no_compiler_or_linter_can_be_its_cause(
         assert_eq!(judge(step(false), unread(0, ""), unread(2, output)), Verdict::Void, "{output}");
     }
     assert_eq!(judge(step(true), unread(0, ""), unread(2, "")), Verdict::Void);
-    assert_eq!(judge(Step { only_builds: true, ..step(false) }, unread(0, ""), unread(2, "")), Verdict::Void);
+    assert_eq!(judge(ScriptStep { only_builds: true, ..step(false) }, unread(0, ""), unread(2, "")), Verdict::Void);
 }
 
 #[test]

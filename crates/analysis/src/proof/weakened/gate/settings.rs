@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use agent_build_core::text::{among, file_name, without_bom};
+use agent_build_core::text::{among, extension, file_name, without_bom};
 
 use super::reach::{Reach, json};
 use super::redefinition::{Redefinition, described};
 use crate::proof::sources::code::{Shape, SourceCode};
-use crate::proof::sources::paths::extension;
 use crate::proof::sources::syntax::{defined_name, statements};
 use crate::proof::sources::{FileChange, lines};
 
