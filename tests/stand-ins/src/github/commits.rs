@@ -106,7 +106,7 @@ impl BareRepo {
     }
 
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
-        self.run(&["merge-base", "--is-ancestor", older, newer]).is_ok()
+        self.ask_about(&[older, newer], &["merge-base", "--is-ancestor", older, newer]).is_some()
     }
 
     /// `None` when they conflict.

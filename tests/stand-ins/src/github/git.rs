@@ -56,6 +56,10 @@ pub fn output(git: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
+fn is_id(text: &str) -> bool {
+    text.len() == 40 && hex::decode(text).is_ok()
+}
+
 pub fn folder_of(files: &[(&str, &str)]) -> TempDir {
     let source = tempfile::tempdir().expect("a temporary directory");
     for (path, content) in files {
@@ -83,7 +87,10 @@ impl BareRepo {
     }
 
     pub fn tip(&self, branch: &str) -> Option<String> {
-        let tip = self.run(&["show-ref", "--verify", "--hash", &format!("refs/heads/{branch}")]).ok()?;
+        let name = format!("refs/heads/{branch}");
+        // Most replies ask this, and git would only read the same file, unless the ref is packed.
+        let loose = std::fs::read_to_string(self.dir.join(&name)).ok().filter(|text| is_id(text.trim()));
+        let tip = loose.or_else(|| self.run(&["show-ref", "--verify", "--hash", &name]).ok())?;
         Some(tip.trim().to_owned())
     }
 
@@ -101,7 +108,7 @@ impl BareRepo {
             return Some(answer.clone());
         }
         let answer = self.run(arguments).ok()?.trim().to_owned();
-        if revisions.iter().all(|revision| revision.len() == 40 && hex::decode(revision).is_ok()) {
+        if revisions.iter().all(|revision| is_id(revision)) {
             answers().insert(question, answer.clone());
         }
         Some(answer)
