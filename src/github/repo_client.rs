@@ -1,6 +1,7 @@
 //! The calls that we make about one repository.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use agent_build_analysis::brief::RepoRef;
 use http::Method;
@@ -15,6 +16,8 @@ use super::repository::Repository;
 use super::transport::{Reply, all_pages, escaped, with_has_next};
 use super::{AccessLoss, Answer, ApiError, App};
 use crate::git::{Author, Remote};
+
+const NOTICEABLE_WAIT: Duration = Duration::from_secs(1);
 
 const LONGEST_TRANSFER: SignedDuration = SignedDuration::from_mins(35);
 
@@ -85,8 +88,14 @@ impl RepoClient {
         self.repository.place().await.installation.pace.write().await;
     }
 
-    pub async fn must_wait_to_write(&self) -> bool {
-        self.repository.place().await.installation.pace.is_used_up().await
+    /// Returns once a write has had to wait noticeably for those limits, and not just for a slow database.
+    pub async fn until_writes_are_used_up(&self) {
+        loop {
+            tokio::time::sleep(NOTICEABLE_WAIT).await;
+            if self.repository.place().await.installation.pace.is_used_up().await {
+                return;
+            }
+        }
     }
 
     /// Waits until they have room to spare, for a write that can be put off.

@@ -1,8 +1,5 @@
 //! Writers' commands, and their plain answers to our questions.
 
-use std::pin::pin;
-use std::time::Duration;
-
 use agent_build_analysis::brief::{IssueRef, digest};
 use agent_build_analysis::spec;
 use agent_build_analysis::spec::{Command, CommandError, Verb};
@@ -20,8 +17,6 @@ use super::ordering::is_called_off;
 use super::{Intake, IntakeError, LEASE_SECONDS, admission, changes, discussion, others_pulls};
 use crate::github::{CommentEvent, Event, Issue};
 use crate::store::{BuildRow, Within};
-
-const REACTION_WAIT: Duration = Duration::from_secs(1);
 
 /// How far our clock may be ahead of GitHub's.
 const CLOCK_SLACK_SECONDS: i64 = 60;
@@ -109,14 +104,10 @@ async fn answer_comment(
 
 /// A command does not wait for GitHub's limit on writes, since it may be one that stops the spending.
 async fn has_room_to_react(conversation: &Issue) -> bool {
-    let mut room = pin!(conversation.repo.wait_to_write());
-    while tokio::time::timeout(REACTION_WAIT, &mut room).await.is_err() {
-        // Otherwise it is only the database that is slow.
-        if conversation.repo.must_wait_to_write().await {
-            return false;
-        }
+    tokio::select! {
+        () = conversation.repo.wait_to_write() => true,
+        () = conversation.repo.until_writes_are_used_up() => false,
     }
-    true
 }
 
 async fn obey(intake: &Intake, given: &GivenCommand<'_>, row: Option<BuildRow>) -> Answer {

@@ -9,13 +9,13 @@ mod signing;
 use std::pin::pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use agent_build_analysis::brief::{IssueRef, Request};
 use agent_build_core::{Build, Cancel, CommitId, Diagnosis, Opened, Pull, Stop};
 use agent_build_report as report;
 use agent_build_report::View;
 use async_trait::async_trait;
+use futures_util::FutureExt;
 use tokio::sync::Mutex;
 
 use super::transfer::transfer_error;
@@ -26,7 +26,6 @@ use crate::services::Services;
 use crate::step_error::StepError;
 use crate::store::{Lease, StoreError, Stored};
 
-const NOTICEABLE_WAIT: Duration = Duration::from_secs(1);
 const HEAD_STAYS: &str = "The head of the stopped build's branch cannot be replaced.";
 
 pub struct GitHubHost<'a> {
@@ -93,13 +92,14 @@ impl<'a> GitHubHost<'a> {
     async fn paced(&self) -> Result<&Issue, StoreError> {
         let (leases, repo) = (self.services.store.leases(), &self.issue.repo);
         let mut room = pin!(repo.wait_to_write());
-        while tokio::time::timeout(NOTICEABLE_WAIT, &mut room).await.is_err() {
-            if repo.must_wait_to_write().await {
-                leases.note_paced(self.lease, true).await?;
-                room.await;
-                leases.note_paced(self.lease, false).await?;
-                break;
-            }
+        let is_paced = tokio::select! {
+            () = &mut room => false,
+            () = repo.until_writes_are_used_up() => true,
+        };
+        if is_paced {
+            // Together, since a wait that is not polled would hold up every write behind it.
+            tokio::try_join!(leases.note_paced(self.lease, true), room.map(Ok))?;
+            leases.note_paced(self.lease, false).await?;
         }
         self.held().await
     }
