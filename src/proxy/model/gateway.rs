@@ -50,8 +50,10 @@ pub async fn answer(gateway: Option<&Gateway>, request: Request<Body>) -> Respon
         return failure::reply(dialect, StatusCode::UNAUTHORIZED, "the key is not this turn's token");
     }
     gateway.call(endpoint, request).await.unwrap_or_else(|refusal| {
+        // After a request that was cut off, what the provider said last still stands.
+        let is_news = endpoint.is_metered() && !matches!(refusal, Refusal::CutOff);
         let (response, diagnosis) = refusal.explain(dialect);
-        if endpoint.is_metered() {
+        if is_news {
             gateway.log.call_ended(diagnosis);
         }
         response

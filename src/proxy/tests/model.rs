@@ -181,9 +181,10 @@ async fn a_provider_that_hangs_up_is_unreachable_and_may_still_charge() {
 }
 
 #[tokio::test]
-async fn a_request_that_the_agent_cuts_off_is_no_refusal_to_diagnose() {
+async fn a_request_that_the_agent_cuts_off_leaves_the_diagnosis_as_it_was() {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
-    let (rig, ledger, provider) = agent_world().await;
+    let (rig, ledger) = agent_rig(Vec::new());
+    assert_eq!(rig.ask(model_call(Wire::Responses.path())).await.status, 403);
     let (mut agent, path) = (rig.connect().await, Wire::Messages.path());
 
     let start = format!("POST {path} HTTP/1.1\r\nhost: proxy\r\nx-api-key: {TOKEN}\r\ncontent-length: 100\r\n\r\n{{");
@@ -193,6 +194,6 @@ async fn a_request_that_the_agent_cuts_off_is_no_refusal_to_diagnose() {
     agent.read_to_string(&mut reply).await.unwrap();
 
     assert!(reply.contains("cut off"), "{reply}");
-    assert_eq!(rig.proxy.finish().await.diagnosis, None);
-    assert!(provider.is_untouched() && ledger.is_empty());
+    assert_eq!(rig.proxy.finish().await.diagnosis, Some(CallFailure::NoKey(Provider::OpenAi)));
+    assert!(ledger.is_empty());
 }
