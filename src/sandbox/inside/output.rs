@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use agent_build_analysis::gate::results::Reader;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 
 use crate::sandbox::Capture;
 
@@ -41,8 +42,10 @@ impl Output {
         let output = Self { pipe: pipe.clone(), printed: printed.clone(), progress };
         let read = move || {
             let mut buffer = vec![0; 64 * 1024];
-            while let Ok(length @ 1..) = (&*pipe).read(&mut buffer) {
+            while is_readable(&pipe, None) {
+                // Read under the lock, so that each byte is in the pipe, or else in `printed` once the lock is free.
                 let mut printed = lock(&printed);
+                let Ok(length @ 1..) = (&*pipe).read(&mut buffer) else { return };
                 printed.capture.push(&buffer[..length]);
                 if let Some(tests) = &mut printed.tests {
                     tests.push(&buffer[..length]);
@@ -70,7 +73,8 @@ impl Output {
             match self.progress.recv_timeout(GRACE) {
                 Ok(()) => return true,
                 Err(RecvTimeoutError::Disconnected) => return false,
-                Err(RecvTimeoutError::Timeout) if self.is_reader_behind() => {}
+                // On a busy machine the reader may go without a core for long.
+                Err(RecvTimeoutError::Timeout) if is_readable(&self.pipe, Some(&Timespec::default())) => {}
                 Err(RecvTimeoutError::Timeout) => {
                     // The reader may be busy with a piece rather than waiting for one.
                     drop(lock(&self.printed));
@@ -79,11 +83,11 @@ impl Output {
             }
         }
     }
+}
 
-    /// Whether the pipe has bytes or its end to read. On a busy machine the reader may go without a core for long.
-    fn is_reader_behind(&self) -> bool {
-        poll(&mut [PollFd::new(&self.pipe, PollFlags::IN)], Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
-    }
+/// Whether the pipe has bytes or its end to read, within `patience`.
+fn is_readable(pipe: &PipeReader, patience: Option<&Timespec>) -> bool {
+    retry_on_intr(|| poll(&mut [PollFd::new(pipe, PollFlags::IN)], patience)).is_ok_and(|ready| ready > 0)
 }
 
 fn lock(printed: &Mutex<Printed>) -> MutexGuard<'_, Printed> {
