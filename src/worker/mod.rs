@@ -87,7 +87,10 @@ async fn work_on(services: &Services, app: App, wake: Wake, lease: Lease, shutdo
     match worked {
         Err(error) if matches!(error.downcast_ref(), Some(StoreError::Fenced)) => {
             let tidy = (|| tidy_up(services, &host, lease)).retry(driver::short_outage());
-            if let Err(step_error) = tidy.when(|error| matches!(error, StepError::Later { .. })).await {
+            let may_pass_soon = |error: &StepError| {
+                matches!(error, StepError::Later { retry_after: None, .. }) && !shutdown.is_cancelled()
+            };
+            if let Err(step_error) = tidy.when(may_pass_soon).await {
                 span.in_scope(|| tracing::warn!("a stray comment may be left: {step_error:?}"));
             }
             span.in_scope(|| tracing::warn!("gave the build up: {error}"));

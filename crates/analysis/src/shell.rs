@@ -81,10 +81,9 @@ pub fn simple_commands(script: &str) -> Vec<SimpleCommand> {
     word_lists(script).into_iter().filter_map(command).collect()
 }
 
-/// The assignments that it begins with, as names and unquoted values.
-pub fn assignments(command: &str) -> Vec<(String, String)> {
-    let leading = tokens(command).take_while(|token| token.kind == Kind::Word && ASSIGNMENT.is_match(token.text));
-    leading.filter_map(|token| token.text.split_once('=')).map(|(name, value)| (name.into(), unquoted(value))).collect()
+/// The assignments that it begins with, as they were written.
+pub fn assignments(command: &str) -> impl Iterator<Item = &str> {
+    tokens(command).map(|token| token.text).take_while(|word| ASSIGNMENT.is_match(word))
 }
 
 /// The parts between `&&` and line ends, as they were written. Under `set -e`, each runs only if those before it passed.

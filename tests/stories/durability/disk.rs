@@ -120,10 +120,11 @@ async fn nothing_stays_of_a_file_that_is_refused_for_its_size() {
     for path in ["new file", "test.sh"] {
         assert_has(&world.escalation(&issue), &format!("`{path}` is larger than 5 MB"));
     }
+    // SQLite's log grows with every heartbeat.
+    sqlx::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&mut world.database().await).await.unwrap();
     let sizes = walkdir::WalkDir::new(world.path("data")).into_iter().flatten().filter_map(|it| it.metadata().ok());
     let stored: u64 = sizes.map(|file| file.len()).sum();
-    // Less than one of those files, which cannot be compressed.
-    assert!(stored < 12_000_000, "{stored} bytes stay");
+    assert!(stored < 8_000_000, "{stored} bytes stay");
 }
 
 #[tokio::test]

@@ -251,9 +251,9 @@ impl<'a> Scope<'a> {
         }
         let assignment = |(name, value): (&String, &String)| format!("{name}={} ", shell::join([value.as_str()]));
         let mut variables: String = self.env.iter().filter(|(name, _)| matters(name)).map(assignment).collect();
-        let own = shell::assignments(command);
-        let own: String =
-            own.iter().filter(|(name, _)| matters(name)).map(|(name, value)| assignment((name, value))).collect();
+        let own: String = shell::assignments(command)
+            .filter(|word| word.split_once('=').is_some_and(|(name, _)| matters(name)))
+            .collect();
         let identity = Identity { core, variables: (!self.is_repeat).then(|| variables.clone() + &own) };
         if self.is_apart {
             variables += &format!("PATH={LINT_VENV}/bin:$PATH ");
