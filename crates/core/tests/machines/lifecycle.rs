@@ -3,11 +3,11 @@
 use agent_build_core::*;
 use serde_json::json;
 
-use crate::play::{limits, synced, tree};
+use crate::play::{limits, standing_on, synced, tree};
 
 fn at_work(mut build: Build) -> Build {
-    let (base, tip) = (tree(7), CommitId("tip".into()));
-    let branch_base = BranchBase { base: base.clone(), tip, merges: None, tree: base.clone(), conflicts: vec![] };
+    let base = tree(7);
+    let branch_base = standing_on(base.clone(), base.clone());
     build.apply(Outcome::Screened(vec![]));
     build.apply(Outcome::Synced(synced(branch_base, base, limits(3, false)).into()));
     build

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use agent_build_core::outline::{Outline, TaskId, TaskSpec};
 use agent_build_core::*;
 
-use crate::play::{committed, limits, synced, work_report};
+use crate::play::{committed, limits, standing_on, synced, work_report};
 
 pub const BASE: &str = "base";
 const MOST_STEPS: usize = 500;
@@ -90,9 +90,8 @@ impl Script {
 
     /// The base never moves.
     fn sync(&self, sync: Sync) -> Synced {
-        let (base, tip) = (tree(BASE), CommitId("tip".into()));
-        let fresh = BranchBase { base: base.clone(), tip, merges: None, tree: base.clone(), conflicts: Vec::new() };
-        let work = sync.work.unwrap_or(Work { branch_base: fresh, tree: base });
+        let fresh = Work { branch_base: standing_on(tree(BASE), tree(BASE)), tree: tree(BASE) };
+        let work = sync.work.unwrap_or(fresh);
         Synced {
             keeps_patch: sync.approved.is_some(),
             finished: sync.finished,

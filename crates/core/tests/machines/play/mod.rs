@@ -59,6 +59,11 @@ pub fn limits(max_rounds: u8, tests_first: bool) -> Limits {
     }
 }
 
+/// A branch whose tip has `tree`, with nothing to merge.
+pub fn standing_on(base: TreeId, tree: TreeId) -> BranchBase {
+    BranchBase { base, tip: CommitId("tip".into()), merges: None, tree, conflicts: Vec::new() }
+}
+
 pub fn synced(branch_base: BranchBase, work: TreeId, limits: Limits) -> Synced {
     Synced {
         branch_base,

@@ -164,13 +164,7 @@ impl Witness {
         });
         self.unanswered.clear();
         let start = self.pushed.clone().unwrap_or(tree(BASE));
-        let fresh = BranchBase {
-            base: tree(BASE),
-            tip: CommitId("tip".into()),
-            merges: None,
-            tree: start.clone(),
-            conflicts: vec![],
-        };
+        let fresh = standing_on(tree(BASE), start.clone());
         let Work { branch_base, tree: work } = sync.work.unwrap_or(Work { branch_base: fresh, tree: start });
         if !sync.keeps_settings {
             (self.repairs, self.redefinitions, self.reviews) = Default::default();

@@ -138,13 +138,7 @@ impl Witness {
             Limits { mutates: dice.one_in(2), approves_spec: dice.one_in(6), ..limits(max_rounds, tests_first) };
         let delivered =
             sync.approved.clone().filter(|_| self.pull_request).map_or(tree(BASE), |approved| approved.tree);
-        let fresh = BranchBase {
-            base: tree(BASE),
-            tip: CommitId("tip".into()),
-            merges: None,
-            tree: delivered.clone(),
-            conflicts: vec![],
-        };
+        let fresh = standing_on(tree(BASE), delivered.clone());
         let Work { mut branch_base, tree: mut work } =
             sync.work.unwrap_or(Work { branch_base: fresh, tree: delivered });
         let mut keeps_patch = sync.approved.is_some_and(|approved| approved.tree == work);
