@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::mutants::Mutant;
+use super::mutants::{Mutant, Rank};
 use super::record::{Completeness, LineCounts, ToolRun};
 use super::source::{Changed, Source};
 use super::tally::{Survivor, Tally};
@@ -20,6 +20,8 @@ pub struct Board<'a> {
     lines: Vec<Line<'a>>,
     /// Indexes of `lines`. One whose mutant is being tried is not here, so the results do not depend on timing.
     waiting: VecDeque<usize>,
+    /// The lines that have a catch, and only further mutants left. They get the time that the others leave.
+    settled: VecDeque<usize>,
     unloaded: Vec<&'a Source>,
     failure: Option<Completeness>,
     /// Tests that have failed twice on one mutant.
@@ -78,6 +80,7 @@ impl<'a> Board<'a> {
             changed,
             lines,
             waiting: VecDeque::new(),
+            settled: VecDeque::new(),
             unloaded: Vec::new(),
             failure: None,
             steady: BTreeSet::new(),
@@ -114,7 +117,7 @@ impl<'a> Board<'a> {
     }
 
     pub fn next_trial(&mut self) -> Option<Trial<'a>> {
-        let at = self.waiting.pop_front()?;
+        let at = self.waiting.pop_front().or_else(|| self.settled.pop_front())?;
         let Line { source, untried, .. } = self.lines[at];
         Some(Trial { source, mutant: untried.first()?, line: at })
     }
@@ -159,12 +162,13 @@ impl<'a> Board<'a> {
             Verdict::Survived => line.survivor = Some(trial.mutant),
             Verdict::Void => {}
         }
-        if line.survivor.is_some() || !line.catches.is_empty() && line.untried.first().is_some_and(|next| next.is_spare)
-        {
-            line.untried = &[];
-        }
-        if !line.untried.is_empty() {
-            self.waiting.push_back(trial.line);
+        let is_needless =
+            |next: &Mutant| line.survivor.is_some() || next.rank == Rank::Spare && !line.catches.is_empty();
+        line.untried = &line.untried[line.untried.iter().take_while(|next| is_needless(next)).count()..];
+        match line.untried.first() {
+            None => {}
+            Some(next) if next.rank == Rank::Further && !line.catches.is_empty() => self.settled.push_back(trial.line),
+            Some(_) => self.waiting.push_back(trial.line),
         }
     }
 
@@ -183,7 +187,7 @@ impl<'a> Board<'a> {
                 change: edit.words(),
                 edit: Some(edit.clone()),
             }));
-            untried += left.iter().filter(|mutant| !mutant.is_spare || caught == 0).count();
+            untried += left.iter().filter(|mutant| mutant.rank == Rank::Usual || caught == 0).count();
             unreached += usize::from(caught == 0 && !left.is_empty());
         }
         for Source { path, mutants, .. } in &self.unloaded {

@@ -24,9 +24,37 @@
 ([(expression_statement (_)) (break_statement) (continue_statement) (goto_statement)] @replace
   (#set! as "{ if (0) { $0 } }"))
 (string_literal) @string
+((char_literal) @replace (#set! with "'X'"))
 ([
   (return_statement (_) @replace)
   (init_declarator value: (expression) @replace)
   (argument_list (_) @replace)
 ] (#set! with "0") (#set! as "(1 ? 0 : ($0))") (#set! spare))
 ((call_expression arguments: (argument_list . (_) @part)) @whole (#set! spare))
+
+((call_expression function: (identifier) @swap) (#set! further) (#set! among "\
+  fmin fmax, MIN MAX, floor ceil round, strchr strrchr, strcmp strcasecmp, isdigit isalpha isalnum, tolower toupper"))
+((binary_expression operator: _ @swap right: (number_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
+((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+  (#set! among "!= !== to < >") (#set! further))
+((assignment_expression operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
+((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
+((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+((continue_statement) @replace (#set! with "break;") (#set! further))
+((while_statement "while" @replace) (#set! with "if") (#set! further))
+((call_expression function: (identifier) @_name) @replace (#eq? @_name "strlen") (#set! with "($0 - 1)") (#set! further))
+((call_expression
+  function: (_) @_name
+  arguments: (argument_list [(identifier) (field_expression)] @first . [(identifier) (field_expression)] @second))
+  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+((expression/identifier) @name (#set! further))
+((field_expression argument: (_) @owner field: (_) @member) (#set! further))
+
+[(function_definition) (compound_statement) (declaration declarator: (function_declarator))] @scope
+[
+  (parameter_declaration declarator: (identifier) @variable)
+  (pointer_declarator declarator: (identifier) @variable)
+  (array_declarator declarator: (identifier) @variable)
+  (declaration declarator: (identifier) @variable)
+  (init_declarator declarator: (identifier) @variable) @definition
+]

@@ -2,6 +2,9 @@
 (export_statement source: (_) @never)
 (expression_statement (string) @never)
 ((call_expression function: (_) @_name) @never (#any-of? @_name "require" "import"))
+(binary_expression
+  left: (call_expression function: (member_expression property: (_) @never (#eq? @never "indexOf")))
+  right: [(number) (unary_expression)])
 (throw_statement) @quiet
 ((new_expression constructor: (_) @_name) @quiet (#match? @_name "Error$"))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "^(console|log|logger)\\.|^debug$"))
@@ -45,10 +48,62 @@
   (#any-of? @_name "filter" "slice" "sort" "replace" "replaceAll" "substring" "concat"))
 ((call_expression function: (_) @_name arguments: (arguments . (_) @part)) @whole (#match? @_name "^Math\\."))
 (array (_) @item)
+(export_clause (_) @item)
 (object [(pair) (shorthand_property_identifier) (spread_element)] @item)
 ([
   (return_statement (_) @replace)
   (variable_declarator value: (_) @replace)
   (arrow_function body: (expression) @replace)
   (arguments (_) @replace)
+  (export_statement value: (identifier) @replace)
 ] (#set! with "undefined") (#set! spare))
+
+((call_expression function: (member_expression property: (_) @swap)) (#set! further) (#set! among "\
+  min max, some every, floor ceil round, trunc floor, trim trimStart trimEnd, startsWith endsWith includes,\
+  toLowerCase toUpperCase, indexOf lastIndexOf, find findLast, findIndex findLastIndex, push unshift, pop shift,\
+  padStart padEnd, replaceAll to replace, slice splice, keys values, reduce reduceRight, flatMap to map"))
+((regex_pattern) @regex.detail (#set! further))
+((regex_flags) @letters (#not-eq? @letters "u") (#set! further))
+((binary_expression operator: _ @swap right: (number) @_right)
+  (#match? @_right "^[1-9]") (#set! among "== === to >= <=, != !== to < >, >= <= to ===") (#set! further))
+((binary_expression operator: ["!=" "!=="] @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+  (#set! among "!= !== to < >") (#set! further))
+((binary_expression operator: _ @swap right: [(null) (undefined)]) (#set! among "== to ===, != to !==") (#set! further))
+((binary_expression left: (_) @_value operator: ["==" "==="] right: [(null) (undefined)]) @replace
+  (#set! with "!($_value)") (#set! further))
+((binary_expression left: (_) @_value operator: ["!=" "!=="] right: [(null) (undefined)]) @replace
+  (#set! with "!!($_value)") (#set! further))
+((binary_expression operator: ["??" "||"] @swap right: [(identifier) (member_expression) (number) (true)] @_right)
+  (#not-eq? @_right "0") (#set! among "?? ||") (#set! further))
+((augmented_assignment_expression operator: _ @swap) (#set! among "+= -= |= ||= ??= to =") (#set! further))
+((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
+((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+((continue_statement) @replace (#set! with "break;") (#set! further))
+((while_statement "while" @replace) (#set! with "if") (#set! further))
+((for_in_statement "of" right: (_) @replace) (#set! with "[...$0].slice(0, 1)") (#set! further))
+((member_expression property: (_) @_name) @replace (#eq? @_name "length") (#set! with "($0 - 1)") (#set! further))
+((expression_statement (await_expression (_) @part) @whole) (#set! further))
+([(array . (spread_element (_) @part) .) (object . (spread_element (_) @part) .)] @whole (#set! further))
+([(array (spread_element) @first . (_) @second) (object (spread_element) @first . (spread_element) @second)]
+  (#set! further))
+((call_expression function: (identifier) @_name arguments: (arguments . (_) @part .)) @whole
+  (#not-eq? @_name "Boolean") (#set! further))
+((call_expression function: (member_expression object: [(identifier) @known (call_expression)] @part)) @whole
+  (#set! further))
+((call_expression
+  function: (_) @_name
+  arguments: (arguments [(identifier) (member_expression)] @first . [(identifier) (member_expression)] @second))
+  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+((primary_expression/identifier) @name (#set! further))
+((member_expression object: (_) @owner property: (_) @member) (#set! further))
+
+[(function_declaration) (function_expression) (method_definition) (arrow_function) (statement_block)] @scope
+((formal_parameters (_) @variable) (#match? @variable "^\\w+$"))
+[
+  (arrow_function parameter: (_) @variable)
+  (assignment_pattern left: (identifier) @variable)
+  (array_pattern (identifier) @variable)
+  (shorthand_property_identifier_pattern) @variable
+  (for_in_statement left: (identifier) @variable)
+  (variable_declarator name: (identifier) @variable) @definition
+]

@@ -25,7 +25,7 @@
   (if_clause (_) @replace)
 ] (#set! with "False"))
 ((while_statement condition: (_) @replace) (#set! with "False"))
-(integer) @number
+[(integer) (float)] @number
 [(true) (false)] @boolean
 (not_operator argument: (_) @part) @whole
 (unary_operator argument: (_) @part) @whole
@@ -37,7 +37,8 @@
   (break_statement)
   (continue_statement)
 ] @replace (#set! with "pass"))
-((string) @regex (#match? @regex "^r"))
+((expression_statement (assignment left: (identifier) @known right: (_))) @replace (#set! with "pass"))
+((string) @regex (#match? @regex "^[fb]?r"))
 (string) @string
 (argument_list (keyword_argument) @item)
 (argument_list (_) (_) @item .)
@@ -53,3 +54,54 @@
   (assignment right: (_) @replace)
   (argument_list (_) @replace)
 ] (#set! with "None") (#set! spare))
+
+((call function: [(identifier) @swap (attribute attribute: (identifier) @swap)]) (#set! further) (#set! among "\
+  min max, any all, floor ceil, round to int, strip lstrip rstrip, startswith endswith, lower upper, find rfind,\
+  index rindex, partition rpartition, ljust rjust, match search fullmatch, keys values, isdigit isalpha isalnum,\
+  removeprefix lstrip, removesuffix rstrip, deepcopy to copy, bisect_left bisect_right, pop setdefault to get"))
+((call function: (attribute attribute: (identifier) @swap) arguments: (argument_list (_) (_)))
+  (#set! among "split rsplit") (#set! further))
+((call function: (attribute object: (_) @_text attribute: (identifier) @_name) arguments: (argument_list . (_) @_part .)) @replace
+  (#any-of? @_name "startswith" "endswith") (#set! with "($_part in $_text)") (#set! further))
+((call function: (attribute attribute: (identifier) @_name) arguments: (argument_list (string (string_content) @letters)))
+  (#match? @_name "strip$") (#set! further))
+((call function: (attribute attribute: (identifier) @_name) arguments: (argument_list . (string) . (string) @replace .))
+  (#eq? @_name "replace") (#set! with "$0, 1") (#set! further))
+((string) @regex.detail (#match? @regex.detail "^[fb]?r") (#set! further))
+((comparison_operator operators: _ @swap . (integer) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
+((comparison_operator operators: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+  (#set! among "!= !== to < >") (#set! further))
+((comparison_operator . (_) @_value "is" (none)) @replace (#set! with "not $_value") (#set! further))
+((comparison_operator . (_) @_value "is not" (none)) @replace (#set! with "bool($_value)") (#set! further))
+([(binary_operator operator: _ @swap) (augmented_assignment operator: _ @swap)]
+  (#set! among "/ //, += -= |= to =") (#set! further))
+((binary_operator left: (_) @part) @whole (#set! further))
+((binary_operator operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+([(break_statement) (continue_statement) "while"] @swap (#set! among "break continue, while to if") (#set! further))
+((for_statement right: (_) @replace) (#set! with "list($0)[:1]") (#set! further))
+((call function: (identifier) @_name) @replace (#eq? @_name "len") (#set! with "($0 - 1)") (#set! further))
+((call function: (identifier) @_name arguments: (argument_list (_) @replace))
+  (#eq? @_name "range") (#set! with "$0 - 1") (#set! further))
+((subscript value: (_) @part subscript: (slice)) @whole (#set! further))
+((slice (_) @replace) (#set! with "$0 - 1") (#set! further))
+((call function: (identifier) @_name arguments: (argument_list . (_) @part .)) @whole
+  (#not-any-of? @_name "bool" "len" "iter") (#set! further))
+((call function: (attribute object: [(identifier) @known (call) (subscript)] @part)) @whole (#set! further))
+((call function: (_) @_name arguments: (argument_list [(identifier) (attribute)] @first . [(identifier) (attribute)] @second))
+  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+((primary_expression/identifier) @name (#not-any-of? @name "self" "cls") (#set! further))
+((attribute object: (_) @owner attribute: (identifier) @member) (#set! further))
+
+[(function_definition) (lambda)] @scope
+([
+  (parameters (identifier) @variable)
+  (lambda_parameters (identifier) @variable)
+  (default_parameter name: (identifier) @variable)
+  (typed_parameter (identifier) @variable)
+  (typed_default_parameter name: (identifier) @variable)
+  (for_statement left: [(identifier) @variable (pattern_list (identifier) @variable)])
+  (tuple_pattern (identifier) @variable)
+  (as_pattern_target (identifier) @variable)
+  (named_expression name: (identifier) @variable) @definition
+  (assignment left: [(identifier) @variable (pattern_list (identifier) @variable)]) @definition
+] (#not-any-of? @variable "self" "cls" "_"))

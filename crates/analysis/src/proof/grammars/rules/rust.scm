@@ -8,6 +8,7 @@
 
 (binary_expression operator: _ @operator)
 (compound_assignment_expr operator: _ @operator)
+(token_tree ["<=" ">=" "==" "!=" "&&" "||" "+" "%"] @operator)
 (range_expression (_) [".." "..="] @operator (_))
 (binary_expression left: (_) @part operator: ["&&" "||"]) @whole
 (binary_expression operator: ["&&" "||"] right: (_) @part) @whole
@@ -20,7 +21,7 @@
   (match_pattern condition: (_expression) @replace)
 ] (#set! with "false") (#set! as "false && ($0)"))
 ((while_expression condition: (_expression) @replace) (#set! with "false") (#set! as "false && ($0)"))
-(integer_literal) @number
+[(integer_literal) (float_literal)] @number
 (boolean_literal) @boolean
 (unary_expression ["!" "-"] (_) @part) @whole
 ((expression_statement [
@@ -36,6 +37,8 @@
 ]) @replace (#set! as "if false { $0 }"))
 (raw_string_literal) @regex
 (string_literal) @string
+((char_literal) @replace (#match? @replace "^'") (#set! with "'X'"))
+((char_literal) @replace (#match? @replace "^b") (#set! with "b'X'"))
 ((call_expression function: (field_expression value: (_) @part field: (_) @_name)) @whole
   (#match? @_name "^(min|max|abs|clamp|rev|filter|skip|take|trim\\w*|to_\\w*case|saturating_\\w+|replace)$"))
 (or_pattern . (_) @part) @whole
@@ -53,3 +56,50 @@
   (return_expression (_) @replace)
 ] (#set! with "Ok(Default::default())") (#set! as "if true { Ok(Default::default()) } else { $0 }") (#set! spare))
 ((call_expression arguments: (arguments . (_) @part)) @whole (#set! spare))
+
+((call_expression function: (field_expression field: (_) @swap)) (#set! further) (#set! among "\
+  min max, any all, first last, floor ceil round, starts_with ends_with contains, trim trim_start trim_end,\
+  find rfind, position rposition, split_once rsplit_once, splitn rsplitn, next next_back, pop_front pop_back,\
+  push_front push_back, take_while to filter, saturating_add to wrapping_add, saturating_sub to wrapping_sub,\
+  saturating_mul to wrapping_mul, div_ceil to div_euclid, to_lowercase to_ascii_lowercase,\
+  to_uppercase to_ascii_uppercase, is_whitespace is_ascii_whitespace, is_alphabetic is_alphanumeric is_ascii_alphabetic,\
+  is_ascii_digit is_ascii_alphanumeric"))
+((call_expression function: (field_expression value: (_) @_value field: (_) @_name) arguments: (_) @_arguments) @replace
+  (#eq? @_name "checked_add") (#set! with "Some($_value.wrapping_add$_arguments)") (#set! further))
+((call_expression function: (field_expression value: (_) @_value field: (_) @_name) arguments: (_) @_arguments) @replace
+  (#eq? @_name "checked_sub") (#set! with "Some($_value.wrapping_sub$_arguments)") (#set! further))
+((call_expression function: (field_expression value: (_) @_value field: (_) @_name) arguments: (_) @_arguments) @replace
+  (#eq? @_name "checked_mul") (#set! with "Some($_value.wrapping_mul$_arguments)") (#set! further))
+((raw_string_literal) @regex.detail (#set! further))
+((binary_expression operator: _ @swap right: (integer_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
+((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+  (#set! among "!= !== to < >") (#set! further))
+([(match_pattern (integer_literal) @replace) (or_pattern (integer_literal) @replace .)] (#set! with "$0..") (#set! further))
+((macro_invocation macro: (_) @_name (token_tree (integer_literal) @replace .))
+  (#eq? @_name "matches") (#set! with "$0..") (#set! further))
+((compound_assignment_expr operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
+((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
+((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+([(break_expression) (continue_expression) "while"] @swap (#set! among "break continue, while to if") (#set! further))
+((for_expression value: (_) @replace) (#set! with "($0).into_iter().take(1)") (#set! further))
+((call_expression function: (field_expression field: (_) @_name)) @replace
+  (#eq? @_name "len") (#set! with "($0 - 1)") (#set! further))
+((call_expression
+  function: (_) @_name
+  arguments: (arguments [(identifier) (field_expression)] @first . [(identifier) (field_expression)] @second))
+  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+([(_expression/identifier) @name (token_tree (identifier) @name)] (#set! further))
+([
+  (field_expression value: (_) @owner field: (field_identifier) @member)
+  (scoped_identifier path: (_) @owner name: (_) @member)
+] (#set! further))
+
+[(function_item) (closure_expression) (block) (match_arm) (for_expression) (if_expression)] @scope
+[
+  (parameter pattern: (identifier) @variable)
+  (closure_parameters (identifier) @variable)
+  (tuple_pattern (identifier) @variable)
+  (tuple_struct_pattern "(" (identifier) @variable)
+  (for_expression pattern: (identifier) @variable)
+  (let_declaration pattern: (identifier) @variable) @definition
+]

@@ -7,3 +7,6 @@
   (interface_declaration)
   (ambient_declaration)
 ] @never
+(export_statement "type") @never
+
+[(required_parameter pattern: (identifier) @variable) (optional_parameter pattern: (identifier) @variable)]

@@ -56,6 +56,21 @@ fn a_short_budget_is_spread_over_the_files_and_what_it_missed_is_told_apart() {
 }
 
 #[test]
+fn further_mutants_get_the_time_that_is_left_and_a_run_is_whole_without_them() {
+    let changed = new_files(&[("a.py", "A = min(n)\nB = m < 7 < k\n")]);
+    let mut board = Board::new(&changed);
+    let is_usual = |text: &String| !text.contains("max");
+
+    assert!(play(&mut board, 5, |_| caught("t")).iter().all(is_usual));
+    let run = board.finish(0);
+    assert_eq!((counts(&run), run.extent), ([2, 0, 0, 0], Completeness::Whole));
+
+    let mut board = Board::new(&changed);
+    play(&mut board, 99, |text| if text.contains("max") { Verdict::Survived } else { caught("t") });
+    assert_eq!(board.finish(0).survivors[0].change, "replace A = min(n) with A = max(n)");
+}
+
+#[test]
 fn what_only_a_flaky_test_caught_is_not_proven() {
     let changed = new_files(&[("a.py", TWO_LINES)]);
     let mut board = Board::new(&changed);

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::proof::grammars::{GRAMMARS, Grammar, Parsed};
+use crate::proof::mutation::mutants::Rank;
 
 const SAMPLES: [(&str, &str); 10] = [
     (
@@ -33,7 +34,12 @@ const SAMPLES: [(&str, &str); 10] = [
 
 fn versions(changed: &Changed) -> Vec<String> {
     let all = changed.sources.iter().flat_map(|source| &source.mutants);
-    all.map(|it| format!("{}: {}{}", it.line, it.edit.after, if it.is_spare { " (spare)" } else { "" })).collect()
+    let rank = |rank| match rank {
+        Rank::Usual => "",
+        Rank::Further => " (further)",
+        Rank::Spare => " (spare)",
+    };
+    all.map(|it| format!("{}: {}{}", it.line, it.edit.after, rank(it.rank))).collect()
 }
 
 #[test]
@@ -73,6 +79,66 @@ fn only_changed_lines_of_code_have_mutants() {
 
     assert!(edit("a.py", text, [2..=3]).sources.is_empty());
     assert_eq!(versions(&edit("a.py", text, [5..=5])), ["5: or n <= b):", "5: and n < b):", "5: if (n > a):"]);
+}
+
+/// Each row is a file, and some wrong versions of its last line.
+#[test]
+fn the_slips_that_people_make_are_among_the_mutants() {
+    let table: [(&str, &str, &[&str]); 16] = [
+        ("a.py", "def f(low, high):\n    return g(low, high)", &["return g(high, low)", "return g(high, high)"]),
+        ("a.py", "def f(s):\n    s = s.lstrip('ab')", &["pass", "s = s.strip('ab')", "s = s.lstrip('a')"]),
+        ("a.py", "def f(a):\n    a.start = 0\n    return a.end", &["return a.start"]),
+        ("a.py", "MIN_SIZE = g(MIN_SIZE)\nA = MAX_SIZE", &["A = MIN_SIZE"]),
+        (
+            "a.py",
+            "A = 0.50 if a is None else 0xff",
+            &["A = 0.49 if a is None else 0xff", "A = 0.50 if not a else 0xff"],
+        ),
+        ("a.py", "A = r'[0-5]{2}|ab|cd'", &["A = r'[0-6]{2}|ab|cd'", "A = r'[0-5]{3}|ab|cd'", "A = r'[0-5]{2}|ab'"]),
+        ("a.js", "f = (a, b) => a ?? b", &["f = (a, b) => a || b", "f = (a, b) => b ?? b"]),
+        ("a.js", "a = /[a-z_]+/gi", &["a = /[a-z]+/gi", "a = /[a-z_]*/gi", "a = /[a-z_]+/i"]),
+        (
+            "a.ts",
+            "function f(a: A, b: A) {\nreturn { ...a, ...b } }",
+            &["return { ...b, ...a } }", "return { ...a, ...a } }"],
+        ),
+        ("a.mjs", "export { a, b }", &["export { a }"]),
+        (
+            "a.rs",
+            "fn f(a: u8, b: u8) {\ng!(a + b, '-') }",
+            &["g!(a - b, '-') }", "g!(b + b, '-') }", "g!(a + b, 'X') }"],
+        ),
+        (
+            "a.rs",
+            "fn f() {\nmatch a.min(b) { 5 => c } }",
+            &["match a.max(b) { 5 => c } }", "match a.min(b) { 5.. => c } }"],
+        ),
+        ("a.go", "package a\nfunc f(a, b T) T {\nreturn a }", &["return b }", "return *new(T) }"]),
+        (
+            "A.java",
+            "class A { void f(int a, int b) {\nwhile (a == 2) a += b; } }",
+            &["if (a == 2) a += b; } }", "while (a >= 2) a += b; } }", "while (a == 2) a = b; } }"],
+        ),
+        ("a.rb", "def f(a, b) b.x\n  a.first end", &["a.last end", "b.first end"]),
+        (
+            "a.c",
+            "int f(char *a, char *b) {\nreturn strlen(a); }",
+            &["return strlen(b); }", "return (strlen(a) - 1); }"],
+        ),
+    ];
+    for (path, text, wanted) in table {
+        let last = text.lines().count() as u32;
+        let changed = edit(path, text, [last..=last]);
+        let all: Vec<&str> = changed.sources[0].mutants.iter().map(|it| it.edit.after.as_str()).collect();
+        assert!(wanted.iter().all(|it| all.contains(it)), "{wanted:?} are not all in {all:#?}");
+    }
+}
+
+#[test]
+fn a_variable_stands_only_for_another_that_is_in_reach() {
+    let text = "def f(gone): pass\ndef g(a, b):\n    own = a\n    late = b\n";
+
+    assert_eq!(versions(&edit("a.py", text, [3..=3])), ["3: own = None (spare)", "3: own = b (further)"]);
 }
 
 #[test]
