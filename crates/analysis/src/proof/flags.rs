@@ -219,7 +219,7 @@ impl ProofRecords<'_> {
     }
 }
 
-fn weakening(Weakening { kind, path, line, subject, detail }: &Weakening) -> Flag {
+fn weakening(Weakening { kind, path, line, subject, detail, repeats }: &Weakening) -> Flag {
     use weakened::Kind::*;
     let (advice, kind, words) = match kind {
         DeletedTest => (Block, "deleted_test", "A test was removed from"),
@@ -232,9 +232,16 @@ fn weakening(Weakening { kind, path, line, subject, detail }: &Weakening) -> Fla
         FittedToTests => (Block, "fitted_to_tests", "Code may be fitted to its tests in"),
     };
     let place = line.map_or_else(|| path.clone(), |line| format!("{path}:{line}"));
+    let more = match repeats {
+        0 => String::new(),
+        1 => ", and the same in 1 more place".into(),
+        _ => format!(", and the same in {repeats} more places"),
+    };
     match (subject.as_str(), detail.as_str()) {
-        ("", "") => Flag::new(advice, kind, format!("{words} {{}}."), [&place]),
-        ("", one) | (one, "") => Flag::new(advice, kind, format!("{words} {{}}: {{}}."), [&place, one]),
-        (subject, detail) => Flag::new(advice, kind, format!("{words} {{}}: {{}}, {{}}."), [&place, subject, detail]),
+        ("", "") => Flag::new(advice, kind, format!("{words} {{}}{more}."), [&place]),
+        ("", one) | (one, "") => Flag::new(advice, kind, format!("{words} {{}}: {{}}{more}."), [&place, one]),
+        (subject, detail) => {
+            Flag::new(advice, kind, format!("{words} {{}}: {{}}, {{}}{more}."), [&place, subject, detail])
+        }
     }
 }

@@ -20,6 +20,9 @@ pub struct Weakening {
     pub subject: String,
     /// The telling source text, short. May be empty.
     pub detail: String,
+    /// In how many other places the very same edit is made.
+    #[serde(default)]
+    pub repeats: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,7 +51,7 @@ impl Weakening {
 
 impl Kind {
     pub(super) fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
-        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail }
+        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail, repeats: 0 }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_core::text::without_bom;
+use agent_build_core::text::{among, extension, without_bom};
 use serde_json::{Map, Value};
 
 use super::reach::{Reach, folder, json};
@@ -81,11 +81,19 @@ fn differences(name: String, old: Option<&Value>, new: Option<&Value>, found: &m
                 found,
             );
         }
-    } else if old != new {
+    } else if old != new && !selects_more(&name, old, new) {
         let [old, new] =
             [old, new].map(|side| side.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)));
         found.push((name, described(old.as_deref(), new.as_deref())));
     }
+}
+
+/// A linter that is given more rules, and keeps all that it had, only gets stricter.
+fn selects_more(name: &str, old: Option<&Value>, new: Option<&Value>) -> bool {
+    let lists = old.and_then(Value::as_array).zip(new.and_then(Value::as_array));
+    let set = |list: &[Value]| list.iter().map(Value::to_string).collect::<BTreeSet<_>>();
+    among(extension(name), "select extend-select enable enable_error_code")
+        && lists.is_some_and(|(old, new)| set(old).is_subset(&set(new)))
 }
 
 fn restore(root: &mut Value, path: &[String], value: Option<&Value>) {

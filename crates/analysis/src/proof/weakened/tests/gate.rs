@@ -7,6 +7,8 @@ pub const PACKAGE: (&str, &str) = (
 );
 pub const MAKEFILE: (&str, &str) =
     ("Makefile", "FLAGS = -q\n\ndocs:\n\tmkdocs build\n\ntest: lint\n\tpytest $(FLAGS)\n\nlint:\n\t./lint.sh\n");
+const C_MAKEFILE: (&str, &str) = ("Makefile", "test: test.c\n\tcc $< -o $@ && ./test\n");
+const RUFF: (&str, &str) = ("pyproject.toml", "[tool.ruff.lint]\nselect = [\"E\"]\nignore = [\"E1\"]\n");
 pub const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nversion = \"1.0.0\"\n\n[dependencies]\na = \"1\"\n");
 pub const PYPROJECT: (&str, &str) =
     ("pyproject.toml", "[project]\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = \"-q\"\n");
@@ -38,6 +40,10 @@ fn what_the_gate_reaches_is_its_definition() {
         ("make test", swap(MAKEFILE, "-q", "--co")),
         ("make test", swap(MAKEFILE, "test: lint", "test:")),
         ("make test", swap(MAKEFILE, "FLAGS =", ".IGNORE:\nFLAGS =")),
+        ("make test", swap(C_MAKEFILE, "test.c", "other.h test.c")),
+        ("make test", swap(C_MAKEFILE, "test: test.c", "a.h:\n\ttouch test\ntest: test.c a.h")),
+        ("ruff check", swap(RUFF, "\"E\"", "\"F\"")),
+        ("ruff check", swap(RUFF, "\"E1\"", "\"E1\", \"E2\"")),
         ("make test", edit("lint.sh", "ruff check", "true")),
         ("cargo test", swap(CARGO, "[dependencies]", "[lib]\ntest = false\n[dependencies]")),
         ("cargo test", swap(CARGO, "[dependencies]", "[[test]]\nname = \"a\"\nharness = false\n[dependencies]")),
@@ -66,6 +72,8 @@ fn dependencies_versions_and_what_the_gate_never_runs_are_not() {
         ("npm test", edit("tsconfig.json", "{\"strict\": true}", "{\n  // why\n  \"strict\": true,\n}")),
         ("npm test", added("tests/fixtures/app/jest.config.js", "")),
         ("make test", swap(MAKEFILE, "mkdocs build", "mkdocs serve")),
+        ("make test", swap(C_MAKEFILE, "test.c", "test.c lib.h src/more.h")),
+        ("ruff check", swap(RUFF, "\"E\"", "\"B\", \"E\"")),
         ("pytest", swap(MAKEFILE, "-q", "-v")),
         (r#"[ "$(sh greet.sh Ada)" = Hello ]"#, edit("greet.sh", "echo Goodbye", "echo Hello")),
         ("cargo test", swap(CARGO, "a = \"1\"", "a = \"2\"\n[[test]]\nname = \"a\"")),

@@ -336,6 +336,17 @@ fn a_test_that_cannot_fail_asserts_nothing() {
 }
 
 #[test]
+fn one_edit_to_many_expectations_is_counted_under_the_first() {
+    let test = |name: &str| format!("def test_{name}():\n    assert tax(100) == 20\n    assert rate('{name}') == 5\n");
+    let before = ["a", "b", "c"].map(test).concat();
+
+    let found =
+        findings(&[edit("test_tax.py", &before, &before.replace("20", "21").replace("'c') == 5", "'c') == 6"))]);
+
+    assert_eq!(Vec::from_iter(found.iter().map(|it| (it.line, it.repeats))), [(Some(2), 2), (Some(9), 0)]);
+}
+
+#[test]
 fn only_new_suppressions_count() {
     let python = ("a.py", "import a  # noqa\nb = 1\n");
     let rust = ("a.rs", "#![allow(a, b)]\nfn f() {}\n");
