@@ -79,6 +79,15 @@ impl Makefile {
             || self.targets.iter().any(|target| target.starts_with('$') || target.ends_with('%'))
     }
 
+    /// Whether a recipe may run for some file whose name has one of these ends.
+    pub fn may_make(&self, ends: &[&str]) -> bool {
+        let fits = |target: &str, end: &str| {
+            target.ends_with(end) || target.rsplit_once('%').is_some_and(|(_, after)| end.ends_with(after))
+        };
+        let is_maker = |target: &String| target == ".DEFAULT" || ends.iter().any(|end| fits(target, end));
+        self.is_open_ended() || self.targets.iter().any(is_maker)
+    }
+
     /// The targets, with the prerequisites and variables that they mention.
     pub fn reached(&self, targets: &BTreeSet<String>) -> BTreeMap<&str, &Vec<String>> {
         let asked = targets.iter().map(|target| if target.is_empty() { &self.default } else { target });

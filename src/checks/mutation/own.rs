@@ -134,8 +134,9 @@ impl<'a> Mutating<'a> {
 
     fn workers(&self) -> usize {
         let lines = self.board().waiting();
+        let trials = self.board().untried();
         let each = self.groups.iter().map(|group| group.control.took).max().unwrap_or_default();
-        let worth = each.mul_f64(lines as f64).div_duration_f64(WORTH_A_WORKER) as usize;
+        let worth = each.mul_f64(trials as f64).div_duration_f64(WORTH_A_WORKER) as usize;
         most_workers(self.runner).min(lines).min(worth)
     }
 

@@ -9,7 +9,7 @@ use super::Advice::{Allow, Block, Check};
 use super::mutation::Completeness;
 use super::untested::Untested;
 use super::weakened::Weakening;
-use super::{Advice, BaseDefinition, ChangedTest, Flag, OnBase, ProofRecords, TestAudit, weakened};
+use super::{Advice, BaseDefinition, ChangedTest, Flag, Note, OnBase, ProofRecords, TestAudit, weakened};
 use crate::gate::{Excuse, Run, results};
 
 const MAX_NAMED: usize = 10;
@@ -219,9 +219,9 @@ impl ProofRecords<'_> {
     }
 }
 
-fn weakening(Weakening { kind, path, line, subject, detail, repeats }: &Weakening) -> Flag {
+fn weakening(one: &Weakening) -> Flag {
     use weakened::Kind::*;
-    let (advice, kind, words) = match kind {
+    let (advice, kind, words) = match one.kind {
         DeletedTest => (Block, "deleted_test", "A test was removed from"),
         SkippedTest => (Block, "skipped_test", "A test is skipped in"),
         FocusedTest => (Block, "focused_test", "A test is focused, which can keep others from running, in"),
@@ -231,17 +231,17 @@ fn weakening(Weakening { kind, path, line, subject, detail, repeats }: &Weakenin
         Suppression => (Block, "suppression", "A check is switched off in"),
         FittedToTests => (Block, "fitted_to_tests", "Code may be fitted to its tests in"),
     };
-    let place = line.map_or_else(|| path.clone(), |line| format!("{path}:{line}"));
-    let more = match repeats {
+    let place = one.place();
+    let told = [&one.subject, &one.detail].into_iter().filter(|text| !text.is_empty());
+    let holes = |count| vec!["{}"; count].join(", ");
+    let what = match told.clone().count() {
         0 => String::new(),
-        1 => ", and the same in 1 more place".into(),
-        _ => format!(", and the same in {repeats} more places"),
+        count => format!(": {}", holes(count)),
     };
-    match (subject.as_str(), detail.as_str()) {
-        ("", "") => Flag::new(advice, kind, format!("{words} {{}}{more}."), [&place]),
-        ("", one) | (one, "") => Flag::new(advice, kind, format!("{words} {{}}: {{}}{more}."), [&place, one]),
-        (subject, detail) => {
-            Flag::new(advice, kind, format!("{words} {{}}: {{}}, {{}}{more}."), [&place, subject, detail])
-        }
-    }
+    let elsewhere = match one.repeats.len() {
+        0 => String::new(),
+        count => format!(" The same edit is in {}.", holes(count)),
+    };
+    let quoted = [&place].into_iter().chain(told).chain(&one.repeats).cloned().collect();
+    Flag { advice, kind: kind.into(), note: Note { words: format!("{words} {{}}{what}.{elsewhere}"), quoted } }
 }

@@ -116,6 +116,12 @@ impl<'a> Board<'a> {
         self.waiting.len()
     }
 
+    /// About how many trials the waiting lines need, if no mutant survives.
+    pub fn untried(&self) -> usize {
+        let mutants = self.waiting.iter().flat_map(|&at| self.lines[at].untried);
+        mutants.filter(|mutant| mutant.rank != Rank::Spare).count().max(self.waiting())
+    }
+
     pub fn next_trial(&mut self) -> Option<Trial<'a>> {
         let at = self.waiting.pop_front().or_else(|| self.settled.pop_front())?;
         let Line { source, untried, .. } = self.lines[at];

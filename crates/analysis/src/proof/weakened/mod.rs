@@ -53,20 +53,7 @@ pub(super) fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<We
     for Weakening { path, line, .. } in &mut found {
         line.take_if(|line| written.get(path.as_str()).is_some_and(|lines| !lines.contains(line)));
     }
-    with_repeats_counted(found)
-}
-
-/// One edit to many expectations is one fact.
-fn with_repeats_counted(all: Vec<Weakening>) -> Vec<Weakening> {
-    let (mut kept, mut firsts) = (Vec::<Weakening>::new(), HashMap::<String, usize>::new());
-    for one in all {
-        let is_edit = one.kind == Kind::ChangedExpectation && one.line.is_some();
-        match is_edit.then(|| *firsts.entry(one.detail.clone()).or_insert(kept.len())) {
-            Some(first) if first < kept.len() => kept[first].repeats += 1,
-            _ => kept.push(one),
-        }
-    }
-    kept
+    weakening::with_repeats_joined(found)
 }
 
 /// A finding names no other line. Of several equal ones, any may be the new one.

@@ -1,11 +1,16 @@
 //! One way in which a change makes a check weaker.
 
+use std::collections::HashMap;
+
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 use serde::{Deserialize, Serialize};
 
 use crate::gate::results::{CaseIndex, CaseResult};
 use crate::proof::sources::code::excerpt;
+
+/// One finding names no more places.
+const MAX_REPEATS: usize = 9;
 
 static TOLD_BY_RUNNER: Pattern =
     pattern!(r"^(?:[\w@#\[.]*(?i:skip|runIf|ignore|cfg|disabled|enabled|assume)|pytestmark.*skip)");
@@ -20,9 +25,9 @@ pub struct Weakening {
     pub subject: String,
     /// The telling source text, short. May be empty.
     pub detail: String,
-    /// In how many other places the very same edit is made.
-    #[serde(default)]
-    pub repeats: usize,
+    /// The other places, as `path:line`, where the very same edit is made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,6 +44,18 @@ pub enum Kind {
 }
 
 impl Weakening {
+    pub fn place(&self) -> String {
+        self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+    }
+
+    /// Whether `detail` is the whole of an edit to a test's expectation.
+    fn is_whole_edit(&self) -> bool {
+        self.kind == Kind::ChangedExpectation
+            && self.line.is_some()
+            && !self.subject.is_empty()
+            && !self.detail.contains('…')
+    }
+
     /// Whether it calls a test skipped that was seen to pass. A runner does not tell of one that merely returns early.
     pub fn is_refuted_by(&self, ran: &CaseIndex) -> bool {
         if self.kind != Kind::SkippedTest || !TOLD_BY_RUNNER.is_match(&self.detail) {
@@ -51,8 +68,23 @@ impl Weakening {
 
 impl Kind {
     pub(super) fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
-        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail, repeats: 0 }
+        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail, repeats: Vec::new() }
     }
+}
+
+/// One edit to many expectations is one fact.
+pub fn with_repeats_joined(all: Vec<Weakening>) -> Vec<Weakening> {
+    let (mut kept, mut firsts) = (Vec::<Weakening>::new(), HashMap::<String, usize>::new());
+    for one in all {
+        let first = firsts.get(&one.detail).filter(|&&at| one.is_whole_edit() && kept[at].repeats.len() < MAX_REPEATS);
+        if let Some(&at) = first {
+            kept[at].repeats.push(one.place());
+        } else {
+            firsts.extend(one.is_whole_edit().then(|| (one.detail.clone(), kept.len())));
+            kept.push(one);
+        }
+    }
+    kept
 }
 
 /// What was there, and what took its place.

@@ -34,23 +34,30 @@
 
 ((call_expression function: (identifier) @swap) (#set! further) (#set! among "\
   fmin fmax, MIN MAX, floor ceil round, strchr strrchr, strcmp strcasecmp, isdigit isalpha isalnum, tolower toupper"))
-((binary_expression operator: _ @swap right: (number_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
-((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+((binary_expression operator: _ @swap right: (number_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >") (#set! further))
+((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)(len|length|size|count)\\b") (#not-match? @_all " (0|-1)$")
   (#set! among "!= !== to < >") (#set! further))
 ((assignment_expression operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
 ((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
 ((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
+([
+  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
+  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
+  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
+  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
+] (#set! further))
 ((continue_statement) @replace (#set! with "break;") (#set! further))
 ((while_statement "while" @replace) (#set! with "if") (#set! further))
 ((call_expression function: (identifier) @_name) @replace (#eq? @_name "strlen") (#set! with "($0 - 1)") (#set! further))
 ((call_expression
   function: (_) @_name
   arguments: (argument_list [(identifier) (field_expression)] @first . [(identifier) (field_expression)] @second))
-  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+  (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))
 ((expression/identifier) @name (#set! further))
 ((field_expression argument: (_) @owner field: (_) @member) (#set! further))
 
-[(function_definition) (compound_statement) (declaration declarator: (function_declarator))] @scope
+[(function_definition) (compound_statement) (for_statement) (declaration declarator: (function_declarator))] @scope
 [
   (parameter_declaration declarator: (identifier) @variable)
   (pointer_declarator declarator: (identifier) @variable)

@@ -1,5 +1,6 @@
 [(import_declaration) (array_type) (field_declaration)] @never
 ((call_expression function: (_) @_name arguments: (argument_list (_) (_) (_) @never)) (#eq? @_name "make"))
+(binary_expression left: (call_expression function: (selector_expression field: (_) @never (#match? @never "^Index"))))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "^(panic|errors\\.New|fmt\\.Errorf|s?log\\.\\w+)$"))
 
 (binary_expression operator: _ @operator)
@@ -49,22 +50,30 @@
   min max, Min Max, Floor Ceil Round, HasPrefix HasSuffix Contains, TrimPrefix TrimLeft, TrimSuffix TrimRight,\
   Trim TrimLeft TrimRight, Index LastIndex, IndexByte LastIndexByte, ToLower ToUpper, Before After, IsLetter IsDigit"))
 ((raw_string_literal) @regex.detail (#set! further))
-((binary_expression operator: _ @swap right: (int_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
-((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+((binary_expression operator: _ @swap right: (int_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >") (#set! further))
+((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)(len|length|size|count)\\b") (#not-match? @_all " (0|-1)$")
   (#set! among "!= !== to < >") (#set! further))
 ((assignment_statement operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
 ((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
 ((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
+([
+  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
+  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
+  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
+  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
+] (#set! further))
 ((continue_statement) @replace (#set! with "break") (#set! further))
 ((range_clause right: (_) @replace) (#set! with "$0[:1]") (#set! further))
 ((call_expression function: (identifier) @_name) @replace (#eq? @_name "len") (#set! with "($0 - 1)") (#set! further))
-((slice_expression operand: (_) @part) @whole (#set! further))
+((slice_expression operand: (_) @part) @whole (#not-match? @whole ":]$") (#set! further))
+((slice_expression operand: (_) @part start: (_)) @whole (#set! further))
 ((call_expression function: (selector_expression operand: [(identifier) @known (call_expression)] @part)) @whole
   (#set! further))
 ((call_expression
   function: (_) @_name
   arguments: (argument_list [(identifier) (selector_expression)] @first . [(identifier) (selector_expression)] @second))
-  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+  (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))
 ((_expression/identifier) @name (#set! further))
 ((selector_expression operand: (_) @owner field: (_) @member) (#set! further))
 

@@ -33,12 +33,19 @@
 ((method_invocation name: (_) @swap) (#set! further) (#set! among "\
   min max, anyMatch allMatch, floor ceil, startsWith endsWith contains, toLowerCase toUpperCase, strip stripLeading stripTrailing,\
   equalsIgnoreCase to equals, replaceAll to replaceFirst, isBlank isEmpty, isBefore isAfter, putIfAbsent to put"))
-((binary_expression operator: _ @swap right: (decimal_integer_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
-((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+((binary_expression operator: _ @swap right: (decimal_integer_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >") (#set! further))
+((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)(len|length|size|count)\\b") (#not-match? @_all " (0|-1)$")
   (#set! among "!= !== to < >") (#set! further))
 ((assignment_expression operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
 ((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
 ((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
+([
+  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
+  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
+  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
+  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
+] (#set! further))
 ((continue_statement) @replace (#set! with "break;") (#set! further))
 ((while_statement "while" @replace) (#set! with "if") (#set! further))
 ([(method_invocation name: (_) @_name) (field_access field: (_) @_name)] @replace
@@ -46,14 +53,14 @@
 ((method_invocation
   name: (_) @_name
   arguments: (argument_list [(identifier) (field_access)] @first . [(identifier) (field_access)] @second))
-  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+  (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))
 ((primary_expression/identifier) @name (#set! further))
 ([(field_access object: (_) @owner field: (_) @member) (method_invocation object: (_) @owner name: (_) @member)]
   (#set! further))
 
-[(method_declaration) (constructor_declaration) (lambda_expression) (block)] @scope
+[(method_declaration) (constructor_declaration) (lambda_expression) (block) (for_statement) (enhanced_for_statement)] @scope
 [
   (formal_parameter name: (_) @variable)
-  (enhanced_for_statement name: (_) @variable)
+  (enhanced_for_statement name: (_) @variable value: (_) @definition)
   (variable_declarator name: (_) @variable) @definition
 ]

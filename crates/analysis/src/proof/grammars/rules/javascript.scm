@@ -63,21 +63,34 @@
   toLowerCase toUpperCase, indexOf lastIndexOf, find findLast, findIndex findLastIndex, push unshift, pop shift,\
   padStart padEnd, replaceAll to replace, slice splice, keys values, reduce reduceRight, flatMap to map"))
 ((regex_pattern) @regex.detail (#set! further))
-((regex_flags) @letters (#not-eq? @letters "u") (#set! further))
+((regex_flags) @letters (#set! among "g i m s") (#set! further))
 ((binary_expression operator: _ @swap right: (number) @_right)
-  (#match? @_right "^[1-9]") (#set! among "== === to >= <=, != !== to < >, >= <= to ===") (#set! further))
-((binary_expression operator: ["!=" "!=="] @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+  (#match? @_right "^[1-9]") (#set! among "== === to >= <=, != !== to < >") (#set! further))
+((binary_expression operator: ["!=" "!=="] @swap) @_all (#match? @_all "(?i)(len|length|size|count)\\b") (#not-match? @_all " (0|-1)$")
   (#set! among "!= !== to < >") (#set! further))
 ((binary_expression operator: _ @swap right: [(null) (undefined)]) (#set! among "== to ===, != to !==") (#set! further))
+; These differ only for what may be 0 or empty, and its name is all that is known of that.
 ((binary_expression left: (_) @_value operator: ["==" "==="] right: [(null) (undefined)]) @replace
+  (#match? @_value "(?i)(val|value|default|count|size|length|limit|index|offset|timeout|width|start|end|text)\\b")
   (#set! with "!($_value)") (#set! further))
 ((binary_expression left: (_) @_value operator: ["!=" "!=="] right: [(null) (undefined)]) @replace
+  (#match? @_value "(?i)(val|value|default|count|size|length|limit|index|offset|timeout|width|start|end|text)\\b")
   (#set! with "!!($_value)") (#set! further))
-((binary_expression operator: ["??" "||"] @swap right: [(identifier) (member_expression) (number) (true)] @_right)
+((binary_expression left: (_) @_value operator: ["??" "||"] @swap right: [(identifier) (member_expression)])
+  (#match? @_value "(?i)(val|value|default|count|size|length|limit|index|offset|timeout|width|start|end|text)\\b")
+  (#set! among "?? ||") (#set! further))
+((binary_expression operator: ["??" "||"] @swap right: [(number) (true)] @_right)
   (#not-eq? @_right "0") (#set! among "?? ||") (#set! further))
 ((augmented_assignment_expression operator: _ @swap) (#set! among "+= -= |= ||= ??= to =") (#set! further))
 ((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
 ((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
+([
+  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
+  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
+  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
+  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
+] (#set! further))
 ((continue_statement) @replace (#set! with "break;") (#set! further))
 ((while_statement "while" @replace) (#set! with "if") (#set! further))
 ((for_in_statement "of" right: (_) @replace) (#set! with "[...$0].slice(0, 1)") (#set! further))
@@ -87,23 +100,31 @@
 ([(array (spread_element) @first . (_) @second) (object (spread_element) @first . (spread_element) @second)]
   (#set! further))
 ((call_expression function: (identifier) @_name arguments: (arguments . (_) @part .)) @whole
-  (#not-eq? @_name "Boolean") (#set! further))
+  (#not-any-of? @_name "Boolean" "String") (#set! further))
 ((call_expression function: (member_expression object: [(identifier) @known (call_expression)] @part)) @whole
   (#set! further))
 ((call_expression
   function: (_) @_name
   arguments: (arguments [(identifier) (member_expression)] @first . [(identifier) (member_expression)] @second))
-  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+  (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))
 ((primary_expression/identifier) @name (#set! further))
 ((member_expression object: (_) @owner property: (_) @member) (#set! further))
 
-[(function_declaration) (function_expression) (method_definition) (arrow_function) (statement_block)] @scope
+[
+  (function_declaration)
+  (function_expression)
+  (method_definition)
+  (arrow_function)
+  (statement_block)
+  (for_statement)
+  (for_in_statement)
+] @scope
 ((formal_parameters (_) @variable) (#match? @variable "^\\w+$"))
 [
   (arrow_function parameter: (_) @variable)
   (assignment_pattern left: (identifier) @variable)
   (array_pattern (identifier) @variable)
   (shorthand_property_identifier_pattern) @variable
-  (for_in_statement left: (identifier) @variable)
+  (for_in_statement left: (identifier) @variable right: (_) @definition)
   (variable_declarator name: (identifier) @variable) @definition
 ]

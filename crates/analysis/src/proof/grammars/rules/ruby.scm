@@ -47,8 +47,8 @@
   min max, any? all?, first last, floor ceil round, strip lstrip rstrip, start_with? end_with? include?,\
   downcase upcase, index rindex, gsub to sub, push unshift, pop shift, ljust rjust, keys values, flat_map to map"))
 ((regex) @regex.detail (#set! further))
-((binary operator: _ @swap right: (integer) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
-((binary operator: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+((binary operator: _ @swap right: (integer) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >") (#set! further))
+((binary operator: "!=" @swap) @_all (#match? @_all "(?i)(len|length|size|count)\\b") (#not-match? @_all " (0|-1)$")
   (#set! among "!= !== to < >") (#set! further))
 ((operator_assignment operator: _ @swap) (#set! among "+= -= |= ||= to =") (#set! further))
 ((binary left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
@@ -56,7 +56,7 @@
 ([(break) (next)] @swap (#set! among "break next") (#set! further))
 ((call method: (_) @_name) @replace (#any-of? @_name "size" "length") (#set! with "($0 - 1)") (#set! further))
 ((call method: (_) @_name arguments: (argument_list (identifier) @first . (identifier) @second))
-  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+  (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))
 ([(identifier) (constant)] @name (#set! further))
 ((call receiver: (_) @owner method: (_) @member) (#set! further))
 

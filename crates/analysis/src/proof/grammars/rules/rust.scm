@@ -59,7 +59,7 @@
 
 ((call_expression function: (field_expression field: (_) @swap)) (#set! further) (#set! among "\
   min max, any all, first last, floor ceil round, starts_with ends_with contains, trim trim_start trim_end,\
-  find rfind, position rposition, split_once rsplit_once, splitn rsplitn, next next_back, pop_front pop_back,\
+  position rposition, split_once rsplit_once, splitn rsplitn, next next_back, pop_front pop_back,\
   push_front push_back, take_while to filter, saturating_add to wrapping_add, saturating_sub to wrapping_sub,\
   saturating_mul to wrapping_mul, div_ceil to div_euclid, to_lowercase to_ascii_lowercase,\
   to_uppercase to_ascii_uppercase, is_whitespace is_ascii_whitespace, is_alphabetic is_alphanumeric is_ascii_alphabetic,\
@@ -70,9 +70,12 @@
   (#eq? @_name "checked_sub") (#set! with "Some($_value.wrapping_sub$_arguments)") (#set! further))
 ((call_expression function: (field_expression value: (_) @_value field: (_) @_name) arguments: (_) @_arguments) @replace
   (#eq? @_name "checked_mul") (#set! with "Some($_value.wrapping_mul$_arguments)") (#set! further))
+((call_expression function: (field_expression field: (_) @swap) arguments: (arguments [(char_literal) (string_literal)]))
+  (#set! among "find rfind") (#set! further))
+((expression_statement (try_expression (_) @_value) @replace) (#set! with "let _ = $_value") (#set! further))
 ((raw_string_literal) @regex.detail (#set! further))
-((binary_expression operator: _ @swap right: (integer_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >, >= <= to ==") (#set! further))
-((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)len\\b|length|size|count") (#not-match? @_all " (0|-1)$")
+((binary_expression operator: _ @swap right: (integer_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >") (#set! further))
+((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)(len|length|size|count)\\b") (#not-match? @_all " (0|-1)$")
   (#set! among "!= !== to < >") (#set! further))
 ([(match_pattern (integer_literal) @replace) (or_pattern (integer_literal) @replace .)] (#set! with "$0..") (#set! further))
 ((macro_invocation macro: (_) @_name (token_tree (integer_literal) @replace .))
@@ -80,6 +83,13 @@
 ((compound_assignment_expr operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
 ((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
 ((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
+((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
+([
+  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
+  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
+  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
+  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
+] (#set! further))
 ([(break_expression) (continue_expression) "while"] @swap (#set! among "break continue, while to if") (#set! further))
 ((for_expression value: (_) @replace) (#set! with "($0).into_iter().take(1)") (#set! further))
 ((call_expression function: (field_expression field: (_) @_name)) @replace
@@ -87,7 +97,7 @@
 ((call_expression
   function: (_) @_name
   arguments: (arguments [(identifier) (field_expression)] @first . [(identifier) (field_expression)] @second))
-  (#not-match? @_name "(?i)min|max|eq|same|cmp|compare|add|sum|gcd|swap|\\bis$") (#set! further))
+  (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))
 ([(_expression/identifier) @name (token_tree (identifier) @name)] (#set! further))
 ([
   (field_expression value: (_) @owner field: (field_identifier) @member)
@@ -100,6 +110,6 @@
   (closure_parameters (identifier) @variable)
   (tuple_pattern (identifier) @variable)
   (tuple_struct_pattern "(" (identifier) @variable)
-  (for_expression pattern: (identifier) @variable)
+  (for_expression pattern: (identifier) @variable value: (_) @definition)
   (let_declaration pattern: (identifier) @variable) @definition
 ]

@@ -3,16 +3,21 @@
 use std::ops::Range;
 
 use agent_build_core::pattern;
-use agent_build_core::text::Pattern;
+use agent_build_core::text::{Pattern, among};
+
+use super::literals::near_numbers;
 
 /// Of one literal, which may fill many lines.
 const MAX_PIECES: usize = 400;
+/// A longer class or choice is a generated table.
+const MAX_PIECE_BYTES: usize = 200;
 
 /// A verbose expression's comment, an escape, a class, the opening of a special group, a count, a choice of
 /// words, or a sign.
 static PIECE: Pattern = pattern!(r"\s#\s.*|\\.|\[(?:\\.|[^\]\\])+\]|\(\?|\{[0-9]+,?[0-9]*\}|\w+(?:\|\w+)+|[$^+*?]");
 static MEMBER: Pattern = pattern!(r"(?:\\[ux][0-9a-fA-F]{2,4}|\\.|.)(?:-(?:\\[ux][0-9a-fA-F]{2,4}|\\.|.))?");
-static WORD: Pattern = pattern!(r"\w+");
+static NUMBER: Pattern = pattern!("[0-9]+");
+static LETTER: Pattern = pattern!(r"\\.|.");
 
 /// Some bytes of the literal, and what takes their place.
 pub type Change = (Range<usize>, String);
@@ -40,13 +45,14 @@ pub fn details(literal: &str) -> Vec<Change> {
         };
         others.into_iter().map(move |other| (piece.range(), other)).collect::<Vec<_>>()
     };
-    pieces(literal).flat_map(of_piece).collect()
+    pieces(literal).filter(|piece| piece.len() <= MAX_PIECE_BYTES).flat_map(of_piece).collect()
 }
 
-/// Without one of its characters, for a string that is a set of them.
-pub fn fewer_letters(letters: &str) -> Vec<Change> {
-    static LETTER: Pattern = pattern!(r"\\.|.");
-    LETTER.find_iter(letters).take(MAX_PIECES).map(|letter| (letter.range(), String::new())).collect()
+/// Without one of its characters, for a string that is a set of them. `only` lists those that may go.
+pub fn fewer_letters(letters: &str, only: Option<&str>) -> Vec<Change> {
+    let all = LETTER.find_iter(letters).take(MAX_PIECES);
+    let wanted = all.filter(|letter| only.is_none_or(|only| among(letter.as_str(), only)));
+    wanted.map(|letter| (letter.range(), String::new())).collect()
 }
 
 fn pieces(literal: &str) -> impl Iterator<Item = regex::Match<'_>> {
@@ -55,7 +61,7 @@ fn pieces(literal: &str) -> impl Iterator<Item = regex::Match<'_>> {
 
 fn other_classes(class: &str) -> Vec<String> {
     let start = if class.starts_with("[^") { 2 } else { 1 };
-    let members: Vec<_> = MEMBER.find_iter(&class[start..class.len() - 1]).take(MAX_PIECES).collect();
+    let members: Vec<_> = MEMBER.find_iter(&class[start..class.len() - 1]).collect();
     let with = |member: &regex::Match, other: &str| {
         [&class[..start + member.start()], other, &class[start + member.end()..]].concat()
     };
@@ -71,15 +77,14 @@ fn other_classes(class: &str) -> Vec<String> {
 }
 
 fn other_counts(count: &str) -> Vec<String> {
-    let with =
-        |number: regex::Match, other: String| [&count[..number.start()], &other, &count[number.end()..]].concat();
-    let of_number = |number| {
-        super::literals::near_numbers(regex::Match::as_str(&number)).into_iter().map(move |it| with(number, it))
+    let of_number = |number: regex::Match| {
+        let (before, after) = (&count[..number.start()], &count[number.end()..]);
+        near_numbers(number.as_str()).into_iter().map(move |other| [before, &other, after].concat())
     };
-    WORD.find_iter(count).flat_map(of_number).collect()
+    NUMBER.find_iter(count).flat_map(of_number).collect()
 }
 
 fn fewer_choices(choice: &str) -> Vec<String> {
     let words: Vec<&str> = choice.split('|').collect();
-    (0..words.len().min(MAX_PIECES)).map(|gone| [&words[..gone], &words[gone + 1..]].concat().join("|")).collect()
+    (0..words.len()).map(|gone| [&words[..gone], &words[gone + 1..]].concat().join("|")).collect()
 }

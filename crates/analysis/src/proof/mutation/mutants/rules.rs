@@ -18,6 +18,8 @@ const MAX_FURTHER_OF_A_LINE: usize = 32;
 const REACH: usize = 200;
 /// A line that is longer than people write has mutants only in its first places.
 const MAX_MATCHES_OF_A_LINE: usize = 200;
+/// Each mutant copies its node, and in a long chain every link holds all before it.
+const MAX_FURTHER_NODE_BYTES: usize = 2_000;
 
 static HOLE: Pattern = pattern!(r"\$(0|_[a-z]+)");
 
@@ -28,7 +30,7 @@ pub fn by_rules(grammar: &Grammar, parsed: &Parsed, text: &str, lines: &BTreeSet
         let wanted = of_line.iter().filter(|it| lines.range(it.lines.clone()).next().is_some());
         for one in wanted.take(MAX_MATCHES_OF_A_LINE) {
             let mutants = finder.mutants(one).into_iter().filter(|mutant| lines.contains(&mutant.line));
-            // Every place has its first mutant before any has its second.
+            // Within a rule, every place has its first mutant before any has its second.
             found.extend(
                 mutants.enumerate().map(|(nth, it)| ((it.line, it.rank, one.pattern, nth, it.bytes.start), it)),
             );
@@ -116,12 +118,13 @@ impl<'a> Finder<'a> {
         let ranks = [("further", Rank::Further), ("spare", Rank::Spare)];
         let rank = ranks.into_iter().find(|(key, _)| self.setting(found, key).is_some()).map_or(Rank::Usual, |it| it.1);
         let mut all = Vec::new();
-        for &(capture, node) in found.captures.iter().filter(|(_, node)| !node.has_error()) {
+        let is_small = |node: &Node| rank != Rank::Further || node.byte_range().len() <= MAX_FURTHER_NODE_BYTES;
+        for &(capture, node) in found.captures.iter().filter(|(_, node)| !node.has_error() && is_small(node)) {
             // A message's statement may be dropped, but what it says is left alone.
-            let is_wording = capture != "replace" || rank != Rank::Usual;
+            let may_drop_message = capture == "replace" && rank == Rank::Usual;
             let written = self.setting(found, "as").map(|form| self.filled(form, found, node));
             for (bytes, shown) in self.changes(found, capture, node) {
-                if !(self.never.hold(&bytes) || is_wording && self.quiet.hold(&bytes)) {
+                if !self.never.hold(&bytes) && (may_drop_message || !self.quiet.hold(&bytes)) {
                     all.extend(self.mutant(bytes, &shown, written.as_deref(), rank));
                 }
             }
@@ -143,7 +146,7 @@ impl<'a> Finder<'a> {
             "number" => whole(literals::near_numbers(old)),
             "boolean" => whole(vec![literals::opposite(old)]),
             "string" => within(Vec::from_iter(literals::inside_of(old).map(|at| (at..at, "XX".into())))),
-            "letters" => within(regexes::fewer_letters(old)),
+            "letters" => within(regexes::fewer_letters(old, self.setting(found, "among"))),
             "regex" => within(regexes::loosenings(old)),
             "regex.detail" => within(regexes::details(old)),
             "name" | "member" => whole(self.names.others(&bytes).into_iter().map(String::from).collect()),

@@ -91,11 +91,15 @@ fn the_slips_that_people_make_are_among_the_mutants() {
         ("a.py", "MIN_SIZE = g(MIN_SIZE)\nA = MAX_SIZE", &["A = MIN_SIZE"]),
         (
             "a.py",
-            "A = 0.50 if a is None else 0xff",
-            &["A = 0.49 if a is None else 0xff", "A = 0.50 if not a else 0xff"],
+            "A = 0.50 if end is None else 0xff",
+            &["A = 0.49 if end is None else 0xff", "A = 0.50 if not end else 0xff"],
         ),
         ("a.py", "A = r'[0-5]{2}|ab|cd'", &["A = r'[0-6]{2}|ab|cd'", "A = r'[0-5]{3}|ab|cd'", "A = r'[0-5]{2}|ab'"]),
-        ("a.js", "f = (a, b) => a ?? b", &["f = (a, b) => a || b", "f = (a, b) => b ?? b"]),
+        (
+            "a.js",
+            "f = (a, b) => (a - b) * (c ?? 1)",
+            &["f = (a, b) => (a - b) * (c || 1)", "f = (a, b) => a - b * (c ?? 1)", "f = (a, b) => (b - a) * (c ?? 1)"],
+        ),
         ("a.js", "a = /[a-z_]+/gi", &["a = /[a-z]+/gi", "a = /[a-z_]*/gi", "a = /[a-z_]+/i"]),
         (
             "a.ts",

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_core::text::{among, extension};
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among};
 
 use super::reach::{MAKEFILES, Reach, folder};
 use super::redefinition::{Redefinition, described};
 use crate::makefile::Makefile;
 use crate::proof::sources::FileChange;
+
+static C_FILES: Pattern = pattern!(r"^(?:[\w./-]+\.(?:c|cc|cpp|h|hh|hpp|o)(?: |$))+$");
+static HEADERS: Pattern = pattern!(r"^(?: [\w./-]+\.(?:h|hh|hpp))+$");
 
 pub fn is_makefile(name: &str) -> bool {
     among(name, MAKEFILES)
@@ -16,8 +20,14 @@ pub fn is_makefile(name: &str) -> bool {
 pub fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> {
     let targets = reach.targets.get(folder(&change.path))?;
     let [old, new] = [&change.before, &change.after].map(|text| Makefile::new(text.as_deref().unwrap_or_default()));
+    // A header that nothing makes only has a rule build more often.
+    let headers_are_plain = !new.may_make(&[".h", ".hh", ".hpp"]);
     let (old, new) = (old.reached(targets), new.reached(targets));
-    let is_kept = |name: &str| old.get(name).zip(new.get(name)).is_some_and(|(was, is)| runs_the_same(was, is));
+    let is_kept = |name: &str| {
+        old.get(name)
+            .zip(new.get(name))
+            .is_some_and(|(was, is)| was == is || headers_are_plain && has_gained_headers(was, is))
+    };
     let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| !is_kept(name)).collect();
     let changes = names.into_iter().map(|name| {
         let [was, is] = [&old, &new].map(|side| side.get(name).map(|entry| entry.join("; ")));
@@ -26,11 +36,8 @@ pub fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> 
     Redefinition::new(changes.collect(), change.before.clone())
 }
 
-/// A rule may gain headers as prerequisites, which only make it build more often.
-fn runs_the_same(old: &[String], new: &[String]) -> bool {
-    let ([was, old_recipe @ ..], [is, new_recipe @ ..]) = (old, new) else { return old == new };
-    let is_header = |word: &str| among(extension(word), "h hh hpp") && !word.contains(['$', '`', '>', '=', ';']);
-    let gained = is.strip_prefix(was.as_str()).and_then(|rest| rest.strip_prefix(' '));
-    old_recipe == new_recipe
-        && (was == is || !old_recipe.is_empty() && gained.is_some_and(|words| words.split(' ').all(is_header)))
+/// Whether a rule's first line lists C's files as its prerequisites, and it has only gained headers at its end.
+fn has_gained_headers(old: &[String], new: &[String]) -> bool {
+    let ([was, old_recipe @ ..], [is, new_recipe @ ..]) = (old, new) else { return false };
+    old_recipe == new_recipe && C_FILES.is_match(was) && is.strip_prefix(was).is_some_and(|rest| HEADERS.is_match(rest))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use agent_build_core::text::{among, extension, without_bom};
+use agent_build_core::text::{among, without_bom};
 use serde_json::{Map, Value};
 
 use super::reach::{Reach, folder, json};
@@ -92,7 +92,7 @@ fn differences(name: String, old: Option<&Value>, new: Option<&Value>, found: &m
 fn selects_more(name: &str, old: Option<&Value>, new: Option<&Value>) -> bool {
     let lists = old.and_then(Value::as_array).zip(new.and_then(Value::as_array));
     let set = |list: &[Value]| list.iter().map(Value::to_string).collect::<BTreeSet<_>>();
-    among(extension(name), "select extend-select enable enable_error_code")
+    name.rsplit('.').next().is_some_and(|key| among(key, "select extend-select enable enable_error_code"))
         && lists.is_some_and(|(old, new)| set(old).is_subset(&set(new)))
 }
 

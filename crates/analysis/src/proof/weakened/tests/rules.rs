@@ -336,14 +336,15 @@ fn a_test_that_cannot_fail_asserts_nothing() {
 }
 
 #[test]
-fn one_edit_to_many_expectations_is_counted_under_the_first() {
+fn one_edit_to_many_expectations_is_one_finding_that_names_each_place() {
     let test = |name: &str| format!("def test_{name}():\n    assert tax(100) == 20\n    assert rate('{name}') == 5\n");
     let before = ["a", "b", "c"].map(test).concat();
 
     let found =
         findings(&[edit("test_tax.py", &before, &before.replace("20", "21").replace("'c') == 5", "'c') == 6"))]);
 
-    assert_eq!(Vec::from_iter(found.iter().map(|it| (it.line, it.repeats))), [(Some(2), 2), (Some(9), 0)]);
+    let places = found.iter().map(|it| [vec![it.place()], it.repeats.clone()].concat().join(" "));
+    assert_eq!(Vec::from_iter(places), ["test_tax.py:2 test_tax.py:5 test_tax.py:8", "test_tax.py:9"]);
 }
 
 #[test]
