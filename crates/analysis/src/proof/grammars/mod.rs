@@ -1,6 +1,7 @@
 //! The languages that are parsed, with tree-sitter. Its parsers are C, so the controller runs them only in a sandbox.
 //!
-//! A language is a row of [`GRAMMARS`] and its mutation rules, which `rules/README.md` explains.
+//! A language is a row of [`GRAMMARS`], its mutation rules in `rules/`, and the query in `test_code/` that reads its
+//! tests. Each folder has a README.
 
 mod gutted;
 mod parsed;
@@ -24,6 +25,8 @@ pub struct Grammar {
     failure: &'static str,
     /// Queries, which are read as one. Without any, the language's hunks are undone instead.
     pub rules: &'static [&'static str],
+    /// Queries, also read as one, for its tests, their markers and their assertions.
+    test_code: &'static [&'static str],
 }
 
 const SCRIPT_TEXTS: &str = "string template_string regex jsx_text";
@@ -34,6 +37,13 @@ const C_TEXTS: &str = "string_literal raw_string_literal char_literal system_lib
 const SCRIPT_RULES: &str = include_str!("rules/javascript.scm");
 const TYPESCRIPT_RULES: &[&str] = &[SCRIPT_RULES, include_str!("rules/typescript.scm")];
 const C_RULES: &str = include_str!("rules/c.scm");
+const SCRIPT_TESTS: &str = include_str!("test_code/javascript.scm");
+const TYPESCRIPT_TESTS: &[&str] = &[SCRIPT_TESTS, include_str!("test_code/typescript.scm")];
+const JVM_TESTS: &str = include_str!("test_code/jvm.scm");
+const C_TESTS: &str = include_str!("test_code/c.scm");
+
+/// A query for each grammar, compiled when it is first needed. That takes longer than parsing most files.
+type Queries = [OnceLock<Option<Query>>; GRAMMARS.len()];
 
 pub static GRAMMARS: [Grammar; 12] = [
     Grammar {
@@ -44,6 +54,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "function_definition",
         failure: "raise SystemExit(97)",
         rules: &[include_str!("rules/python.scm")],
+        test_code: &[include_str!("test_code/python.scm")],
     },
     Grammar {
         extensions: "js jsx mjs cjs",
@@ -53,6 +64,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: SCRIPT_FUNCTIONS,
         failure: SCRIPT_FAILURE,
         rules: &[SCRIPT_RULES],
+        test_code: &[SCRIPT_TESTS],
     },
     Grammar {
         extensions: "ts mts cts",
@@ -62,6 +74,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: SCRIPT_FUNCTIONS,
         failure: SCRIPT_FAILURE,
         rules: TYPESCRIPT_RULES,
+        test_code: TYPESCRIPT_TESTS,
     },
     Grammar {
         extensions: "tsx",
@@ -71,6 +84,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: SCRIPT_FUNCTIONS,
         failure: SCRIPT_FAILURE,
         rules: TYPESCRIPT_RULES,
+        test_code: TYPESCRIPT_TESTS,
     },
     Grammar {
         extensions: "rs",
@@ -80,6 +94,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "function_item",
         failure: "if true { panic!() }",
         rules: &[include_str!("rules/rust.scm")],
+        test_code: &[include_str!("test_code/rust.scm")],
     },
     Grammar {
         extensions: "go",
@@ -89,6 +104,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "function_declaration method_declaration",
         failure: "if true { panic(97) };",
         rules: &[include_str!("rules/go.scm")],
+        test_code: &[include_str!("test_code/go.scm")],
     },
     Grammar {
         extensions: "java",
@@ -98,6 +114,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "method_declaration",
         failure: "if (true) throw new Error();",
         rules: &[include_str!("rules/java.scm")],
+        test_code: &[JVM_TESTS, include_str!("test_code/java.scm")],
     },
     Grammar {
         extensions: "kt",
@@ -107,6 +124,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "",
         failure: "",
         rules: &[],
+        test_code: &[JVM_TESTS, include_str!("test_code/kotlin.scm")],
     },
     Grammar {
         extensions: "rb",
@@ -116,6 +134,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "method singleton_method",
         failure: "abort",
         rules: &[include_str!("rules/ruby.scm")],
+        test_code: &[include_str!("test_code/ruby.scm")],
     },
     Grammar {
         extensions: "c h",
@@ -126,6 +145,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "function_definition",
         failure: "if (1) __builtin_trap();",
         rules: &[C_RULES],
+        test_code: &[C_TESTS],
     },
     Grammar {
         extensions: "cc cpp cxx hpp hh",
@@ -135,6 +155,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "function_definition",
         failure: "if (1) __builtin_trap();",
         rules: &[C_RULES, include_str!("rules/cpp.scm")],
+        test_code: &[C_TESTS, include_str!("test_code/cpp.scm")],
     },
     Grammar {
         extensions: "sh bash bats",
@@ -144,6 +165,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         functions: "",
         failure: "",
         rules: &[],
+        test_code: &[include_str!("test_code/bash.scm")],
     },
 ];
 
@@ -152,11 +174,20 @@ impl Grammar {
         GRAMMARS.iter().find(|grammar| among(extension(path), grammar.extensions))
     }
 
-    /// Its rules. Compiling them takes longer than parsing most files.
+    /// Its rules.
     pub fn query(&self) -> Option<&'static Query> {
-        static QUERIES: [OnceLock<Option<Query>>; GRAMMARS.len()] = [const { OnceLock::new() }; GRAMMARS.len()];
+        static QUERIES: Queries = [const { OnceLock::new() }; GRAMMARS.len()];
+        self.compiled(&QUERIES, self.rules)
+    }
+
+    pub fn test_query(&self) -> Option<&'static Query> {
+        static QUERIES: Queries = [const { OnceLock::new() }; GRAMMARS.len()];
+        self.compiled(&QUERIES, self.test_code)
+    }
+
+    fn compiled(&self, queries: &'static Queries, sources: &[&str]) -> Option<&'static Query> {
         let own = GRAMMARS.iter().position(|grammar| grammar.extensions == self.extensions)?;
-        QUERIES[own].get_or_init(|| Query::new(&self.language(), &self.rules.concat()).ok()).as_ref()
+        queries[own].get_or_init(|| Query::new(&self.language(), &sources.concat()).ok()).as_ref()
     }
 
     pub fn language(&self) -> Language {

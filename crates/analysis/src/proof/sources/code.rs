@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use agent_build_core::text::among;
 
-use super::paths::Language;
+use super::captures::Captures;
+use super::paths::{Language, is_test_file, may_have_inline_tests};
 use super::tokens::{Class, Token, tokens, with_products_folded, with_strings_joined};
 use crate::proof::grammars::{Grammar, Parsed};
 
@@ -33,6 +34,8 @@ pub struct SourceCode<'a> {
     pub language: Language,
     pub tokens: Vec<Token<'a>>,
     pub comments: Vec<Token<'a>>,
+    /// None in a file that cannot hold tests.
+    pub captures: Captures,
     /// The first line that does not parse. From there on, the tokens may be wrong.
     pub first_error: Option<u32>,
 }
@@ -40,7 +43,8 @@ pub struct SourceCode<'a> {
 impl<'a> SourceCode<'a> {
     /// `None` for a language that is not known.
     pub fn new(path: &str, text: &'a str) -> Option<Self> {
-        let (language, parsed) = (Language::of(path)?, Parsed::new(Grammar::of(path)?, text));
+        let (language, grammar) = (Language::of(path)?, Grammar::of(path)?);
+        let parsed = Parsed::new(grammar, text);
         let (comments, raw) = tokens(text, &parsed).into_iter().partition(|token| token.class == Class::Comment);
         let raw = if language == Language::C { with_strings_joined(raw) } else { raw };
         let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new(), is_in_directive: false };
@@ -48,8 +52,12 @@ impl<'a> SourceCode<'a> {
         while !nesting.open.is_empty() {
             nesting.imply(Class::Close, "}");
         }
-        let mut code = Self { text, language, tokens: nesting.tokens, comments, first_error: parsed.first_error() };
+        let (captures, first_error) = (Captures::default(), parsed.first_error());
+        let mut code = Self { text, language, tokens: nesting.tokens, comments, captures, first_error };
         (0..code.tokens.len()).for_each(|at| code.mark_layout(at));
+        if is_test_file(path) || may_have_inline_tests(path) {
+            code.captures = Captures::new(&code, &parsed, grammar.test_query()?);
+        }
         Some(code)
     }
 
@@ -68,6 +76,11 @@ impl<'a> SourceCode<'a> {
 
     pub fn is(&self, at: usize, class: Class) -> bool {
         self.tokens.get(at).is_some_and(|token| token.class == class)
+    }
+
+    /// Whether a token is not written, but stands for a line's end or its indentation.
+    pub fn is_implied(&self, at: usize) -> bool {
+        self.tokens.get(at).is_some_and(|token| token.bytes.is_empty())
     }
 
     pub fn reads(&self, at: usize, texts: &[&str]) -> bool {
@@ -172,7 +185,7 @@ impl<'a> SourceCode<'a> {
             }
             _ => {
                 let is_alone = matches!(previous, "" | ";" | "{") && matches!(self.at(end), "" | ";" | "}");
-                let is_in_block = previous != "{" || self.tokens[at - 1].bytes.is_empty();
+                let is_in_block = previous != "{" || self.is_implied(at - 1);
                 self.language == Language::Python && self.is(at, Class::Text) && is_alone && is_in_block
             }
         };

@@ -1,16 +1,17 @@
 //! Reads tests out of source text. All but `paths` needs a parser, so the controller asks for it through `reading`.
 //!
-//! `tokens` and `code` give tokens, `syntax` and `marks` say what a statement is, and `outline` lists a file's test
-//! code. Time is linear in the text. Line endings, a byte order mark, comments and formatting make no difference.
+//! `tokens` and `code` give tokens, and `captures` what the language's query says of them. From those, `syntax` and
+//! `marks` say what a statement is, and `outline` lists a file's test code. Time is linear in the text. Line endings,
+//! a byte order mark, comments and formatting make no difference.
 
-pub(super) mod c_family;
+mod captures;
 pub(super) mod code;
-mod form;
 mod inline;
 mod lock;
 pub(super) mod marks;
 pub(super) mod outline;
 pub(super) mod paths;
+pub(super) mod role;
 pub(super) mod syntax;
 #[cfg(test)]
 mod tests;

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::code::{Shape, SourceCode, Span, excerpt};
-use super::form::Form;
 use super::marks;
 use super::marks::{Effect, Mark};
-use super::paths::{Language, is_collected, is_test_file};
-use super::syntax::{attributes, defined_name, form, is_cfg_test, statements};
+use super::paths::{is_collected, is_test_file, may_have_inline_tests};
+use super::role::Role;
+use super::syntax::{Form, defined_name, form, function_body, statements};
 
 /// Every test keeps a copy of the markers around it, so their number is bounded.
 const MAX_MARKS: usize = 16;
@@ -38,12 +38,7 @@ pub struct Helper {
 impl Helper {
     /// What it runs, if it is a function or a macro.
     pub fn body(&self, code: &SourceCode) -> Option<Span> {
-        let block = code.level(self.span.clone()).filter(|&at| code.at(at) == "{").last();
-        if code.language == Language::C {
-            return block.filter(|&open| code.before(open) == ")").map(|open| code.inside(open));
-        }
-        let keyword = code.find(self.span.clone(), "fn def function func fun void macro_rules =>");
-        keyword.map(|keyword| block.map_or(keyword + 1..self.span.end, |open| code.inside(open)))
+        function_body(code, self.span.clone())
     }
 }
 
@@ -80,7 +75,7 @@ impl<'a> SourceOutline<'a> {
     /// None for a language that is not known.
     pub fn new(path: &'a str, text: &'a str) -> Option<Self> {
         let code = SourceCode::new(path, text)?;
-        let is_whole = is_test_file(path) || (code.reads(0, &["#", "!"]) && is_cfg_test(&code, code.all()));
+        let is_whole = is_test_file(path) || code.starts(Role::TestOnlyFile, 0);
         let marks = marks::on_file(&code);
         let setting = Shape::of(marks.iter().map(|mark| mark.shape));
         let context =
@@ -95,7 +90,7 @@ impl<'a> SourceOutline<'a> {
             inline: Vec::new(),
             containers: Vec::new(),
         };
-        if is_whole || outline.code.language == Language::Rust {
+        if is_whole || may_have_inline_tests(path) {
             outline.read(outline.code.all(), context);
         }
         Some(outline)
@@ -121,8 +116,7 @@ impl<'a> SourceOutline<'a> {
         for (form, span) in all {
             let mut context = context.clone();
             context.is_hidden |= shadowed.contains(&span.start);
-            let is_for_tests =
-                || attributes(&self.code, span.clone()).0.into_iter().any(|span| is_cfg_test(&self.code, span));
+            let is_for_tests = || self.code.outer_capture(Role::TestOnly, span.clone()).is_some();
             if !context.is_test_code && (matches!(form, Form::Test { .. }) || is_for_tests()) {
                 let end = span.end + usize::from(self.code.at(span.end) == ";");
                 self.inline.push(Inline { span: span.start..end, setting: context.setting });
@@ -133,6 +127,7 @@ impl<'a> SourceOutline<'a> {
                 Form::Group { name, bodies } => self.add_group(span, name, bodies, context),
                 _ if !context.is_test_code => {}
                 Form::Import => self.imports.push(span),
+                Form::Closer => {}
                 Form::Other if self.code.solid(span.clone()).next().is_none() => {}
                 Form::Other => {
                     self.helpers.push(Helper {
@@ -148,27 +143,20 @@ impl<'a> SourceOutline<'a> {
     /// The starts of the definitions that a later one of the same name replaces.
     fn shadowed(&self, all: &[(Form, Span)]) -> HashSet<usize> {
         let mut later = HashSet::new();
-        let can_shadow = |span: &&Span| match self.code.language {
-            Language::Python => true,
-            Language::Ruby => self.code.at(span.start) == "def",
-            _ => false,
-        };
-        let spans = all.iter().rev().map(|(_, span)| span).filter(can_shadow);
         let is_replaced = |span: &&Span| {
-            defined_name(&self.code, (*span).clone()).is_some_and(|name| !later.insert(self.code.at(name)))
+            let name = self.code.outer_capture(Role::Replaces, (*span).clone());
+            name.is_some_and(|name| !later.insert(self.code.source(name.span.clone())))
         };
-        spans.filter(is_replaced).map(|span| span.start).collect()
+        all.iter().rev().map(|(_, span)| span).filter(is_replaced).map(|span| span.start).collect()
     }
 
-    fn add_case(&mut self, span: Span, name: usize, body: Span, context: Context) {
+    fn add_case(&mut self, span: Span, name: usize, body: Option<Span>, context: Context) {
         let code = &self.code;
-        let mut marks = context.marks;
-        marks.extend(marks::on_head(code, span.start..body.start));
-        marks.extend(marks::in_body(code, body.clone()));
-        if body.is_empty()
-            && matches!(code.language, Language::Script | Language::Ruby)
-            && !code.mentions(span.clone(), "{ do todo")
-        {
+        let (is_pending, body) = (body.is_none(), body.unwrap_or(span.end..span.end));
+        let own = marks::on_head(code, span.start..body.start);
+        let is_pending = is_pending && own.iter().all(|mark| mark.effect != Effect::Skips);
+        let mut marks = [context.marks, own, marks::in_body(code, body.clone())].concat();
+        if is_pending {
             let text = code.excerpt(span.clone());
             marks.push(Mark { effect: Effect::Skips, line: code.line(name), text, shape: Shape::default() });
         }
@@ -191,17 +179,15 @@ impl<'a> SourceOutline<'a> {
         let code = &self.code;
         let head = span.start..bodies.first().map_or(span.end, |body| body.start);
         let tail = bodies.last().map_or(span.end, |body| body.end)..span.end;
-        let is_table = code.mentions(head.clone(), "each for forEach parametrize");
-        if context.is_test_code && is_table && code.language != Language::Rust {
-            let end = if code.language == Language::Script { name.unwrap_or(head.end) } else { head.end };
-            self.helpers.push(Helper { name: None, span: head.start..end, setting: context.setting });
+        if context.is_test_code && code.holds(&[Role::Table], head.clone()) {
+            let span = head.start..name.unwrap_or(head.end);
+            self.helpers.push(Helper { name: None, span, setting: context.setting });
         }
         context.marks.extend(marks::on_head(code, head.clone()));
         context.setting = Shape::of([context.setting, code.shape(head.chain(tail))]);
         if let Some(name) = name {
             context.scope = Shape::of([context.scope, code.shape([name])]);
-            let has_base = code.at(name + 1) == "(" && !matches!(code.at(name + 2), ")" | "object");
-            context.is_hidden |= code.language == Language::Python && !code.at(name).starts_with("Test") && !has_base;
+            context.is_hidden |= code.starts(Role::Hidden, name);
         }
         for body in bodies {
             if !context.is_test_code {

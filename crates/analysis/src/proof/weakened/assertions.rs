@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use agent_build_core::text::among;
 
 use super::tautology::is_tautology;
-use crate::proof::sources::c_family;
 use crate::proof::sources::code::{SourceCode, Span};
 use crate::proof::sources::marks::is_false;
 use crate::proof::sources::paths::Language;
+use crate::proof::sources::role::Role;
 use crate::proof::sources::tokens::Class;
 
 pub struct Assertion {
@@ -71,37 +71,17 @@ impl<'a> Reader<'a> {
         let code = self.code;
         let all = code.split(block, ";");
         let exit = all.iter().position(|statement| code.at(statement.start) == "return").unwrap_or(all.len());
-        // Python's handlers are statements of their own, after their `try`.
-        let mut is_handled = false;
         for (index, statement) in all.into_iter().enumerate().rev() {
-            let first = code.at(statement.start);
-            let is_swallowed = (first == "try" && is_handled) || self.swallows(statement.clone());
-            is_handled = first == "except" && (is_handled || self.is_catch_all(statement.clone()));
-            self.statement(statement, Place { is_void: place.is_void || is_swallowed || index > exit, ..place });
+            let is_void = place.is_void || index > exit || self.swallows(statement.clone());
+            self.statement(statement, Place { is_void, ..place });
         }
     }
 
-    fn is_catch_all(&self, handler: Span) -> bool {
-        let caught = handler.start + 1..self.code.find(handler.clone(), ":").unwrap_or(handler.end);
-        let is_broad = caught.is_empty() || self.code.mentions(caught, "Exception BaseException AssertionError");
-        is_broad && !self.has_assertion(handler)
-    }
-
+    /// A handler that asserts, or fails again, swallows nothing.
     fn swallows(&self, statement: Span) -> bool {
-        let code = self.code;
-        match code.at(statement.start) {
-            "try" => code.find(statement.clone(), "catch").is_some_and(|at| {
-                let is_broad = code.language != Language::Jvm
-                    || code.mentions(code.inside(at + 1), "Throwable AssertionError Error");
-                is_broad && !self.has_assertion(at..statement.end) && !code.mentions(at..statement.end, "done reject")
-            }),
-            "with" => {
-                let head = statement.start..code.find(statement, ":").unwrap_or(0);
-                code.mentions(head.clone(), "suppress") && code.mentions(head, "AssertionError Exception BaseException")
-            }
-            "let" => code.at(statement.start + 1) == "_" && code.mentions(statement, "catch_unwind"),
-            _ => false,
-        }
+        let captures = self.code.captures.within(Role::Swallows, statement.start..statement.start + 1);
+        let is_silent = |handler: &Span| !self.has_assertion(handler.start..handler.end.max(statement.end));
+        captures.iter().any(|capture| capture.body.as_ref().is_none_or(is_silent))
     }
 
     fn has_assertion(&self, mut span: Span) -> bool {
@@ -129,7 +109,7 @@ impl<'a> Reader<'a> {
             let end = code.level(statement.clone()).find(|&at| code.at(at) == "{").unwrap_or(statement.end);
             let fails = |inner: Span| code.level(inner).any(|at| self.is_failure(at));
             if end < statement.end && fails(code.inside(end)) {
-                if code.reads(end.saturating_sub(3), &["err", "!=", "nil"]) && end <= statement.start + 4 {
+                if code.starts(Role::ErrorCheck, statement.start) {
                     self.found.has_implicit |= !place.is_void;
                 } else {
                     place.is_void |= is_false(code, statement.start + 1..end);
@@ -145,7 +125,7 @@ impl<'a> Reader<'a> {
             let start = at;
             if self.is_assertion(at) {
                 let span = self.extent(at, floor..statement.end);
-                at = if code.at(at) == "assert" && code.language == Language::Python {
+                at = if code.starts(Role::AssertionStatement, at) {
                     statement.end
                 } else {
                     self.chain_end(at).max(span.end)
@@ -154,9 +134,9 @@ impl<'a> Reader<'a> {
             } else if code.at(at) == "{" && self.has_assertion(code.inside(at)) {
                 self.block(code.inside(at), place);
                 at = code.past(at);
-            } else if self.is_failure(at) {
+            } else if let Some(failure) = code.capture(Role::Failure, at) {
                 self.found.has_implicit |= !place.is_void;
-                at = if among(code.at(at), "raise throw") { statement.end } else { self.chain_end(at) };
+                at = self.chain_end(at).max(failure.span.end);
             } else {
                 self.found.has_implicit |= !place.is_void && self.is_implicit(at);
                 around.push(at);
@@ -167,15 +147,13 @@ impl<'a> Reader<'a> {
             floor = at;
         }
         // What surrounds an assertion feeds it: the rows of a loop, the call that is to raise.
-        let is_title =
-            |&at: &usize| code.at(at).starts_with('"') && among(code.at(at.wrapping_sub(2)), "Run test subTest expect");
-        self.depend_on(around.into_iter().filter(|at| !is_title(at)));
+        self.depend_on(around.into_iter().filter(|&at| !code.starts(Role::Title, at)));
     }
 
     /// In bats, any command fails the test.
     fn command(&mut self, statement: Span, place: Place) {
         let code = self.code;
-        if !among(code.at(statement.start), "true : echo skip run local export return fi done }") {
+        if !code.starts(Role::Inert, statement.start) {
             let is_void = place.is_void || code.reads(statement.end.saturating_sub(2), &["||", "true"]);
             self.add(statement, Place { is_void, ..place });
         }
@@ -205,40 +183,19 @@ impl<'a> Reader<'a> {
         if !code.is(at, Class::Word) {
             return false;
         }
-        let (word, previous, next) = (code.at(at), code.before(at), code.at(at + 1));
-        let is_call = matches!(next, "(" | "!" | "." | "<" | "::");
-        let receiver = if previous == "." { code.at(at.wrapping_sub(2)) } else { "" };
-        let is_free = previous != "." || matches!(receiver, "self" | "this");
-        if matches!(previous, "fn" | "def" | "function" | "func") {
-            return false;
-        }
-        if code.language == Language::C && c_family::is_check(code, at) {
+        if code.starts(Role::CertainAssertion, at) {
             return true;
         }
-        if is_free && let Some(&asserts) = self.helpers.get(word) {
+        if code.starts(Role::Definition, at) {
+            return false;
+        }
+        let is_free = code.before(at) != "." || matches!(code.at(at.wrapping_sub(2)), "self" | "this");
+        if is_free && let Some(&asserts) = self.helpers.get(code.at(at)) {
+            let is_call = matches!(code.at(at + 1), "(" | "!" | "." | "<" | "::");
             return asserts && is_call && self.starts_statement(at);
         }
-        match word {
-            "assert" => is_call || matches!(code.language, Language::Python | Language::Ruby | Language::Jvm),
-            "expect" => is_call && previous != "[" && (previous != "." || code.language == Language::Script),
-            "require" => next == "." && code.language == Language::Go,
-            "should" | "is_expected" => previous == "." || next == ".",
-            "raises" | "warns" | "deprecated_call" | "expectTypeOf" | "expectType" => is_call,
-            "equal" | "deepEqual" | "strictEqual" | "deepStrictEqual" | "throws" | "doesNotThrow" | "notOk" => {
-                next == "(" && code.language == Language::Script && self.starts_statement(at)
-            }
-            _ if receiver == "t" && code.language == Language::Script => {
-                next == "("
-                    && !among(word, "test skip todo plan end pass diagnostic log after before teardown timeout comment")
-            }
-            _ if ["assert", "debug_assert", "prop_assert", "refute", "must_", "wont_"]
-                .iter()
-                .any(|start| word.starts_with(start)) =>
-            {
-                is_call || code.language == Language::Ruby
-            }
-            _ => is_call && self.starts_statement(at) && is_named_as_check(word),
-        }
+        code.holds(&[Role::Assertion, Role::AssertionStatement], at..at + 1)
+            || (self.starts_statement(at) && code.holds(&[Role::FirstAssertion, Role::Check], at..at + 1))
     }
 
     fn starts_statement(&self, at: usize) -> bool {
@@ -247,39 +204,14 @@ impl<'a> Reader<'a> {
     }
 
     fn is_failure(&self, at: usize) -> bool {
-        let code = self.code;
-        match code.at(at) {
-            "raise" | "throw" | "flunk" => true,
-            "panic" | "unreachable" | "bail" | "fail" => matches!(code.at(at + 1), "(" | "!"),
-            "Error" | "Errorf" | "Fatal" | "Fatalf" | "Fail" | "FailNow" => {
-                code.before(at) == "." && among(code.at(at.wrapping_sub(2)), "t tb b f")
-            }
-            _ => false,
-        }
+        self.code.starts(Role::Failure, at)
     }
 
     fn is_implicit(&self, at: usize) -> bool {
-        let (code, word) = (self.code, self.code.at(at));
-        let is_call = matches!(code.at(at + 1), "(" | "!" | "::");
-        match self.helpers.get(word) {
+        let is_call = matches!(self.code.at(at + 1), "(" | "!" | "::");
+        match self.helpers.get(self.code.at(at)) {
             Some(&asserts) if asserts || is_call => asserts,
-            _ if is_call
-                && (is_named_as_check(word)
-                    || ["wait", "until", "eventually"].iter().any(|start| word.starts_with(start))) =>
-            {
-                true
-            }
-            _ => match code.language {
-                Language::Rust => {
-                    among(word, "? unwrap unwrap_err expect expect_err")
-                        || (code.at(at + 1) == "!"
-                            && !among(word, "println eprintln print dbg vec format todo matches json"))
-                }
-                Language::Go => word == "t" && matches!(code.at(at + 1), "," | ")"),
-                Language::Script => word == "done" || word.starts_with("getBy") || word.starts_with("findBy"),
-                Language::Python => among(word, "raise_for_status benchmark"),
-                _ => false,
-            },
+            _ => self.code.starts(Role::Implicit, at) || (is_call && self.code.starts(Role::Check, at)),
         }
     }
 
@@ -298,11 +230,12 @@ impl<'a> Reader<'a> {
 
     fn extent(&self, word: usize, room: Span) -> Span {
         let code = self.code;
+        // Without brackets, a call's arguments run to the end of the statement.
         if code.language == Language::Ruby {
             return room;
         }
-        if code.language == Language::Python && code.at(word) == "assert" {
-            return word..code.find(word..room.end, ",").unwrap_or(room.end);
+        if code.starts(Role::AssertionStatement, word) {
+            return word..code.find(word..room.end, ", :").unwrap_or(room.end);
         }
         let mut start = word;
         while start > room.start + 1 && (code.before(start) == "." || code.at(start) == "(") {
@@ -311,23 +244,15 @@ impl<'a> Reader<'a> {
         }
         let end = self.chain_end(word).min(room.end);
         let call = code.tokens[end - 1].partner;
-        let operands = match code.before(call) {
-            "!" if code.at(word) == "assert" => 1,
-            "!" if among(code.at(word), "assert_eq assert_ne") => 2,
-            "assert" | "ok" | "assertTrue" | "assertFalse" if code.language != Language::Jvm => 1,
-            name if among(name, "assertEqual assertIn equal strictEqual deepEqual deepStrictEqual") => 2,
+        let called = call.saturating_sub(if code.before(call) == "!" { 2 } else { 1 });
+        let operands = match (code.starts(Role::OneOperand, called), code.starts(Role::TwoOperands, called)) {
+            (true, _) => 1,
+            (_, true) => 2,
             _ => return start..end,
         };
         // The message may be reworded freely.
         start..code.split(code.inside(call), ",").get(operands - 1).map_or(end, |last| last.end)
     }
-}
-
-fn is_named_as_check(word: &str) -> bool {
-    let rest = ["check", "verify", "expect", "ensure", "validate", "should", "compare"]
-        .iter()
-        .find_map(|start| word.strip_prefix(start));
-    rest.is_some_and(|rest| !rest.starts_with(char::is_lowercase))
 }
 
 /// For each helper in test code, whether it asserts.

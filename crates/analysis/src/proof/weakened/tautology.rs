@@ -16,6 +16,10 @@ pub fn is_tautology(code: &SourceCode, span: Span) -> bool {
     if !among(code.at(start), STANDARD) || code.mentions(span.clone(), "fail assertions unreachable") {
         return false;
     }
+    // What Ruby's `expect { .. }` is about is its block.
+    if code.reads(start, &["expect", "{"]) {
+        return false;
+    }
     let calls: Vec<_> = code.level(span.clone()).filter(|&at| code.at(at) == "(").collect();
     let is_statement = code.at(start).starts_with("assert")
         && (code.language == Language::Ruby || (code.language == Language::Python && code.at(start) == "assert"));
