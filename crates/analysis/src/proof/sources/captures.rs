@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::{Query, QueryCursor, QueryMatch, QueryPredicate, QueryPredicateArg, StreamingIterator};
+use tree_sitter::{Query, QueryCapture, QueryCursor, QueryPredicate, QueryPredicateArg, StreamingIterator};
 
 use super::code::{SourceCode, Span};
 use super::role::Role;
@@ -40,11 +40,12 @@ impl Captures {
         cursor.set_max_start_depth(Some(MAX_DEPTH));
         let mut matches = cursor.matches(query, tree.root_node(), parsed.plain.as_bytes());
         while let Some(found) = matches.next() {
-            let found = Match { code, parsed, found };
-            if !query.general_predicates(found.found.pattern_index).iter().all(|predicate| found.meets(predicate)) {
+            let (predicates, nodes) = (query.general_predicates(found.pattern_index), found.captures());
+            let found = Match { code, parsed, nodes };
+            if !predicates.iter().all(|predicate| found.meets(predicate)) {
                 continue;
             }
-            for index in found.found.captures().iter().map(|capture| capture.index) {
+            for index in nodes.iter().map(|node| node.index) {
                 let Some(role) = roles[index as usize] else { continue };
                 if let Some(span) = found.span(index) {
                     let [name, body, arguments] = parts.map(|part| found.span(part?));
@@ -54,22 +55,28 @@ impl Captures {
                 }
             }
         }
-        captures.all.sort_by_key(|capture| (capture.role, capture.span.start, capture.span.end, capture.body.is_none()));
+        captures
+            .all
+            .sort_by_key(|capture| (capture.role, capture.span.start, capture.span.end, capture.body.is_none()));
         captures.comments.sort();
         captures
     }
 
     /// Those that start in a span, however deep in its brackets.
     pub fn within(&self, role: Role, span: Span) -> &[Capture] {
-        let index = |at: usize| self.all.partition_point(|capture| (capture.role, capture.span.start) < (role, at));
-        self.all.get(index(span.start)..index(span.end)).unwrap_or_default()
+        let rest = self.from(role, span.start);
+        &rest[..rest.partition_point(|capture| (capture.role, capture.span.start) < (role, span.end))]
+    }
+
+    fn from(&self, role: Role, at: usize) -> &[Capture] {
+        &self.all[self.all.partition_point(|capture| (capture.role, capture.span.start) < (role, at))..]
     }
 }
 
 impl SourceCode<'_> {
     /// The capture that starts at a token.
     pub fn capture(&self, role: Role, at: usize) -> Option<&Capture> {
-        self.captures.within(role, at..at + 1).first()
+        self.captures.from(role, at).first().filter(|capture| (capture.role, capture.span.start) == (role, at))
     }
 
     /// The first capture that starts in a span, outside its brackets.
@@ -89,14 +96,14 @@ impl SourceCode<'_> {
 struct Match<'a> {
     code: &'a SourceCode<'a>,
     parsed: &'a Parsed,
-    found: &'a QueryMatch<'a, 'a>,
+    nodes: &'a [QueryCapture<'a>],
 }
 
 impl Match<'_> {
     /// From the first node with this capture to the last.
     fn bytes(&self, capture: u32) -> Option<Range<usize>> {
-        let nodes = self.found.nodes_for_capture_index(capture).map(|node| self.parsed.bytes(node));
-        nodes.reduce(|first, last| first.start..last.end)
+        let nodes = self.nodes.iter().filter(|node| node.index == capture);
+        nodes.map(|node| self.parsed.bytes(node.node)).reduce(|first, last| first.start..last.end)
     }
 
     /// `None` for a comment, and for code inside a string.
@@ -119,15 +126,15 @@ impl Match<'_> {
         let Some(span) = self.span(*capture) else { return false };
         let operator = predicate.operator.trim_start_matches("not-");
         let is_met = choices.iter().any(|choice| match (operator, choice) {
-            ("before?", QueryPredicateArg::String(texts)) => self.is_before(span.end, texts),
-            ("after?", QueryPredicateArg::String(texts)) => self.is_after(span.start, texts),
-            ("contains?", QueryPredicateArg::String(text)) => self.code.mentions(span.clone(), text),
+            ("before?", QueryPredicateArg::String(texts)) => self.reads_from(span.end, texts),
+            ("after?", QueryPredicateArg::String(texts)) => self.reads_up_to(span.start, texts),
+            ("contains?", QueryPredicateArg::String(texts)) => span.clone().any(|at| self.reads_from(at, texts)),
             _ => false,
         });
         is_met != predicate.operator.starts_with("not-")
     }
 
-    fn is_before(&self, mut at: usize, texts: &str) -> bool {
+    fn reads_from(&self, mut at: usize, texts: &str) -> bool {
         texts.split(' ').all(|text| {
             let is_group = self.code.is(at, Class::Open) && text.get(1..3) == Some("..");
             let is_same = self.code.at(at) == if is_group { &text[..1] } else { text };
@@ -136,7 +143,7 @@ impl Match<'_> {
         })
     }
 
-    fn is_after(&self, at: usize, texts: &str) -> bool {
+    fn reads_up_to(&self, at: usize, texts: &str) -> bool {
         texts.rsplit(' ').enumerate().all(|(back, text)| self.code.before(at.wrapping_sub(back)) == text)
     }
 }

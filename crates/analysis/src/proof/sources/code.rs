@@ -34,7 +34,7 @@ pub struct SourceCode<'a> {
     pub language: Language,
     pub tokens: Vec<Token<'a>>,
     pub comments: Vec<Token<'a>>,
-    /// None in a file that cannot hold tests.
+    /// Empty for a file that cannot hold tests.
     pub captures: Captures,
     /// The first line that does not parse. From there on, the tokens may be wrong.
     pub first_error: Option<u32>,

@@ -4,7 +4,7 @@ use agent_build_core::text::among;
 
 use super::code::{Shape, SourceCode, Span, excerpt};
 use super::role::Role;
-use super::syntax::statements;
+use super::syntax::{function_body, statements};
 use super::tokens::Class;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,8 +78,11 @@ pub fn on_sibling(code: &SourceCode, statement: Span) -> Option<Mark> {
     }
     let has = |role| code.outer_capture(role, statement.clone()).is_some();
     let is_plain = !has(Role::Function) && code.find(statement.clone(), "{").is_none();
-    let runs = is_plain || has(Role::Setup) || is_branch(code, statement.start);
-    if runs { skip_calls(code, statement).into_iter().next() } else { None }
+    if !is_plain && !has(Role::Setup) && !is_branch(code, statement.start) {
+        return None;
+    }
+    let run = function_body(code, statement.clone()).map_or_else(|| vec![statement], |body| statements(code, body));
+    run.into_iter().flat_map(|statement| skip_calls(code, statement)).next()
 }
 
 /// The preprocessor's `#if 0`, whose `#endif` the grammar may not find.
@@ -126,6 +129,7 @@ fn skip_calls(code: &SourceCode, statement: Span) -> Vec<Mark> {
     let calls = code.captures.within(Role::SkipCall, statement.clone());
     // An exit deeper in the statement is likely that of a child process.
     let exit = code.outer_capture(Role::Exit, statement);
-    let with_arguments = |span: &Span| span.start..if code.at(span.end) == "(" { code.past(span.end) } else { span.end };
+    let with_arguments =
+        |span: &Span| span.start..if code.at(span.end) == "(" { code.past(span.end) } else { span.end };
     calls.iter().chain(exit).map(|call| captured_mark(code, effect, with_arguments(&call.span))).collect()
 }

@@ -152,9 +152,10 @@ impl<'a> SourceOutline<'a> {
 
     fn add_case(&mut self, span: Span, name: usize, body: Option<Span>, context: Context) {
         let code = &self.code;
-        let (is_pending, body) = (body.is_none(), body.unwrap_or(span.end..span.end));
+        let is_title_alone = body.is_none() && code.outer_capture(Role::Function, span.clone()).is_none();
+        let body = body.unwrap_or(span.end..span.end);
         let own = marks::on_head(code, span.start..body.start);
-        let is_pending = is_pending && own.iter().all(|mark| mark.effect != Effect::Skips);
+        let is_pending = is_title_alone && own.iter().all(|mark| mark.effect != Effect::Skips);
         let mut marks = [context.marks, own, marks::in_body(code, body.clone())].concat();
         if is_pending {
             let text = code.excerpt(span.clone());

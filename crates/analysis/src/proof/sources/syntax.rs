@@ -8,7 +8,6 @@ use super::tokens::Class;
 pub enum Form {
     Test {
         name: usize,
-        /// `None` for a title alone.
         body: Option<Span>,
     },
     /// A module, class or `describe`; without a name, a loop or condition around tests.
@@ -110,19 +109,34 @@ fn name(code: &SourceCode, capture: &Capture) -> usize {
 
 /// Without its brackets, and never beyond the statement.
 fn body(code: &SourceCode, capture: &Capture, statement: Span) -> Option<Span> {
-    let is_block = |&at: &usize| code.at(at) == "{" && code.is(at, Class::Open);
-    if let Some(arguments) = &capture.arguments {
-        return callback(code, arguments.start);
+    match (&capture.arguments, &capture.body) {
+        (Some(arguments), _) => callback(code, arguments.start),
+        (_, Some(body)) if statement.contains(&body.start) => {
+            Some(without_brackets(code, body.start..body.end.min(statement.end)))
+        }
+        _ => block_after(code, capture.span.end, statement),
     }
-    let Some(body) = capture.body.clone().filter(|body| statement.contains(&body.start)) else {
-        let block = code.level(statement.clone()).filter(is_block).last().map(|open| code.inside(open));
+}
+
+fn is_block(code: &SourceCode, at: usize) -> bool {
+    code.at(at) == "{" && code.is(at, Class::Open)
+}
+
+/// An indented block opens before the body's first token, or after Ruby's `do`.
+fn without_brackets(code: &SourceCode, body: Span) -> Span {
+    let start = if code.is_implied(body.start.wrapping_sub(1)) { body.start - 1 } else { body.start };
+    let open = code.level(start..body.end).find(|&at| is_block(code, at) && (at == start || code.is_implied(at)));
+    open.map_or(body, |open| code.inside(open))
+}
+
+/// The block right after a name's parameters, or else the statement's last, since a type may have braces too.
+fn block_after(code: &SourceCode, parameters: usize, statement: Span) -> Option<Span> {
+    let next = Some(code.past(parameters)).filter(|&at| code.at(parameters) == "(" && is_block(code, at));
+    match next.or_else(|| code.level(statement.clone()).filter(|&at| is_block(code, at)).last()) {
+        Some(open) => Some(code.inside(open)),
         // In a shell script, braces are plain signs.
-        return block.or_else(|| code.find(statement.clone(), "{").map(|open| open + 1..statement.end));
-    };
-    let end = body.end.min(statement.end);
-    let start = if code.is_implied(body.start - 1) { body.start - 1 } else { body.start };
-    let open = code.level(start..end).filter(is_block).find(|&at| at == start || code.is_implied(at));
-    Some(open.map_or(body.start..end, |open| code.inside(open)))
+        None => code.find(statement.clone(), "{").map(|open| open + 1..statement.end),
+    }
 }
 
 /// The body of the last function after the title. Without one, the last argument may name a function.

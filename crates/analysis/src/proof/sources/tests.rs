@@ -1,4 +1,6 @@
+use super::role::Role;
 use super::*;
+use crate::proof::grammars::GRAMMARS;
 
 fn edit(path: &str, before: &str, after: &str) -> FileChange {
     FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) }
@@ -28,6 +30,21 @@ fn paths_are_told_apart_by_convention() {
 }
 
 #[test]
+fn each_query_compiles_and_uses_only_known_captures_and_predicates() {
+    for grammar in &GRAMMARS {
+        let query = grammar.test_query().unwrap();
+        for name in query.capture_names() {
+            let is_part = ["name", "body", "arguments"].contains(name);
+            assert!(Role::of(name).is_some() || is_part || name.starts_with('_'), "@{name}");
+        }
+        for predicate in (0..query.pattern_count()).flat_map(|pattern| query.general_predicates(pattern)) {
+            let operator = predicate.operator.trim_start_matches("not-");
+            assert!(["before?", "after?", "contains?"].contains(&operator), "#{operator}");
+        }
+    }
+}
+
+#[test]
 fn tests_are_found_in_each_language_but_not_in_strings_or_comments() {
     let table: &[(&str, &str, &[&str])] = &[
         (
@@ -42,6 +59,8 @@ fn tests_are_found_in_each_language_but_not_in_strings_or_comments() {
             "'''\ndef test_no(): pass\n'''\nclass TestA:\n    @mark.slow\n    async def test_a(self):\n        def test_inner(): pass\ndef test_b(): pass",
             &["test_a:6", "test_b:8"],
         ),
+        ("src/a.rs", "macro_rules! a { () => { proptest! { #[test] fn $name() {} } } }", &[]),
+        ("test_a.py", "if a:\n    pass\nelif b:\n    def test_a(): pass", &["test_a:4"]),
         ("test_a.py", "@pytest.fixture\ndef test_client():\n    pass", &[]),
         (
             "a.test.ts",

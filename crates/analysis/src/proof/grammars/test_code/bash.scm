@@ -21,5 +21,5 @@
 ; Assertions
 
 ; Any other command fails the test when it fails.
-((word) @inert (#any-of? @inert "true" ":" "echo" "skip" "run" "return" "}"))
+((word) @inert (#any-of? @inert "true" ":" "echo" "skip" "run" "return" "fi" "done" "}"))
 ["local" "export" "fi" "done" "}"] @inert

@@ -25,8 +25,11 @@
   (#eq? @_name "TestMain")
   (#not-contains? @_body "Run" "m"))
 
-((call_expression function: (_) @_called) @skip_call (#match? @_called "^([a-zA-Z]+\\.)?(t|f|tb)\\.(Skip|Skipf|SkipNow)$"))
-((call_expression function: (_) @_called arguments: (_) @_code) @exit (#eq? @_called "os.Exit") (#eq? @_code "(0)"))
+((field_identifier) @skip_call
+  (#any-of? @skip_call "Skip" "Skipf" "SkipNow")
+  (#after? @skip_call "t ." "f ." "tb .")
+  (#before? @skip_call "("))
+((field_identifier) @exit (#eq? @exit "Exit") (#before? @exit "( 0 )"))
 
 ((function_declaration name: (_) @setup) (#any-of? @setup "setUp" "setup" "before"))
 

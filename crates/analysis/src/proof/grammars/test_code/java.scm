@@ -19,8 +19,8 @@
 ; Markers
 
 ([(annotation) (marker_annotation)] @skip
-  (#match? @skip "^@([a-zA-Z0-9_.]*\\.)?(Disabled|Ignore)\\s*($|\\()|[(,]\\s*enabled\\s*=\\s*false"))
-([(annotation) (marker_annotation)] @narrow (#match? @narrow "^@(Disabled|Enabled)"))
+  (#match? @skip "^@([^(]*\\.)?\\s*(Disabled|Ignore)\\s*($|\\()|[(,]\\s*enabled\\s*=\\s*false"))
+([(annotation) (marker_annotation)] @narrow (#match? @narrow "^@\\s*(Disabled|Enabled)"))
 
 ; Assertions
 

@@ -52,10 +52,11 @@
   (#not-eq? @_value "false")
   (#after? @_options ","))
 
-((call_expression function: (_) @_called) @skip_call (#match? @_called "^(t|this|ctx|context|test)\\.(skip|todo|fixme)$"))
-((call_expression function: (_) @_called arguments: (_) @_code) @exit
-  (#any-of? @_called "exit" "process.exit" "Deno.exit")
-  (#eq? @_code "(0)"))
+((property_identifier) @skip_call
+  (#any-of? @skip_call "skip" "todo" "fixme")
+  (#after? @skip_call "t ." "this ." "ctx ." "context ." "test .")
+  (#before? @skip_call "("))
+([(identifier) (property_identifier)] @exit (#eq? @exit "exit") (#before? @exit "( 0 )"))
 
 ([(identifier) (property_identifier)] @platform
   (#any-of? @platform "platform" "version" "os" "isWindows" "WIN" "WINDOWS"))

@@ -15,8 +15,8 @@
 ; Markers
 
 ((annotation) @skip
-  (#match? @skip "^@([a-zA-Z0-9_.]*\\.)?(Disabled|Ignore)\\s*($|\\()|[(,]\\s*enabled\\s*=\\s*false"))
-((annotation) @narrow (#match? @narrow "^@(Disabled|Enabled)"))
+  (#match? @skip "^@([^(]*\\.)?\\s*(Disabled|Ignore)\\s*($|\\()|[(,]\\s*enabled\\s*=\\s*false"))
+((annotation) @narrow (#match? @narrow "^@\\s*(Disabled|Enabled)"))
 
 ; Assertions
 

@@ -23,7 +23,7 @@
 
 ; Markers
 
-((decorator) @skip (#match? @skip "^@([^(#]*\\.)?(skip|(xfail|expectedFailure)\\s*(\\(|\\.|#|$))"))
+((decorator) @skip (#match? @skip "^@([^(#]*\\.)?\\s*(skip|(xfail|expectedFailure)\\s*(\\(|\\.|#|$))"))
 ((keyword_argument name: (_) @_key value: (_) @skip)
   (#eq? @_key "marks")
   (#contains? @skip "skip" "skipif" "xfail"))
@@ -31,11 +31,12 @@
 ((assignment left: (_) @_name) @skip @shared (#eq? @_name "pytestmark") (#contains? @skip "skip" "skipif" "xfail"))
 ((assignment left: (_) @_name right: (false)) @skip @shared (#eq? @_name "__test__"))
 
-((call function: (_) @_called) @skip_call (#any-of? @_called "pytest.skip" "pytest.xfail" "pytest.importorskip"))
+((identifier) @skip_call
+  (#any-of? @skip_call "skip" "xfail" "importorskip")
+  (#after? @skip_call "pytest .")
+  (#before? @skip_call "("))
 ((identifier) @skip_call (#any-of? @skip_call "skipTest" "SkipTest"))
-((call function: (_) @_called arguments: (_) @_code) @exit
-  (#any-of? @_called "exit" "sys.exit" "os._exit")
-  (#eq? @_code "(0)"))
+((identifier) @exit (#any-of? @exit "exit" "_exit") (#before? @exit "( 0 )"))
 
 ((function_definition name: (_) @setup) (#any-of? @setup "setUp" "setUpClass" "setup"))
 

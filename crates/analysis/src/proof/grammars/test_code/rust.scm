@@ -1,33 +1,29 @@
-; The grammar leaves the inside of a macro as a `token_tree`. There an attribute is a `#` and a tree in square brackets,
-; and a call is known by the sign after its name.
+; The grammar leaves the inside of a macro as a `token_tree`, and tests and assertions are there too. So an attribute
+; may be a tree in square brackets, and a function or a call is known by the tokens beside its name.
 
 ; Tests and the code around them
 
-(attribute_item) @attribute
-((token_tree "#" @attribute . (token_tree) @attribute @_tree) (#after? @_tree "#"))
-
 ([(attribute_item) (token_tree)] @test_attribute
-  (#match? @test_attribute "^#?\\[[a-zA-Z0-9_:\\s]*(test|test_case|quickcheck)\\s*[(\\]]"))
+  (#match? @test_attribute "^#?\\s*\\[[a-zA-Z0-9_:\\s]*(test|test_case|quickcheck)\\s*[(\\]]"))
 
-([(attribute_item) (token_tree)] @test_only (#match? @test_only "^#?\\[\\s*cfg\\s*\\(\\s*test\\s*,?\\s*\\)"))
+([(attribute_item) (token_tree)] @test_only (#match? @test_only "^[#\\[]") (#contains? @test_only "[ cfg ( test )"))
+; `test` among the conditions of an `all`, and not deeper
 ([(attribute_item) (token_tree)] @test_only
-  (#match? @test_only "^#?\\[\\s*cfg\\s*\\(\\s*all\\s*\\(([^()]*(\\([^()]*(\\([^()]*\\)[^()]*)*\\)[^()]*)*,)?\\s*test\\s*[,)]"))
+  (#match? @test_only "^#?\\s*\\[\\s*cfg\\s*\\(\\s*all\\s*\\(([^()]*(\\([^()]*(\\([^()]*\\)[^()]*)*\\)[^()]*)*,)?\\s*test\\s*[,)]"))
 ((inner_attribute_item) @test_only_file
   (#match? @test_only_file "^#!\\[\\s*cfg\\s*\\(\\s*(all\\s*\\(([^()]*(\\([^()]*\\)[^()]*)*,)?\\s*)?test\\s*[,)]"))
 
-(function_item name: (_) @definition) @function
+((identifier) @function @definition (#after? @function "fn"))
 (macro_definition) @function
-(token_tree "fn" @function . (identifier) @definition)
 (closure_expression) @function
 
-(mod_item name: (_) @name body: (_)) @group
-((token_tree "mod" @group . (identifier) @name) (#before? @name "{"))
+((identifier) @group @name (#after? @name "mod") (#before? @name "{"))
 
 ((impl_item body: (_) @body) @unnamed_group (#contains? @body "test"))
 ((token_tree) @unnamed_group @body (#match? @body "^\\{") (#after? @body "!") (#contains? @body "test"))
 
-["mod" (use_declaration) (extern_crate_declaration)] @import
-(token_tree "use" @import)
+["mod" (extern_crate_declaration)] @import
+("use" @import (#not-before? @import "<"))
 
 (const_item name: (_) @definition)
 (static_item name: (_) @definition)
@@ -37,23 +33,29 @@
 
 (inner_attribute_item) @shared
 
-; On a parameter, `ignore` is rstest's, and skips nothing.
 ([(attribute_item) (inner_attribute_item) (token_tree)] @skip
-  (#match? @skip "^(#!?)?\\[\\s*(ignore\\s*[=(\\]]|cfg_attr\\s*\\(\\s*(test|all\\(\\))\\s*,\\s*ignore)")
+  (#match? @skip "^[#\\[]")
+  (#contains? @skip "[ ignore" "[ cfg_attr ( test , ignore" "[ cfg_attr ( all ( ) , ignore")
+  ; On a parameter, `ignore` is rstest's, and skips nothing.
   (#not-after? @skip "(" ","))
 ([(attribute_item) (inner_attribute_item) (token_tree)] @narrow
-  (#match? @narrow "^(#!?)?\\[\\s*cfg_attr\\s*\\(")
-  (#contains? @narrow "ignore"))
+  (#match? @narrow "^[#\\[]")
+  (#contains? @narrow "[ cfg_attr")
+  (#contains? @narrow ", ignore"))
 
-; A condition that never holds: `any()`, `not(test)`, `not(all())`, or a name that nothing sets.
+; A condition that never holds
 ([(attribute_item) (inner_attribute_item) (token_tree)] @skip
-  (#match? @skip "^(#!?)?\\[\\s*cfg\\s*\\([^\\]]*(any\\(\\)|not\\(test\\)|not\\(all\\(\\)\\))[\\s,)]*\\]"))
+  (#match? @skip "^[#\\[]")
+  (#contains? @skip "[ cfg (")
+  (#contains? @skip "any ( ) )" "not ( test ) )" "not ( all ( ) ) )"))
+; A name that nothing sets
 ([(attribute_item) (inner_attribute_item) (token_tree)] @skip
   (#match? @skip "^(#!?)?\\[\\s*cfg\\s*\\(\\s*(all\\s*\\(\\s*test\\s*,\\s*)?[a-zA-Z0-9_]+\\s*(=\\s*\"[^\"]*\")?[\\s,)]*\\]")
   (#not-match? @skip "[(,]\\s*(target_[a-z_]+|test|feature|unix|windows|debug_assertions|miri|loom|panic|doc)\\s*(=\\s*\"[^\"]*\")?[\\s,)]*\\]"))
 ([(attribute_item) (inner_attribute_item) (token_tree)] @narrow
-  (#match? @narrow "^(#!?)?\\[\\s*cfg\\s*\\(")
-  (#not-match? @narrow "^(#!?)?\\[\\s*cfg\\s*\\(\\s*test[\\s,]*\\)"))
+  (#match? @narrow "^[#\\[]")
+  (#contains? @narrow "[ cfg (")
+  (#not-contains? @narrow "[ cfg ( test )"))
 
 ((identifier) @exit (#eq? @exit "exit") (#before? @exit "( 0 )"))
 
