@@ -9,7 +9,7 @@ use super::Advice::{Allow, Block, Check};
 use super::mutation::Completeness;
 use super::untested::Untested;
 use super::weakened::Weakening;
-use super::{Advice, BaseDefinition, ChangedTest, Flag, Note, OnBase, ProofRecords, TestAudit, weakened};
+use super::{Advice, BaseDefinition, ChangedTest, Flag, OnBase, ProofRecords, TestAudit, weakened};
 use crate::gate::{Excuse, Run, results};
 
 const MAX_NAMED: usize = 10;
@@ -232,16 +232,11 @@ fn weakening(one: &Weakening) -> Flag {
         FittedToTests => (Block, "fitted_to_tests", "Code may be fitted to its tests in"),
     };
     let place = one.place();
-    let told = [&one.subject, &one.detail].into_iter().filter(|text| !text.is_empty());
-    let holes = |count| vec!["{}"; count].join(", ");
-    let what = match told.clone().count() {
-        0 => String::new(),
-        count => format!(": {}", holes(count)),
+    let mut flag = match (one.subject.as_str(), one.detail.as_str()) {
+        ("", "") => Flag::new(advice, kind, format!("{words} {{}}."), [&place]),
+        ("", one) | (one, "") => Flag::new(advice, kind, format!("{words} {{}}: {{}}."), [&place, one]),
+        (subject, detail) => Flag::new(advice, kind, format!("{words} {{}}: {{}}, {{}}."), [&place, subject, detail]),
     };
-    let elsewhere = match one.repeats.len() {
-        0 => String::new(),
-        count => format!(" The same edit is in {}.", holes(count)),
-    };
-    let quoted = [&place].into_iter().chain(told).chain(&one.repeats).cloned().collect();
-    Flag { advice, kind: kind.into(), note: Note { words: format!("{words} {{}}{what}.{elsewhere}"), quoted } }
+    flag.note.add_list("The same edit is in", &one.repeats);
+    flag
 }

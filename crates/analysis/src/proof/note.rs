@@ -44,6 +44,14 @@ impl Note {
         Self { words: format!("{heading}: {}", self.words), ..self }
     }
 
+    /// Adds a sentence that ends in `quoted`, if there are any.
+    pub fn add_list(&mut self, words: &str, quoted: &[String]) {
+        if !quoted.is_empty() {
+            self.words += &format!(" {words} {}.", vec!["{}"; quoted.len()].join(", "));
+            self.quoted.extend_from_slice(quoted);
+        }
+    }
+
     /// Makes others' text fit to store. It is redacted before it is cut, since half a secret would not be recognised.
     pub fn clean(&mut self, redact: impl Fn(&str) -> String) {
         for text in &mut self.quoted {
