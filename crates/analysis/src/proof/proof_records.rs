@@ -163,6 +163,9 @@ pub fn tool_summary(run: &ToolRun) -> Note {
         Completeness::Missing { install } => return Note::new(format!("Not run. {install}"), []),
         Completeness::Failed { .. } if tried > 0 => format!("{tool} failed for some files; on the others {score}."),
         Completeness::Failed { .. } => format!("{tool} failed, so nothing is known."),
+        Completeness::CutShort { untried: Some(left) } if run.tool == BUILT_IN => {
+            format!("On the changed lines, {score}. There was no time for {left} more.")
+        }
         Completeness::CutShort { untried: Some(left) } => {
             format!("{tool} was cut short with {left} to go; until then {score}.")
         }

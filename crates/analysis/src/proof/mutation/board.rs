@@ -193,7 +193,7 @@ impl<'a> Board<'a> {
                 change: edit.words(),
                 edit: Some(edit.clone()),
             }));
-            untried += left.iter().filter(|mutant| mutant.rank == Rank::Usual || caught == 0).count();
+            untried += left.len();
             unreached += usize::from(caught == 0 && !left.is_empty());
         }
         for Source { path, mutants, .. } in &self.unloaded {

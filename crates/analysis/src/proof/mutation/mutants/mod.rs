@@ -28,7 +28,6 @@ pub struct Mutant {
 /// A line's mutants are tried in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Rank {
-    /// A run is whole once it has tried these.
     Usual,
     /// It often changes no behaviour, so it is tried only when its line has had no other result.
     Spare,

@@ -56,14 +56,14 @@ fn a_short_budget_is_spread_over_the_files_and_what_it_missed_is_told_apart() {
 }
 
 #[test]
-fn further_mutants_get_the_time_that_is_left_and_a_run_is_whole_without_them() {
+fn further_mutants_get_the_time_that_is_left_and_are_counted_when_there_is_none() {
     let changed = new_files(&[("a.py", "A = min(n)\nB = m < 7 < k\n")]);
     let mut board = Board::new(&changed);
     let is_usual = |text: &String| !text.contains("max");
 
     assert!(play(&mut board, 5, |_| caught("t")).iter().all(is_usual));
     let run = board.finish(0);
-    assert_eq!((counts(&run), run.extent), ([2, 0, 0, 0], Completeness::Whole));
+    assert_eq!((counts(&run), run.extent), ([2, 0, 0, 0], Completeness::CutShort { untried: Some(2) }));
 
     let mut board = Board::new(&changed);
     play(&mut board, 99, |text| if text.contains("max") { Verdict::Survived } else { caught("t") });
