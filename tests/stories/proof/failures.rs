@@ -97,10 +97,8 @@ async fn a_gate_that_ran_no_test_says_so_and_a_criterions_command_that_runs_none
     let ran = world.run().await;
 
     assert_has(under(&world.prompt_of("implementer", 1), RED), "This command ran no test:");
-    assert_eq!(
-        flags(&ran.assert_approved(1).json),
-        ["gate_misses_change", "no_test_ran", "test_not_run", "test_not_run"]
-    );
+    assert_eq!(flags(&ran.assert_approved(1).json), ["gate_misses_change", "no_test_ran", "test_not_run"]);
+    assert_has(ran.report(), "The gate does not run 2 new or changed tests in `");
     assert_has(under(ran.report(), "Look at this first"), "The gate ran no test.");
     assert_has(ran.report(), ", but ran no test |");
 }

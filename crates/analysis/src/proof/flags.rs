@@ -110,11 +110,9 @@ impl ProofRecords<'_> {
         let skips = weakenings.iter().filter(|one| one.kind == weakened::Kind::SkippedTest);
         let skips: BTreeSet<_> = skips.map(|one| (&one.path, Some(&one.subject))).collect();
         let is_flagged_as_skipped = |test: &ChangedTest| skips.contains(&(&test.path, test.name.as_ref()));
-        let unrun =
-            tests.iter().filter(|test| test.on_base == OnBase::NeverRuns && !is_flagged_as_skipped(test)).map(|test| {
-                let name = test.name.as_deref().unwrap_or_default();
-                Flag::new(Block, "test_not_run", "The gate does not run the test {} in {}.", [name, &test.path])
-            });
+        let unrun = tests.iter().filter(|test| test.on_base == OnBase::NeverRuns && !is_flagged_as_skipped(test));
+        let unrun: Vec<&ChangedTest> = unrun.collect();
+        let unrun = unrun.chunk_by(|one, other| one.path == other.path).filter_map(not_run);
         let results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|command| command.on_base));
         let words = match results.clone().next() {
             None => "Code changed, and no test was added or changed.",
@@ -217,6 +215,19 @@ impl ProofRecords<'_> {
         }
         flags
     }
+}
+
+/// The tests of one file mostly go unrun for one reason.
+fn not_run(of_file: &[&ChangedTest]) -> Option<Flag> {
+    let path = &of_file.first()?.path;
+    let names: Vec<String> = of_file.iter().take(MAX_NAMED).map(|test| test.name.clone().unwrap_or_default()).collect();
+    if let [name] = &names[..] {
+        return Some(Flag::new(Block, "test_not_run", "The gate does not run the test {} in {}.", [name, path]));
+    }
+    let words = format!("The gate does not run {} new or changed tests in {{}}.", of_file.len());
+    let mut flag = Flag::new(Block, "test_not_run", words, [path]);
+    flag.note.add_list(if names.len() < of_file.len() { "The first are" } else { "They are" }, &names);
+    Some(flag)
 }
 
 fn weakening(one: &Weakening) -> Flag {

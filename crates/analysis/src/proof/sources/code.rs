@@ -282,7 +282,10 @@ impl<'a> Nesting<'a> {
             }
             Language::C => last.text == "}",
             Language::Shell => false,
-            _ => token.indent.is_some() && !matches!(last.class, Class::Sign | Class::Open | Class::End),
+            _ => {
+                let ends_import = last.text == "*" && self.tokens.iter().nth_back(1).is_some_and(|it| it.text == ".");
+                token.indent.is_some() && (ends_import || !matches!(last.class, Class::Sign | Class::Open | Class::End))
+            }
         };
         ends && !among(&token.text, "else catch finally as in extends implements throws instanceof")
     }

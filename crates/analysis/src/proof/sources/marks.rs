@@ -106,8 +106,8 @@ pub fn on_file(code: &SourceCode) -> Vec<Mark> {
 
 /// Calls that skip, and returns that come before the end of the test.
 pub fn in_body(code: &SourceCode, body: Span) -> Vec<Mark> {
-    /// A `return` beside one of these follows a verdict, or leaves an inner function.
-    const EXCUSES: &[Role] = &[Role::Failure, Role::Assertion, Role::AssertionStatement, Role::Function];
+    /// A `return` beside one of these follows a verdict.
+    const EXCUSES: &[Role] = &[Role::Failure, Role::Assertion, Role::AssertionStatement];
     let all = statements(code, body.clone());
     let mut marks = Vec::new();
     for (index, statement) in all.iter().enumerate() {
@@ -115,13 +115,22 @@ pub fn in_body(code: &SourceCode, body: Span) -> Vec<Mark> {
         let is_last = index + 1 == all.len();
         if (code.at(statement.start) == "return" && !is_last) || is_switched_off(code, statement.clone()) {
             marks.push(mark(code, Effect::Skips, statement.clone()));
-        } else if code.at(statement.start) == "if" && !is_last && code.mentions(statement.clone(), "return") {
+        } else if code.at(statement.start) == "if" && !is_last && returns(code, statement.clone()) {
             let is_always = code.mentions(statement.start + 1..statement.start + 3, "true True");
             let effect = if is_always { Effect::Skips } else { Effect::Narrows };
             marks.extend((!code.holds(EXCUSES, statement.clone())).then(|| mark(code, effect, statement.clone())));
         }
     }
     marks
+}
+
+/// Whether it has a `return` that is not an inner function's.
+fn returns(code: &SourceCode, statement: Span) -> bool {
+    let mut at = statement.start;
+    while at < statement.end && code.at(at) != "return" {
+        at = code.capture(Role::Function, at).map_or(at + 1, |inner| inner.span.end);
+    }
+    at < statement.end
 }
 
 fn skip_calls(code: &SourceCode, statement: Span) -> Vec<Mark> {

@@ -40,7 +40,12 @@
 ((call_expression function: [(identifier) @assertion (selector_expression field: (_) @assertion)])
   (#match? @assertion "^(assert|refute)"))
 ((selector_expression operand: (identifier) @assertion) (#match? @assertion "^(assert|require$)"))
-((call_expression function: (identifier) @assertion) (#eq? @assertion "expect"))
+((field_identifier) @assertion (#match? @assertion "^(assert|require$)") (#before? @assertion "."))
+((call_expression function: (identifier) @assertion) (#any-of? @assertion "expect" "Expect"))
+; The methods of a testify suite
+((field_identifier) @first_assertion
+  (#match? @first_assertion "^(Require|Assert|(Not)?(Equal|Nil|Contains|Empty)\\w*|True|False|Len|NoError|ErrorIs)$")
+  (#after? @first_assertion "s ." "suite ."))
 
 ((identifier) @one_operand (#any-of? @one_operand "assert" "assertTrue" "assertFalse"))
 ((identifier) @two_operands (#any-of? @two_operands "assertEqual" "assertIn"))
@@ -51,14 +56,14 @@
 
 ((field_identifier) @failure
   (#any-of? @failure "Error" "Errorf" "Fatal" "Fatalf" "Fail" "FailNow")
-  (#after? @failure "t ." "tb ." "b ." "f ."))
+  (#after? @failure "t ." "tt ." "tb ." "b ." "f ."))
 ((call_expression function: [(identifier) @failure (selector_expression field: (_) @failure)])
   (#any-of? @failure "panic" "fail"))
 
 ((if_statement !initializer condition: (_) @_condition) @error_check (#match? @_condition "^err\\s*!=\\s*nil$"))
 
 ; Whatever is given `t` can fail the test.
-((argument_list (identifier) @implicit) (#eq? @implicit "t"))
+([(argument_list (identifier) @implicit) (literal_element (identifier) @implicit)] (#eq? @implicit "t"))
 ((call_expression function: [(identifier) @implicit (selector_expression field: (_) @implicit)])
   (#match? @implicit "^(wait|until|eventually)"))
 

@@ -43,11 +43,17 @@
   (#any-of? @_modifier "skipIf" "runIf"))
 
 ; The options after a title
-((arguments (object (pair key: (_) @_key value: (_) @_value) @skip) @_options)
+((call_expression
+  function: (_) @_runner
+  arguments: (arguments (object (pair key: (_) @_key value: (_) @_value) @skip) @_options))
+  (#match? @_runner "^[xf]?(it|test|specify|describe|suite|context)\\b")
   (#any-of? @_key "skip" "todo" "failing" "fails" "fixme" "pending")
   (#not-eq? @_value "false")
   (#after? @_options ","))
-((arguments (object (pair key: (_) @_key value: (_) @_value) @focus) @_options)
+((call_expression
+  function: (_) @_runner
+  arguments: (arguments (object (pair key: (_) @_key value: (_) @_value) @focus) @_options))
+  (#match? @_runner "^[xf]?(it|test|specify|describe|suite|context)\\b")
   (#any-of? @_key "only" "focus")
   (#not-eq? @_value "false")
   (#after? @_options ","))

@@ -38,7 +38,8 @@
 ((identifier) @skip_call (#any-of? @skip_call "skipTest" "SkipTest"))
 ((identifier) @exit (#any-of? @exit "exit" "_exit") (#before? @exit "( 0 )"))
 
-((function_definition name: (_) @setup) (#any-of? @setup "setUp" "setUpClass" "setup"))
+((function_definition name: (_) @setup)
+  (#any-of? @setup "setUp" "setUpClass" "setUpModule" "setup" "setup_module" "setup_class" "setup_method"))
 
 ((identifier) @platform
   (#any-of? @platform "platform" "version_info" "version" "os" "importorskip" "isWindows" "WIN" "WINDOWS" "PYPY"))
@@ -50,6 +51,7 @@
 ((call function: [(identifier) @assertion (attribute attribute: (_) @assertion)])
   (#match? @assertion "^(assert|refute|must_|wont_|(raises|warns|deprecated_call)$)"))
 ((call function: (identifier) @assertion) (#eq? @assertion "expect"))
+((identifier) @assertion (#match? @assertion "^(assert|refute)") (#before? @assertion "."))
 ((attribute attribute: (_) @assertion) (#eq? @assertion "should"))
 
 ((identifier) @one_operand (#any-of? @one_operand "assertTrue" "assertFalse"))

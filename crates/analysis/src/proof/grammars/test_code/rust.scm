@@ -65,7 +65,7 @@
   (#match? @assertion "^(assert|debug_assert|prop_assert|refute|must_|wont_)")
   (#before? @assertion "(" "!" "." "::"))
 ((identifier) @assertion (#eq? @assertion "expect") (#before? @assertion "(" "!") (#not-after? @assertion "." "["))
-((field_identifier) @assertion (#eq? @assertion "should"))
+([(identifier) (field_identifier)] @assertion (#eq? @assertion "should") (#after? @assertion "."))
 
 ((identifier) @one_operand (#eq? @one_operand "assert"))
 ((identifier) @two_operands (#any-of? @two_operands "assert_eq" "assert_ne"))

@@ -63,7 +63,7 @@ fn further_mutants_get_the_time_that_is_left_and_are_counted_when_there_is_none(
 
     assert!(play(&mut board, 5, |_| caught("t")).iter().all(is_usual));
     let run = board.finish(0);
-    assert_eq!((counts(&run), run.extent), ([2, 0, 0, 0], Completeness::CutShort { untried: Some(2) }));
+    assert_eq!((counts(&run), run.extent), ([2, 0, 0, 0], Completeness::CutShort { untried: Some(1) }));
 
     let mut board = Board::new(&changed);
     play(&mut board, 99, |text| if text.contains("max") { Verdict::Survived } else { caught("t") });

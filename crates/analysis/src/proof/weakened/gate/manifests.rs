@@ -88,12 +88,12 @@ fn differences(name: String, old: Option<&Value>, new: Option<&Value>, found: &m
     }
 }
 
-/// A linter that is given more rules, and keeps all that it had, only gets stricter.
+/// A linter that is given more rules, and keeps all that it had, only gets stricter. An empty list may mean its defaults.
 fn selects_more(name: &str, old: Option<&Value>, new: Option<&Value>) -> bool {
     let lists = old.and_then(Value::as_array).zip(new.and_then(Value::as_array));
     let set = |list: &[Value]| list.iter().map(Value::to_string).collect::<BTreeSet<_>>();
     name.rsplit('.').next().is_some_and(|key| among(key, "select extend-select enable enable_error_code"))
-        && lists.is_some_and(|(old, new)| set(old).is_subset(&set(new)))
+        && lists.is_some_and(|(old, new)| !old.is_empty() && set(old).is_subset(&set(new)))
 }
 
 fn restore(root: &mut Value, path: &[String], value: Option<&Value>) {

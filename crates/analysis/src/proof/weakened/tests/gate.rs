@@ -45,6 +45,7 @@ fn what_the_gate_reaches_is_its_definition() {
         ("make test", swap(C_MAKEFILE, "test: test.c", "%.h:\n\ttouch test\ntest: test.c a.h")),
         ("make test", swap(C_MAKEFILE, "test: test.c", ".DEFAULT:\n\ttouch test\ntest: test.c a.h")),
         ("make test", edit("Makefile", "test:\n\tpytest\n\t@echo\n", "test:\n\tpytest ||true||a.h\n\t@echo\n")),
+        ("flake8", swap(("pyproject.toml", "[tool.flake8]\nselect = []\n"), "[]", "[\"E999\"]")),
         ("ruff check", swap(RUFF, "\"E\"", "\"F\"")),
         ("ruff check", swap(RUFF, "\"E1\"", "\"E1\", \"E2\"")),
         ("make test", edit("lint.sh", "ruff check", "true")),
