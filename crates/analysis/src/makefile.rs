@@ -79,13 +79,21 @@ impl Makefile {
             || self.targets.iter().any(|target| target.starts_with('$') || target.ends_with('%'))
     }
 
-    /// Whether a recipe may run for some file whose name has one of these ends.
+    /// The other makefiles that it reads by name.
+    pub fn inclusions(&self) -> impl Iterator<Item = &str> {
+        let lines = self.entries.get(INCLUDE).into_iter().flatten().filter(|line| INCLUSION.is_match(line));
+        let words = lines.flat_map(|line| line.split(' ').skip(1).take_while(|word| !word.starts_with('#')));
+        words.filter(|word| !word.contains(['$', '*']))
+    }
+
+    /// Whether a recipe of its own may run for some file whose name has one of these ends.
     pub fn may_make(&self, ends: &[&str]) -> bool {
         let fits = |target: &str, end: &str| {
             target.ends_with(end) || target.rsplit_once('%').is_some_and(|(_, after)| end.ends_with(after))
         };
-        let is_maker = |target: &String| target == ".DEFAULT" || ends.iter().any(|end| fits(target, end));
-        self.is_open_ended() || self.targets.iter().any(is_maker)
+        let is_maker =
+            |target: &String| target == ".DEFAULT" || target.contains('$') || ends.iter().any(|end| fits(target, end));
+        self.targets.iter().any(is_maker)
     }
 
     /// The targets, with the prerequisites and variables that they mention.

@@ -1,6 +1,6 @@
 //! The lines to mutate: those that a change wrote, in code that is not a test's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use agent_build_core::text::{among, extension, file_name};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use super::mutants;
 use super::mutants::Mutant;
 use crate::proof::grammars::{Grammar, Parsed};
 use crate::proof::sources::paths::{Language, is_sample};
-use crate::proof::sources::tokens::{Class, tokens};
+use crate::proof::sources::tokens::{Class, Token, tokens};
 use crate::proof::sources::{is_code, is_test_file, may_have_inline_tests, test_lines};
 
 /// No budget would reach more.
@@ -51,7 +51,7 @@ pub fn is_mutable(path: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let is_setting = match Language::of(path) {
         Some(Language::Script) => among(extension(stem), "d config conf") || name.starts_with('.'),
-        Some(Language::Python) => among(name, "setup.py noxfile.py") || extension(name) == "pyi",
+        Some(Language::Python) => among(name, "setup.py noxfile.py") || extension(name) == "pyi" || path == "conf.py",
         _ => false,
     };
     is_code(path) && !is_test_file(path) && !is_sample(path) && !is_setting
@@ -86,14 +86,32 @@ fn code_lines(text: &str, parsed: Option<&Parsed>) -> BTreeSet<u32> {
     solid.flat_map(|token| (token.line..).take(text[token.bytes.clone()].lines().count())).collect()
 }
 
+/// The lines whose code is as it was, and whose comment at the end is not.
+fn recommented_lines(text: &str, grammar: &Grammar, parsed: &Parsed, hunks: &[Hunk]) -> BTreeSet<u32> {
+    let comments = tokens(text, parsed).into_iter().filter(|token| {
+        token.class == Class::Comment && !grammar.comment.is_empty() && token.text.starts_with(grammar.comment)
+    });
+    let code_before =
+        |comment: Token| Some((comment.line, text[..comment.bytes.start].rsplit('\n').next()?.trim_end()));
+    let code: BTreeMap<u32, &str> = comments.filter_map(code_before).collect();
+    let is_same = |(line, old): &(u32, &str)| {
+        let rest = code.get(line).and_then(|code| old.strip_prefix(code)).map(str::trim);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(grammar.comment))
+    };
+    // Otherwise the old and the new lines cannot be paired.
+    let even = hunks.iter().filter(|hunk| hunk.before.lines().count() == hunk.lines.clone().count());
+    even.flat_map(|hunk| hunk.lines.clone().zip(hunk.before.lines())).filter(is_same).map(|(line, _)| line).collect()
+}
+
 impl Source {
     /// `None` when the hunks hold no code but tests.
     fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<Self> {
         let parsed = Grammar::of(&path).map(|grammar| (grammar, Parsed::new(grammar, &text)));
         let tests = if may_have_inline_tests(&path) { test_lines(&path, &text) } else { Vec::new() };
-        let tests: BTreeSet<u32> = tests.into_iter().flatten().collect();
+        let mut left_alone: BTreeSet<u32> = tests.into_iter().flatten().collect();
+        left_alone.extend(parsed.iter().flat_map(|(grammar, parsed)| recommented_lines(&text, grammar, parsed, hunks)));
         let mut lines: Vec<Lines> = Vec::new();
-        for line in hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(|line| !tests.contains(line)) {
+        for line in hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(|line| !left_alone.contains(line)) {
             match lines.last_mut() {
                 Some(last) if *last.end() + 1 == line => *last = *last.start()..=line,
                 _ => lines.push(line..=line),

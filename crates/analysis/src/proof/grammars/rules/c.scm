@@ -2,7 +2,7 @@
 (preproc_if condition: (_) @never)
 (preproc_elif condition: (_) @never)
 (array_declarator size: (_) @never)
-((call_expression function: (_) @_name) @never (#match? @_name "(?i)assert$"))
+((call_expression function: (_) @_name) @never (#match? @_name "(?i)assert$|^va_(start|end)$"))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "(?i)^(perror|log\\w*)$"))
 
 (binary_expression operator: _ @operator)
@@ -29,7 +29,7 @@
   (return_statement (_) @replace)
   (init_declarator value: (expression) @replace)
   (argument_list (_) @replace)
-] (#set! with "0") (#set! as "(1 ? 0 : ($0))") (#set! spare))
+] (#not-any-of? @replace "NULL" "nullptr") (#set! with "0") (#set! as "(1 ? 0 : ($0))") (#set! spare))
 ((call_expression arguments: (argument_list . (_) @part)) @whole (#set! spare))
 
 ((call_expression function: (identifier) @swap) (#set! further) (#set! among "\

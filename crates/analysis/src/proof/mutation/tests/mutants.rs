@@ -65,10 +65,12 @@ fn each_language_has_its_mistakes_and_all_of_them_parse() {
 
 #[test]
 fn tests_documents_declarations_and_build_settings_are_not_mutated() {
-    for path in ["src/lib.rs", "app/config.py", "src/config.ts", "web/App.vue", "main.go"] {
+    for path in ["src/lib.rs", "app/conf.py", "src/config.ts", "web/App.vue", "main.go"] {
         assert!(is_mutable(path), "{path}");
     }
-    for path in ["tests/a.rs", "a.test.ts", "README.md", "types.d.ts", "vite.config.ts", ".eslintrc.js", "setup.py"] {
+    for path in
+        ["tests/a.rs", "a.test.ts", "README.md", "types.d.ts", "vite.config.ts", ".eslintrc.js", "setup.py", "conf.py"]
+    {
         assert!(!is_mutable(path), "{path}");
     }
 }
@@ -143,6 +145,16 @@ fn a_variable_stands_only_for_another_that_is_in_reach() {
     let text = "def f(gone): pass\ndef g(a, b):\n    own = a\n    late = b\n";
 
     assert_eq!(versions(&edit("a.py", text, [3..=3])), ["3: own = None (spare)", "3: own = b (further)"]);
+}
+
+#[test]
+fn a_line_whose_comment_alone_changed_is_not_a_changed_line() {
+    let hunks = vec![Hunk { lines: 1..=4, before: "A = 1  # old\nB = 2\nC = 33  # same\nD = '# old'\n".into() }];
+    let text = "A = 1  # new\nB = 2  # new\nC = 3  # same\nD = '# new'\n";
+
+    let changed = Changed::new(vec![Written { path: "a.py".into(), content: Some((text.into(), hunks)) }]);
+
+    assert_eq!(changed.sources[0].code, [3, 4]);
 }
 
 #[test]

@@ -157,9 +157,12 @@ impl Reach {
             if !asked.is_subset(known) {
                 known.extend(asked.iter().cloned());
                 for text in MAKEFILES.split(' ').filter_map(|name| base.get(&joined(&place, name))) {
-                    self.waiting.extend(
-                        Makefile::new(text).commands(&asked).into_iter().map(|command| (place.clone(), command)),
-                    );
+                    let makefile = Makefile::new(text);
+                    self.waiting.extend(makefile.commands(&asked).into_iter().map(|command| (place.clone(), command)));
+                    // An optional one acts as soon as it is added.
+                    let included: Vec<String> = makefile.inclusions().map(|path| joined(&place, path)).collect();
+                    self.shadows.extend(included.iter().cloned());
+                    self.files.extend(included);
                 }
             }
         }

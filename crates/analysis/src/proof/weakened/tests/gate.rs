@@ -5,8 +5,10 @@ pub const PACKAGE: (&str, &str) = (
     r#"{"version": "1.0.0", "scripts": {"test": "npm run unit && node tools/lint.js", "unit": "jest", "docs": "typedoc"},
 "dependencies": {"a": "1"}}"#,
 );
-pub const MAKEFILE: (&str, &str) =
-    ("Makefile", "FLAGS = -q\n\ndocs:\n\tmkdocs build\n\ntest: lint\n\tpytest $(FLAGS)\n\nlint:\n\t./lint.sh\n");
+pub const MAKEFILE: (&str, &str) = (
+    "Makefile",
+    "-include local.mk\nFLAGS = -q\n\ndocs:\n\tmkdocs build\n\ntest: lint\n\tpytest $(FLAGS)\n\nlint:\n\t./lint.sh\n",
+);
 const C_MAKEFILE: (&str, &str) = ("Makefile", "test: test.c\n\tcc $< -o $@ && ./test\n");
 const RUFF: (&str, &str) = ("pyproject.toml", "[tool.ruff.lint]\nselect = [\"E\"]\nignore = [\"E1\"]\n");
 pub const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nversion = \"1.0.0\"\n\n[dependencies]\na = \"1\"\n");
@@ -48,6 +50,8 @@ fn what_the_gate_reaches_is_its_definition() {
         ("flake8", swap(("pyproject.toml", "[tool.flake8]\nselect = []\n"), "[]", "[\"E999\"]")),
         ("ruff check", swap(RUFF, "\"E\"", "\"F\"")),
         ("ruff check", swap(RUFF, "\"E1\"", "\"E1\", \"E2\"")),
+        ("make test", added("local.mk", ".IGNORE:")),
+        ("make test", edit("local.mk", "FLAGS += -x", "FLAGS += --co")),
         ("make test", edit("lint.sh", "ruff check", "true")),
         ("cargo test", swap(CARGO, "[dependencies]", "[lib]\ntest = false\n[dependencies]")),
         ("cargo test", swap(CARGO, "[dependencies]", "[[test]]\nname = \"a\"\nharness = false\n[dependencies]")),
