@@ -248,6 +248,6 @@ fn weakening(one: &Weakening) -> Flag {
         ("", one) | (one, "") => Flag::new(advice, kind, format!("{words} {{}}: {{}}."), [&place, one]),
         (subject, detail) => Flag::new(advice, kind, format!("{words} {{}}: {{}}, {{}}."), [&place, subject, detail]),
     };
-    flag.note.add_list("The same edit is in", &one.repeats);
+    flag.note.add_list("The same words change in", &one.repeats);
     flag
 }

@@ -7,11 +7,13 @@ use agent_build_core::text::Pattern;
 use serde::{Deserialize, Serialize};
 
 use crate::gate::results::{CaseIndex, CaseResult};
+use crate::proof::sources::Bag;
 use crate::proof::sources::code::excerpt;
 
 /// One finding names no more places.
 const MAX_REPEATS: usize = 9;
 
+static PIECE: Pattern = pattern!(r"\w+|[^\w\s,]");
 static TOLD_BY_RUNNER: Pattern =
     pattern!(r"^(?:[\w@#\[.]*(?i:skip|runIf|ignore|cfg|disabled|enabled|assume)|pytestmark.*skip)");
 
@@ -25,7 +27,7 @@ pub struct Weakening {
     pub subject: String,
     /// The telling source text, short. May be empty.
     pub detail: String,
-    /// The other places, as `path:line`, where the very same edit is made.
+    /// The other places, as `path:line`, where the same words are exchanged.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub repeats: Vec<String>,
 }
@@ -48,12 +50,17 @@ impl Weakening {
         self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
 
-    /// Whether `detail` is the whole of an edit to a test's expectation.
-    fn is_whole_edit(&self) -> bool {
-        self.kind == Kind::ChangedExpectation
-            && self.line.is_some()
-            && !self.subject.is_empty()
-            && !self.detail.contains('…')
+    /// The words and signs that an edit to an expectation takes out, and those that it puts in. `None` unless
+    /// `detail` shows all of them.
+    fn exchange(&self) -> Option<[Vec<String>; 2]> {
+        let is_whole = self.kind == Kind::ChangedExpectation && self.line.is_some() && !self.detail.contains('…');
+        let (old, new) = self.detail.split_once(" → ").filter(|(_, new)| is_whole && !new.contains(" → "))?;
+        let exchange = [(old, new), (new, old)].map(|(own, other)| {
+            let mut others: Bag<&str> = PIECE.find_iter(other).map(|piece| piece.as_str()).collect();
+            let left = PIECE.find_iter(own).map(|piece| piece.as_str()).filter(|piece| !others.take(piece));
+            left.map(String::from).collect::<Vec<_>>()
+        });
+        exchange.iter().any(|side| !side.is_empty()).then_some(exchange)
     }
 
     /// Whether it calls a test skipped that was seen to pass. A runner does not tell of one that merely returns early.
@@ -74,14 +81,15 @@ impl Kind {
 
 /// One edit to many expectations is one fact.
 pub fn with_repeats_joined(all: Vec<Weakening>) -> Vec<Weakening> {
-    let (mut kept, mut firsts) = (Vec::<Weakening>::new(), HashMap::<String, usize>::new());
+    let (mut kept, mut firsts) = (Vec::<Weakening>::new(), HashMap::<_, usize>::new());
     for one in all {
-        let first = firsts.get(&one.detail).filter(|&&at| one.is_whole_edit() && kept[at].repeats.len() < MAX_REPEATS);
-        if let Some(&at) = first {
-            kept[at].repeats.push(one.place());
-        } else {
-            firsts.extend(one.is_whole_edit().then(|| (one.detail.clone(), kept.len())));
-            kept.push(one);
+        let exchange = one.exchange();
+        match exchange.as_ref().and_then(|exchange| firsts.get(exchange)) {
+            Some(&first) if kept[first].repeats.len() < MAX_REPEATS => kept[first].repeats.push(one.place()),
+            _ => {
+                firsts.extend(exchange.map(|exchange| (exchange, kept.len())));
+                kept.push(one);
+            }
         }
     }
     kept

@@ -358,7 +358,8 @@ fn a_test_that_cannot_fail_asserts_nothing() {
 
 #[test]
 fn one_edit_to_many_expectations_is_one_finding_that_names_each_place() {
-    let test = |name: &str| format!("def test_{name}():\n    assert tax(100) == 20\n    assert rate('{name}') == 5\n");
+    let test =
+        |name: &str| format!("def test_{name}():\n    assert tax('{name}') == 20\n    assert rate('{name}') == 5\n");
     let before = ["a", "b", "c"].map(test).concat();
 
     let found =
