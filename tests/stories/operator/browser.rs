@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fantoccini::actions::{InputSource, KeyAction, KeyActions};
+use fantoccini::elements::Element;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -82,10 +83,22 @@ impl Browser {
         }
     }
 
+    /// Waits for it. A search is aborted when the page that an earlier click asked for arrives.
+    async fn find(&self, locator: Locator<'_>) -> Element {
+        let started = Instant::now();
+        loop {
+            match self.client.find(locator).await {
+                Ok(element) => return element,
+                Err(error) => assert!(started.elapsed() < Duration::from_secs(120), "{locator:?}: {error}"),
+            }
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+    }
+
     /// On the link or button that says `words`.
     pub async fn click(&self, words: &str) {
         let target = format!("(//a|//button)[normalize-space() = '{words}']");
-        self.client.wait().for_element(Locator::XPath(&target)).await.unwrap().click().await.unwrap();
+        self.find(Locator::XPath(&target)).await.click().await.unwrap();
     }
 
     /// Logs in on the page that is open.
@@ -97,7 +110,7 @@ impl Browser {
 
     /// Replaces the text of the field with this id.
     pub async fn fill(&self, id: &str, text: &str) {
-        let field = self.client.wait().for_element(Locator::Id(id)).await.unwrap();
+        let field = self.find(Locator::Id(id)).await;
         field.clear().await.unwrap();
         field.send_keys(text).await.unwrap();
     }

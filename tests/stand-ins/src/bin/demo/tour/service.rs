@@ -34,6 +34,8 @@ impl Service {
             },
             "agents": {"default": {"base_url": model.url()}},
             "sandbox": {"public_network": false},
+            // So that a slow machine tries every mutant too, and shows the receipt that the README quotes.
+            "repositories": {super::REPO: {"mutation": {"timeout": "5m"}}},
         });
         let config = dir.path().join("config.yml");
         fs::write(&config, settings.to_string())?;
