@@ -24,7 +24,7 @@ pub struct Grammar {
     functions: &'static str,
     failure: &'static str,
     /// Queries, which are read as one. Without any, the language's hunks are undone instead.
-    pub rules: &'static [&'static str],
+    rules: &'static [&'static str],
     /// Queries, also read as one, for its tests, their markers and their assertions.
     test_code: &'static [&'static str],
 }
@@ -37,6 +37,7 @@ const C_TEXTS: &str = "string_literal raw_string_literal char_literal system_lib
 const SCRIPT_RULES: &str = include_str!("rules/javascript.scm");
 const TYPESCRIPT_RULES: &[&str] = &[SCRIPT_RULES, include_str!("rules/typescript.scm")];
 const C_RULES: &str = include_str!("rules/c.scm");
+const ARITHMETIC_RULES: &str = include_str!("rules/arithmetic.scm");
 const SCRIPT_TESTS: &str = include_str!("test_code/javascript.scm");
 const TYPESCRIPT_TESTS: &[&str] = &[SCRIPT_TESTS, include_str!("test_code/typescript.scm")];
 const JVM_TESTS: &str = include_str!("test_code/jvm.scm");
@@ -174,20 +175,28 @@ impl Grammar {
         GRAMMARS.iter().find(|grammar| among(extension(path), grammar.extensions))
     }
 
+    pub fn has_rules(&self) -> bool {
+        !self.rules.is_empty()
+    }
+
+    pub fn rules(&self) -> String {
+        self.rules.concat().replace("; include arithmetic.scm", ARITHMETIC_RULES)
+    }
+
     /// Its rules.
     pub fn query(&self) -> Option<&'static Query> {
         static QUERIES: Queries = [const { OnceLock::new() }; GRAMMARS.len()];
-        self.compiled(&QUERIES, self.rules)
+        self.compiled(&QUERIES, || self.rules())
     }
 
     pub fn test_query(&self) -> Option<&'static Query> {
         static QUERIES: Queries = [const { OnceLock::new() }; GRAMMARS.len()];
-        self.compiled(&QUERIES, self.test_code)
+        self.compiled(&QUERIES, || self.test_code.concat())
     }
 
-    fn compiled(&self, queries: &'static Queries, sources: &[&str]) -> Option<&'static Query> {
+    fn compiled(&self, queries: &'static Queries, source: impl FnOnce() -> String) -> Option<&'static Query> {
         let own = GRAMMARS.iter().position(|grammar| grammar.extensions == self.extensions)?;
-        queries[own].get_or_init(|| Query::new(&self.language(), &sources.concat()).ok()).as_ref()
+        queries[own].get_or_init(|| Query::new(&self.language(), &source()).ok()).as_ref()
     }
 
     pub fn language(&self) -> Language {

@@ -76,23 +76,22 @@ impl Changed {
     }
 }
 
-fn code_lines(text: &str, parsed: Option<&Parsed>) -> BTreeSet<u32> {
-    let Some(parsed) = parsed else {
+fn code_lines(text: &str, tokens: Option<&[Token]>) -> BTreeSet<u32> {
+    let Some(tokens) = tokens else {
         let has_word = |(_, line): &(u32, &str)| line.contains(char::is_alphanumeric);
         return (1..).zip(text.lines()).filter(has_word).map(|(number, _)| number).collect();
     };
-    let all = tokens(text, parsed);
-    let solid = all.iter().filter(|token| matches!(token.class, Class::Word | Class::Number | Class::Text));
+    let solid = tokens.iter().filter(|token| matches!(token.class, Class::Word | Class::Number | Class::Text));
     solid.flat_map(|token| (token.line..).take(text[token.bytes.clone()].lines().count())).collect()
 }
 
 /// The lines whose code is as it was, and whose comment at the end is not.
-fn recommented_lines(text: &str, grammar: &Grammar, parsed: &Parsed, hunks: &[Hunk]) -> BTreeSet<u32> {
-    let comments = tokens(text, parsed).into_iter().filter(|token| {
+fn recommented_lines(text: &str, grammar: &Grammar, tokens: &[Token], hunks: &[Hunk]) -> BTreeSet<u32> {
+    let comments = tokens.iter().filter(|token| {
         token.class == Class::Comment && !grammar.comment.is_empty() && token.text.starts_with(grammar.comment)
     });
     let code_before =
-        |comment: Token| Some((comment.line, text[..comment.bytes.start].rsplit('\n').next()?.trim_end()));
+        |comment: &Token| Some((comment.line, text[..comment.bytes.start].rsplit('\n').next()?.trim_end()));
     let code: BTreeMap<u32, &str> = comments.filter_map(code_before).collect();
     let is_same = |(line, old): &(u32, &str)| {
         let rest = code.get(line).and_then(|code| old.strip_prefix(code)).map(str::trim);
@@ -107,9 +106,12 @@ impl Source {
     /// `None` when the hunks hold no code but tests.
     fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<Self> {
         let parsed = Grammar::of(&path).map(|grammar| (grammar, Parsed::new(grammar, &text)));
+        let tokens = parsed.as_ref().map(|(_, parsed)| tokens(&text, parsed));
         let tests = if may_have_inline_tests(&path) { test_lines(&path, &text) } else { Vec::new() };
         let mut left_alone: BTreeSet<u32> = tests.into_iter().flatten().collect();
-        left_alone.extend(parsed.iter().flat_map(|(grammar, parsed)| recommented_lines(&text, grammar, parsed, hunks)));
+        if let (Some((grammar, _)), Some(tokens)) = (&parsed, &tokens) {
+            left_alone.extend(recommented_lines(&text, grammar, tokens, hunks));
+        }
         let mut lines: Vec<Lines> = Vec::new();
         for line in hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(|line| !left_alone.contains(line)) {
             match lines.last_mut() {
@@ -118,11 +120,11 @@ impl Source {
             }
         }
         // Comments among code stay in, since some tools try only the mutants that lie wholly within one range.
-        let all_code = code_lines(&text, parsed.as_ref().map(|(_, parsed)| parsed));
+        let all_code = code_lines(&text, tokens.as_deref());
         lines.retain(|range| all_code.range(range.clone()).next().is_some());
         let code: Vec<u32> = lines.iter().flat_map(|range| all_code.range(range.clone())).copied().collect();
         let wanted: BTreeSet<u32> = code.iter().copied().take(room).collect();
-        let mutants = match parsed.filter(|(grammar, parsed)| !grammar.rules.is_empty() && parsed.tree.is_some()) {
+        let mutants = match parsed.filter(|(grammar, parsed)| grammar.has_rules() && parsed.tree.is_some()) {
             Some((grammar, parsed)) => mutants::by_rules(grammar, &parsed, &text, &wanted),
             None => mutants::by_undoing(&text, hunks, &wanted),
         };

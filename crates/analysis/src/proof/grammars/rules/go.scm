@@ -54,15 +54,7 @@
 ((binary_expression operator: "!=" @swap) @_all (#match? @_all "(?i)(len|length|size|count)\\b") (#not-match? @_all " (0|-1)$")
   (#set! among "!= !== to < >") (#set! further))
 ((assignment_statement operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
-((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
-((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
-((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
-([
-  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
-  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
-  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
-  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
-] (#set! further))
+; include arithmetic.scm
 ((continue_statement) @replace (#set! with "break") (#set! further))
 ((range_clause right: (_) @replace) (#set! with "$0[:1]") (#set! further))
 ((call_expression function: (identifier) @_name) @replace (#eq? @_name "len") (#set! with "($0 - 1)") (#set! further))

@@ -82,15 +82,7 @@
 ((binary_expression operator: ["??" "||"] @swap right: [(number) (true)] @_right)
   (#not-eq? @_right "0") (#set! among "?? ||") (#set! further))
 ((augmented_assignment_expression operator: _ @swap) (#set! among "+= -= |= ||= ??= to =") (#set! further))
-((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
-((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
-((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
-([
-  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
-  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
-  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
-  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
-] (#set! further))
+; include arithmetic.scm
 ((continue_statement) @replace (#set! with "break;") (#set! further))
 ((while_statement "while" @replace) (#set! with "if") (#set! further))
 ((for_in_statement "of" right: (_) @replace) (#set! with "[...$0].slice(0, 1)") (#set! further))

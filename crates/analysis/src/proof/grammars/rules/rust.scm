@@ -81,15 +81,7 @@
 ((macro_invocation macro: (_) @_name (token_tree (integer_literal) @replace .))
   (#eq? @_name "matches") (#set! with "$0..") (#set! further))
 ((compound_assignment_expr operator: _ @swap) (#set! among "+= -= |= to =") (#set! further))
-((binary_expression left: (_) @part operator: ["+" "-" "*" "/" "%" "&" "|"]) @whole (#set! further))
-((binary_expression operator: ["+" "*" "|"] right: (_) @part) @whole (#set! further))
-((binary_expression left: (_) @first operator: ["-" "/"] right: (_) @second) (#set! further))
-([
-  (binary_expression left: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole operator: ["*" "/" "%"])
-  (binary_expression operator: ["-" "*" "/" "%"] right: (parenthesized_expression (binary_expression operator: ["+" "-"]) @part) @whole)
-  (binary_expression left: (parenthesized_expression (binary_expression operator: "||") @part) @whole operator: "&&")
-  (binary_expression operator: "&&" right: (parenthesized_expression (binary_expression operator: "||") @part) @whole)
-] (#set! further))
+; include arithmetic.scm
 ([(break_expression) (continue_expression) "while"] @swap (#set! among "break continue, while to if") (#set! further))
 ((for_expression value: (_) @replace) (#set! with "($0).into_iter().take(1)") (#set! further))
 ((call_expression function: (field_expression field: (_) @_name)) @replace

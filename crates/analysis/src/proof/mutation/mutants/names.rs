@@ -13,7 +13,6 @@ const MAX_OTHERS: usize = 2;
 const ALIKE: u8 = 50;
 
 /// What a file's query has captured.
-#[derive(Default)]
 pub struct Captured<'a> {
     pub scopes: Vec<Range<usize>>,
     /// Each name, with where it comes into reach.

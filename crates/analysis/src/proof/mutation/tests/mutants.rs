@@ -45,7 +45,7 @@ fn versions(changed: &Changed) -> Vec<String> {
 #[test]
 fn every_languages_rules_are_a_query_of_its_grammar() {
     for grammar in &GRAMMARS {
-        tree_sitter::Query::new(&grammar.language(), &grammar.rules.concat()).unwrap();
+        tree_sitter::Query::new(&grammar.language(), &grammar.rules()).unwrap();
     }
 }
 
