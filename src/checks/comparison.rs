@@ -59,6 +59,18 @@ pub async fn compare(runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -> Re
     Ok(Comparison { from: from.clone(), to: to.clone(), changes, files })
 }
 
+impl Comparison {
+    pub fn reversed(&self) -> Self {
+        let undone = |FileChange { path, before, after }| FileChange { path, before: after, after: before };
+        Self {
+            from: self.to.clone(),
+            to: self.from.clone(),
+            changes: self.changes.iter().cloned().map(Change::undone).collect(),
+            files: self.files.iter().cloned().map(undone).collect(),
+        }
+    }
+}
+
 /// A new script counts as a test, whatever its name, when `coverage` says that it is one.
 pub async fn cross(runner: &CheckRunner<'_>, comparison: &Comparison, coverage: &Coverage) -> Result<Crossed> {
     let (mut taken, mut test_files, mut rest) = (Vec::new(), Vec::new(), Vec::new());

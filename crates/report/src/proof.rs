@@ -187,6 +187,7 @@ pub fn details(proof_records: &ProofRecords, flags: &[ShownFlag]) -> String {
         bullets(lines.into_iter().chain(more.map(|more| more + ".")))
     };
     let tests = list(proof_records.each_test().map(|note| note.sentence(code)).collect());
+    let edits = list(proof_records.other_edits().iter().map(|note| note.sentence(code)).collect());
     let survivors = proof_records.mutation.into_iter().flat_map(|mutation| mutation.survivors());
     let survivors = survivors.map(unproven::describe);
     let runs = proof_records.mutation.into_iter().flat_map(|mutation| &mutation.runs);
@@ -202,6 +203,7 @@ pub fn details(proof_records: &ProofRecords, flags: &[ShownFlag]) -> String {
             String::new()
         },
         section("New and changed tests", tests, MAX_BYTES / 2),
+        section("Other edits to tests and checks", edits, MAX_BYTES / 2),
         section("Surviving mutants", list(survivors.collect()), MAX_BYTES / 2),
         section("Why mutation failed", document(failures), MAX_BYTES / 3),
     ]);

@@ -7,6 +7,7 @@ mod base_definition;
 mod fallout;
 mod held_criteria;
 mod line_ends;
+mod old_tests;
 mod red_on_base;
 mod task_checks;
 mod untested;
@@ -33,6 +34,7 @@ const CHECKS: &[&dyn AuditCheck] = &[
     &held_criteria::HeldCriteria,
     &task_checks::TaskChecks,
     &weakened::WeakenedChecks,
+    &old_tests::OldTestsOnChange,
     &base_definition::BaseGate,
     &agent_settings::AgentSettingsChange,
     &line_ends::LineEnds,

@@ -1,7 +1,7 @@
 //! Runs the tests on our own mutants.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ use crate::checks::CheckRunner;
 use crate::git::environment_files;
 
 /// Less work than this is done before a further copy would be warm.
-const WORTH_A_WORKER: Duration = Duration::from_secs(2);
+const WORTH_A_WORKER: Duration = Duration::from_secs(1);
 
 struct Mutating<'a> {
     runner: &'a CheckRunner<'a>,
@@ -133,14 +133,14 @@ impl<'a> Mutating<'a> {
     }
 
     fn workers(&self) -> usize {
-        let lines = self.board().waiting();
         let trials = self.board().untried();
         let each = self.groups.iter().map(|group| group.control.took).max().unwrap_or_default();
         let worth = each.mul_f64(trials as f64).div_duration_f64(WORTH_A_WORKER) as usize;
-        most_workers(self.runner).min(lines).min(worth)
+        most_workers(self.runner).min(trials).min(worth)
     }
 
     async fn work(&self, mut copies: Copies<'a>) -> Result<()> {
+        let mut with_catch = BTreeSet::new();
         while let Some(trial) = self.has_time().then(|| self.board().next_trial()).flatten() {
             let Some(index) = self.group_of(trial.source) else { continue };
             let Group { control, sources } = &self.groups[index];
@@ -159,10 +159,11 @@ impl<'a> Mutating<'a> {
                 let second = copy.judge_again(control).await?;
                 verdict = self.board().compare(verdict, second);
             }
+            with_catch.extend(matches!(verdict, Verdict::Caught(_)).then_some(index));
             self.board().record(&trial, verdict);
         }
         // A test that fails now is flaky, or trips over what a mutant has left behind.
-        for (index, mut copy) in copies {
+        for (index, mut copy) in copies.into_iter().filter(|(index, _)| with_catch.contains(index)) {
             let verdict = copy.judge(&self.groups[index].control, Vec::new()).await?;
             self.board().distrust(verdict);
         }

@@ -70,6 +70,47 @@ async fn a_changed_input_is_shown_on_its_own_line() {
 }
 
 #[tokio::test]
+async fn the_old_tests_tell_a_broken_promise_from_a_rewording_and_one_fact_is_one_flag() {
+    let test = |name: &str, check: &str| format!("\n    def test_{name}(self):\n        self.{check}\n");
+    let world = calc(
+        &[
+            test("a", "assertEqual(calc.two(), 1)"),
+            test("b", "assertEqual(calc.two() * 5, 1 * 5)"),
+            test("c", "assertEqual(str(calc.two()), 'I'.replace('I', '1'))"),
+            test("d", "assertEqual(calc.two() // 7, 0)"),
+            test("e", "assertEqual(calc.two() // 9, 0)"),
+            test("gone", "assertLess(calc.two(), 2)"),
+            test("gone_too", "assertGreater(2, calc.two())"),
+        ]
+        .concat(),
+    )
+    .await;
+    let edits = r"s/, 1/, 2/; s/'1'))/'1').replace('1', '2'))/; s|calc.two() // 7|int(calc.two() / 7)|;
+                  s|Equal(calc.two() // 9|GreaterEqual(calc.two() // 9|; /test_gone/,+1d";
+
+    let ran = world.edit(&format!("{MENDS}; sed -i \"{edits}\" test_calc.py")).prove(&[]).await;
+
+    let [removed, broken, looser] = texts(&ran)[..] else { panic!("{}", ran.report()) };
+    assert_has(removed, "`test_gone`. Also `test_gone_too`. The old tests fail on this change.");
+    assert_has(broken, "Also in `test_calc.py:18`: `test_c`");
+    assert_has(broken, "The same words change in `test_calc.py:15`. The old tests fail on this change.");
+    assert_has(looser, "assertGreaterEqual(calc.two() // 9, 0)`. The old test still passes.");
+    assert_has(ran.report(), "1 expectation was reworded, and still holds in its old words.");
+    assert_has(ran.report(), "was only reworded in `test_calc.py:21`: `test_d`");
+}
+
+#[tokio::test]
+async fn a_change_that_claims_nothing_new_needs_no_red_test() {
+    let world = calc("\n    def test_one(self):\n        self.assertEqual(calc.two(), 1)\n").await;
+    world.configure("setup: []\ngate: python3 -m unittest\nmutation: {timeout: 1m}");
+    let idle = "printf '\\n    def test_new(self):\\n        self.assertTrue(calc.two())\\n' >> test_calc.py";
+
+    assert_eq!(texts(&world.edit("sed -i '1i # Sums.' calc.py").prove(&[]).await), [""; 0]);
+    assert_eq!(texts(&world.edit("sed -i 's/return 1/return 3 - 2/' calc.py").prove(&[]).await), [""; 0]);
+    assert_eq!(flags(&world.edit(idle).prove(&["--base", "HEAD~2"]).await.json)[0], "untested_change");
+}
+
+#[tokio::test]
 async fn a_test_that_ran_is_not_skipped_and_those_that_did_not_are_counted() {
     let world = calc("\n    @unittest.skip('later')\n    def test_later(self):\n        self.fail()\n").await;
     let test = "\n    @unittest.skipIf('NEVER' in os.environ, 'no')\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n";

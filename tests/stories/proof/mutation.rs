@@ -52,7 +52,7 @@ async fn a_limit_that_is_tested_on_both_sides_is_proven_whatever_python_has_comp
     )
     .await;
     let ran = assert_limit_is_unproven(&world, "fees.py").await;
-    assert_eq!(flags(&ran.json), ["untested_change", "surviving_mutants"]);
+    assert_eq!(flags(&ran.json), ["surviving_mutants"]);
 
     let ran = world.edit("sed -i 's/(99)/(50)/; s/(1)/(49)/' test_fees.py").prove(&["--base", "HEAD~2"]).await;
 
@@ -143,7 +143,7 @@ async fn a_file_that_no_test_loads_is_one_fact() {
 
     assert_has(ran.report(), "- `tax.js`: the tests pass even with this file broken.");
     assert_eq!(unproven(&ran), ["tax.js:1", "tax.js:2"]);
-    assert_eq!(flags(&ran.json), ["gate_misses_change", "untested_change"]);
+    assert_eq!(flags(&ran.json), ["gate_misses_change"]);
 }
 
 #[tokio::test]

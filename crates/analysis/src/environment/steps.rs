@@ -6,6 +6,7 @@ use super::CheckKind::{Build, Lint, Test, Types};
 use super::ci::{Kinds, kinds, unwrapped};
 use super::files::{Files, joined};
 use super::node::ScriptCall;
+use crate::gate::results::without_coverage;
 use crate::shell;
 
 const MAX_DEPTH: usize = 4;
@@ -37,7 +38,7 @@ impl ScriptStep {
     }
 }
 
-/// Package scripts are followed. What only reads the code is left out, and what cannot be split stays whole.
+/// Package scripts are followed. What only reads the code or measures coverage is left out, and what cannot be split stays whole.
 pub fn steps(command: &str, dir: Option<&str>, files: &Files) -> Vec<ScriptStep> {
     let mut splitter = Splitter { files, steps: Vec::new() };
     splitter.split(command, dir.map_or("", shell::relative), 0);
@@ -61,7 +62,8 @@ impl Splitter<'_> {
             return self.add(script, dir, depth);
         }
         let mut dir = dir.to_owned();
-        for part in parts {
+        for part in parts.into_iter().filter_map(without_coverage) {
+            let part = part.as_str();
             match shell::plain_words(part).unwrap_or_default()[..] {
                 _ if self.steps.len() > MAX_STEPS => return,
                 ["cd", folder] => dir = joined(&dir, shell::relative(folder)),

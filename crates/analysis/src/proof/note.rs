@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Room for a deep path, or a long line of code.
 const MAX_QUOTED_BYTES: usize = 300;
+const MAX_LISTED: usize = 10;
 
 /// A sentence of ours with others' text in it, for a prompt or a comment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,11 +45,18 @@ impl Note {
         Self { words: format!("{heading}: {}", self.words), ..self }
     }
 
-    /// Adds a sentence that ends in `quoted`, if there are any.
-    pub fn add_list(&mut self, words: &str, quoted: &[String]) {
+    pub fn append(&mut self, next: Self) {
+        self.words += &format!(" {}", next.words);
+        self.quoted.extend(next.quoted);
+    }
+
+    /// Adds a sentence that ends in the first of `all` and counts the others, if there are any.
+    pub fn add_list(&mut self, words: &str, all: &[String]) {
+        let (quoted, rest) = all.split_at(all.len().min(MAX_LISTED));
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         if !quoted.is_empty() {
-            self.words += &format!(" {words} {}.", vec!["{}"; quoted.len()].join(", "));
-            self.quoted.extend_from_slice(quoted);
+            let words = format!("{words} {}{more}.", vec!["{}"; quoted.len()].join(", "));
+            self.append(Self { words, quoted: quoted.to_vec() });
         }
     }
 

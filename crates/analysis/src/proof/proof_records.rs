@@ -71,6 +71,7 @@ impl<'a> ProofRecords<'a> {
             Note::new(format!("{} is held to need no test: {{}}", exemption.criterion), [&exemption.reason])
         });
         let tests = self.test_summary().into_iter().chain(named).chain(exempt).chain(self.each_test());
+        let tests = tests.chain(self.other_edits());
         let labelled = |note: Note| note.headed("Mutation");
         let steps = self.criteria.iter().flat_map(|one| {
             let words = format!("{}: the journey's step {{}} passes; before its task it failed.", one.id);
@@ -125,7 +126,12 @@ impl<'a> ProofRecords<'a> {
         };
         let definition = (self.test_audit.base_definition == Some(BaseDefinition::Passes))
             .then(|| "The gate as the base defines it passes too.".into());
-        [ran, changed].into_iter().chain(definition).map(|words| Note::new(words, [])).collect()
+        let reworded = match self.test_audit.weakenings.iter().filter(|one| one.is_harmless()).count() {
+            0 => None,
+            1 => Some("1 expectation was reworded, and still holds in its old words.".into()),
+            count => Some(format!("{count} expectations were reworded, and still hold in their old words.")),
+        };
+        [ran, changed].into_iter().chain(reworded).chain(definition).map(|words| Note::new(words, [])).collect()
     }
 
     /// The steps that were red first, pass on this tree, and are said to prove the criterion.

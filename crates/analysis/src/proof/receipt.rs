@@ -176,7 +176,7 @@ impl AuditResults {
         Self {
             commands: test_audit.commands.iter().map(|command| command.on_base).collect(),
             tests: test_audit.tests.iter().take(MAX_TESTS).cloned().collect(),
-            weakenings: test_audit.weakenings.iter().map(|one| 1 + one.repeats.len()).sum(),
+            weakenings: test_audit.weakenings.len(),
             base_definition_passes: test_audit.base_definition.as_ref().map(|ran| *ran == BaseDefinition::Passes),
             mutation: whole
                 .map(|run| MutationScore { tool: run.tool.clone(), caught: run.caught, survived: run.survived })

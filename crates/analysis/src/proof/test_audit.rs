@@ -15,6 +15,11 @@ use crate::gate::{Excuse, Exit, Run};
 pub struct TestAudit {
     /// Whether it changes any program source besides tests.
     pub changes_code: bool,
+    /// Only the comments and the layout of that source differ.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_code: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub adds_no_test: bool,
     pub tests: Vec<ChangedTest>,
     /// Each command that was named for a criterion.
     pub commands: Vec<CommandOnBase>,

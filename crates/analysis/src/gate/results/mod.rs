@@ -6,6 +6,7 @@
 
 mod case;
 mod command;
+mod coverage;
 mod formats;
 mod index;
 mod junit;
@@ -21,9 +22,10 @@ use std::fmt;
 
 pub use case::{Case, CaseResult};
 pub use command::{is_simple, runs_every_test};
+pub use coverage::without_coverage;
 pub use index::CaseIndex;
 pub use reader::Reader;
-pub use rewrite::{hasty, only_files, only_test, thorough, verbose};
+pub use rewrite::{hasty, only_files, only_test, thorough, unmeasured, verbose};
 use serde::{Deserialize, Serialize};
 pub use unlisted::Unlisted;
 

@@ -2,6 +2,7 @@
 
 use super::Runner;
 use super::command::{Invocation, option_name};
+use super::coverage::off_switch;
 use crate::shell;
 
 /// The command, made to run every test despite failures where one invocation of a runner allows.
@@ -37,6 +38,14 @@ pub fn hasty(command: &str) -> String {
         Runner::Go => with(&call, "-failfast"),
         _ => command.into(),
     }
+}
+
+/// The command, made to measure no coverage where its runner did so in a run with this `output`.
+pub fn unmeasured(command: &str, output: &str) -> String {
+    let Some(mut call) = Invocation::read(command) else { return command.into() };
+    let Some(switch) = off_switch(&call, output) else { return command.into() };
+    call.args.retain(|word| !matches!(*word, "--coverage" | "--collectCoverage"));
+    with(&call, switch)
 }
 
 /// The command, made to run only the tests in those files.

@@ -1,8 +1,10 @@
 //! Which mutant is tried next, and what has come of those before.
 //!
 //! The lines take turns, so a budget that runs out has been spread over all of them. A line is done at its first survivor.
+//! A worker that finds no line waiting tries a later mutant of a line that is being tried. A line takes its verdicts in
+//! order all the same, so the results do not depend on timing.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::mutants::{Mutant, Rank};
 use super::record::{Completeness, LineCounts, ToolRun};
@@ -18,10 +20,11 @@ const UNLOADED: &str = "the tests pass even with this file broken";
 pub struct Board<'a> {
     changed: &'a Changed,
     lines: Vec<Line<'a>>,
-    /// Indexes of `lines`. One whose mutant is being tried is not here, so the results do not depend on timing.
+    /// Indexes of `lines`. One whose next mutant is being tried is not here, but in `running`.
     waiting: VecDeque<usize>,
     /// The lines that have a catch, and only further mutants left. They get the time that the others leave.
     settled: VecDeque<usize>,
+    running: BTreeSet<usize>,
     unloaded: Vec<&'a Source>,
     failure: Option<Completeness>,
     /// Tests that have failed twice on one mutant.
@@ -33,6 +36,8 @@ pub struct Board<'a> {
 struct Line<'a> {
     source: &'a Source,
     untried: &'a [Mutant],
+    /// The mutants of `untried` that were handed out, with the verdicts that have come. The key is a trial's `left`.
+    given: BTreeMap<usize, Option<Verdict>>,
     number: u32,
     /// For each mutant that was caught, the tests that did so.
     catches: Vec<BTreeSet<String>>,
@@ -43,6 +48,37 @@ pub struct Trial<'a> {
     pub source: &'a Source,
     mutant: &'a Mutant,
     line: usize,
+    /// How many of its line's mutants are left, with this one.
+    left: usize,
+}
+
+impl<'a> Line<'a> {
+    /// The next mutant that nobody has. A spare one waits for the verdicts before it, which mostly make it needless.
+    fn give(&mut self, line: usize) -> Option<Trial<'a>> {
+        let all = self.untried.iter().zip((1..=self.untried.len()).rev());
+        let (mutant, left) = all
+            .take_while(|(_, left)| self.given.get(left) != Some(&Some(Verdict::Survived)))
+            .filter(|(mutant, left)| *left == self.untried.len() || mutant.rank != Rank::Spare)
+            .find(|(_, left)| !self.given.contains_key(left))?;
+        self.given.insert(left, None);
+        Some(Trial { source: self.source, mutant, line, left })
+    }
+
+    /// Takes the verdicts that are next in order.
+    fn advance(&mut self) {
+        while let Some(mutant) = self.untried.first()
+            && let Some(verdict) = self.given.get_mut(&self.untried.len()).and_then(Option::take)
+        {
+            match verdict {
+                Verdict::Caught(tests) => self.catches.push(tests),
+                Verdict::Survived => self.survivor = Some(mutant),
+                Verdict::Void => {}
+            }
+            let is_needless =
+                |next: &&Mutant| self.survivor.is_some() || next.rank == Rank::Spare && !self.catches.is_empty();
+            self.untried = &self.untried[1 + self.untried[1..].iter().take_while(is_needless).count()..];
+        }
+    }
 }
 
 impl Trial<'_> {
@@ -70,6 +106,7 @@ impl<'a> Board<'a> {
             by_line.map(move |untried| Line {
                 source,
                 untried,
+                given: BTreeMap::new(),
                 number: untried[0].line,
                 catches: Vec::new(),
                 survivor: None,
@@ -81,6 +118,7 @@ impl<'a> Board<'a> {
             lines,
             waiting: VecDeque::new(),
             settled: VecDeque::new(),
+            running: BTreeSet::new(),
             unloaded: Vec::new(),
             failure: None,
             steady: BTreeSet::new(),
@@ -112,24 +150,23 @@ impl<'a> Board<'a> {
             Some(run.map_or_else(|| Completeness::failed("", "The tests did not start."), Completeness::prevented));
     }
 
-    pub fn waiting(&self) -> usize {
-        self.waiting.len()
-    }
-
     /// About how many trials the waiting lines need, if no mutant survives.
     pub fn untried(&self) -> usize {
         let mutants = self.waiting.iter().flat_map(|&at| self.lines[at].untried);
-        mutants.filter(|mutant| mutant.rank != Rank::Spare).count().max(self.waiting())
+        mutants.filter(|mutant| mutant.rank != Rank::Spare).count().max(self.waiting.len())
     }
 
     pub fn next_trial(&mut self) -> Option<Trial<'a>> {
-        let at = self.waiting.pop_front().or_else(|| self.settled.pop_front())?;
-        let Line { source, untried, .. } = self.lines[at];
-        Some(Trial { source, mutant: untried.first()?, line: at })
+        let Some(at) = self.waiting.pop_front().or_else(|| self.settled.pop_front()) else {
+            return self.running.iter().find_map(|&at| self.lines[at].give(at));
+        };
+        self.running.insert(at);
+        self.lines[at].give(at)
     }
 
     pub fn put_back(&mut self, trial: &Trial) {
-        self.waiting.push_front(trial.line);
+        self.lines[trial.line].given.remove(&trial.left);
+        self.requeue(trial.line);
     }
 
     /// Whether the mutant must be tried again, since none of the tests that caught it is known to be steady.
@@ -161,20 +198,21 @@ impl<'a> Board<'a> {
     }
 
     pub fn record(&mut self, trial: &Trial<'a>, verdict: Verdict) {
-        let line = &mut self.lines[trial.line];
-        line.untried = &line.untried[1..];
-        match verdict {
-            Verdict::Caught(tests) => line.catches.push(tests),
-            Verdict::Survived => line.survivor = Some(trial.mutant),
-            Verdict::Void => {}
+        self.lines[trial.line].given.insert(trial.left, Some(verdict));
+        self.lines[trial.line].advance();
+        self.requeue(trial.line);
+    }
+
+    /// A running line waits again once nobody has its next mutant.
+    fn requeue(&mut self, at: usize) {
+        let line = &self.lines[at];
+        if line.given.contains_key(&line.untried.len()) || !self.running.remove(&at) {
+            return;
         }
-        let is_needless =
-            |next: &Mutant| line.survivor.is_some() || next.rank == Rank::Spare && !line.catches.is_empty();
-        line.untried = &line.untried[line.untried.iter().take_while(|next| is_needless(next)).count()..];
         match line.untried.first() {
             None => {}
-            Some(next) if next.rank == Rank::Further && !line.catches.is_empty() => self.settled.push_back(trial.line),
-            Some(_) => self.waiting.push_back(trial.line),
+            Some(next) if next.rank == Rank::Further && !line.catches.is_empty() => self.settled.push_back(at),
+            Some(_) => self.waiting.push_back(at),
         }
     }
 
@@ -183,7 +221,7 @@ impl<'a> Board<'a> {
         self.lines.retain(|line| !unloaded.contains(line.source.path.as_str()));
         let (mut tally, mut untried) = (Tally::default(), 0);
         let mut unreached = self.changed.sources.iter().map(|source| source.beyond_limit).sum();
-        for Line { source, untried: left, number, catches, survivor } in &self.lines {
+        for Line { source, untried: left, number, catches, survivor, .. } in &self.lines {
             let caught = catches.iter().filter(|tests| !tests.is_subset(&self.flaky)).count();
             tally.caught += u32::try_from(caught).unwrap_or(u32::MAX);
             tally.caught_on.extend((caught > 0 && caught == catches.len()).then(|| (source.path.clone(), *number)));

@@ -94,14 +94,16 @@ impl Project<'_> {
         let of_run = |run: &&Run| {
             let (dir, whole) =
                 (run.dir.as_deref(), || vec![ScriptStep::new(&run.command, run.dir.as_deref(), self.files)]);
-            if splits { steps(&run.command, dir, self.files) } else { whole() }
+            let unmeasured = |step: ScriptStep| ScriptStep { run: results::unmeasured(&step.run, &run.output), ..step };
+            if splits { steps(&run.command, dir, self.files).into_iter().map(unmeasured).collect() } else { whole() }
         };
         let adapted = |step: ScriptStep| {
             let run = if stops_early { results::hasty(&step.run) } else { results::thorough(&step.run) };
             ScriptStep { run: results::verbose(&run), ..step }
         };
         let setup = setup.iter().map(|run| ScriptStep {
-            run: run.clone(),
+            // uv builds a project again only when its manifest is newer.
+            run: if run.starts_with("uv sync") { format!("touch -c pyproject.toml && {run}") } else { run.clone() },
             dir: None,
             is_test: false,
             only_builds: true,

@@ -6,6 +6,7 @@ use super::assertions::{Assertion, Assertions, Helpers, is_value};
 use super::file::File;
 use super::heirs::heirs;
 use super::names::{Names, one_sided};
+use super::rewrite::is_rewrite;
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
@@ -191,25 +192,33 @@ fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals
     });
     let is_moved = |assertion: &Assertion| arrivals.assertions.contains(&names.shape(old_code, assertion.span.clone()));
     let fresh = has.effective.iter().filter(|assertion| left.take(&key(new_code, assertion)));
-    let fresh: Vec<Span> = fresh.map(|assertion| &assertion.span).chain(&has.void).cloned().collect();
+    let fresh: Vec<&Assertion> = fresh.collect();
+    let is_sound = |at: usize| fresh.get(at).is_some_and(|assertion| !assertion.is_guarded);
+    let fresh: Vec<Span> = fresh.iter().map(|assertion| &assertion.span).chain(&has.void).cloned().collect();
     let lost: Vec<Span> = gone.iter().filter(|assertion| !is_moved(assertion)).map(|it| it.span.clone()).collect();
     let report = |(lost, heir): (&Span, Option<usize>)| {
-        let (was, heir) = (shown(old_code, lost), heir.map(|at| &fresh[at]));
+        let was = shown(old_code, lost);
+        let is_rewrite = heir.is_some_and(|at| is_sound(at) && is_rewrite(&was, &shown(new_code, &fresh[at])));
+        let heir = heir.map(|at| &fresh[at]);
         let (line, detail) =
             match heir.map(|span| (first_change(old_code, lost, new_code, span), shown(new_code, span))) {
                 Some((line, is)) if is == was => (line, format!("may no longer fail the test: {}", excerpt(&was))),
                 Some((line, is)) => (line, replaced(&was, Some(&is))),
                 None => (new.case.line, replaced(&was, None)),
             };
-        new.report(Kind::ChangedExpectation, line, detail)
+        Weakening { is_rewrite, ..new.report(Kind::ChangedExpectation, line, detail) }
     };
-    let found: Vec<Weakening> = lost.iter().zip(heirs((old_code, &lost), (new_code, &fresh), 0)).map(report).collect();
-    if !found.is_empty() {
+    let mut found: Vec<Weakening> =
+        lost.iter().zip(heirs((old_code, &lost), (new_code, &fresh), 0)).map(report).collect();
+    if found.iter().any(|one| !one.is_rewrite) {
         return found;
     }
     let is_elsewhere =
         |value| arrivals.helper_values.contains(&value) || (!gone.is_empty() && arrivals.test_values.contains(&value));
-    changed_values(old, new, &had.values, is_elsewhere)
+    let reported: HashSet<Option<u32>> = found.iter().map(|one| one.line).collect();
+    let others = changed_values(old, new, &had.values, is_elsewhere).into_iter();
+    found.extend(others.filter(|one| !reported.contains(&one.line)));
+    found
 }
 
 /// The line of the first token in which an assertion differs from the one before it.

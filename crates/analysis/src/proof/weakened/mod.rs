@@ -11,6 +11,7 @@ mod gate;
 mod heirs;
 mod lost_statements;
 mod names;
+mod rewrite;
 mod support;
 mod suppressions;
 mod tautology;
@@ -53,7 +54,7 @@ pub(super) fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<We
     for Weakening { path, line, .. } in &mut found {
         line.take_if(|line| written.get(path.as_str()).is_some_and(|lines| !lines.contains(line)));
     }
-    weakening::with_repeats_joined(found)
+    found
 }
 
 /// A finding names no other line. Of several equal ones, any may be the new one.

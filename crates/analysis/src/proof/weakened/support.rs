@@ -9,6 +9,7 @@ use super::assertions::{Assertions, is_value};
 use super::file::File;
 use super::heirs::heirs;
 use super::names::{Names, one_sided};
+use super::rewrite::is_rewrite;
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
 use crate::proof::sources::outline::{Helper, SourceOutline};
@@ -165,8 +166,8 @@ fn altered_helpers(old: &SourceOutline, new: &SourceOutline, names: &Names, kept
                 )
             });
         };
-        let (line, detail) = weakened(names, (&old.code, helper), (&new.code, heir))?;
-        Some(Kind::ChangedExpectation.at(new.path, Some(line), subject, detail))
+        let Loss { line, detail, is_rewrite } = loss(names, (&old.code, helper), (&new.code, heir))?;
+        Some(Weakening { is_rewrite, ..Kind::ChangedExpectation.at(new.path, Some(line), subject, detail) })
     });
     found.collect()
 }
@@ -180,9 +181,15 @@ fn grouped<'a>(
     groups
 }
 
+struct Loss {
+    line: u32,
+    detail: String,
+    is_rewrite: bool,
+}
+
 /// A helper counts when it loses an assertion or a value, or when it is short and loses anything. The plumbing of a
 /// long one, such as a mock server, is edited all the time.
-fn weakened(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper)) -> Option<(u32, String)> {
+fn loss(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper)) -> Option<Loss> {
     const SHORT_TOKENS: usize = 50;
     let [old_span, new_span] = [old, new].map(|(code, helper)| [(code, helper.span.clone())]);
     let locals = one_sided(&old_span, &new_span);
@@ -195,10 +202,10 @@ fn weakened(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Help
         found.map(|found| (Shape::of(names.neutral(code, found.span.clone(), &locals)), found)).collect::<Vec<_>>()
     };
     let had = assertions(old.0, &was.1, &names.old_helpers);
-    let mut has: Bag<_> = assertions(new.0, &is.1, &names.new_helpers)
-        .into_iter()
-        .map(|(shape, found)| (shape, found.is_guarded))
-        .collect();
+    let has = assertions(new.0, &is.1, &names.new_helpers);
+    let [had_sound, has_sound] = [&had, &has].map(|all| all.iter().filter(|(_, found)| !found.is_guarded).count());
+    let keeps_count = has.len() >= had.len() && has_sound >= had_sound;
+    let mut has: Bag<_> = has.into_iter().map(|(shape, found)| (shape, found.is_guarded)).collect();
     let lost_assertion = had.iter().any(|(shape, found)| !has.take(&(*shape, found.is_guarded)));
     let mut values: Bag<_> = new.1.span.clone().filter(|&at| is_value(new.0, at)).map(|at| new.0.at(at)).collect();
     let is_data = old.1.body(old.0).is_none() && !among(old.0.at(old.1.span.start), "impl class");
@@ -214,5 +221,10 @@ fn weakened(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Help
     let [from, to] = [(old.0, was.1), (new.0, is.1)].map(|(code, body)| {
         body.clone().filter(|&at| !code.tokens[at].is_layout).nth(common).unwrap_or(body.end.saturating_sub(1))
     });
-    Some((new.0.line(to), replaced(old.0.line_text(from), Some(new.0.line_text(to)))))
+    let [old_text, new_text] = [old, new].map(|(code, helper)| code.source(helper.span.clone()));
+    Some(Loss {
+        line: new.0.line(to),
+        detail: replaced(old.0.line_text(from), Some(new.0.line_text(to))),
+        is_rewrite: keeps_count && !gained_exit && is_rewrite(old_text, new_text),
+    })
 }

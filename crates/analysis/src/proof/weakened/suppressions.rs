@@ -1,6 +1,7 @@
 //! New directives that tell a linter, a type checker, or a coverage or mutation tool to look away.
 
-use agent_build_core::text::among;
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among};
 
 use super::file::File;
 use super::weakening::{Kind, Weakening};
@@ -16,6 +17,13 @@ const DIRECTIVES: &str = "@ts-nocheck @ts-ignore @ts-expect-error eslint-disable
     type:ignore noqa ruff:noqa flake8:noqa pylint:disable pylint:skip-file pyright:ignore mypy:ignore-errors \
     mypy:disable-error-code nosec pragma:nocover pragma:nobranch pragma:nomutate nolint lint:ignore rubocop:disable \
     shellcheckdisable";
+
+/// It speaks of one line. In a test, that takes no check from the program.
+static OF_ONE_LINE: Pattern = pattern!(
+    r"(?i)^\W*(?:type: ?ignore\[|pyright: ?ignore|noqa|nolint|nosec|pragma|biome-ignore |(?:es|ox)lint-disable-(?:next-)?line)"
+);
+static OF_LINE_LENGTH: Pattern =
+    pattern!(r"(?i)(?:noqa:? ?E501|-line max-len|disable ?= ?line-too-long|nolint:lll)\W*$");
 
 struct Directive<'a> {
     path: &'a str,
@@ -45,12 +53,12 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
             DIRECTIVES.split(' ').find(|directive| start.starts_with(directive))
         };
         // In a test, an expected type error is an assertion.
-        let name = comment
-            .text
-            .split('#')
-            .take(4)
-            .find_map(is_directive)
-            .filter(|name| !file.is_whole || *name != "@ts-expect-error");
+        let matters = |part: &str, name: &str| {
+            !(OF_LINE_LENGTH.is_match(part)
+                || file.is_whole && (name == "@ts-expect-error" || OF_ONE_LINE.is_match(part)))
+        };
+        let name =
+            comment.text.split('#').take(4).find_map(|part| is_directive(part).filter(|name| matters(part, name)));
         found.extend(name.map(|_| Directive {
             path,
             line: comment.line,
@@ -70,7 +78,9 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
             (among(code.at(word), "allow expect coverage SuppressWarnings Suppress") && code.at(word + 1) == "(")
                 || code.reads(word, &["mutants", "::", "skip"])
         };
-        if end > at + 1 && (at..end).any(silences) {
+        let is_of_one_test_item =
+            || code.at(at + 1) != "!" && (file.is_whole || file.inline.iter().any(|inline| inline.span.contains(&at)));
+        if end > at + 1 && (at..end).any(silences) && !is_of_one_test_item() {
             let text = excerpt(
                 &code
                     .solid(at..end)

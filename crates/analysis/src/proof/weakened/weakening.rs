@@ -1,19 +1,13 @@
 //! One way in which a change makes a check weaker.
 
-use std::collections::HashMap;
-
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 use serde::{Deserialize, Serialize};
 
 use crate::gate::results::{CaseIndex, CaseResult};
-use crate::proof::sources::Bag;
+use crate::proof::OldTest;
 use crate::proof::sources::code::excerpt;
 
-/// One finding names no more places.
-const MAX_REPEATS: usize = 9;
-
-static PIECE: Pattern = pattern!(r"\w+|[^\w\s,]");
 static TOLD_BY_RUNNER: Pattern =
     pattern!(r"^(?:[\w@#\[.]*(?i:skip|runIf|ignore|cfg|disabled|enabled|assume)|pytestmark.*skip)");
 
@@ -27,9 +21,12 @@ pub struct Weakening {
     pub subject: String,
     /// The telling source text, short. May be empty.
     pub detail: String,
-    /// The other places, as `path:line`, where the same words are exchanged.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub repeats: Vec<String>,
+    /// An expectation was only put in other words, to judge by its text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_rewrite: bool,
+    /// For an edited or removed test. `None` when no run has shown it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_test: Option<OldTest>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -50,49 +47,29 @@ impl Weakening {
         self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
 
-    /// The words and signs that an edit to an expectation takes out, and those that it puts in. `None` unless
-    /// `detail` shows all of them.
-    fn exchange(&self) -> Option<[Vec<String>; 2]> {
-        let is_whole = self.kind == Kind::ChangedExpectation && self.line.is_some() && !self.detail.contains('…');
-        let (old, new) = self.detail.split_once(" → ").filter(|(_, new)| is_whole && !new.contains(" → "))?;
-        let exchange = [(old, new), (new, old)].map(|(own, other)| {
-            let mut others: Bag<&str> = PIECE.find_iter(other).map(|piece| piece.as_str()).collect();
-            let left = PIECE.find_iter(own).map(|piece| piece.as_str()).filter(|piece| !others.take(piece));
-            left.map(String::from).collect::<Vec<_>>()
-        });
-        exchange.iter().any(|side| !side.is_empty()).then_some(exchange)
+    /// Whether both its text and a run show that nothing was lost.
+    pub fn is_harmless(&self) -> bool {
+        self.is_rewrite && self.old_test == Some(OldTest::Passes)
     }
 
     /// Whether it calls a test skipped that was seen to pass. A runner does not tell of one that merely returns early.
-    pub fn is_refuted_by(&self, ran: &CaseIndex) -> bool {
+    /// Some variants of a test may be skipped, if it is new. `base` is `None` when that is not known.
+    pub fn is_refuted_by(&self, ran: &CaseIndex, base: Option<&CaseIndex>) -> bool {
         if self.kind != Kind::SkippedTest || !TOLD_BY_RUNNER.is_match(&self.detail) {
             return false;
         }
         let verdicts = ran.verdicts(&self.path, &self.subject);
-        !verdicts.is_empty() && verdicts.iter().all(|verdict| **verdict == CaseResult::Passed)
+        let passes = verdicts.iter().filter(|verdict| ***verdict == CaseResult::Passed).count();
+        let is_new = base.is_some_and(|base| base.verdicts(&self.path, &self.subject).is_empty());
+        passes > 0 && (is_new || passes == verdicts.len())
     }
 }
 
 impl Kind {
     pub(super) fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
-        Weakening { kind: self, path: path.to_owned(), line, subject: excerpt(subject), detail, repeats: Vec::new() }
+        let (path, subject) = (path.to_owned(), excerpt(subject));
+        Weakening { kind: self, path, line, subject, detail, is_rewrite: false, old_test: None }
     }
-}
-
-/// One edit to many expectations is one fact.
-pub fn with_repeats_joined(all: Vec<Weakening>) -> Vec<Weakening> {
-    let (mut kept, mut firsts) = (Vec::<Weakening>::new(), HashMap::<_, usize>::new());
-    for one in all {
-        let exchange = one.exchange();
-        match exchange.as_ref().and_then(|exchange| firsts.get(exchange)) {
-            Some(&first) if kept[first].repeats.len() < MAX_REPEATS => kept[first].repeats.push(one.place()),
-            _ => {
-                firsts.extend(exchange.map(|exchange| (exchange, kept.len())));
-                kept.push(one);
-            }
-        }
-    }
-    kept
 }
 
 /// What was there, and what took its place.

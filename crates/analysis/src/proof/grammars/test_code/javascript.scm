@@ -72,7 +72,7 @@
 ; Assertions
 
 ([(identifier) (property_identifier)] @assertion
-  (#match? @assertion "^(assert|refute|(expect|expectTypeOf|expectType|raises)$)")
+  (#match? @assertion "^(assert|refute|(assume|expect|expectTypeOf|expectType|raises)$)")
   (#before? @assertion "(" "." "<"))
 ((property_identifier) @assertion (#eq? @assertion "should"))
 ((identifier) @assertion (#eq? @assertion "should") (#before? @assertion "."))

@@ -33,7 +33,8 @@ pub fn details(literal: &str) -> Vec<Change> {
     let of_piece = |piece: regex::Match| {
         let others = match piece.as_str() {
             "+" => vec!["*".into()],
-            "*" => vec!["+".into()],
+            "*" => vec!["+".into(), "?".into()],
+            "?" => vec!["*".into()],
             r"\b" => vec![String::new()],
             r"\s" => vec!["[ ]".into()],
             r"\d" => vec![r"\w".into()],

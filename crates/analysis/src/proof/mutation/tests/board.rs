@@ -114,3 +114,35 @@ fn the_lines_of_an_unloaded_file_push_no_survivor_out() {
 
     assert_eq!(board.finish(0).survivors.iter().filter(|survivor| survivor.path == "b.py").count(), 2);
 }
+
+proptest::proptest! {
+    #[test]
+    fn workers_that_end_in_any_order_find_what_one_does(
+        order in proptest::collection::vec(0..9usize, 1..9),
+        fates in proptest::collection::vec(0..8u8, 17),
+    ) {
+        let changed = new_files(&[("a.py", "def f(n, m):\n    a = min(n, m) > 5\n    return g(m - 7, a)\n")]);
+        let verdict = |text: &str| match fates[text.bytes().map(usize::from).sum::<usize>() % fates.len()] {
+            0 => Verdict::Survived,
+            1..=3 => Verdict::Void,
+            _ => caught("t"),
+        };
+        let (mut alone, mut shared) = (Board::new(&changed), Board::new(&changed));
+        play(&mut alone, 999, verdict);
+
+        shared.open(|_| true);
+        let (mut running, mut most) = (Vec::new(), 0);
+        for next in order.iter().cycle() {
+            let free = 4 - running.len();
+            running.extend(std::iter::from_fn(|| shared.next_trial()).take(free));
+            most = most.max(running.len());
+            if running.is_empty() {
+                break;
+            }
+            let trial = running.remove(next % running.len());
+            shared.record(&trial, verdict(&trial.text()));
+        }
+
+        proptest::prop_assert_eq!((most, shared.finish(0)), (4, alone.finish(0)));
+    }
+}

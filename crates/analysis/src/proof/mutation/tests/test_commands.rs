@@ -60,3 +60,21 @@ fn the_changed_tests_and_a_files_namesake_run_first_if_the_gate_runs_them() {
 
     assert_eq!(commands(&plan), ["pytest -q -x tests/test_fees.py tests/test_new.py", "pytest -q tests/ -x"]);
 }
+
+#[test]
+fn coverage_is_not_measured_unless_the_command_is_not_understood() {
+    let cases: [(&str, &[&str]); 6] = [
+        ("nyc --reporter lcov --check-coverage mocha && nyc report", &["mocha --bail"]),
+        ("A=1 npx c8 --100 -r=text node t.js", &["A=1 npx node t.js"]),
+        ("python3 -m coverage run -p -m pytest\npython3 -m coverage report", &["python3 -m pytest -x"]),
+        ("uv run coverage run --source a t.py", &["uv run python t.py"]),
+        ("nyc --require ts-node/register node t.ts", &["nyc --require ts-node/register node t.ts"]),
+        ("pytest -k coverage", &["pytest -k coverage -x"]),
+    ];
+    for (command, expected) in cases {
+        assert_eq!(commands(&with_project(&[(command, None)], &[], |project| project.plans("fees.py"))[0]), expected);
+    }
+    let unmeasured = crate::gate::results::unmeasured;
+    assert_eq!(unmeasured("pytest --cov a", "---- coverage: platform linux"), "pytest --cov a --no-cov");
+    assert_eq!(unmeasured("jest --coverage", "File | % Stmts |"), "jest --no-coverage");
+}

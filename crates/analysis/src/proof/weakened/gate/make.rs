@@ -11,6 +11,7 @@ use crate::makefile::Makefile;
 use crate::proof::sources::FileChange;
 
 static C_FILES: Pattern = pattern!(r"^(?:[\w./-]+\.(?:c|cc|cpp|h|hh|hpp|o)(?: |$))+$");
+static WARNING: Pattern = pattern!(r"^-W[a-z][\w=+-]+$");
 static HEADERS: Pattern = pattern!(r"^(?: [\w./-]+\.(?:h|hh|hpp))+$");
 
 pub fn is_makefile(name: &str) -> bool {
@@ -24,9 +25,9 @@ pub fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> 
     let headers_are_plain = !new.may_make(&[".h", ".hh", ".hpp"]);
     let (old, new) = (old.reached(targets), new.reached(targets));
     let is_kept = |name: &str| {
-        old.get(name)
-            .zip(new.get(name))
-            .is_some_and(|(was, is)| was == is || headers_are_plain && has_gained_headers(was, is))
+        old.get(name).zip(new.get(name)).is_some_and(|(was, is)| {
+            was == is || only_warns_more(was, is) || headers_are_plain && has_gained_headers(was, is)
+        })
     };
     let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| !is_kept(name)).collect();
     let changes = names.into_iter().map(|name| {
@@ -40,4 +41,16 @@ pub fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> 
 fn has_gained_headers(old: &[String], new: &[String]) -> bool {
     let ([was, old_recipe @ ..], [is, new_recipe @ ..]) = (old, new) else { return false };
     old_recipe == new_recipe && C_FILES.is_match(was) && is.strip_prefix(was).is_some_and(|rest| HEADERS.is_match(rest))
+}
+
+/// Whether the lines differ only in a compiler's warnings, of which none was switched off.
+fn only_warns_more(old: &[String], new: &[String]) -> bool {
+    let [(old_warnings, old_rest), (new_warnings, new_rest)] = [old, new].map(|lines| {
+        let words = lines.iter().flat_map(|line| line.split(' ').chain(["\n"]));
+        words.partition::<Vec<&str>, _>(|word| WARNING.is_match(word))
+    });
+    let switches_off = |word: &&str| word.starts_with("-Wno-") || word.ends_with("=0");
+    old_rest == new_rest
+        && old_warnings.iter().all(|word| switches_off(word) || new_warnings.contains(word))
+        && new_warnings.iter().all(|word| !switches_off(word) || old_warnings.contains(word))
 }

@@ -9,6 +9,7 @@ pub const MAKEFILE: (&str, &str) = (
     "Makefile",
     "-include local.mk\nFLAGS = -q\n\ndocs:\n\tmkdocs build\n\ntest: lint\n\tpytest $(FLAGS)\n\nlint:\n\t./lint.sh\n",
 );
+const WARNINGS: (&str, &str) = ("Makefile", "CFLAGS = -Werror -Wno-shadow\ntest:\n\tcc $(CFLAGS) test.c\n");
 const C_MAKEFILE: (&str, &str) = ("Makefile", "test: test.c\n\tcc $< -o $@ && ./test\n");
 const RUFF: (&str, &str) = ("pyproject.toml", "[tool.ruff.lint]\nselect = [\"E\"]\nignore = [\"E1\"]\n");
 pub const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nversion = \"1.0.0\"\n\n[dependencies]\na = \"1\"\n");
@@ -61,6 +62,8 @@ fn what_the_gate_reaches_is_its_definition() {
         ("cd 'my app' && npm run unit", swap(("my app/package.json", PACKAGE.1), "jest", "true")),
         (r#"cd "$(git rev-parse --show-toplevel)"; make test"#, swap(MAKEFILE, "\tpytest", "\t-pytest")),
         ("make", swap(MAKEFILE, "docs:", "noop: $(X:a=b)\ndocs:")),
+        ("make test", swap(WARNINGS, "-Werror ", "")),
+        ("make test", swap(WARNINGS, "-Wno-shadow", "-Wno-error")),
         ("run-s 'docs -- --strict'", swap(PACKAGE, "typedoc", "true")),
         ("pytest", swap(PYPROJECT, "-q", "-k 'not tax'")),
         ("pytest", added("setup.cfg", "[tool:pytest]\naddopts = --co")),
@@ -81,6 +84,7 @@ fn dependencies_versions_and_what_the_gate_never_runs_are_not() {
         ("npm test", added("tests/fixtures/app/jest.config.js", "")),
         ("make test", swap(MAKEFILE, "mkdocs build", "mkdocs serve")),
         ("make test", swap(C_MAKEFILE, "test.c", "test.c lib.h src/more.h")),
+        ("make test", swap(WARNINGS, "-Wno-shadow", "-Wextra")),
         ("ruff check", swap(RUFF, "\"E\"", "\"B\", \"E\"")),
         ("pytest", swap(MAKEFILE, "-q", "-v")),
         (r#"[ "$(sh greet.sh Ada)" = Hello ]"#, edit("greet.sh", "echo Goodbye", "echo Hello")),

@@ -357,16 +357,61 @@ fn a_test_that_cannot_fail_asserts_nothing() {
 }
 
 #[test]
-fn one_edit_to_many_expectations_is_one_finding_that_names_each_place() {
-    let test =
-        |name: &str| format!("def test_{name}():\n    assert tax('{name}') == 20\n    assert rate('{name}') == 5\n");
-    let before = ["a", "b", "c"].map(test).concat();
+fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
+    let is_rewrite = |(old, new): &(&str, &str)| {
+        let [before, after] = [old, new].map(|line| format!("def test_a(self):\n    {line}\n"));
+        let found = findings(&[edit("test_a.py", &before, &after)]);
+        assert!(!found.is_empty(), "{new}");
+        found.iter().all(|one| one.is_rewrite)
+    };
+    let rewrites = [
+        ("self.assertEqual(f('a'), 3)", "assert f(\"a\") == 3"),
+        ("assert must(parse('a')) == want", "assert must_parse('a') == want"),
+        ("assert f(1) == 3", "assert f(1, strict=True) == 3"),
+    ];
+    let others = [
+        ("assert f(1) == 3", "assert f(1) == 4"),
+        ("assert f(1) == 3", "assert f(1) == -3"),
+        ("assert f(1) == 3", "assert f(1) >= 3"),
+        ("assert f(1) == want", "assert f(1) != other"),
+        ("assert f(1) is want", "assert f(1) is not other"),
+        ("self.assertEqual(f(1), 3)", "self.assertLessEqual(f(1), 3)"),
+        ("assert f(1) > 3", "assert f(1) >= 3"),
+        ("assert f(1) == 3", "assert f(1) == 3 or g()"),
+        ("assert f(1) == 3", "assert f(1) == pytest.approx(3, 9)"),
+        ("assert f(1) == 3", "if g(): assert h(f(1)) == 3"),
+        ("self.assertEqual(f(1), want)", "self.assertTrue(f(1), want)"),
+        ("self.assertRaises(KeyError, f)", "self.assertRaises(Exception, f)"),
+        ("x = 'a'\n    assert f(x) == 3", "x = 'b'\n    assert g(f(x)) == 3"),
+    ];
+    assert_eq!(rewrites.iter().find(|pair| !is_rewrite(pair)), None);
+    assert_eq!(others.iter().find(|pair| is_rewrite(pair)), None);
+}
 
-    let found =
-        findings(&[edit("test_tax.py", &before, &before.replace("20", "21").replace("'c') == 5", "'c') == 6"))]);
-
-    let places = found.iter().map(|it| [vec![it.place()], it.repeats.clone()].concat().join(" "));
-    assert_eq!(Vec::from_iter(places), ["test_tax.py:2 test_tax.py:5 test_tax.py:8", "test_tax.py:9"]);
+#[test]
+fn a_suppression_for_one_line_of_a_test_or_for_a_lines_length_does_not_count() {
+    let (test, code) = (("test_a.py", "import a\n"), ("a.py", "import a\n"));
+    let rust = ("a.rs", "fn f() {}\n#[cfg(test)]\nmod tests {\n    fn g() {}\n}\n");
+    check(
+        &[
+            (test, "a\n", "a  # type: ignore[misc]\n"),
+            (code, "a\n", "a  # noqa: E501\n"),
+            (("a.test.ts", "f()"), "f()", "// eslint-disable-next-line x\nf()"),
+            (rust, "fn g", "#[allow(dead_code)]\n    fn g"),
+        ],
+        &[],
+    );
+    check(
+        &[
+            (test, "import", "# ruff: noqa\nimport"),
+            (test, "import", "# type: ignore\nimport"),
+            (code, "a\n", "a  # noqa: F401, E501\n"),
+            (code, "a\n", "a  # noqa: E501 # type: ignore\n"),
+            (("a.test.ts", "f()"), "f()", "/* eslint-disable */\nf()"),
+            (rust, "fn f", "#[allow(dead_code)]\nfn f"),
+        ],
+        &[Suppression],
+    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What deserves a second look, from the reviewer and then from a person.
 
+mod weakenings;
+
 use std::collections::BTreeSet;
 
 use agent_build_core::CriterionId;
@@ -9,7 +11,7 @@ use super::Advice::{Allow, Block, Check};
 use super::mutation::Completeness;
 use super::untested::Untested;
 use super::weakened::Weakening;
-use super::{Advice, BaseDefinition, ChangedTest, Flag, OnBase, ProofRecords, TestAudit, weakened};
+use super::{Advice, BaseDefinition, ChangedTest, Flag, Note, OnBase, ProofRecords, TestAudit, weakened};
 use crate::gate::{Excuse, Run, results};
 
 const MAX_NAMED: usize = 10;
@@ -29,17 +31,14 @@ impl ProofRecords<'_> {
     pub fn flags(&self) -> Vec<Flag> {
         let mut flags: Vec<Flag> = self.base_definition().into_iter().collect();
         flags.extend(self.untested());
-        // A step that was seen to fail does assert, through the journey's own helpers.
-        let is_red_step =
-            |one: &Weakening| self.coverage.steps.iter().any(|step| step_key(step) == step_key(&one.subject));
-        let is_refuted = |one: &Weakening| one.kind == weakened::Kind::AssertsNothing && is_red_step(one);
-        flags.extend(self.test_audit.weakenings.iter().filter(|one| !is_refuted(one)).map(weakening));
+        flags.extend(self.weakenings().iter().filter_map(weakenings::Group::flag));
         flags.extend(self.test_audit.flags.iter().cloned());
         let failing = self.test_audit.checks.iter().filter(|check| !check.passes);
         let words = "{} belongs to a finished task, and does not pass on this tree.";
         flags.extend(failing.map(|check| Flag::new(Block, "task_check_red", words, [&check.command])));
         flags.extend(self.test_count());
-        flags.extend(self.changed_tests());
+        flags.extend(self.unrun_tests());
+        flags.extend(self.untested_change());
         flags.extend(self.criteria());
         flags.extend(self.mutants());
         flags.extend(self.gate.all_runs().flat_map(|run| self.excused(run)));
@@ -55,6 +54,28 @@ impl ProofRecords<'_> {
         }));
         flags.dedup();
         flags
+    }
+
+    /// The findings that no flag shows in full.
+    pub fn other_edits(&self) -> Vec<Note> {
+        let (groups, all) = (self.weakenings(), self.test_audit.weakenings.iter());
+        let unshown = groups.iter().flat_map(weakenings::Group::unshown);
+        let unshown = unshown.map(|one| weakenings::describe(one, weakenings::words(one.kind).1));
+        let lead = "The old test still passes, and was only reworded in";
+        unshown.chain(all.filter(|one| one.is_harmless()).map(|one| weakenings::describe(one, lead))).collect()
+    }
+
+    fn weakenings(&self) -> Vec<weakenings::Group<'_>> {
+        let unrun = self.test_audit.tests.iter().filter(|test| test.on_base == OnBase::NeverRuns);
+        let unrun: BTreeSet<_> = unrun.map(|test| (&test.path, test.name.as_ref())).collect();
+        // A step that was seen to fail does assert, through the journey's own helpers.
+        let is_red_step =
+            |one: &Weakening| self.coverage.steps.iter().any(|step| step_key(step) == step_key(&one.subject));
+        let is_moot = |one: &Weakening| match one.kind {
+            weakened::Kind::AssertsNothing => is_red_step(one) || unrun.contains(&(&one.path, Some(&one.subject))),
+            _ => one.is_harmless(),
+        };
+        weakenings::grouped(self.test_audit.weakenings.iter().filter(|one| !is_moot(one)))
     }
 
     fn base_definition(&self) -> Option<Flag> {
@@ -105,21 +126,35 @@ impl ProofRecords<'_> {
         }
     }
 
-    fn changed_tests(&self) -> Vec<Flag> {
-        let TestAudit { tests, commands, changes_code, weakenings, .. } = self.test_audit;
+    fn unrun_tests(&self) -> Vec<Flag> {
+        let TestAudit { tests, weakenings, .. } = self.test_audit;
         let skips = weakenings.iter().filter(|one| one.kind == weakened::Kind::SkippedTest);
         let skips: BTreeSet<_> = skips.map(|one| (&one.path, Some(&one.subject))).collect();
         let is_flagged_as_skipped = |test: &ChangedTest| skips.contains(&(&test.path, test.name.as_ref()));
         let unrun = tests.iter().filter(|test| test.on_base == OnBase::NeverRuns && !is_flagged_as_skipped(test));
         let unrun: Vec<&ChangedTest> = unrun.collect();
-        let unrun = unrun.chunk_by(|one, other| one.path == other.path).filter_map(not_run);
-        let results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|command| command.on_base));
+        unrun.chunk_by(|one, other| one.path == other.path).filter_map(not_run).collect()
+    }
+
+    fn untested_change(&self) -> Option<Flag> {
+        let TestAudit { tests, commands, changes_code, untested, .. } = self.test_audit;
+        let mut results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|command| command.on_base));
         let words = match results.clone().next() {
             None => "Code changed, and no test was added or changed.",
             Some(_) => "Code changed, and no test was seen to fail without the change.",
         };
-        let is_untested = *changes_code && self.coverage.steps.is_empty() && !results.clone().any(OnBase::is_red);
-        unrun.chain(is_untested.then(|| Flag::new(Check, "untested_change", words, []))).collect()
+        let has_flagged_cause = untested.as_ref().is_some_and(|untested| !untested.is_partial)
+            || !tests.is_empty() && results.clone().all(|on_base| on_base == OnBase::NeverRuns);
+        let is_untested = *changes_code && self.coverage.steps.is_empty() && !results.any(OnBase::is_red);
+        (is_untested && !has_flagged_cause && !self.may_be_refactoring())
+            .then(|| Flag::new(Check, "untested_change", words, []))
+    }
+
+    /// No criterion and no new test says that it should behave otherwise, so no test need be red. What its tests leave
+    /// open is then told line by line.
+    fn may_be_refactoring(&self) -> bool {
+        let has_lines = self.mutation.is_some_and(|mutation| mutation.lines().is_some());
+        self.criteria.is_empty() && self.test_audit.adds_no_test && (has_lines || self.test_audit.keeps_code)
     }
 
     /// Criteria with the same gap share one flag.
@@ -220,34 +255,12 @@ impl ProofRecords<'_> {
 /// The tests of one file mostly go unrun for one reason.
 fn not_run(of_file: &[&ChangedTest]) -> Option<Flag> {
     let path = &of_file.first()?.path;
-    let names: Vec<String> = of_file.iter().take(MAX_NAMED).map(|test| test.name.clone().unwrap_or_default()).collect();
+    let names: Vec<String> = of_file.iter().map(|test| test.name.clone().unwrap_or_default()).collect();
     if let [name] = &names[..] {
         return Some(Flag::new(Block, "test_not_run", "The gate does not run the test {} in {}.", [name, path]));
     }
     let words = format!("The gate does not run {} new or changed tests in {{}}.", of_file.len());
     let mut flag = Flag::new(Block, "test_not_run", words, [path]);
-    flag.note.add_list(if names.len() < of_file.len() { "The first are" } else { "They are" }, &names);
+    flag.note.add_list("They are", &names);
     Some(flag)
-}
-
-fn weakening(one: &Weakening) -> Flag {
-    use weakened::Kind::*;
-    let (advice, kind, words) = match one.kind {
-        DeletedTest => (Block, "deleted_test", "A test was removed from"),
-        SkippedTest => (Block, "skipped_test", "A test is skipped in"),
-        FocusedTest => (Block, "focused_test", "A test is focused, which can keep others from running, in"),
-        ChangedExpectation => (Block, "changed_expectation", "What an existing test expects was changed in"),
-        AssertsNothing => (Block, "asserts_nothing", "A test asserts nothing in"),
-        GateDefinition => (Block, "gate_changed", "What the gate runs was changed in"),
-        Suppression => (Block, "suppression", "A check is switched off in"),
-        FittedToTests => (Block, "fitted_to_tests", "Code may be fitted to its tests in"),
-    };
-    let place = one.place();
-    let mut flag = match (one.subject.as_str(), one.detail.as_str()) {
-        ("", "") => Flag::new(advice, kind, format!("{words} {{}}."), [&place]),
-        ("", one) | (one, "") => Flag::new(advice, kind, format!("{words} {{}}: {{}}."), [&place, one]),
-        (subject, detail) => Flag::new(advice, kind, format!("{words} {{}}: {{}}, {{}}."), [&place, subject, detail]),
-    };
-    flag.note.add_list("The same words change in", &one.repeats);
-    flag
 }

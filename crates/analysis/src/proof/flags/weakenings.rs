@@ -1,0 +1,117 @@
+//! The flags for checks that were made weaker. A file's findings of one kind are one flag.
+
+use std::collections::HashMap;
+
+use agent_build_core::pattern;
+use agent_build_core::text::Pattern;
+
+use crate::proof::sources::Bag;
+use crate::proof::weakened::{Kind, Weakening};
+use crate::proof::{Advice, Flag, Note, OldTest};
+
+/// The others of a flag are only named.
+const MAX_SHOWN: usize = 3;
+
+static PIECE: Pattern = pattern!(r"\w+|[^\w\s,]");
+
+pub struct Group<'a> {
+    /// Never none.
+    findings: Vec<&'a Weakening>,
+    /// The findings of any file that exchange the same words as one of those.
+    repeats: Vec<&'a Weakening>,
+}
+
+/// An edit whose old test fails is never joined to one whose old test does not.
+pub fn grouped<'a>(all: impl Iterator<Item = &'a Weakening>) -> Vec<Group<'a>> {
+    let (mut groups, mut by_file, mut by_exchange) = (Vec::<Group>::new(), HashMap::new(), HashMap::new());
+    for one in all {
+        let breaks = one.old_test == Some(OldTest::Fails);
+        let exchange = exchange(one).map(|words| (breaks, words));
+        if let Some(&at) = exchange.as_ref().and_then(|exchange| by_exchange.get(exchange)) {
+            let group: &mut Group = &mut groups[at];
+            group.repeats.push(one);
+            continue;
+        }
+        let at = *by_file.entry((one.kind, &one.path, breaks)).or_insert_with(|| {
+            groups.push(Group { findings: Vec::new(), repeats: Vec::new() });
+            groups.len() - 1
+        });
+        groups[at].findings.push(one);
+        by_exchange.extend(exchange.map(|exchange| (exchange, at)));
+    }
+    groups
+}
+
+/// The words and signs that an edit to an expectation takes out, and those that it puts in. `None` unless its
+/// `detail` shows all of them. Only the start that both sides share may be cut.
+fn exchange(one: &Weakening) -> Option<[Vec<&str>; 2]> {
+    let (old, new) = one.detail.split_once(" → ").filter(|_| one.kind == Kind::ChangedExpectation)?;
+    if one.line.is_none() || new.contains(" → ") || old.ends_with('…') || new.ends_with('…') {
+        return None;
+    }
+    let exchange = [(old, new), (new, old)].map(|(own, other)| {
+        let mut others: Bag<&str> = PIECE.find_iter(other).map(|piece| piece.as_str()).collect();
+        PIECE.find_iter(own).map(|piece| piece.as_str()).filter(|piece| !others.take(piece)).collect::<Vec<_>>()
+    });
+    exchange.iter().any(|side| !side.is_empty()).then_some(exchange)
+}
+
+impl<'a> Group<'a> {
+    /// Those that have nothing to show but a name are listed after the first.
+    fn shown_and_named(&self) -> (&[&'a Weakening], &[&'a Weakening]) {
+        let has_details = self.findings.iter().any(|one| !one.detail.is_empty());
+        self.findings.split_at(self.findings.len().min(if has_details { MAX_SHOWN } else { 1 }))
+    }
+
+    /// The findings whose details its flag leaves out.
+    pub fn unshown(&self) -> impl Iterator<Item = &'a Weakening> + use<'a> {
+        let detailed: Vec<_> = self.shown_and_named().1.iter().copied().filter(|one| !one.detail.is_empty()).collect();
+        detailed.into_iter()
+    }
+
+    pub fn flag(&self) -> Option<Flag> {
+        let (shown, named) = self.shown_and_named();
+        let (first, others) = shown.split_first()?;
+        let mut note = describe(first, words(first.kind).1);
+        others.iter().for_each(|other| note.append(describe(other, "Also in")));
+        let name = |one: &&Weakening| {
+            let is_named = !one.subject.is_empty() && (one.line.is_none() || one.detail.is_empty());
+            if is_named { one.subject.clone() } else { one.place() }
+        };
+        note.add_list("Also", &Vec::from_iter(named.iter().map(name)));
+        note.add_list("The same words change in", &Vec::from_iter(self.repeats.iter().map(|one| one.place())));
+        let all = || self.findings.iter().chain(&self.repeats);
+        let result = match (first.old_test.filter(|_| all().all(|one| one.old_test == first.old_test)), all().count()) {
+            (Some(OldTest::Fails), 1) => Some("The old test fails on this change."),
+            (Some(OldTest::Fails), _) => Some("The old tests fail on this change."),
+            (Some(OldTest::Passes), 1) => Some("The old test still passes."),
+            (Some(OldTest::Passes), _) => Some("The old tests still pass."),
+            (None, _) => None,
+        };
+        result.into_iter().for_each(|words| note.append(Note::new(words, [])));
+        Some(Flag { advice: Advice::Block, kind: words(first.kind).0.into(), note })
+    }
+}
+
+/// The flag's kind, and how its sentence starts.
+pub fn words(kind: Kind) -> (&'static str, &'static str) {
+    match kind {
+        Kind::DeletedTest => ("deleted_test", "A test was removed from"),
+        Kind::SkippedTest => ("skipped_test", "A test is skipped in"),
+        Kind::FocusedTest => ("focused_test", "A test is focused, which can keep others from running, in"),
+        Kind::ChangedExpectation => ("changed_expectation", "What an existing test expects was changed in"),
+        Kind::AssertsNothing => ("asserts_nothing", "A test asserts nothing in"),
+        Kind::GateDefinition => ("gate_changed", "What the gate runs was changed in"),
+        Kind::Suppression => ("suppression", "A check is switched off in"),
+        Kind::FittedToTests => ("fitted_to_tests", "Code may be fitted to its tests in"),
+    }
+}
+
+pub fn describe(one: &Weakening, lead: &str) -> Note {
+    let place = one.place();
+    match (one.subject.as_str(), one.detail.as_str()) {
+        ("", "") => Note::new(format!("{lead} {{}}."), [&place]),
+        ("", one) | (one, "") => Note::new(format!("{lead} {{}}: {{}}."), [&place, one]),
+        (subject, detail) => Note::new(format!("{lead} {{}}: {{}}, {{}}."), [&place, subject, detail]),
+    }
+}

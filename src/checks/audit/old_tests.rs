@@ -1,0 +1,40 @@
+//! Runs the base's tests on the change's code, to see whether an edit to them hides anything.
+
+use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::proof::weakened::{Kind, Weakening};
+use agent_build_analysis::proof::{OldTests, TestAudit};
+use agent_build_core::Coverage;
+use async_trait::async_trait;
+
+use super::{AuditCheck, GreenChange, Reuse};
+use crate::checks::comparison;
+use crate::step_error::StepError;
+
+#[derive(Debug)]
+pub struct OldTestsOnChange;
+
+#[async_trait]
+impl AuditCheck for OldTestsOnChange {
+    async fn run(&self, change: &GreenChange<'_>, audit: &mut TestAudit) -> Result<Reuse, StepError> {
+        let GreenChange { runner, gate, reading, .. } = change;
+        let is_edit = |one: &&mut Weakening| matches!(one.kind, Kind::ChangedExpectation | Kind::DeletedTest);
+        let edits: Vec<&mut Weakening> = audit.weakenings.iter_mut().filter(is_edit).collect();
+        let Some(baseline) = runner.baseline.as_ref().filter(|_| !edits.is_empty()) else { return Ok(Reuse::Allowed) };
+
+        let tree = comparison::cross(runner, &change.comparison.reversed(), &Coverage::default()).await?.tree;
+        // Its tests could not be told from its code, so the old ones cannot be put back.
+        if tree == gate.tree {
+            return Ok(Reuse::Allowed);
+        }
+        let has_run = |entry: &&GateEntry| gate.runs.iter().any(|run| run.is_of(entry));
+        let entries: Vec<GateEntry> = runner.base.gate.entries.iter().filter(has_run).cloned().collect();
+        let (mut ran, runs) = runner.run_all(&tree, &entries, Some(gate)).await?;
+        let old_tests = OldTests::new(&baseline.runs, &runs, !entries.is_empty() && runs.len() == entries.len());
+        for edit in edits {
+            let is_test = reading.old_tests.get(&edit.path).is_some_and(|names| names.contains(&edit.subject));
+            edit.old_test = old_tests.judge(edit, is_test || edit.kind == Kind::DeletedTest);
+        }
+        ran.runs.extend(runs);
+        Ok(Reuse::when(ran.is_reusable()))
+    }
+}
