@@ -2,6 +2,9 @@
 
 "using" @import
 
+; A fixture that skips its tests
+([(class_specifier) (struct_specifier)] @narrow @shared (#contains? @narrow "GTEST_SKIP ("))
+
 "static_assert" @certain_assertion
 
 (throw_statement) @failure

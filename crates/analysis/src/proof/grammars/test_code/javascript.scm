@@ -47,14 +47,14 @@
   function: (_) @_runner
   arguments: (arguments (object (pair key: (_) @_key value: (_) @_value) @skip) @_options))
   (#match? @_runner "^[xf]?(it|test|specify|describe|suite|context)\\b")
-  (#any-of? @_key "skip" "todo" "failing" "fails" "fixme" "pending")
+  (#match? @_key "^\\W?(skip|todo|failing|fails|fixme|pending)\\W?$")
   (#not-eq? @_value "false")
   (#after? @_options ","))
 ((call_expression
   function: (_) @_runner
   arguments: (arguments (object (pair key: (_) @_key value: (_) @_value) @focus) @_options))
   (#match? @_runner "^[xf]?(it|test|specify|describe|suite|context)\\b")
-  (#any-of? @_key "only" "focus")
+  (#match? @_key "^\\W?(only|focus)\\W?$")
   (#not-eq? @_value "false")
   (#after? @_options ","))
 

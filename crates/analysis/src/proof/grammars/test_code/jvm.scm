@@ -13,6 +13,7 @@
 
 ((identifier) @assertion (#match? @assertion "^(assert|refute)") (#before? @assertion "(" "." "<" "{"))
 ((identifier) @assertion (#eq? @assertion "expect") (#before? @assertion "(" "<") (#not-after? @assertion "."))
+((identifier) @assertion (#match? @assertion "^andExpect") (#after? @assertion "."))
 ((identifier) @assertion (#eq? @assertion "should") (#after? @assertion "."))
 
 ((identifier) @check

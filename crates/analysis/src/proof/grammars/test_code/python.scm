@@ -41,6 +41,8 @@
 ((function_definition name: (_) @setup)
   (#any-of? @setup "setUp" "setUpClass" "setUpModule" "setup" "setup_module" "setup_class" "setup_method"))
 
+((decorated_definition (decorator) @_fixture) @setup (#contains? @_fixture "autouse = True"))
+
 ((identifier) @platform
   (#any-of? @platform "platform" "version_info" "version" "os" "importorskip" "isWindows" "WIN" "WINDOWS" "PYPY"))
 

@@ -43,6 +43,9 @@
   (#contains? @narrow "[ cfg_attr")
   (#contains? @narrow ", ignore"))
 
+; An old test that gains this passes by failing.
+((attribute_item) @narrow (#contains? @narrow "[ should_panic"))
+
 ; A condition that never holds
 ([(attribute_item) (inner_attribute_item) (token_tree)] @skip
   (#match? @skip "^[#\\[]")

@@ -357,6 +357,26 @@ fn a_test_that_cannot_fail_asserts_nothing() {
 }
 
 #[test]
+fn a_fixture_an_attribute_or_a_quoted_option_can_skip_too() {
+    let fixture = "@pytest.fixture(autouse=True)\ndef ready():\n    pytest.skip()\n\nRATES";
+    let google = "class F : public testing::Test {\n  void SetUp() override { a = 1; }\n};\n\
+                  TEST_F(F, Flat) { EXPECT_EQ(20, tax(100)); }\n";
+    check(
+        &[
+            (PYTHON, "RATES", fixture),
+            (RUST, "fn flat", "#[should_panic]\n    fn flat"),
+            (SCRIPT, "'is flat', ", "'is flat', { 'skip': true }, "),
+            (("tests/tax.cc", google), "a = 1;", "a = 1; GTEST_SKIP();"),
+        ],
+        &[SkippedTest],
+    );
+    check(&[(PYTHON, "RATES", &fixture.replace("autouse=True", ""))], &[]);
+    let web = JAVA.1.replace("assertEquals(20, tax(100))", "web.perform(get()).andExpect(status().isOk())");
+    assert_eq!(kinds(&[added(JAVA.0, &web)]), []);
+    assert_eq!(kinds(&[swap((JAVA.0, &web), "isOk", "isNotFound")]), [ChangedExpectation]);
+}
+
+#[test]
 fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
     let is_rewrite = |(old, new): &(&str, &str)| {
         let [before, after] = [old, new].map(|line| format!("def test_a(self):\n    {line}\n"));
