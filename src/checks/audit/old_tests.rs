@@ -29,10 +29,13 @@ impl AuditCheck for OldTestsOnChange {
         let has_run = |entry: &&GateEntry| gate.runs.iter().any(|run| run.is_of(entry));
         let entries: Vec<GateEntry> = runner.base.gate.entries.iter().filter(has_run).cloned().collect();
         let (mut ran, runs) = runner.run_all(&tree, &entries, Some(gate)).await?;
-        let old_tests = OldTests::new(&baseline.runs, &runs, !entries.is_empty() && runs.len() == entries.len());
+        let old_tests = OldTests::new(&baseline.runs, &runs, runs.len() == entries.len());
         for edit in edits {
-            let is_test = reading.old_tests.get(&edit.path).is_some_and(|names| names.contains(&edit.subject));
-            edit.old_test = old_tests.judge(edit, is_test || edit.kind == Kind::DeletedTest);
+            let namesakes = reading.old_tests.get(&edit.path).and_then(|names| names.get(&edit.subject));
+            // Without a name, what was removed is a file or a module, of which a green run says nothing.
+            if namesakes.is_some() || edit.kind == Kind::ChangedExpectation {
+                edit.old_test = old_tests.judge(edit, namesakes.copied().unwrap_or(0));
+            }
         }
         ran.runs.extend(runs);
         Ok(Reuse::when(ran.is_reusable()))

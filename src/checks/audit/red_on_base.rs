@@ -42,7 +42,7 @@ impl AuditCheck for RedOnBase {
         let is_doubtful = |path: &&String| !(sources::is_test_file(path) || runner.base.gate.is_journeys(path));
         let mut others = crossed.rest.iter().chain(crossed.test_files.iter().filter(is_doubtful));
         audit.changes_code = others.any(|path| sources::is_code(path));
-        (audit.keeps_code, audit.adds_no_test) = (!change.reading.alters_code, !change.reading.adds_test);
+        audit.reshaping = change.reading.reshaping;
         audit.not_tests = comparison::not_tests(runner, &gate.tree, comparison, &green.coverage).await?;
         Ok(without.reuse)
     }

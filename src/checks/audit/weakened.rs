@@ -17,9 +17,7 @@ pub struct WeakenedChecks;
 impl AuditCheck for WeakenedChecks {
     async fn run(&self, change: &GreenChange<'_>, audit: &mut TestAudit) -> Result<Reuse, StepError> {
         let ran = CaseIndex::new(&change.gate.runs);
-        let base = change.runner.baseline.as_ref().map(|baseline| CaseIndex::new(&baseline.runs));
-        let found = change.reading.weakenings.iter();
-        audit.weakenings = found.filter(|one| !one.is_refuted_by(&ran, base.as_ref())).cloned().collect();
+        audit.weakenings = change.reading.weakenings.iter().filter(|one| !one.is_refuted_by(&ran)).cloned().collect();
         for (path, line) in &change.reading.unread {
             audit.flags.push(Flag::new(Advice::Check, "unread_file", UNREAD, [&format!("{path}:{line}")]));
         }

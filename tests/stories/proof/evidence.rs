@@ -85,7 +85,7 @@ async fn the_old_tests_tell_a_broken_promise_from_a_rewording_and_one_fact_is_on
         .concat(),
     )
     .await;
-    let edits = r"s/, 1/, 2/; s/'1'))/'1').replace('1', '2'))/; s|calc.two() // 7|int(calc.two() / 7)|;
+    let edits = r"s/, 1/, 2/; s/'1'))/'1').replace('1', '2'))/; s|self.assertEqual(calc.two() // 7, 0)|assert calc.two() // 7 == 0|;
                   s|Equal(calc.two() // 9|GreaterEqual(calc.two() // 9|; /test_gone/,+1d";
 
     let ran = world.edit(&format!("{MENDS}; sed -i \"{edits}\" test_calc.py")).prove(&[]).await;
@@ -107,6 +107,9 @@ async fn a_change_that_claims_nothing_new_needs_no_red_test() {
 
     assert_eq!(texts(&world.edit("sed -i '1i # Sums.' calc.py").prove(&[]).await), [""; 0]);
     assert_eq!(texts(&world.edit("sed -i 's/return 1/return 3 - 2/' calc.py").prove(&[]).await), [""; 0]);
+    world.commit(&[("calc.py", "def two(n=0):\n    if n:\n        raise KeyError\n    return 3 - 2\n")]);
+    assert_eq!(flags(&world.edit("sed -i '2,3d; s/3 - 2/1/' calc.py").prove(&[]).await.json), ["untested_change"]);
+    world.edit("sed -i 's/return 1/return 3 - 2/' calc.py");
     assert_eq!(flags(&world.edit(idle).prove(&["--base", "HEAD~2"]).await.json)[0], "untested_change");
 }
 

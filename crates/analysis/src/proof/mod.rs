@@ -13,6 +13,7 @@ mod receipt;
 mod recheck;
 mod record;
 mod red_first_check;
+mod reshaping;
 pub mod sources;
 mod test_audit;
 pub mod untested;

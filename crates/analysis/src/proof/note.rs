@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Room for a deep path, or a long line of code.
 const MAX_QUOTED_BYTES: usize = 300;
-const MAX_LISTED: usize = 10;
+pub(super) const MAX_LISTED: usize = 10;
 
 /// A sentence of ours with others' text in it, for a prompt or a comment.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

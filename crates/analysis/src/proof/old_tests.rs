@@ -1,5 +1,8 @@
 //! How the tests that a change edits or removes fare on its code, as the base has them.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::weakened::Weakening;
@@ -18,32 +21,36 @@ pub enum OldTest {
 pub struct OldTests<'a> {
     on_base: CaseIndex<'a>,
     on_change: CaseIndex<'a>,
-    names_tests: bool,
-    /// Every command passed, and skipped no test.
-    all_pass: bool,
+    /// The folders of the tests that ran, with those above them. Empty unless all ran and passed.
+    green_folders: HashSet<&'a Path>,
 }
 
 impl<'a> OldTests<'a> {
     /// `runs` are the gate's on the change's code with the base's tests. `is_whole` says that none is missing.
     pub fn new(base: &'a [Run], runs: &'a [Run], is_whole: bool) -> Self {
         let is_clean = |run: &Run| run.exit == Exit::Code(0) && run.tests.failed == 0 && run.tests.skipped == 0;
+        let green = if is_whole && runs.iter().all(is_clean) { runs } else { &[] };
+        let files = green.iter().flat_map(|run| &run.tests.cases).filter_map(|case| case.file.as_deref());
         Self {
             on_base: CaseIndex::new(base),
             on_change: CaseIndex::new(runs),
-            names_tests: runs.iter().any(|run| !run.tests.cases.is_empty()),
-            all_pass: is_whole && runs.iter().all(is_clean),
+            green_folders: files.flat_map(|file| Path::new(file).ancestors().skip(1)).collect(),
         }
     }
 
-    /// `is_test` is false of a helper or of data, which any test may use.
-    pub fn judge(&self, Weakening { path, subject, .. }: &Weakening, is_test: bool) -> Option<OldTest> {
-        if !is_test || !self.names_tests {
-            return self.all_pass.then_some(OldTest::Passes);
+    /// `namesakes` is how many tests of its file had the name of its subject. With none it is about a helper or data,
+    /// which any test near it may use.
+    pub fn judge(&self, Weakening { path, subject, .. }: &Weakening, namesakes: usize) -> Option<OldTest> {
+        if namesakes == 0 {
+            return self.green_folders.contains(Path::new(path).parent()?).then_some(OldTest::Passes);
         }
-        let has_failure = |verdicts: &[&CaseResult]| verdicts.iter().any(|it| matches!(it, CaseResult::Failed { .. }));
-        match self.on_change.verdicts(path, subject) {
-            now if has_failure(&now) => (!has_failure(&self.on_base.verdicts(path, subject))).then_some(OldTest::Fails),
-            now => now.contains(&&CaseResult::Passed).then_some(OldTest::Passes),
+        let all_pass = |all: &[&CaseResult]| !all.is_empty() && all.iter().all(|it| **it == CaseResult::Passed);
+        let now = self.on_change.verdicts(path, subject);
+        let failures = now.iter().filter(|verdict| matches!(verdict, CaseResult::Failed { .. })).count();
+        // A runner's results do not tell namesakes apart.
+        if failures > 0 && (namesakes == 1 || failures == now.len()) {
+            return all_pass(&self.on_base.verdicts(path, subject)).then_some(OldTest::Fails);
         }
+        (all_pass(&now) && now.len() >= namesakes).then_some(OldTest::Passes)
     }
 }

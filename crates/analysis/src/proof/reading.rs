@@ -1,14 +1,15 @@
 //! All that is asked of source text with a parser. A question goes into a sandbox, and its answer comes back as JSON.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::mutation::{Changed, Written};
-use super::sources::code::{Shape, excerpt};
+use super::reshaping::Reshaping;
+use super::sources::code::excerpt;
 use super::sources::outline::SourceOutline;
-use super::sources::paths::{Language, is_code, is_sample};
+use super::sources::paths::{Language, is_sample};
 use super::sources::{FileChange, Test, is_test_file, may_have_inline_tests};
 use super::weakened::{GateCommands, Weakening};
 use super::{grammars, sources, untested, weakened};
@@ -39,11 +40,9 @@ pub struct GateDefinition {
 pub struct ChangeReading {
     /// The tests that are new or changed, each after its path.
     pub tests: Vec<(String, Test)>,
-    /// Under each changed file's path, the names that its tests had, as findings give them.
-    pub old_tests: BTreeMap<String, BTreeSet<String>>,
-    pub adds_test: bool,
-    /// Whether the program's source differs in more than comments and layout.
-    pub alters_code: bool,
+    /// Under each changed file's path, how many of its tests had each name. The names are as findings give them.
+    pub old_tests: BTreeMap<String, BTreeMap<String, usize>>,
+    pub reshaping: Option<Reshaping>,
     pub weakenings: Vec<Weakening>,
     /// The files that do not parse, each with the line from which that is so.
     pub unread: Vec<(String, u32)>,
@@ -86,17 +85,11 @@ impl ChangeReading {
         let gate = GateCommands { commands, base_files };
         let restored = |file: &FileChange| Some((file.path.clone(), weakened::with_base_definition(file, &gate)?));
         let outlines: Vec<_> = files.iter().map(FileChange::outlines).collect();
-        let names = |file: &SourceOutline| file.cases.iter().map(|case| excerpt(&case.name)).collect::<BTreeSet<_>>();
         let old = outlines.iter().filter_map(|(old, _)| old.as_ref());
-        let old_tests: BTreeMap<_, _> = old.map(|old| (old.path.to_owned(), names(old))).collect();
-        let known: BTreeSet<&String> = old_tests.values().flatten().collect();
-        let mut new_tests = outlines.iter().filter_map(|(_, new)| new.as_ref()).flat_map(names);
-        let is_new_test_file = |file: &FileChange| file.before.is_none() && is_test_file(&file.path);
         Self {
             tests: sources::changed_tests(files),
-            adds_test: new_tests.any(|name| !known.contains(&name)) || files.iter().any(is_new_test_file),
-            alters_code: files.iter().zip(&outlines).any(|(file, outlines)| alters_code(&file.path, outlines)),
-            old_tests,
+            old_tests: old.map(|old| (old.path.to_owned(), test_names(old))).collect(),
+            reshaping: Reshaping::of(files, &outlines),
             weakenings: weakened::find(files, &gate),
             unread: files.iter().filter_map(unread).collect(),
             base_definition: files.iter().filter_map(restored).collect(),
@@ -105,14 +98,10 @@ impl ChangeReading {
     }
 }
 
-fn alters_code(path: &str, outlines: &(Option<SourceOutline>, Option<SourceOutline>)) -> bool {
-    let product = |file: &SourceOutline| {
-        let tokens = file.product().into_iter().flatten();
-        // A file that is too large to be read has no text.
-        (!file.code.text.is_empty()).then(|| Shape::of(tokens.map(|at| file.code.at(at))))
-    };
-    let is_kept = matches!(outlines, (Some(old), Some(new)) if product(old).is_some_and(|it| Some(it) == product(new)));
-    is_code(path) && !is_test_file(path) && !untested::is_aside(path) && !is_kept
+fn test_names(file: &SourceOutline) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    file.cases.iter().for_each(|case| *counts.entry(excerpt(&case.name)).or_default() += 1);
+    counts
 }
 
 /// Of other code than tests, only a new error is told. A grammar may lag behind its language.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::note::Flag;
+use super::reshaping::Reshaping;
 use super::sources::Test;
 use super::untested::Untested;
 use super::weakened::Weakening;
@@ -15,11 +16,8 @@ use crate::gate::{Excuse, Exit, Run};
 pub struct TestAudit {
     /// Whether it changes any program source besides tests.
     pub changes_code: bool,
-    /// Only the comments and the layout of that source differ.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub keeps_code: bool,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub adds_no_test: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reshaping: Option<Reshaping>,
     pub tests: Vec<ChangedTest>,
     /// Each command that was named for a criterion.
     pub commands: Vec<CommandOnBase>,

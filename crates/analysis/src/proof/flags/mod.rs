@@ -8,7 +8,8 @@ use agent_build_core::CriterionId;
 use agent_build_core::outline::step_key;
 
 use super::Advice::{Allow, Block, Check};
-use super::mutation::Completeness;
+use super::mutation::{Completeness, ToolRun};
+use super::reshaping::Reshaping;
 use super::untested::Untested;
 use super::weakened::Weakening;
 use super::{Advice, BaseDefinition, ChangedTest, Flag, Note, OnBase, ProofRecords, TestAudit, weakened};
@@ -153,8 +154,15 @@ impl ProofRecords<'_> {
     /// No criterion and no new test says that it should behave otherwise, so no test need be red. What its tests leave
     /// open is then told line by line.
     fn may_be_refactoring(&self) -> bool {
-        let has_lines = self.mutation.is_some_and(|mutation| mutation.lines().is_some());
-        self.criteria.is_empty() && self.test_audit.adds_no_test && (has_lines || self.test_audit.keeps_code)
+        let has_result = |run: &ToolRun| {
+            let is_told = run.lines.is_some_and(|lines| lines.proven + lines.unproven > 0 && lines.unreached == 0);
+            is_told && !matches!(run.extent, Completeness::Failed { .. })
+        };
+        match self.test_audit.reshaping.filter(|_| self.criteria.is_empty()) {
+            Some(Reshaping::Layout) => true,
+            Some(Reshaping::Code) => self.mutation.is_some_and(|mutation| mutation.runs.iter().any(has_result)),
+            None => false,
+        }
     }
 
     /// Criteria with the same gap share one flag.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 
+use crate::proof::note::MAX_LISTED;
 use crate::proof::sources::Bag;
 use crate::proof::weakened::{Kind, Weakening};
 use crate::proof::{Advice, Flag, Note, OldTest};
@@ -63,10 +64,11 @@ impl<'a> Group<'a> {
         self.findings.split_at(self.findings.len().min(if has_details { MAX_SHOWN } else { 1 }))
     }
 
-    /// The findings whose details its flag leaves out.
-    pub fn unshown(&self) -> impl Iterator<Item = &'a Weakening> + use<'a> {
-        let detailed: Vec<_> = self.shown_and_named().1.iter().copied().filter(|one| !one.detail.is_empty()).collect();
-        detailed.into_iter()
+    /// The findings that its flag only counts, or whose details it leaves out.
+    pub fn unshown(&self) -> impl Iterator<Item = &'a Weakening> {
+        let named = self.shown_and_named().1.iter().enumerate();
+        let named = named.filter(|(at, one)| *at >= MAX_LISTED || !one.detail.is_empty()).map(|(_, one)| one);
+        named.chain(self.repeats.iter().skip(MAX_LISTED)).copied()
     }
 
     pub fn flag(&self) -> Option<Flag> {

@@ -2,7 +2,7 @@
 //!
 //! The lines take turns, so a budget that runs out has been spread over all of them. A line is done at its first survivor.
 //! A worker that finds no line waiting tries a later mutant of a line that is being tried. A line takes its verdicts in
-//! order all the same, so the results do not depend on timing.
+//! order all the same, so its survivor does not depend on timing.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -55,13 +55,24 @@ pub struct Trial<'a> {
 impl<'a> Line<'a> {
     /// The next mutant that nobody has. A spare one waits for the verdicts before it, which mostly make it needless.
     fn give(&mut self, line: usize) -> Option<Trial<'a>> {
-        let all = self.untried.iter().zip((1..=self.untried.len()).rev());
-        let (mutant, left) = all
+        let (mutant, left) = self
+            .numbered()
             .take_while(|(_, left)| self.given.get(left) != Some(&Some(Verdict::Survived)))
             .filter(|(mutant, left)| *left == self.untried.len() || mutant.rank != Rank::Spare)
             .find(|(_, left)| !self.given.contains_key(left))?;
         self.given.insert(left, None);
         Some(Trial { source: self.source, mutant, line, left })
+    }
+
+    /// One that was seen counts, even if the time ran out before an earlier mutant.
+    fn survivor(&self) -> Option<&'a Mutant> {
+        let has_survived = |(_, left): &(&Mutant, usize)| self.given.get(left) == Some(&Some(Verdict::Survived));
+        self.survivor.or(self.numbered().find(has_survived).map(|(mutant, _)| mutant))
+    }
+
+    /// The untried mutants, each with its key in `given`.
+    fn numbered(&self) -> impl Iterator<Item = (&'a Mutant, usize)> + use<'a> {
+        self.untried.iter().zip((1..=self.untried.len()).rev())
     }
 
     /// Takes the verdicts that are next in order.
@@ -221,7 +232,8 @@ impl<'a> Board<'a> {
         self.lines.retain(|line| !unloaded.contains(line.source.path.as_str()));
         let (mut tally, mut untried) = (Tally::default(), 0);
         let mut unreached = self.changed.sources.iter().map(|source| source.beyond_limit).sum();
-        for Line { source, untried: left, number, catches, survivor, .. } in &self.lines {
+        for line @ Line { source, untried: left, number, catches, .. } in &self.lines {
+            let survivor = line.survivor();
             let caught = catches.iter().filter(|tests| !tests.is_subset(&self.flaky)).count();
             tally.caught += u32::try_from(caught).unwrap_or(u32::MAX);
             tally.caught_on.extend((caught > 0 && caught == catches.len()).then(|| (source.path.clone(), *number)));
@@ -232,7 +244,7 @@ impl<'a> Board<'a> {
                 edit: Some(edit.clone()),
             }));
             untried += left.len();
-            unreached += usize::from(caught == 0 && !left.is_empty());
+            unreached += usize::from(caught == 0 && survivor.is_none() && !left.is_empty());
         }
         for Source { path, mutants, .. } in &self.unloaded {
             let lines: BTreeSet<u32> = mutants.iter().map(|mutant| mutant.line).collect();

@@ -215,9 +215,7 @@ fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals
     }
     let is_elsewhere =
         |value| arrivals.helper_values.contains(&value) || (!gone.is_empty() && arrivals.test_values.contains(&value));
-    let reported: HashSet<Option<u32>> = found.iter().map(|one| one.line).collect();
-    let others = changed_values(old, new, &had.values, is_elsewhere).into_iter();
-    found.extend(others.filter(|one| !reported.contains(&one.line)));
+    found.extend(changed_values(old, new, &had.values, is_elsewhere));
     found
 }
 
@@ -301,7 +299,7 @@ fn new_marks<'a>(tests: impl Iterator<Item = (Option<Test<'a>>, Test<'a>)>) -> V
         added.retain(|mark| mark.effect != Effect::Narrows || (old.is_some() && !reworded));
         for mark in added.into_iter().filter(|mark| seen.insert((new.file.path, mark.line))) {
             let kind = if mark.effect == Effect::Focuses { Kind::FocusedTest } else { Kind::SkippedTest };
-            found.push(new.report(kind, mark.line, mark.text.clone()));
+            found.push(Weakening { is_of_new_test: old.is_none(), ..new.report(kind, mark.line, mark.text.clone()) });
         }
     }
     found

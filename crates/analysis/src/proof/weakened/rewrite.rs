@@ -1,4 +1,4 @@
-//! Tells an expectation that is only said in other words from one that asks for something else, or for less.
+//! Tells an expectation that is only said in other words from one that may ask for something else, or for less.
 
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
@@ -6,52 +6,56 @@ use agent_build_core::text::Pattern;
 use crate::proof::sources::Bag;
 
 static PIECE: Pattern = pattern!(
-    r#"(?x) (?<text> "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | `[^`]*` )
-          | (?<number> -?\b\d[\w.]* )
-          | (?<truth> \b(?i:true|false|none|null|nil|undefined)\b )
-          | (?<equality> [=!]==? | \b(?:is|toBe|assertIs|(?i:(?:assert_?|to)?(?:deep)?(?:strict)?(?:equals?|eql?)))\b )
-          | => | ->
-          | (?<leeway> [<>]=? | \|\| | \b(?:assert[A-Z_]\w+|to[A-Z]\w+|or|in|try|approx|(?:Base)?Exception|Throwable|Error
-                                           |(?i:any|anything|not\w*)|\w+Containing)\b )
-          | \w+\s*[(.!] | (?<name> \w+ )"#
+    r#"(?x) " (?<text> (?:\\.|[^"\\])* ) " | ' (?<quoted> (?:\\.|[^'\\])* ) '
+          | \b (?<name> [[:alpha:]_]\w* ) (?<usage> \s*!?\( | \. | :: )?
+          | \w[\w.]* | [=!]==? | [^\s(),.;]"#
 );
+static WORD: Pattern = pattern!("[A-Z]?[^A-Z_]+|[A-Z]+");
+/// What the frameworks put around an assertion's operands.
+static FRAME: Pattern = pattern!("^(?:assert|assertTrue|expect|ok|to|self)$");
+static EQUALITY: Pattern = pattern!("^(?:==|(?i:(?:assert_?|to)?(?:deep)?(?:equals?|eq)))$");
+static STRICT_EQUALITY: Pattern = pattern!("^(?:===|is|toBe|assertIs|assertSame|(?i:(?:to|deep)?strictequal))$");
 
-/// What an expectation's text rests on.
 #[derive(Default)]
 struct Parts {
-    values: Vec<String>,
-    /// Signs and words that may let more than one result pass.
-    leeway: Vec<String>,
+    /// Its values, signs and names, sorted. A called name is split into its words.
+    content: Vec<String>,
+    /// The names before a dot.
+    qualifiers: Vec<String>,
     equalities: usize,
-    /// Those that are neither called nor own a member.
-    names: usize,
+    strict_equalities: usize,
 }
 
 impl Parts {
     fn of(text: &str) -> Self {
         let mut parts = Self::default();
         for piece in PIECE.captures_iter(text) {
-            let own = |group| piece.name(group).map(|found| found.as_str());
-            parts.values.extend(own("text").map(|text| text[1..text.len() - 1].to_owned()));
-            parts.values.extend(own("number").map(|it| it.parse::<f64>().map_or(it.to_owned(), |it| it.to_string())));
-            parts.values.extend(own("truth").map(String::from));
-            parts.leeway.extend(own("leeway").or(own("equality").filter(|it| it.starts_with('!'))).map(String::from));
-            parts.equalities += usize::from(own("equality").is_some());
-            parts.names += usize::from(own("name").is_some());
+            let part = |group| piece.name(group).map(|found| found.as_str());
+            let word = part("name").unwrap_or(&piece[0]);
+            match (part("text").or(part("quoted")), part("usage")) {
+                (Some(text), _) => parts.content.push(format!("'{text}")),
+                _ if FRAME.is_match(word) => {}
+                _ if EQUALITY.is_match(word) => parts.equalities += 1,
+                _ if STRICT_EQUALITY.is_match(word) => parts.strict_equalities += 1,
+                (_, Some("." | "::")) => parts.qualifiers.push(word.into()),
+                (_, Some(_)) => parts.content.extend(WORD.find_iter(word).map(|it| it.as_str().to_lowercase() + "(")),
+                (_, None) => parts.content.push(word.into()),
+            }
         }
+        parts.content.sort();
         parts
     }
 }
 
-/// Whether `new` keeps every value of `old`, and compares as much and as strictly. Only a run can show that it is true.
+/// Whether the two differ only in their framework, quotes or qualifiers, or in how called names are joined.
 pub fn is_rewrite(old: &str, new: &str) -> bool {
     let [old, new] = [old, new].map(Parts::of);
-    let holds = |all: &[String], part: &[String]| {
-        let mut all: Bag<&String> = all.iter().collect();
-        part.iter().all(|one| all.take(&one))
+    let holds = |all: &Parts, part: &Parts| {
+        let mut all: Bag<&String> = all.qualifiers.iter().collect();
+        part.qualifiers.iter().all(|one| all.take(&one))
     };
-    holds(&new.values, &old.values)
-        && holds(&old.leeway, &new.leeway)
-        && new.equalities >= old.equalities
-        && new.names >= old.names
+    old.content == new.content
+        && (holds(&old, &new) || holds(&new, &old))
+        && old.equalities + old.strict_equalities == new.equalities + new.strict_equalities
+        && old.strict_equalities <= new.strict_equalities
 }

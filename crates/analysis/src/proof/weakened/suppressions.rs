@@ -22,8 +22,9 @@ const DIRECTIVES: &str = "@ts-nocheck @ts-ignore @ts-expect-error eslint-disable
 static OF_ONE_LINE: Pattern = pattern!(
     r"(?i)^\W*(?:type: ?ignore\[|pyright: ?ignore|noqa|nolint|nosec|pragma|biome-ignore |(?:es|ox)lint-disable-(?:next-)?line)"
 );
-static OF_LINE_LENGTH: Pattern =
-    pattern!(r"(?i)(?:noqa:? ?E501|-line max-len|disable ?= ?line-too-long|nolint:lll)\W*$");
+static OF_LINE_LENGTH: Pattern = pattern!(
+    r"(?i)^\W*(?:noqa:? ?E501|eslint-disable-(?:next-)?line max-len|pylint: ?disable=line-too-long|nolint:lll)\W*$"
+);
 
 struct Directive<'a> {
     path: &'a str,

@@ -24,6 +24,9 @@ pub struct Weakening {
     /// An expectation was only put in other words, to judge by its text.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_rewrite: bool,
+    /// The test that is skipped or focused has no forerunner.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_of_new_test: bool,
     /// For an edited or removed test. `None` when no run has shown it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub old_test: Option<OldTest>,
@@ -53,22 +56,21 @@ impl Weakening {
     }
 
     /// Whether it calls a test skipped that was seen to pass. A runner does not tell of one that merely returns early.
-    /// Some variants of a test may be skipped, if it is new. `base` is `None` when that is not known.
-    pub fn is_refuted_by(&self, ran: &CaseIndex, base: Option<&CaseIndex>) -> bool {
+    /// Some variants of a test may be skipped, if it is new.
+    pub fn is_refuted_by(&self, ran: &CaseIndex) -> bool {
         if self.kind != Kind::SkippedTest || !TOLD_BY_RUNNER.is_match(&self.detail) {
             return false;
         }
         let verdicts = ran.verdicts(&self.path, &self.subject);
         let passes = verdicts.iter().filter(|verdict| ***verdict == CaseResult::Passed).count();
-        let is_new = base.is_some_and(|base| base.verdicts(&self.path, &self.subject).is_empty());
-        passes > 0 && (is_new || passes == verdicts.len())
+        passes > 0 && (self.is_of_new_test || passes == verdicts.len())
     }
 }
 
 impl Kind {
     pub(super) fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
         let (path, subject) = (path.to_owned(), excerpt(subject));
-        Weakening { kind: self, path, line, subject, detail, is_rewrite: false, old_test: None }
+        Weakening { kind: self, path, line, subject, detail, is_rewrite: false, is_of_new_test: false, old_test: None }
     }
 }
 

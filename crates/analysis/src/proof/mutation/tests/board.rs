@@ -146,3 +146,17 @@ proptest::proptest! {
         proptest::prop_assert_eq!((most, shared.finish(0)), (4, alone.finish(0)));
     }
 }
+
+#[test]
+fn a_survivor_counts_though_the_mutant_before_it_was_given_back() {
+    let changed = new_files(&[("a.py", "A = n > 5\n")]);
+    let mut board = Board::new(&changed);
+    board.open(|_| true);
+    let [first, second, third] = [(); 3].map(|()| board.next_trial().unwrap());
+
+    board.record(&first, caught("t"));
+    board.record(&third, Verdict::Survived);
+    board.put_back(&second);
+
+    assert_eq!(counts(&board.finish(0)), [0, 1, 0, 0]);
+}

@@ -26,7 +26,9 @@ pub fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> 
     let (old, new) = (old.reached(targets), new.reached(targets));
     let is_kept = |name: &str| {
         old.get(name).zip(new.get(name)).is_some_and(|(was, is)| {
-            was == is || only_warns_more(was, is) || headers_are_plain && has_gained_headers(was, is)
+            was == is
+                || among(name, "CFLAGS CXXFLAGS CPPFLAGS") && only_warns_more(was, is)
+                || headers_are_plain && has_gained_headers(was, is)
         })
     };
     let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| !is_kept(name)).collect();
@@ -47,10 +49,11 @@ fn has_gained_headers(old: &[String], new: &[String]) -> bool {
 fn only_warns_more(old: &[String], new: &[String]) -> bool {
     let [(old_warnings, old_rest), (new_warnings, new_rest)] = [old, new].map(|lines| {
         let words = lines.iter().flat_map(|line| line.split(' ').chain(["\n"]));
-        words.partition::<Vec<&str>, _>(|word| WARNING.is_match(word))
+        let (warnings, rest): (Vec<&str>, Vec<&str>) = words.partition(|word| WARNING.is_match(word));
+        (BTreeSet::from_iter(warnings), rest)
     });
     let switches_off = |word: &&str| word.starts_with("-Wno-") || word.ends_with("=0");
     old_rest == new_rest
-        && old_warnings.iter().all(|word| switches_off(word) || new_warnings.contains(word))
-        && new_warnings.iter().all(|word| !switches_off(word) || old_warnings.contains(word))
+        && old_warnings.difference(&new_warnings).all(switches_off)
+        && !new_warnings.difference(&old_warnings).any(switches_off)
 }

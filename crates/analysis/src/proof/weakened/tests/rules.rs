@@ -387,7 +387,7 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
     let rewrites = [
         ("self.assertEqual(f('a'), 3)", "assert f(\"a\") == 3"),
         ("assert must(parse('a')) == want", "assert must_parse('a') == want"),
-        ("assert f(1) == 3", "assert f(1, strict=True) == 3"),
+        ("assert tax.rate(1) == 3", "assert rate(1) == 3"),
     ];
     let others = [
         ("assert f(1) == 3", "assert f(1) == 4"),
@@ -396,13 +396,20 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
         ("assert f(1) == want", "assert f(1) != other"),
         ("assert f(1) is want", "assert f(1) is not other"),
         ("self.assertEqual(f(1), 3)", "self.assertLessEqual(f(1), 3)"),
+        ("self.assertAlmostEqual(f(1), 1.0)", "self.assertAlmostEqual(f(1), 1.0, delta=100)"),
+        ("assert f(1) in (1, 2)", "assert f(1) in (1, 2, 3)"),
+        ("assert f(1) == want", "assert type(f(1)) == type(want)"),
+        ("assert add(2, 3) == 5", "assert sum([2, 3]) == 5"),
+        ("assert is_ready()", "assert is_ready"),
+        ("assert a.size == 3", "assert b.size == 3"),
+        ("self.assertIs(f(1), want)", "self.assertEqual(f(1), want)"),
         ("assert f(1) > 3", "assert f(1) >= 3"),
         ("assert f(1) == 3", "assert f(1) == 3 or g()"),
         ("assert f(1) == 3", "assert f(1) == pytest.approx(3, 9)"),
         ("assert f(1) == 3", "if g(): assert h(f(1)) == 3"),
         ("self.assertEqual(f(1), want)", "self.assertTrue(f(1), want)"),
         ("self.assertRaises(KeyError, f)", "self.assertRaises(Exception, f)"),
-        ("x = 'a'\n    assert f(x) == 3", "x = 'b'\n    assert g(f(x)) == 3"),
+        ("x = 'a'\n    assert f(x) == 3", "x = 'b'\n    assert a.f(x) == 3"),
     ];
     assert_eq!(rewrites.iter().find(|pair| !is_rewrite(pair)), None);
     assert_eq!(others.iter().find(|pair| is_rewrite(pair)), None);
@@ -426,6 +433,7 @@ fn a_suppression_for_one_line_of_a_test_or_for_a_lines_length_does_not_count() {
             (test, "import", "# ruff: noqa\nimport"),
             (test, "import", "# type: ignore\nimport"),
             (code, "a\n", "a  # noqa: F401, E501\n"),
+            (("a.ts", "f()"), "f()", "/* eslint-disable -- not eslint-disable-line max-len */\nf()"),
             (code, "a\n", "a  # noqa: E501 # type: ignore\n"),
             (("a.test.ts", "f()"), "f()", "/* eslint-disable */\nf()"),
             (rust, "fn f", "#[allow(dead_code)]\nfn f"),

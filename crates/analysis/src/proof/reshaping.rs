@@ -1,0 +1,54 @@
+//! Changes whose text gives no sign that they are to alter behaviour.
+
+use agent_build_core::text::among;
+use serde::{Deserialize, Serialize};
+
+use super::sources::code::Shape;
+use super::sources::outline::SourceOutline;
+use super::sources::{Bag, FileChange, is_code, is_test_file};
+use super::untested::is_aside;
+
+/// Mutation cannot ask about what is gone, so a change with fewer of these is never taken for a refactoring.
+const BRANCHES: &str = "if elif elsif unless case when raise throw except catch rescue";
+
+/// Neither adds a test.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reshaping {
+    /// Outside docs and examples, the program differs only in comments and layout.
+    Layout,
+    /// It differs in more, but has lost no branch.
+    Code,
+}
+
+type Sides<'a> = (Option<SourceOutline<'a>>, Option<SourceOutline<'a>>);
+
+impl Reshaping {
+    /// `outlines` are those of `files`.
+    pub(super) fn of(files: &[FileChange], outlines: &[Sides]) -> Option<Self> {
+        let mut old_tests: Bag<_> = outlines.iter().flat_map(|(old, _)| test_names(old)).collect();
+        let adds_test = outlines.iter().flat_map(|(_, new)| test_names(new)).any(|name| !old_tests.take(&name));
+        if adds_test || files.iter().any(|file| file.before.is_none() && is_test_file(&file.path)) {
+            return None;
+        }
+        let is_program = |path| is_code(path) && !is_test_file(path) && !is_aside(path);
+        let program = files.iter().zip(outlines).filter(|(file, _)| is_program(&file.path));
+        let (mut is_same, mut gained_branches) = (true, 0);
+        for (_, (old, new)) in program {
+            let [old, new] = [old, new].map(program_tokens);
+            // A file that cannot be read has no tokens.
+            is_same &= !old.is_empty() && Shape::of(&old) == Shape::of(&new);
+            let [had, has] = [old, new].map(|all| all.iter().filter(|token| among(token, BRANCHES)).count() as i64);
+            gained_branches += has - had;
+        }
+        if is_same { Some(Self::Layout) } else { (gained_branches >= 0).then_some(Self::Code) }
+    }
+}
+
+fn test_names<'a>(file: &'a Option<SourceOutline>) -> impl Iterator<Item = &'a String> {
+    file.iter().flat_map(|file| &file.cases).map(|case| &case.name)
+}
+
+fn program_tokens<'a>(file: &'a Option<SourceOutline>) -> Vec<&'a str> {
+    file.iter().flat_map(|file| file.product().into_iter().flatten().map(|at| file.code.at(at))).collect()
+}
