@@ -121,6 +121,9 @@ impl<'a> ProofRecords<'a> {
         let unit = if tests.iter().all(|test| test.name.is_some()) { "tests" } else { "test files" };
         let changed = match &parts[..] {
             [] if self.journey.is_some() => "None of its tests was added or changed.".into(),
+            [] if self.runs_more_tests() => {
+                "The new ones were not found in the source, so none ran on the base.".into()
+            }
             [] => "No test was added or changed.".into(),
             _ => format!("New and changed {unit}, on the base's code: {}.", parts.join(", ")),
         };
@@ -132,6 +135,12 @@ impl<'a> ProofRecords<'a> {
             count => Some(format!("{count} expectations were reworded, and still hold in their old words.")),
         };
         [ran, changed].into_iter().chain(reworded).chain(definition).map(|words| Note::new(words, [])).collect()
+    }
+
+    /// Some tests, such as those in documentation, are seen only as they run.
+    pub(super) fn runs_more_tests(&self) -> bool {
+        let before = self.baseline.and_then(GateRecord::tests_run);
+        before.zip(self.gate.tests_run()).is_some_and(|(before, now)| now > before)
     }
 
     /// The steps that were red first, pass on this tree, and are said to prove the criterion.

@@ -141,11 +141,11 @@ impl ProofRecords<'_> {
         let TestAudit { tests, commands, changes_code, untested, .. } = self.test_audit;
         let mut results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|command| command.on_base));
         let words = match results.clone().next() {
-            None => "Code changed, and no test was added or changed.",
-            Some(_) => "Code changed, and no test was seen to fail without the change.",
+            None if !self.runs_more_tests() => "Code changed, and no test was added or changed.",
+            _ => "Code changed, and no test was seen to fail without the change.",
         };
         let has_flagged_cause = untested.as_ref().is_some_and(|untested| !untested.is_partial)
-            || !tests.is_empty() && results.clone().all(|on_base| on_base == OnBase::NeverRuns);
+            || tests.iter().any(|test| test.on_base == OnBase::NeverRuns);
         let is_untested = *changes_code && self.coverage.steps.is_empty() && !results.any(OnBase::is_red);
         (is_untested && !has_flagged_cause && !self.may_be_refactoring())
             .then(|| Flag::new(Check, "untested_change", words, []))
@@ -155,7 +155,7 @@ impl ProofRecords<'_> {
     /// open is then told line by line.
     fn may_be_refactoring(&self) -> bool {
         let has_result = |run: &ToolRun| {
-            let is_told = run.lines.is_some_and(|lines| lines.proven + lines.unproven > 0 && lines.unreached == 0);
+            let is_told = run.lines.is_some_and(|lines| lines.unreached == 0);
             is_told && !matches!(run.extent, Completeness::Failed { .. })
         };
         match self.test_audit.reshaping.filter(|_| self.criteria.is_empty()) {

@@ -11,10 +11,12 @@ use super::mutants::Mutant;
 use crate::proof::grammars::{Grammar, Parsed};
 use crate::proof::sources::paths::{Language, is_sample};
 use crate::proof::sources::tokens::{Class, Token, tokens};
-use crate::proof::sources::{is_code, is_test_file, may_have_inline_tests, test_lines};
+use crate::proof::sources::{Bag, is_code, is_test_file, may_have_inline_tests, test_lines};
 
 /// No budget would reach more.
 const MAX_LINES: usize = 5_000;
+/// Fewer may be statements that were put into the wrong block.
+const LEAST_REINDENTED: usize = 10;
 
 /// A file that a change added or edited.
 #[derive(Serialize, Deserialize)]
@@ -102,6 +104,21 @@ fn recommented_lines(text: &str, grammar: &Grammar, tokens: &[Token], hunks: &[H
     even.flat_map(|hunk| hunk.lines.clone().zip(hunk.before.lines())).filter(is_same).map(|(line, _)| line).collect()
 }
 
+/// The lines that differ from an old one only in their indentation, where that has no meaning.
+fn reindented_lines(path: &str, text: &str, hunks: &[Hunk]) -> Vec<u32> {
+    if matches!(Language::of(path), None | Some(Language::Python | Language::Shell)) {
+        return Vec::new();
+    }
+    let old = || hunks.iter().flat_map(|hunk| hunk.before.lines());
+    // A line that is as it was has been moved, and its place may be the mistake.
+    let (moved, mut left): (BTreeSet<&str>, Bag<&str>) = (old().collect(), old().map(str::trim).collect());
+    let lines: Vec<&str> = text.lines().collect();
+    let is_reindented =
+        |line: &u32| lines.get(*line as usize - 1).is_some_and(|line| !moved.contains(line) && left.take(&line.trim()));
+    let found: Vec<u32> = hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(is_reindented).collect();
+    if found.len() < LEAST_REINDENTED { Vec::new() } else { found }
+}
+
 impl Source {
     /// `None` when the hunks hold no code but tests.
     fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<Self> {
@@ -112,6 +129,7 @@ impl Source {
         if let (Some((grammar, _)), Some(tokens)) = (&parsed, &tokens) {
             left_alone.extend(recommented_lines(&text, grammar, tokens, hunks));
         }
+        left_alone.extend(reindented_lines(&path, &text, hunks));
         let mut lines: Vec<Lines> = Vec::new();
         for line in hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(|line| !left_alone.contains(line)) {
             match lines.last_mut() {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::code::{Shape, SourceCode, Span, excerpt};
 use super::marks;
 use super::marks::{Effect, Mark};
-use super::paths::{is_collected, is_test_file, may_have_inline_tests};
+use super::paths::{Language, is_collected, is_test_file, may_have_inline_tests};
 use super::role::Role;
 use super::syntax::{Form, defined_name, form, function_body, statements};
 
@@ -161,10 +161,8 @@ impl<'a> SourceOutline<'a> {
             let text = code.excerpt(span.clone());
             marks.push(Mark { effect: Effect::Skips, line: code.line(name), text, shape: Shape::default() });
         }
-        let title = code.at(name);
-        let title = title.strip_prefix('"').and_then(|title| title.strip_suffix('"')).unwrap_or(title);
         self.cases.push(Case {
-            name: if title.contains('\n') { excerpt(title) } else { title.to_owned() },
+            name: title(code, name),
             line: code.line(name),
             shape: code.shape(span.clone().filter(|&at| at != name)),
             span,
@@ -197,4 +195,15 @@ impl<'a> SourceOutline<'a> {
             self.read(body, context.clone());
         }
     }
+}
+
+/// Where a title is computed, a hole stands for the rest of it.
+fn title(code: &SourceCode, at: usize) -> String {
+    let quoted = code.at(at).strip_prefix('"').and_then(|title| title.strip_suffix('"'));
+    let title = match quoted {
+        Some(start) if code.at(at + 1) == "+" => format!("{start}${{…}}"),
+        None if code.language == Language::Script => format!("${{{}}}", code.at(at)),
+        _ => quoted.unwrap_or(code.at(at)).into(),
+    };
+    if title.contains('\n') { excerpt(&title) } else { title }
 }

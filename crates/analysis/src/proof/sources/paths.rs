@@ -1,6 +1,9 @@
 //! What a path alone says about a file.
 
-use agent_build_core::text::{among, extension, file_name};
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among, extension, file_name};
+
+static TEST_DATA: Pattern = pattern!("(?:^|/)(?:tests?|testing)/data/");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -53,7 +56,9 @@ pub fn is_snapshot(path: &str) -> bool {
 
 /// Input for tests, or someone else's code: its tests and settings are not the project's.
 pub fn is_sample(path: &str) -> bool {
-    in_folder(path, "fixtures __fixtures__ testdata test_data test-data node_modules vendor")
+    // Such a folder may also hold the tests of a module called `data`.
+    let is_data = || TEST_DATA.is_match(path) && !is_named_as_test(path);
+    in_folder(path, "fixtures __fixtures__ testdata test_data test-data node_modules vendor") || is_data()
 }
 
 /// Data that a test may read, wherever its folder is.

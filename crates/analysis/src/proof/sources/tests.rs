@@ -25,6 +25,7 @@ fn paths_are_told_apart_by_convention() {
         Latest.java docs/testing.md tests";
     assert_eq!(tests.split(' ').find(|path| !is_test_file(path)), None);
     assert_eq!(others.split(' ').find(|path| is_test_file(path)), None);
+    assert!(paths::is_sample("testing/data/a.py") && !paths::is_sample("tests/data/test_a.py"));
     assert!(["a.rs", "b/c.tsx", "d.c"].into_iter().all(is_code));
     assert!(!["README.md", "LICENSE", "a.png", "a.yml", "package.json"].into_iter().any(is_code));
 }
@@ -67,6 +68,7 @@ fn tests_are_found_in_each_language_but_not_in_strings_or_comments() {
             "const r = /['(]/\ndescribe('d', () => {\n  it.each([[1]])('a %i', (n) => {})\n  test(`b`, async () => {})\n})\n// it('c', () => {})",
             &["a %i:3", "b:4"],
         ),
+        ("a.test.js", "it('is ' + n, () => {})\nit(row.name, () => {})", &["is ${…}:1", "${row}:2"]),
         ("a.test.js", "for (const n of [1]) {\n  test('a', () => {})\n}\npattern.test('b')", &["a:2"]),
         (
             "a_test.go",

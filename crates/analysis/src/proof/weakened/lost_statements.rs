@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use agent_build_core::text::among;
 
 use super::file::File;
+use super::heirs::heirs;
 use super::names::Names;
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
@@ -36,8 +37,9 @@ pub fn find(files: &[File], names: &Names, found: &[Weakening]) -> Vec<Weakening
         let (detail, place) = match lost.first() {
             _ if reported.contains(new.path) => return None,
             Some(lost) => {
-                let heir = fresh.first().map(|span| new.code.source(span.clone()));
-                (replaced(old.code.source(lost.span.clone()), heir), fresh.first())
+                let paired = heirs((&old.code, std::slice::from_ref(&lost.span)), (&new.code, &fresh), 0);
+                let heir = paired.into_iter().flatten().next().map(|at| &fresh[at]);
+                (replaced(old.code.source(lost.span.clone()), heir.map(|span| new.code.source(span.clone()))), heir)
             }
             None => {
                 let way_out = fresh.iter().find(|span| is_way_out(new, span))?;

@@ -158,6 +158,18 @@ fn a_line_whose_comment_alone_changed_is_not_a_changed_line() {
 }
 
 #[test]
+fn a_long_block_that_is_only_indented_anew_is_not_changed_where_that_has_no_meaning() {
+    let changed_lines = |path: &str, count: u32| {
+        let block = |indent: &str| (0..count).map(|n| format!("{indent}f({n})\n")).collect::<String>();
+        let hunks = vec![Hunk { lines: 1..=count + 1, before: block("") }];
+        let text = format!("if (a) {{\n{}}}\n", block("  "));
+        Changed::new(vec![Written { path: path.into(), content: Some((text, hunks)) }]).sources[0].code.len()
+    };
+
+    assert_eq!([changed_lines("a.js", 10), changed_lines("a.js", 9), changed_lines("a.py", 10)], [1, 10, 11]);
+}
+
+#[test]
 fn in_any_other_language_each_hunk_is_undone() {
     let hunks = vec![Hunk { lines: 1..=1, before: "old\n".into() }, Hunk { lines: 3..=4, before: String::new() }];
     let text = "new\nsame\nmore\nmost";

@@ -377,6 +377,16 @@ fn a_fixture_an_attribute_or_a_quoted_option_can_skip_too() {
 }
 
 #[test]
+fn a_lost_statement_in_c_is_shown_beside_the_one_most_like_it() {
+    let [before, after] =
+        ["use(a, b);", "more(); use(b, a);"].map(|steps| format!("int main() {{ {steps} assert(done); }}"));
+
+    let found = findings(&[edit("tests/a.c", &before, &after)]);
+
+    assert_eq!(Vec::from_iter(found.iter().map(|one| &*one.detail)), ["use(a, b) → use(b, a)"]);
+}
+
+#[test]
 fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
     let is_rewrite = |(old, new): &(&str, &str)| {
         let [before, after] = [old, new].map(|line| format!("def test_a(self):\n    {line}\n"));
