@@ -44,6 +44,10 @@ impl<'a> OldTests<'a> {
         if namesakes == 0 {
             return self.green_folders.contains(Path::new(path).parent()?).then_some(OldTest::Passes);
         }
+        // A title with holes may fit other tests' results.
+        if subject.contains(['%', '$']) {
+            return None;
+        }
         let all_pass = |all: &[&CaseResult]| !all.is_empty() && all.iter().all(|it| **it == CaseResult::Passed);
         let now = self.on_change.verdicts(path, subject);
         let failures = now.iter().filter(|verdict| matches!(verdict, CaseResult::Failed { .. })).count();

@@ -50,5 +50,8 @@ fn test_names<'a>(file: &'a Option<SourceOutline>) -> impl Iterator<Item = &'a S
 }
 
 fn program_tokens<'a>(file: &'a Option<SourceOutline>) -> Vec<&'a str> {
-    file.iter().flat_map(|file| file.product().into_iter().flatten().map(|at| file.code.at(at))).collect()
+    let code = file.iter().flat_map(|file| file.product().into_iter().flatten().map(|at| file.code.at(at)));
+    let comments = file.iter().flat_map(|file| &file.code.comments).map(|comment| &*comment.text);
+    // The compiler reads these.
+    code.chain(comments.filter(|comment| comment.starts_with("//go:"))).collect()
 }

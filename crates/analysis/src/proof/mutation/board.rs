@@ -243,7 +243,7 @@ impl<'a> Board<'a> {
                 change: edit.words(),
                 edit: Some(edit.clone()),
             }));
-            untried += left.len();
+            untried += if survivor.is_some() { 0 } else { left.len() };
             unreached += usize::from(caught == 0 && survivor.is_none() && !left.is_empty());
         }
         for Source { path, mutants, .. } in &self.unloaded {

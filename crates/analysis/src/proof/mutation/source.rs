@@ -17,6 +17,8 @@ use crate::proof::sources::{Bag, is_code, is_test_file, may_have_inline_tests, t
 const MAX_LINES: usize = 5_000;
 /// Fewer may be statements that were put into the wrong block.
 const LEAST_REINDENTED: usize = 10;
+/// Blank and edited lines may lie within such a block.
+const MAX_GAP: u32 = 4;
 
 /// A file that a change added or edited.
 #[derive(Serialize, Deserialize)]
@@ -116,7 +118,8 @@ fn reindented_lines(path: &str, text: &str, hunks: &[Hunk]) -> Vec<u32> {
     let is_reindented =
         |line: &u32| lines.get(*line as usize - 1).is_some_and(|line| !moved.contains(line) && left.take(&line.trim()));
     let found: Vec<u32> = hunks.iter().flat_map(|hunk| hunk.lines.clone()).filter(is_reindented).collect();
-    if found.len() < LEAST_REINDENTED { Vec::new() } else { found }
+    let blocks = found.chunk_by(|line, next| next - line <= MAX_GAP);
+    blocks.filter(|block| block.len() >= LEAST_REINDENTED).flatten().copied().collect()
 }
 
 impl Source {

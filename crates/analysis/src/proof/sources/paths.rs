@@ -3,7 +3,7 @@
 use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among, extension, file_name};
 
-static TEST_DATA: Pattern = pattern!("(?:^|/)(?:tests?|testing)/data/");
+static TEST_DATA: Pattern = pattern!("(?:^|/)(?:tests?|testing)/data/.*[.]py$");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {

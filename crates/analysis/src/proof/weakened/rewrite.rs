@@ -1,29 +1,33 @@
 //! Tells an expectation that is only said in other words from one that may ask for something else, or for less.
 
 use agent_build_core::pattern;
-use agent_build_core::text::Pattern;
+use agent_build_core::text::{Pattern, among};
 
-use crate::proof::sources::Bag;
-
+/// Other commas and round brackets are left out. In Python, a comma before a bracket may make a tuple, which is true.
 static PIECE: Pattern = pattern!(
     r#"(?x) " (?<text> (?:\\.|[^"\\])* ) " | ' (?<quoted> (?:\\.|[^'\\])* ) '
-          | \b (?<name> [[:alpha:]_]\w* ) (?<usage> \s*!?\( | \. | :: )?
-          | \w[\w.]* | [=!]==? | [^\s(),.;]"#
+          | (?<dot> \. )? \b (?<name> [[:alpha:]_]\w* ) (?<call> !?\( )?
+          | \w[\w.]* | [=!]==? | ,\s*\) | [^\s(),;]"#
 );
+static QUALIFIED_CALL: Pattern = pattern!(r"^\.\w+\(");
 static WORD: Pattern = pattern!("[A-Z]?[^A-Z_]+|[A-Z]+");
-/// What the frameworks put around an assertion's operands.
-static FRAME: Pattern = pattern!("^(?:assert|assertTrue|expect|ok|to|self)$");
-static EQUALITY: Pattern = pattern!("^(?:==|(?i:(?:assert_?|to)?(?:deep)?(?:equals?|eq)))$");
-static STRICT_EQUALITY: Pattern = pattern!("^(?:===|is|toBe|assertIs|assertSame|(?i:(?:to|deep)?strictequal))$");
+
+/// What the frameworks put before an assertion's operands.
+const OPENERS: &str = "assert assertTrue expect";
+/// In each, the ways to ask for one kind of equality.
+const EQUALITIES: [&str; 3] = [
+    "== assertEqual assertEquals assert_equal assert_eq",
+    "=== is toBe strictEqual assertIs assertSame",
+    "toStrictEqual deepStrictEqual",
+];
 
 #[derive(Default)]
 struct Parts {
-    /// Its values, signs and names, sorted. A called name is split into its words.
+    /// Its values, signs and names, in order. A called name is split into its words.
     content: Vec<String>,
-    /// The names before a dot.
+    /// The lone names before a call, as `math` in `math.floor(x)`.
     qualifiers: Vec<String>,
-    equalities: usize,
-    strict_equalities: usize,
+    equalities: Vec<usize>,
 }
 
 impl Parts {
@@ -31,31 +35,29 @@ impl Parts {
         let mut parts = Self::default();
         for piece in PIECE.captures_iter(text) {
             let part = |group| piece.name(group).map(|found| found.as_str());
-            let word = part("name").unwrap_or(&piece[0]);
-            match (part("text").or(part("quoted")), part("usage")) {
-                (Some(text), _) => parts.content.push(format!("'{text}")),
-                _ if FRAME.is_match(word) => {}
-                _ if EQUALITY.is_match(word) => parts.equalities += 1,
-                _ if STRICT_EQUALITY.is_match(word) => parts.strict_equalities += 1,
-                (_, Some("." | "::")) => parts.qualifiers.push(word.into()),
-                (_, Some(_)) => parts.content.extend(WORD.find_iter(word).map(|it| it.as_str().to_lowercase() + "(")),
-                (_, None) => parts.content.push(word.into()),
+            let (word, rest) = (part("name").unwrap_or(&piece[0]), &text[piece.get_match().end()..]);
+            let is_called = part("call").is_some();
+            let is_field = part("dot").is_some() && !is_called;
+            let equality = EQUALITIES.iter().position(|words| among(word, words));
+            match part("text").or(part("quoted")) {
+                Some(text) => parts.content.push(format!("'{text}")),
+                _ if is_field => parts.content.push(piece[0].into()),
+                _ if among(word, OPENERS) => {}
+                _ if equality.is_some() => parts.equalities.extend(equality),
+                _ if is_called => parts.content.extend(WORD.find_iter(word).map(|it| it.as_str().to_lowercase() + "(")),
+                _ if part("name").is_some() && QUALIFIED_CALL.is_match(rest) => parts.qualifiers.push(word.into()),
+                _ => parts.content.push(word.into()),
             }
         }
-        parts.content.sort();
+        parts.qualifiers.retain(|name| name != "self");
         parts
     }
 }
 
-/// Whether the two differ only in their framework, quotes or qualifiers, or in how called names are joined.
+/// Whether the two differ only in their framework or quotes, in having qualifiers, or in how called names are joined.
 pub fn is_rewrite(old: &str, new: &str) -> bool {
     let [old, new] = [old, new].map(Parts::of);
-    let holds = |all: &Parts, part: &Parts| {
-        let mut all: Bag<&String> = all.qualifiers.iter().collect();
-        part.qualifiers.iter().all(|one| all.take(&one))
-    };
     old.content == new.content
-        && (holds(&old, &new) || holds(&new, &old))
-        && old.equalities + old.strict_equalities == new.equalities + new.strict_equalities
-        && old.strict_equalities <= new.strict_equalities
+        && old.equalities == new.equalities
+        && (old.qualifiers == new.qualifiers || old.qualifiers.is_empty() || new.qualifiers.is_empty())
 }
