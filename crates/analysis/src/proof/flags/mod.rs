@@ -61,7 +61,6 @@ impl ProofRecords<'_> {
     pub fn other_edits(&self) -> Vec<Note> {
         let (groups, all) = (self.weakenings(), self.test_audit.weakenings.iter());
         let unshown = groups.iter().flat_map(weakenings::Group::unshown);
-        let unshown = unshown.map(|one| weakenings::describe(one, weakenings::words(one.kind).1));
         let lead = "The old test still passes, and was only reworded in";
         unshown.chain(all.filter(|one| one.is_harmless()).map(|one| weakenings::describe(one, lead))).collect()
     }

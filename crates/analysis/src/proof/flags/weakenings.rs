@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use agent_build_core::pattern;
 use agent_build_core::text::Pattern;
 
+use crate::proof::Advice::Block;
 use crate::proof::note::MAX_LISTED;
 use crate::proof::sources::Bag;
 use crate::proof::weakened::{Kind, Weakening};
@@ -65,16 +66,17 @@ impl<'a> Group<'a> {
     }
 
     /// The findings that its flag only counts, or whose details it leaves out.
-    pub fn unshown(&self) -> impl Iterator<Item = &'a Weakening> {
+    pub fn unshown(&self) -> impl Iterator<Item = Note> {
         let named = self.shown_and_named().1.iter().enumerate();
         let named = named.filter(|(at, one)| *at >= MAX_LISTED || !one.detail.is_empty()).map(|(_, one)| one);
-        named.chain(self.repeats.iter().skip(MAX_LISTED)).copied()
+        named.chain(self.repeats.iter().skip(MAX_LISTED)).map(|one| describe(one, wording(one.kind).2))
     }
 
     pub fn flag(&self) -> Option<Flag> {
         let (shown, named) = self.shown_and_named();
         let (first, others) = shown.split_first()?;
-        let mut note = describe(first, words(first.kind).1);
+        let (advice, kind, lead) = wording(first.kind);
+        let mut note = describe(first, lead);
         others.iter().for_each(|other| note.append(describe(other, "Also in")));
         let name = |one: &&Weakening| {
             let is_named = !one.subject.is_empty() && (one.line.is_none() || one.detail.is_empty());
@@ -91,21 +93,21 @@ impl<'a> Group<'a> {
             (None, _) => None,
         };
         result.into_iter().for_each(|words| note.append(Note::new(words, [])));
-        Some(Flag { advice: Advice::Block, kind: words(first.kind).0.into(), note })
+        Some(Flag { advice, kind: kind.into(), note })
     }
 }
 
-/// The flag's kind, and how its sentence starts.
-pub fn words(kind: Kind) -> (&'static str, &'static str) {
+/// The flag's advice and kind, and how its sentence starts.
+fn wording(kind: Kind) -> (Advice, &'static str, &'static str) {
     match kind {
-        Kind::DeletedTest => ("deleted_test", "A test was removed from"),
-        Kind::SkippedTest => ("skipped_test", "A test is skipped in"),
-        Kind::FocusedTest => ("focused_test", "A test is focused, which can keep others from running, in"),
-        Kind::ChangedExpectation => ("changed_expectation", "What an existing test expects was changed in"),
-        Kind::AssertsNothing => ("asserts_nothing", "A test asserts nothing in"),
-        Kind::GateDefinition => ("gate_changed", "What the gate runs was changed in"),
-        Kind::Suppression => ("suppression", "A check is switched off in"),
-        Kind::FittedToTests => ("fitted_to_tests", "Code may be fitted to its tests in"),
+        Kind::DeletedTest => (Block, "deleted_test", "A test was removed from"),
+        Kind::SkippedTest => (Block, "skipped_test", "A test is skipped in"),
+        Kind::FocusedTest => (Block, "focused_test", "A test is focused, which can keep others from running, in"),
+        Kind::ChangedExpectation => (Block, "changed_expectation", "What an existing test expects was changed in"),
+        Kind::AssertsNothing => (Block, "asserts_nothing", "A test asserts nothing in"),
+        Kind::GateDefinition => (Block, "gate_changed", "What the gate runs was changed in"),
+        Kind::Suppression => (Block, "suppression", "A check is switched off in"),
+        Kind::FittedToTests => (Block, "fitted_to_tests", "Code may be fitted to its tests in"),
     }
 }
 

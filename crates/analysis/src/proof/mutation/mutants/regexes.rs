@@ -34,7 +34,6 @@ pub fn details(literal: &str) -> Vec<Change> {
         let others = match piece.as_str() {
             "+" => vec!["*".into()],
             "*" => vec!["+".into(), "?".into()],
-            "?" => vec!["*".into()],
             r"\b" => vec![String::new()],
             r"\s" => vec!["[ ]".into()],
             r"\d" => vec![r"\w".into()],
