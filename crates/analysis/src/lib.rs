@@ -5,6 +5,7 @@ pub mod config;
 pub mod environment;
 pub mod gate;
 pub mod insight;
+mod launcher;
 mod makefile;
 pub mod proof;
 pub mod replay;

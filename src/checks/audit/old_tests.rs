@@ -1,6 +1,8 @@
 //! Runs the base's tests on the change's code, to see whether an edit to them hides anything.
 
 use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::gate::Run;
+use agent_build_analysis::proof::untested::may_test;
 use agent_build_analysis::proof::weakened::{Kind, Weakening};
 use agent_build_analysis::proof::{OldTests, TestAudit};
 use agent_build_core::Coverage;
@@ -26,9 +28,17 @@ impl AuditCheck for OldTestsOnChange {
         if tree == gate.tree {
             return Ok(Reuse::Allowed);
         }
-        let has_run = |entry: &&GateEntry| gate.runs.iter().any(|run| run.is_of(entry));
-        let entries: Vec<GateEntry> = runner.base.gate.entries.iter().filter(has_run).cloned().collect();
-        let (mut ran, runs) = runner.run_all(&tree, &entries, Some(gate)).await?;
+        let runs_tests =
+            |entry: &&GateEntry| gate.runs.iter().any(|run| run.is_of(entry) && may_test(&runner.base.gate, run));
+        let entries: Vec<GateEntry> = runner.base.gate.entries.iter().filter(runs_tests).cloned().collect();
+        let (runs, reuse) = if tree == runner.base.tree {
+            let is_wanted = |run: &&Run| entries.iter().any(|entry| run.is_of(entry));
+            (baseline.runs.iter().filter(is_wanted).cloned().collect(), Reuse::Allowed)
+        } else {
+            let (mut ran, runs) = runner.run_all(&tree, &entries, Some(gate)).await?;
+            ran.runs.extend(runs.iter().cloned());
+            (runs, Reuse::when(ran.is_reusable()))
+        };
         let old_tests = OldTests::new(&baseline.runs, &runs, runs.len() == entries.len());
         for edit in edits {
             let namesakes = reading.old_tests.get(&edit.path).and_then(|names| names.get(&edit.subject));
@@ -37,7 +47,6 @@ impl AuditCheck for OldTestsOnChange {
                 edit.old_test = old_tests.judge(edit, namesakes.copied().unwrap_or(0));
             }
         }
-        ran.runs.extend(runs);
-        Ok(Reuse::when(ran.is_reusable()))
+        Ok(reuse)
     }
 }

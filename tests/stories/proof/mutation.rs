@@ -100,6 +100,46 @@ async fn java_is_mutated() {
 }
 
 #[tokio::test]
+async fn go_is_mutated() {
+    let code = "package fees\nfunc IsFree(total int) bool { return total >= 40 }\n";
+    let test =
+        "package fees\nimport \"testing\"\nfunc TestIt(t *testing.T) { if !IsFree(90) || IsFree(10) { t.Fail() } }\n";
+    let files = [("go.mod", "module fees\n"), ("fees.go", code), ("fees_test.go", test)];
+
+    assert_limit_is_unproven(&project("go test -vet=off", &files).await, "fees.go").await;
+}
+
+#[tokio::test]
+async fn cpp_is_mutated() {
+    let code = "template <class T> bool is_free(T total) {\n  return total >= 40;\n}\n";
+    let test = "#include \"fees.hpp\"\nint main() { return !is_free(90) || is_free(10); }\n";
+    let files = [("fees.hpp", code), ("test.cpp", test)];
+
+    assert_limit_is_unproven(&project("c++ test.cpp -o ~/test && ~/test", &files).await, "fees.hpp").await;
+}
+
+#[tokio::test]
+async fn ruby_is_mutated() {
+    let test = "require_relative 'fees'\nabort 'wrong' unless free?(90) && !free?(10)\n";
+    let files = [("fees.rb", "def free?(total)\n  total >= 40\nend\n"), ("test_fees.rb", test)];
+
+    assert_limit_is_unproven(&project("ruby test_fees.rb", &files).await, "fees.rb").await;
+}
+
+#[tokio::test]
+async fn a_change_with_nothing_to_mutate_is_undone() {
+    let code = format!("__version__ = '1.0'\n{FEES}");
+    let world =
+        project("python3 -m unittest", &[("fees.py", &code), ("test_fees.py", &python_test("assert is_free(99)"))])
+            .await;
+
+    let ran = world.edit("sed -i s/1.0/1.1/ fees.py").prove(&[]).await;
+
+    assert_has(ran.report(), "- `fees.py:1`: `__version__ = '1.1'` → `__version__ = '1.0'`");
+    assert_eq!(flags(&ran.json), ["surviving_mutants"]);
+}
+
+#[tokio::test]
 async fn a_mutant_that_does_not_compile_is_not_caught() {
     let test = "#include \"fees.h\"\nint main(void) { return !is_free(90) || is_free(10) || size(0) != 4; }\n";
     let code = "int is_free(int total) {\n  return total >= 40;\n}\nint size(int n) {\n  switch (n) {\n  case 0: case 2:\n    return 4;\n  }\n}\n";

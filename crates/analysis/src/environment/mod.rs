@@ -24,9 +24,11 @@ mod versions;
 
 use agent_build_core::text::regex;
 pub use ci::{CheckKind, SkipReason, SkippedCheck, TakenCheck};
+pub(crate) use files::read_ini;
 pub use files::{Files, wanted};
 pub use image::Image;
 pub use python::Sets;
+pub(crate) use python::rebuilding;
 use regex::Regex;
 pub use remedy::cannot_run;
 pub use resolve::{PROPOSED, Sources};

@@ -149,6 +149,11 @@ pub fn is_install(command: &str) -> bool {
     [PIP_INSTALL, UV_INSTALL, "uv sync"].iter().any(|install| command.contains(install))
 }
 
+/// A step of set-up, made to build the project's changed sources again. uv does so only when the manifest is newer.
+pub fn rebuilding(step: &str) -> String {
+    if step.starts_with("uv sync") { format!("touch -c pyproject.toml && {step}") } else { step.into() }
+}
+
 /// Installs these extras and dependency groups of the project.
 pub fn install_sets(files: &Files, extras: &[String], groups: &[String]) -> Vec<String> {
     if extras.is_empty() && groups.is_empty() {

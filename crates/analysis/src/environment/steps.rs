@@ -3,10 +3,11 @@
 use agent_build_core::text::{among, file_name};
 
 use super::CheckKind::{Build, Lint, Test, Types};
-use super::ci::{Kinds, kinds, unwrapped};
+use super::ci::{Kinds, kinds};
 use super::files::{Files, joined};
 use super::node::ScriptCall;
 use crate::gate::results::without_coverage;
+use crate::launcher::unwrapped;
 use crate::shell;
 
 const MAX_DEPTH: usize = 4;

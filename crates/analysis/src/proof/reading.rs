@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::mutation::{Changed, Written};
 use super::reshaping::Reshaping;
 use super::sources::code::excerpt;
+use super::sources::file::File;
 use super::sources::outline::SourceOutline;
-use super::sources::paths::{Language, is_sample};
+use super::sources::paths::Language;
 use super::sources::{FileChange, Test, is_test_file, may_have_inline_tests};
 use super::weakened::{GateCommands, Weakening};
 use super::{grammars, sources, untested, weakened};
@@ -84,14 +85,14 @@ impl ChangeReading {
     fn new(files: &[FileChange], GateDefinition { commands, base_files }: &GateDefinition) -> Self {
         let gate = GateCommands { commands, base_files };
         let restored = |file: &FileChange| Some((file.path.clone(), weakened::with_base_definition(file, &gate)?));
-        let outlines: Vec<_> = files.iter().map(FileChange::outlines).collect();
-        let old = outlines.iter().filter_map(|(old, _)| old.as_ref());
+        let read = File::read_all(files);
+        let old = read.iter().filter_map(|file| file.old.as_ref());
         Self {
-            tests: sources::changed_tests(files),
+            tests: sources::changed_tests(&read),
             old_tests: old.map(|old| (old.path.to_owned(), test_names(old))).collect(),
-            reshaping: Reshaping::of(files, &outlines),
-            weakenings: weakened::find(files, &gate),
-            unread: files.iter().filter_map(unread).collect(),
+            reshaping: Reshaping::of(&read),
+            weakenings: weakened::find(&read, &gate),
+            unread: read.iter().filter_map(unread).collect(),
             base_definition: files.iter().filter_map(restored).collect(),
             swallows_failures: weakened::swallows_failures(files, &gate),
         }
@@ -106,14 +107,13 @@ fn test_names(file: &SourceOutline) -> BTreeMap<String, usize> {
 
 /// Of other code than tests, only a new error is told. A grammar may lag behind its language.
 /// C is never told: its macros make sound code look broken, and its tokens are read all the same.
-fn unread(file: &FileChange) -> Option<(String, u32)> {
-    if is_sample(&file.path) || !file.is_real() || Language::of(&file.path) == Some(Language::C) {
+fn unread(File { change, old, new }: &File) -> Option<(String, u32)> {
+    if !change.is_real() || Language::of(&change.path) == Some(Language::C) {
         return None;
     }
-    let (old, new) = file.outlines();
-    let may_hold_tests = is_test_file(&file.path) || may_have_inline_tests(&file.path);
-    let is_told = may_hold_tests || old.is_none_or(|old| old.code.first_error.is_none());
-    is_told.then_some((file.path.clone(), new?.code.first_error?))
+    let may_hold_tests = is_test_file(&change.path) || may_have_inline_tests(&change.path);
+    let is_told = may_hold_tests || old.as_ref().is_none_or(|old| old.code.first_error.is_none());
+    is_told.then_some((change.path.clone(), new.as_ref()?.code.first_error?))
 }
 
 impl InlineTests {

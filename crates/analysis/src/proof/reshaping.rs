@@ -4,8 +4,9 @@ use agent_build_core::text::among;
 use serde::{Deserialize, Serialize};
 
 use super::sources::code::Shape;
+use super::sources::file::File;
 use super::sources::outline::SourceOutline;
-use super::sources::{Bag, FileChange, is_code, is_test_file};
+use super::sources::{Bag, is_code, is_test_file};
 use super::untested::is_aside;
 
 /// Mutation cannot ask about what is gone, so a change with fewer of these is never taken for a refactoring.
@@ -21,20 +22,16 @@ pub enum Reshaping {
     Code,
 }
 
-type Sides<'a> = (Option<SourceOutline<'a>>, Option<SourceOutline<'a>>);
-
 impl Reshaping {
-    /// `outlines` are those of `files`.
-    pub(super) fn of(files: &[FileChange], outlines: &[Sides]) -> Option<Self> {
-        let mut old_tests: Bag<_> = outlines.iter().flat_map(|(old, _)| test_names(old)).collect();
-        let adds_test = outlines.iter().flat_map(|(_, new)| test_names(new)).any(|name| !old_tests.take(&name));
-        if adds_test || files.iter().any(|file| file.before.is_none() && is_test_file(&file.path)) {
+    pub(super) fn of(files: &[File]) -> Option<Self> {
+        let mut old_tests: Bag<_> = files.iter().flat_map(|file| test_names(&file.old)).collect();
+        let adds_test = files.iter().flat_map(|file| test_names(&file.new)).any(|name| !old_tests.take(&name));
+        if adds_test || files.iter().any(|file| file.change.before.is_none() && is_test_file(&file.change.path)) {
             return None;
         }
         let is_program = |path| is_code(path) && !is_test_file(path) && !is_aside(path);
-        let program = files.iter().zip(outlines).filter(|(file, _)| is_program(&file.path));
         let (mut is_same, mut gained_branches) = (true, 0);
-        for (_, (old, new)) in program {
+        for File { old, new, .. } in files.iter().filter(|file| is_program(&file.change.path)) {
             let [old, new] = [old, new].map(program_tokens);
             // A file that cannot be read has no tokens.
             is_same &= !old.is_empty() && Shape::of(&old) == Shape::of(&new);

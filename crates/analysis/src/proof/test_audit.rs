@@ -1,5 +1,6 @@
 //! How a change's tests fare on the base's code, and what the change did to the checks.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use super::reshaping::Reshaping;
 use super::sources::Test;
 use super::untested::Untested;
 use super::weakened::Weakening;
-use crate::gate::results::{CaseIndex, CaseResult, Kind, Problem};
+use crate::gate::results::{CaseIndex, CaseResult, Kind, Problem, fits_any_title};
 use crate::gate::{Excuse, Exit, Run};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -94,6 +95,8 @@ struct Cases<'a> {
     /// The tests of the command that hangs without the change, as it runs them with it.
     hung: Option<CaseIndex<'a>>,
     names_every_pass: bool,
+    /// The files that have a new or changed test whose title tells it from others.
+    files_with_titles: HashSet<String>,
     /// Where tests are only counted, only a count that grows by all the new ones shows that they ran.
     has_more_tests: bool,
 }
@@ -110,11 +113,13 @@ impl<'a> Cases<'a> {
         let unseen = named.iter().filter(|(path, test)| after.verdicts(path, &test.name).is_empty()).count();
         let hung = runs.newly_red().find(|run| run.exit == Exit::TimedOut);
         let hung = hung.and_then(|hung| runs.changed.iter().find(|run| run.is_same_command(hung)));
+        let titled = named.iter().filter(|(_, test)| !fits_any_title(&test.name));
         Self {
             hung: hung.map(|run| CaseIndex::new(std::slice::from_ref(run))),
             before: CaseIndex::new(runs.crossed),
             after,
             names_every_pass: runs.changed.iter().all(names_every_pass),
+            files_with_titles: titled.map(|(path, _)| path.clone()).collect(),
             has_more_tests: count(runs.changed) >= count(runs.base) + unseen as u64,
         }
     }
@@ -208,6 +213,8 @@ impl Runs<'_> {
                 OnBase::NeverRuns
             }
             Some(kind) if is_about_loading(kind) => OnBase::DoesNotLoad,
+            // The failure may be that of a neighbour.
+            Some(_) if fits_any_title(name) && cases.files_with_titles.contains(path) => OnBase::Unknown,
             Some(_) => OnBase::Fails,
             None if before.contains(&&CaseResult::Passed) => OnBase::Passes,
             None if cases

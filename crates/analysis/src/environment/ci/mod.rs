@@ -17,7 +17,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use self::budget::Budget;
-pub(super) use self::recognise::{Kinds, kinds, unwrapped};
+pub(super) use self::recognise::{Kinds, kinds};
 use self::script::Scope;
 use super::ecosystem::Ecosystem;
 use super::files::Files;

@@ -9,6 +9,7 @@ use super::CheckKind;
 use super::CheckKind::{Build, Lint, Test, Types};
 use crate::environment::files::Files;
 use crate::environment::{any_word, node};
+use crate::launcher::unwrapped;
 use crate::makefile;
 use crate::makefile::Makefile;
 use crate::shell;
@@ -28,9 +29,6 @@ const BUNDLERS: &str = "rollup webpack tsup tsdown unbuild esbuild babel";
 /// With one of these options, a test runner only compiles or lists.
 const RUNS_NO_TESTS: &str = "--no-run --collect-only --co --listTests -DskipTests -DskipTests=true \
                              -Dmaven.test.skip -Dmaven.test.skip=true";
-/// The options of launchers that take a value.
-const VALUED: &str = "--with --with-requirements --extra --group --only-group --python --package --project --from --source \
-                      --include --exclude --reporter --rcfile -W -X";
 
 static LEAVES_THE_MACHINE: Pattern = Pattern::new(|| {
     any_word(
@@ -47,6 +45,11 @@ static REWRITES_OR_WAITS: Pattern = pattern!(
 static OTHER_WORK: Pattern = Pattern::new(|| {
     any_word("release|bench|benchmarks?|e2e|browser|playwright|cypress|docs?|fix|update|dev|serve|start|install|fuzz")
 });
+static TEST_FOLDER: Pattern = pattern!("^tests?/[^/]+$");
+/// Names of the scripts that are kept beside tests and are none.
+static SERVES_TESTS: Pattern = pattern!(
+    "(?i)serv|set.?up|prep|init|gen|make|create|download|fetch|get|clean|tear|mock|fake|wait|report|merge|stop"
+);
 static NAMED_KINDS: [(CheckKind, Pattern); 4] = [
     (Types, Pattern::new(|| any_word("types?|typecheck|typing|typescript|tsc|mypy|pyright"))),
     (Lint, Pattern::new(|| any_word("lint|linter|linting|clippy|vet|eslint|flake8|style"))),
@@ -75,31 +78,6 @@ pub fn kinds(words: &[&str], files: &Files) -> Option<Kinds> {
 /// Whether it is known to deploy, to upload, to rewrite the sources or never to end.
 pub fn is_unfit(words: &[&str], files: &Files) -> bool {
     matches!((Reader { files, scripts_left: MAX_SCRIPTS }).effect(words, 0), Effect::Unfit)
-}
-
-/// The command behind its variables and launchers, such as `uv run` and `python -m`.
-pub fn unwrapped<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
-    loop {
-        let Some((first, rest)) = words.split_first() else { return words };
-        words = match (file_name(first), rest) {
-            _ if first.contains('=') && !first.starts_with('-') => rest,
-            ("uv" | "poetry" | "pdm" | "pipenv" | "pipx" | "coverage", ["run", rest @ ..])
-            | ("npm" | "pnpm" | "yarn" | "bundle", ["exec", rest @ ..])
-            | ("env" | "cross-env" | "npx" | "bunx" | "uvx" | "c8" | "nyc", rest) => after_options(rest),
-            (python, rest) if python.starts_with("python") && rest.contains(&"-m") => after_options(rest),
-            _ => return words,
-        };
-    }
-}
-
-fn after_options<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
-    loop {
-        words = match words {
-            [option, _, rest @ ..] if among(option, VALUED) => rest,
-            [option, rest @ ..] if option.starts_with('-') => rest,
-            _ => return words,
-        };
-    }
 }
 
 fn runs_no_tests(words: &[&str]) -> bool {
@@ -166,9 +144,10 @@ impl Reader<'_> {
         Effect::Checks([kind].into())
     }
 
-    /// Only its name speaks for it.
+    /// Only its name and its folder speak for it.
     fn own_script(&self, path: &str) -> Effect {
-        let kind = named(file_name(path)).filter(|kind| *kind != Build);
+        let is_among_tests = TEST_FOLDER.is_match(shell::relative(path)) && !SERVES_TESTS.is_match(file_name(path));
+        let kind = named(file_name(path)).or(is_among_tests.then_some(Test)).filter(|kind| *kind != Build);
         match kind {
             _ if LEAVES_THE_MACHINE.is_match(file_name(path)) => Effect::Unfit,
             Some(kind) if self.files.has(shell::relative(path)) && !OTHER_WORK.is_match(path) => {

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among, file_name};
 
-use super::recognise::{Kinds, kinds, unwrapped};
+use super::recognise::{Kinds, kinds};
 use super::{CheckKind, Ci, Identity, SkipReason, TakenCheck, budget, nox, pre_commit, tox};
 use crate::config::GateEntry;
 use crate::environment::files::{Files, joined};
 use crate::environment::python;
+use crate::launcher::unwrapped;
 use crate::shell;
 
 const MAX_COMMAND_BYTES: usize = 1000;

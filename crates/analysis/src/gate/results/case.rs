@@ -185,6 +185,11 @@ fn template(title: &str) -> Vec<&str> {
     pieces
 }
 
+/// Whether a test's title in its source is nothing but placeholders.
+pub fn fits_any_title(title: &str) -> bool {
+    template(title).concat().trim().is_empty()
+}
+
 /// Whether `text` is the pieces in order, with anything between them.
 fn fits(pieces: &[&str], text: &str) -> bool {
     match pieces {

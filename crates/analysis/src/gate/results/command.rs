@@ -1,7 +1,9 @@
 //! Recognises a command line that is one invocation of a test runner.
 
+use agent_build_core::text::file_name;
+
 use super::Runner;
-use crate::shell;
+use crate::{launcher, shell};
 
 /// Whether the command is one invocation of a test runner, so that its failure hides no later step.
 pub fn is_simple(command: &str) -> bool {
@@ -62,51 +64,37 @@ pub fn option_name(word: &str) -> &str {
     word.split('=').next().unwrap_or(word).trim_matches(['\'', '"'])
 }
 
-/// Looks past variables and launchers. Returns the runner, and the number of words after it.
-fn runner(mut words: &[&str]) -> Option<(Runner, usize)> {
-    loop {
-        let (first, rest) = words.split_first()?;
-        let name = first.rsplit('/').next()?;
-        let name = if name.starts_with("python") {
-            name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit())
-        } else {
-            name
-        };
-        let rest = match rest {
-            [toolchain, rest @ ..] if name == "cargo" && toolchain.starts_with('+') => rest,
-            _ => rest,
-        };
-        let found = |runner, rest: &[&str]| Some((runner, rest.len()));
-        words = match (name, rest) {
-            _ if first.contains('=') && !first.starts_with('-') => rest,
-            ("cargo", ["test" | "t", rest @ ..]) => return found(Runner::Cargo, rest),
-            ("cargo", ["nextest", "run" | "r", rest @ ..]) => return found(Runner::Nextest, rest),
-            ("pytest" | "py.test", _) => return found(Runner::Pytest, rest),
-            ("unittest", ["discover", rest @ ..]) | ("unittest", rest) | ("manage.py", ["test", rest @ ..]) => {
-                return found(Runner::Unittest, rest);
-            }
-            ("jest", _) => return found(Runner::Jest, rest),
-            ("vitest", ["list" | "bench" | "init", ..]) => return None,
-            ("vitest", ["run", rest @ ..]) | ("vitest", rest) => return found(Runner::Vitest, rest),
-            ("mocha", _) => return found(Runner::Mocha, rest),
-            ("go", ["test", rest @ ..]) => return found(Runner::Go, rest),
-            ("node" | "tsx", [option, ..]) if option_name(option).starts_with('-') => return found(Runner::Node, rest),
-            ("env" | "cross-env" | "c8" | "nyc" | "npx" | "bunx" | "uvx" | "python", rest)
-            | ("uv" | "poetry" | "coverage", ["run", rest @ ..])
-            | ("pnpm" | "yarn", ["exec", rest @ ..]) => after_options(rest),
-            _ => return None,
-        };
+/// Returns the runner, and the number of words after it.
+fn runner(words: &[&str]) -> Option<(Runner, usize)> {
+    let own = launcher::unwrapped(words);
+    let lead = &words[..words.len() - own.len()];
+    // npm would keep an added option for itself.
+    if lead.contains(&"npm") && !lead.contains(&"--") {
+        return None;
     }
-}
-
-fn after_options<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
-    let with_value =
-        ["--with", "--extra", "--group", "--python", "--package", "--project", "--source", "-p", "-W", "-X"];
-    loop {
-        words = match words {
-            [option, _, rest @ ..] if with_value.contains(option) => rest,
-            [option, rest @ ..] if option.starts_with('-') && !matches!(*option, "-c" | "--call") => rest,
-            _ => return words,
-        };
-    }
+    let (name, rest) = own.split_first().map(|(program, rest)| (file_name(program), rest))?;
+    let (name, rest) = match rest {
+        [toolchain, rest @ ..] if name == "cargo" && toolchain.starts_with('+') => (name, rest),
+        _ if name.starts_with("python") => {
+            let script = rest.iter().position(|word| file_name(word) == "manage.py")?;
+            ("manage.py", &rest[script + 1..])
+        }
+        _ => (name, rest),
+    };
+    let (runner, args) = match (name, rest) {
+        ("cargo", ["test" | "t", rest @ ..]) => (Runner::Cargo, rest),
+        ("cargo", ["nextest", "run" | "r", rest @ ..]) => (Runner::Nextest, rest),
+        ("pytest" | "py.test", _) => (Runner::Pytest, rest),
+        ("unittest", ["discover", rest @ ..]) | ("unittest", rest) | ("manage.py", ["test", rest @ ..]) => {
+            (Runner::Unittest, rest)
+        }
+        ("jest", _) => (Runner::Jest, rest),
+        ("vitest", ["list" | "bench" | "init", ..]) => return None,
+        ("vitest", ["run", rest @ ..]) | ("vitest", rest) => (Runner::Vitest, rest),
+        ("mocha", _) => (Runner::Mocha, rest),
+        ("go", ["test", rest @ ..]) => (Runner::Go, rest),
+        ("node" | "tsx", [option, ..]) if option_name(option).starts_with('-') => (Runner::Node, rest),
+        _ => return None,
+    };
+    Some((runner, args.len()))
 }

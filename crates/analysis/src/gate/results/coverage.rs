@@ -4,7 +4,7 @@ use agent_build_core::text::{among, file_name};
 
 use super::Runner;
 use super::command::{Invocation, option_name};
-use crate::shell;
+use crate::{launcher, shell};
 
 /// The options of nyc, c8 and coverage.py that take a value, and change nothing of the program that is run.
 const VALUED: &str = "--reporter --include --exclude --omit --source --rcfile --data-file --lines --branches --functions \
@@ -15,13 +15,9 @@ const SWITCHES: &str =
 /// `None` for a command that only reports coverage. What is not understood stays as it is.
 pub fn without_coverage(command: &str) -> Option<String> {
     let Some(words) = shell::plain_words(command) else { return Some(command.into()) };
-    let is_launcher = |word: &&&str| {
-        word.contains('=') || file_name(word).starts_with("python") || among(word, "-m npx env cross-env uv poetry run")
-    };
-    let (lead, rest) = words.split_at(words.iter().take_while(is_launcher).count());
-    let Some((tool, args)) = rest.split_first().filter(|(tool, _)| among(file_name(tool), "nyc c8 coverage")) else {
-        return Some(command.into());
-    };
+    let is_tool = |words: &&[&str]| words.first().is_some_and(|it| among(file_name(it), "nyc c8 coverage"));
+    let Some([tool, args @ ..]) = launcher::layers(&words).find(is_tool) else { return Some(command.into()) };
+    let lead = &words[..words.len() - args.len() - 1];
     let bare = match (file_name(tool), args, lead) {
         (_, [verb, ..], _) if among(verb, "report check-coverage combine erase html xml json lcov") => return None,
         ("coverage", ["run", args @ ..], [python @ .., "-m"]) => after_options(args).map(|run| [python, run].concat()),

@@ -20,7 +20,7 @@ mod unlisted;
 
 use std::fmt;
 
-pub use case::{Case, CaseResult};
+pub use case::{Case, CaseResult, fits_any_title};
 pub use command::{is_simple, runs_every_test};
 pub use coverage::without_coverage;
 pub use index::CaseIndex;

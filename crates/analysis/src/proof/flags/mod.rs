@@ -12,10 +12,11 @@ use super::mutation::{Completeness, ToolRun};
 use super::reshaping::Reshaping;
 use super::untested::Untested;
 use super::weakened::Weakening;
-use super::{Advice, BaseDefinition, ChangedTest, Flag, Note, OnBase, ProofRecords, TestAudit, weakened};
+use super::{Advice, BaseDefinition, ChangedTest, Flag, Note, OldTest, OnBase, ProofRecords, TestAudit, weakened};
 use crate::gate::{Excuse, Run, results};
 
 const MAX_NAMED: usize = 10;
+const IGNORED: &str = "{} fails, although its command ends as if all had passed.";
 const KNOWN: &str = "{} fails, which `known_failures` allows.";
 
 /// Why a criterion is not proved by a test.
@@ -137,14 +138,15 @@ impl ProofRecords<'_> {
     }
 
     fn untested_change(&self) -> Option<Flag> {
-        let TestAudit { tests, commands, changes_code, untested, .. } = self.test_audit;
+        let TestAudit { tests, commands, changes_code, untested, weakenings, .. } = self.test_audit;
         let mut results = tests.iter().map(|test| test.on_base).chain(commands.iter().map(|command| command.on_base));
         let words = match results.clone().next() {
             None if !self.runs_more_tests() => "Code changed, and no test was added or changed.",
             _ => "Code changed, and no test was seen to fail without the change.",
         };
         let has_flagged_cause = untested.as_ref().is_some_and(|untested| !untested.is_partial)
-            || tests.iter().any(|test| test.on_base == OnBase::NeverRuns);
+            || tests.iter().any(|test| test.on_base == OnBase::NeverRuns)
+            || self.criteria.is_empty() && weakenings.iter().any(|one| one.old_test == Some(OldTest::Fails));
         let is_untested = *changes_code && self.coverage.steps.is_empty() && !results.any(OnBase::is_red);
         (is_untested && !has_flagged_cause && !self.may_be_refactoring())
             .then(|| Flag::new(Check, "untested_change", words, []))
@@ -240,13 +242,20 @@ impl ProofRecords<'_> {
         let second = self.gate.rerun_of(run);
         let fails_again =
             |case: &results::Case| second.is_some_and(|run| run.tests.failures().any(|again| again.name == case.name));
-        let each = run.tests.failures().map(|case| match run.excuse {
-            None => flag(Allow, "ignored_failure", "{} fails, although its command ends as if all had passed.", case),
-            Some(_) if is_known(case) => flag(Allow, "known_failure", KNOWN, case),
-            Some(Excuse::Flaky) if !fails_again(case) => flag(Allow, "flaky", flaky, case),
-            Some(_) => flag(Allow, "fails_on_base", "{} fails, as it does on the base.", case),
-        });
-        let mut flags: Vec<Flag> = each.collect();
+        let (mut flags, mut on_base) = (Vec::new(), Vec::new());
+        for case in run.tests.failures() {
+            match run.excuse {
+                None => flags.push(flag(Allow, "ignored_failure", IGNORED, case)),
+                Some(_) if is_known(case) => flags.push(flag(Allow, "known_failure", KNOWN, case)),
+                Some(Excuse::Flaky) if !fails_again(case) => flags.push(flag(Allow, "flaky", flaky, case)),
+                Some(_) => on_base.push(case.to_string()),
+            }
+        }
+        if let Some((first, others)) = on_base.split_first() {
+            let mut flag = Flag::new(Allow, "fails_on_base", "{} fails, as it does on the base.", [first]);
+            flag.note.add_list("Also", others);
+            flags.push(flag);
+        }
         match run.excuse {
             Some(Excuse::Flaky) if flags.is_empty() => flags.push(Flag::new(Allow, "flaky", flaky, [&run.command])),
             Some(Excuse::Known) if !results::is_simple(&run.command) => {

@@ -43,11 +43,12 @@ impl Parsed {
 
     /// The strings and comments, in order.
     pub fn leaves(&self) -> Vec<(Leaf, Range<usize>)> {
-        let mut leaves = Vec::new();
+        let (mut leaves, mut docstring) = (Vec::new(), None);
         self.walk(|node| {
+            docstring = docstring_of(node).map(|it| it.id()).or(docstring);
             let leaf = match node.kind() {
                 _ if !node.is_named() => None,
-                kind if kind.ends_with("comment") => Some(Leaf::Comment),
+                kind if kind.ends_with("comment") || docstring == Some(node.id()) => Some(Leaf::Comment),
                 kind => among(kind, self.grammar.texts).then_some(Leaf::Text),
             };
             leaves.extend(leaf.map(|leaf| (leaf, self.bytes(node))));
@@ -82,6 +83,20 @@ impl Parsed {
             }
         }
     }
+}
+
+/// Python's. One that is all of its block stays a statement, since a block needs one.
+fn docstring_of(block: Node) -> Option<Node> {
+    if !matches!(block.kind(), "module" | "block") {
+        return None;
+    }
+    let mut cursor = block.walk();
+    let mut statements = block.named_children(&mut cursor).filter(|child| !child.is_extra());
+    let first = statements.next().filter(|it| it.kind() == "expression_statement" && it.child_count() == 1)?;
+    // An interpolation would make a fourth part, or be the second.
+    let string = first.child(0).filter(|it| it.kind() == "string" && it.child_count() == 3)?;
+    let is_plain = string.child(1)?.kind() == "string_content";
+    (is_plain && (block.kind() == "module" || statements.next().is_some())).then_some(string)
 }
 
 fn parse(grammar: &Grammar, text: &[u8]) -> Option<Tree> {

@@ -6,8 +6,7 @@ use agent_build_core::text::{among, extension, file_name};
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{Hunk, Lines};
-use super::mutants;
-use super::mutants::Mutant;
+use super::mutants::{Finder, Mutant, by_undoing};
 use crate::proof::grammars::{Grammar, Parsed};
 use crate::proof::sources::paths::{Language, is_sample};
 use crate::proof::sources::tokens::{Class, Token, tokens};
@@ -63,18 +62,24 @@ pub fn is_mutable(path: &str) -> bool {
 
 impl Changed {
     pub(in crate::proof) fn new(files: Vec<Written>) -> Self {
-        let (mut changed, mut room) = (Self::default(), MAX_LINES);
+        let (mut changed, mut room, mut undone) = (Self::default(), MAX_LINES, Vec::new());
         let is_odd = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
         for Written { path, content } in files {
             match content {
                 Some((text, hunks)) if !path.contains(is_odd) => {
-                    if let Some(source) = Source::new(path, text, &hunks, room) {
+                    if let Some((source, its_undone)) = Source::new(path, text, &hunks, room) {
                         room = room.saturating_sub(source.code.len());
                         changed.sources.push(source);
+                        undone.push(its_undone);
                     }
                 }
                 _ => changed.left_out.push(path),
             }
+        }
+        // A change of only imports, attributes or a version can still be asked whether any test needs it.
+        if !changed.sources.iter().any(Source::has_mutants) {
+            let undone: Vec<Vec<Mutant>> = undone.into_iter().collect::<Option<_>>().unwrap_or_default();
+            changed.sources.iter_mut().zip(undone).for_each(|(source, mutants)| source.mutants = mutants);
         }
         changed
     }
@@ -123,8 +128,9 @@ fn reindented_lines(path: &str, text: &str, hunks: &[Hunk]) -> Vec<u32> {
 }
 
 impl Source {
-    /// `None` when the hunks hold no code but tests.
-    fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<Self> {
+    /// `None` when the hunks hold no code but tests. With it come its hunks undone, unless they hold a type, which no
+    /// test would miss.
+    fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<(Self, Option<Vec<Mutant>>)> {
         let parsed = Grammar::of(&path).map(|grammar| (grammar, Parsed::new(grammar, &text)));
         let tokens = parsed.as_ref().map(|(_, parsed)| tokens(&text, parsed));
         let tests = if may_have_inline_tests(&path) { test_lines(&path, &text) } else { Vec::new() };
@@ -145,12 +151,12 @@ impl Source {
         lines.retain(|range| all_code.range(range.clone()).next().is_some());
         let code: Vec<u32> = lines.iter().flat_map(|range| all_code.range(range.clone())).copied().collect();
         let wanted: BTreeSet<u32> = code.iter().copied().take(room).collect();
-        let mutants = match parsed.filter(|(grammar, parsed)| grammar.has_rules() && parsed.tree.is_some()) {
-            Some((grammar, parsed)) => mutants::by_rules(grammar, &parsed, &text, &wanted),
-            None => mutants::by_undoing(&text, hunks, &wanted),
-        };
+        let finder = parsed.as_ref().and_then(|(grammar, parsed)| Finder::new(grammar, parsed, &text));
+        let undone = by_undoing(&text, hunks, &wanted);
+        let mutants = finder.as_ref().map_or_else(|| undone.clone(), |finder| finder.mutants(&wanted));
+        let undone = finder.is_none_or(|finder| !finder.has_type_on(&wanted)).then_some(undone);
         let beyond_limit = code.len() - wanted.len();
-        (!code.is_empty()).then_some(Self { path, text, lines, code, mutants, beyond_limit })
+        (!code.is_empty()).then_some((Self { path, text, lines, code, mutants, beyond_limit }, undone))
     }
 
     /// With an edit that changes no behaviour, and that a build must take in.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use agent_build_core::text::file_name;
 
-use crate::environment::{Files, ScriptStep, steps};
+use crate::environment::{Files, ScriptStep, rebuilding, steps};
 use crate::gate::results::Runner;
 use crate::gate::{Exit, Gate, GateRecord, Phase, Run, results};
 use crate::proof::sources::paths::Language;
@@ -102,8 +102,7 @@ impl Project<'_> {
             ScriptStep { run: results::verbose(&run), ..step }
         };
         let setup = setup.iter().map(|run| ScriptStep {
-            // uv builds a project again only when its manifest is newer.
-            run: if run.starts_with("uv sync") { format!("touch -c pyproject.toml && {run}") } else { run.clone() },
+            run: rebuilding(run),
             dir: None,
             is_test: false,
             only_builds: true,

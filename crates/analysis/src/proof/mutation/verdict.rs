@@ -105,6 +105,8 @@ impl Control {
                 Verdict::Caught([format!("{} {}", step.run, after.exit)].into())
             }
             Exit::Code(0) if after.failures_told() > before.failures_told().max(Some(0)) => by_command(),
+            // It is part of what starts the tests, and has kept them all from running.
+            Exit::Code(0) if before.tests_run() > 0 && after.tests_run() == 0 => Verdict::Void,
             Exit::Code(0) => Verdict::Survived,
             _ if !problems.is_empty() => by_command(),
             // The tests passed, and a linter or a limit on coverage has refused it.

@@ -6,6 +6,7 @@
 
 mod captures;
 pub(super) mod code;
+pub(super) mod file;
 mod inline;
 mod lock;
 pub(super) mod marks;
@@ -21,6 +22,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use agent_build_core::text::without_bom;
+use file::File;
 pub(super) use inline::{test_lines, with_new_tests};
 pub(super) use lock::keeps_tests;
 use outline::SourceOutline;
@@ -69,13 +71,14 @@ pub struct Test {
 
 /// The tests that are new or changed, each with its path. One that only moved or was reformatted is neither.
 /// Tests in C are left out: their runners name whole programs, so a run cannot show whether one of them ran.
-pub(super) fn changed_tests(all: &[FileChange]) -> Vec<(String, Test)> {
-    let has_tests = |change: &&FileChange| match Language::of(&change.path) {
+pub(super) fn changed_tests(all: &[File]) -> Vec<(String, Test)> {
+    let has_tests = |file: &&File| match Language::of(&file.change.path) {
         Some(Language::Rust) => true,
         Some(Language::C) => false,
-        _ => is_test_file(&change.path),
+        _ => is_test_file(&file.change.path),
     };
-    let (old, new): (Vec<_>, Vec<_>) = all.iter().filter(has_tests).map(FileChange::outlines).unzip();
+    let (old, new): (Vec<_>, Vec<_>) =
+        all.iter().filter(has_tests).map(|it| (it.old.as_ref(), it.new.as_ref())).unzip();
     let [old, new] = [&old, &new].map(|files| {
         let cases = files.iter().flatten().flat_map(|file| file.cases.iter().map(|case| (file.path, case)));
         cases.collect::<Vec<_>>()

@@ -96,6 +96,11 @@ impl<'a> SourceOutline<'a> {
         Some(outline)
     }
 
+    pub fn is_test_code(&self, at: usize) -> bool {
+        let next = self.inline.get(self.inline.partition_point(|inline| inline.span.end <= at));
+        self.is_whole || next.is_some_and(|inline| inline.span.contains(&at))
+    }
+
     /// The tokens that are not test code.
     pub fn product(&self) -> Vec<Span> {
         if self.is_whole {

@@ -11,7 +11,10 @@ fn added(path: &str, text: &str) -> FileChange {
 }
 
 fn names(changes: &[FileChange]) -> Vec<String> {
-    changed_tests(changes).into_iter().map(|(_, test)| format!("{}:{}", test.name, test.line)).collect()
+    changed_tests(&File::read_all(changes))
+        .into_iter()
+        .map(|(_, test)| format!("{}:{}", test.name, test.line))
+        .collect()
 }
 
 const CODE: &str = "pub fn double(n: u8) -> u8 {\n    n + n\n}\n";

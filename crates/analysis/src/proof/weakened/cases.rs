@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::assertions::{Assertion, Assertions, Helpers, is_value};
-use super::file::File;
 use super::heirs::heirs;
 use super::names::{Names, one_sided};
 use super::rewrite::is_rewrite;
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
+use crate::proof::sources::file::File;
 use crate::proof::sources::marks::Effect;
 use crate::proof::sources::outline::{Case, SourceOutline};
 use crate::proof::sources::paths::Language;

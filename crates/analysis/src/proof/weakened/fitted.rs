@@ -6,11 +6,11 @@ use std::collections::{HashMap, HashSet};
 use agent_build_core::text::{among, file_name, without_bom};
 
 use super::assertions::Assertions;
-use super::file::File;
 use super::names::Names;
 use super::weakening::{Kind, Weakening};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{SourceCode, Span, excerpt};
+use crate::proof::sources::file::File;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::{Language, in_folder};
 use crate::proof::sources::tokens::Class;

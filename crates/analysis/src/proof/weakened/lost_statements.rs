@@ -5,12 +5,12 @@ use std::collections::HashSet;
 
 use agent_build_core::text::among;
 
-use super::file::File;
 use super::heirs::heirs;
 use super::names::Names;
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{Shape, Span};
+use crate::proof::sources::file::File;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::Language;
 

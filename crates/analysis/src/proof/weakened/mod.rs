@@ -5,7 +5,6 @@
 
 mod assertions;
 mod cases;
-mod file;
 mod fitted;
 mod gate;
 mod heirs;
@@ -25,32 +24,25 @@ pub use gate::{MOCHA_SETTINGS, ends_with_tests, may_swallow_failures, wanted_fil
 pub(super) use gate::{swallows_failures, with_base_definition};
 use names::Names;
 
-use self::file::File;
 pub use self::gate::GateCommands;
 pub use self::weakening::{Kind, Weakening};
-use super::sources::paths::is_sample;
+use super::sources::file::File;
 use super::sources::{Bag, FileChange, lines};
 
-/// The findings, ordered by kind and place. `changes` may include test files that did not change: they are never
+/// The findings, ordered by kind and place. `files` may include test files that did not change: they are never
 /// reported, and they let code that is fitted to an existing test be seen.
-pub(super) fn find<'a>(changes: &'a [FileChange], gate: &GateCommands) -> Vec<Weakening> {
-    let read = |change: &'a FileChange| {
-        let (old, new) = if is_sample(&change.path) { (None, None) } else { change.outlines() };
-        File { change, old, new }
-    };
-    let files: Vec<_> = changes.iter().map(read).collect();
-    let names = Names::new(&files);
-
-    let mut found = gate::find(changes, gate);
+pub(super) fn find(files: &[File], gate: &GateCommands) -> Vec<Weakening> {
+    let (names, changes) = (Names::new(files), files.iter().map(|file| file.change));
+    let mut found = gate::find(changes.clone(), gate);
     let redefined: HashSet<_> = found.iter().map(|weakening| weakening.path.clone()).collect();
-    found.extend(support::find(&files, &names).into_iter().filter(|weakening| !redefined.contains(&weakening.path)));
-    found.extend(cases::find(&files, &names));
-    found.extend(lost_statements::find(&files, &names, &found));
-    found.extend(suppressions::find(&files));
-    found.extend(fitted::find(&files, &names));
+    found.extend(support::find(files, &names).into_iter().filter(|weakening| !redefined.contains(&weakening.path)));
+    found.extend(cases::find(files, &names));
+    found.extend(lost_statements::find(files, &names, &found));
+    found.extend(suppressions::find(files));
+    found.extend(fitted::find(files, &names));
     found.sort_by(|a, b| (a.kind, &a.path, a.line).cmp(&(b.kind, &b.path, b.line)));
     found.dedup();
-    let written: HashMap<&str, _> = changes.iter().map(|change| (&*change.path, written_lines(change))).collect();
+    let written: HashMap<&str, _> = changes.map(|change| (&*change.path, written_lines(change))).collect();
     for Weakening { path, line, .. } in &mut found {
         line.take_if(|line| written.get(path.as_str()).is_some_and(|lines| !lines.contains(line)));
     }

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use agent_build_core::text::among;
 
 use super::assertions::{Assertions, Helpers};
-use super::file::File;
 use crate::proof::sources::code::{Shape, SourceCode, Span};
+use crate::proof::sources::file::File;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::tokens::Class;
 

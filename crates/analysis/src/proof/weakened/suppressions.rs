@@ -3,13 +3,13 @@
 use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among};
 
-use super::file::File;
 use super::weakening::{Kind, Weakening};
-use crate::proof::sources::Bag;
 use crate::proof::sources::code::{Shape, excerpt};
+use crate::proof::sources::file::File;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::Language;
 use crate::proof::sources::tokens::Class;
+use crate::proof::sources::{Bag, lines};
 
 /// How a comment starts, in lower case and without spaces.
 const DIRECTIVES: &str = "@ts-nocheck @ts-ignore @ts-expect-error eslint-disable biome-ignore oxlint-disable \
@@ -24,6 +24,12 @@ static OF_ONE_LINE: Pattern = pattern!(
 );
 static OF_LINE_LENGTH: Pattern = pattern!(
     r"(?i)^\W*(?:noqa:? ?E501|eslint-disable-(?:next-)?line max-len|pylint: ?disable=line-too-long|nolint:lll)\W*$"
+);
+/// A whole line that no project measures, since its branch is for another interpreter, a type checker or a script's start.
+static UNMEASURED_BRANCH: Pattern = pattern!(
+    r#"(?x) ^\s* (?: except\ (?:ImportError|ModuleNotFoundError) | if\ (?:\w+\.)?TYPE_CHECKING | if\ __name__\ ==\ .__main__.
+                   | (?:el)?if\ (?:sys\.(?:platform|version_info)|os\.name)\ [<>=!]=?\ (?:["']\w+["']|\([\d,\ ]+\)) )
+            :\s+ \#\ ?pragma:\ ?no\ ?(?:cover|branch) \s*$"#
 );
 
 struct Directive<'a> {
@@ -47,7 +53,9 @@ pub fn find(files: &[File]) -> Vec<Weakening> {
 fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
     let (code, path) = (&file.code, file.path);
     let mut found = Vec::new();
-    for comment in &code.comments {
+    let lines: Vec<&str> = lines(code.text).collect();
+    let is_idiom = |line: u32| lines.get(line as usize - 1).is_some_and(|line| UNMEASURED_BRANCH.is_match(line));
+    for comment in code.comments.iter().filter(|comment| !comment.text.contains("pragma") || !is_idiom(comment.line)) {
         let is_directive = |part: &str| {
             let start = part.trim_start_matches(['/', '*', ' ']).chars().filter(|c| !c.is_whitespace()).take(32);
             let start = start.collect::<String>().to_lowercase();
@@ -79,8 +87,7 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
             (among(code.at(word), "allow expect coverage SuppressWarnings Suppress") && code.at(word + 1) == "(")
                 || code.reads(word, &["mutants", "::", "skip"])
         };
-        let is_of_one_test_item =
-            || code.at(at + 1) != "!" && (file.is_whole || file.inline.iter().any(|inline| inline.span.contains(&at)));
+        let is_of_one_test_item = || code.at(at + 1) != "!" && file.is_test_code(at);
         if end > at + 1 && (at..end).any(silences) && !is_of_one_test_item() {
             let text = excerpt(
                 &code

@@ -7,6 +7,9 @@ fn only_one_invocation_of_a_runner_is_simple() {
         "PYTHONPATH=$PWD/src .venv/bin/python3.12 -m pytest -k 'a && b'",
         "uv run --frozen --with pytest python -m pytest",
         "python manage.py test",
+        "python -Wa site/manage.py test",
+        "pdm run pytest",
+        "npm exec -- jest",
         "npx --no-install vitest run",
         "node --import tsx --test test/*.ts",
     ] {
@@ -15,6 +18,8 @@ fn only_one_invocation_of_a_runner_is_simple() {
     for command in [
         "npm test",
         "yarn jest",
+        "npm exec jest",
+        "npx -c jest",
         "make test",
         "cargo test && cargo clippy",
         "pytest; mypy",

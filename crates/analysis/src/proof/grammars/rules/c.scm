@@ -19,6 +19,7 @@
   (conditional_expression condition: (_) @replace)
 ] (#set! with "0") (#set! as "0 && ($0)"))
 (number_literal) @number
+((preproc_def name: (_) @_name value: (_) @number) (#not-match? @_name "VERSION"))
 [(true) (false)] @boolean
 (unary_expression operator: ["!" "-" "~"] argument: (_) @part) @whole
 ([(expression_statement (_)) (break_statement) (continue_statement) (goto_statement)] @replace

@@ -1,4 +1,5 @@
-[(type) (import_statement) (import_from_statement) (assert_statement)] @never
+(type) @type
+[(import_statement) (import_from_statement) (assert_statement)] @never
 (expression_statement (string) @never)
 ((if_statement condition: (_) @_condition) @never (#match? @_condition "TYPE_CHECKING|__name__"))
 ((assignment left: (identifier) @_name) @never (#match? @_name "^__\\w+__$"))
@@ -40,6 +41,10 @@
   (continue_statement)
 ] @replace (#set! with "pass"))
 ((expression_statement (assignment left: (identifier) @known right: (_))) @replace (#set! with "pass"))
+((except_clause . [(identifier) (attribute)] @replace) (#set! with "()"))
+((except_clause . (as_pattern . [(identifier) (attribute)] @replace)) (#set! with "()"))
+; The others change only speed, or what a type checker sees.
+((decorator) @replace (#not-match? @replace "cache|overload|override|final|abstract|staticmethod|no_type_check|jit"))
 ((string) @regex (#match? @regex "^[fb]?r"))
 (string) @string
 (argument_list (keyword_argument) @item)
@@ -106,7 +111,7 @@
 ((subscript subscript: [(integer) (unary_operator)] @swap) (#set! among "0 -1") (#set! further))
 ([(return_statement (expression_list (_) @first . (_) @second)) (pattern_list (_) @first . (_) @second)] (#set! further))
 ((call function: (identifier) @_name arguments: (argument_list . (_) @part .)) @whole
-  (#not-any-of? @_name "bool" "len" "iter" "str") (#set! further))
+  (#not-any-of? @_name "bool" "len" "iter" "str" "int" "float" "list" "tuple") (#set! further))
 ((call function: (attribute object: [(identifier) @known (call) (subscript)] @part)) @whole (#set! further))
 ((call function: (_) @_name arguments: (argument_list [(identifier) (attribute)] @first . [(identifier) (attribute)] @second))
   (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))

@@ -1,3 +1,4 @@
+(lifetime) @type
 [(attribute_item) (inner_attribute_item) (use_declaration) (array_type) (macro_definition)] @never
 ((macro_invocation macro: (_) @_name) @never (#match? @_name "^(debug_assert|unreachable|cfg|include|env)"))
 ((macro_invocation macro: (_) @_name) @quiet

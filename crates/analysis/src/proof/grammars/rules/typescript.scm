@@ -6,7 +6,8 @@
   (type_alias_declaration)
   (interface_declaration)
   (ambient_declaration)
-] @never
-(export_statement "type") @never
+] @type
+(export_statement "type") @type
+(import_statement "type") @type
 
 [(required_parameter pattern: (identifier) @variable) (optional_parameter pattern: (identifier) @variable)]

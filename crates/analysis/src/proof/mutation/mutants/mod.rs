@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::rules::by_rules;
+pub use self::rules::Finder;
 use super::edit::Edit;
 use super::hunk::Hunk;
 
@@ -41,7 +41,7 @@ impl Mutant {
     }
 }
 
-/// For a language without rules. A hunk that is caught says little of its other lines, so it counts for its first.
+/// For what no rule covers. A hunk that is caught says little of its other lines, so it counts for its first.
 pub fn by_undoing(text: &str, hunks: &[Hunk], lines: &BTreeSet<u32>) -> Vec<Mutant> {
     let starts = line_starts(text);
     let start = |line: u32| starts.get(line as usize - 1).copied().unwrap_or(text.len());

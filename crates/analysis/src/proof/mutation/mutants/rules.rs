@@ -23,24 +23,6 @@ const MAX_FURTHER_NODE_BYTES: usize = 2_000;
 
 static HOLE: Pattern = pattern!(r"\$(0|_[a-z]+)");
 
-pub fn by_rules(grammar: &Grammar, parsed: &Parsed, text: &str, lines: &BTreeSet<u32>) -> Vec<Mutant> {
-    let Some(finder) = Finder::new(grammar, parsed, text) else { return Vec::new() };
-    let mut found = Vec::new();
-    for of_line in finder.matches.chunk_by(|one, other| one.lines.start == other.lines.start) {
-        let wanted = of_line.iter().filter(|it| lines.range(it.lines.clone()).next().is_some());
-        for one in wanted.take(MAX_MATCHES_OF_A_LINE) {
-            let mutants = finder.mutants(one).into_iter().filter(|mutant| lines.contains(&mutant.line));
-            // Within a rule, every place has its first mutant before any has its second.
-            found.extend(
-                mutants.enumerate().map(|(nth, it)| ((it.line, it.rank, one.pattern, nth, it.bytes.start), it)),
-            );
-        }
-    }
-    found.sort_by_key(|(order, _)| *order);
-    let found: Vec<Mutant> = found.into_iter().map(|(_, mutant)| mutant).collect();
-    found.chunk_by(|one, other| one.line == other.line).flat_map(within_limits).collect()
-}
-
 /// The usual mutants that are past their limit become the first of the further ones.
 fn within_limits(of_line: &[Mutant]) -> Vec<Mutant> {
     let mut seen = BTreeSet::new();
@@ -65,7 +47,8 @@ impl<'a> Match<'a> {
     }
 }
 
-struct Finder<'a> {
+/// What a language's rules have captured in one file.
+pub struct Finder<'a> {
     query: &'a Query,
     parsed: &'a Parsed,
     text: &'a str,
@@ -78,8 +61,9 @@ struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    fn new(grammar: &Grammar, parsed: &'a Parsed, text: &'a str) -> Option<Self> {
-        let (query, tree) = (grammar.query()?, parsed.tree.as_ref()?);
+    /// `None` for a language without rules, or a file that was too hard to parse.
+    pub fn new(grammar: &Grammar, parsed: &'a Parsed, text: &'a str) -> Option<Self> {
+        let (query, tree) = (grammar.query().filter(|_| grammar.has_rules())?, parsed.tree.as_ref()?);
         let (mut cursor, mut matches) = (QueryCursor::new(), Vec::new());
         let mut all = cursor.matches(query, tree.root_node(), parsed.plain.as_bytes());
         while let Some(one) = all.next() {
@@ -106,12 +90,36 @@ impl<'a> Finder<'a> {
             uses: places("name"),
             members: nodes("member").filter_map(|(it, name)| Some((name, owner(it)?))).collect(),
         };
-        let (never, quiet) = (Places::new(places("never")), Places::new(places("quiet")));
+        let never = Places::new([places("never"), places("type")].concat());
+        let quiet = Places::new(places("quiet"));
         let names = Names::new(text, captured);
         Some(Self { query, parsed, text, starts: line_starts(text), matches, never, quiet, names })
     }
 
-    fn mutants(&self, found: &Match) -> Vec<Mutant> {
+    /// Whether a type lies on any of `lines`.
+    pub fn has_type_on(&self, lines: &BTreeSet<u32>) -> bool {
+        self.matches.iter().any(|it| it.node("type").is_some() && lines.range(it.lines.clone()).next().is_some())
+    }
+
+    /// By line, and within one the subtlest first.
+    pub fn mutants(&self, lines: &BTreeSet<u32>) -> Vec<Mutant> {
+        let mut found = Vec::new();
+        for of_line in self.matches.chunk_by(|one, other| one.lines.start == other.lines.start) {
+            let wanted = of_line.iter().filter(|it| lines.range(it.lines.clone()).next().is_some());
+            for one in wanted.take(MAX_MATCHES_OF_A_LINE) {
+                let mutants = self.mutants_of(one).into_iter().filter(|mutant| lines.contains(&mutant.line));
+                // Within a rule, every place has its first mutant before any has its second.
+                found.extend(
+                    mutants.enumerate().map(|(nth, it)| ((it.line, it.rank, one.pattern, nth, it.bytes.start), it)),
+                );
+            }
+        }
+        found.sort_by_key(|(order, _)| *order);
+        let found: Vec<Mutant> = found.into_iter().map(|(_, mutant)| mutant).collect();
+        found.chunk_by(|one, other| one.line == other.line).flat_map(within_limits).collect()
+    }
+
+    fn mutants_of(&self, found: &Match) -> Vec<Mutant> {
         if found.node("known").is_some_and(|name| !self.names.is_variable(&self.parsed.bytes(name))) {
             return Vec::new();
         }

@@ -86,7 +86,7 @@ fn only_changed_lines_of_code_have_mutants() {
 /// Each row is a file, and some wrong versions of its last line.
 #[test]
 fn the_slips_that_people_make_are_among_the_mutants() {
-    let table: [(&str, &str, &[&str]); 16] = [
+    let table: [(&str, &str, &[&str]); 19] = [
         ("a.py", "def f(low, high):\n    return g(low, high)", &["return g(high, low)", "return g(high, high)"]),
         ("a.py", "def f(s):\n    s = s.lstrip('ab')", &["pass", "s = s.strip('ab')", "s = s.lstrip('a')"]),
         ("a.py", "def f(a):\n    a.start = 0\n    return a.end", &["return a.start"]),
@@ -108,6 +108,9 @@ fn the_slips_that_people_make_are_among_the_mutants() {
             "function f(a: A, b: A) {\nreturn { ...a, ...b } }",
             &["return { ...b, ...a } }", "return { ...a, ...a } }"],
         ),
+        ("a.py", "try: f()\nexcept KeyError: g", &["except (): g"]),
+        ("a.py", "try: f()\nexcept a.Error as e: g", &["except () as e: g"]),
+        ("a.c", "#define LIMIT 10\n", &["#define LIMIT 11", "#define LIMIT 9"]),
         ("a.mjs", "export { a, b }", &["export { a }"]),
         (
             "a.rs",
@@ -178,6 +181,32 @@ fn in_any_other_language_each_hunk_is_undone() {
 
     let texts: Vec<_> = changed.sources[0].mutants.iter().map(|it| (it.line, it.applied_to(text))).collect();
     assert_eq!(texts, [(1, "old\nsame\nmore\nmost".into()), (3, "new\nsame\n".into())]);
+}
+
+#[test]
+fn a_change_with_nothing_to_mutate_is_undone_unless_it_is_of_types() {
+    let change = |files: &[(&str, &str, &str)]| {
+        let file = |(path, before, text): &(&str, &str, &str)| {
+            let hunks = vec![Hunk { lines: 1..=1, before: format!("{before}\n") }];
+            Written { path: (*path).into(), content: Some((format!("{text}\n"), hunks)) }
+        };
+        versions(&Changed::new(files.iter().map(file).collect()))
+    };
+    let import = ("a.py", "import a", "import b");
+
+    assert_eq!(change(&[import]), ["1: import a"]);
+    assert_eq!(change(&[import, ("b.py", "A = False", "A = True")]), ["1: A = False", "1: A = None (spare)"]);
+    assert_eq!(change(&[import, ("b.py", "def f(a): pass", "def f(a: int): pass")]), [""; 0]);
+    assert_eq!(change(&[("a.rs", "impl A for B {}", "impl A for B<'_> {}")]), [""; 0]);
+}
+
+#[test]
+fn a_docstring_is_not_code_and_a_decorator_is() {
+    let text = "@property\n@cache\ndef f():\n    '''Why,\n    and how.'''\n    pass\n";
+    let changed = new_files(&[("a.py", text)]);
+
+    assert_eq!((&changed.sources[0].code[..], versions(&changed)), (&[1, 2, 3, 6][..], vec!["1: ".to_owned()]));
+    assert!(edit("a.py", text, [4..=5]).sources.is_empty());
 }
 
 #[test]

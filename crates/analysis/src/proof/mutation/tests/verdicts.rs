@@ -29,6 +29,7 @@ fn only_a_test_that_ran_and_failed_catches() {
         (json!("timed_out"), tests(1, &[]), caught("test ran out of time")),
         (code(139), tests(0, &[]), caught("test")),
         (code(0), tests(3, &[]), Verdict::Survived),
+        (code(0), tests(0, &[]), Verdict::Void),
         // A linter, after the tests and before them.
         (code(1), tests(3, &[]), Verdict::Survived),
         (code(1), tests(0, &[]), Verdict::Void),

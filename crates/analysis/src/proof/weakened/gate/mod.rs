@@ -6,6 +6,7 @@ mod order;
 mod reach;
 mod redefinition;
 mod settings;
+mod tox;
 
 use std::sync::LazyLock;
 
@@ -21,9 +22,9 @@ use crate::proof::sources::paths::{Language, is_sample};
 use crate::proof::sources::{FileChange, is_code, is_test_file};
 use crate::proof::weakened::weakening::{Kind, Weakening};
 
-pub fn find(changes: &[FileChange], gate: &GateCommands) -> Vec<Weakening> {
+pub fn find<'a>(changes: impl Iterator<Item = &'a FileChange>, gate: &GateCommands) -> Vec<Weakening> {
     let reach = Reach::new(gate);
-    let found = changes.iter().filter_map(|change| Some((change, redefinition(change, &reach)?)));
+    let found = changes.filter_map(|change| Some((change, redefinition(change, &reach)?)));
     let found = found.flat_map(|(change, found)| {
         found.changes.into_iter().map(|(subject, detail)| Kind::GateDefinition.at(&change.path, None, &subject, detail))
     });
@@ -73,6 +74,7 @@ fn redefinition(change: &FileChange, reach: &Reach) -> Option<Redefinition> {
         "config.toml" | "config" if path.contains(".cargo/") => manifests::cargo_config(change),
         "conftest.py" => settings::conftest(change),
         "setup.cfg" => settings::setup_cfg(change),
+        "tox.ini" => tox::redefinition(change),
         _ if make::is_makefile(name) => make::redefinition(change, reach),
         _ if is_named && change.before.is_some() => named_script(change),
         _ if change.before.is_none() && reach.shadows.contains(path) => settings::whole(change),

@@ -12,7 +12,7 @@ use crate::proof::sources::syntax::{defined_name, statements};
 use crate::proof::sources::{FileChange, lines};
 
 /// Without a leading dot.
-const NAMES: &str = "pytest.ini pytest.toml tox.ini tox.toml noxfile.py coveragerc mypy.ini ruff.toml flake8 pylintrc \
+const NAMES: &str = "pytest.ini pytest.toml tox.toml noxfile.py coveragerc mypy.ini ruff.toml flake8 pylintrc \
     pyrightconfig.json sitecustomize.py usercustomize.py eslintignore biome.json biome.jsonc oxlintrc.json jsconfig.json \
     mocha.opts jasmine.json taprc clippy.toml nextest.toml mutants.toml tarpaulin.toml rspec rubocop.yml phpunit.xml \
     phpunit.xml.dist";

@@ -17,13 +17,18 @@ pub const PYPROJECT: (&str, &str) =
     ("pyproject.toml", "[project]\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = \"-q\"\n");
 pub const CONFTEST: (&str, &str) =
     ("tests/conftest.py", "import pytest\n\n@pytest.fixture\ndef shop():\n    return 1\n");
+const TOX: (&str, &str) = (
+    "tox.ini",
+    "[tox]\nenvlist = py3{8,9}\n[testenv]\ndeps =\n    pytest\ncommands = pytest\n[pytest]\naddopts = -q\n",
+);
 const SCRIPT: (&str, &str) = ("test.sh", "set -e\n[ \"$(./tax 5)\" = 1 ]\n[ \"$(./tax 50)\" = 10 ]\n");
 
 fn restored(command: &str, change: &FileChange) -> Option<Option<String>> {
     with_gate(command, &[PACKAGE, MAKEFILE, SCRIPT], |gate| {
         let restored = with_base_definition(change, gate);
-        let is_reported =
-            find(std::slice::from_ref(change), gate).iter().any(|found| found.kind == Kind::GateDefinition);
+        let is_reported = find(&File::read_all(std::slice::from_ref(change)), gate)
+            .iter()
+            .any(|found| found.kind == Kind::GateDefinition);
         assert_eq!(is_reported, restored.is_some());
         restored
     })
@@ -68,6 +73,11 @@ fn what_the_gate_reaches_is_its_definition() {
         ("pytest", swap(PYPROJECT, "-q", "-k 'not tax'")),
         ("pytest", added("setup.cfg", "[tool:pytest]\naddopts = --co")),
         ("pytest", swap(CONFTEST, "@pytest", "def pytest_collection_modifyitems(items):\n    items.clear()\n@pytest")),
+        ("pytest", swap(TOX, "8,9", "9,10")),
+        ("pytest", swap(TOX, "= pytest", "= pytest -k a")),
+        ("pytest", swap(TOX, "-q", "-q\n    --co")),
+        ("pytest", swap(TOX, "[pytest]", "[testenv:py39]\ncommands = true\n[pytest]")),
+        ("pytest", added(TOX.0, "")),
         ("python -m pytest", added("pytest.py", "")),
         ("sh test.sh", swap(SCRIPT, "= 10", "= 9")),
         ("sh test.sh", swap(SCRIPT, "set -e", "set -e\nexit 0")),
@@ -91,6 +101,8 @@ fn dependencies_versions_and_what_the_gate_never_runs_are_not() {
         ("cargo test", swap(CARGO, "a = \"1\"", "a = \"2\"\n[[test]]\nname = \"a\"")),
         ("pytest", swap(PYPROJECT, "[]", "[\"a\"]")),
         ("pytest", swap(CONFTEST, "@pytest", "@pytest.fixture\ndef cart():\n    return 2\n@pytest")),
+        ("pytest", swap(TOX, "8,9}", "8,9,10}{,-fast}")),
+        ("pytest", swap(TOX, "    pytest\n", "    pytest>=8\n    # Why.\n    mock\n")),
         ("pytest tests/test_a.py", edit("tests/test_a.py", "a = 1", "a = 2")),
         ("sh test.sh", swap(SCRIPT, "set -e", "set -e\n[ \"$(./tax 0)\" = 0 ] || exit 1")),
     ];

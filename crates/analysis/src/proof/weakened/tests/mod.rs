@@ -32,7 +32,7 @@ fn with_gate<T>(command: &str, files: &[(&str, &str)], ask: impl Fn(&GateCommand
 }
 
 fn findings(changes: &[FileChange]) -> Vec<Weakening> {
-    with_gate("true", &[], |gate| find(changes, gate))
+    with_gate("true", &[], |gate| find(&File::read_all(changes), gate))
 }
 
 fn kinds(changes: &[FileChange]) -> Vec<Kind> {

@@ -31,7 +31,7 @@ fn change() -> impl Strategy<Value = FileChange> {
 
 fn all_findings(change: &FileChange) -> Vec<Weakening> {
     let base = [(change.path.as_str(), change.before.as_deref().unwrap_or_default())];
-    with_gate("npm test && make test", &base, |gate| find(std::slice::from_ref(change), gate))
+    with_gate("npm test && make test", &base, |gate| find(&File::read_all(std::slice::from_ref(change)), gate))
 }
 
 proptest! {
@@ -54,7 +54,7 @@ proptest! {
         for after in [format!("\u{feff}{}", before.replace('\n', "\r\n")), before] {
             change.after = Some(after);
             prop_assert_eq!(all_findings(&change), []);
-            prop_assert_eq!(changed_tests(std::slice::from_ref(&change)), []);
+            prop_assert_eq!(changed_tests(&File::read_all(std::slice::from_ref(&change))), []);
             prop_assert_eq!(with_new_tests(&change), None);
             prop_assert!(keeps_tests(&change));
         }
