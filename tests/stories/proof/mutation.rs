@@ -119,6 +119,20 @@ async fn cpp_is_mutated() {
 }
 
 #[tokio::test]
+async fn typescript_is_mutated() {
+    let code = "export const isFree = (total: number): boolean =>\n  total >= 40;\n";
+    let test = "import { isFree } from './fees';\ntest('it', () => expect(isFree(90) && !isFree(10)).toBe(true));\n";
+    let vitest = fixture("../tests/tools/node_modules").canonicalize().unwrap().join(".bin/vitest");
+    let gate = format!("{} run --globals", vitest.display());
+
+    assert_limit_is_unproven(
+        project(&gate, &[("fees.ts", code), ("fees.test.ts", test)]).await.with_tools(),
+        "fees.ts",
+    )
+    .await;
+}
+
+#[tokio::test]
 async fn ruby_is_mutated() {
     let test = "require_relative 'fees'\nabort 'wrong' unless free?(90) && !free?(10)\n";
     let files = [("fees.rb", "def free?(total)\n  total >= 40\nend\n"), ("test_fees.rb", test)];

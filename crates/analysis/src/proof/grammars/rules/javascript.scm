@@ -61,7 +61,10 @@
 ((call_expression function: (member_expression property: (_) @swap)) (#set! further) (#set! among "\
   min max, some every, floor ceil round, trunc floor, trim trimStart trimEnd, startsWith endsWith includes,\
   toLowerCase toUpperCase, indexOf lastIndexOf, find findLast, findIndex findLastIndex, push unshift, pop shift,\
-  padStart padEnd, replaceAll to replace, slice splice, keys values, reduce reduceRight, flatMap to map"))
+  padStart padEnd, replaceAll to replace, slice splice, keys values, reduce reduceRight, flatMap to map,\
+  substring substr, isInteger to isFinite, dirname basename"))
+((call_expression function: (identifier) @swap) (#set! further) (#set! among "\
+  parseFloat Number to parseInt, encodeURIComponent to encodeURI"))
 ((regex_pattern) @regex.detail (#set! further))
 ((regex_flags) @letters (#set! among "g i m s") (#set! further))
 ((binary_expression operator: _ @swap right: (number) @_right)

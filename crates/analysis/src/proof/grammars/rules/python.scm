@@ -67,7 +67,7 @@
   min max, any all, floor ceil, round to int, strip lstrip rstrip, startswith endswith, lower upper, find rfind,\
   index rindex, partition rpartition, ljust rjust, fullmatch to match, keys values, isdigit isalpha isalnum,\
   removeprefix lstrip, removesuffix rstrip, deepcopy to copy, bisect_left bisect_right, pop setdefault to get,\
-  abspath to normpath"))
+  abspath to normpath, dirname basename, isfile isdir is_file is_dir to exists, extend to append, repr to str"))
 ((call function: (attribute attribute: (identifier) @swap)) (#set! among "start end") (#set! further))
 ((call function: (attribute attribute: (identifier) @swap) arguments: (argument_list (_) (_)))
   (#set! among "split rsplit") (#set! further))

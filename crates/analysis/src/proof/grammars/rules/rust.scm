@@ -73,6 +73,8 @@
   (#eq? @_name "checked_mul") (#set! with "Some($_value.wrapping_mul$_arguments)") (#set! further))
 ((call_expression function: (field_expression field: (_) @swap) arguments: (arguments [(char_literal) (string_literal)]))
   (#set! among "find rfind") (#set! further))
+((call_expression function: (field_expression value: (call_expression function: (field_expression value: (_) @_text field: (_) @_of)) field: (_) @_name)) @replace
+  (#eq? @_of "chars") (#eq? @_name "count") (#set! with "$_text.len()") (#set! further))
 ((expression_statement (try_expression (_) @_value) @replace) (#set! with "let _ = $_value") (#set! further))
 ((raw_string_literal) @regex.detail (#set! further))
 ((binary_expression operator: _ @swap right: (integer_literal) @_right) (#match? @_right "^[1-9]") (#set! among "== to >= <=, != to < >") (#set! further))

@@ -86,7 +86,7 @@ fn only_changed_lines_of_code_have_mutants() {
 /// Each row is a file, and some wrong versions of its last line.
 #[test]
 fn the_slips_that_people_make_are_among_the_mutants() {
-    let table: [(&str, &str, &[&str]); 19] = [
+    let table: [(&str, &str, &[&str]); 20] = [
         ("a.py", "def f(low, high):\n    return g(low, high)", &["return g(high, low)", "return g(high, high)"]),
         ("a.py", "def f(s):\n    s = s.lstrip('ab')", &["pass", "s = s.strip('ab')", "s = s.lstrip('a')"]),
         ("a.py", "def f(a):\n    a.start = 0\n    return a.end", &["return a.start"]),
@@ -111,6 +111,7 @@ fn the_slips_that_people_make_are_among_the_mutants() {
         ("a.py", "try: f()\nexcept KeyError: g", &["except (): g"]),
         ("a.py", "try: f()\nexcept a.Error as e: g", &["except () as e: g"]),
         ("a.c", "#define LIMIT 10\n", &["#define LIMIT 11", "#define LIMIT 9"]),
+        ("a.rs", "fn f() {\ng(a.chars().count()) }", &["g(a.len()) }"]),
         ("a.mjs", "export { a, b }", &["export { a }"]),
         (
             "a.rs",
