@@ -4,7 +4,7 @@ use agent_build_core::text::{among, file_name};
 
 /// The options of launchers that take a value.
 const VALUED: &str = "--with --with-requirements --extra --group --only-group --python --package --project --from --source \
-                      --include --exclude --reporter --rcfile -p -W -X";
+                      --include --exclude --reporter --rcfile -W -X";
 
 /// The command, and then what is left of it behind each variable and launcher in turn.
 pub fn layers<'a, 'b>(words: &'a [&'b str]) -> impl Iterator<Item = &'a [&'b str]> {
@@ -20,6 +20,7 @@ fn launched<'a, 'b>(words: &'a [&'b str]) -> Option<&'a [&'b str]> {
     let (first, rest) = words.split_first()?;
     match (file_name(first), rest) {
         _ if first.contains('=') && !first.starts_with('-') => Some(rest),
+        ("npx" | "uvx", ["-p", _, rest @ ..]) | ("uv", ["run", "-p", _, rest @ ..]) => Some(after_options(rest)),
         ("uv" | "poetry" | "pdm" | "pipenv" | "pipx" | "coverage", ["run", rest @ ..])
         | ("npm" | "pnpm" | "yarn" | "bundle", ["exec", rest @ ..])
         | ("env" | "cross-env" | "npx" | "bunx" | "uvx" | "c8" | "nyc", rest) => Some(after_options(rest)),
@@ -28,7 +29,7 @@ fn launched<'a, 'b>(words: &'a [&'b str]) -> Option<&'a [&'b str]> {
     }
 }
 
-fn after_options<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
+pub fn after_options<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
     loop {
         words = match words {
             // What follows is a script, and no program.

@@ -28,9 +28,11 @@ impl AuditCheck for OldTestsOnChange {
         if tree == gate.tree {
             return Ok(Reuse::Allowed);
         }
-        let runs_tests =
-            |entry: &&GateEntry| gate.runs.iter().any(|run| run.is_of(entry) && may_test(&runner.base.gate, run));
-        let entries: Vec<GateEntry> = runner.base.gate.entries.iter().filter(runs_tests).cloned().collect();
+        let run_of = |entry: &GateEntry| gate.runs.iter().find(|run| run.is_of(entry));
+        let mut entries = runner.base.gate.entries.clone();
+        entries.retain(|entry| run_of(entry).is_some());
+        // A checker before the tests stays, since it may write what they load.
+        while entries.pop_if(|entry| !run_of(entry).is_some_and(|run| may_test(&runner.base.gate, run))).is_some() {}
         let (runs, reuse) = if tree == runner.base.tree {
             let is_wanted = |run: &&Run| entries.iter().any(|entry| run.is_of(entry));
             (baseline.runs.iter().filter(is_wanted).cloned().collect(), Reuse::Allowed)

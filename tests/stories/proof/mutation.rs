@@ -119,17 +119,13 @@ async fn cpp_is_mutated() {
 }
 
 #[tokio::test]
-async fn typescript_is_mutated() {
-    let code = "export const isFree = (total: number): boolean =>\n  total >= 40;\n";
-    let test = "import { isFree } from './fees';\ntest('it', () => expect(isFree(90) && !isFree(10)).toBe(true));\n";
-    let vitest = fixture("../tests/tools/node_modules").canonicalize().unwrap().join(".bin/vitest");
-    let gate = format!("{} run --globals", vitest.display());
+async fn typescript_is_mutated_and_compiled_by_the_step_before_its_tests() {
+    let code = "export = (total: number): boolean =>\n  total >= 40;\n";
+    let tsc = fixture("../tests/tools/node_modules").canonicalize().unwrap().join(".bin/tsc");
+    let gate = format!("['{} --module commonjs --lib es5 --outDir dist fees.ts', node --test]", tsc.display());
+    let files = [(".gitignore", "dist"), ("fees.ts", code), ("fees.test.js", &script_test("./dist/fees"))];
 
-    assert_limit_is_unproven(
-        project(&gate, &[("fees.ts", code), ("fees.test.ts", test)]).await.with_tools(),
-        "fees.ts",
-    )
-    .await;
+    assert_limit_is_unproven(project(&gate, &files).await.with_tools(), "fees.ts").await;
 }
 
 #[tokio::test]

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_build_core::text::{among, file_name, without_bom};
-use configparser::ini::Ini;
 use serde_json::Value;
 
 /// Read wherever a project may be.
@@ -114,12 +113,4 @@ pub(super) fn scalar(value: &Value) -> Option<String> {
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     }
-}
-
-/// As tox reads it: a value may go on over indented lines, and holds no comment.
-pub fn read_ini(text: &str) -> Option<Ini> {
-    let mut ini = Ini::new_cs();
-    ini.set_multiline(true);
-    ini.set_inline_comment_symbols(Some(&[]));
-    ini.read(text.into()).ok().map(|_| ini)
 }

@@ -24,7 +24,6 @@ mod versions;
 
 use agent_build_core::text::regex;
 pub use ci::{CheckKind, SkipReason, SkippedCheck, TakenCheck};
-pub(crate) use files::read_ini;
 pub use files::{Files, wanted};
 pub use image::Image;
 pub use python::Sets;

@@ -92,11 +92,11 @@ pub struct Runs<'a> {
 struct Cases<'a> {
     before: CaseIndex<'a>,
     after: CaseIndex<'a>,
+    /// The names of the cases in `before` that belong to a test with a title of its own.
+    titled: HashSet<&'a str>,
     /// The tests of the command that hangs without the change, as it runs them with it.
     hung: Option<CaseIndex<'a>>,
     names_every_pass: bool,
-    /// The files that have a new or changed test whose title tells it from others.
-    files_with_titles: HashSet<String>,
     /// Where tests are only counted, only a count that grows by all the new ones shows that they ran.
     has_more_tests: bool,
 }
@@ -113,13 +113,14 @@ impl<'a> Cases<'a> {
         let unseen = named.iter().filter(|(path, test)| after.verdicts(path, &test.name).is_empty()).count();
         let hung = runs.newly_red().find(|run| run.exit == Exit::TimedOut);
         let hung = hung.and_then(|hung| runs.changed.iter().find(|run| run.is_same_command(hung)));
+        let before = CaseIndex::new(runs.crossed);
         let titled = named.iter().filter(|(_, test)| !fits_any_title(&test.name));
         Self {
+            titled: titled.flat_map(|(path, test)| before.cases(path, &test.name)).map(|case| &*case.name).collect(),
             hung: hung.map(|run| CaseIndex::new(std::slice::from_ref(run))),
-            before: CaseIndex::new(runs.crossed),
+            before,
             after,
             names_every_pass: runs.changed.iter().all(names_every_pass),
-            files_with_titles: titled.map(|(path, _)| path.clone()).collect(),
             has_more_tests: count(runs.changed) >= count(runs.base) + unseen as u64,
         }
     }
@@ -198,7 +199,12 @@ impl Runs<'_> {
     }
 
     fn of_test(&self, cases: &Cases, path: &str, name: &str) -> OnBase {
-        let (before, after) = (cases.before.verdicts(path, name), cases.after.verdicts(path, name));
+        let mut before = cases.before.cases(path, name);
+        if fits_any_title(name) {
+            before.retain(|case| !cases.titled.contains(&*case.name));
+        }
+        let (before, after) =
+            (Vec::from_iter(before.iter().map(|case| &case.verdict)), cases.after.verdicts(path, name));
         let may_be_unlisted = self.changed.iter().flat_map(|run| &run.tests.unlisted).any(|more| more.may_have(name));
         let is_named_if_run = !name.contains(['%', '$', '{']) && cases.names_every_pass && !may_be_unlisted;
         let failure = before.iter().find_map(|verdict| match verdict {
@@ -213,8 +219,6 @@ impl Runs<'_> {
                 OnBase::NeverRuns
             }
             Some(kind) if is_about_loading(kind) => OnBase::DoesNotLoad,
-            // The failure may be that of a neighbour.
-            Some(_) if fits_any_title(name) && cases.files_with_titles.contains(path) => OnBase::Unknown,
             Some(_) => OnBase::Fails,
             None if before.contains(&&CaseResult::Passed) => OnBase::Passes,
             None if cases

@@ -45,11 +45,6 @@ static REWRITES_OR_WAITS: Pattern = pattern!(
 static OTHER_WORK: Pattern = Pattern::new(|| {
     any_word("release|bench|benchmarks?|e2e|browser|playwright|cypress|docs?|fix|update|dev|serve|start|install|fuzz")
 });
-static TEST_FOLDER: Pattern = pattern!("^tests?/[^/]+$");
-/// Names of the scripts that are kept beside tests and are none.
-static SERVES_TESTS: Pattern = pattern!(
-    "(?i)serv|set.?up|prep|init|gen|make|create|download|fetch|get|clean|tear|mock|fake|wait|report|merge|stop"
-);
 static NAMED_KINDS: [(CheckKind, Pattern); 4] = [
     (Types, Pattern::new(|| any_word("types?|typecheck|typing|typescript|tsc|mypy|pyright"))),
     (Lint, Pattern::new(|| any_word("lint|linter|linting|clippy|vet|eslint|flake8|style"))),
@@ -144,10 +139,9 @@ impl Reader<'_> {
         Effect::Checks([kind].into())
     }
 
-    /// Only its name and its folder speak for it.
+    /// Only its name speaks for it.
     fn own_script(&self, path: &str) -> Effect {
-        let is_among_tests = TEST_FOLDER.is_match(shell::relative(path)) && !SERVES_TESTS.is_match(file_name(path));
-        let kind = named(file_name(path)).or(is_among_tests.then_some(Test)).filter(|kind| *kind != Build);
+        let kind = named(file_name(path)).filter(|kind| *kind != Build);
         match kind {
             _ if LEAVES_THE_MACHINE.is_match(file_name(path)) => Effect::Unfit,
             Some(kind) if self.files.has(shell::relative(path)) && !OTHER_WORK.is_match(path) => {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::script::Scope;
 use super::{CheckKind, Ci, SkipReason};
-use crate::environment::files::{Files, read_ini, scalar, texts_in};
+use crate::environment::files::{Files, scalar, texts_in};
 use crate::environment::python;
 use crate::shell;
 
@@ -75,7 +75,12 @@ fn names(list: &str) -> Vec<String> {
 
 impl Settings {
     fn read(files: &Files) -> Option<(&'static str, Self)> {
-        let ini = |text: &str| read_ini(text).map(Self::Ini);
+        let ini = |text: &str| {
+            let mut ini = Ini::new_cs();
+            ini.set_multiline(true);
+            ini.set_inline_comment_symbols(Some(&[]));
+            ini.read(text.into()).ok().map(|_| Self::Ini(ini))
+        };
         let in_pyproject = files.toml("pyproject.toml")["tool"]["tox"].clone();
         match in_pyproject["legacy_tox_ini"].as_str() {
             _ if files.text("tox.ini").contains("[testenv") => Some(("tox.ini", ini(files.text("tox.ini"))?)),

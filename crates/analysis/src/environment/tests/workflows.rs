@@ -24,17 +24,6 @@ fn tests_lints_types_and_builds_are_taken_in_their_order() {
 }
 
 #[test]
-fn a_script_in_the_tests_folder_is_a_test_unless_it_only_serves_them() {
-    let scripts = ["node tests/colours.js", "./test/run", "node tests/server.js", "sh tests/regenerate.sh"];
-    let workflow = steps(&scripts);
-    let files = ["tests/colours.js", "test/run", "tests/server.js", "tests/regenerate.sh"].map(|path| (path, ""));
-    let gate = resolve(&[&files[..], &[(WORKFLOW, &workflow)]].concat());
-
-    assert_eq!(commands(&gate), scripts[..2]);
-    assert_eq!(skipped(&gate), [(scripts[2], Unrecognised), (scripts[3], Unrecognised)]);
-}
-
-#[test]
 fn nothing_that_deploys_uploads_or_rewrites_is_taken() {
     for command in [
         "npm publish",

@@ -72,14 +72,14 @@ fn runner(words: &[&str]) -> Option<(Runner, usize)> {
     if lead.contains(&"npm") && !lead.contains(&"--") {
         return None;
     }
+    let own = match own {
+        [python, script @ ..] if file_name(python).starts_with("python") => launcher::after_options(script),
+        _ => own,
+    };
     let (name, rest) = own.split_first().map(|(program, rest)| (file_name(program), rest))?;
-    let (name, rest) = match rest {
-        [toolchain, rest @ ..] if name == "cargo" && toolchain.starts_with('+') => (name, rest),
-        _ if name.starts_with("python") => {
-            let script = rest.iter().position(|word| file_name(word) == "manage.py")?;
-            ("manage.py", &rest[script + 1..])
-        }
-        _ => (name, rest),
+    let rest = match rest {
+        [toolchain, rest @ ..] if name == "cargo" && toolchain.starts_with('+') => rest,
+        _ => rest,
     };
     let (runner, args) = match (name, rest) {
         ("cargo", ["test" | "t", rest @ ..]) => (Runner::Cargo, rest),

@@ -22,12 +22,16 @@ impl<'a> CaseIndex<'a> {
 
     /// The results of the test that the source file `path` declares as `name`, with its variants.
     pub fn verdicts(&self, path: &str, name: &str) -> Vec<&'a CaseResult> {
+        self.cases(path, name).into_iter().map(|case| &case.verdict).collect()
+    }
+
+    pub fn cases(&self, path: &str, name: &str) -> Vec<&'a Case> {
         // Only what comes before a template's first hole is sure to be in the name.
         let fixed =
             name.split_once(['%', '$', '{']).map_or(name, |(start, _)| start.trim_end_matches(char::is_alphanumeric));
         let with_word = |word| self.by_word.get(word).map_or(&[][..], Vec::as_slice);
         let candidates = words(fixed).map(with_word).min_by_key(|cases| cases.len()).unwrap_or(&self.all);
-        candidates.iter().filter(|case| case.is(path, name)).map(|case| &case.verdict).collect()
+        candidates.iter().copied().filter(|case| case.is(path, name)).collect()
     }
 }
 

@@ -2,13 +2,17 @@
 
 use std::ops::{ControlFlow, Range};
 
-use agent_build_core::text::{among, without_bom};
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among, without_bom};
 use tree_sitter::{Node, ParseOptions, Parser, Point, Tree};
 
 use super::Grammar;
 
 /// The parser reports after every hundred steps.
 const MAX_REPORTS: usize = 200_000;
+
+/// In such a file they are data, as a usage text or a parser's rules are.
+static READS_DOCSTRINGS: Pattern = pattern!(r"__doc__|\bgetdoc\b|\b(?:import|from) ply\b");
 
 pub struct Parsed {
     grammar: &'static Grammar,
@@ -44,8 +48,9 @@ impl Parsed {
     /// The strings and comments, in order.
     pub fn leaves(&self) -> Vec<(Leaf, Range<usize>)> {
         let (mut leaves, mut docstring) = (Vec::new(), None);
+        let reads_docstrings = READS_DOCSTRINGS.is_match(&self.plain);
         self.walk(|node| {
-            docstring = docstring_of(node).map(|it| it.id()).or(docstring);
+            docstring = docstring_of(node).filter(|_| !reads_docstrings).map(|it| it.id()).or(docstring);
             let leaf = match node.kind() {
                 _ if !node.is_named() => None,
                 kind if kind.ends_with("comment") || docstring == Some(node.id()) => Some(Leaf::Comment),

@@ -76,9 +76,8 @@ impl Changed {
                 _ => changed.left_out.push(path),
             }
         }
-        // A change of only imports, attributes or a version can still be asked whether any test needs it.
+        // A change of only imports or a version can still be asked whether any test needs it.
         if !changed.sources.iter().any(Source::has_mutants) {
-            let undone: Vec<Vec<Mutant>> = undone.into_iter().collect::<Option<_>>().unwrap_or_default();
             changed.sources.iter_mut().zip(undone).for_each(|(source, mutants)| source.mutants = mutants);
         }
         changed
@@ -128,9 +127,8 @@ fn reindented_lines(path: &str, text: &str, hunks: &[Hunk]) -> Vec<u32> {
 }
 
 impl Source {
-    /// `None` when the hunks hold no code but tests. With it come its hunks undone, unless they hold a type, which no
-    /// test would miss.
-    fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<(Self, Option<Vec<Mutant>>)> {
+    /// `None` when the hunks hold no code but tests. With it come the mutants for a change that has no others.
+    fn new(path: String, text: String, hunks: &[Hunk], room: usize) -> Option<(Self, Vec<Mutant>)> {
         let parsed = Grammar::of(&path).map(|grammar| (grammar, Parsed::new(grammar, &text)));
         let tokens = parsed.as_ref().map(|(_, parsed)| tokens(&text, parsed));
         let tests = if may_have_inline_tests(&path) { test_lines(&path, &text) } else { Vec::new() };
@@ -152,9 +150,14 @@ impl Source {
         let code: Vec<u32> = lines.iter().flat_map(|range| all_code.range(range.clone())).copied().collect();
         let wanted: BTreeSet<u32> = code.iter().copied().take(room).collect();
         let finder = parsed.as_ref().and_then(|(grammar, parsed)| Finder::new(grammar, parsed, &text));
-        let undone = by_undoing(&text, hunks, &wanted);
-        let mutants = finder.as_ref().map_or_else(|| undone.clone(), |finder| finder.mutants(&wanted));
-        let undone = finder.is_none_or(|finder| !finder.has_type_on(&wanted)).then_some(undone);
+        let (mutants, undone) = match finder {
+            Some(finder) => {
+                let undoable = finder.undoable();
+                let is_undoable = |hunk: &&Hunk| all_code.range(hunk.lines.clone()).all(|line| undoable.contains(line));
+                (finder.mutants(&wanted), by_undoing(&text, hunks.iter().filter(is_undoable), &wanted))
+            }
+            None => (by_undoing(&text, hunks.iter(), &wanted), Vec::new()),
+        };
         let beyond_limit = code.len() - wanted.len();
         (!code.is_empty()).then_some((Self { path, text, lines, code, mutants, beyond_limit }, undone))
     }

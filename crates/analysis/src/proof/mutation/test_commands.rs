@@ -36,14 +36,15 @@ pub struct TestPlan {
 }
 
 impl Project<'_> {
-    /// The plans that may run the file at `path`, the quickest first. Tests may load only what the
-    /// set-up has built from it, and a package script's parts may need its manager's variables.
+    /// The plans that may run the file at `path`, the quickest first. Tests may load only what has
+    /// been built from it, and a package script's parts may need its manager's variables.
     pub fn plans(&self, path: &str) -> Vec<TestPlan> {
         // A mutant survives only if it passes them all. The tests of other languages are just the least likely to catch it.
         let mut all = self.runs();
         all.sort_by_key(|run| is_for_another_language(run, path));
-        let mut plans = vec![self.plan(&[], &all, true), self.plan(&[], &all, false)];
-        plans.extend((!self.setup.is_empty()).then(|| self.plan(self.setup, &all, true)));
+        let (split, builds) = (self.plan(&all, true), self.builds());
+        let built = (!builds.is_empty()).then(|| TestPlan { steps: [builds, split.steps.clone()].concat(), ..split });
+        let mut plans: Vec<TestPlan> = [split, self.plan(&all, false)].into_iter().chain(built).collect();
         plans.dedup();
         plans.retain(|plan| plan.steps.iter().any(|step| !step.only_builds));
         plans
@@ -89,7 +90,21 @@ impl Project<'_> {
         self.record.runs.iter().filter(|run| run.phase == Phase::Gate && may_test(self.gate, run)).collect()
     }
 
-    fn plan(&self, setup: &[String], runs: &[&Run], splits: bool) -> TestPlan {
+    /// The set-up, and the gate's type checkers that also write code, as `tsc` does.
+    fn builds(&self) -> Vec<ScriptStep> {
+        let setup = self.setup.iter().map(|run| ScriptStep {
+            run: rebuilding(run),
+            dir: None,
+            is_test: false,
+            only_builds: true,
+            also_lints: false,
+        });
+        let checkers = self.record.runs.iter().filter(|run| run.phase == Phase::Gate && !may_test(self.gate, run));
+        let compilers = checkers.flat_map(|run| steps(&run.command, run.dir.as_deref(), self.files));
+        setup.chain(compilers.filter(|step| step.only_builds)).collect()
+    }
+
+    fn plan(&self, runs: &[&Run], splits: bool) -> TestPlan {
         let stops_early = runs.iter().all(|run| run.exit == Exit::Code(0) && run.tests.failed == 0);
         let of_run = |run: &&Run| {
             let (dir, whole) =
@@ -101,18 +116,7 @@ impl Project<'_> {
             let run = if stops_early { results::hasty(&step.run) } else { results::thorough(&step.run) };
             ScriptStep { run: results::verbose(&run), ..step }
         };
-        let setup = setup.iter().map(|run| ScriptStep {
-            run: rebuilding(run),
-            dir: None,
-            is_test: false,
-            only_builds: true,
-            also_lints: false,
-        });
-        TestPlan {
-            steps: setup.chain(runs.iter().flat_map(of_run).map(adapted)).collect(),
-            stops_early,
-            likeliest: None,
-        }
+        TestPlan { steps: runs.iter().flat_map(of_run).map(adapted).collect(), stops_early, likeliest: None }
     }
 }
 

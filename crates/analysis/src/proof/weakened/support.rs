@@ -225,21 +225,6 @@ fn loss(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper))
     Some(Loss {
         line: new.0.line(to),
         detail: replaced(old.0.line_text(from), Some(new.0.line_text(to))),
-        is_rewrite: keeps_count
-            && !gained_exit
-            && (is_rewrite(old_text, new_text) || !lost_assertion && has_same_logic(old, new)),
+        is_rewrite: keeps_count && !gained_exit && is_rewrite(old_text, new_text),
     })
-}
-
-/// Whether a function has the values, operators and branches that it had, and still uses each of its parameters.
-fn has_same_logic(old: (&SourceCode, &Helper), new: (&SourceCode, &Helper)) -> bool {
-    const LOGIC: &str = "== != === !== < > <= >= + - * / % ! && || ? is in not and or if else for while try except catch \
-                         raise throw return";
-    fn logic<'a>((code, helper): (&'a SourceCode, &Helper)) -> Option<(Vec<&'a str>, HashSet<&'a str>)> {
-        let body = helper.body(code)?;
-        let head: HashSet<&str> = code.words(helper.span.start..body.start).collect();
-        let steps = body.clone().filter(|&at| is_value(code, at) || among(code.at(at), LOGIC));
-        Some((steps.map(|at| code.at(at)).collect(), code.words(body).filter(|word| head.contains(word)).collect()))
-    }
-    logic(old).is_some_and(|had| Some(had) == logic(new))
 }

@@ -8,7 +8,7 @@ use crate::proof::sources::code::{Shape, excerpt};
 use crate::proof::sources::file::File;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::Language;
-use crate::proof::sources::tokens::Class;
+use crate::proof::sources::tokens::{Class, Token};
 use crate::proof::sources::{Bag, lines};
 
 /// How a comment starts, in lower case and without spaces.
@@ -25,10 +25,10 @@ static OF_ONE_LINE: Pattern = pattern!(
 static OF_LINE_LENGTH: Pattern = pattern!(
     r"(?i)^\W*(?:noqa:? ?E501|eslint-disable-(?:next-)?line max-len|pylint: ?disable=line-too-long|nolint:lll)\W*$"
 );
-/// A whole line that no project measures, since its branch is for another interpreter, a type checker or a script's start.
+/// A whole line that no project measures: its branch is for another system or interpreter, a type checker or a script's start.
 static UNMEASURED_BRANCH: Pattern = pattern!(
     r#"(?x) ^\s* (?: except\ (?:ImportError|ModuleNotFoundError) | if\ (?:\w+\.)?TYPE_CHECKING | if\ __name__\ ==\ .__main__.
-                   | (?:el)?if\ (?:sys\.(?:platform|version_info)|os\.name)\ [<>=!]=?\ (?:["']\w+["']|\([\d,\ ]+\)) )
+                   | (?:el)?if\ (?: sys\.version_info\ <\ \([23],[\d\ ]+\) | (?:sys\.platform|os\.name)\ ==\ .(?:win32|darwin|nt). ) )
             :\s+ \#\ ?pragma:\ ?no\ ?(?:cover|branch) \s*$"#
 );
 
@@ -55,7 +55,11 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
     let mut found = Vec::new();
     let lines: Vec<&str> = lines(code.text).collect();
     let is_idiom = |line: u32| lines.get(line as usize - 1).is_some_and(|line| UNMEASURED_BRANCH.is_match(line));
-    for comment in code.comments.iter().filter(|comment| !comment.text.contains("pragma") || !is_idiom(comment.line)) {
+    // No tool reads a directive in a docstring.
+    let may_count = |comment: &&Token| {
+        code.language != Language::Python || comment.text.starts_with('#') && !is_idiom(comment.line)
+    };
+    for comment in code.comments.iter().filter(may_count) {
         let is_directive = |part: &str| {
             let start = part.trim_start_matches(['/', '*', ' ']).chars().filter(|c| !c.is_whitespace()).take(32);
             let start = start.collect::<String>().to_lowercase();

@@ -1,3 +1,4 @@
+((preproc_def name: (_) @_name) @undo (#match? @_name "VERSION"))
 [(preproc_include) (attribute_specifier)] @never
 (preproc_if condition: (_) @never)
 (preproc_elif condition: (_) @never)

@@ -1,3 +1,4 @@
+(import_declaration) @undo
 [(import_declaration) (array_type) (field_declaration)] @never
 ((call_expression function: (_) @_name arguments: (argument_list (_) (_) (_) @never)) (#eq? @_name "make"))
 (binary_expression left: (call_expression function: (selector_expression field: (_) @never (#match? @never "^Index"))))

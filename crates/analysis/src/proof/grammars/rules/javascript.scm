@@ -1,3 +1,4 @@
+([(import_statement) (export_statement source: (_))] @undo (#not-match? @undo "^\\w+ type "))
 (import_statement) @never
 (export_statement source: (_) @never)
 (expression_statement (string) @never)

@@ -1,5 +1,6 @@
-(type) @type
-[(import_statement) (import_from_statement) (assert_statement)] @never
+(module [(import_statement) (import_from_statement)] @undo)
+((assignment left: (identifier) @_name) @undo (#any-of? @_name "__version__" "__all__"))
+[(type) (import_statement) (import_from_statement) (assert_statement)] @never
 (expression_statement (string) @never)
 ((if_statement condition: (_) @_condition) @never (#match? @_condition "TYPE_CHECKING|__name__"))
 ((assignment left: (identifier) @_name) @never (#match? @_name "^__\\w+__$"))
@@ -44,7 +45,7 @@
 ((except_clause . [(identifier) (attribute)] @replace) (#set! with "()"))
 ((except_clause . (as_pattern . [(identifier) (attribute)] @replace)) (#set! with "()"))
 ; The others change only speed, or what a type checker sees.
-((decorator) @replace (#not-match? @replace "cache|overload|override|final|abstract|staticmethod|no_type_check|jit"))
+((decorator) @replace (#not-match? @replace "^@[\\w.]*(cache|overload|override|final|abstract|staticmethod|no_type_check|jit)"))
 ((string) @regex (#match? @regex "^[fb]?r"))
 (string) @string
 (argument_list (keyword_argument) @item)

@@ -1,4 +1,4 @@
-(lifetime) @type
+([(use_declaration) (attribute_item)] @undo (#match? @undo "^(pub|use|#\\[derive)"))
 [(attribute_item) (inner_attribute_item) (use_declaration) (array_type) (macro_definition)] @never
 ((macro_invocation macro: (_) @_name) @never (#match? @_name "^(debug_assert|unreachable|cfg|include|env)"))
 ((macro_invocation macro: (_) @_name) @quiet

@@ -6,8 +6,7 @@
   (type_alias_declaration)
   (interface_declaration)
   (ambient_declaration)
-] @type
-(export_statement "type") @type
-(import_statement "type") @type
+] @never
+(export_statement "type") @never
 
 [(required_parameter pattern: (identifier) @variable) (optional_parameter pattern: (identifier) @variable)]

@@ -42,7 +42,7 @@ impl Mutant {
 }
 
 /// For what no rule covers. A hunk that is caught says little of its other lines, so it counts for its first.
-pub fn by_undoing(text: &str, hunks: &[Hunk], lines: &BTreeSet<u32>) -> Vec<Mutant> {
+pub fn by_undoing<'a>(text: &str, hunks: impl Iterator<Item = &'a Hunk>, lines: &BTreeSet<u32>) -> Vec<Mutant> {
     let starts = line_starts(text);
     let start = |line: u32| starts.get(line as usize - 1).copied().unwrap_or(text.len());
     let undone = |hunk: &Hunk| {
@@ -57,7 +57,7 @@ pub fn by_undoing(text: &str, hunks: &[Hunk], lines: &BTreeSet<u32>) -> Vec<Muta
             rank: Rank::Usual,
         })
     };
-    hunks.iter().filter_map(undone).collect()
+    hunks.filter_map(undone).collect()
 }
 
 fn line_starts(text: &str) -> Vec<usize> {

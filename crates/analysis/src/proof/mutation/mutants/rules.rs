@@ -90,15 +90,15 @@ impl<'a> Finder<'a> {
             uses: places("name"),
             members: nodes("member").filter_map(|(it, name)| Some((name, owner(it)?))).collect(),
         };
-        let never = Places::new([places("never"), places("type")].concat());
+        let never = Places::new(places("never"));
         let quiet = Places::new(places("quiet"));
         let names = Names::new(text, captured);
         Some(Self { query, parsed, text, starts: line_starts(text), matches, never, quiet, names })
     }
 
-    /// Whether a type lies on any of `lines`.
-    pub fn has_type_on(&self, lines: &BTreeSet<u32>) -> bool {
-        self.matches.iter().any(|it| it.node("type").is_some() && lines.range(it.lines.clone()).next().is_some())
+    /// The lines that may be undone.
+    pub fn undoable(&self) -> BTreeSet<u32> {
+        self.matches.iter().filter(|it| it.node("undo").is_some()).flat_map(|it| it.lines.clone()).collect()
     }
 
     /// By line, and within one the subtlest first.

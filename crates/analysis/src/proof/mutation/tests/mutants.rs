@@ -185,7 +185,7 @@ fn in_any_other_language_each_hunk_is_undone() {
 }
 
 #[test]
-fn a_change_with_nothing_to_mutate_is_undone_unless_it_is_of_types() {
+fn imports_are_undone_in_a_change_with_nothing_to_mutate_and_types_are_not() {
     let change = |files: &[(&str, &str, &str)]| {
         let file = |(path, before, text): &(&str, &str, &str)| {
             let hunks = vec![Hunk { lines: 1..=1, before: format!("{before}\n") }];
@@ -197,7 +197,12 @@ fn a_change_with_nothing_to_mutate_is_undone_unless_it_is_of_types() {
 
     assert_eq!(change(&[import]), ["1: import a"]);
     assert_eq!(change(&[import, ("b.py", "A = False", "A = True")]), ["1: A = False", "1: A = None (spare)"]);
-    assert_eq!(change(&[import, ("b.py", "def f(a): pass", "def f(a: int): pass")]), [""; 0]);
+    assert_eq!(change(&[("b.py", "def f(a): pass", "def f(a: int): pass")]), [""; 0]);
+    assert_eq!(change(&[("a.ts", "import a from 'a'", "import type a from 'a'")]), [""; 0]);
+    assert_eq!(
+        change(&[("a.rs", "#[derive(A)] struct S;", "#[derive(A, B)] struct S;")]),
+        ["1: #[derive(A)] struct S;"]
+    );
     assert_eq!(change(&[("a.rs", "impl A for B {}", "impl A for B<'_> {}")]), [""; 0]);
 }
 
@@ -208,6 +213,7 @@ fn a_docstring_is_not_code_and_a_decorator_is() {
 
     assert_eq!((&changed.sources[0].code[..], versions(&changed)), (&[1, 2, 3, 6][..], vec!["1: ".to_owned()]));
     assert!(edit("a.py", text, [4..=5]).sources.is_empty());
+    assert_eq!(edit("a.py", &format!("{text}g(f.__doc__)\n"), [4..=5]).sources[0].code, [4, 5]);
 }
 
 #[test]

@@ -50,8 +50,10 @@ fn meaningful(text: &str) -> Vec<&str> {
 
 /// The lines between the common start and the common end, if there are any.
 fn difference(old: &[&str], new: &[&str]) -> Vec<(String, String)> {
-    let same =
-        |(a, b): &(&&str, &&str)| a.split_whitespace().collect::<String>() == b.split_whitespace().collect::<String>();
+    // To pytest, `[pytest ]` is another section than its own.
+    let tight =
+        |line: &str| if line.starts_with('[') { line.into() } else { line.split_whitespace().collect::<String>() };
+    let same = |(a, b): &(&&str, &&str)| tight(a) == tight(b);
     let start = old.iter().zip(new).take_while(same).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(same).count();
     let [old, new] =

@@ -1,46 +1,73 @@
-//! `tox.ini`, which holds the gate's settings beside dependencies and a list of environments that may grow.
+//! `tox.ini`, which holds the gate's settings beside dependencies and lists of environments that may grow.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use agent_build_core::text::{among, without_bom};
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among};
 
-use super::redefinition::{Redefinition, described};
+use super::redefinition::Redefinition;
 use super::settings;
-use crate::environment::read_ini;
-use crate::proof::sources::FileChange;
+use crate::proof::sources::{FileChange, lines};
 
 /// Of an environment. None of them chooses what is run.
 const UPKEEP: &str = "deps description labels";
+/// Longer lines, and those that stand for more environments, are compared as they are.
+const MAX_LINE_BYTES: usize = 500;
+const MAX_ENVIRONMENTS: usize = 500;
 
-/// Each value under its section and key, on one line.
-type Values = BTreeMap<(String, String), String>;
+static NAME: Pattern = pattern!(r"(?:\{[^{}]*\}|[^,{}])+");
+
+#[derive(Default)]
+struct Settings<'a> {
+    /// Each after the Python under which it is listed, if any.
+    environments: BTreeSet<(&'a str, String)>,
+    /// As they were written, since each tool that reads the file has its own rules.
+    other_lines: Vec<&'a str>,
+}
 
 pub fn redefinition(change: &FileChange) -> Option<Redefinition> {
-    let [Some(old), Some(new)] = [&change.before, &change.after].map(|text| values(text.as_deref()?)) else {
-        return settings::whole(change);
-    };
-    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    let difference = |place @ (section, key): &(String, String)| {
-        let [was, is] = [&old, &new].map(|side| side.get(place).map(String::as_str));
-        let is_list = section == "gh-actions" || section == "tox" && among(key, "envlist env_list");
-        let has_grown = is_list && was.zip(is).is_some_and(|(was, is)| words(was).is_subset(&words(is)));
-        let is_upkeep = section.starts_with("testenv") && among(key, UPKEEP);
-        (was != is && !has_grown && !is_upkeep).then(|| (format!("[{section}] {key}"), described(was, is)))
-    };
-    Redefinition::new(keys.into_iter().filter_map(difference).collect(), change.before.clone())
+    let is_upkeep = change.before.as_deref().zip(change.after.as_deref()).is_some_and(|(before, after)| {
+        let [old, new] = [before, after].map(Settings::read);
+        // A first list may leave out what ran without one.
+        old.other_lines == new.other_lines
+            && old.environments.is_subset(&new.environments)
+            && old.environments.is_empty() == new.environments.is_empty()
+    });
+    if is_upkeep { None } else { settings::whole(change) }
 }
 
-fn values(text: &str) -> Option<Values> {
-    let mut values = Values::new();
-    for (section, keys) in read_ini(without_bom(text))?.get_map_ref() {
-        for (key, value) in keys {
-            let words: Vec<&str> = value.iter().flat_map(|value| value.split_whitespace()).collect();
-            values.insert((section.clone(), key.clone()), words.join(" "));
+impl<'a> Settings<'a> {
+    fn read(text: &'a str) -> Self {
+        let (mut settings, mut section, mut key) = (Self::default(), "", "");
+        for line in lines(text).filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
+            let mut value = line;
+            if line.starts_with('[') {
+                (section, key) = (line, "");
+            } else if !line.starts_with([' ', '\t']) {
+                (key, value) = line.split_once('=').map_or(("", line), |(key, value)| (key.trim(), value));
+            }
+            let is_list = matches!((section, key), ("[tox]", "envlist" | "env_list") | ("[gh-actions]", "python"));
+            let (python, list) = value.split_once(':').unwrap_or(("", value));
+            match is_list.then(|| environments(list)).flatten() {
+                Some(names) => settings.environments.extend(names.into_iter().map(|name| (python.trim(), name))),
+                None if section.starts_with("[testenv") && among(key, UPKEEP) => {}
+                None => settings.other_lines.push(line),
+            }
+        }
+        settings
+    }
+}
+
+/// `py3{8,9}, lint` stands for three.
+fn environments(list: &str) -> Option<Vec<String>> {
+    let list = Some(list).filter(|list| list.len() <= MAX_LINE_BYTES)?;
+    let (mut open, mut names) = (Vec::from_iter(NAME.find_iter(list).map(|name| name.as_str().to_owned())), Vec::new());
+    while let Some(name) = open.pop() {
+        match name.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?))) {
+            _ if open.len() + names.len() > MAX_ENVIRONMENTS => return None,
+            Some((start, (choices, end))) => open.extend(choices.split(',').map(|it| [start, it.trim(), end].concat())),
+            None => names.push(name.trim().to_owned()),
         }
     }
-    Some(values)
-}
-
-fn words(list: &str) -> BTreeSet<&str> {
-    list.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|word| !word.is_empty()).collect()
+    Some(names)
 }

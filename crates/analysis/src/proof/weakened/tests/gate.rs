@@ -77,6 +77,13 @@ fn what_the_gate_reaches_is_its_definition() {
         ("pytest", swap(TOX, "= pytest", "= pytest -k a")),
         ("pytest", swap(TOX, "-q", "-q\n    --co")),
         ("pytest", swap(TOX, "[pytest]", "[testenv:py39]\ncommands = true\n[pytest]")),
+        ("pytest", swap(TOX, "[pytest]", "[pytest ]")),
+        ("pytest", swap(TOX, "9}", "9}-lint")),
+        ("pytest", swap(TOX, "addopts", "[flake8]\naddopts")),
+        (
+            "pytest",
+            swap(("tox.ini", "[gh-actions]\npython =\n  3.9: a, b\n  2.7: c\n"), ", b\n  2.7: c", "\n  2.7: b, c"),
+        ),
         ("pytest", added(TOX.0, "")),
         ("python -m pytest", added("pytest.py", "")),
         ("sh test.sh", swap(SCRIPT, "= 10", "= 9")),

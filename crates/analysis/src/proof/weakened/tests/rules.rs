@@ -398,11 +398,14 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
         ("self.assertEqual(f('a'), 3)", "assert f(\"a\") == 3"),
         ("assert must(parse('a')) == want", "assert must_parse('a') == want"),
         ("self.assertEqual(f((a + b) * c), 3)", "assert f((a + b) * c) == 3"),
+        ("self.assertEqual(f(a), -1)", "assert f(a) == -1"),
         ("assert tax.rate(1) == 3", "assert rate(1) == 3"),
     ];
     let others = [
         ("assert f(1) == 3", "assert f(1) == 4"),
         ("assert f(1) == (a + b) * c", "assert f(1) == a + b * c"),
+        ("assert g(1) == 3", "assert g(1 == 3)"),
+        ("self.assertEqual(f(a), b or c)", "assert f(a) == b or c"),
         ("assert a and (b or c)", "assert a and b or c"),
         ("assert f(a + b) == 3", "assert f(a) + b == 3"),
         ("assert f(1) == 3", "assert f(1) == -3"),
@@ -434,17 +437,6 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
 }
 
 #[test]
-fn a_helper_that_keeps_its_logic_and_its_parameters_is_only_rewritten() {
-    let helper = ("test_a.py", "def same(a, b):\n    return super(A, a).size(2) == b\n");
-    let is_rewrite = |to| findings(&[swap(helper, "super(A, a).size(2) == b", to)])[0].is_rewrite;
-
-    assert!(is_rewrite("super().size(a, 2) == b"));
-    for to in ["super(A, a).size(2) >= b", "super(A, a).size(3) == b", "super(A, a).size(2) == a", "True"] {
-        assert!(!is_rewrite(to), "{to}");
-    }
-}
-
-#[test]
 fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_measures_does_not_count() {
     let (test, code) = (("test_a.py", "import a\n"), ("a.py", "import a\n"));
     let rust = ("a.rs", "fn f() {}\n#[cfg(test)]\nmod tests {\n    fn g() {}\n}\n");
@@ -452,6 +444,7 @@ fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_m
         &[
             (test, "a\n", "a  # type: ignore[misc]\n"),
             (code, "a\n", "a  # noqa: E501\n"),
+            (code, "import", "'Use # noqa.'\nimport"),
             (code, "a\n", "a\nif __name__ == '__main__':  # pragma: no cover\n    a.main()\n"),
             (code, "a\n", "a\nif sys.version_info < (3, 9):  # pragma: no cover\n    import b\n"),
             (("a.test.ts", "f()"), "f()", "// eslint-disable-next-line x\nf()"),
@@ -464,6 +457,7 @@ fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_m
             (test, "import", "# ruff: noqa\nimport"),
             (test, "import", "# type: ignore\nimport"),
             (code, "a\n", "a  # noqa: F401, E501\n"),
+            (code, "a\n", "a\nif sys.version_info >= (3, 0):  # pragma: no cover\n    a.main()\n"),
             (code, "a\n", "a\nif a.b:  # pragma: no cover\n    a.main()\n"),
             (code, "a\n", "a\nif TYPE_CHECKING or a.b:  # pragma: no cover\n    a.main()\n"),
             (("a.ts", "f()"), "f()", "/* eslint-disable -- not eslint-disable-line max-len */\nf()"),
