@@ -31,7 +31,8 @@ async fn the_reviewer_and_the_pull_request_learn_which_tests_fail_without_the_ch
 #[tokio::test]
 async fn a_test_whose_title_is_a_variable_does_not_take_its_neighbours_failure() {
     let world = shop("").await;
-    let rows = format!("echo 'for (const row of [1, 2]) test(`${{row}}`, () => assert.ok(greet(row)));' >> {TESTS}");
+    let rows =
+        format!("echo 'for (const row of [1, 2]) {{ test(`${{row}}`, () => assert.ok(greet(row))); }}' >> {TESTS}");
 
     let ran = world.edit(&format!("{GOOD_EDIT}\n{rows}\n{}", add_tests(&[BY_NAME]))).prove(&[]).await;
 
