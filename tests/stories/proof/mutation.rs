@@ -137,6 +137,21 @@ async fn ruby_is_mutated() {
 }
 
 #[tokio::test]
+async fn a_test_that_only_must_not_crash_is_enough_once_it_was_red_and_no_mutant_survives() {
+    let world =
+        project("python3 -m unittest", &[("fees.py", FEES), ("test_fees.py", &python_test("assert is_free(99)"))])
+            .await;
+    let test = r"printf '    def test_none(self):\n        is_free(None)\n' >> test_fees.py";
+    let guard = r"sed -i '1a\    if total is None: return False' fees.py";
+
+    let ran = world.edit(&format!("{test}; {guard}")).prove(&[]).await;
+    assert_eq!(flags(&ran.json), ["asserts_nothing", "surviving_mutants"]);
+
+    let ran = world.edit("sed -i 's/return False/return/' fees.py").prove(&["--base", "HEAD~2"]).await;
+    assert_eq!(flags(&ran.json), [""; 0], "{}", ran.report());
+}
+
+#[tokio::test]
 async fn a_change_with_nothing_to_mutate_is_undone() {
     let code = format!("__version__ = '1.0'\n{FEES}");
     let world =

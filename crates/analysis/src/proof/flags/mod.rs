@@ -8,7 +8,7 @@ use agent_build_core::CriterionId;
 use agent_build_core::outline::step_key;
 
 use super::Advice::{Allow, Block, Check};
-use super::mutation::{Completeness, ToolRun};
+use super::mutation::{Completeness, MutationRecord, ToolRun};
 use super::reshaping::Reshaping;
 use super::untested::Untested;
 use super::weakened::Weakening;
@@ -72,8 +72,18 @@ impl ProofRecords<'_> {
         // A step that was seen to fail does assert, through the journey's own helpers.
         let is_red_step =
             |one: &Weakening| self.coverage.steps.iter().any(|step| step_key(step) == step_key(&one.subject));
+        // A test that only must not crash was seen to fail too, and no mutant calls for more.
+        let red = self.test_audit.tests.iter().filter(|test| test.on_base == OnBase::Fails);
+        let red: BTreeSet<_> = red.map(|test| (&test.path, test.name.as_ref())).collect();
+        let is_enough = |one: &Weakening| {
+            one.detail.is_empty()
+                && red.contains(&(&one.path, Some(&one.subject)))
+                && self.mutation.is_some_and(MutationRecord::is_pass)
+        };
         let is_moot = |one: &Weakening| match one.kind {
-            weakened::Kind::AssertsNothing => is_red_step(one) || unrun.contains(&(&one.path, Some(&one.subject))),
+            weakened::Kind::AssertsNothing => {
+                is_red_step(one) || is_enough(one) || unrun.contains(&(&one.path, Some(&one.subject)))
+            }
             _ => one.is_harmless(),
         };
         weakenings::grouped(self.test_audit.weakenings.iter().filter(|one| !is_moot(one)))

@@ -46,7 +46,8 @@ impl<'a> SourceCode<'a> {
         let (language, grammar) = (Language::of(path)?, Grammar::of(path)?);
         let parsed = Parsed::new(grammar, text);
         let (comments, raw) = tokens(text, &parsed).into_iter().partition(|token| token.class == Class::Comment);
-        let raw = if language == Language::C { with_strings_joined(raw) } else { raw };
+        let raw =
+            if matches!(language, Language::C | Language::Python) { with_strings_joined(raw, language) } else { raw };
         let mut nesting = Nesting { language, tokens: Vec::new(), open: Vec::new(), is_in_directive: false };
         with_products_folded(raw).into_iter().for_each(|token| nesting.add(token));
         while !nesting.open.is_empty() {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among, without_bom};
 
+use super::paths::Language;
 use crate::proof::grammars::{Leaf, Parsed};
 
 /// Between strings and comments. The grammars cut signs and names each in its own way, so their tokens are not used.
@@ -29,7 +30,7 @@ pub enum Class {
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
     pub class: Class,
-    /// A string is given in double quotes, however it was written.
+    /// A string is given in double quotes, and a number without separators, however they were written.
     pub text: Cow<'a, str>,
     pub bytes: Range<usize>,
     pub line: u32,
@@ -58,10 +59,17 @@ pub fn tokens<'a>(text: &'a str, parsed: &Parsed) -> Vec<Token<'a>> {
     tokens.all
 }
 
-/// C joins strings that follow each other, and a formatter cuts a long one anywhere.
-pub fn with_strings_joined(mut tokens: Vec<Token>) -> Vec<Token> {
+/// C and Python join strings that follow each other, and a formatter cuts a long one anywhere.
+pub fn with_strings_joined(mut tokens: Vec<Token>, language: Language) -> Vec<Token> {
+    let mut depth = 0_usize;
     tokens.dedup_by(|next, first| {
-        let is_joined = first.class == Class::Text && next.class == Class::Text;
+        match &*next.text {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        let starts_statement = language == Language::Python && depth == 0 && next.indent.is_some();
+        let is_joined = first.class == Class::Text && next.class == Class::Text && !starts_statement;
         if is_joined {
             let text = first.text.to_mut();
             text.pop();
@@ -144,7 +152,11 @@ impl Tokens<'_> {
     fn add(&mut self, class: Class, bytes: Range<usize>) {
         self.pass_blanks(bytes.start);
         let (raw, line, indent) = (&self.text[bytes.clone()], self.line, self.indent);
-        let text = if class == Class::Text { requoted(raw).into() } else { raw.into() };
+        let text = match class {
+            Class::Text => requoted(raw).into(),
+            Class::Number if raw.contains('_') => raw.replace('_', "").into(),
+            _ => raw.into(),
+        };
         self.at = bytes.end;
         self.line = line.saturating_add(u32::try_from(raw.matches('\n').count()).unwrap_or(u32::MAX));
         if class != Class::Comment {

@@ -197,6 +197,9 @@ fn loss(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper))
         let body = helper.body(code).unwrap_or(helper.span.clone());
         (names.neutral(code, body.clone(), &locals), body)
     });
+    if sorted_imports(&was.0) == sorted_imports(&is.0) && was.0 != is.0 {
+        return None;
+    }
     let assertions = |code, body: &Span, helpers| {
         let found = Assertions::read(code, body.clone(), helpers).effective.into_iter();
         found.map(|found| (Shape::of(names.neutral(code, found.span.clone(), &locals)), found)).collect::<Vec<_>>()
@@ -227,4 +230,14 @@ fn loss(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper))
         detail: replaced(old.0.line_text(from), Some(new.0.line_text(to))),
         is_rewrite: keeps_count && !gained_exit && is_rewrite(old_text, new_text),
     })
+}
+
+/// With the names after each `import` in order, as a formatter may put them.
+fn sorted_imports<'a>(texts: &[&'a str]) -> Vec<&'a str> {
+    let mut texts = texts.to_vec();
+    for after_import in texts.split_mut(|text| *text == "import").skip(1) {
+        let names = 2 * after_import.chunks(2).take_while(|pair| pair.get(1) == Some(&",")).count() + 1;
+        after_import.get_mut(..names).into_iter().for_each(<[_]>::sort_unstable);
+    }
+    texts
 }

@@ -1,7 +1,7 @@
 //! New directives that tell a linter, a type checker, or a coverage or mutation tool to look away.
 
 use agent_build_core::pattern;
-use agent_build_core::text::{Pattern, among};
+use agent_build_core::text::{Pattern, among, file_name};
 
 use super::weakening::{Kind, Weakening};
 use crate::proof::sources::code::{Shape, excerpt};
@@ -10,6 +10,7 @@ use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::Language;
 use crate::proof::sources::tokens::{Class, Token};
 use crate::proof::sources::{Bag, lines};
+use crate::proof::untested::is_aside;
 
 /// How a comment starts, in lower case and without spaces.
 const DIRECTIVES: &str = "@ts-nocheck @ts-ignore @ts-expect-error eslint-disable biome-ignore oxlint-disable \
@@ -18,9 +19,9 @@ const DIRECTIVES: &str = "@ts-nocheck @ts-ignore @ts-expect-error eslint-disable
     mypy:disable-error-code nosec pragma:nocover pragma:nobranch pragma:nomutate nolint lint:ignore rubocop:disable \
     shellcheckdisable";
 
-/// It speaks of one line. In a test, that takes no check from the program.
-static OF_ONE_LINE: Pattern = pattern!(
-    r"(?i)^\W*(?:type: ?ignore\[|pyright: ?ignore|noqa|nolint|nosec|pragma|biome-ignore |(?:es|ox)lint-disable-(?:next-)?line)"
+/// It speaks of one line, or names its rules. In a test, an example or a build script, that takes no check from the program.
+static NARROW: Pattern = pattern!(
+    r"(?i)^\W*(?:type: ?ignore\[|pyright: ?ignore|noqa|ruff: ?noqa: ?\w|nolint|nosec|pragma|biome-ignore |(?:es|ox)lint-disable-(?:next-)?line)"
 );
 static OF_LINE_LENGTH: Pattern = pattern!(
     r"(?i)^\W*(?:noqa:? ?E501|eslint-disable-(?:next-)?line max-len|pylint: ?disable=line-too-long|nolint:lll)\W*$"
@@ -54,6 +55,7 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
     let (code, path) = (&file.code, file.path);
     let mut found = Vec::new();
     let lines: Vec<&str> = lines(code.text).collect();
+    let is_beside_program = file.is_whole || is_aside(path) || file_name(path) == "setup.py";
     let is_idiom = |line: u32| lines.get(line as usize - 1).is_some_and(|line| UNMEASURED_BRANCH.is_match(line));
     // No tool reads a directive in a docstring.
     let may_count = |comment: &&Token| {
@@ -68,7 +70,7 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
         // In a test, an expected type error is an assertion.
         let matters = |part: &str, name: &str| {
             !(OF_LINE_LENGTH.is_match(part)
-                || file.is_whole && (name == "@ts-expect-error" || OF_ONE_LINE.is_match(part)))
+                || is_beside_program && (name == "@ts-expect-error" || NARROW.is_match(part)))
         };
         let name =
             comment.text.split('#').take(4).find_map(|part| is_directive(part).filter(|name| matters(part, name)));

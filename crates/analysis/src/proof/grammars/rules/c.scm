@@ -3,7 +3,7 @@
 (preproc_if condition: (_) @never)
 (preproc_elif condition: (_) @never)
 (array_declarator size: (_) @never)
-((call_expression function: (_) @_name) @never (#match? @_name "(?i)assert$|^va_(start|end)$"))
+((expression_statement (call_expression function: (_) @_name)) @never (#match? @_name "(?i)assert$|^va_(start|end)$"))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "(?i)^(perror|log\\w*)$"))
 
 (binary_expression operator: _ @operator)

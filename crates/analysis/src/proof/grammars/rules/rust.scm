@@ -51,7 +51,8 @@
   (let_declaration value: (_) @replace)
   (field_initializer value: (_) @replace)
   (arguments (_) @replace)
-] (#set! with "Default::default()") (#set! as "if true { Default::default() } else { $0 }") (#set! spare))
+] (#not-match? @replace "(default|::new)\\(\\)$|^(0[\\w.]*|false|None|\"\"|vec!\\[\\])$")
+  (#set! with "Default::default()") (#set! as "if true { Default::default() } else { $0 }") (#set! spare))
 ([
   (function_item body: (block (_expression) @replace .))
   (return_expression (_) @replace)

@@ -14,7 +14,7 @@ const NEIGHBOURS: &[(&str, &str)] = &[
     ("is", "is not"), ("is not", "is"), ("in", "not in"), ("not in", "in"),
 ];
 
-static INTEGER: Pattern = pattern!(r"^([1-9][0-9_]*|0)([a-wyzA-WYZ]{0,5}|_?[iu][0-9]+)$");
+static INTEGER: Pattern = pattern!(r"^([1-9][0-9_]*|0)([a-wyzA-WYZ]{0,5}|_?[iu](?:[0-9]+|size))$");
 static HEX: Pattern = pattern!(r"^0[xX]([0-9a-fA-F_]+)([uUlLn]*|[iu][0-9]+)$");
 static DECIMAL: Pattern = pattern!(r"^([0-9]+)\.([0-9]+)([fFdDlL]?|_?f32|_?f64)$");
 

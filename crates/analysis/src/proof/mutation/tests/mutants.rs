@@ -145,6 +145,14 @@ fn the_slips_that_people_make_are_among_the_mutants() {
 }
 
 #[test]
+fn a_default_value_and_an_assertion_have_no_mutant_that_is_the_same_program() {
+    let rust = "fn f() {\n    let a = Map::default();\n    let b = 0_usize;\n}\n";
+
+    assert_eq!(versions(&edit("a.rs", rust, [2..=3])), ["3: let b = 1_usize;"]);
+    assert_eq!(versions(&edit("a.c", "void f(int a) {\n  assert(a > 0);\n}\n", [2..=2])), [""; 0]);
+}
+
+#[test]
 fn a_variable_stands_only_for_another_that_is_in_reach() {
     let text = "def f(gone): pass\ndef g(a, b):\n    own = a\n    late = b\n";
 

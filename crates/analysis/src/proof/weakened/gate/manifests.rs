@@ -71,11 +71,11 @@ fn compare(change: &FileChange, format: Format, watched: impl Fn(&Value, &Value)
 }
 
 /// Nesting is bounded by the parsers.
-fn differences(name: String, old: Option<&Value>, new: Option<&Value>, found: &mut Vec<(String, String)>) {
+pub fn differences(name: String, old: Option<&Value>, new: Option<&Value>, found: &mut Vec<(String, String)>) {
     if [old, new].into_iter().flatten().all(Value::is_object) {
         for key in keys([old, new]) {
             differences(
-                format!("{name}.{key}"),
+                if name.is_empty() { key.clone() } else { format!("{name}.{key}") },
                 old.and_then(|old| old.get(key)),
                 new.and_then(|new| new.get(key)),
                 found,
@@ -88,11 +88,13 @@ fn differences(name: String, old: Option<&Value>, new: Option<&Value>, found: &m
     }
 }
 
-/// A linter that is given more rules, and keeps all that it had, only gets stricter. An empty list may mean its defaults.
+/// A checker that is given more rules or files, and keeps all that it had, only gets stricter. An empty list may mean its defaults.
 fn selects_more(name: &str, old: Option<&Value>, new: Option<&Value>) -> bool {
     let lists = old.and_then(Value::as_array).zip(new.and_then(Value::as_array));
     let set = |list: &[Value]| list.iter().map(Value::to_string).collect::<BTreeSet<_>>();
-    name.rsplit('.').next().is_some_and(|key| among(key, "select extend-select enable enable_error_code"))
+    name.rsplit('.')
+        .next()
+        .is_some_and(|key| among(key, "select extend-select enable enable_error_code") || name == "tool.mypy.files")
         && lists.is_some_and(|(old, new)| !old.is_empty() && set(old).is_subset(&set(new)))
 }
 

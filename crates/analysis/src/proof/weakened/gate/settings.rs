@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use agent_build_core::text::{among, extension, file_name, without_bom};
+use serde_json::Value;
 
+use super::manifests::differences;
 use super::reach::{Reach, json};
 use super::redefinition::{Redefinition, described};
 use crate::proof::sources::code::{Shape, SourceCode};
@@ -69,9 +71,15 @@ pub fn whole(change: &FileChange) -> Option<Redefinition> {
     let shape =
         |text| SourceCode::new(path, &format!("{lead}{}", without_bom(text))).map(|code| code.shape(code.all()));
     let same_code = shape(before).is_some_and(|old| Some(old) == shape(after));
-    let same_data = json(before).is_some_and(|old| Some(old) == json(after));
-    let mut changes =
-        if same_code || same_data { Vec::new() } else { difference(&meaningful(before), &meaningful(after)) };
+    let mut changes = Vec::new();
+    match (json(before), json(after)) {
+        _ if same_code => {}
+        (Some(old), Some(new)) if old == new => {}
+        (Some(old @ Value::Object(_)), Some(new @ Value::Object(_))) => {
+            differences(String::new(), Some(&old), Some(&new), &mut changes)
+        }
+        _ => changes = difference(&meaningful(before), &meaningful(after)),
+    }
     // Even an empty file hides the settings in another.
     if changes.is_empty() && change.before.is_some() != change.after.is_some() {
         changes.push((

@@ -117,6 +117,14 @@ fn dependencies_versions_and_what_the_gate_never_runs_are_not() {
 }
 
 #[test]
+fn settings_in_json_are_told_by_their_keys() {
+    let found =
+        findings(&[edit(".eslintrc", "{\"env\": [\n\"a\"\n], \"rules\": {}}", r#"{"env": ["a"], "rules": {"b": 0}}"#)]);
+
+    assert_eq!(Vec::from_iter(found.iter().map(|it| (&*it.subject, &*it.detail))), [("rules.b", "added: 0")]);
+}
+
+#[test]
 fn the_base_definition_keeps_the_new_dependencies_and_fixtures() {
     let hook = "def pytest_runtest_call():\n    pass\n";
     let table = [

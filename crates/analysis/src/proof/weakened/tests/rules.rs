@@ -437,6 +437,36 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
 }
 
 #[test]
+fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
+    let python = (
+        "test_a.py",
+        "try:\n    from a import c, b\nexcept ImportError:\n    c = None\ndef test_a():\n    assert f(1000) == 'one ' 'two'\n",
+    );
+    let c =
+        format!("int main() {{\n  int unused;\n  printf(\"Tseting\");\n{}  return f();\n}}\n", "  g(1);\n".repeat(10));
+    let c = ("test.c", &*c.leak());
+    check(
+        &[
+            (python, "1000", "1_000"),
+            (python, "'one ' 'two'", "'one two'"),
+            (python, "c, b", "b, c"),
+            (c, "  int unused;\n", ""),
+            (c, "Tseting", "Testing"),
+        ],
+        &[],
+    );
+    check(
+        &[
+            (python, "1000", "1_001"),
+            (python, "'one ' 'two'", "'one' 'two'"),
+            (python, "c, b", "b, d"),
+            (c, "f()", "0"),
+        ],
+        &[Kind::ChangedExpectation],
+    );
+}
+
+#[test]
 fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_measures_does_not_count() {
     let (test, code) = (("test_a.py", "import a\n"), ("a.py", "import a\n"));
     let rust = ("a.rs", "fn f() {}\n#[cfg(test)]\nmod tests {\n    fn g() {}\n}\n");
@@ -444,6 +474,8 @@ fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_m
         &[
             (test, "a\n", "a  # type: ignore[misc]\n"),
             (code, "a\n", "a  # noqa: E501\n"),
+            (test, "import", "# ruff: noqa: B018\nimport"),
+            (("setup.py", "import a\n"), "a\n", "a  # type: ignore[import-untyped]\n"),
             (code, "import", "'Use # noqa.'\nimport"),
             (code, "a\n", "a\nif __name__ == '__main__':  # pragma: no cover\n    a.main()\n"),
             (code, "a\n", "a\nif sys.version_info < (3, 9):  # pragma: no cover\n    import b\n"),
