@@ -443,7 +443,7 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
         "try:\n    from a import c, b\nexcept ImportError:\n    c = None\ndef test_a():\n    assert f(1000) == 'one ' 'two'\n",
     );
     let c =
-        format!("int main() {{\n  int unused;\n  printf(\"Tseting\");\n{}  return f();\n}}\n", "  g(1);\n".repeat(10));
+        format!("int main() {{\n  int unused;\n  printf(\"Tseting\");\n{}  return f();\n}}\n", "  g(1);\n".repeat(20));
     let c = ("test.c", &*c.leak());
     check(
         &[
