@@ -20,21 +20,26 @@ fn launched<'a, 'b>(words: &'a [&'b str]) -> Option<&'a [&'b str]> {
     let (first, rest) = words.split_first()?;
     match (file_name(first), rest) {
         _ if first.contains('=') && !first.starts_with('-') => Some(rest),
-        ("npx" | "uvx", ["-p", _, rest @ ..]) | ("uv", ["run", "-p", _, rest @ ..]) => Some(after_options(rest)),
-        ("uv" | "poetry" | "pdm" | "pipenv" | "pipx" | "coverage", ["run", rest @ ..])
+        ("npx" | "uvx", rest) | ("uv", ["run", rest @ ..]) => Some(after_options_with(rest, "-p")),
+        ("poetry" | "pdm" | "pipenv" | "pipx" | "coverage", ["run", rest @ ..])
         | ("npm" | "pnpm" | "yarn" | "bundle", ["exec", rest @ ..])
-        | ("env" | "cross-env" | "npx" | "bunx" | "uvx" | "c8" | "nyc", rest) => Some(after_options(rest)),
+        | ("env" | "cross-env" | "bunx" | "c8" | "nyc", rest) => Some(after_options(rest)),
         (python, rest) if python.starts_with("python") && rest.contains(&"-m") => Some(after_options(rest)),
         _ => None,
     }
 }
 
-pub fn after_options<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
+pub fn after_options<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
+    after_options_with(words, "")
+}
+
+/// `also_valued` are options that take no value in other launchers.
+fn after_options_with<'a, 'b>(mut words: &'a [&'b str], also_valued: &str) -> &'a [&'b str] {
     loop {
         words = match words {
             // What follows is a script, and no program.
             ["-c" | "--call", ..] => return words,
-            [option, _, rest @ ..] if among(option, VALUED) => rest,
+            [option, _, rest @ ..] if among(option, VALUED) || among(option, also_valued) => rest,
             [option, rest @ ..] if option.starts_with('-') => rest,
             _ => return words,
         };

@@ -31,8 +31,12 @@ impl AuditCheck for OldTestsOnChange {
         let run_of = |entry: &GateEntry| gate.runs.iter().find(|run| run.is_of(entry));
         let mut entries = runner.base.gate.entries.clone();
         entries.retain(|entry| run_of(entry).is_some());
-        // A checker before the tests stays, since it may write what they load.
-        while entries.pop_if(|entry| !run_of(entry).is_some_and(|run| may_test(&runner.base.gate, run))).is_some() {}
+        let namesakes_of = |edit: &Weakening| reading.old_tests.get(&edit.path)?.get(&edit.subject).copied();
+        // A checker before the tests may write what they load, and a helper may be there for a type checker.
+        if edits.iter().all(|edit| namesakes_of(edit).is_some()) {
+            let tests = |entry: &GateEntry| run_of(entry).is_some_and(|run| may_test(&runner.base.gate, run));
+            entries.truncate(entries.iter().rposition(tests).map_or(0, |last| last + 1));
+        }
         let (runs, reuse) = if tree == runner.base.tree {
             let is_wanted = |run: &&Run| entries.iter().any(|entry| run.is_of(entry));
             (baseline.runs.iter().filter(is_wanted).cloned().collect(), Reuse::Allowed)
@@ -43,10 +47,10 @@ impl AuditCheck for OldTestsOnChange {
         };
         let old_tests = OldTests::new(&baseline.runs, &runs, runs.len() == entries.len());
         for edit in edits {
-            let namesakes = reading.old_tests.get(&edit.path).and_then(|names| names.get(&edit.subject));
+            let namesakes = namesakes_of(edit);
             // Without a name, what was removed is a file or a module, of which a green run says nothing.
             if namesakes.is_some() || edit.kind == Kind::ChangedExpectation {
-                edit.old_test = old_tests.judge(edit, namesakes.copied().unwrap_or(0));
+                edit.old_test = old_tests.judge(edit, namesakes.unwrap_or(0));
             }
         }
         Ok(reuse)

@@ -100,6 +100,46 @@ async fn the_old_tests_tell_a_broken_promise_from_a_rewording_and_one_fact_is_on
 }
 
 #[tokio::test]
+async fn a_removed_test_that_fails_on_the_change_is_its_only_flag() {
+    let world = calc("\n    def test_one(self):\n        self.assertEqual(calc.two(), 1)\n").await;
+
+    let ran = world.edit(&format!("{MENDS}; sed -i '/test_one/,+1d' test_calc.py")).prove(&[]).await;
+
+    assert_has(only(texts(&ran)), "`test_one`. The old test fails on this change.");
+}
+
+#[tokio::test]
+async fn an_edited_helper_is_not_said_to_pass_if_a_checker_behind_the_tests_refuses_the_old_one() {
+    let vitest = fixture("../tests/tools/node_modules").canonicalize().unwrap().join(".bin/vitest");
+    for (checker, passes) in [("true", true), ("node -e \"require('./test/typed.cjs').typed()\"", false)] {
+        let world = World::new().await;
+        world.configure(&format!("setup: []\ngate: ['{} run --globals', 'sh tsc']", vitest.display())).commit(&[
+            ("calc.cjs", "exports.two = () => { return 1 }\n"),
+            ("test/a.test.js", "test('a', () => expect(require('../calc.cjs').two()).toBeTruthy())\n"),
+            ("test/typed.cjs", "const assert = require('assert')\nexports.typed = () => assert.equal(require('../calc.cjs').two(), 1)\n"),
+            ("tsc", checker),
+        ]);
+
+        let ran = world.edit("sed -i s/1/2/ calc.cjs test/typed.cjs").prove(&[]).await;
+
+        assert_has(texts(&ran)[0], "two(), 2)`.");
+        assert_eq!(texts(&ran)[0].contains("still passes"), passes, "{}", ran.report());
+    }
+}
+
+#[tokio::test]
+async fn a_change_to_code_that_is_not_read_is_no_refactoring() {
+    let world = calc("\n    def test_one(self):\n        self.assertEqual(calc.two(), 1)\n").await;
+    world
+        .configure("setup: []\ngate: python3 -m unittest\nmutation: {timeout: 1m}")
+        .commit(&[("vendor/pay.py", "def pay(n):\n    if n < 0:\n        raise KeyError\n    return n\n")]);
+
+    let ran = world.edit("sed -i 's/return 1/return 3 - 2/' calc.py; sed -i 2,3d vendor/pay.py").prove(&[]).await;
+
+    assert_eq!(flags(&ran.json), ["untested_change"]);
+}
+
+#[tokio::test]
 async fn a_change_that_claims_nothing_new_needs_no_red_test() {
     let world = calc("\n    def test_one(self):\n        self.assertEqual(calc.two(), 1)\n").await;
     world.configure("setup: []\ngate: python3 -m unittest\nmutation: {timeout: 1m}");

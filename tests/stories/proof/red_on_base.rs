@@ -40,6 +40,16 @@ async fn a_test_whose_title_is_a_variable_does_not_take_its_neighbours_failure()
 }
 
 #[tokio::test]
+async fn a_test_whose_title_is_a_variable_and_that_never_runs_is_not_green() {
+    let world = shop("").await;
+    let rows = format!("echo 'for (const row of []) {{ test(`${{row}}`, () => assert.ok(greet(row))); }}' >> {TESTS}");
+
+    let ran = world.edit(&format!("{GOOD_EDIT}\n{rows}\n{}", add_tests(&[BY_NAME]))).prove(&[]).await;
+
+    assert_has(ran.report(), "on the base's code: 1 red, 1 not run.");
+}
+
+#[tokio::test]
 async fn a_runner_that_names_no_passing_test_is_asked_to_so_that_one_that_it_never_runs_shows() {
     let world = shop("gate: python3 -m unittest").await;
     let case = |name: &str| {

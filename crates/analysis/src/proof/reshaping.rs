@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::sources::code::Shape;
 use super::sources::file::File;
 use super::sources::outline::SourceOutline;
+use super::sources::paths::is_sample;
 use super::sources::{Bag, is_code, is_test_file};
 use super::untested::is_aside;
 
@@ -31,7 +32,11 @@ impl Reshaping {
         }
         let is_program = |path| is_code(path) && !is_test_file(path) && !is_aside(path);
         let (mut is_same, mut gained_branches) = (true, 0);
-        for File { old, new, .. } in files.iter().filter(|file| is_program(&file.change.path)) {
+        for File { change, old, new } in files.iter().filter(|file| is_program(&file.change.path)) {
+            // It is neither read nor mutated.
+            if is_sample(&change.path) {
+                return None;
+            }
             let [old, new] = [old, new].map(program_tokens);
             // A file that cannot be read has no tokens.
             is_same &= !old.is_empty() && Shape::of(&old) == Shape::of(&new);

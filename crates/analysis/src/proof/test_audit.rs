@@ -92,8 +92,8 @@ pub struct Runs<'a> {
 struct Cases<'a> {
     before: CaseIndex<'a>,
     after: CaseIndex<'a>,
-    /// The names of the cases in `before` that belong to a test with a title of its own.
-    titled: HashSet<&'a str>,
+    /// The names of the cases that the base has, or that belong to a test with a title of its own.
+    spoken_for: HashSet<&'a str>,
     /// The tests of the command that hangs without the change, as it runs them with it.
     hung: Option<CaseIndex<'a>>,
     names_every_pass: bool,
@@ -115,8 +115,9 @@ impl<'a> Cases<'a> {
         let hung = hung.and_then(|hung| runs.changed.iter().find(|run| run.is_same_command(hung)));
         let before = CaseIndex::new(runs.crossed);
         let titled = named.iter().filter(|(_, test)| !fits_any_title(&test.name));
+        let titled = titled.flat_map(|(path, test)| [&before, &after].map(|all| all.cases(path, &test.name))).flatten();
         Self {
-            titled: titled.flat_map(|(path, test)| before.cases(path, &test.name)).map(|case| &*case.name).collect(),
+            spoken_for: titled.chain(runs.base.iter().flat_map(|run| &run.tests.cases)).map(|it| &*it.name).collect(),
             hung: hung.map(|run| CaseIndex::new(std::slice::from_ref(run))),
             before,
             after,
@@ -199,12 +200,15 @@ impl Runs<'_> {
     }
 
     fn of_test(&self, cases: &Cases, path: &str, name: &str) -> OnBase {
-        let mut before = cases.before.cases(path, name);
-        if fits_any_title(name) {
-            before.retain(|case| !cases.titled.contains(&*case.name));
+        let fits_any = fits_any_title(name);
+        let [before, after] = [&cases.before, &cases.after].map(|all| {
+            let own =
+                all.cases(path, name).into_iter().filter(|case| !fits_any || !cases.spoken_for.contains(&*case.name));
+            own.map(|case| &case.verdict).collect::<Vec<_>>()
+        });
+        if fits_any && after.is_empty() {
+            return OnBase::Unknown;
         }
-        let (before, after) =
-            (Vec::from_iter(before.iter().map(|case| &case.verdict)), cases.after.verdicts(path, name));
         let may_be_unlisted = self.changed.iter().flat_map(|run| &run.tests.unlisted).any(|more| more.may_have(name));
         let is_named_if_run = !name.contains(['%', '$', '{']) && cases.names_every_pass && !may_be_unlisted;
         let failure = before.iter().find_map(|verdict| match verdict {

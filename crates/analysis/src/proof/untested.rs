@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use agent_build_core::text::{among, extension, file_name};
 use serde::{Deserialize, Serialize};
 
-use super::sources::paths::{Language, in_folder, is_sample};
+use super::sources::paths::{Language, is_sample};
 use super::sources::{is_code, is_collected, is_test_file};
 use crate::environment::TakenCheck;
 use crate::gate::{Exit, Gate, GateRecord, Run};
@@ -18,6 +18,8 @@ const CHECKERS: &str = "lint fmt format typecheck ruff flake8 pylint black isort
     clippy vet shellcheck --check";
 /// Nobody expects tests of the code in these folders, so it is asked about only when it is the whole change.
 const ASIDE: &str = "bench benches benchmark benchmarks doc docs documentation example examples fuzz";
+/// Below these, such a name is a package or a route, as in `src/main/java/com/example`.
+const SOURCE_ROOTS: &str = "src lib app pages";
 const REMARK: &str = "broken on purpose by agent-build";
 
 /// The part of a change that the gate was seen not to test.
@@ -153,7 +155,8 @@ pub fn may_test(gate: &Gate, run: &Run) -> bool {
 
 /// Whether nobody expects tests of this file, unless it is the whole change.
 pub fn is_aside(path: &str) -> bool {
-    in_folder(path, ASIDE)
+    let folders = path.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/'));
+    folders.take_while(|folder| !among(folder, SOURCE_ROOTS)).any(|folder| among(folder, ASIDE))
 }
 
 fn is_checker(run: &Run) -> bool {
@@ -195,6 +198,13 @@ mod tests {
         assert_eq!(to_break(&changed, &["test/a.js", "tests/f.c", "test_e.py"]), [expected[3]]);
         assert_eq!(to_break(&["docs/h.rb".into()], &[]), [["docs/h.rb"]]);
         assert_eq!(to_break(&["api/removed.py".into(), "removed.go".into()], &[]), [expected[3]]);
+    }
+
+    #[test]
+    fn a_package_or_a_route_may_be_named_as_examples_and_docs_are() {
+        let aside = ["docs/src/a.js", "crates/a/examples/b.rs"];
+        let program = ["src/main/java/com/example/A.java", "web/app/docs/page.tsx", "docs", "lib/fuzz/a.rb"];
+        assert_eq!((aside.map(is_aside), program.map(is_aside)), ([true; 2], [false; 4]));
     }
 
     #[test]

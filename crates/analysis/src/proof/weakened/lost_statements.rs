@@ -3,13 +3,14 @@
 
 use std::collections::HashSet;
 
-use agent_build_core::text::among;
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among};
 
 use super::heirs::heirs;
 use super::names::Names;
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
-use crate::proof::sources::code::{Shape, Span};
+use crate::proof::sources::code::{Shape, SourceCode, Span};
 use crate::proof::sources::file::File;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::Language;
@@ -17,7 +18,9 @@ use crate::proof::sources::tokens::Class;
 
 /// In C++, a variable of another type may check something when it is made or destroyed.
 const PLAIN_TYPES: &str = "int char long short unsigned double float size_t";
-const PRINTERS: &str = "printf puts fprintf";
+
+/// What a gate may read in a message: the values that it shows, and a verdict.
+static TELLING: Pattern = pattern!(r"(?i)%[^a-z%]*[a-z]+|\b(?:not|ok|pass|fail|error|skip|todo|success|bail)|\d+");
 
 struct Statement {
     span: Span,
@@ -39,9 +42,11 @@ pub fn find(files: &[File], names: &Names, found: &[Weakening]) -> Vec<Weakening
     let mut after = all(files.iter().filter_map(|file| file.new.as_ref()).collect());
     let first_loss = |File { old, new, .. }: &File| {
         let (old, new) = (old.as_ref().filter(is_c_test)?, new.as_ref()?);
-        let lost: Vec<Statement> = statements(old).into_iter().filter(|it| !after.take(&it.shape)).collect();
+        let mut lost: Vec<Statement> = statements(old).into_iter().filter(|it| !after.take(&it.shape)).collect();
         let fresh = statements(new).into_iter().filter(|it| !before.take(&it.shape));
         let fresh: Vec<Span> = fresh.map(|it| it.span).collect();
+        let fresh_words: HashSet<&str> = fresh.iter().flat_map(|span| new.code.words(span.clone())).collect();
+        lost.retain(|it| !is_spare_variable(&old.code, &it.span, &fresh_words));
         let (detail, place) = match lost.first() {
             _ if reported.contains(new.path) => return None,
             Some(lost) => {
@@ -59,8 +64,8 @@ pub fn find(files: &[File], names: &Names, found: &[Weakening]) -> Vec<Weakening
     files.iter().filter_map(first_loss).collect()
 }
 
-/// However deep they are. The names of tests, the headers that are included, the wording of what is printed and the
-/// variables that are only declared may change freely.
+/// However deep they are. The names of tests, the headers that are included and the wording of what is printed may
+/// change freely.
 fn statements(file: &SourceOutline, names: &Names, test_names: &HashSet<&str>) -> Vec<Statement> {
     let code = &file.code;
     let tokens: Vec<usize> = code.all().collect();
@@ -71,21 +76,30 @@ fn statements(file: &SourceOutline, names: &Names, test_names: &HashSet<&str>) -
         code.reads(span.start, &["#", "include"])
             && [">", ".h", ".hh", ".hpp"].iter().any(|end| included.ends_with(end))
     };
-    let is_bare_variable = |span: &Span| {
-        among(code.at(span.start), PLAIN_TYPES)
-            && code.at(span.end) == ";"
-            && span.clone().all(|at| code.is(at, Class::Word) || among(code.at(at), "* ,"))
-    };
     let shape = |span: &Span| {
-        let (texts, prints) =
-            (names.neutral(code, span.clone(), &HashSet::new()), among(code.at(span.start), PRINTERS));
-        let is_free = |text: &str| test_names.contains(text.trim_matches('"')) || prints && text.starts_with('"');
-        Shape::of(texts.into_iter().filter(|text| !is_free(text)))
+        let (texts, message) = (names.neutral(code, span.clone(), &HashSet::new()), message(code, span));
+        let telling = message.into_iter().flat_map(|text| TELLING.find_iter(text)).map(|found| found.as_str());
+        let is_free = |text: &str| test_names.contains(text.trim_matches('"')) || message == Some(text);
+        Shape::of(texts.into_iter().filter(|text| !is_free(text)).chain(telling))
     };
-    spans
-        .filter(|span| !is_header(span) && !is_bare_variable(span))
-        .map(|span| Statement { shape: shape(&span), span })
-        .collect()
+    spans.filter(|span| !is_header(span)).map(|span| Statement { shape: shape(&span), span }).collect()
+}
+
+/// The text that a statement prints for a reader.
+fn message<'a>(code: &'a SourceCode, span: &Span) -> Option<&'a str> {
+    let calls: [&[&str]; 4] =
+        [&["printf", "("], &["puts", "("], &["fprintf", "(", "stdout", ","], &["fprintf", "(", "stderr", ","]];
+    let at = span.start + calls.iter().find(|call| code.reads(span.start, call))?.len();
+    code.is(at, Class::Text).then(|| code.at(at))
+}
+
+/// It only declares variables, and no new statement may have given one of them another type.
+fn is_spare_variable(code: &SourceCode, span: &Span, fresh_words: &HashSet<&str>) -> bool {
+    let is_spare = |at: usize| match code.at(at) {
+        "*" | "," => true,
+        word => among(word, PLAIN_TYPES) || code.is(at, Class::Word) && !fresh_words.contains(word),
+    };
+    among(code.at(span.start), PLAIN_TYPES) && code.at(span.end) == ";" && span.clone().all(is_spare)
 }
 
 /// Within a test that is recognised, an early end is seen as a skip.

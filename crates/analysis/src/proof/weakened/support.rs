@@ -237,6 +237,8 @@ fn sorted_imports<'a>(texts: &[&'a str]) -> Vec<&'a str> {
     let mut texts = texts.to_vec();
     for after_import in texts.split_mut(|text| *text == "import").skip(1) {
         let names = 2 * after_import.chunks(2).take_while(|pair| pair.get(1) == Some(&",")).count() + 1;
+        // The last name has another, which must stay with it.
+        let names = if after_import.get(names) == Some(&"as") { names - 1 } else { names };
         after_import.get_mut(..names).into_iter().for_each(<[_]>::sort_unstable);
     }
     texts

@@ -1,7 +1,7 @@
 //! New directives that tell a linter, a type checker, or a coverage or mutation tool to look away.
 
 use agent_build_core::pattern;
-use agent_build_core::text::{Pattern, among, file_name};
+use agent_build_core::text::{Pattern, among};
 
 use super::weakening::{Kind, Weakening};
 use crate::proof::sources::code::{Shape, excerpt};
@@ -26,10 +26,10 @@ static NARROW: Pattern = pattern!(
 static OF_LINE_LENGTH: Pattern = pattern!(
     r"(?i)^\W*(?:noqa:? ?E501|eslint-disable-(?:next-)?line max-len|pylint: ?disable=line-too-long|nolint:lll)\W*$"
 );
-/// A whole line that no project measures: its branch is for another system or interpreter, a type checker or a script's start.
+/// A whole line that no project measures: its branch is for another system, an old interpreter, a type checker or a script's start.
 static UNMEASURED_BRANCH: Pattern = pattern!(
     r#"(?x) ^\s* (?: except\ (?:ImportError|ModuleNotFoundError) | if\ (?:\w+\.)?TYPE_CHECKING | if\ __name__\ ==\ .__main__.
-                   | (?:el)?if\ (?: sys\.version_info\ <\ \([23],[\d\ ]+\) | (?:sys\.platform|os\.name)\ ==\ .(?:win32|darwin|nt). ) )
+                   | (?:el)?if\ (?: sys\.version_info\ <\ \([23],\ ?(?:\d|1[01])\) | (?:sys\.platform|os\.name)\ ==\ .(?:win32|darwin|nt). ) )
             :\s+ \#\ ?pragma:\ ?no\ ?(?:cover|branch) \s*$"#
 );
 
@@ -55,7 +55,7 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
     let (code, path) = (&file.code, file.path);
     let mut found = Vec::new();
     let lines: Vec<&str> = lines(code.text).collect();
-    let is_beside_program = file.is_whole || is_aside(path) || file_name(path) == "setup.py";
+    let is_beside_program = file.is_whole || is_aside(path) || path == "setup.py";
     let is_idiom = |line: u32| lines.get(line as usize - 1).is_some_and(|line| UNMEASURED_BRANCH.is_match(line));
     // No tool reads a directive in a docstring.
     let may_count = |comment: &&Token| {

@@ -1,4 +1,4 @@
-((preproc_def name: (_) @_name) @undo (#match? @_name "VERSION"))
+((preproc_def name: (_) @_name) @undo (#match? @_name "(^|_)VERSION(_|$)"))
 [(preproc_include) (attribute_specifier)] @never
 (preproc_if condition: (_) @never)
 (preproc_elif condition: (_) @never)
@@ -20,7 +20,7 @@
   (conditional_expression condition: (_) @replace)
 ] (#set! with "0") (#set! as "0 && ($0)"))
 (number_literal) @number
-((preproc_def name: (_) @_name value: (_) @number) (#not-match? @_name "VERSION"))
+((preproc_def name: (_) @_name value: (_) @number) (#not-match? @_name "(^|_)VERSION(_|$)"))
 [(true) (false)] @boolean
 (unary_expression operator: ["!" "-" "~"] argument: (_) @part) @whole
 ([(expression_statement (_)) (break_statement) (continue_statement) (goto_statement)] @replace

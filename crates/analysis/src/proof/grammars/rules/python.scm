@@ -45,7 +45,8 @@
 ((except_clause . [(identifier) (attribute)] @replace) (#set! with "()"))
 ((except_clause . (as_pattern . [(identifier) (attribute)] @replace)) (#set! with "()"))
 ; The others change only speed, or what a type checker sees.
-((decorator) @replace (#not-match? @replace "^@[\\w.]*(cache|overload|override|final|abstract|staticmethod|no_type_check|jit)"))
+((decorator) @replace
+  (#not-match? @replace "^@([\\w.]+\\.)?((lru_)?cache|overload|override|final|abstract\\w*|staticmethod|no_type_check|n?jit)\\b"))
 ((string) @regex (#match? @regex "^[fb]?r"))
 (string) @string
 (argument_list (keyword_argument) @item)

@@ -158,7 +158,9 @@ fn in_scopes(
 fn likeliest<'a>(own: &str, near: impl Iterator<Item = &'a str>, least: u8, most: usize) -> Vec<&'a str> {
     let likeness = |other: &str| (100.0 * strsim::sorensen_dice(own, other)) as u8;
     let mut seen = BTreeSet::new();
-    let others = near.filter(|other| *other != own && seen.insert(*other));
+    // A private field and its getter give the same.
+    let is_same = |other: &str| other.trim_matches(['_', '#']) == own.trim_matches(['_', '#']);
+    let others = near.filter(|other| !is_same(other) && seen.insert(*other));
     let mut others: Vec<_> = others.map(|other| (likeness(other), other)).filter(|it| it.0 >= least).collect();
     others.sort_by_key(|&(likeness, _)| Reverse(if likeness >= ALIKE { likeness } else { 0 }));
     others.into_iter().take(most).map(|(_, other)| other).collect()

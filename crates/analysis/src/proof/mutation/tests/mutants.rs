@@ -160,6 +160,13 @@ fn a_variable_stands_only_for_another_that_is_in_reach() {
 }
 
 #[test]
+fn a_private_field_is_not_exchanged_for_its_getter() {
+    let text = "def f(a):\n    g(a.size, a.end)\n    return a._size\n";
+
+    assert_eq!(versions(&edit("a.py", text, [3..=3])), ["3: return None (spare)", "3: return a.end (further)"]);
+}
+
+#[test]
 fn a_line_whose_comment_alone_changed_is_not_a_changed_line() {
     let hunks = vec![Hunk { lines: 1..=4, before: "A = 1  # old\nB = 2\nC = 33  # same\nD = '# old'\n".into() }];
     let text = "A = 1  # new\nB = 2  # new\nC = 3  # same\nD = '# new'\n";

@@ -72,7 +72,8 @@ fn compare(change: &FileChange, format: Format, watched: impl Fn(&Value, &Value)
 
 /// Nesting is bounded by the parsers.
 pub fn differences(name: String, old: Option<&Value>, new: Option<&Value>, found: &mut Vec<(String, String)>) {
-    if [old, new].into_iter().flatten().all(Value::is_object) {
+    // An empty table replaces a default.
+    if [old, new].into_iter().flatten().all(Value::is_object) && !keys([old, new]).is_empty() {
         for key in keys([old, new]) {
             differences(
                 if name.is_empty() { key.clone() } else { format!("{name}.{key}") },

@@ -10,7 +10,7 @@ use super::settings;
 use crate::proof::sources::{FileChange, lines};
 
 /// Of an environment. None of them chooses what is run.
-const UPKEEP: &str = "deps description labels";
+const UPKEEP: &str = "deps description";
 /// Longer lines, and those that stand for more environments, are compared as they are.
 const MAX_LINE_BYTES: usize = 500;
 const MAX_ENVIRONMENTS: usize = 500;
@@ -19,8 +19,8 @@ static NAME: Pattern = pattern!(r"(?:\{[^{}]*\}|[^,{}])+");
 
 #[derive(Default)]
 struct Settings<'a> {
-    /// Each after the Python under which it is listed, if any.
-    environments: BTreeSet<(&'a str, String)>,
+    /// Each after the key and the Python under which it is listed.
+    environments: BTreeSet<(&'a str, &'a str, String)>,
     /// As they were written, since each tool that reads the file has its own rules.
     other_lines: Vec<&'a str>,
 }
@@ -28,10 +28,10 @@ struct Settings<'a> {
 pub fn redefinition(change: &FileChange) -> Option<Redefinition> {
     let is_upkeep = change.before.as_deref().zip(change.after.as_deref()).is_some_and(|(before, after)| {
         let [old, new] = [before, after].map(Settings::read);
-        // A first list may leave out what ran without one.
+        // A new list may leave out what ran without it.
         old.other_lines == new.other_lines
             && old.environments.is_subset(&new.environments)
-            && old.environments.is_empty() == new.environments.is_empty()
+            && old.lists() == new.lists()
     });
     if is_upkeep { None } else { settings::whole(change) }
 }
@@ -49,18 +49,22 @@ impl<'a> Settings<'a> {
             let is_list = matches!((section, key), ("[tox]", "envlist" | "env_list") | ("[gh-actions]", "python"));
             let (python, list) = value.split_once(':').unwrap_or(("", value));
             match is_list.then(|| environments(list)).flatten() {
-                Some(names) => settings.environments.extend(names.into_iter().map(|name| (python.trim(), name))),
+                Some(names) => settings.environments.extend(names.into_iter().map(|name| (key, python.trim(), name))),
                 None if section.starts_with("[testenv") && among(key, UPKEEP) => {}
                 None => settings.other_lines.push(line),
             }
         }
         settings
     }
+
+    fn lists(&self) -> BTreeSet<&'a str> {
+        self.environments.iter().map(|(key, ..)| *key).collect()
+    }
 }
 
-/// `py3{8,9}, lint` stands for three.
+/// `py3{8,9}, lint` stands for three. Versions of tox differ on a comment within the line.
 fn environments(list: &str) -> Option<Vec<String>> {
-    let list = Some(list).filter(|list| list.len() <= MAX_LINE_BYTES)?;
+    let list = Some(list).filter(|list| list.len() <= MAX_LINE_BYTES && !list.contains('#'))?;
     let (mut open, mut names) = (Vec::from_iter(NAME.find_iter(list).map(|name| name.as_str().to_owned())), Vec::new());
     while let Some(name) = open.pop() {
         match name.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?))) {

@@ -12,6 +12,7 @@ pub const MAKEFILE: (&str, &str) = (
 const WARNINGS: (&str, &str) = ("Makefile", "CFLAGS = -Werror -Wno-shadow\ntest:\n\tcc $(CFLAGS) test.c\n");
 const C_MAKEFILE: (&str, &str) = ("Makefile", "test: test.c\n\tcc $< -o $@ && ./test\n");
 const RUFF: (&str, &str) = ("pyproject.toml", "[tool.ruff.lint]\nselect = [\"E\"]\nignore = [\"E1\"]\n");
+const MYPY: (&str, &str) = ("pyproject.toml", "[tool.mypy]\nfiles = [\"a\"]\n");
 pub const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nversion = \"1.0.0\"\n\n[dependencies]\na = \"1\"\n");
 pub const PYPROJECT: (&str, &str) =
     ("pyproject.toml", "[project]\ndependencies = []\n\n[tool.pytest.ini_options]\naddopts = \"-q\"\n");
@@ -85,6 +86,11 @@ fn what_the_gate_reaches_is_its_definition() {
             swap(("tox.ini", "[gh-actions]\npython =\n  3.9: a, b\n  2.7: c\n"), ", b\n  2.7: c", "\n  2.7: b, c"),
         ),
         ("pytest", added(TOX.0, "")),
+        ("pytest", swap(TOX, "[testenv]", "env_list = py38\n[testenv]")),
+        ("pytest", swap(TOX, "= py3{", "= lint, # later, py3{")),
+        ("pytest", swap(TOX, "deps =", "labels = slow\ndeps =")),
+        ("jest", edit("jest.config.json", "{}", "{\"transform\": {}}")),
+        ("mypy", swap(MYPY, "\"a\"", "\"b\"")),
         ("python -m pytest", added("pytest.py", "")),
         ("sh test.sh", swap(SCRIPT, "= 10", "= 9")),
         ("sh test.sh", swap(SCRIPT, "set -e", "set -e\nexit 0")),
@@ -103,6 +109,7 @@ fn dependencies_versions_and_what_the_gate_never_runs_are_not() {
         ("make test", swap(C_MAKEFILE, "test.c", "test.c lib.h src/more.h")),
         ("make test", swap(WARNINGS, "-Wno-shadow", "-Wextra")),
         ("ruff check", swap(RUFF, "\"E\"", "\"B\", \"E\"")),
+        ("mypy", swap(MYPY, "\"a\"", "\"a\", \"b\"")),
         ("pytest", swap(MAKEFILE, "-q", "-v")),
         (r#"[ "$(sh greet.sh Ada)" = Hello ]"#, edit("greet.sh", "echo Goodbye", "echo Hello")),
         ("cargo test", swap(CARGO, "a = \"1\"", "a = \"2\"\n[[test]]\nname = \"a\"")),

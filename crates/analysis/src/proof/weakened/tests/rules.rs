@@ -442,8 +442,11 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
         "test_a.py",
         "try:\n    from a import c, b\nexcept ImportError:\n    c = None\ndef test_a():\n    assert f(1000) == 'one ' 'two'\n",
     );
+    let renamed = ("test_a.py", "try:\n    from a import c, b as d\nexcept ImportError:\n    c = None\n");
+    let prints =
+        r#"printf("Tseting"); if (h(got)) { puts("not ok"); } printf("%d", strcmp(i(), "in")); fprintf(to, "hard");"#;
     let c =
-        format!("int main() {{\n  int unused;\n  printf(\"Tseting\");\n{}  return f();\n}}\n", "  g(1);\n".repeat(20));
+        format!("int main() {{\n  int unused;\n  double got;\n{prints}{}  return f();\n}}\n", "  g(1);\n".repeat(20));
     let c = ("test.c", &*c.leak());
     check(
         &[
@@ -460,7 +463,13 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
             (python, "1000", "1_001"),
             (python, "'one ' 'two'", "'one' 'two'"),
             (python, "c, b", "b, d"),
+            (renamed, "c, b", "b, c"),
             (c, "f()", "0"),
+            (c, "double got", "int got"),
+            (c, "not ok", "ok"),
+            (c, "%d", "0"),
+            (c, "\"in\"", "\"out\""),
+            (c, "hard", "easy"),
         ],
         &[Kind::ChangedExpectation],
     );
@@ -476,6 +485,7 @@ fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_m
             (code, "a\n", "a  # noqa: E501\n"),
             (test, "import", "# ruff: noqa: B018\nimport"),
             (("setup.py", "import a\n"), "a\n", "a  # type: ignore[import-untyped]\n"),
+            (("docs/src/a.py", code.1), "a\n", "a  # noqa: F401\n"),
             (code, "import", "'Use # noqa.'\nimport"),
             (code, "a\n", "a\nif __name__ == '__main__':  # pragma: no cover\n    a.main()\n"),
             (code, "a\n", "a\nif sys.version_info < (3, 9):  # pragma: no cover\n    import b\n"),
@@ -490,6 +500,9 @@ fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_m
             (test, "import", "# type: ignore\nimport"),
             (code, "a\n", "a  # noqa: F401, E501\n"),
             (code, "a\n", "a\nif sys.version_info >= (3, 0):  # pragma: no cover\n    a.main()\n"),
+            (code, "a\n", "a\nif sys.version_info < (3, 99):  # pragma: no cover\n    a.main()\n"),
+            (("shop/setup.py", code.1), "a\n", "a  # nosec\n"),
+            (("app/docs/views.py", code.1), "a\n", "a  # nosec\n"),
             (code, "a\n", "a\nif a.b:  # pragma: no cover\n    a.main()\n"),
             (code, "a\n", "a\nif TYPE_CHECKING or a.b:  # pragma: no cover\n    a.main()\n"),
             (("a.ts", "f()"), "f()", "/* eslint-disable -- not eslint-disable-line max-len */\nf()"),
