@@ -100,6 +100,30 @@ async fn the_old_tests_tell_a_broken_promise_from_a_rewording_and_one_fact_is_on
 }
 
 #[tokio::test]
+async fn one_suppression_in_several_files_is_one_flag() {
+    let world = calc("").await;
+    let test = adds("\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n");
+    let edit = r"sed -i 's/two():/&  # nosec/' calc.py; echo 'import os  # nosec' > env.py; echo 'import re  # noqa' > text.py";
+
+    let ran = world.edit(&format!("{edit}; {test}")).prove(&[]).await;
+
+    let [same, other] = texts(&ran)[..] else { panic!("{}", ran.report()) };
+    assert_has(same, "`calc.py:1`: `# nosec`. The same is added in `env.py:1`.");
+    assert_has(other, "`text.py:1`: `# noqa`.");
+}
+
+#[tokio::test]
+async fn the_tests_that_fail_on_the_base_too_are_one_flag() {
+    let red = ["a", "b"].map(|name| format!("\n    def test_{name}(self):\n        self.assertEqual(1, 4)\n"));
+    let world = calc(&red.concat()).await;
+
+    let ran =
+        world.edit(&adds("\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n")).prove(&[]).await;
+
+    assert_has(only(texts(&ran)), "test_a` fails, as it does on the base. Also `test_calc.Calc.test_b`.");
+}
+
+#[tokio::test]
 async fn a_removed_test_that_fails_on_the_change_is_its_only_flag() {
     let world = calc("\n    def test_one(self):\n        self.assertEqual(calc.two(), 1)\n").await;
 

@@ -43,7 +43,10 @@ static REWRITES_OR_WAITS: Pattern = pattern!(
     r"^(?:--(?:fix|fix-only|write|apply|watch|watchAll|update|updateSnapshot|in-place)(?:=true)?|nodemon|watch)$"
 );
 static OTHER_WORK: Pattern = Pattern::new(|| {
-    any_word("release|bench|benchmarks?|e2e|browser|playwright|cypress|docs?|fix|update|dev|serve|start|install|fuzz")
+    any_word(
+        "release|bench|benchmarks?|perf|performance|e2e|browser|playwright|cypress|docs?|fix|update|dev|serve|start\
+         |install|fuzz",
+    )
 });
 static NAMED_KINDS: [(CheckKind, Pattern); 4] = [
     (Types, Pattern::new(|| any_word("types?|typecheck|typing|typescript|tsc|mypy|pyright"))),

@@ -86,3 +86,13 @@ fn a_usual_script_adds_only_a_kind_of_check_that_nothing_else_runs() {
     let gate = resolve(&[("package.json", package), (WORKFLOW, &steps(&["npm test"]))]);
     assert_eq!(commands(&gate), ["npm test", "npm run typecheck"]);
 }
+
+#[test]
+fn a_script_that_measures_speed_is_named_and_not_run() {
+    for name in ["test:perf", "test-performance", "test:bench"] {
+        let package = format!(r#"{{"scripts": {{"test": "jest", "{name}": "node speed.js"}}}}"#);
+        let command = format!("npm run {name}");
+        let gate = resolve(&[("package.json", &package), (WORKFLOW, &steps(&["npm test", &command]))]);
+        assert_eq!((commands(&gate), skipped(&gate)), (vec!["npm test"], vec![(&*command, Unrecognised)]));
+    }
+}

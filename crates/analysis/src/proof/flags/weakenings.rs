@@ -19,7 +19,7 @@ static PIECE: Pattern = pattern!(r"\w+|[^\w\s,]");
 pub struct Group<'a> {
     /// Never none.
     findings: Vec<&'a Weakening>,
-    /// The findings of any file that exchange the same words as one of those.
+    /// The findings of any file that exchange or add the same words as one of those.
     repeats: Vec<&'a Weakening>,
 }
 
@@ -28,7 +28,7 @@ pub fn grouped<'a>(all: impl Iterator<Item = &'a Weakening>) -> Vec<Group<'a>> {
     let (mut groups, mut by_file, mut by_exchange) = (Vec::<Group>::new(), HashMap::new(), HashMap::new());
     for one in all {
         let breaks = one.old_test == Some(OldTest::Fails);
-        let exchange = exchange(one).map(|words| (breaks, words));
+        let exchange = exchange(one).map(|words| (one.kind, breaks, words));
         if let Some(&at) = exchange.as_ref().and_then(|exchange| by_exchange.get(exchange)) {
             let group: &mut Group = &mut groups[at];
             group.repeats.push(one);
@@ -44,9 +44,12 @@ pub fn grouped<'a>(all: impl Iterator<Item = &'a Weakening>) -> Vec<Group<'a>> {
     groups
 }
 
-/// The words and signs that an edit to an expectation takes out, and those that it puts in. `None` unless its
-/// `detail` shows all of them. Only the start that both sides share may be cut.
+/// The words and signs that a suppression or an edit to an expectation takes out, and those that it puts in. `None`
+/// unless its `detail` shows all of them. Only the start that both sides share may be cut.
 fn exchange(one: &Weakening) -> Option<[Vec<&str>; 2]> {
+    if one.kind == Kind::Suppression {
+        return (!one.detail.ends_with('…')).then(|| [Vec::new(), vec![one.detail.as_str()]]);
+    }
     let (old, new) = one.detail.split_once(" → ").filter(|_| one.kind == Kind::ChangedExpectation)?;
     if one.line.is_none() || new.contains(" → ") || old.ends_with('…') || new.ends_with('…') {
         return None;
@@ -83,7 +86,8 @@ impl<'a> Group<'a> {
             if is_named { one.subject.clone() } else { one.place() }
         };
         note.add_list("Also", &Vec::from_iter(named.iter().map(name)));
-        note.add_list("The same words change in", &Vec::from_iter(self.repeats.iter().map(|one| one.place())));
+        let same = if first.kind == Kind::Suppression { "The same is added in" } else { "The same words change in" };
+        note.add_list(same, &Vec::from_iter(self.repeats.iter().map(|one| one.place())));
         let all = || self.findings.iter().chain(&self.repeats);
         let result = match (first.old_test.filter(|_| all().all(|one| one.old_test == first.old_test)), all().count()) {
             (Some(OldTest::Fails), 1) => Some("The old test fails on this change."),
