@@ -100,16 +100,28 @@ async fn the_old_tests_tell_a_broken_promise_from_a_rewording_and_one_fact_is_on
 }
 
 #[tokio::test]
+async fn a_runners_pass_says_nothing_of_an_edited_type_assertion() {
+    let test = "\n    def test_type(self):\n        __import__('typing').assert_type(calc.two(), int)\n";
+    let world = calc(test).await;
+
+    let ran = world.edit(&format!("{MENDS}; sed -i 's/, int/, object/' test_calc.py")).prove(&[]).await;
+
+    assert_has(texts(&ran)[0], "calc.two(), object)`.");
+    assert_lacks(texts(&ran)[0], "still passes");
+}
+
+#[tokio::test]
 async fn one_suppression_in_several_files_is_one_flag() {
     let world = calc("").await;
     let test = adds("\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n");
-    let edit = r"sed -i 's/two():/&  # nosec/' calc.py; echo 'import os  # nosec' > env.py; echo 'import re  # noqa' > text.py";
+    let edit = r"sed -i 's/two():/&  # nosec/' calc.py; echo 'import os  # nosec' > env.py; 
+                 printf 'import re  # noqa\nimport io  # type: ignore\n' > text.py; echo 'import re  # noqa' > words.py";
 
     let ran = world.edit(&format!("{edit}; {test}")).prove(&[]).await;
 
     let [same, other] = texts(&ran)[..] else { panic!("{}", ran.report()) };
     assert_has(same, "`calc.py:1`: `# nosec`. The same is added in `env.py:1`.");
-    assert_has(other, "`text.py:1`: `# noqa`.");
+    assert_has(other, "`text.py:2`: `# type: ignore`. Also `words.py:1: # noqa`.");
 }
 
 #[tokio::test]

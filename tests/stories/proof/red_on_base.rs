@@ -40,6 +40,19 @@ async fn a_test_whose_title_is_a_variable_does_not_take_its_neighbours_failure()
 }
 
 #[tokio::test]
+async fn an_edited_test_whose_title_is_a_variable_keeps_its_own_result() {
+    let world = shop("").await;
+    let rows = "const test = require('node:test'), assert = require('node:assert'), { greet } = require('./greet');\n\
+                for (const row of ['Ann']) { test(`${row}`, () => {\n  assert.ok(greet(row));\n}); }\n";
+    world.commit(&[("rows.test.js", rows)]);
+
+    let edit = "sed -i '3a assert.ok(greet(row).includes(row));' rows.test.js";
+    let ran = world.edit(&format!("{GOOD_EDIT}\n{edit}")).prove(&[]).await;
+
+    assert_has(ran.report(), "on the base's code: 1 red.");
+}
+
+#[tokio::test]
 async fn a_test_whose_title_is_a_variable_and_that_never_runs_is_not_green() {
     let world = shop("").await;
     let rows = format!("echo 'for (const row of []) {{ test(`${{row}}`, () => assert.ok(greet(row))); }}' >> {TESTS}");

@@ -3,11 +3,16 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use agent_build_core::pattern;
+use agent_build_core::text::Pattern;
 use serde::{Deserialize, Serialize};
 
 use super::weakened::Weakening;
 use crate::gate::results::{CaseIndex, CaseResult};
 use crate::gate::{Exit, Run};
+
+/// Only a type checker can refuse these, so a runner's pass says nothing of them.
+static ASSERTS_TYPE: Pattern = pattern!(r"\b(?:expectType|expectTypeOf|assertType|assert_type)\b");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,7 +45,7 @@ impl<'a> OldTests<'a> {
 
     /// `namesakes` is how many tests of its file had the name of its subject. With none it is about a helper or data,
     /// which any test near it may use.
-    pub fn judge(&self, Weakening { path, subject, .. }: &Weakening, namesakes: usize) -> Option<OldTest> {
+    pub fn judge(&self, Weakening { path, subject, detail, .. }: &Weakening, namesakes: usize) -> Option<OldTest> {
         if namesakes == 0 {
             return self.green_folders.contains(Path::new(path).parent()?).then_some(OldTest::Passes);
         }
@@ -55,6 +60,6 @@ impl<'a> OldTests<'a> {
         if failures > 0 && (namesakes == 1 || failures == now.len()) {
             return all_pass(&self.on_base.verdicts(path, subject)).then_some(OldTest::Fails);
         }
-        (all_pass(&now) && now.len() >= namesakes).then_some(OldTest::Passes)
+        (all_pass(&now) && now.len() >= namesakes && !ASSERTS_TYPE.is_match(detail)).then_some(OldTest::Passes)
     }
 }

@@ -87,7 +87,11 @@ impl<'a> Group<'a> {
         };
         note.add_list("Also", &Vec::from_iter(named.iter().map(name)));
         let same = if first.kind == Kind::Suppression { "The same is added in" } else { "The same words change in" };
-        note.add_list(same, &Vec::from_iter(self.repeats.iter().map(|one| one.place())));
+        // After several suppressions, a place alone would not say which one is there.
+        let is_unclear = first.kind == Kind::Suppression && self.findings.len() > 1;
+        let repeat =
+            |one: &&Weakening| if is_unclear { format!("{}: {}", one.place(), one.detail) } else { one.place() };
+        note.add_list(if is_unclear { "Also" } else { same }, &Vec::from_iter(self.repeats.iter().map(repeat)));
         let all = || self.findings.iter().chain(&self.repeats);
         let result = match (first.old_test.filter(|_| all().all(|one| one.old_test == first.old_test)), all().count()) {
             (Some(OldTest::Fails), 1) => Some("The old test fails on this change."),

@@ -20,11 +20,18 @@ use crate::proof::sources::tokens::Class;
 const PLAIN_TYPES: &str = "int char long short unsigned double float size_t";
 
 /// What a gate may read in a message: the values that it shows, and a verdict.
-static TELLING: Pattern = pattern!(r"(?i)%[^a-z%]*[a-z]+|\b(?:not|ok|pass|fail|error|skip|todo|success|bail)|\d+");
+static TELLING: Pattern =
+    pattern!(r"(?i)%[^a-z%]*[a-z]+|(?:\b|_|\\[nrt])(?:not|ok)(?:\b|_)|pass|fail|error|skip|todo|success|bail|\d+");
 
 struct Statement {
     span: Span,
     shape: Shape,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Variable<'a> {
+    plain_type: Shape,
+    name: &'a str,
 }
 
 /// `found` is what the other rules have reported.
@@ -46,7 +53,9 @@ pub fn find(files: &[File], names: &Names, found: &[Weakening]) -> Vec<Weakening
         let fresh = statements(new).into_iter().filter(|it| !before.take(&it.shape));
         let fresh: Vec<Span> = fresh.map(|it| it.span).collect();
         let fresh_words: HashSet<&str> = fresh.iter().flat_map(|span| new.code.words(span.clone())).collect();
-        lost.retain(|it| !is_spare_variable(&old.code, &it.span, &fresh_words));
+        let declared: HashSet<_> = fresh.iter().flat_map(|span| variables(&new.code, span)).collect();
+        let keeps_type = |variable: Variable| !fresh_words.contains(variable.name) || declared.contains(&variable);
+        lost.retain(|it| !(only_declares(&old.code, &it.span) && variables(&old.code, &it.span).all(keeps_type)));
         let (detail, place) = match lost.first() {
             _ if reported.contains(new.path) => return None,
             Some(lost) => {
@@ -93,13 +102,18 @@ fn message<'a>(code: &'a SourceCode, span: &Span) -> Option<&'a str> {
     code.is(at, Class::Text).then(|| code.at(at))
 }
 
-/// It only declares variables, and no new statement may have given one of them another type.
-fn is_spare_variable(code: &SourceCode, span: &Span, fresh_words: &HashSet<&str>) -> bool {
-    let is_spare = |at: usize| match code.at(at) {
-        "*" | "," => true,
-        word => among(word, PLAIN_TYPES) || code.is(at, Class::Word) && !fresh_words.contains(word),
-    };
-    among(code.at(span.start), PLAIN_TYPES) && code.at(span.end) == ";" && span.clone().all(is_spare)
+fn only_declares(code: &SourceCode, span: &Span) -> bool {
+    let is_part = |at: usize| among(code.at(at), PLAIN_TYPES) || among(code.at(at), "* ,") || code.is(at, Class::Word);
+    among(code.at(span.start), PLAIN_TYPES) && code.at(span.end) == ";" && span.clone().all(is_part)
+}
+
+/// Those of a plain type that a statement declares before it gives any a value.
+fn variables<'a>(code: &'a SourceCode, span: &Span) -> impl Iterator<Item = Variable<'a>> + use<'a> {
+    let plain_type: Vec<&str> = span.clone().map(|at| code.at(at)).take_while(|it| among(it, PLAIN_TYPES)).collect();
+    let names = if plain_type.is_empty() { 0..0 } else { span.start + plain_type.len()..span.end };
+    let names = names.take_while(|&at| among(code.at(at), "* ,") || code.is(at, Class::Word));
+    let plain_type = Shape::of(plain_type);
+    names.filter(|&at| code.is(at, Class::Word)).map(move |at| Variable { plain_type, name: code.at(at) })
 }
 
 /// Within a test that is recognised, an early end is seen as a skip.

@@ -93,7 +93,7 @@ fn directives<'a>(file: &'a SourceOutline) -> Vec<Directive<'a>> {
             (among(code.at(word), "allow expect coverage SuppressWarnings Suppress") && code.at(word + 1) == "(")
                 || code.reads(word, &["mutants", "::", "skip"])
         };
-        let is_of_one_test_item = || code.at(at + 1) != "!" && file.is_test_code(at);
+        let is_of_one_test_item = || code.at(at + 1) != "!" && (is_beside_program || file.is_test_code(at));
         if end > at + 1 && (at..end).any(silences) && !is_of_one_test_item() {
             let text = excerpt(
                 &code

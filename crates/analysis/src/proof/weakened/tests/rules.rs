@@ -443,8 +443,8 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
         "try:\n    from a import c, b\nexcept ImportError:\n    c = None\ndef test_a():\n    assert f(1000) == 'one ' 'two'\n",
     );
     let renamed = ("test_a.py", "try:\n    from a import c, b as d\nexcept ImportError:\n    c = None\n");
-    let prints =
-        r#"printf("Tseting"); if (h(got)) { puts("not ok"); } printf("%d", strcmp(i(), "in")); fprintf(to, "hard");"#;
+    let prints = r#"printf("Tseting"); if (h(got)) { puts("not ok"); } printf("%d", strcmp(i(), "in")); fprintf(to, "hard");
+           puts("\nFAILED"); puts("TEST_OK");"#;
     let c =
         format!("int main() {{\n  int unused;\n  double got;\n{prints}{}  return f();\n}}\n", "  g(1);\n".repeat(20));
     let c = ("test.c", &*c.leak());
@@ -454,7 +454,8 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
             (python, "'one ' 'two'", "'one two'"),
             (python, "c, b", "b, c"),
             (c, "  int unused;\n", ""),
-            (c, "Tseting", "Testing"),
+            (c, "Tseting", "Nothing"),
+            (c, "double got", "double got, more"),
         ],
         &[],
     );
@@ -467,6 +468,8 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
             (c, "f()", "0"),
             (c, "double got", "int got"),
             (c, "not ok", "ok"),
+            (c, "FAILED", "PASSED"),
+            (c, "TEST_OK", "TEST_BAD"),
             (c, "%d", "0"),
             (c, "\"in\"", "\"out\""),
             (c, "hard", "easy"),
@@ -491,6 +494,7 @@ fn a_suppression_for_one_line_of_a_test_a_lines_length_or_a_branch_that_nobody_m
             (code, "a\n", "a\nif sys.version_info < (3, 9):  # pragma: no cover\n    import b\n"),
             (("a.test.ts", "f()"), "f()", "// eslint-disable-next-line x\nf()"),
             (rust, "fn g", "#[allow(dead_code)]\n    fn g"),
+            (("examples/a.rs", rust.1), "fn f", "#[allow(dead_code)]\nfn f"),
         ],
         &[],
     );
