@@ -93,6 +93,7 @@ fn a_script_that_measures_speed_is_named_and_not_run() {
         let package = format!(r#"{{"scripts": {{"test": "jest", "{name}": "node speed.js"}}}}"#);
         let command = format!("npm run {name}");
         let gate = resolve(&[("package.json", &package), (WORKFLOW, &steps(&["npm test", &command]))]);
-        assert_eq!((commands(&gate), skipped(&gate)), (vec!["npm test"], vec![(&*command, Unrecognised)]));
+        assert_eq!(commands(&gate), ["npm test"]);
+        assert_eq!(skipped(&gate), [(&*command, Unrecognised)]);
     }
 }
