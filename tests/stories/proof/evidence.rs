@@ -149,7 +149,8 @@ async fn an_edited_helper_is_not_said_to_pass_if_a_checker_behind_the_tests_refu
     let vitest = fixture("../tests/tools/node_modules").canonicalize().unwrap().join(".bin/vitest");
     for (checker, passes) in [("true", true), ("node -e \"require('./test/typed.cjs').typed()\"", false)] {
         let world = World::new().await;
-        world.configure(&format!("setup: []\ngate: ['{} run --globals', 'sh tsc']", vitest.display())).commit(&[
+        let settings = format!("setup: []\ngate: ['{} run --globals', 'sh tsc']", vitest.display());
+        world.with_tools().configure(&settings).commit(&[
             ("calc.cjs", "exports.two = () => { return 1 }\n"),
             ("test/a.test.js", "test('a', () => expect(require('../calc.cjs').two()).toBeTruthy())\n"),
             ("test/typed.cjs", "const assert = require('assert')\nexports.typed = () => assert.equal(require('../calc.cjs').two(), 1)\n"),

@@ -42,7 +42,8 @@ async fn a_test_whose_title_is_a_variable_does_not_take_its_neighbours_failure()
 #[tokio::test]
 async fn an_edited_test_whose_title_is_a_variable_keeps_its_own_result() {
     let world = shop("").await;
-    let rows = "const test = require('node:test'), assert = require('node:assert'), { greet } = require('./greet');\n\
+    let rows = "const test = require('node:test'), assert = require('node:assert'), \
+                greet = name => String(require('node:child_process').execSync(`sh greet.sh ${name}`));\n\
                 for (const row of ['Ann']) { test(`${row}`, () => {\n  assert.ok(greet(row));\n}); }\n";
     world.commit(&[("rows.test.js", rows)]);
 
