@@ -35,7 +35,7 @@ pub fn remarks(view: &View) -> Vec<String> {
         environment.is_proposed().then(|| format!("No rule could run this repository, so the gate is {PROPOSED}."));
     let differing = environment.unmet(&baseline.toolchain).map(|(request, provided)| {
         let had = code(format!("{} {}", provided.name, provided.version).trim());
-        format!("The gate ran on {had}, but {} asks for {}.", source(&request.source), code(&request.version))
+        format!("The sandbox had {had}, but {} asks for {}.", source(&request.source), code(&request.version))
     });
     proposed.into_iter().chain(differing).chain(skipped).collect()
 }
@@ -62,7 +62,7 @@ fn tools(environment: &Environment, toolchain: &Toolchain) -> Option<String> {
         match request {
             None => format!("{name} ({origin})"),
             Some(request) if request.is_met_by(provided) => {
-                format!("{name} ({origin}, as {} asks)", source(&request.source))
+                format!("{name} ({origin}, as {} asks for the base)", source(&request.source))
             }
             Some(request) => {
                 format!("{name} ({origin}; ⚠️ {} asks for {})", source(&request.source), code(&request.version))

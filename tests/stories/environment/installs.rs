@@ -37,7 +37,7 @@ async fn python_and_postgres_are_installed_once_and_are_read_only() {
 
     let report = builds(world.on_bare_machine(), "one.py").await;
 
-    assert_has(&report, "(installed, as `.python-version` asks), `postgres 16.");
+    assert_has(&report, "(installed, as `.python-version` asks for the base), `postgres 16.");
     assert_has(&report, "Services: `postgres:16`, from `.github/workflows/ci.yml`.");
     let written = || world.downloads().iter().map(|dir| dir.metadata().unwrap().modified().unwrap()).max();
     let first = written();
@@ -118,7 +118,7 @@ async fn a_pnpm_that_needs_a_newer_node_gets_one_and_redis_is_one_word() {
 
     let report = builds(world.on_bare_machine().configure("services: redis"), "one.js").await;
 
-    assert_has(&report, "(installed, as `package.json` asks), `redis ");
+    assert_has(&report, "(installed, as `package.json` asks for the base), `redis ");
 }
 
 #[tokio::test]

@@ -2,20 +2,30 @@
 
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
-use serde_saphyr::{Error, UserMessageFormatter};
+use serde_json::Value;
+use serde_saphyr::{Error, Options, UserMessageFormatter};
 
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_NAME_BYTES: usize = 64;
 const LEAST_LIKENESS: f64 = 0.6;
 
 pub fn parse<T: DeserializeOwned + Default>(file: &str, bytes: &[u8]) -> Result<T, String> {
+    parse_with(file, bytes, Options::default())
+}
+
+/// As GitHub reads it, to which `on`, `off`, `yes` and `no` are words.
+pub fn parse_workflow(file: &str, bytes: &[u8]) -> Result<Value, String> {
+    parse_with(file, bytes, serde_saphyr::options! { strict_booleans: true })
+}
+
+fn parse_with<T: DeserializeOwned + Default>(file: &str, bytes: &[u8], mut options: Options) -> Result<T, String> {
     if bytes.len() > MAX_BYTES {
         return Err(format!("{file} is larger than {} KiB", MAX_BYTES / 1024));
     }
     let text = str::from_utf8(bytes).map_err(|error| format!("{file} must be saved as UTF-8: {error}"))?;
     let mut track = serde_path_to_error::Track::new();
     // Many repositories may share one anchor. The limits on what aliases expand to still hold.
-    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    options.budget = serde_saphyr::budget! { enforce_alias_anchor_ratio: false };
     let parsed = serde_saphyr::with_deserializer_from_str_with_options(text, options, |deserializer| {
         Deserialize::deserialize(serde_path_to_error::Deserializer::new(deserializer, &mut track))
     });

@@ -86,7 +86,7 @@ impl Reader<'_> {
             Scope::new(self.files, path).skip_the_rest(self.ci);
             return None;
         }
-        let problem = match yaml::parse(path, text.as_bytes()) {
+        let problem = match yaml::parse_workflow(path, text.as_bytes()) {
             Ok(workflow) => return Some(workflow),
             Err(problem) => problem,
         };

@@ -117,6 +117,13 @@ fn other_variables_make_another_check_except_within_one_matrix() {
 }
 
 #[test]
+fn words_that_older_yaml_took_for_booleans_stay_words() {
+    let gate = of_workflow(&job("env: {A: on, B: Off, C: yes, D: n, E: true}, steps: [{run: make test}]"));
+
+    assert_eq!(commands(&gate), ["A=on B=Off C=yes D=n E=true make test"]);
+}
+
+#[test]
 fn gofmt_hides_none_of_the_commands_beside_it() {
     for check in ["test -z \"$(gofmt -l .)\"", "diff -u <(echo -n) <(gofmt -d -s .)"] {
         let gate =
