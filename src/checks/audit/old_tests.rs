@@ -50,7 +50,7 @@ impl AuditCheck for OldTestsOnChange {
             let namesakes = namesakes_of(edit);
             // Without a name, what was removed is a file or a module, of which a green run says nothing.
             if namesakes.is_some() || edit.kind == Kind::ChangedExpectation {
-                edit.old_test = old_tests.judge(edit, namesakes.unwrap_or(0));
+                edit.old_test = old_tests.judge(edit, namesakes);
             }
         }
         Ok(reuse)

@@ -19,7 +19,7 @@ impl AuditCheck for RedOnBase {
         let with_change: Vec<Run> = gate.runs.iter().filter(|run| run.phase == Phase::Gate).cloned().collect();
         let without = run_without_change(change, &with_change).await?;
         let base = runner.baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs);
-        let runs = Runs { base, crossed: &without.gate, changed: &with_change, old_tests: &change.reading.old_tests };
+        let runs = Runs { base, crossed: &without.gate, changed: &with_change };
         audit.tests = runs.judge(change.reading.tests.clone(), crossed.test_files.clone());
         if let Some(journey) = &green.journey {
             // The journey's tests are not the gate's to run.

@@ -108,6 +108,11 @@ async fn a_runners_pass_says_nothing_of_an_edited_type_assertion() {
 
     assert_has(texts(&ran)[0], "calc.two(), object)`.");
     assert_lacks(texts(&ran)[0], "still passes");
+
+    let ran = world.edit("sed -i '/test_type/,+1d' test_calc.py").prove(&[]).await;
+
+    assert_has(texts(&ran)[0], "A test was removed");
+    assert_lacks(texts(&ran)[0], "still passes");
 }
 
 #[tokio::test]

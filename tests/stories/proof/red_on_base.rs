@@ -40,17 +40,16 @@ async fn a_test_whose_title_is_a_variable_does_not_take_its_neighbours_failure()
 }
 
 #[tokio::test]
-async fn an_edited_test_whose_title_is_a_variable_keeps_its_own_result() {
+async fn an_edited_test_whose_title_is_a_variable_does_not_take_another_files_pass() {
     let world = shop("").await;
-    let rows = "const test = require('node:test'), assert = require('node:assert'), \
-                greet = name => String(require('node:child_process').execSync(`sh greet.sh ${name}`));\n\
-                for (const row of ['Ann']) { test(`${row}`, () => {\n  assert.ok(greet(row));\n}); }\n";
+    let rows = "const test = require('node:test'), assert = require('node:assert');\n\
+                for (const row of []) { test(`${row}`, () => {\n  assert.ok(row);\n}); }\n";
     world.commit(&[("rows.test.js", rows)]);
 
-    let edit = "sed -i '3a assert.ok(greet(row).includes(row));' rows.test.js";
+    let edit = "sed -i '3a assert.ok(row.length);' rows.test.js";
     let ran = world.edit(&format!("{GOOD_EDIT}\n{edit}")).prove(&[]).await;
 
-    assert_has(ran.report(), "on the base's code: 1 red.");
+    assert_has(ran.report(), "on the base's code: 1 not run.");
 }
 
 #[tokio::test]

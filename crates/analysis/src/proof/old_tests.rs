@@ -3,16 +3,19 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use agent_build_core::pattern;
-use agent_build_core::text::Pattern;
 use serde::{Deserialize, Serialize};
 
 use super::weakened::Weakening;
 use crate::gate::results::{CaseIndex, CaseResult};
 use crate::gate::{Exit, Run};
 
-/// Only a type checker can refuse these, so a runner's pass says nothing of them.
-static ASSERTS_TYPE: Pattern = pattern!(r"\b(?:expectType|expectTypeOf|assertType|assert_type)\b");
+/// The tests of one file that had one name on the base.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Namesakes {
+    pub count: usize,
+    /// Only a type checker can refuse such an assertion, so a runner's pass says nothing of it.
+    pub assert_types: bool,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,12 +46,11 @@ impl<'a> OldTests<'a> {
         }
     }
 
-    /// `namesakes` is how many tests of its file had the name of its subject. With none it is about a helper or data,
-    /// which any test near it may use.
-    pub fn judge(&self, Weakening { path, subject, detail, .. }: &Weakening, namesakes: usize) -> Option<OldTest> {
-        if namesakes == 0 {
+    /// Without `namesakes` of its subject it is about a helper or data, which any test near it may use.
+    pub fn judge(&self, Weakening { path, subject, .. }: &Weakening, namesakes: Option<Namesakes>) -> Option<OldTest> {
+        let Some(namesakes) = namesakes else {
             return self.green_folders.contains(Path::new(path).parent()?).then_some(OldTest::Passes);
-        }
+        };
         // A title with holes may fit other tests' results.
         if subject.contains(['%', '$']) {
             return None;
@@ -57,9 +59,9 @@ impl<'a> OldTests<'a> {
         let now = self.on_change.verdicts(path, subject);
         let failures = now.iter().filter(|verdict| matches!(verdict, CaseResult::Failed { .. })).count();
         // A runner's results do not tell namesakes apart.
-        if failures > 0 && (namesakes == 1 || failures == now.len()) {
+        if failures > 0 && (namesakes.count == 1 || failures == now.len()) {
             return all_pass(&self.on_base.verdicts(path, subject)).then_some(OldTest::Fails);
         }
-        (all_pass(&now) && now.len() >= namesakes && !ASSERTS_TYPE.is_match(detail)).then_some(OldTest::Passes)
+        (all_pass(&now) && now.len() >= namesakes.count && !namesakes.assert_types).then_some(OldTest::Passes)
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::mutation::{Changed, Written};
+use super::old_tests::Namesakes;
 use super::reshaping::Reshaping;
 use super::sources::code::excerpt;
 use super::sources::file::File;
@@ -14,6 +15,8 @@ use super::sources::paths::Language;
 use super::sources::{FileChange, Test, is_test_file, may_have_inline_tests};
 use super::weakened::{GateCommands, Weakening};
 use super::{grammars, sources, untested, weakened};
+
+const TYPE_ASSERTIONS: &str = "expectType expectTypeOf assertType assert_type";
 
 #[derive(Serialize, Deserialize)]
 pub enum Question {
@@ -41,8 +44,8 @@ pub struct GateDefinition {
 pub struct ChangeReading {
     /// The tests that are new or changed, each after its path.
     pub tests: Vec<(String, Test)>,
-    /// Under each changed file's path, how many of its tests had each name. The names are as findings give them.
-    pub old_tests: BTreeMap<String, BTreeMap<String, usize>>,
+    /// Under each changed file's path, its tests on the base by name. The names are as findings give them.
+    pub old_tests: BTreeMap<String, BTreeMap<String, Namesakes>>,
     pub reshaping: Option<Reshaping>,
     pub weakenings: Vec<Weakening>,
     /// The files that do not parse, each with the line from which that is so.
@@ -99,10 +102,14 @@ impl ChangeReading {
     }
 }
 
-fn test_names(file: &SourceOutline) -> BTreeMap<String, usize> {
-    let mut counts = BTreeMap::new();
-    file.cases.iter().for_each(|case| *counts.entry(excerpt(&case.name)).or_default() += 1);
-    counts
+fn test_names(file: &SourceOutline) -> BTreeMap<String, Namesakes> {
+    let mut by_name = BTreeMap::<_, Namesakes>::new();
+    for case in &file.cases {
+        let namesakes = by_name.entry(excerpt(&case.name)).or_default();
+        namesakes.count += 1;
+        namesakes.assert_types |= file.code.mentions(case.body.clone(), TYPE_ASSERTIONS);
+    }
+    by_name
 }
 
 /// Of other code than tests, only a new error is told. A grammar may lag behind its language.

@@ -1,6 +1,6 @@
 //! How a change's tests fare on the base's code, and what the change did to the checks.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -86,18 +86,14 @@ pub struct Runs<'a> {
     /// The base's code with the change's tests.
     pub crossed: &'a [Run],
     pub changed: &'a [Run],
-    /// Under each changed file's path, the names of its tests on the base.
-    pub old_tests: &'a BTreeMap<String, BTreeMap<String, usize>>,
 }
 
 /// What is looked up for each test.
 struct Cases<'a> {
     before: CaseIndex<'a>,
     after: CaseIndex<'a>,
-    /// The names of the cases that belong to a changed file's test with a title of its own.
-    titled: HashSet<&'a str>,
-    /// The names of the cases that ran on the base.
-    old: HashSet<&'a str>,
+    /// The names of the cases that the base has, or that belong to a test with a title of its own.
+    spoken_for: HashSet<&'a str>,
     /// The tests of the command that hangs without the change, as it runs them with it.
     hung: Option<CaseIndex<'a>>,
     names_every_pass: bool,
@@ -118,14 +114,10 @@ impl<'a> Cases<'a> {
         let hung = runs.newly_red().find(|run| run.exit == Exit::TimedOut);
         let hung = hung.and_then(|hung| runs.changed.iter().find(|run| run.is_same_command(hung)));
         let before = CaseIndex::new(runs.crossed);
-        let old = runs.old_tests.iter().flat_map(|(path, names)| names.keys().map(move |name| (path, name)));
-        let titled = named.iter().map(|(path, test)| (path, &test.name)).chain(old);
-        let is_needed = named.iter().any(|(_, test)| fits_any_title(&test.name));
-        let titled = titled.filter(|(_, name)| is_needed && !fits_any_title(name));
-        let titled = titled.flat_map(|(path, name)| [&before, &after].map(|all| all.cases(path, name))).flatten();
+        let titled = named.iter().filter(|(_, test)| !fits_any_title(&test.name));
+        let titled = titled.flat_map(|(path, test)| [&before, &after].map(|all| all.cases(path, &test.name))).flatten();
         Self {
-            titled: titled.map(|case| &*case.name).collect(),
-            old: runs.base.iter().flat_map(|run| &run.tests.cases).map(|case| &*case.name).collect(),
+            spoken_for: titled.chain(runs.base.iter().flat_map(|run| &run.tests.cases)).map(|it| &*it.name).collect(),
             hung: hung.map(|run| CaseIndex::new(std::slice::from_ref(run))),
             before,
             after,
@@ -209,10 +201,9 @@ impl Runs<'_> {
 
     fn of_test(&self, cases: &Cases, path: &str, name: &str) -> OnBase {
         let fits_any = fits_any_title(name);
-        let is_new = !self.old_tests.get(path).is_some_and(|names| names.contains_key(name));
-        let is_anothers = |case: &str| fits_any && (cases.titled.contains(case) || is_new && cases.old.contains(case));
         let [before, after] = [&cases.before, &cases.after].map(|all| {
-            let own = all.cases(path, name).into_iter().filter(|case| !is_anothers(&case.name));
+            let own =
+                all.cases(path, name).into_iter().filter(|case| !fits_any || !cases.spoken_for.contains(&*case.name));
             own.map(|case| &case.verdict).collect::<Vec<_>>()
         });
         if fits_any && after.is_empty() {

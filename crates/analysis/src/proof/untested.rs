@@ -19,7 +19,7 @@ const CHECKERS: &str = "lint fmt format typecheck ruff flake8 pylint black isort
 /// Nobody expects tests of the code in these folders, so it is asked about only when it is the whole change.
 const ASIDE: &str = "bench benches benchmark benchmarks doc docs documentation example examples fuzz";
 /// Below these, such a name is a package or a route, as in `src/main/java/com/example`.
-const SOURCE_ROOTS: &str = "src lib app pages";
+const SOURCE_ROOTS: &str = "src lib app pages com org";
 const REMARK: &str = "broken on purpose by agent-build";
 
 /// The part of a change that the gate was seen not to test.
@@ -203,8 +203,9 @@ mod tests {
     #[test]
     fn a_package_or_a_route_may_be_named_as_examples_and_docs_are() {
         let aside = ["docs/src/a.js", "crates/a/examples/b.rs"];
-        let program = ["src/main/java/com/example/A.java", "web/app/docs/page.tsx", "docs", "lib/fuzz/a.rb"];
-        assert_eq!((aside.map(is_aside), program.map(is_aside)), ([true; 2], [false; 4]));
+        let program =
+            ["src/example/A.java", "java/com/example/A.java", "web/app/docs/page.tsx", "docs", "lib/fuzz/a.rb"];
+        assert_eq!((aside.map(is_aside), program.map(is_aside)), ([true; 2], [false; 5]));
     }
 
     #[test]

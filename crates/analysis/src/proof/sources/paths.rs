@@ -4,6 +4,8 @@ use agent_build_core::pattern;
 use agent_build_core::text::{Pattern, among, extension, file_name};
 
 static TEST_DATA: Pattern = pattern!("(?:^|/)(?:tests?|testing)/data/.*[.]py$");
+/// Not every name that ends so: `ttest.c` and `HitTest.cpp` are likelier product, which must not escape mutation.
+static C_TESTS: Pattern = pattern!("(?i)(?:(?:^|/)(?:run|unit|all)|_unit)tests?[.](?:c|cc|cpp|cxx)$");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -96,6 +98,7 @@ fn is_named_as_test(path: &str) -> bool {
         "bats" => true,
         "java" | "kt" | "cs" | "swift" | "scala" | "php" => ends("Test Tests"),
         "rb" if ends("_spec") => true,
+        _ if C_TESTS.is_match(path) => true,
         _ => {
             among(stem, "test tests conftest")
                 || stem.starts_with("test_")

@@ -53,7 +53,9 @@ pub fn find(files: &[File], names: &Names, found: &[Weakening]) -> Vec<Weakening
         let fresh = statements(new).into_iter().filter(|it| !before.take(&it.shape));
         let fresh: Vec<Span> = fresh.map(|it| it.span).collect();
         let fresh_words: HashSet<&str> = fresh.iter().flat_map(|span| new.code.words(span.clone())).collect();
-        let declared: HashSet<_> = fresh.iter().flat_map(|span| variables(&new.code, span)).collect();
+        // A first value may disarm a test, as in `int failures = -1`.
+        let declarations = fresh.iter().filter(|span| only_declares(&new.code, span));
+        let declared: HashSet<_> = declarations.flat_map(|span| variables(&new.code, span)).collect();
         let keeps_type = |variable: Variable| !fresh_words.contains(variable.name) || declared.contains(&variable);
         lost.retain(|it| !(only_declares(&old.code, &it.span) && variables(&old.code, &it.span).all(keeps_type)));
         let (detail, place) = match lost.first() {
@@ -107,12 +109,10 @@ fn only_declares(code: &SourceCode, span: &Span) -> bool {
     among(code.at(span.start), PLAIN_TYPES) && code.at(span.end) == ";" && span.clone().all(is_part)
 }
 
-/// Those of a plain type that a statement declares before it gives any a value.
+/// Those of a statement that only declares.
 fn variables<'a>(code: &'a SourceCode, span: &Span) -> impl Iterator<Item = Variable<'a>> + use<'a> {
     let plain_type: Vec<&str> = span.clone().map(|at| code.at(at)).take_while(|it| among(it, PLAIN_TYPES)).collect();
-    let names = if plain_type.is_empty() { 0..0 } else { span.start + plain_type.len()..span.end };
-    let names = names.take_while(|&at| among(code.at(at), "* ,") || code.is(at, Class::Word));
-    let plain_type = Shape::of(plain_type);
+    let (names, plain_type) = (span.start + plain_type.len()..span.end, Shape::of(plain_type));
     names.filter(|&at| code.is(at, Class::Word)).map(move |at| Variable { plain_type, name: code.at(at) })
 }
 

@@ -98,7 +98,8 @@ impl<'a> Names<'a> {
             Usage::Value => is_ever(own, Usage::Indexed) || !is_ever(other, Usage::Indexed),
             _ => is_ever(other, usage),
         };
-        if self.definitions.contains(&name.start) {
+        let is_module_or_type = self.text[name.end..].starts_with("::") && !self.is_variable(name);
+        if self.definitions.contains(&name.start) || is_module_or_type {
             return Vec::new();
         }
         if self.is_variable(name) {

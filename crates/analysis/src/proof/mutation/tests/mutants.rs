@@ -167,6 +167,13 @@ fn a_private_field_is_not_exchanged_for_its_getter() {
 }
 
 #[test]
+fn a_module_in_a_path_is_not_exchanged_for_another() {
+    let text = "use core::slice::Iter;\nimpl core::fmt::Debug for A {}\n";
+
+    assert_eq!(versions(&edit("a.rs", text, [2..=2])), [""; 0]);
+}
+
+#[test]
 fn a_line_whose_comment_alone_changed_is_not_a_changed_line() {
     let hunks = vec![Hunk { lines: 1..=4, before: "A = 1  # old\nB = 2\nC = 33  # same\nD = '# old'\n".into() }];
     let text = "A = 1  # new\nB = 2  # new\nC = 3  # same\nD = '# new'\n";

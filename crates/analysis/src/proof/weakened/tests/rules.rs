@@ -467,6 +467,7 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
             (renamed, "c, b", "b, c"),
             (c, "f()", "0"),
             (c, "double got", "int got"),
+            (c, "double got", "double got = -1"),
             (c, "not ok", "ok"),
             (c, "FAILED", "PASSED"),
             (c, "TEST_OK", "TEST_BAD"),
