@@ -1,7 +1,11 @@
+mod fitted;
 mod gate;
 mod properties;
 mod rules;
+mod samples;
+mod suppressions;
 
+use self::samples::Sample;
 use super::*;
 
 fn edit(path: &str, before: &str, after: &str) -> FileChange {
@@ -39,4 +43,11 @@ fn kinds(changes: &[FileChange]) -> Vec<Kind> {
     let mut kinds: Vec<_> = findings(changes).iter().map(|found| found.kind).collect();
     kinds.dedup();
     kinds
+}
+
+fn check(table: &[(Sample, &str, &str)], expected: &[Kind]) {
+    let changes = table.iter().map(|&(sample, from, to)| ([swap(sample, from, to)], to));
+    let wrong: Vec<_> =
+        changes.filter(|(change, _)| kinds(change) != expected).map(|(change, to)| (to, findings(&change))).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }

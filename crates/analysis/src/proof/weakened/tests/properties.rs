@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::gate::{CARGO, CONFTEST, MAKEFILE, PACKAGE, PYPROJECT};
-use super::rules::{BATS, C, CPP, GO, JAVA, PYTHON, RUBY, RUST, SCRIPT};
+use super::samples::{BATS, C, CPP, GO, JAVA, PYTHON, RUBY, RUST, SCRIPT};
 use super::*;
 use crate::proof::sources::{changed_tests, keeps_tests, test_lines, with_new_tests};
 
