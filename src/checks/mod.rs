@@ -25,6 +25,9 @@ use crate::step_error::StepError;
 /// Each arm names what the result depends on besides the tree and the base, under which its record is found again.
 /// The baseline and a proposal leave `runner` with the gate that they ran.
 pub async fn run(runner: &mut CheckRunner<'_>, check: &Check) -> Result<Evidence, StepError> {
+    if let Some(tree) = check.tree() {
+        runner.use_tools_of(tree).await?;
+    }
     match check {
         Check::Baseline => settle::settle(runner).await,
         Check::Proposal(proposal) => proposal::check(runner, proposal).await,

@@ -4,7 +4,7 @@ use agent_build_analysis::gate::GateRecord;
 use agent_build_analysis::proof::{AuditResults, Receipt, Recheck};
 use agent_build_core::{Check, Extent, Green, TreeId};
 
-use super::{CheckRunner, gate, mutation, settle};
+use super::{CheckRunner, mutation, settle};
 use crate::checks;
 use crate::step_error::StepError;
 
@@ -16,9 +16,8 @@ pub async fn recheck(
     mutates: bool,
 ) -> Result<Recheck, StepError> {
     runner.baseline = Some(witness_base(&mut runner).await?);
-    let evidence =
-        gate::check_tree(&runner, tree, &[receipt.coverage.commands(), receipt.checks.clone()].concat(), Extent::Whole)
-            .await?;
+    let tests = [receipt.coverage.commands(), receipt.checks.clone()].concat();
+    let evidence = checks::run(&mut runner, &Check::Gate { tree: tree.clone(), tests, extent: Extent::Whole }).await?;
     let gate = runner.gate_record(&evidence).await?;
     if !gate.passed {
         return Ok(Recheck { gate, journey: None, results: None });

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use agent_build_analysis::brief::upstream::{Refs, Upstream};
 use agent_build_analysis::brief::{Base, Confinement, GivenChange, Origin, digest};
 use agent_build_analysis::config::GateEntry;
+use agent_build_analysis::environment::{ToolRequest, wanted};
 use agent_build_analysis::gate::rules::Rules;
 use agent_build_analysis::gate::{Exit, Gate, GateRecord, Phase, Run};
 use agent_build_core::{BranchBase, CommitId, TreeId};
@@ -156,14 +157,14 @@ impl<'a> CheckRunner<'a> {
             _mirror_in_use: in_use,
             bases_in_use: Mutex::default(),
         };
-        runner.provide().await?;
+        runner.provide(Vec::new()).await?;
         Ok(runner)
     }
 
     /// Goes on with another gate on the same base.
     pub async fn adopt(&mut self, gate: Gate) -> Result<(), StepError> {
         Arc::make_mut(&mut self.base).gate = gate;
-        self.provide().await
+        self.provide(Vec::new()).await
     }
 
     /// For once its gate has run on the base.
@@ -171,9 +172,32 @@ impl<'a> CheckRunner<'a> {
         Arc::make_mut(&mut self.base).gate.environment.fallbacks.clear();
     }
 
-    async fn provide(&mut self) -> Result<(), StepError> {
+    /// Goes on with the tools that `tree` asks for, also on the base, so that a comparison shows the code's effect alone.
+    pub async fn use_tools_of(&mut self, tree: &TreeId) -> Result<(), StepError> {
+        if !self.provision.toolchain.restated.is_empty() {
+            self.provide(Vec::new()).await?;
+        }
+        let restated = self.restated_tools(tree).await?;
+        if restated.is_empty() { Ok(()) } else { self.provide(restated).await }
+    }
+
+    async fn restated_tools(&self, tree: &TreeId) -> Result<Vec<ToolRequest>> {
+        let Self { base, mirror, provision, .. } = self;
+        if base.gate.environment.tools.is_empty() || *tree == base.tree {
+            return Ok(Vec::new());
+        }
+        let paths = mirror.changes(&base.tree, tree).await?.into_iter().map(|change| change.path).collect();
+        if wanted(&paths).is_empty() {
+            return Ok(Vec::new());
+        }
+        let (before, after) = tokio::try_join!(environment_files(mirror, &base.tree), environment_files(mirror, tree))?;
+        Ok(base.gate.restated_tools(&before, &after, &provision.toolchain))
+    }
+
+    async fn provide(&mut self, restated: Vec<ToolRequest>) -> Result<(), StepError> {
         let (data_dir, environment) = (&self.services.settings.data_dir, &self.base.gate.environment);
-        let provider = Provider { data_dir, repository: &self.repository, machine: &self.machine_tools, environment };
+        let provider =
+            Provider { data_dir, repository: &self.repository, machine: &self.machine_tools, environment, restated };
         let mut sandbox = self.sandbox.clone();
         self.provision = Box::pin(provider.provide(&mut sandbox, copy::bare_copy(self))).await?;
         self.sandbox = sandbox;

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use agent_build_analysis::brief::digest;
-use agent_build_analysis::environment::{Environment, Toolchain};
+use agent_build_analysis::environment::{Environment, ToolRequest, Toolchain};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,8 @@ pub struct Provider<'a> {
     /// Names the machine's own tools.
     pub machine: &'a str,
     pub environment: &'a Environment,
+    /// The requests of a change, which take the place of the base's.
+    pub restated: Vec<ToolRequest>,
 }
 
 impl Provider<'_> {
@@ -51,7 +53,7 @@ impl Provider<'_> {
         sandbox: &mut Sandbox,
         checkout: impl Future<Output = Result<Space>>,
     ) -> Result<Provision, StepError> {
-        let Environment { tools, image, registries, .. } = self.environment;
+        let (Environment { image, registries, .. }, tools) = (self.environment, self.tools());
         sandbox.additions = Additions::default();
         if tools.is_empty() && image.is_none() {
             return Ok(Provision::default());
@@ -60,7 +62,7 @@ impl Provider<'_> {
         let name = digest(&(self.machine, tools, image, registries, &sandbox.settings));
         let note = self.data_dir.join("bases").join(self.repository).join(format!("{name}.provision"));
         let _alone = Lock::acquire(&note.with_extension("lock")).await?;
-        let provision = match Provision::read(sandbox, &note).await? {
+        let mut provision = match Provision::read(sandbox, &note).await? {
             Some(known) => known,
             None => {
                 let provision = self.find(sandbox, &checkout.await?).await?;
@@ -70,11 +72,16 @@ impl Provider<'_> {
             }
         };
         sandbox.additions = provision.additions.clone();
+        provision.toolchain.restated.clone_from(&self.restated);
         Ok(provision)
     }
 
+    fn tools(&self) -> Vec<ToolRequest> {
+        self.environment.tools_with(&self.restated).cloned().collect()
+    }
+
     async fn find(&self, sandbox: &mut Sandbox, base: &Space) -> Result<Provision, StepError> {
-        let Environment { tools, image, registries, .. } = self.environment;
+        let (Environment { image, registries, .. }, tools) = (self.environment, self.tools());
         let (mut provision, machine) = (Provision::default(), sandbox.clone());
         let downloads = downloads::Downloads { dir: self.data_dir.join(FOLDER), sandbox: &machine };
         provision.additions.needs = tools.iter().map(|tool| tool.name.clone()).collect();
@@ -82,7 +89,7 @@ impl Provider<'_> {
             image::provide(&mut provision, image, &downloads).await?;
         }
         sandbox.additions = provision.additions.clone();
-        for (request, found) in tools.iter().zip(probes::versions(sandbox, base, tools).await?) {
+        for (request, found) in tools.iter().zip(probes::versions(sandbox, base, &tools).await?) {
             tools::provide(&mut provision, request, found, &downloads).await?;
         }
         sandbox.additions = provision.additions.clone();

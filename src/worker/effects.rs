@@ -47,7 +47,15 @@ async fn perform_once(
             {
                 return Ok(Some(Outcome::Turn { work: None, result: TurnResult::Report(Report::Ruling(ruling)) }));
             }
-            let check_runner = runner.check_runner(build).await?;
+            let mut check_runner = runner.check_runner(build).await?;
+            if let Some(tree) = turn.job.tree() {
+                match interrupt.run_until_cancelled(check_runner.use_tools_of(tree)).await {
+                    None => return Ok(None),
+                    // With the base's tools, an agent can still correct a version that is not to be had.
+                    Some(Ok(()) | Err(StepError::Stop(_))) => {}
+                    Some(Err(error)) => return Err(error),
+                }
+            }
             let outcome = take_turn(runner, &check_runner, build, turn, interrupt).await;
             keep_traffic(runner, &check_runner).await?;
             outcome?

@@ -1,7 +1,9 @@
 //! One turn of an agent: its copy of the repository, its prompt, its session and the tree that it leaves.
 
+use std::path::Path;
 use std::time::Duration;
 
+use agent_build_analysis::brief::digest;
 use agent_build_core::{Build, Job, Outcome, Report, Role, Snapshot, TreeId, Turn, TurnResult, WorkReport};
 use tokio_util::sync::CancellationToken;
 
@@ -197,16 +199,12 @@ async fn copy_for(
     job: &Job,
     conversation_name: &str,
 ) -> Result<Space, StepError> {
-    let space = match job {
-        Job::WriteTests { tree, .. } | Job::Implement { tree, .. } => {
-            return kept_copy(runner, check_runner, tree, conversation_name).await;
-        }
-        Job::Choose | Job::Shape { .. } | Job::SetUp { .. } => bare_copy(check_runner).await?,
-        Job::Agree { red_first_check, .. } => copy(check_runner, &red_first_check.tree, None).await?.0,
-        Job::Review { proof, .. } => copy(check_runner, proof.tree(), None).await?.0,
-        Job::Judge { tree, .. } | Job::Plan { tree, .. } | Job::Steward { tree } => {
-            copy(check_runner, tree, None).await?.0
-        }
+    if let Job::WriteTests { tree, .. } | Job::Implement { tree, .. } = job {
+        return kept_copy(runner, check_runner, tree, conversation_name).await;
+    }
+    let space = match job.tree() {
+        Some(tree) => copy(check_runner, tree, None).await?.0,
+        None => bare_copy(check_runner).await?,
     };
     restore_session_files(runner, check_runner, &space, conversation_name).await?;
     Ok(space)
@@ -220,12 +218,16 @@ async fn kept_copy(
     conversation_name: &str,
 ) -> Result<Space, StepError> {
     let (store, copies) = (&runner.services.store, runner.dir.join(COPIES));
-    let kept = store.artifacts().kept_text(runner.lease.id, Artifact::CopyName).await?.map(|name| copies.join(name));
+    // What set-up made with one version of a tool, such as a virtual environment, is of no use with another.
+    let restated = &check_runner.provision.toolchain.restated;
+    let tools = if restated.is_empty() { String::new() } else { digest(restated) };
+    let kept = store.artifacts().kept_text(runner.lease.id, Artifact::CopyName).await?;
+    let kept = kept.map(|name| copies.join(name)).filter(|dir| dir.extension().unwrap_or_default() == &*tools);
     if let Some(space) = kept.and_then(|dir| check_runner.sandbox.reopen(dir)) {
         return Ok(space);
     }
     runner.clear(COPIES).await;
-    let name = uuid::Uuid::new_v4().simple().to_string();
+    let name = Path::new(&uuid::Uuid::new_v4().simple().to_string()).with_extension(tools).display().to_string();
     let tree = artifacts::draft(runner, &check_runner.mirror).await?.unwrap_or_else(|| tree.clone());
     let (space, setup) = copy(check_runner, &tree, Some(Space::at(copies.join(&name))?)).await?;
     if let Some(diagnosis) = setup.runs.iter().find_map(broken_environment)

@@ -342,7 +342,39 @@ impl Job {
     }
 }
 
+impl Job {
+    /// The tree that the agent works on. `None` for the bare base.
+    pub fn tree(&self) -> Option<&TreeId> {
+        match self {
+            Self::Choose | Self::Shape { .. } | Self::SetUp { .. } => None,
+            Self::Agree { red_first_check, .. } => Some(&red_first_check.tree),
+            Self::Review { proof, .. } => Some(proof.tree()),
+            Self::WriteTests { tree, .. }
+            | Self::Implement { tree, .. }
+            | Self::Judge { tree, .. }
+            | Self::Plan { tree, .. }
+            | Self::Steward { tree } => Some(tree),
+        }
+    }
+}
+
 impl Check {
+    /// The tree that it judges. `None` for the base.
+    pub fn tree(&self) -> Option<&TreeId> {
+        match self {
+            Self::Baseline | Self::Proposal(_) => None,
+            Self::NoWorse { after: gate, .. } | Self::Mutation(gate) | Self::TestAudit(Green { gate, .. }) => {
+                Some(&gate.tree)
+            }
+            Self::Gate { tree, .. }
+            | Self::Journey { tree, .. }
+            | Self::Presence { tree, .. }
+            | Self::RedFirst { tree, .. }
+            | Self::Lock { tree, .. }
+            | Self::Repro { tree, .. } => Some(tree),
+        }
+    }
+
     pub fn stage(&self) -> Stage {
         match self {
             Self::Baseline | Self::Proposal(_) => Stage::Baseline,

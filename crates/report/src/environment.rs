@@ -33,11 +33,27 @@ pub fn remarks(view: &View) -> Vec<String> {
     });
     let proposed =
         environment.is_proposed().then(|| format!("No rule could run this repository, so the gate is {PROPOSED}."));
-    let differing = environment.unmet(&baseline.toolchain).map(|(request, provided)| {
-        let had = code(format!("{} {}", provided.name, provided.version).trim());
+    let toolchain = &view.proof_records().map_or(baseline, |records| records.gate).toolchain;
+    let differing = environment.unmet(toolchain).map(|(request, provided)| {
+        let had = named(provided);
         format!("The sandbox had {had}, but {} asks for {}.", source(&request.source), code(&request.version))
     });
-    proposed.into_iter().chain(differing).chain(skipped).collect()
+    let restated = toolchain.restated.iter().filter_map(|request| {
+        let (now, before) = (toolchain.tool(&request.name)?, baseline.toolchain.tool(&request.name)?);
+        let (file, wanted) = (source(&request.source), code(&request.version));
+        (now != before).then(|| {
+            format!(
+                "The change asks for {wanted} in {file}, so it was checked with {}. The base's gate ran with {}.",
+                named(now),
+                named(before)
+            )
+        })
+    });
+    proposed.into_iter().chain(restated).chain(differing).chain(skipped).collect()
+}
+
+fn named(tool: &ProvidedTool) -> String {
+    code(format!("{} {}", tool.name, tool.version).trim())
 }
 
 pub fn describe(gate: &Gate, toolchain: Option<&Toolchain>) -> String {
@@ -56,13 +72,15 @@ pub fn describe(gate: &Gate, toolchain: Option<&Toolchain>) -> String {
 
 fn tools(environment: &Environment, toolchain: &Toolchain) -> Option<String> {
     let tool = |provided: &ProvidedTool| {
-        let name = code(format!("{} {}", provided.name, provided.version).trim());
+        let name = named(provided);
         let origin = if provided.is_installed { "installed" } else { "found" };
-        let request = environment.tools.iter().find(|it| it.name == provided.name && !it.version.is_empty());
+        let request =
+            environment.tools_with(&toolchain.restated).find(|it| it.name == provided.name && !it.version.is_empty());
         match request {
             None => format!("{name} ({origin})"),
             Some(request) if request.is_met_by(provided) => {
-                format!("{name} ({origin}, as {} asks for the base)", source(&request.source))
+                let when = if toolchain.restated.contains(request) { " after the change" } else { "" };
+                format!("{name} ({origin}, as {} asks{when})", source(&request.source))
             }
             Some(request) => {
                 format!("{name} ({origin}; ⚠️ {} asks for {})", source(&request.source), code(&request.version))

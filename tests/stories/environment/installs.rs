@@ -37,7 +37,7 @@ async fn python_and_postgres_are_installed_once_and_are_read_only() {
 
     let report = builds(world.on_bare_machine(), "one.py").await;
 
-    assert_has(&report, "(installed, as `.python-version` asks for the base), `postgres 16.");
+    assert_has(&report, "(installed, as `.python-version` asks), `postgres 16.");
     assert_has(&report, "Services: `postgres:16`, from `.github/workflows/ci.yml`.");
     let written = || world.downloads().iter().map(|dir| dir.metadata().unwrap().modified().unwrap()).max();
     let first = written();
@@ -47,6 +47,34 @@ async fn python_and_postgres_are_installed_once_and_are_read_only() {
 
     world.set("retention.cache_mb", json!(0)).configure("gate: 'true'\nsetup: []").edit("touch more").prove(&[]).await;
     assert_eq!(world.downloads().len(), 0);
+}
+
+#[tokio::test]
+async fn a_change_that_raises_its_python_is_checked_reviewed_and_verified_with_that() {
+    let test = "import unittest\nfrom one import ONE\n\nclass One(unittest.TestCase):\n    def test_it(self):\n        \
+                self.assertEqual(ONE, 1)\n";
+    let files = [
+        (".python-version", "3.12\n"),
+        ("one.py", "ONE = 1\n"),
+        ("test_one.py", test),
+        (WORKFLOW, &job("steps: [{run: python3 -m unittest}]")),
+    ];
+    let world = repository(&files).await;
+    // `copy.replace` is new in 3.13.
+    let raises = "echo 3.13 > .python-version; \
+                  printf 'import copy, datetime\\nONE = copy.replace(datetime.date.max, day=1).day\\n' > one.py";
+    let tells = r#"python -c 'import sys; print(sys.version_info[:2], end="")' > had.txt"#;
+    world.on_bare_machine().agents.script("implementer", [delivers(raises), delivers(tells)]);
+    world.agents.script("reviewer", [objects(&["Say which Python you have."]), approves()]);
+
+    let ran = world.run().await;
+
+    assert_has(ran.assert_approved(2).report(), "(installed, as `.python-version` asks after the change)");
+    assert_has(ran.report(), "The change asks for `3.13` in `.python-version`, so it was checked with `python 3.13.");
+    assert_has(ran.report(), "The base's gate ran with `python 3.12.");
+    assert_eq!(world.git(&["show", &format!("{}:had.txt", ran.branch())]), "(3, 13)");
+    let verified = world.cli(&["verify", ran.branch(), "--repo", "checkout"]).await;
+    assert_eq!(verified.code, 0, "{verified:#?}");
 }
 
 #[tokio::test]
@@ -118,7 +146,7 @@ async fn a_pnpm_that_needs_a_newer_node_gets_one_and_redis_is_one_word() {
 
     let report = builds(world.on_bare_machine().configure("services: redis"), "one.js").await;
 
-    assert_has(&report, "(installed, as `package.json` asks for the base), `redis ");
+    assert_has(&report, "(installed, as `package.json` asks), `redis ");
 }
 
 #[tokio::test]

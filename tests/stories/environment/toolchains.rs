@@ -37,6 +37,18 @@ async fn a_version_that_does_not_exist_is_named_before_anyone_is_paid() {
 }
 
 #[tokio::test]
+async fn a_change_to_a_version_that_does_not_exist_is_never_proved_with_another() {
+    let world = wanting_node(">=1").await;
+    let _mirror = mirror(&world).await;
+
+    let ran = world.edit("echo 99 > .nvmrc; echo true > greet.sh").prove(&[]).await;
+
+    assert_has(ran.assert_proved("stopped", 1).report(), "`node 99` is needed for `.nvmrc`");
+    let closed = world.set("sandbox.install_tools", json!(false)).prove(&[]).await;
+    assert_has(closed.assert_proved("green", 0).report(), "but `.nvmrc` asks for `99`.");
+}
+
+#[tokio::test]
 async fn a_channel_that_cannot_be_reached_is_named_before_anyone_is_paid() {
     let (world, empty) = (wanting_node("99").await, Server::start().await);
     world.set("sandbox.tool_channel", json!(empty.url()));

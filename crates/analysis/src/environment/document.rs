@@ -12,7 +12,7 @@ use crate::gate::Gate;
 pub fn settings(gate: &Gate, toolchain: &Toolchain) -> String {
     let environment = &gate.environment;
     let mut parts = vec!["# How agent-build builds this repository. It is read from the base branch.\n".to_owned()];
-    let is_met = |tool: &&ToolRequest| toolchain.tools.iter().any(|had| had.name == tool.name && tool.is_met_by(had));
+    let is_met = |tool: &&ToolRequest| toolchain.tool(&tool.name).is_some_and(|had| tool.is_met_by(had));
     let (met, unmet): (Vec<_>, Vec<_>) = environment.tools.iter().partition(is_met);
     let line = |tool: &&ToolRequest| {
         let version = if tool.version.is_empty() { "any" } else { &tool.version };

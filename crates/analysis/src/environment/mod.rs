@@ -14,6 +14,7 @@ mod projects;
 mod python;
 mod remedy;
 mod resolve;
+mod restated;
 mod services;
 mod setup;
 mod setup_inputs;
@@ -85,10 +86,8 @@ impl Environment {
 
     /// The tools that were had in another version than was asked for.
     pub fn unmet<'a>(&'a self, toolchain: &'a Toolchain) -> impl Iterator<Item = (&'a ToolRequest, &'a ProvidedTool)> {
-        let pairs = self
-            .tools
-            .iter()
-            .filter_map(|request| Some((request, toolchain.tools.iter().find(|it| it.name == request.name)?)));
+        let pairs =
+            self.tools_with(&toolchain.restated).filter_map(|request| Some((request, toolchain.tool(&request.name)?)));
         pairs.filter(|(request, provided)| !request.is_met_by(provided))
     }
 

@@ -33,11 +33,18 @@ pub struct Toolchain {
     pub tools: Vec<ProvidedTool>,
     /// The digest of the image that was its root.
     pub image: Option<String>,
+    /// What the change asks for, where the base's tool would not do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restated: Vec<ToolRequest>,
 }
 
 impl Toolchain {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&ProvidedTool> {
+        self.tools.iter().find(|tool| tool.name == name)
     }
 }
 

@@ -98,7 +98,7 @@ fn a_tool_or_an_image_that_was_not_had_is_not_written_as_a_setting() {
     ];
     let python = ProvidedTool { name: "python".into(), version: "3.11.2".into(), is_installed: false };
 
-    let text = document::settings(&resolve(&files), &Toolchain { tools: vec![python], image: None });
+    let text = document::settings(&resolve(&files), &Toolchain { tools: vec![python], ..Toolchain::default() });
 
     let config = RepoConfig::parse(REPOSITORY_CONFIG, text.as_bytes()).unwrap();
     assert!(config.tools.is_none() && config.image.is_none() && text.contains("python: \"3.4\""), "{text}");
@@ -115,7 +115,7 @@ fn a_written_environment_resolves_to_the_same_one() {
 
     let had =
         |it: &ToolRequest| ProvidedTool { name: it.name.clone(), version: it.version.clone(), is_installed: true };
-    let toolchain = Toolchain { tools: gate.environment.tools.iter().map(had).collect(), image: None };
+    let toolchain = Toolchain { tools: gate.environment.tools.iter().map(had).collect(), ..Toolchain::default() };
 
     let again = resolve(&[&files[..], &[(REPOSITORY_CONFIG, &document::settings(&gate, &toolchain))]].concat());
 

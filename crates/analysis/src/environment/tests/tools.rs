@@ -69,3 +69,29 @@ fn a_wrong_tool_or_image_is_refused_with_its_key() {
         assert!(problem.contains(&format!("key `{}", &settings[..5])), "{problem}");
     }
 }
+
+#[test]
+fn a_change_gets_another_version_only_where_it_rules_out_the_bases() {
+    let node = ProvidedTool { name: "node".into(), version: "20.1.0".into(), is_installed: false };
+    let had = Toolchain { tools: vec![node], ..Toolchain::default() };
+    let restated = |base: Tree, changed: Tree| -> Vec<String> {
+        let requests = resolve(base).restated_tools(&tree(base), &tree(changed), &had);
+        requests.iter().map(|it| format!("{} {}", it.version, it.source)).collect()
+    };
+    let sets_up = |version| {
+        job(&format!("steps: [{{uses: actions/setup-node@v4, with: {{node-version: {version}}}}}, {{run: npm test}}]"))
+    };
+    let (firm, none) = ((REPOSITORY_CONFIG, "tools: {node: 20}"), [""; 0]);
+
+    assert_eq!(restated(&[NODE], &[NODE, (".nvmrc", "22")]), ["22 .nvmrc"]);
+    assert_eq!(restated(&[NODE], &[("package.json", &NODE.1.replace("18", "22"))]), [">=22 package.json"]);
+    assert_eq!(
+        restated(&[NODE, (WORKFLOW, &sets_up(20))], &[NODE, (WORKFLOW, &sets_up(22))]),
+        ["22 .github/workflows/ci.yml"]
+    );
+    assert_eq!(restated(&[NODE], &[NODE, (".nvmrc", "20")]), none);
+    assert_eq!(restated(&[NODE, (".nvmrc", "20")], &[NODE]), none);
+    assert_eq!(restated(&[NODE, (".nvmrc", "8")], &[NODE, (".nvmrc", "v8")]), none);
+    assert_eq!(restated(&[NODE, firm], &[NODE, firm, (".nvmrc", "22")]), none);
+    assert_eq!(restated(&[NODE], &[NODE, (".python-version", "3.13")]), none);
+}
