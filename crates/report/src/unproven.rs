@@ -1,7 +1,7 @@
 //! The changed lines on which a wrong version would pass too. A receipt opens with them.
 
 use agent_build_analysis::proof::ProofRecords;
-use agent_build_analysis::proof::mutation::{Edit, LineCounts, MutationRecord, Survivor};
+use agent_build_analysis::proof::mutation::{Edit, LineCounts, MutationRecord, Survivor, Uncompiled};
 use serde::Serialize;
 
 use super::text::code;
@@ -62,14 +62,22 @@ fn sentences(lines: LineCounts) -> String {
     [Some(proven), unproven, untried, unreached].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// One for each line, or for each file that no test loads.
+/// One for each line, or for each file that no test loads, or for each stretch that is not compiled.
 fn items(mutation: &MutationRecord) -> Vec<String> {
     let unloaded: Vec<&String> = mutation.runs.iter().flat_map(|run| &run.unloaded).collect();
-    let others = mutation.unproven().into_iter().filter(|survivor| !unloaded.contains(&&survivor.path));
+    let uncompiled: Vec<&Uncompiled> = mutation.runs.iter().flat_map(|run| &run.uncompiled).collect();
+    let is_told = |Survivor { path, line, .. }: &Survivor| {
+        unloaded.contains(&path) || uncompiled.iter().any(|it| it.path == *path && it.lines.contains(line))
+    };
+    let stretch = |Uncompiled { path, lines }: &Uncompiled| {
+        let last = if lines.start() == lines.end() { String::new() } else { format!("-{}", lines.end()) };
+        format!("{}: the gate does not compile this code.", code(&format!("{path}:{}{last}", lines.start())))
+    };
     unloaded
         .iter()
         .map(|path| format!("{}: the tests pass even with this file broken.", code(path)))
-        .chain(others.map(describe))
+        .chain(uncompiled.iter().copied().map(stretch))
+        .chain(mutation.unproven().into_iter().filter(|survivor| !is_told(survivor)).map(describe))
         .collect()
 }
 

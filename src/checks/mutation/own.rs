@@ -123,9 +123,11 @@ impl<'a> Mutating<'a> {
         for &(source, is_last) in tried.iter().take_while(|_| self.has_time()) {
             match copy.judge(&control, vec![(source, untested::broken(&source.path, &source.text))]).await? {
                 Verdict::Survived if !is_last => {}
-                Verdict::Survived if !has_any_catch(&mut copy, &control, source).await? => {
-                    self.board().add_unloaded(source)
+                Verdict::Survived if has_any_catch(&mut copy, &control, source).await? => {
+                    self.board().add_optional(source);
+                    sources.push(source);
                 }
+                Verdict::Survived => self.board().add_unloaded(source),
                 _ => sources.push(source),
             }
         }
@@ -160,7 +162,14 @@ impl<'a> Mutating<'a> {
                 verdict = self.board().compare(verdict, second);
             }
             with_catch.extend(matches!(verdict, Verdict::Caught(_)).then_some(index));
+            let probe = if verdict == Verdict::Survived { self.board().next_probe(&trial) } else { None };
             self.board().record(&trial, verdict);
+            if let Some(conditional) = probe {
+                let broken = conditional.broken_in(&trial.source.text);
+                if copy.judge(control, vec![(trial.source, broken)]).await? == Verdict::Survived {
+                    self.board().add_uncompiled(trial.source, conditional);
+                }
+            }
         }
         // A test that fails now is flaky, or trips over what a mutant has left behind.
         for (index, mut copy) in copies.into_iter().filter(|(index, _)| with_catch.contains(index)) {

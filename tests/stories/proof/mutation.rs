@@ -272,13 +272,37 @@ async fn no_mutant_gives_a_secret_away() {
 
 #[tokio::test]
 async fn a_part_whose_build_may_fail_unnoticed_is_not_taken_for_unloaded() {
-    let code = "int main(int total, char **words) {\n  return !(total >= 40);\n}\n";
+    let code = "#ifndef SLOW\nint main(int total, char **words) {\n  return !(total >= 40);\n}\n#endif\n";
     let world = project("true", &[("fees.c", code), ("test.sh", "! ~/fees && ~/fees $(seq 90)")]).await;
     world.configure("{mutation: auto, setup: 'cc fees.c -o ~/fees 2> /dev/null || true', gate: sh test.sh}");
 
     let ran = world.edit("sed -i s/40/50/ fees.c").prove(&[]).await;
 
     assert_has(ran.report(), "→ `return !(total > 50);`");
+}
+
+#[tokio::test]
+async fn code_that_the_build_leaves_out_is_named_as_that_and_not_by_its_mutants() {
+    let c = "int main(int total, char **words) {\n#ifdef TAX\n  total += 40;\n  total *= 40;\n#elif 1 /* usual */\n  \
+             return !(total >= 40);\n#else\n  return 40;\n#endif\n}\n";
+    let rust = "fn main() {\n    #[cfg(unix)]\n    std::process::exit(i32::from(std::env::args().len() < 40));\n}\n\n\
+                #[cfg(windows)]\n/// Doubled.\n#[inline]\nfn tax(total: u32) -> u32 {\n    let more = total + 40;\n    more * 40\n}\n";
+    for (path, code, compiler, unproven, uncompiled) in [
+        ("fees.c", c, "cc", "fees.c:6", &["fees.c:3-4", "fees.c:8"][..]),
+        ("fees.rs", rust, "rustc", "fees.rs:3", &["fees.rs:10-11"]),
+    ] {
+        let world = project("true", &[(path, code), ("test.sh", "! ~/fees && ~/fees $(seq 90)")]).await;
+        world.configure(&format!("{{mutation: auto, gate: '{compiler} {path} -o ~/fees && sh test.sh'}}"));
+
+        let ran = world.edit(&format!("sed -i s/40/50/ {path}")).prove(&[]).await;
+
+        let opening = under(ran.report(), "### 🔍 Where to look");
+        let items: Vec<&str> = opening.lines().filter(|line| line.starts_with("- `")).collect();
+        let (last, stretches) = items.split_last().unwrap();
+        let told = |place| format!("- `{place}`: the gate does not compile this code.");
+        assert_eq!(stretches, Vec::from_iter(uncompiled.iter().map(told)), "{}", ran.report());
+        assert!(last.starts_with(&format!("- `{unproven}`: ")) && last.contains('→'), "{last}");
+    }
 }
 
 #[tokio::test]

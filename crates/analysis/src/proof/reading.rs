@@ -12,11 +12,10 @@ use super::sources::code::excerpt;
 use super::sources::file::File;
 use super::sources::outline::SourceOutline;
 use super::sources::paths::Language;
+use super::sources::role::Role;
 use super::sources::{FileChange, Test, is_test_file, may_have_inline_tests};
 use super::weakened::{GateCommands, Weakening};
 use super::{grammars, sources, untested, weakened};
-
-const TYPE_ASSERTIONS: &str = "expectType expectTypeOf assertType assert_type";
 
 #[derive(Serialize, Deserialize)]
 pub enum Question {
@@ -107,7 +106,7 @@ fn test_names(file: &SourceOutline) -> BTreeMap<String, Namesakes> {
     for case in &file.cases {
         let namesakes = by_name.entry(excerpt(&case.name)).or_default();
         namesakes.count += 1;
-        namesakes.assert_types |= file.code.mentions(case.body.clone(), TYPE_ASSERTIONS);
+        namesakes.assert_types |= file.code.holds(&[Role::TypeAssertion], case.body.clone());
     }
     by_name
 }

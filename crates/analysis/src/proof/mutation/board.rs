@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::mutants::{Mutant, Rank};
-use super::record::{Completeness, LineCounts, ToolRun};
+use super::mutants::{Conditional, Mutant, Rank};
+use super::record::{Completeness, LineCounts, ToolRun, Uncompiled};
 use super::source::{Changed, Source};
 use super::tally::{Survivor, Tally};
 use super::verdict::Verdict;
@@ -16,6 +16,7 @@ use crate::gate::Run;
 pub const BUILT_IN: &str = "agent-build";
 const SAMPLES: usize = 4;
 const UNLOADED: &str = "the tests pass even with this file broken";
+const UNCOMPILED: &str = "the tests pass even with this line broken, since the gate does not compile it";
 
 pub struct Board<'a> {
     changed: &'a Changed,
@@ -26,6 +27,8 @@ pub struct Board<'a> {
     settled: VecDeque<usize>,
     running: BTreeSet<usize>,
     unloaded: Vec<&'a Source>,
+    /// The conditional code that needs no probe, by its path and first line.
+    probed: BTreeSet<(&'a str, u32)>,
     failure: Option<Completeness>,
     /// Tests that have failed twice on one mutant.
     steady: BTreeSet<String>,
@@ -42,6 +45,7 @@ struct Line<'a> {
     /// For each mutant that was caught, the tests that did so.
     catches: Vec<BTreeSet<String>>,
     survivor: Option<&'a Mutant>,
+    is_uncompiled: bool,
 }
 
 pub struct Trial<'a> {
@@ -121,6 +125,7 @@ impl<'a> Board<'a> {
                 number: untried[0].line,
                 catches: Vec::new(),
                 survivor: None,
+                is_uncompiled: false,
             })
         };
         let lines = changed.sources.iter().flat_map(lines_of).collect();
@@ -131,6 +136,7 @@ impl<'a> Board<'a> {
             settled: VecDeque::new(),
             running: BTreeSet::new(),
             unloaded: Vec::new(),
+            probed: BTreeSet::new(),
             failure: None,
             steady: BTreeSet::new(),
             flaky: BTreeSet::new(),
@@ -152,6 +158,27 @@ impl<'a> Board<'a> {
     /// The tests pass although this file is broken.
     pub fn add_unloaded(&mut self, source: &'a Source) {
         self.unloaded.push(source);
+    }
+
+    /// Its build may fail unnoticed, so no probe would show which parts of it are compiled.
+    pub fn add_optional(&mut self, source: &'a Source) {
+        self.probed.extend(source.conditionals.iter().map(|it| (source.path.as_str(), *it.lines.start())));
+    }
+
+    /// For a mutant that has survived: the conditional code around it, unless that was probed before.
+    pub fn next_probe(&mut self, Trial { source, mutant, .. }: &Trial<'a>) -> Option<&'a Conditional> {
+        let innermost = source.conditionals.iter().rfind(|it| it.lines.contains(&mutant.line))?;
+        self.probed.insert((&source.path, *innermost.lines.start())).then_some(innermost)
+    }
+
+    /// The tests pass although this code cannot be compiled, so none of its mutants is worth a run.
+    pub fn add_uncompiled(&mut self, source: &Source, conditional: &Conditional) {
+        let is_within = |line: &&mut Line| line.source.path == source.path && conditional.lines.contains(&line.number);
+        for line in self.lines.iter_mut().filter(is_within) {
+            (line.is_uncompiled, line.untried, line.survivor) = (true, &[], None);
+        }
+        self.waiting.retain(|&at| !self.lines[at].is_uncompiled);
+        self.settled.retain(|&at| !self.lines[at].is_uncompiled);
     }
 
     /// The tests of this file cannot be run, so nothing is tried on it. It comes before [`Self::open`].
@@ -227,11 +254,27 @@ impl<'a> Board<'a> {
         }
     }
 
+    fn uncompiled(&self) -> Vec<Uncompiled> {
+        let is_alike = |one: &Line, other: &Line| {
+            (&one.source.path, one.is_uncompiled) == (&other.source.path, other.is_uncompiled)
+        };
+        let stretch = |lines: &[Line]| {
+            let (first, last) = (lines.first().filter(|line| line.is_uncompiled)?, lines.last()?);
+            Some(Uncompiled { path: first.source.path.clone(), lines: first.number..=last.number })
+        };
+        self.lines.chunk_by(is_alike).filter_map(stretch).collect()
+    }
+
     pub fn finish(mut self, millis: u64) -> ToolRun {
         let unloaded: BTreeSet<&str> = self.unloaded.iter().map(|source| source.path.as_str()).collect();
         self.lines.retain(|line| !unloaded.contains(line.source.path.as_str()));
         let (mut tally, mut untried) = (Tally::default(), 0);
         let mut unreached = self.changed.sources.iter().map(|source| source.beyond_limit).sum();
+        let uncompiled = self.uncompiled();
+        for line in self.lines.extract_if(.., |line| line.is_uncompiled) {
+            let (path, line) = (line.source.path.clone(), line.number);
+            tally.survivors.push(Survivor { path, line, change: UNCOMPILED.into(), edit: None });
+        }
         for line @ Line { source, untried: left, number, catches, .. } in &self.lines {
             let survivor = line.survivor();
             let caught = catches.iter().filter(|tests| !tests.is_subset(&self.flaky)).count();
@@ -266,6 +309,7 @@ impl<'a> Board<'a> {
         ToolRun {
             lines,
             unloaded: unloaded.into_iter().map(String::from).collect(),
+            uncompiled,
             ..ToolRun::new(BUILT_IN, extent, tally, millis)
         }
     }

@@ -22,7 +22,7 @@ pub use board::{BUILT_IN, Board, Trial};
 pub use custom::{CustomJob, MAX_REPORT_BYTES, ToolReport};
 pub use edit::Edit;
 pub use hunk::Hunk;
-pub use record::{Completeness, LineCounts, MutationRecord, ToolRun};
+pub use record::{Completeness, LineCounts, MutationRecord, ToolRun, Uncompiled};
 pub use secret_places::SecretPlaces;
 pub use source::{Changed, Source, Written, is_mutable};
 pub use tally::Survivor;

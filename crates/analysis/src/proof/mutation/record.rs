@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use agent_build_core::TreeId;
 use serde::{Deserialize, Serialize};
 
+use super::hunk::Lines;
 use super::source::Source;
 use super::tally::{Survivor, Tally};
 use crate::gate::Run;
@@ -33,6 +34,16 @@ pub struct ToolRun {
     /// The changed files that no test loads. Each of their lines has a survivor.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unloaded: Vec<String>,
+    /// Each of their lines has a survivor too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncompiled: Vec<Uncompiled>,
+}
+
+/// A stretch of changed lines that the gate's build leaves out, as under `#ifdef`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Uncompiled {
+    pub path: String,
+    pub lines: Lines,
 }
 
 /// The changed lines of code. On those that are in no other count, nothing could be tried.
@@ -107,7 +118,8 @@ impl ToolRun {
         survivors.sort_by(|one, other| (one.edit.is_none(), one).cmp(&(other.edit.is_none(), other)));
         survivors.truncate(MAX_SURVIVORS);
         survivors.sort();
-        Self { tool: tool.into(), extent, caught, survived, survivors, millis, lines: None, unloaded: Vec::new() }
+        let (unloaded, uncompiled) = (Vec::new(), Vec::new());
+        Self { tool: tool.into(), extent, caught, survived, survivors, millis, lines: None, unloaded, uncompiled }
     }
 
     /// A run that tried no mutant.

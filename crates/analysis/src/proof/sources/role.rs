@@ -38,6 +38,7 @@ pub enum Role {
     CertainAssertion,
     FirstAssertion,
     AssertionStatement,
+    TypeAssertion,
     OneOperand,
     TwoOperands,
     Check,

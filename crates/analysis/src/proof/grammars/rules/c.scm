@@ -5,6 +5,13 @@
 (array_declarator size: (_) @never)
 ((expression_statement (call_expression function: (_) @_name)) @never (#match? @_name "(?i)assert$|^va_(start|end)$"))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "(?i)^(perror|log\\w*)$"))
+([
+  (preproc_ifdef name: (_) @switch)
+  (preproc_elifdef name: (_) @switch)
+  (preproc_if condition: (_) @switch)
+  (preproc_elif condition: (_) @switch)
+  (preproc_else "#else" @switch)
+] @conditional (#set! with "$0\n#error"))
 
 (binary_expression operator: _ @operator)
 (assignment_expression operator: _ @operator)

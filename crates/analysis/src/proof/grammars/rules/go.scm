@@ -1,6 +1,7 @@
 (import_declaration) @undo
 [(import_declaration) (array_type) (field_declaration)] @never
 ((call_expression function: (_) @_name arguments: (argument_list (_) (_) (_) @never)) (#eq? @_name "make"))
+((call_expression function: (_) @_name arguments: (_) @never) (#any-of? @_name "reflect.TypeOf" "unsafe.Sizeof"))
 (binary_expression left: (call_expression function: (selector_expression field: (_) @never (#match? @never "^Index"))))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "^(panic|errors\\.New|fmt\\.Errorf|s?log\\.\\w+)$"))
 

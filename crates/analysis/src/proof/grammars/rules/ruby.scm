@@ -57,6 +57,7 @@
 ((call method: (_) @_name) @replace (#any-of? @_name "size" "length") (#set! with "($0 - 1)") (#set! further))
 ((call method: (_) @_name arguments: (argument_list (identifier) @first . (identifier) @second))
   (#not-match? @_name "(?i)(\\b|_)f?(min|max|add|gcd|swap|is|eq)$|equal|same|cmp|compare") (#set! further))
+(scope_resolution scope: (constant) @never)
 ([(identifier) (constant)] @name (#set! further))
 ((call receiver: (_) @owner method: (_) @member) (#set! further))
 

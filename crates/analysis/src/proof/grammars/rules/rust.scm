@@ -6,6 +6,10 @@
 ((call_expression function: (field_expression field: (_) @_name) arguments: (_) @quiet)
   (#any-of? @_name "expect" "context" "with_context"))
 ((call_expression function: (_) @_name arguments: (_) @never) (#match? @_name "(with_capacity|reserve)$"))
+[(scoped_identifier path: (_) @never) (scoped_type_identifier path: (_) @never)]
+(generic_function function: (scoped_identifier name: (_) @never))
+(token_tree (identifier) @never . "::")
+((attribute_item) @switch (#match? @switch "^#\\[cfg\\(") (#set! with "$0 compile_error!{\"\"} $0"))
 
 (binary_expression operator: _ @operator)
 (compound_assignment_expr operator: _ @operator)

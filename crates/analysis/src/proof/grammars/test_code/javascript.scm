@@ -74,6 +74,7 @@
 ([(identifier) (property_identifier)] @assertion
   (#match? @assertion "^(assert|refute|(assume|expect|expectTypeOf|expectType|raises)$)")
   (#before? @assertion "(" "." "<"))
+([(identifier) (property_identifier)] @type_assertion (#any-of? @type_assertion "expectType" "expectTypeOf" "assertType"))
 ((property_identifier) @assertion (#eq? @assertion "should"))
 ((identifier) @assertion (#eq? @assertion "should") (#before? @assertion "."))
 

@@ -53,6 +53,7 @@
 ((call function: [(identifier) @assertion (attribute attribute: (_) @assertion)])
   (#match? @assertion "^(assert|refute|must_|wont_|(raises|warns|deprecated_call)$)"))
 ((call function: (identifier) @assertion) (#eq? @assertion "expect"))
+((identifier) @type_assertion (#eq? @type_assertion "assert_type"))
 ((identifier) @assertion (#match? @assertion "^(assert|refute)") (#before? @assertion "."))
 ((attribute attribute: (_) @assertion) (#eq? @assertion "should"))
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::rules::Finder;
 use super::edit::Edit;
-use super::hunk::Hunk;
+use super::hunk::{Hunk, Lines};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Mutant {
@@ -37,8 +37,27 @@ pub enum Rank {
 
 impl Mutant {
     pub fn applied_to(&self, text: &str) -> String {
-        [text.get(..self.bytes.start), Some(&self.written), text.get(self.bytes.end..)].into_iter().flatten().collect()
+        spliced(text, &self.bytes, &self.written)
     }
+}
+
+/// Code that a build may leave out, as under `#ifdef`. Every mutant of it would then survive.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Conditional {
+    pub lines: Lines,
+    bytes: Range<usize>,
+    written: String,
+}
+
+impl Conditional {
+    /// A text that compiles only if this code is left out.
+    pub fn broken_in(&self, text: &str) -> String {
+        spliced(text, &self.bytes, &self.written)
+    }
+}
+
+fn spliced(text: &str, bytes: &Range<usize>, written: &str) -> String {
+    [text.get(..bytes.start), Some(written), text.get(bytes.end..)].into_iter().flatten().collect()
 }
 
 /// For what no rule covers. A hunk that is caught says little of its other lines, so it counts for its first.

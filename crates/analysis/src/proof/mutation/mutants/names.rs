@@ -98,8 +98,7 @@ impl<'a> Names<'a> {
             Usage::Value => is_ever(own, Usage::Indexed) || !is_ever(other, Usage::Indexed),
             _ => is_ever(other, usage),
         };
-        let is_module_or_type = self.text[name.end..].starts_with("::") && !self.is_variable(name);
-        if self.definitions.contains(&name.start) || is_module_or_type {
+        if self.definitions.contains(&name.start) {
             return Vec::new();
         }
         if self.is_variable(name) {

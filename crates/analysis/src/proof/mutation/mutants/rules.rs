@@ -8,7 +8,7 @@ use agent_build_core::text::Pattern;
 use tree_sitter::{Node, Query, QueryCursor, StreamingIterator};
 
 use super::names::{Captured, Names};
-use super::{Edit, Mutant, Rank, line_starts, literals, regexes};
+use super::{Conditional, Edit, Mutant, Rank, line_starts, literals, regexes};
 use crate::proof::grammars::{Grammar, Parsed};
 
 const MAX_USUAL_OF_A_LINE: usize = 8;
@@ -99,6 +99,26 @@ impl<'a> Finder<'a> {
     /// The lines that may be undone.
     pub fn undoable(&self) -> BTreeSet<u32> {
         self.matches.iter().filter(|it| it.node("undo").is_some()).flat_map(|it| it.lines.clone()).collect()
+    }
+
+    /// Those that hold any of `lines`, the outer ones first.
+    pub fn conditionals(&self, lines: &BTreeSet<u32>) -> Vec<Conditional> {
+        let conditional = |found: &Match| {
+            let switch = found.node("switch")?;
+            let mut siblings = std::iter::successors(switch.next_named_sibling(), Node::next_named_sibling);
+            let code = found.node("conditional").or_else(|| {
+                siblings.by_ref().take(REACH).find(|next| !next.is_extra() && next.kind() != switch.kind())
+            })?;
+            let end = code.child_by_field_name("alternative").filter(|_| found.node("conditional").is_some());
+            let last = end.map_or(code.end_position().row + 1, |other| other.start_position().row);
+            let own = u32::try_from(switch.start_position().row + 1).ok()?..=u32::try_from(last).ok()?;
+            (!own.is_empty() && lines.range(own.clone()).next().is_some()).then(|| Conditional {
+                lines: own,
+                bytes: self.parsed.bytes(switch),
+                written: self.filled(self.setting(found, "with").unwrap_or_default(), found, switch),
+            })
+        };
+        self.matches.iter().filter_map(conditional).collect()
     }
 
     /// By line, and within one the subtlest first.

@@ -264,3 +264,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_module_in_a_path_is_not_swapped_but_a_name_before_a_slices_colons_is() {
+    let rust = "fn g() { core::slice::all(); m!(Mode::A) }\nfn f() {\n    core::fmt::all(); m!(Modes::A)\n}\n";
+    let python = "def g(a):\n    return a[STARTS]\ndef f(a):\n    return a[START::2]\n";
+
+    let swapped = versions(&edit("a.rs", rust, [3..=3]));
+    assert!(!swapped.iter().any(|it| it.contains("slice") || it.contains("Mode::")), "{swapped:#?}");
+    assert!(versions(&edit("a.py", python, [4..=4])).contains(&"4: return a[STARTS::2] (further)".into()));
+}
