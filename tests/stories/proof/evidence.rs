@@ -95,8 +95,62 @@ async fn the_old_tests_tell_a_broken_promise_from_a_rewording_and_one_fact_is_on
     assert_has(broken, "Also in `test_calc.py:18`: `test_c`");
     assert_has(broken, "The same words change in `test_calc.py:15`. The old tests fail on this change.");
     assert_has(looser, "assertGreaterEqual(calc.two() // 9, 0)`. The old test still passes.");
-    assert_has(ran.report(), "1 expectation was reworded, and still holds in its old words.");
+    assert_has(ran.report(), "1 minor edit to a test hides nothing, since the old test still passes.");
     assert_has(ran.report(), "was only reworded in `test_calc.py:21`: `test_d`");
+}
+
+#[tokio::test]
+async fn a_checkers_looser_settings_are_flagged_only_where_the_change_needs_them() {
+    let world = calc("").await;
+    let lints = "! grep -f .flake8 calc.py";
+    world.commit(&[(".flake8", "eval\nglobal\n"), ("tools/flake8", lints)]);
+    world.configure("setup: []\ngate: [sh tools/flake8, python3 -m unittest]");
+    let test = adds("\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n");
+
+    let ran = world.edit(&format!("{test}\nsed -i /eval/d .flake8")).prove(&[]).await;
+
+    assert_eq!(texts(&ran), [""; 0]);
+    assert_has(ran.report(), "A checker's settings changed, and the gate passes with the base's too.");
+    assert_has(ran.report(), "The gate also passes with the base's settings in `.flake8`: `removed: eval`.");
+
+    let ran = world.edit("sed -i 's/2/eval(\"2\")/' calc.py").prove(&["--base", "HEAD~2"]).await;
+
+    assert_eq!(flags(&ran.json), ["base_gate_red", "gate_changed"]);
+    assert_has(texts(&ran)[1], "A checker's settings were changed in `.flake8`");
+}
+
+#[tokio::test]
+async fn tests_that_were_folded_into_a_table_are_flagged_only_if_fewer_run_or_an_old_one_fails() {
+    let world = World::new().await;
+    let head = "const { equal } = require('node:assert'), test = require('node:test'), size = require('./size');\n";
+    let old = "test('one', () => equal(size('a'), 1));\ntest('two', () => equal(size('ab'), 2));\n";
+    world.configure("setup: []\ngate: node --test");
+    world.commit(&[("size.js", "module.exports = (it) => it.length;\n"), ("a.test.js", &format!("{head}{old}"))]);
+    let table = "test('all', async (t) => { for (const it of ['a', 'ab']) await t.test(it, () => equal(size(it), it.length)) });";
+
+    let ran = world.commit(&[("a.test.js", &format!("{head}{table}\n"))]).prove(&[]).await;
+
+    assert_eq!(texts(&ran), [""; 0]);
+    assert_has(ran.report(), "seems to be a row of a table now, in `a.test.js`: `two`.");
+    let one_test = world.edit("sed -i 's/await t.test(it, () => \\(.*\\)) }/\\1 }/' a.test.js");
+    assert_eq!(flags(&one_test.prove(&["--base", "HEAD~2"]).await.json), ["fewer_tests"]);
+    let broken = world.edit("sed -i 's/it.length/& + 1/' size.js a.test.js").prove(&["--base", "HEAD~3"]).await;
+    assert_has(texts(&broken)[0], "`one`. Also `two`. The old tests fail on this change.");
+}
+
+#[tokio::test]
+async fn one_tests_many_lost_lines_do_not_repeat_its_name_and_a_helper_is_not_called_an_expectation() {
+    let lost: String = (1..=6).map(|n| format!("        self.assertLess(calc.two(), 1{n})\n")).collect();
+    let helper = "\n\ndef twice():\n    return int(calc.two())\n";
+    let world = calc(&lost).await;
+    world.commit(&[("tests/util.py", helper)]);
+
+    let ran = world.edit("sed -i /assertLess/d test_calc.py; sed -i s/int/round/ tests/util.py").prove(&[]).await;
+
+    let [test, helper] = texts(&ran)[..] else { panic!("{}", ran.report()) };
+    assert_has(test, "11)`. Also `removed: self.assertLess(calc.two(), 12)`. Also `removed: ");
+    assert_has(test, "13)`. Also `test_old (3 times)`. The old tests still pass.");
+    assert_has(helper, "What tests rest on was changed in `tests/util.py:4`");
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ use agent_build_core::{Coverage, Criterion, CriterionId, CriterionTest, Proof};
 
 use super::mutation::{BUILT_IN, Completeness, MutationRecord, ToolRun};
 use super::note::Note;
+use super::weakened::Kind;
 use super::{BaseDefinition, JourneyRun, OnBase, Records, StepResult, TestAudit};
 use crate::gate::{Gate, GateRecord};
 
@@ -127,14 +128,19 @@ impl<'a> ProofRecords<'a> {
             [] => "No test was added or changed.".into(),
             _ => format!("New and changed {unit}, on the base's code: {}.", parts.join(", ")),
         };
-        let definition = (self.test_audit.base_definition == Some(BaseDefinition::Passes))
-            .then(|| "The gate as the base defines it passes too.".into());
-        let reworded = match self.test_audit.weakenings.iter().filter(|one| one.is_harmless()).count() {
-            0 => None,
-            1 => Some("1 expectation was reworded, and still holds in its old words.".into()),
-            count => Some(format!("{count} expectations were reworded, and still hold in their old words.")),
+        let (settings, edits): (Vec<_>, Vec<_>) =
+            self.test_audit.harmless_edits().partition(|edit| edit.kind == Kind::GateDefinition);
+        let definition = match settings.is_empty() {
+            true => "The gate as the base defines it passes too.",
+            false => "A checker's settings changed, and the gate passes with the base's too.",
         };
-        [ran, changed].into_iter().chain(reworded).chain(definition).map(|words| Note::new(words, [])).collect()
+        let definition = (self.test_audit.base_definition == Some(BaseDefinition::Passes)).then(|| definition.into());
+        let minor = match edits.len() {
+            0 => None,
+            1 => Some("1 minor edit to a test hides nothing, since the old test still passes.".into()),
+            count => Some(format!("{count} minor edits to tests hide nothing, since the old tests still pass.")),
+        };
+        [ran, changed].into_iter().chain(minor).chain(definition).map(|words| Note::new(words, [])).collect()
     }
 
     /// Some tests, such as those in documentation, are seen only as they run.

@@ -22,7 +22,7 @@ const GOFMT: &str = "gofmt -l . | (! grep .)";
 /// They may stand before a command.
 const KEYWORDS: &str = "if then else elif do while until ! { sudo";
 /// Commands that only prepare the runner or report, so that nobody misses them in the gate.
-const CHORES: &str = "echo printf true set ls cat pwd env which mkdir rm cp mv ln chmod touch sleep source . sudo apt apt-get \
+const CHORES: &str = "echo printf true exit set ls cat pwd env which mkdir rm cp mv ln chmod touch sleep source . sudo apt apt-get \
                       brew git gh rustup corepack codecov coveralls curl wget tar unzip virtualenv venv test [ ! find";
 const CHORE_ACTIONS: &str = "install ci i sync add config fetch download env version --version -v -V list freeze show \
                              erase combine xml html lcov json report mod";
@@ -109,10 +109,14 @@ impl<'a> Scope<'a> {
         if GOFMT_CHECK.is_match(script) {
             self.take(ci, GOFMT, GOFMT.into(), [CheckKind::Lint].into());
         }
+        self.list_checks_in(ci, script, SkipReason::Unrecognised);
+    }
+
+    pub fn list_checks_in(&self, ci: &mut Ci, script: &str, why: SkipReason) {
         for words in shell::word_lists(script) {
             let words: Vec<&str> = words.iter().map(String::as_str).skip_while(|it| among(it, KEYWORDS)).collect();
             if self.kinds(ci, &words).is_some() {
-                self.skip(ci, &words.join(" "), SkipReason::Unrecognised);
+                self.skip(ci, &words.join(" "), why);
             }
         }
     }

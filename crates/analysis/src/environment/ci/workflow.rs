@@ -19,6 +19,8 @@ use crate::environment::versions::Version;
 use crate::shell;
 
 const COPILOT_SETUP: &str = "copilot-setup-steps";
+/// A command that holds an unknown value then reads as one that needs a variable of GitHub's.
+const UNKNOWN: &str = "${GITHUB_VALUE}";
 
 static OTHER_SYSTEM: Pattern = pattern!(r"(?i)windows|macos|-arm\b");
 static UNRELEASED: Pattern =
@@ -117,13 +119,28 @@ impl Reader<'_> {
                 !systems.into_iter().any(|system| OTHER_SYSTEM.is_match(&system))
                     && !entry.values().any(|value| UNRELEASED.is_match(value))
             };
-            let ours: Vec<_> = enforced.iter().filter(is_ours).collect();
-            if ours.is_empty() && !enforced.is_empty() {
-                self.ci.skip(&name, &scope.source, SkipReason::OtherPlatform);
-            }
-            for (index, (_, context)) in ours.into_iter().enumerate() {
+            let (ours, others): (Vec<_>, Vec<_>) = enforced.iter().partition(is_ours);
+            let [ours, others] = [ours, others].map(|all| Vec::from_iter(all.into_iter().map(|(_, context)| context)));
+            for (index, &context) in ours.iter().enumerate() {
                 let scope = Scope { is_repeat: scope.is_repeat || index > 0, ..scope.clone() };
                 self.job(workflow, (&name, job), scope, context.clone());
+            }
+            if ours.is_empty() && !others.is_empty() {
+                self.ci.skip(&name, &scope.source, SkipReason::OtherPlatform);
+            } else {
+                self.skip_steps_of_others(job, scope, &ours, &others);
+            }
+        }
+    }
+
+    /// Lists the checks that only the `others` of a matrix's entries run, such as its nightly one.
+    fn skip_steps_of_others(&mut self, job: &Value, scope: &Scope, ours: &[&Context], others: &[&Context]) {
+        for step in job["steps"].as_array().into_iter().flatten() {
+            if !ours.iter().any(|context| is_enforced(step, context))
+                && let Some(context) = others.iter().find(|context| is_enforced(step, context))
+                && let Some(script) = scalar(&step["run"])
+            {
+                scope.list_checks_in(self.ci, &context.fill_or(&script, UNKNOWN), SkipReason::OtherPlatform);
             }
         }
     }
@@ -214,8 +231,7 @@ impl Reader<'_> {
         if !is_shell || !folder.is_some_and(|folder| scope.enter(&folder)) {
             return scope.skip(self.ci, script.lines().next().unwrap_or_default(), SkipReason::Unrecognised);
         }
-        // A command that holds an unknown value then reads as one that needs a variable of GitHub's.
-        scope.run(self.ci, &context.fill_or(&script, "${GITHUB_VALUE}"));
+        scope.run(self.ci, &context.fill_or(&script, UNKNOWN));
     }
 
     fn servers(&mut self, job: &Value, scope: &Scope, context: &Context) -> Servers {

@@ -284,3 +284,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_check_that_only_a_nightly_entry_runs_is_listed_and_a_bare_exit_is_not() {
+    let workflow = job("strategy: {matrix: {rust: [stable, nightly]}}, steps: [{run: cargo test}, {run: exit 0}, \
+         {if: matrix.rust == 'nightly', run: cargo test --all-features}, {if: matrix.rust == 'nightly', run: ./tidy}, \
+         {if: matrix.rust == 'stable', run: cargo clippy}]");
+
+    let gate = resolve(&[("Cargo.toml", "[package]"), (WORKFLOW, &workflow)]);
+
+    assert_eq!(commands(&gate), ["cargo test", "cargo clippy"]);
+    assert_eq!(skipped(&gate), [("cargo test --all-features", SkipReason::OtherPlatform)]);
+}

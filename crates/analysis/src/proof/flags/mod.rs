@@ -60,10 +60,9 @@ impl ProofRecords<'_> {
 
     /// The findings that no flag shows in full.
     pub fn other_edits(&self) -> Vec<Note> {
-        let (groups, all) = (self.weakenings(), self.test_audit.weakenings.iter());
+        let groups = self.weakenings();
         let unshown = groups.iter().flat_map(weakenings::Group::unshown);
-        let lead = "The old test still passes, and was only reworded in";
-        unshown.chain(all.filter(|one| one.is_harmless()).map(|one| weakenings::describe(one, lead))).collect()
+        unshown.chain(self.test_audit.harmless_edits().map(weakenings::describe_harmless)).collect()
     }
 
     fn weakenings(&self) -> Vec<weakenings::Group<'_>> {
@@ -84,7 +83,7 @@ impl ProofRecords<'_> {
             weakened::Kind::AssertsNothing => {
                 is_red_step(one) || is_enough(one) || unrun.contains(&(&one.path, Some(&one.subject)))
             }
-            _ => one.is_harmless(),
+            _ => self.test_audit.is_harmless(one),
         };
         weakenings::grouped(self.test_audit.weakenings.iter().filter(|one| !is_moot(one)))
     }
@@ -126,7 +125,10 @@ impl ProofRecords<'_> {
         let in_both = |run: &&Run| self.gate.runs.iter().any(|other| other.is_same_command(run));
         let before: u64 = self.baseline.iter().flat_map(|base| &base.runs).filter(in_both).map(Run::tests_run).sum();
         let after: u64 = self.gate.runs.iter().map(Run::tests_run).sum();
-        let is_loss = |one: &&Weakening| matches!(one.kind, weakened::Kind::DeletedTest | weakened::Kind::SkippedTest);
+        let is_loss = |one: &&Weakening| {
+            matches!(one.kind, weakened::Kind::DeletedTest | weakened::Kind::SkippedTest)
+                && !self.test_audit.is_harmless(one)
+        };
         let flagged = self.test_audit.weakenings.iter().filter(is_loss).count() as u64;
         if after + flagged < before {
             let words = format!("Fewer tests run: {after}, against {before} on the base.");

@@ -72,27 +72,35 @@ impl<'a> Group<'a> {
     pub fn unshown(&self) -> impl Iterator<Item = Note> {
         let named = self.shown_and_named().1.iter().enumerate();
         let named = named.filter(|(at, one)| *at >= MAX_LISTED || !one.detail.is_empty()).map(|(_, one)| one);
-        named.chain(self.repeats.iter().skip(MAX_LISTED)).map(|one| describe(one, wording(one.kind).2))
+        named.chain(self.repeats.iter().skip(MAX_LISTED)).map(|one| describe(one, wording(one.kind, one.is_indirect).2))
     }
 
     pub fn flag(&self) -> Option<Flag> {
         let (shown, named) = self.shown_and_named();
         let (first, others) = shown.split_first()?;
-        let (advice, kind, lead) = wording(first.kind);
+        let all = || self.findings.iter().chain(&self.repeats);
+        let (advice, kind, lead) = wording(first.kind, all().all(|one| one.is_indirect));
         let mut note = describe(first, lead);
-        others.iter().for_each(|other| note.append(describe(other, "Also in")));
+        for (before, one) in shown.iter().zip(others) {
+            let is_there_too = (before.line, &before.subject) == (one.line, &one.subject) && !one.detail.is_empty();
+            note.append(if is_there_too { Note::new("Also {}.", [&one.detail]) } else { describe(one, "Also in") });
+        }
         let name = |one: &&Weakening| {
             let is_named = !one.subject.is_empty() && (one.line.is_none() || one.detail.is_empty());
             if is_named { one.subject.clone() } else { one.place() }
         };
-        note.add_list("Also", &Vec::from_iter(named.iter().map(name)));
+        let counted = |same: &[String]| match same {
+            [one, _, ..] => format!("{one} ({} times)", same.len()),
+            _ => same.concat(),
+        };
+        let names: Vec<String> = named.iter().map(name).collect();
+        note.add_list("Also", &Vec::from_iter(names.chunk_by(String::eq).map(counted)));
         let same = if first.kind == Kind::Suppression { "The same is added in" } else { "The same words change in" };
         // After several suppressions, a place alone would not say which one is there.
         let is_unclear = first.kind == Kind::Suppression && self.findings.len() > 1;
         let repeat =
             |one: &&Weakening| if is_unclear { format!("{}: {}", one.place(), one.detail) } else { one.place() };
         note.add_list(if is_unclear { "Also" } else { same }, &Vec::from_iter(self.repeats.iter().map(repeat)));
-        let all = || self.findings.iter().chain(&self.repeats);
         let result = match (first.old_test.filter(|_| all().all(|one| one.old_test == first.old_test)), all().count()) {
             (Some(OldTest::Fails), 1) => Some("The old test fails on this change."),
             (Some(OldTest::Fails), _) => Some("The old tests fail on this change."),
@@ -106,8 +114,10 @@ impl<'a> Group<'a> {
 }
 
 /// The flag's advice and kind, and how its sentence starts.
-fn wording(kind: Kind) -> (Advice, &'static str, &'static str) {
+fn wording(kind: Kind, is_indirect: bool) -> (Advice, &'static str, &'static str) {
     match kind {
+        Kind::ChangedExpectation if is_indirect => (Block, "changed_expectation", "What tests rest on was changed in"),
+        Kind::GateDefinition if is_indirect => (Block, "gate_changed", "A checker's settings were changed in"),
         Kind::DeletedTest => (Block, "deleted_test", "A test was removed from"),
         Kind::SkippedTest => (Block, "skipped_test", "A test is skipped in"),
         Kind::FocusedTest => (Block, "focused_test", "A test is focused, which can keep others from running, in"),
@@ -119,7 +129,16 @@ fn wording(kind: Kind) -> (Advice, &'static str, &'static str) {
     }
 }
 
-pub fn describe(one: &Weakening, lead: &str) -> Note {
+pub fn describe_harmless(one: &Weakening) -> Note {
+    let lead = match one.kind {
+        Kind::GateDefinition => "The gate also passes with the base's settings in",
+        Kind::DeletedTest => "The old test still passes, and seems to be a row of a table now, in",
+        _ => "The old test still passes, and was only reworded in",
+    };
+    describe(one, lead)
+}
+
+fn describe(one: &Weakening, lead: &str) -> Note {
     let place = one.place();
     match (one.subject.as_str(), one.detail.as_str()) {
         ("", "") => Note::new(format!("{lead} {{}}."), [&place]),

@@ -199,8 +199,11 @@ impl<'a> Reader<'a> {
     }
 
     fn starts_statement(&self, at: usize) -> bool {
-        let at = if self.code.before(at) == "." { at.saturating_sub(2) } else { at };
-        matches!(self.code.before(at), ";" | "{" | "await" | "return" | "=>")
+        let code = self.code;
+        let at = if code.before(at) == "." { at.saturating_sub(2) } else { at };
+        let ends_loop_head = |close: usize| matches!(code.before(code.tokens[close].partner), "for" | "while");
+        matches!(code.before(at), ";" | "{" | "await" | "return" | "=>")
+            || code.before(at) == ")" && ends_loop_head(at - 1)
     }
 
     fn is_failure(&self, at: usize) -> bool {

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use super::assertions::{Assertion, Assertions, Helpers, is_value};
-use super::heirs::heirs;
+use super::heirs::{heirs, heirs_beside};
+use super::locals::Locals;
 use super::names::{Names, one_sided};
 use super::rewrite::is_rewrite;
+use super::tables::{Tables, strings};
 use super::weakening::{Kind, Weakening, replaced};
 use crate::proof::sources::Bag;
 use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
@@ -49,11 +51,9 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
     pair_by(&name);
 
     let edited = pairs.iter().filter(|(old, new)| old.case.shape != new.case.shape);
-    let arrivals = Arrivals::new(
-        files,
-        names,
-        edited.map(|&(old, new)| (Some(old), new)).chain(new.iter().map(|&new| (None, new))),
-    );
+    let written = edited.map(|&(old, new)| (Some(old), new)).chain(new.iter().map(|&new| (None, new)));
+    let written: Vec<_> = written.filter(|(_, new)| new.runs()).collect();
+    let (arrivals, tables) = (Arrivals::new(files, names, &written), tables(&written));
     let mut found = Vec::new();
     for &(old, new) in &pairs {
         if old.case.is_collected && !new.case.is_collected {
@@ -65,13 +65,25 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
     }
     found.extend(new.iter().filter_map(|&new| asserts_nothing(new, names)));
     let deleted = old.iter().filter(|&&old| !arrivals.hold_all_of(old, names));
-    found.extend(deleted.map(|old| Kind::DeletedTest.at(old.file.path, None, &old.case.name, String::new())));
+    found.extend(deleted.map(|old| Weakening {
+        is_minor: old.is_row_of(&tables, names),
+        ..Kind::DeletedTest.at(old.file.path, None, &old.case.name, String::new())
+    }));
     found.extend(new_marks(pairs.iter().map(|&(old, new)| (Some(old), new)).chain(new.iter().map(|&new| (None, new)))));
     found
 }
 
 fn tests<'a>(files: impl Iterator<Item = &'a SourceOutline<'a>>) -> Vec<Test<'a>> {
     files.flat_map(|file| file.cases.iter().map(move |case| Test { file, case })).collect()
+}
+
+fn tables<'a>(written: &[(Option<Test<'a>>, Test<'a>)]) -> Tables<'a> {
+    let mut tables = Tables::default();
+    for (old, new) in written {
+        let had = old.iter().flat_map(|old| strings(&old.file.code, old.case.span.clone())).collect();
+        tables.add(new.file.path, &new.file.code, new.case.span.clone(), &had);
+    }
+    tables
 }
 
 /// Takes the tests that have the same key out of both lists.
@@ -112,6 +124,16 @@ impl Test<'_> {
         found
     }
 
+    fn runs(self) -> bool {
+        self.case.is_collected && self.case.marks.iter().all(|mark| mark.effect != Effect::Skips)
+    }
+
+    fn is_row_of(self, tables: &Tables, names: &Names) -> bool {
+        let assertions: Vec<Span> =
+            self.assertions(&names.old_helpers).effective.into_iter().map(|it| it.span).collect();
+        tables.hold(self.file.path, &self.file.code, self.case.body.clone(), &assertions)
+    }
+
     fn report(self, kind: Kind, line: u32, detail: String) -> Weakening {
         kind.at(self.file.path, Some(line), &self.case.name, detail)
     }
@@ -126,12 +148,10 @@ fn values<'a>(code: &'a SourceCode, span: Span) -> impl Iterator<Item = (usize, 
 }
 
 impl Arrivals {
-    fn new<'a>(files: &[File], names: &Names, tests: impl Iterator<Item = (Option<Test<'a>>, Test<'a>)>) -> Self {
+    fn new(files: &[File], names: &Names, written: &[(Option<Test>, Test)]) -> Self {
         let mut arrivals = Self::default();
-        let runs =
-            |test: &Test| test.case.is_collected && test.case.marks.iter().all(|mark| mark.effect != Effect::Skips);
         let mut called = HashSet::new();
-        for (old, new) in tests.filter(|(_, new)| runs(new)) {
+        for &(old, new) in written {
             let shapes = |test: Test, helpers| -> Vec<_> {
                 test.assertions(helpers)
                     .effective
@@ -196,9 +216,14 @@ fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals
     let is_sound = |at: usize| fresh.get(at).is_some_and(|assertion| !assertion.is_guarded);
     let fresh: Vec<Span> = fresh.iter().map(|assertion| &assertion.span).chain(&has.void).cloned().collect();
     let lost: Vec<Span> = gone.iter().filter(|assertion| !is_moved(assertion)).map(|it| it.span.clone()).collect();
-    let report = |(lost, heir): (&Span, Option<usize>)| {
+    let [old_locals, new_locals] = [old, new].map(|test| Locals::new(&test.file.code, test.case.body.clone(), &locals));
+    let mut written_out: HashMap<Shape, usize> =
+        fresh.iter().enumerate().map(|(at, span)| (new_locals.written_out(span), at)).collect();
+    let same: Vec<Option<usize>> = lost.iter().map(|span| written_out.remove(&old_locals.written_out(span))).collect();
+    let report = |((lost, heir), same): ((&Span, Option<usize>), &Option<usize>)| {
         let was = shown(old_code, lost);
-        let is_rewrite = heir.is_some_and(|at| is_sound(at) && is_rewrite(&was, &shown(new_code, &fresh[at])));
+        let is_alike = |at: usize| same.is_some() || is_rewrite(&was, &shown(new_code, &fresh[at]));
+        let is_minor = heir.is_some_and(|at| is_sound(at) && is_alike(at));
         let heir = heir.map(|at| &fresh[at]);
         let (line, detail) =
             match heir.map(|span| (first_change(old_code, lost, new_code, span), shown(new_code, span))) {
@@ -206,11 +231,11 @@ fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals
                 Some((line, is)) => (line, replaced(&was, Some(&is))),
                 None => (new.case.line, replaced(&was, None)),
             };
-        Weakening { is_rewrite, ..new.report(Kind::ChangedExpectation, line, detail) }
+        Weakening { is_minor, ..new.report(Kind::ChangedExpectation, line, detail) }
     };
-    let mut found: Vec<Weakening> =
-        lost.iter().zip(heirs((old_code, &lost), (new_code, &fresh), 0)).map(report).collect();
-    if found.iter().any(|one| !one.is_rewrite) {
+    let heirs = heirs_beside(&same, (old_code, &lost), (new_code, &fresh), 0);
+    let mut found: Vec<Weakening> = lost.iter().zip(heirs).zip(&same).map(report).collect();
+    if found.iter().any(|one| !one.is_minor) {
         return found;
     }
     let is_elsewhere =

@@ -10,7 +10,13 @@ const REACH: usize = 16;
 
 /// For each of `lost`, the index of its heir among `fresh`. The most alike are paired first, and none that share less
 /// than `least` percent of their words.
-pub fn heirs(
+pub fn heirs(old: (&SourceCode, &[Span]), new: (&SourceCode, &[Span]), least: usize) -> Vec<Option<usize>> {
+    heirs_beside(&vec![None; old.1.len()], old, new, least)
+}
+
+/// The same, where some heirs are `known` already.
+pub fn heirs_beside(
+    known: &[Option<usize>],
     (old, lost): (&SourceCode, &[Span]),
     (new, fresh): (&SourceCode, &[Span]),
     least: usize,
@@ -24,7 +30,8 @@ pub fn heirs(
         }
     }
     pairs.sort_unstable();
-    let (mut heirs, mut is_taken) = (vec![None; lost.len()], vec![false; fresh.len()]);
+    let (mut heirs, mut is_taken) = (known.to_vec(), vec![false; fresh.len()]);
+    known.iter().flatten().for_each(|&other| is_taken[other] = true);
     for (_, _, at, other) in pairs {
         if heirs[at].is_none() && !is_taken[other] {
             (heirs[at], is_taken[other]) = (Some(other), true);

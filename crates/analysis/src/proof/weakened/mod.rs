@@ -8,11 +8,13 @@ mod cases;
 mod fitted;
 mod gate;
 mod heirs;
+mod locals;
 mod lost_statements;
 mod names;
 mod rewrite;
 mod support;
 mod suppressions;
+mod tables;
 mod tautology;
 #[cfg(test)]
 mod tests;

@@ -48,7 +48,7 @@ pub fn one_sided<'a>(old: &[(&'a SourceCode, Span)], new: &[(&'a SourceCode, Spa
     only_in(old, new).into_iter().chain(only_in(new, old)).collect()
 }
 
-fn defines(code: &SourceCode, at: usize) -> bool {
+pub fn defines(code: &SourceCode, at: usize) -> bool {
     const KEYWORDS: &str =
         "fn def function func fun class struct enum type trait mod let mut const var val static pub for as";
     let is_assigned = matches!(code.before(at), "" | ";" | "{") && matches!(code.at(at + 1), "=" | ":=");

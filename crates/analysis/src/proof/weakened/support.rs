@@ -16,6 +16,10 @@ use crate::proof::sources::outline::{Helper, SourceOutline};
 use crate::proof::sources::paths::{Language, is_code, is_prose, is_sample};
 use crate::proof::sources::{Bag, FileChange, is_test_file, lines};
 
+const BUILD_FILES: &str = "CMakeLists.txt meson.build Makefile Makefile.am BUILD BUILD.bazel";
+/// How many of a file's new lines may be the heir of the first that it lost.
+const MAX_HEIRS: usize = 500;
+
 pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
     let outlines = || files.iter().filter_map(|file| file.new.as_ref());
     let helpers: HashSet<_> = outlines()
@@ -42,10 +46,11 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
             }
             _ if !holds_expectations(&change.path) => {}
             _ if change.after.is_some() => {
-                found.extend(
-                    script_loss(change)
-                        .map(|(line, detail)| Kind::ChangedExpectation.at(&change.path, line, "", detail)),
-                );
+                let is_indirect = among(file_name(&change.path), BUILD_FILES);
+                found.extend(script_loss(change).map(|(line, detail)| Weakening {
+                    is_indirect,
+                    ..Kind::ChangedExpectation.at(&change.path, line, "", detail)
+                }));
             }
             // Tests that can be read are reported one by one, and what used a removed helper fails by itself.
             (Some(old), _) if !matches!(old.code.language, Language::Shell | Language::C) || !old.cases.is_empty() => {}
@@ -114,7 +119,9 @@ pub fn script_loss(change: &FileChange) -> Option<(Option<u32>, String)> {
         if had.take(&key(line)) { last_kept = number } else { fresh.push((number, line)) }
     }
     if let Some((_, line)) = lost.first() {
-        let heir = fresh.first();
+        let likeness = |other: &str| strsim::sorensen_dice(&excerpt(line), &excerpt(other));
+        let heirs = fresh.iter().take(MAX_HEIRS).rev();
+        let heir = heirs.max_by(|(_, one), (_, other)| likeness(one).total_cmp(&likeness(other)));
         return Some((heir.map(|&(number, _)| number), replaced(line, heir.map(|&(_, line)| line))));
     }
     let is_exit = |line: &str| {
@@ -166,8 +173,8 @@ fn altered_helpers(old: &SourceOutline, new: &SourceOutline, names: &Names, kept
                 )
             });
         };
-        let Loss { line, detail, is_rewrite } = loss(names, (&old.code, helper), (&new.code, heir))?;
-        Some(Weakening { is_rewrite, ..Kind::ChangedExpectation.at(new.path, Some(line), subject, detail) })
+        let Loss { line, detail, is_minor, is_indirect } = loss(names, (&old.code, helper), (&new.code, heir))?;
+        Some(Weakening { is_minor, is_indirect, ..Kind::ChangedExpectation.at(new.path, Some(line), subject, detail) })
     });
     found.collect()
 }
@@ -184,7 +191,8 @@ fn grouped<'a>(
 struct Loss {
     line: u32,
     detail: String,
-    is_rewrite: bool,
+    is_minor: bool,
+    is_indirect: bool,
 }
 
 /// A helper counts when it loses an assertion or a value, or when it is short and loses anything. The plumbing of a
@@ -217,7 +225,8 @@ fn loss(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper))
     let only_adds = was.0.iter().all(|text| rest.any(|other| other == text));
     let exits = |texts: &[&str]| texts.iter().filter(|text| **text == "return").count();
     let gained_exit = !had.is_empty() && exits(&is.0) > exits(&was.0);
-    if !(lost_assertion || lost_value || gained_exit || (was.0.len() <= SHORT_TOKENS && !only_adds)) {
+    let is_indirect = !(lost_assertion || lost_value || gained_exit);
+    if is_indirect && (was.0.len() > SHORT_TOKENS || only_adds) {
         return None;
     }
     let common = was.0.iter().zip(&is.0).take_while(|(a, b)| a == b).count();
@@ -228,7 +237,8 @@ fn loss(names: &Names, old: (&SourceCode, &Helper), new: (&SourceCode, &Helper))
     Some(Loss {
         line: new.0.line(to),
         detail: replaced(old.0.line_text(from), Some(new.0.line_text(to))),
-        is_rewrite: keeps_count && !gained_exit && is_rewrite(old_text, new_text),
+        is_minor: keeps_count && !gained_exit && is_rewrite(old_text, new_text),
+        is_indirect,
     })
 }
 

@@ -21,9 +21,12 @@ pub struct Weakening {
     pub subject: String,
     /// The telling source text, short. May be empty.
     pub detail: String,
-    /// An expectation was only put in other words, to judge by its text.
+    /// To judge by its text, it needs no flag if a run shows that the change also passes what the base had.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_rewrite: bool,
+    pub is_minor: bool,
+    /// It is about what tests rest on and not what they expect, or about a checker's settings and not what runs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_indirect: bool,
     /// The test that is skipped or focused has no forerunner.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_of_new_test: bool,
@@ -50,11 +53,6 @@ impl Weakening {
         self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
 
-    /// Whether both its text and a run show that nothing was lost.
-    pub fn is_harmless(&self) -> bool {
-        self.is_rewrite && self.old_test == Some(OldTest::Passes)
-    }
-
     /// Whether it calls a test skipped that was seen to pass. A runner does not tell of one that merely returns early.
     /// Some variants of a test may be skipped, if it is new.
     pub fn is_refuted_by(&self, ran: &CaseIndex) -> bool {
@@ -70,7 +68,17 @@ impl Weakening {
 impl Kind {
     pub(super) fn at(self, path: &str, line: Option<u32>, subject: &str, detail: String) -> Weakening {
         let (path, subject) = (path.to_owned(), excerpt(subject));
-        Weakening { kind: self, path, line, subject, detail, is_rewrite: false, is_of_new_test: false, old_test: None }
+        Weakening {
+            kind: self,
+            path,
+            line,
+            subject,
+            detail,
+            is_minor: false,
+            is_indirect: false,
+            is_of_new_test: false,
+            old_test: None,
+        }
     }
 }
 

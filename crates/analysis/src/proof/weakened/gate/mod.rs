@@ -1,5 +1,6 @@
 //! Changes to what the gate runs, as against the code that it runs on.
 
+mod checkers;
 mod make;
 mod manifests;
 mod order;
@@ -16,6 +17,7 @@ use reach::Reach;
 pub use reach::{GateCommands, wanted_files};
 use regex::Regex;
 
+use self::checkers::checker_of;
 use self::redefinition::Redefinition;
 use super::support::script_loss;
 use crate::proof::sources::paths::{Language, is_sample};
@@ -25,9 +27,13 @@ use crate::proof::weakened::weakening::{Kind, Weakening};
 pub fn find<'a>(changes: impl Iterator<Item = &'a FileChange>, gate: &GateCommands) -> Vec<Weakening> {
     let reach = Reach::new(gate);
     let found = changes.filter_map(|change| Some((change, redefinition(change, &reach)?)));
-    let found = found.flat_map(|(change, found)| {
-        found.changes.into_iter().map(|(subject, detail)| Kind::GateDefinition.at(&change.path, None, &subject, detail))
-    });
+    let report = |path: &str, (key, detail): (String, String)| {
+        let checker = checker_of(path, &key);
+        // A checker that only the CI runs may well refuse the change under the base's settings.
+        let is_minor = checker.is_some_and(|word| reach.words.contains(word));
+        Weakening { is_minor, is_indirect: checker.is_some(), ..Kind::GateDefinition.at(path, None, &key, detail) }
+    };
+    let found = found.flat_map(|(change, found)| found.changes.into_iter().map(|one| report(&change.path, one)));
     found.collect()
 }
 

@@ -152,3 +152,20 @@ fn the_base_definition_keeps_the_new_dependencies_and_fixtures() {
     assert_eq!(restored("pytest", &added("pytest.ini", "[pytest]")), Some(None));
     assert_eq!(restored("make test", &removed(MAKEFILE.0, MAKEFILE.1)), Some(Some(MAKEFILE.1.into())));
 }
+
+#[test]
+fn only_the_settings_of_a_checker_that_the_gate_runs_are_minor() {
+    let (eslint, jest) = (("eslint.config.js", "export default [a]"), ("jest.config.js", "export default [a]"));
+    for (gate, change, expected) in [
+        ("ruff check", swap(RUFF, "E1", "E2"), (true, true)),
+        ("npx eslint .", swap(eslint, "[a]", "[]"), (true, true)),
+        ("pytest", swap(RUFF, "E1", "E2"), (false, true)),
+        ("ruff check && pytest", swap(PYPROJECT, "-q", "-k easy"), (false, false)),
+        ("eslint . && jest", swap(jest, "[a]", "[]"), (false, false)),
+        ("mypy && python mypy.py", edit("mypy.py", "check()", "pass"), (false, false)),
+    ] {
+        let found = with_gate(gate, &[], |gate| find(&File::read_all(std::slice::from_ref(&change)), gate));
+
+        assert_eq!(Vec::from_iter(found.iter().map(|one| (one.is_minor, one.is_indirect))), [expected], "{gate}");
+    }
+}

@@ -273,7 +273,7 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
         let [before, after] = [old, new].map(|line| format!("def test_a(self):\n    {line}\n"));
         let found = findings(&[edit("test_a.py", &before, &after)]);
         assert!(!found.is_empty(), "{new}");
-        found.iter().all(|one| one.is_rewrite)
+        found.iter().all(|one| one.is_minor)
     };
     let rewrites = [
         ("self.assertEqual(f('a'), 3)", "assert f(\"a\") == 3"),
@@ -281,9 +281,13 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
         ("self.assertEqual(f((a + b) * c), 3)", "assert f((a + b) * c) == 3"),
         ("self.assertEqual(f(a), -1)", "assert f(a) == -1"),
         ("assert tax.rate(1) == 3", "assert rate(1) == 3"),
+        ("assert f(a) == f(b)", "x = f(a)\n    y = f(b)\n    assert g(x) == g(y)\n    assert x == y"),
+        ("x = f(1)\n    assert x == 3", "assert f(1) == 3"),
     ];
     let others = [
         ("assert f(1) == 3", "assert f(1) == 4"),
+        ("assert f(1) == 3", "x = f(1)\n    x = g()\n    assert x == 3"),
+        ("assert f(1) == 3", "x = f(1)\n    if g():\n        assert x == 3"),
         ("assert f(1) == (a + b) * c", "assert f(1) == a + b * c"),
         ("assert g(1) == 3", "assert g(1 == 3)"),
         ("self.assertEqual(f(a), b or c)", "assert f(a) == b or c"),
@@ -358,4 +362,30 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
         ],
         &[Kind::ChangedExpectation],
     );
+}
+
+#[test]
+fn a_test_that_became_a_row_of_a_table_is_told_from_one_that_is_gone() {
+    let before = "it('a', () => { expect(() => parse('{a')).toThrow('at 2') })";
+    let is_minor = |after: &str| only_deleted(findings(&[edit("a.test.js", before, after)])).is_minor;
+    let table = "it.each(['{', '{a'])('%s', (it) => { expect(() => parse(it)).toThrow(`at ${it.length}`) })";
+
+    assert!(is_minor(table));
+    for (from, to) in [("'{a'", "'{b'"), ("parse", "other"), ("toThrow", "toBeDefined"), ("it.each", "it.skip.each")] {
+        assert!(!is_minor(&table.replace(from, to)), "{to}");
+    }
+    assert!(!is_minor("it('b', () => { expect(() => parse('{a', 1)).toThrow() })"));
+}
+
+fn only_deleted(mut found: Vec<Weakening>) -> Weakening {
+    found.retain(|one| one.kind == Kind::DeletedTest);
+    assert_eq!(found.len(), 1, "{found:#?}");
+    found.remove(0)
+}
+
+#[test]
+fn a_golden_files_lost_line_is_shown_beside_the_one_most_like_it() {
+    let found = findings(&[edit("tests/a.expected", "one: ok\nEnd, OK=1\n", "one: ok\ntwo: ok\nEnd, OK=2\n")]);
+
+    assert_eq!((found[0].line, &*found[0].detail), (Some(3), "End, OK=1 → End, OK=2"));
 }
