@@ -66,12 +66,11 @@ fn sentences(lines: LineCounts) -> String {
 fn items(mutation: &MutationRecord) -> Vec<String> {
     let unloaded: Vec<&String> = mutation.runs.iter().flat_map(|run| &run.unloaded).collect();
     let uncompiled: Vec<&Uncompiled> = mutation.runs.iter().flat_map(|run| &run.uncompiled).collect();
-    let is_told = |Survivor { path, line, .. }: &Survivor| {
-        unloaded.contains(&path) || uncompiled.iter().any(|it| it.path == *path && it.lines.contains(line))
-    };
+    let is_told =
+        |survivor: &Survivor| unloaded.contains(&&survivor.path) || uncompiled.iter().any(|it| it.holds(survivor));
     let stretch = |Uncompiled { path, lines }: &Uncompiled| {
         let last = if lines.start() == lines.end() { String::new() } else { format!("-{}", lines.end()) };
-        format!("{}: the gate does not compile this code.", code(&format!("{path}:{}{last}", lines.start())))
+        format!("{}: the tests' build leaves this code out.", code(&format!("{path}:{}{last}", lines.start())))
     };
     unloaded
         .iter()

@@ -117,6 +117,11 @@ async fn a_checkers_looser_settings_are_flagged_only_where_the_change_needs_them
 
     assert_eq!(flags(&ran.json), ["base_gate_red", "gate_changed"]);
     assert_has(texts(&ran)[1], "A checker's settings were changed in `.flake8`");
+
+    world.configure("setup: []\ngate: [{run: sh tools/flake8, paths: [api]}, python3 -m unittest]");
+    let unchecked = world.edit("sed -i s/global/exec/ .flake8").prove(&[]).await;
+
+    assert_eq!(flags(&unchecked.json), ["gate_changed"]);
 }
 
 #[tokio::test]
@@ -126,7 +131,7 @@ async fn tests_that_were_folded_into_a_table_are_flagged_only_if_fewer_run_or_an
     let old = "test('one', () => equal(size('a'), 1));\ntest('two', () => equal(size('ab'), 2));\n";
     world.configure("setup: []\ngate: node --test");
     world.commit(&[("size.js", "module.exports = (it) => it.length;\n"), ("a.test.js", &format!("{head}{old}"))]);
-    let table = "test('all', async (t) => { for (const it of ['a', 'ab']) await t.test(it, () => equal(size(it), it.length)) });";
+    let table = "test('all', async (t) => { for (const [it, n] of [['a', 1], ['ab', 2]]) await t.test(it, () => equal(size(it), n)) });";
 
     let ran = world.commit(&[("a.test.js", &format!("{head}{table}\n"))]).prove(&[]).await;
 
@@ -134,7 +139,10 @@ async fn tests_that_were_folded_into_a_table_are_flagged_only_if_fewer_run_or_an
     assert_has(ran.report(), "seems to be a row of a table now, in `a.test.js`: `two`.");
     let one_test = world.edit("sed -i 's/await t.test(it, () => \\(.*\\)) }/\\1 }/' a.test.js");
     assert_eq!(flags(&one_test.prove(&["--base", "HEAD~2"]).await.json), ["fewer_tests"]);
-    let broken = world.edit("sed -i 's/it.length/& + 1/' size.js a.test.js").prove(&["--base", "HEAD~3"]).await;
+    let broken = world
+        .edit("sed -i 's/it.length/& + 1/; s/, n)/, n + 1)/' size.js a.test.js")
+        .prove(&["--base", "HEAD~3"])
+        .await;
     assert_has(texts(&broken)[0], "`one`. Also `two`. The old tests fail on this change.");
 }
 

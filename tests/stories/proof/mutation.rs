@@ -284,11 +284,11 @@ async fn a_part_whose_build_may_fail_unnoticed_is_not_taken_for_unloaded() {
 #[tokio::test]
 async fn code_that_the_build_leaves_out_is_named_as_that_and_not_by_its_mutants() {
     let c = "int main(int total, char **words) {\n#ifdef TAX\n  total += 40;\n  total *= 40;\n#elif 1 /* usual */\n  \
-             return !(total >= 40);\n#else\n  return 40;\n#endif\n}\n";
+             return !(total >= 40);\n#else\n  return 40;\n#endif\n}\n#ifdef TAX\nint tax = 40;\n#endif\n";
     let rust = "fn main() {\n    #[cfg(unix)]\n    std::process::exit(i32::from(std::env::args().len() < 40));\n}\n\n\
                 #[cfg(windows)]\n/// Doubled.\n#[inline]\nfn tax(total: u32) -> u32 {\n    let more = total + 40;\n    more * 40\n}\n";
     for (path, code, compiler, unproven, uncompiled) in [
-        ("fees.c", c, "cc", "fees.c:6", &["fees.c:3-4", "fees.c:8"][..]),
+        ("fees.c", c, "cc", "fees.c:6", &["fees.c:3-4", "fees.c:8", "fees.c:12"][..]),
         ("fees.rs", rust, "rustc", "fees.rs:3", &["fees.rs:10-11"]),
     ] {
         let world = project("true", &[(path, code), ("test.sh", "! ~/fees && ~/fees $(seq 90)")]).await;
@@ -299,7 +299,7 @@ async fn code_that_the_build_leaves_out_is_named_as_that_and_not_by_its_mutants(
         let opening = under(ran.report(), "### 🔍 Where to look");
         let items: Vec<&str> = opening.lines().filter(|line| line.starts_with("- `")).collect();
         let (last, stretches) = items.split_last().unwrap();
-        let told = |place| format!("- `{place}`: the gate does not compile this code.");
+        let told = |place| format!("- `{place}`: the tests' build leaves this code out.");
         assert_eq!(stretches, Vec::from_iter(uncompiled.iter().map(told)), "{}", ran.report());
         assert!(last.starts_with(&format!("- `{unproven}`: ")) && last.contains('→'), "{last}");
     }

@@ -74,7 +74,7 @@ impl Context {
     fn value_of(&self, name: &str) -> Evaluated {
         let name = name.to_lowercase();
         let fixed = match name.as_str() {
-            "runner.os" => "Linux",
+            "runner.os" => self.0.get(&name).map_or("Linux", String::as_str),
             "null" => "",
             "true" | "false" => &name,
             number if number.parse::<f64>().is_ok() => number,

@@ -111,12 +111,15 @@ impl Reader<'_> {
                 let mut context = context.clone();
                 let known = entry.iter().map(|(key, value)| (key, value.clone()));
                 known.for_each(|(key, value)| context.set("matrix", key, value));
+                let system = systems(job, &context).to_lowercase();
+                for name in ["Windows", "macOS"].into_iter().filter(|name| system.contains(&name.to_lowercase())) {
+                    context.set("runner", "os", name.into());
+                }
                 (entry, context)
             });
             let enforced: Vec<_> = contexts.filter(|(_, context)| is_enforced(job, context)).collect();
             let is_ours = |(entry, context): &&(&matrix::Entry, Context)| {
-                let systems = texts_in(&job["runs-on"]).into_iter().filter_map(|system| context.fill(&system));
-                !systems.into_iter().any(|system| OTHER_SYSTEM.is_match(&system))
+                !OTHER_SYSTEM.is_match(&systems(job, context))
                     && !entry.values().any(|value| UNRELEASED.is_match(value))
             };
             let (ours, others): (Vec<_>, Vec<_>) = enforced.iter().partition(is_ours);
@@ -267,6 +270,11 @@ impl Reader<'_> {
 struct Servers {
     words: Vec<String>,
     env: BTreeMap<String, String>,
+}
+
+/// The labels of the machines that a job runs on.
+fn systems(job: &Value, context: &Context) -> String {
+    Vec::from_iter(texts_in(&job["runs-on"]).into_iter().filter_map(|system| context.fill(&system))).join(" ")
 }
 
 /// Whether a job or a step may run for a pull request, and fails it by failing.

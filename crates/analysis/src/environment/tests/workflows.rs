@@ -296,3 +296,15 @@ fn a_check_that_only_a_nightly_entry_runs_is_listed_and_a_bare_exit_is_not() {
     assert_eq!(commands(&gate), ["cargo test", "cargo clippy"]);
     assert_eq!(skipped(&gate), [("cargo test --all-features", SkipReason::OtherPlatform)]);
 }
+
+#[test]
+fn a_check_that_only_runs_on_windows_is_listed() {
+    let workflow = "on: pull_request\njobs:\n  ci:\n    runs-on: ${{ matrix.os }}\n    \
+                    strategy: {matrix: {os: [ubuntu-latest, windows-latest]}}\n    \
+                    steps: [{run: cargo test}, {if: runner.os == 'Windows', run: cargo test --features win}]\n";
+
+    let gate = resolve(&[("Cargo.toml", "[package]"), (WORKFLOW, workflow)]);
+
+    assert_eq!(commands(&gate), ["cargo test"]);
+    assert_eq!(skipped(&gate), [("cargo test --features win", SkipReason::OtherPlatform)]);
+}

@@ -231,7 +231,11 @@ impl ProofRecords<'_> {
                 let (place, more) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
                 let more = if more == 0 { String::new() } else { format!(", and with {more} more") };
                 let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
-                flags.push(Flag::new(Check, "surviving_mutants", words, [&place, &first.change]));
+                let left_out = format!("The tests pass with any change at {{}}, which their build leaves out{more}.");
+                flags.push(match run.uncompiled.iter().any(|stretch| stretch.holds(first)) {
+                    true => Flag::new(Check, "surviving_mutants", left_out, [&place]),
+                    false => Flag::new(Check, "surviving_mutants", words, [&place, &first.change]),
+                });
             }
             let words = match run.extent {
                 // Every line has had a mutant, and the summary counts the rest.

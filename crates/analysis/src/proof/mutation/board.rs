@@ -16,7 +16,7 @@ use crate::gate::Run;
 pub const BUILT_IN: &str = "agent-build";
 const SAMPLES: usize = 4;
 const UNLOADED: &str = "the tests pass even with this file broken";
-const UNCOMPILED: &str = "the tests pass even with this line broken, since the gate does not compile it";
+const UNCOMPILED: &str = "the tests pass even with this line broken, since their build leaves it out";
 
 pub struct Board<'a> {
     changed: &'a Changed,
@@ -45,7 +45,8 @@ struct Line<'a> {
     /// For each mutant that was caught, the tests that did so.
     catches: Vec<BTreeSet<String>>,
     survivor: Option<&'a Mutant>,
-    is_uncompiled: bool,
+    /// The first line of the conditional code that holds it, once that is known to be left out.
+    uncompiled_from: Option<u32>,
 }
 
 pub struct Trial<'a> {
@@ -125,7 +126,7 @@ impl<'a> Board<'a> {
                 number: untried[0].line,
                 catches: Vec::new(),
                 survivor: None,
-                is_uncompiled: false,
+                uncompiled_from: None,
             })
         };
         let lines = changed.sources.iter().flat_map(lines_of).collect();
@@ -175,10 +176,10 @@ impl<'a> Board<'a> {
     pub fn add_uncompiled(&mut self, source: &Source, conditional: &Conditional) {
         let is_within = |line: &&mut Line| line.source.path == source.path && conditional.lines.contains(&line.number);
         for line in self.lines.iter_mut().filter(is_within) {
-            (line.is_uncompiled, line.untried, line.survivor) = (true, &[], None);
+            (line.uncompiled_from, line.untried, line.survivor) = (Some(*conditional.lines.start()), &[], None);
         }
-        self.waiting.retain(|&at| !self.lines[at].is_uncompiled);
-        self.settled.retain(|&at| !self.lines[at].is_uncompiled);
+        self.waiting.retain(|&at| self.lines[at].uncompiled_from.is_none());
+        self.settled.retain(|&at| self.lines[at].uncompiled_from.is_none());
     }
 
     /// The tests of this file cannot be run, so nothing is tried on it. It comes before [`Self::open`].
@@ -256,10 +257,10 @@ impl<'a> Board<'a> {
 
     fn uncompiled(&self) -> Vec<Uncompiled> {
         let is_alike = |one: &Line, other: &Line| {
-            (&one.source.path, one.is_uncompiled) == (&other.source.path, other.is_uncompiled)
+            (&one.source.path, one.uncompiled_from) == (&other.source.path, other.uncompiled_from)
         };
         let stretch = |lines: &[Line]| {
-            let (first, last) = (lines.first().filter(|line| line.is_uncompiled)?, lines.last()?);
+            let (first, last) = (lines.first().filter(|line| line.uncompiled_from.is_some())?, lines.last()?);
             Some(Uncompiled { path: first.source.path.clone(), lines: first.number..=last.number })
         };
         self.lines.chunk_by(is_alike).filter_map(stretch).collect()
@@ -271,7 +272,7 @@ impl<'a> Board<'a> {
         let (mut tally, mut untried) = (Tally::default(), 0);
         let mut unreached = self.changed.sources.iter().map(|source| source.beyond_limit).sum();
         let uncompiled = self.uncompiled();
-        for line in self.lines.extract_if(.., |line| line.is_uncompiled) {
+        for line in self.lines.extract_if(.., |line| line.uncompiled_from.is_some()) {
             let (path, line) = (line.source.path.clone(), line.number);
             tally.survivors.push(Survivor { path, line, change: UNCOMPILED.into(), edit: None });
         }

@@ -39,11 +39,17 @@ pub struct ToolRun {
     pub uncompiled: Vec<Uncompiled>,
 }
 
-/// A stretch of changed lines that the gate's build leaves out, as under `#ifdef`.
+/// A stretch of changed lines that the tests' build leaves out, as under `#ifdef`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Uncompiled {
     pub path: String,
     pub lines: Lines,
+}
+
+impl Uncompiled {
+    pub fn holds(&self, survivor: &Survivor) -> bool {
+        self.path == survivor.path && self.lines.contains(&survivor.line)
+    }
 }
 
 /// The changed lines of code. On those that are in no other count, nothing could be tried.

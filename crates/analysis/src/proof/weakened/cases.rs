@@ -66,7 +66,7 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
     found.extend(new.iter().filter_map(|&new| asserts_nothing(new, names)));
     let deleted = old.iter().filter(|&&old| !arrivals.hold_all_of(old, names));
     found.extend(deleted.map(|old| Weakening {
-        is_minor: old.is_row_of(&tables, names),
+        is_minor: tables.hold(old.file.path, &old.file.code, &old.assertions(&names.old_helpers)),
         ..Kind::DeletedTest.at(old.file.path, None, &old.case.name, String::new())
     }));
     found.extend(new_marks(pairs.iter().map(|&(old, new)| (Some(old), new)).chain(new.iter().map(|&new| (None, new)))));
@@ -126,12 +126,6 @@ impl Test<'_> {
 
     fn runs(self) -> bool {
         self.case.is_collected && self.case.marks.iter().all(|mark| mark.effect != Effect::Skips)
-    }
-
-    fn is_row_of(self, tables: &Tables, names: &Names) -> bool {
-        let assertions: Vec<Span> =
-            self.assertions(&names.old_helpers).effective.into_iter().map(|it| it.span).collect();
-        tables.hold(self.file.path, &self.file.code, self.case.body.clone(), &assertions)
     }
 
     fn report(self, kind: Kind, line: u32, detail: String) -> Weakening {
@@ -216,7 +210,8 @@ fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals
     let is_sound = |at: usize| fresh.get(at).is_some_and(|assertion| !assertion.is_guarded);
     let fresh: Vec<Span> = fresh.iter().map(|assertion| &assertion.span).chain(&has.void).cloned().collect();
     let lost: Vec<Span> = gone.iter().filter(|assertion| !is_moved(assertion)).map(|it| it.span.clone()).collect();
-    let [old_locals, new_locals] = [old, new].map(|test| Locals::new(&test.file.code, test.case.body.clone(), &locals));
+    let old_locals = Locals::new(old_code, old.case.body.clone(), &had.effective, &locals);
+    let new_locals = Locals::new(new_code, new.case.body.clone(), &has.effective, &locals);
     let mut written_out: HashMap<Shape, usize> =
         fresh.iter().enumerate().map(|(at, span)| (new_locals.written_out(span), at)).collect();
     let same: Vec<Option<usize>> = lost.iter().map(|span| written_out.remove(&old_locals.written_out(span))).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::assertions::Assertion;
 use super::names::defines;
 use crate::proof::sources::code::{Shape, SourceCode, Span};
 use crate::proof::sources::tokens::Class;
@@ -11,28 +12,52 @@ const MAX_VALUE_TOKENS: usize = 100;
 
 pub struct Locals<'a> {
     code: &'a SourceCode<'a>,
-    /// Each name's values, in the order in which they are assigned.
-    values: HashMap<&'a str, Vec<Span>>,
+    /// For a token in an assertion, the value that it surely has.
+    values: HashMap<usize, Span>,
 }
 
 impl<'a> Locals<'a> {
-    pub fn new(code: &'a SourceCode<'a>, body: Span, names: &HashSet<&str>) -> Self {
-        let is_assigned =
-            |&at: &usize| names.contains(code.at(at)) && defines(code, at) && matches!(code.at(at + 1), "=" | ":=");
-        let mut values: HashMap<_, Vec<Span>> = HashMap::new();
-        for at in body.clone().filter(is_assigned) {
-            let room = at + 2..(at + 2 + MAX_VALUE_TOKENS).min(body.end + 1);
-            let end = code.level(room).find(|&next| code.is(next, Class::End) || code.is(next, Class::Close));
-            values.entry(code.at(at)).or_default().extend(end.map(|end| at + 2..end));
+    /// A value holds until the end of its block, or until anything but an assertion mentions its name.
+    pub fn new(code: &'a SourceCode<'a>, body: Span, assertions: &[Assertion], names: &HashSet<&str>) -> Self {
+        let asserted: HashSet<usize> = assertions.iter().flat_map(|it| it.span.clone()).collect();
+        let (mut values, mut live, mut block_ends) = (HashMap::new(), HashMap::new(), Vec::new());
+        for at in body.clone() {
+            while block_ends.pop_if(|end| *end <= at).is_some() {}
+            let name = code.at(at);
+            if code.is(at, Class::Open) {
+                block_ends.push(code.past(at));
+            }
+            if !names.contains(name) || code.before(at) == "." {
+                continue;
+            }
+            if asserted.contains(&at) {
+                let value = live.get(name).filter(|(_, until): &&(Span, usize)| at < *until);
+                values.extend(value.map(|(value, _)| (at, value.clone())));
+            } else if let Some(value) = assigned(code, at) {
+                live.insert(name, (value, block_ends.last().copied().unwrap_or(body.end)));
+            } else {
+                live.remove(name);
+            }
         }
         Self { code, values }
     }
 
     pub fn written_out(&self, assertion: &Span) -> Shape {
-        let value = |at: usize| {
-            let values = self.values.get(self.code.at(at)).filter(|_| self.code.before(at) != ".")?;
-            values[..values.partition_point(|value| value.end <= at)].last().cloned()
-        };
-        self.code.shape(assertion.clone().flat_map(|at| value(at).unwrap_or(at..at + 1)))
+        self.code.shape(assertion.clone().flat_map(|at| self.values.get(&at).cloned().unwrap_or(at..at + 1)))
     }
+}
+
+/// The value that a statement gives the name at `at`. One with an operator might bind otherwise in an assertion.
+fn assigned(code: &SourceCode, at: usize) -> Option<Span> {
+    if !(defines(code, at) && matches!(code.at(at + 1), "=" | ":=")) {
+        return None;
+    }
+    let mut room = code.level(at + 2..at + 2 + MAX_VALUE_TOKENS);
+    let value = at + 2..room.find(|&next| code.is(next, Class::End) || code.is(next, Class::Close))?;
+    let is_operator = |next: usize| {
+        let follows_operand = next > value.start && !code.is(next - 1, Class::Sign);
+        code.is(next, Class::Sign) && !matches!(code.at(next), "." | "::")
+            || code.is(next, Class::Word) && follows_operand
+    };
+    (!code.level(value.clone()).any(is_operator)).then_some(value)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::assertions::{Assertions, is_value};
 use crate::proof::sources::code::{SourceCode, Span};
 use crate::proof::sources::tokens::Class;
 
@@ -11,8 +12,8 @@ const LOOPS: &str = "parametrize each for forEach case test_case CsvSource Value
 /// The tests with rows that a change has written.
 #[derive(Default)]
 pub struct Tables<'a> {
-    /// The words of each.
-    words: Vec<HashSet<&'a str>>,
+    /// The tokens of each.
+    texts: Vec<HashSet<&'a str>>,
     /// For a file and a string, the table there that has gained it.
     rows: HashMap<(&'a str, &'a str), usize>,
 }
@@ -22,18 +23,22 @@ impl<'a> Tables<'a> {
     pub fn add(&mut self, path: &'a str, code: &'a SourceCode, test: Span, had: &HashSet<&str>) {
         if code.mentions(test.clone(), LOOPS) {
             let gained = strings(code, test.clone()).filter(|text| !had.contains(text));
-            self.rows.extend(gained.map(|text| ((path, text), self.words.len())));
-            self.words.push(code.words(test).collect());
+            self.rows.extend(gained.map(|text| ((path, text), self.texts.len())));
+            self.texts.push(code.solid(test).map(|token| &*token.text).collect());
         }
     }
 
-    /// Whether one table has gained a string of this test, and calls all that its assertions did.
-    pub fn hold(&self, path: &str, code: &SourceCode, body: Span, assertions: &[Span]) -> bool {
-        let is_called = |&at: &usize| code.is(at, Class::Word) && matches!(code.at(at + 1), "(" | "!");
-        let called: HashSet<&str> =
-            assertions.iter().cloned().flatten().filter(is_called).map(|at| code.at(at)).collect();
-        let tables: HashSet<&usize> = strings(code, body).filter_map(|text| self.rows.get(&(path, text))).collect();
-        !called.is_empty() && tables.into_iter().any(|&table| called.is_subset(&self.words[table]))
+    /// Whether one table has gained a string of these assertions, and has all their values, calls and operators.
+    pub fn hold(&self, path: &str, code: &SourceCode, assertions: &Assertions) -> bool {
+        let is_needed = |&at: &usize| {
+            let is_called = code.is(at, Class::Word) && matches!(code.at(at + 1), "(" | "!");
+            is_called || is_value(code, at) || code.is(at, Class::Sign) || code.at(at) == "not"
+        };
+        let stated = assertions.effective.iter().flat_map(|it| it.span.clone()).filter(is_needed);
+        let needed: HashSet<&str> =
+            code.solid(stated.chain(assertions.values.iter().copied())).map(|token| &*token.text).collect();
+        let tables: HashSet<&usize> = needed.iter().filter_map(|text| self.rows.get(&(path, text))).collect();
+        tables.into_iter().any(|&table| needed.is_subset(&self.texts[table]))
     }
 }
 

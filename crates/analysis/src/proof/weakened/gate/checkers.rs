@@ -1,20 +1,22 @@
 //! Which settings belong to a linter, a formatter or a type checker. They decide no test's result.
 
-use agent_build_core::text::{among, extension, file_name};
+use agent_build_core::pattern;
+use agent_build_core::text::{Pattern, among, extension, file_name};
+
+static EXCLUDES: Pattern =
+    pattern!(r"(?i)exclude|\bignores\b|ignore[-_]?(?:patterns|paths|errors|all)|skip|include|\bfiles\b");
 
 /// How the name of a settings file starts, without a leading dot, and the word that runs its checker.
-const FILES: [(&str, &str); 17] = [
+const FILES: [(&str, &str); 15] = [
     ("biome.json", "biome"),
     ("clippy.toml", "clippy"),
     ("eslint.config.", "eslint"),
-    ("eslintignore", "eslint"),
     ("eslintrc", "eslint"),
     ("flake8", "flake8"),
     ("golangci.", "golangci-lint"),
     ("mypy.ini", "mypy"),
     ("oxlintrc.json", "oxlint"),
     ("prettier.config.", "prettier"),
-    ("prettierignore", "prettier"),
     ("prettierrc", "prettier"),
     ("pylintrc", "pylint"),
     ("pyrightconfig.json", "pyright"),
@@ -23,9 +25,8 @@ const FILES: [(&str, &str); 17] = [
     ("rustfmt.toml", "fmt"),
 ];
 /// The same for the keys of a manifest.
-const KEYS: [(&str, &str); 10] = [
+const KEYS: [(&str, &str); 9] = [
     ("eslintConfig", "eslint"),
-    ("eslintIgnore", "eslint"),
     ("lints.clippy", "clippy"),
     ("tool.flake8", "flake8"),
     ("tool.mypy", "mypy"),
@@ -47,4 +48,17 @@ pub fn checker_of(path: &str, key: &str) -> Option<&'static str> {
         _ => FILES.iter().find(|(start, _)| name.starts_with(start)),
     };
     found.map(|(_, word)| *word)
+}
+
+/// The checkers that one command runs so that they can fail it. Ruff's formatter heeds none of its rules.
+pub fn enforced_by<'a>(words: &'a [&str]) -> impl Iterator<Item = &'static str> + 'a {
+    let is_lenient = words.iter().any(|word| among(word, "--exit-zero --fix --version"))
+        || words.windows(2).any(|pair| pair == ["ruff", "format"]);
+    let checkers = FILES.iter().chain(&KEYS).map(|(_, checker)| *checker);
+    checkers.filter(move |checker| !is_lenient && words.iter().any(|word| file_name(word) == *checker))
+}
+
+/// Whether an edit to a setting may take whole files out of a checker's sight.
+pub fn may_exclude(key: &str, detail: &str) -> bool {
+    EXCLUDES.is_match(key) || EXCLUDES.is_match(detail)
 }

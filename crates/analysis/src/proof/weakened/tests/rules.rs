@@ -286,6 +286,10 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
     ];
     let others = [
         ("assert f(1) == 3", "assert f(1) == 4"),
+        ("assert [f(3)] == [6]", "x = [f(3)]\n    x[0] = 6\n    assert x == [6]"),
+        ("assert f(2) == 4", "x = 4\n    if g():\n        x = f(2)\n    assert x == 4"),
+        ("assert not f(0) and f(1)", "x = f(0) and f(1)\n    assert not x"),
+        ("assert f(0) + f(1) * 2 == 3", "x = f(0) + f(1)\n    assert x * 2 == 3"),
         ("assert f(1) == 3", "x = f(1)\n    x = g()\n    assert x == 3"),
         ("assert f(1) == 3", "x = f(1)\n    if g():\n        assert x == 3"),
         ("assert f(1) == (a + b) * c", "assert f(1) == a + b * c"),
@@ -368,13 +372,15 @@ fn what_a_formatter_or_a_tidy_hand_does_changes_no_expectation() {
 fn a_test_that_became_a_row_of_a_table_is_told_from_one_that_is_gone() {
     let before = "it('a', () => { expect(() => parse('{a')).toThrow('at 2') })";
     let is_minor = |after: &str| only_deleted(findings(&[edit("a.test.js", before, after)])).is_minor;
-    let table = "it.each(['{', '{a'])('%s', (it) => { expect(() => parse(it)).toThrow(`at ${it.length}`) })";
+    let table = "it.each([['{', 'at 1'], ['{a', 'at 2']])('%s', (it, why) => { expect(() => parse(it)).toThrow(why) })";
 
     assert!(is_minor(table));
-    for (from, to) in [("'{a'", "'{b'"), ("parse", "other"), ("toThrow", "toBeDefined"), ("it.each", "it.skip.each")] {
+    for (from, to) in
+        [("'{a'", "'{b'"), ("at 2", "at"), ("parse", "other"), ("toThrow", "toBeDefined"), ("it.each", "it.skip.each")]
+    {
         assert!(!is_minor(&table.replace(from, to)), "{to}");
     }
-    assert!(!is_minor("it('b', () => { expect(() => parse('{a', 1)).toThrow() })"));
+    assert!(!is_minor("it('b', () => { expect(() => parse('{a', 1)).toThrow('at 2') })"));
 }
 
 fn only_deleted(mut found: Vec<Weakening>) -> Weakening {
