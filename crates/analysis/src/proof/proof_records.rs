@@ -98,6 +98,9 @@ impl<'a> ProofRecords<'a> {
     pub fn test_summary(&self) -> Vec<Note> {
         let skipped: u64 = self.gate.runs.iter().map(|run| u64::from(run.tests.skipped)).sum();
         let mut ran: String = match (self.gate.tests_run(), self.baseline.and_then(GateRecord::tests_run)) {
+            (None, _) if self.mutation.is_some_and(|it| it.runs.iter().any(|run| run.caught > 0)) => {
+                "No test results were recognised in the gate's output, so they are not counted.".into()
+            }
             (None, _) => "No test results were recognised in the gate's output, so it may have run no test.".into(),
             (Some(0), _) => "The gate ran no test.".into(),
             (Some(now), Some(before)) => {
@@ -170,7 +173,7 @@ impl<'a> ProofRecords<'a> {
     pub fn mutation_summary(&self) -> Vec<Note> {
         match self.mutation.map(|mutation| &mutation.runs[..]) {
             None => vec![Note::new("Not run: `mutation` is off.", [])],
-            Some([]) => vec![Note::new("Not run: no line of code was added or changed.", [])],
+            Some([]) => vec![Note::new("Not run: no line of code that runs was added or changed.", [])],
             Some(runs) => runs.iter().map(tool_summary).collect(),
         }
     }

@@ -95,17 +95,25 @@ fn code_lines(text: &str, tokens: Option<&[Token]>) -> BTreeSet<u32> {
     solid.flat_map(|token| (token.line..).take(text[token.bytes.clone()].lines().count())).collect()
 }
 
-/// The lines whose code is as it was, and whose comment at the end is not.
+/// The lines whose code is as it was, and whose comment at the end is new, edited or gone.
 fn recommented_lines(text: &str, grammar: &Grammar, tokens: &[Token], hunks: &[Hunk]) -> BTreeSet<u32> {
-    let comments = tokens.iter().filter(|token| {
-        token.class == Class::Comment && !grammar.comment.is_empty() && token.text.starts_with(grammar.comment)
-    });
-    let code_before =
-        |comment: &Token| Some((comment.line, text[..comment.bytes.start].rsplit('\n').next()?.trim_end()));
-    let code: BTreeMap<u32, &str> = comments.filter_map(code_before).collect();
+    if grammar.comment.is_empty() {
+        return BTreeSet::new();
+    }
+    // A line that ends inside a string has no such place.
+    let end_of_code = |token: &Token| match token.class {
+        Class::Comment => token.text.starts_with(grammar.comment).then_some(token.bytes.start),
+        _ => {
+            let ends_line = text[token.bytes.end..].trim_start_matches([' ', '\t', '\r']).starts_with('\n');
+            (ends_line && !text[token.bytes.clone()].contains('\n')).then_some(token.bytes.end)
+        }
+    };
+    let code_of = |token: &Token| Some((token.line, text[..end_of_code(token)?].rsplit('\n').next()?.trim_end()));
+    let code: BTreeMap<u32, &str> = tokens.iter().filter_map(code_of).collect();
     let is_same = |(line, old): &(u32, &str)| {
-        let rest = code.get(line).and_then(|code| old.strip_prefix(code)).map(str::trim);
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(grammar.comment))
+        let rest = code.get(line).and_then(|code| old.strip_prefix(code)).map(str::trim_end);
+        let is_comment = |rest: &str| rest.starts_with([' ', '\t']) && rest.trim_start().starts_with(grammar.comment);
+        rest.is_some_and(|rest| rest.is_empty() || is_comment(rest))
     };
     // Otherwise the old and the new lines cannot be paired.
     let even = hunks.iter().filter(|hunk| hunk.before.lines().count() == hunk.lines.clone().count());

@@ -24,7 +24,7 @@ const TESTS: &str = "\n/// Tests.\n#[cfg(test)]\nmod tests {\n    use super::*;\
 fn paths_are_told_apart_by_convention() {
     let tests = "tests/a.rs src/a/tests.rs a/test_b.py b_test.go a.test.ts a.spec.jsx conftest.py test.sh spec/a_spec.rb \
         a/__tests__/b.js e2e/a.ts a/testdata/in.txt src/snapshots/a.snap src/test/java/A.java a.bats \
-        runtests.c AllTests.cpp src/a_unittest.cc";
+        testing/data/a.py runtests.c AllTests.cpp src/a_unittest.cc";
     let others = "contest.py latest/a.py .specs/a.md openapi-spec.yml src/spec/mod.rs spec/openapi.yml src/attest.rs \
         Latest.java docs/testing.md tests ttest.c smalltest.c HitTest.cpp unittest.h";
     assert_eq!(tests.split(' ').find(|path| !is_test_file(path)), None);

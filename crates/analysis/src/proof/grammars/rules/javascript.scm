@@ -6,6 +6,9 @@
 (binary_expression
   left: (call_expression function: (member_expression property: (_) @never (#eq? @never "indexOf")))
   right: [(number) (unary_expression)])
+(member_expression
+  object: (call_expression function: (member_expression property: (_) @never (#any-of? @never "keys" "values")))
+  property: (_) @_size (#eq? @_size "length"))
 (throw_statement) @quiet
 ((new_expression constructor: (_) @_name) @quiet (#match? @_name "Error$"))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "^(console|log|logger)\\.|^debug$"))

@@ -55,7 +55,7 @@
   (let_declaration value: (_) @replace)
   (field_initializer value: (_) @replace)
   (arguments (_) @replace)
-] (#not-match? @replace "(default|::new)\\(\\)$|^(0[\\w.]*|false|None|\"\"|vec!\\[\\])$")
+] (#not-match? @replace "(default|::new)\\(\\)$|::ZERO$|^(0[\\w.]*|false|None|\"\"|vec!\\[\\])$")
   (#set! with "Default::default()") (#set! as "if true { Default::default() } else { $0 }") (#set! spare))
 ([
   (function_item body: (block (_expression) @replace .))

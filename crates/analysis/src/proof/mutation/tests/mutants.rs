@@ -149,6 +149,9 @@ fn a_default_value_and_an_assertion_have_no_mutant_that_is_the_same_program() {
     let rust = "fn f() {\n    let a = Map::default();\n    let b = 0_usize;\n}\n";
 
     assert_eq!(versions(&edit("a.rs", rust, [2..=3])), ["3: let b = 1_usize;"]);
+    assert_eq!(versions(&edit("a.rs", "fn f() {\n    let a = Duration::ZERO;\n}\n", [2..=2])), [""; 0]);
+    let counts = versions(&edit("a.js", "a = Object.keys(b).length;\n", [1..=1]));
+    assert!(!counts.iter().any(|it| it.contains("values")), "{counts:?}");
     assert_eq!(versions(&edit("a.c", "void f(int a) {\n  assert(a > 0);\n}\n", [2..=2])), [""; 0]);
 }
 
@@ -175,12 +178,13 @@ fn a_module_in_a_path_is_not_exchanged_for_another() {
 
 #[test]
 fn a_line_whose_comment_alone_changed_is_not_a_changed_line() {
-    let hunks = vec![Hunk { lines: 1..=4, before: "A = 1  # old\nB = 2\nC = 33  # same\nD = '# old'\n".into() }];
-    let text = "A = 1  # new\nB = 2  # new\nC = 3  # same\nD = '# new'\n";
+    let before = "A = 1  # old\nB = 2\nC = 33  # same\nD = '# old'\nE = 5  # gone\nF = '''a  # text\n".into();
+    let hunks = vec![Hunk { lines: 1..=6, before }];
+    let text = "A = 1  # new\nB = 2  # new\nC = 3  # same\nD = '# new'\nE = 5\nF = '''a\n'''\n";
 
     let changed = Changed::new(vec![Written { path: "a.py".into(), content: Some((text.into(), hunks)) }]);
 
-    assert_eq!(changed.sources[0].code, [3, 4]);
+    assert_eq!(changed.sources[0].code, [3, 4, 6]);
 }
 
 #[test]
