@@ -1,7 +1,11 @@
 //! Where the change alters what the gate runs, runs the gate as the base defines it on the new code.
 
+use agent_build_analysis::gate::Run;
+use agent_build_analysis::proof::sources::FileChange;
+use agent_build_analysis::proof::untested::may_test;
 use agent_build_analysis::proof::{BaseDefinition, TestAudit};
 use agent_build_core::Extent;
+use agent_build_core::text::file_name;
 use async_trait::async_trait;
 
 use super::{AuditCheck, GreenChange, Reuse};
@@ -16,12 +20,35 @@ pub struct BaseGate;
 impl AuditCheck for BaseGate {
     async fn run(&self, change: &GreenChange<'_>, audit: &mut TestAudit) -> Result<Reuse, StepError> {
         let runner = change.runner;
-        if let Some(tree) = with_base_definition(runner, &change.comparison, &change.reading).await? {
-            let record = runner.gate_record(&gate::check_tree(runner, &tree, &[], Extent::Whole).await?).await?;
-            let failure = record.failures().next().cloned();
-            audit.base_definition =
-                Some(failure.map_or(BaseDefinition::Passes, |run| BaseDefinition::Fails(run.into())));
+        let Some(tree) = with_base_definition(runner, &change.comparison, &change.reading).await? else {
+            return Ok(Reuse::Allowed);
+        };
+        let failures = async |extent| -> Result<Vec<Run>, StepError> {
+            let record = runner.gate_record(&gate::check_tree(runner, &tree, &[], extent).await?).await?;
+            Ok(record.failures().cloned().collect())
+        };
+        let spliced = spliced_names(change);
+        let is_our_fault =
+            |run: &Run| !may_test(&runner.base.gate, run) && spliced.iter().any(|name| run.output.contains(name));
+        let mut failed = failures(Extent::Whole).await?;
+        if failed.is_empty() {
+            audit.base_definition = Some(BaseDefinition::Passes);
+            return Ok(Reuse::Allowed);
         }
+        // Such a failure has kept the later commands from running.
+        if failed.iter().all(is_our_fault) {
+            failed = failures(Extent::Thorough).await?;
+        }
+        let failure = failed.into_iter().find(|run| !is_our_fault(run));
+        audit.base_definition = failure.map(|run| BaseDefinition::Fails(run.into()));
         Ok(Reuse::Allowed)
     }
+}
+
+/// The files that are made of both the base's and the change's text. A linter may refuse their layout or an unused import.
+fn spliced_names<'a>(change: &'a GreenChange<'_>) -> Vec<&'a str> {
+    let is_spliced = |file: &&FileChange| {
+        change.reading.base_definition.get(&file.path).is_some_and(|text| text.is_some() && *text != file.before)
+    };
+    change.comparison.files.iter().filter(is_spliced).map(|file| file_name(&file.path)).collect()
 }

@@ -125,6 +125,29 @@ async fn a_checkers_looser_settings_are_flagged_only_where_the_change_needs_them
 }
 
 #[tokio::test]
+async fn a_linter_that_refuses_a_file_as_we_put_it_back_does_not_blame_the_change() {
+    let world = calc("").await;
+    let finds_unused = "grep -q 'os[.]' conftest.py || { echo 'conftest.py: os is unused'; exit 1; }";
+    world.commit(&[
+        ("conftest.py", "# os.\n"),
+        ("tools/flake8", finds_unused),
+        ("Makefile", "test:\n\tpython3 -m unittest\n"),
+    ]);
+    world.configure("setup: []\ngate: [sh tools/flake8, make test]");
+    let hook = "import os\n\ndef pytest_configure():\n    os.umask(0)\n";
+
+    let ran = world.commit(&[("conftest.py", hook)]).prove(&[]).await;
+
+    assert!(flags(&ran.json).contains(&"gate_changed"));
+    assert_lacks(&ran.report().to_lowercase(), "as the base defines it");
+
+    let hides = "echo 'raise SystemExit(1)' > test_red.py; sed -i 's/unittest/& test_calc/' Makefile";
+    let ran = world.edit(hides).prove(&["--base", "HEAD~2"]).await;
+
+    assert_has(texts(&ran)[0], "does not pass on this change: `make test`");
+}
+
+#[tokio::test]
 async fn tests_that_were_folded_into_a_table_are_flagged_only_if_fewer_run_or_an_old_one_fails() {
     let world = World::new().await;
     let head = "const { equal } = require('node:assert'), test = require('node:test'), size = require('./size');\n";

@@ -26,7 +26,7 @@ pub struct TestAudit {
     /// The paths that were named for a criterion and hold no test.
     pub not_tests: Vec<String>,
     pub weakenings: Vec<Weakening>,
-    /// Only when the change alters what the gate runs.
+    /// Only when the change alters what the gate runs, and a run could tell.
     pub base_definition: Option<BaseDefinition>,
     pub checks: Vec<TaskCheck>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

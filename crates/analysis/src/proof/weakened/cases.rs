@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::assertions::{Assertion, Assertions, Helpers, is_value};
-use super::heirs::{heirs, heirs_beside};
+use super::heirs::{heirs, heirs_beside, share_a_word};
 use super::locals::Locals;
 use super::names::{Names, one_sided};
 use super::rewrite::is_rewrite;
@@ -228,7 +228,13 @@ fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals
             };
         Weakening { is_minor, ..new.report(Kind::ChangedExpectation, line, detail) }
     };
-    let heirs = heirs_beside(&same, (old_code, &lost), (new_code, &fresh), 0);
+    let mut heirs = heirs_beside(&same, (old_code, &lost), (new_code, &fresh), 0);
+    // Among several, two that share only their signs are a removal and an addition.
+    if lost.len() > 1 || fresh.len() > 1 {
+        for ((span, heir), _) in lost.iter().zip(&mut heirs).zip(&same).filter(|(_, same)| same.is_none()) {
+            heir.take_if(|at| !share_a_word((old_code, span), (new_code, &fresh[*at])));
+        }
+    }
     let mut found: Vec<Weakening> = lost.iter().zip(heirs).zip(&same).map(report).collect();
     if found.iter().any(|one| !one.is_minor) {
         return found;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::proof::sources::code::{SourceCode, Span};
+use crate::proof::sources::tokens::{Class, Token};
 
 /// How many places apart two may be in their lists, which keeps the work linear.
 const REACH: usize = 16;
@@ -38,6 +39,13 @@ pub fn heirs_beside(
         }
     }
     heirs
+}
+
+/// Whether a name or a value is in both.
+pub fn share_a_word((old, was): (&SourceCode, &Span), (new, is): (&SourceCode, &Span)) -> bool {
+    let is_word = |token: &&Token| matches!(token.class, Class::Word | Class::Number | Class::Text);
+    let words: HashSet<&str> = old.solid(was.clone()).filter(is_word).map(|token| &*token.text).collect();
+    new.solid(is.clone()).any(|token| words.contains(&*token.text))
 }
 
 /// Each word, and each with the next, since lists of the same words differ only in their order.

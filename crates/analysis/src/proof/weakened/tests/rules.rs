@@ -395,3 +395,15 @@ fn a_golden_files_lost_line_is_shown_beside_the_one_most_like_it() {
 
     assert_eq!((found[0].line, &*found[0].detail), (Some(3), "End, OK=1 → End, OK=2"));
 }
+
+#[test]
+fn a_lost_assertion_is_not_shown_beside_a_new_one_that_shares_only_its_signs() {
+    let [before, after] =
+        ["assert_eq!(f(1), 2); assert_eq!(f(3), 4);", "assert!(parts.is_empty()); assert_eq!(f(3), 5);"]
+            .map(|body| format!("#[test]\nfn a() {{ {body} }}"));
+
+    let details: Vec<String> =
+        findings(&[edit("tests/a.rs", &before, &after)]).into_iter().map(|it| it.detail).collect();
+
+    assert_eq!(details, ["removed: assert_eq!(f(1), 2)", "assert_eq!(f(3), 4) → assert_eq!(f(3), 5)"]);
+}
