@@ -3,8 +3,10 @@
 //! The findings go to a person, so a false alarm costs as much as a miss: what only moved, was renamed or was
 //! reformatted is not reported.
 
+mod arrivals;
 mod assertions;
 mod cases;
+mod expectations;
 mod fitted;
 mod gate;
 mod heirs;
@@ -16,6 +18,7 @@ mod support;
 mod suppressions;
 mod tables;
 mod tautology;
+mod test_in_file;
 #[cfg(test)]
 mod tests;
 mod weakening;

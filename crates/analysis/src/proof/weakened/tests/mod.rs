@@ -1,5 +1,6 @@
 mod fitted;
 mod gate;
+mod minor;
 mod properties;
 mod rules;
 mod samples;
