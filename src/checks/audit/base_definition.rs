@@ -27,9 +27,7 @@ impl AuditCheck for BaseGate {
             let record = runner.gate_record(&gate::check_tree(runner, &tree, &[], extent).await?).await?;
             Ok(record.failures().cloned().collect())
         };
-        let spliced = spliced_names(change);
-        let is_our_fault =
-            |run: &Run| !may_test(&runner.base.gate, run) && spliced.iter().any(|name| run.output.contains(name));
+        let is_our_fault = |run: &Run| !may_test(&runner.base.gate, run) && names_only_spliced_files(change, run);
         let mut failed = failures(Extent::Whole).await?;
         if failed.is_empty() {
             audit.base_definition = Some(BaseDefinition::Passes);
@@ -45,10 +43,11 @@ impl AuditCheck for BaseGate {
     }
 }
 
-/// The files that are made of both the base's and the change's text. A linter may refuse their layout or an unused import.
-fn spliced_names<'a>(change: &'a GreenChange<'_>) -> Vec<&'a str> {
-    let is_spliced = |file: &&FileChange| {
+/// A spliced file is made of both the base's and the change's text. A linter may refuse its layout or an unused import.
+fn names_only_spliced_files(change: &GreenChange<'_>, run: &Run) -> bool {
+    let is_spliced = |file: &FileChange| {
         change.reading.base_definition.get(&file.path).is_some_and(|text| text.is_some() && *text != file.before)
     };
-    change.comparison.files.iter().filter(is_spliced).map(|file| file_name(&file.path)).collect()
+    let mut named = change.comparison.files.iter().filter(|file| run.output.contains(file_name(&file.path))).peekable();
+    named.peek().is_some() && named.all(is_spliced)
 }

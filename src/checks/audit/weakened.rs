@@ -1,7 +1,6 @@
 //! Reads the change for tests and checks that it makes weaker.
 
 use agent_build_analysis::gate::results::CaseIndex;
-use agent_build_analysis::proof::weakened::Kind;
 use agent_build_analysis::proof::{Advice, Flag, TestAudit};
 use async_trait::async_trait;
 
@@ -19,14 +18,6 @@ impl AuditCheck for WeakenedChecks {
     async fn run(&self, change: &GreenChange<'_>, audit: &mut TestAudit) -> Result<Reuse, StepError> {
         let ran = CaseIndex::new(&change.gate.runs);
         audit.weakenings = change.reading.weakenings.iter().filter(|one| !one.is_refuted_by(&ran)).cloned().collect();
-        // The checker may be among the commands that the change's paths left out.
-        if !change.gate.filtered.is_empty() {
-            audit
-                .weakenings
-                .iter_mut()
-                .filter(|one| one.kind == Kind::GateDefinition)
-                .for_each(|one| one.is_minor = false);
-        }
         for (path, line) in &change.reading.unread {
             audit.flags.push(Flag::new(Advice::Check, "unread_file", UNREAD, [&format!("{path}:{line}")]));
         }

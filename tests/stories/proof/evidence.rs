@@ -100,28 +100,19 @@ async fn the_old_tests_tell_a_broken_promise_from_a_rewording_and_one_fact_is_on
 }
 
 #[tokio::test]
-async fn a_checkers_looser_settings_are_flagged_only_where_the_change_needs_them() {
+async fn looser_settings_that_the_change_needs_are_blamed_although_the_linter_also_names_their_file() {
     let world = calc("").await;
-    let lints = "! grep -f .flake8 calc.py";
-    world.commit(&[(".flake8", "eval\nglobal\n"), ("tools/flake8", lints)]);
-    world.configure("setup: []\ngate: [sh tools/flake8, python3 -m unittest]");
+    let lints = "echo 'pyproject.toml has an old key'; grep -q ignore pyproject.toml || ! grep -H eval calc.py";
+    world.commit(&[("pyproject.toml", "[tool.ruff]\nline-length = 9\n"), ("tools/ruff", lints)]);
+    world.configure("setup: []\ngate: [sh tools/ruff, python3 -m unittest]");
     let test = adds("\n    def test_two(self):\n        self.assertEqual(calc.two(), 2)\n");
+    let loosens =
+        r#"sed -i 's/2/eval("2")/' calc.py; printf 'ignore = ["S307"]\n[project]\nname = "a"\n' >> pyproject.toml"#;
 
-    let ran = world.edit(&format!("{test}\nsed -i /eval/d .flake8")).prove(&[]).await;
-
-    assert_eq!(texts(&ran), [""; 0]);
-    assert_has(ran.report(), "A checker's settings changed, and the gate passes with the base's too.");
-    assert_has(ran.report(), "The gate also passes with the base's settings in `.flake8`: `removed: eval`.");
-
-    let ran = world.edit("sed -i 's/2/eval(\"2\")/' calc.py").prove(&["--base", "HEAD~2"]).await;
+    let ran = world.edit(&format!("{test}\n{loosens}")).prove(&[]).await;
 
     assert_eq!(flags(&ran.json), ["base_gate_red", "gate_changed"]);
-    assert_has(texts(&ran)[1], "A checker's settings were changed in `.flake8`");
-
-    world.configure("setup: []\ngate: [{run: sh tools/flake8, paths: [api]}, python3 -m unittest]");
-    let unchecked = world.edit("sed -i s/global/exec/ .flake8").prove(&[]).await;
-
-    assert_eq!(flags(&unchecked.json), ["gate_changed"]);
+    assert_has(texts(&ran)[1], "A checker's settings were changed in `pyproject.toml`");
 }
 
 #[tokio::test]

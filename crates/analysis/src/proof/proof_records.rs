@@ -4,7 +4,6 @@ use agent_build_core::{Coverage, Criterion, CriterionId, CriterionTest, Proof};
 
 use super::mutation::{BUILT_IN, Completeness, MutationRecord, ToolRun};
 use super::note::Note;
-use super::weakened::Kind;
 use super::{BaseDefinition, JourneyRun, OnBase, Records, StepResult, TestAudit};
 use crate::gate::{Gate, GateRecord};
 
@@ -131,14 +130,9 @@ impl<'a> ProofRecords<'a> {
             [] => "No test was added or changed.".into(),
             _ => format!("New and changed {unit}, on the base's code: {}.", parts.join(", ")),
         };
-        let (settings, edits): (Vec<_>, Vec<_>) =
-            self.test_audit.harmless_edits().partition(|edit| edit.kind == Kind::GateDefinition);
-        let definition = match settings.is_empty() {
-            true => "The gate as the base defines it passes too.",
-            false => "A checker's settings changed, and the gate passes with the base's too.",
-        };
-        let definition = (self.test_audit.base_definition == Some(BaseDefinition::Passes)).then(|| definition.into());
-        let minor = match edits.len() {
+        let definition = (self.test_audit.base_definition == Some(BaseDefinition::Passes))
+            .then(|| "The gate as the base defines it passes too.".into());
+        let minor = match self.test_audit.weakenings.iter().filter(|one| one.is_harmless()).count() {
             0 => None,
             1 => Some("1 minor edit to a test hides nothing, since the old test still passes.".into()),
             count => Some(format!("{count} minor edits to tests hide nothing, since the old tests still pass.")),

@@ -6,11 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::note::Flag;
-use super::old_tests::OldTest;
 use super::reshaping::Reshaping;
 use super::sources::Test;
 use super::untested::Untested;
-use super::weakened::{self, Weakening};
+use super::weakened::Weakening;
 use crate::gate::results::{CaseIndex, CaseResult, Kind, Problem, fits_any_title};
 use crate::gate::{Excuse, Exit, Run};
 
@@ -34,21 +33,6 @@ pub struct TestAudit {
     /// What the checks found that have no data of their own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<Flag>,
-}
-
-impl TestAudit {
-    /// Whether both its text and a run show that the edit hides nothing.
-    pub fn is_harmless(&self, edit: &Weakening) -> bool {
-        edit.is_minor
-            && match edit.kind {
-                weakened::Kind::GateDefinition => self.base_definition == Some(BaseDefinition::Passes),
-                _ => edit.old_test == Some(OldTest::Passes),
-            }
-    }
-
-    pub fn harmless_edits(&self) -> impl Iterator<Item = &Weakening> {
-        self.weakenings.iter().filter(|edit| self.is_harmless(edit))
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

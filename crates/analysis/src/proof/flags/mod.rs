@@ -62,7 +62,8 @@ impl ProofRecords<'_> {
     pub fn other_edits(&self) -> Vec<Note> {
         let groups = self.weakenings();
         let unshown = groups.iter().flat_map(weakenings::Group::unshown);
-        unshown.chain(self.test_audit.harmless_edits().map(weakenings::describe_harmless)).collect()
+        let harmless = self.test_audit.weakenings.iter().filter(|one| one.is_harmless());
+        unshown.chain(harmless.map(weakenings::describe_harmless)).collect()
     }
 
     fn weakenings(&self) -> Vec<weakenings::Group<'_>> {
@@ -83,7 +84,7 @@ impl ProofRecords<'_> {
             weakened::Kind::AssertsNothing => {
                 is_red_step(one) || is_enough(one) || unrun.contains(&(&one.path, Some(&one.subject)))
             }
-            _ => self.test_audit.is_harmless(one),
+            _ => one.is_harmless(),
         };
         weakenings::grouped(self.test_audit.weakenings.iter().filter(|one| !is_moot(one)))
     }
@@ -126,8 +127,7 @@ impl ProofRecords<'_> {
         let before: u64 = self.baseline.iter().flat_map(|base| &base.runs).filter(in_both).map(Run::tests_run).sum();
         let after: u64 = self.gate.runs.iter().map(Run::tests_run).sum();
         let is_loss = |one: &&Weakening| {
-            matches!(one.kind, weakened::Kind::DeletedTest | weakened::Kind::SkippedTest)
-                && !self.test_audit.is_harmless(one)
+            matches!(one.kind, weakened::Kind::DeletedTest | weakened::Kind::SkippedTest) && !one.is_harmless()
         };
         let flagged = self.test_audit.weakenings.iter().filter(is_loss).count() as u64;
         if after + flagged < before {

@@ -131,7 +131,6 @@ fn wording(kind: Kind, is_indirect: bool) -> (Advice, &'static str, &'static str
 
 pub fn describe_harmless(one: &Weakening) -> Note {
     let lead = match one.kind {
-        Kind::GateDefinition => "The gate also passes with the base's settings in",
         Kind::DeletedTest => "The old test still passes, and seems to be a row of a table now, in",
         _ => "The old test still passes, and was only reworded in",
     };

@@ -77,7 +77,7 @@ pub fn has_free_name(path: &str) -> bool {
 pub fn is_test_file(path: &str) -> bool {
     const FOLDERS: &str = "test tests Tests __tests__ __mocks__ __fixtures__ e2e testdata test_data test-data test-d \
         cypress androidTest integrationTest testFixtures integration_tests integration-tests unit_tests";
-    if is_snapshot(path) || in_folder(path, FOLDERS) || TEST_DATA.is_match(path) {
+    if is_snapshot(path) || in_folder(path, FOLDERS) || path.starts_with("testing/data/") {
         return true;
     }
     if in_folder(path, "spec specs") {

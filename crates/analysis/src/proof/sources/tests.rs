@@ -26,7 +26,7 @@ fn paths_are_told_apart_by_convention() {
         a/__tests__/b.js e2e/a.ts a/testdata/in.txt src/snapshots/a.snap src/test/java/A.java a.bats \
         testing/data/a.py runtests.c AllTests.cpp src/a_unittest.cc";
     let others = "contest.py latest/a.py .specs/a.md openapi-spec.yml src/spec/mod.rs spec/openapi.yml src/attest.rs \
-        Latest.java docs/testing.md tests ttest.c smalltest.c HitTest.cpp unittest.h";
+        Latest.java docs/testing.md tests ttest.c smalltest.c HitTest.cpp unittest.h pkg/testing/data/load.py";
     assert_eq!(tests.split(' ').find(|path| !is_test_file(path)), None);
     assert_eq!(others.split(' ').find(|path| is_test_file(path)), None);
     assert!(paths::is_sample("testing/data/a.py") && !paths::is_sample("tests/data/test_a.py"));

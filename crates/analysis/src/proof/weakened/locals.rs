@@ -17,15 +17,20 @@ pub struct Locals<'a> {
 }
 
 impl<'a> Locals<'a> {
-    /// A value holds until the end of its block, or until anything but an assertion mentions its name.
+    /// A value holds until the end of its block, or until anything but an assertion mentions its name. Any other call
+    /// ends it too, since that may be the very step that is under test.
     pub fn new(code: &'a SourceCode<'a>, body: Span, assertions: &[Assertion], names: &HashSet<&str>) -> Self {
         let asserted: HashSet<usize> = assertions.iter().flat_map(|it| it.span.clone()).collect();
         let (mut values, mut live, mut block_ends) = (HashMap::new(), HashMap::new(), Vec::new());
+        let mut value_end = 0;
         for at in body.clone() {
             while block_ends.pop_if(|end| *end <= at).is_some() {}
             let name = code.at(at);
             if code.is(at, Class::Open) {
                 block_ends.push(code.past(at));
+            }
+            if name == "(" && at >= value_end && !asserted.contains(&at) {
+                live.clear();
             }
             if !names.contains(name) || code.before(at) == "." {
                 continue;
@@ -34,6 +39,7 @@ impl<'a> Locals<'a> {
                 let value = live.get(name).filter(|(_, until): &&(Span, usize)| at < *until);
                 values.extend(value.map(|(value, _)| (at, value.clone())));
             } else if let Some(value) = assigned(code, at) {
+                value_end = value.end;
                 live.insert(name, (value, block_ends.last().copied().unwrap_or(body.end)));
             } else {
                 live.remove(name);

@@ -21,7 +21,7 @@ pub struct Weakening {
     pub subject: String,
     /// The telling source text, short. May be empty.
     pub detail: String,
-    /// To judge by its text, it needs no flag if a run shows that the change also passes what the base had.
+    /// To judge by its text, it needs no flag if the old test passes on the change.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_minor: bool,
     /// It is about what tests rest on and not what they expect, or about a checker's settings and not what runs.
@@ -51,6 +51,11 @@ pub enum Kind {
 impl Weakening {
     pub fn place(&self) -> String {
         self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+    }
+
+    /// Whether both its text and a run show that nothing was lost.
+    pub fn is_harmless(&self) -> bool {
+        self.is_minor && self.old_test == Some(OldTest::Passes)
     }
 
     /// Whether it calls a test skipped that was seen to pass. A runner does not tell of one that merely returns early.

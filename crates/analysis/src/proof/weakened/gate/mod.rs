@@ -13,11 +13,11 @@ use std::sync::LazyLock;
 
 use agent_build_core::text::{file_name, regex};
 pub use order::{MOCHA_SETTINGS, ends_with_tests};
+use reach::Reach;
 pub use reach::{GateCommands, wanted_files};
-use reach::{Reach, folder};
 use regex::Regex;
 
-use self::checkers::{checker_of, may_exclude};
+use self::checkers::is_of_checker;
 use self::redefinition::Redefinition;
 use super::support::script_loss;
 use crate::proof::sources::paths::{Language, is_sample};
@@ -27,12 +27,9 @@ use crate::proof::weakened::weakening::{Kind, Weakening};
 pub fn find<'a>(changes: impl Iterator<Item = &'a FileChange>, gate: &GateCommands) -> Vec<Weakening> {
     let reach = Reach::new(gate);
     let found = changes.filter_map(|change| Some((change, redefinition(change, &reach)?)));
-    let report = |path: &str, (key, detail): (String, String)| {
-        let checker = checker_of(path, &key);
-        // A checker that only the CI runs may well refuse the change under the base's settings.
-        let is_run = checker.is_some_and(|checker| reach.checkers.contains(&(folder(path).into(), checker)));
-        let is_minor = is_run && !may_exclude(&key, &detail);
-        Weakening { is_minor, is_indirect: checker.is_some(), ..Kind::GateDefinition.at(path, None, &key, detail) }
+    let report = |path: &str, (key, detail): (String, String)| Weakening {
+        is_indirect: is_of_checker(path, &key),
+        ..Kind::GateDefinition.at(path, None, &key, detail)
     };
     let found = found.flat_map(|(change, found)| found.changes.into_iter().map(|one| report(&change.path, one)));
     found.collect()

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use agent_build_core::text::{among, file_name, without_bom};
 use serde_json::Value;
 
-use super::checkers;
 use crate::makefile::Makefile;
 use crate::shell;
 
@@ -25,8 +24,6 @@ pub struct Reach {
     /// Files that would be run in place of a tool, if they were added.
     pub shadows: BTreeSet<String>,
     pub words: BTreeSet<String>,
-    /// The linters and type checkers that run, each after its folder.
-    pub checkers: BTreeSet<(String, &'static str)>,
     waiting: Vec<(String, String)>,
 }
 
@@ -99,7 +96,6 @@ impl Reach {
 
     fn follow(&mut self, dir: &str, words: &[&str], base: &BTreeMap<String, String>) {
         self.words.extend(words.iter().map(|word| file_name(word).to_owned()));
-        self.checkers.extend(checkers::enforced_by(words).map(|checker| (dir.to_owned(), checker)));
         let option = |names| words.windows(2).find(|pair| among(pair[0], names)).map(|pair| pair[1]);
         let after =
             |programs| words.iter().position(|word| among(file_name(word), programs)).map(|at| &words[at + 1..]);

@@ -154,22 +154,18 @@ fn the_base_definition_keeps_the_new_dependencies_and_fixtures() {
 }
 
 #[test]
-fn only_the_settings_of_a_checker_that_the_gate_runs_are_minor() {
+fn a_checkers_settings_are_told_from_what_the_gate_runs() {
     let (eslint, jest) = (("eslint.config.js", "export default [a]"), ("jest.config.js", "export default [a]"));
-    for (gate, change, expected) in [
-        ("ruff check", swap(RUFF, "E1", "E2"), (true, true)),
-        ("npx eslint .", swap(eslint, "[a]", "[]"), (true, true)),
-        ("pytest", swap(RUFF, "E1", "E2"), (false, true)),
-        ("ruff format --check", swap(RUFF, "E1", "E2"), (false, true)),
-        ("ruff check --exit-zero", swap(RUFF, "E1", "E2"), (false, true)),
-        ("cd api && ruff check", swap(RUFF, "E1", "E2"), (false, true)),
-        ("ruff check", swap(RUFF, "ignore", "exclude = ['*']\nignore"), (false, true)),
-        ("ruff check && pytest", swap(PYPROJECT, "-q", "-k easy"), (false, false)),
-        ("eslint . && jest", swap(jest, "[a]", "[]"), (false, false)),
-        ("mypy && python mypy.py", edit("mypy.py", "check()", "pass"), (false, false)),
+    for (change, expected) in [
+        (swap(RUFF, "E1", "E2"), true),
+        (swap(eslint, "[a]", "[]"), true),
+        (swap(PYPROJECT, "-q", "-k easy"), false),
+        (swap(jest, "[a]", "[]"), false),
+        (edit("flake8.py", "check()", "pass"), false),
     ] {
-        let found = with_gate(gate, &[], |gate| find(&File::read_all(std::slice::from_ref(&change)), gate));
+        let found =
+            with_gate("python flake8.py", &[], |gate| find(&File::read_all(std::slice::from_ref(&change)), gate));
 
-        assert_eq!(Vec::from_iter(found.iter().map(|one| (one.is_minor, one.is_indirect))), [expected], "{gate}");
+        assert_eq!(Vec::from_iter(found.iter().map(|one| one.is_indirect)), [expected], "{}", change.path);
     }
 }

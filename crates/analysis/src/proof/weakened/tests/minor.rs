@@ -19,6 +19,7 @@ fn only_an_edit_that_keeps_each_value_and_is_as_strict_is_a_rewrite() {
     ];
     let others = [
         ("assert f(1) == 3", "assert f(1) == 4"),
+        ("wipe(a)\n    assert size(b) == 2", "n = size(b)\n    wipe(a)\n    assert n == 2"),
         ("assert [f(3)] == [6]", "x = [f(3)]\n    x[0] = 6\n    assert x == [6]"),
         ("assert f(2) == 4", "x = 4\n    if g():\n        x = f(2)\n    assert x == 4"),
         ("assert not f(0) and f(1)", "x = f(0) and f(1)\n    assert not x"),
