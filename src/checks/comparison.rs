@@ -114,12 +114,10 @@ pub async fn with_base_definition(
 ) -> Result<Option<TreeId>> {
     let mut undone = Vec::new();
     for (change, file) in comparison.changes.iter().zip(&comparison.files) {
-        match reading.base_definition.get(&file.path) {
-            Some(Some(text)) if Some(text) != file.before.as_ref() => {
-                undone.push(trees::rewritten(&runner.mirror, change, text.clone()).await?);
-            }
-            Some(_) => undone.push(change.clone().undone()),
-            None => {}
+        if let Some(text) = reading.spliced(file) {
+            undone.push(trees::rewritten(&runner.mirror, change, text.clone()).await?);
+        } else if reading.base_definition.contains_key(&file.path) {
+            undone.push(change.clone().undone());
         }
     }
     if undone.is_empty() { Ok(None) } else { trees::tree_with(&runner.mirror, &comparison.to, &undone).await.map(Some) }

@@ -340,9 +340,7 @@ impl Job {
             _ => None,
         }
     }
-}
 
-impl Job {
     /// The tree that the agent works on. `None` for the bare base.
     pub fn tree(&self) -> Option<&TreeId> {
         match self {

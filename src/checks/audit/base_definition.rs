@@ -1,7 +1,6 @@
 //! Where the change alters what the gate runs, runs the gate as the base defines it on the new code.
 
 use agent_build_analysis::gate::Run;
-use agent_build_analysis::proof::sources::FileChange;
 use agent_build_analysis::proof::untested::may_test;
 use agent_build_analysis::proof::{BaseDefinition, TestAudit};
 use agent_build_core::Extent;
@@ -43,11 +42,8 @@ impl AuditCheck for BaseGate {
     }
 }
 
-/// A spliced file is made of both the base's and the change's text. A linter may refuse its layout or an unused import.
+/// A linter may refuse the layout of a file that we have spliced, or an import that is now unused.
 fn names_only_spliced_files(change: &GreenChange<'_>, run: &Run) -> bool {
-    let is_spliced = |file: &FileChange| {
-        change.reading.base_definition.get(&file.path).is_some_and(|text| text.is_some() && *text != file.before)
-    };
     let mut named = change.comparison.files.iter().filter(|file| run.output.contains(file_name(&file.path))).peekable();
-    named.peek().is_some() && named.all(is_spliced)
+    named.peek().is_some() && named.all(|file| change.reading.spliced(file).is_some())
 }

@@ -84,6 +84,11 @@ impl Question {
 }
 
 impl ChangeReading {
+    /// The text that restores the base's definition in `file`, where that is made of both the base's and the change's.
+    pub fn spliced(&self, file: &FileChange) -> Option<&String> {
+        self.base_definition.get(&file.path)?.as_ref().filter(|text| Some(*text) != file.before.as_ref())
+    }
+
     fn new(files: &[FileChange], GateDefinition { commands, base_files }: &GateDefinition) -> Self {
         let gate = GateCommands { commands, base_files };
         let restored = |file: &FileChange| Some((file.path.clone(), weakened::with_base_definition(file, &gate)?));

@@ -119,9 +119,10 @@ pub fn script_loss(change: &FileChange) -> Option<(Option<u32>, String)> {
         if had.take(&key(line)) { last_kept = number } else { fresh.push((number, line)) }
     }
     if let Some((_, line)) = lost.first() {
-        let likeness = |other: &str| strsim::sorensen_dice(&excerpt(line), &excerpt(other));
-        let heirs = fresh.iter().take(MAX_HEIRS).rev();
-        let heir = heirs.max_by(|(_, one), (_, other)| likeness(one).total_cmp(&likeness(other)));
+        let start = excerpt(line);
+        let heirs = fresh.iter().take(MAX_HEIRS).map(|heir| (strsim::sorensen_dice(&start, &excerpt(heir.1)), heir));
+        // Of equals, the first is the heir.
+        let heir = heirs.rev().max_by(|(one, _), (other, _)| one.total_cmp(other)).map(|(_, heir)| heir);
         return Some((heir.map(|&(number, _)| number), replaced(line, heir.map(|&(_, line)| line))));
     }
     let is_exit = |line: &str| {
