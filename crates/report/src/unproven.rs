@@ -1,7 +1,7 @@
 //! The changed lines on which a wrong version would pass too. A receipt opens with them.
 
 use agent_build_analysis::proof::ProofRecords;
-use agent_build_analysis::proof::mutation::{Edit, LineCounts, MutationRecord, Survivor, Uncompiled};
+use agent_build_analysis::proof::mutation::{Bypass, Bypassed, Edit, LineCounts, MutationRecord, Survivor};
 use serde::Serialize;
 
 use super::text::code;
@@ -62,20 +62,24 @@ fn sentences(lines: LineCounts) -> String {
     [Some(proven), unproven, untried, unreached].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// One for each line, or for each file that no test loads, or for each stretch that is not compiled.
+/// One for each line, or for each file that no test loads, or for each stretch that they never get to.
 fn items(mutation: &MutationRecord) -> Vec<String> {
     let unloaded: Vec<&String> = mutation.runs.iter().flat_map(|run| &run.unloaded).collect();
-    let uncompiled: Vec<&Uncompiled> = mutation.runs.iter().flat_map(|run| &run.uncompiled).collect();
+    let bypassed: Vec<&Bypassed> = mutation.runs.iter().flat_map(|run| &run.bypassed).collect();
     let is_told =
-        |survivor: &Survivor| unloaded.contains(&&survivor.path) || uncompiled.iter().any(|it| it.holds(survivor));
-    let stretch = |Uncompiled { path, lines }: &Uncompiled| {
+        |survivor: &Survivor| unloaded.contains(&&survivor.path) || bypassed.iter().any(|it| it.holds(survivor));
+    let stretch = |Bypassed { path, lines, why }: &Bypassed| {
         let last = if lines.start() == lines.end() { String::new() } else { format!("-{}", lines.end()) };
-        format!("{}: the tests' build leaves this code out.", code(&format!("{path}:{}{last}", lines.start())))
+        let why = match why {
+            Bypass::Uncompiled => "the tests' build leaves this code out",
+            Bypass::Unrun => "no test runs this code",
+        };
+        format!("{}: {why}.", code(&format!("{path}:{}{last}", lines.start())))
     };
     unloaded
         .iter()
         .map(|path| format!("{}: the tests pass even with this file broken.", code(path)))
-        .chain(uncompiled.iter().copied().map(stretch))
+        .chain(bypassed.iter().copied().map(stretch))
         .chain(mutation.unproven().into_iter().filter(|survivor| !is_told(survivor)).map(describe))
         .collect()
 }

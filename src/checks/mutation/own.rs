@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use agent_build_analysis::config::Mutation;
 use agent_build_analysis::gate::{GateRecord, Run};
-use agent_build_analysis::proof::mutation::{Board, Changed, Control, Project, Source, TestPlan, ToolRun, Verdict};
+use agent_build_analysis::proof::mutation::{
+    Board, Changed, Control, Project, Source, TestPlan, ToolRun, Trial, Verdict,
+};
 use agent_build_analysis::proof::untested;
 use anyhow::Result;
 use futures_util::future::try_join_all;
@@ -162,19 +164,30 @@ impl<'a> Mutating<'a> {
                 verdict = self.board().compare(verdict, second);
             }
             with_catch.extend(matches!(verdict, Verdict::Caught(_)).then_some(index));
-            let probe = if verdict == Verdict::Survived { self.board().next_probe(&trial) } else { None };
+            let has_survived = verdict == Verdict::Survived;
             self.board().record(&trial, verdict);
-            if let Some(conditional) = probe {
-                let broken = conditional.broken_in(&trial.source.text);
-                if copy.judge(control, vec![(trial.source, broken)]).await? == Verdict::Survived {
-                    self.board().add_uncompiled(trial.source, conditional);
-                }
+            if has_survived {
+                self.probe_around(copy, control, &trial).await?;
             }
         }
         // A test that fails now is flaky, or trips over what a mutant has left behind.
         for (index, mut copy) in copies.into_iter().filter(|(index, _)| with_catch.contains(index)) {
             let verdict = copy.judge(&self.groups[index].control, Vec::new()).await?;
             self.board().distrust(verdict);
+        }
+        Ok(())
+    }
+
+    /// Finds the widest stretch around a survivor that the tests never get to.
+    async fn probe_around(&self, copy: &mut TestCopy<'a>, control: &Control, trial: &Trial<'a>) -> Result<()> {
+        let next_probe = || self.board().next_probe(trial);
+        while let Some((index, probe)) = next_probe() {
+            for text in probe.texts(&trial.source.text) {
+                if copy.judge(control, vec![(trial.source, text)]).await? != Verdict::Survived {
+                    return Ok(());
+                }
+            }
+            self.board().add_bypassed(trial.source, index);
         }
         Ok(())
     }

@@ -306,6 +306,51 @@ async fn code_that_the_build_leaves_out_is_named_as_that_and_not_by_its_mutants(
 }
 
 #[tokio::test]
+async fn a_block_that_no_test_enters_is_one_fact_in_each_language() {
+    let python = "def fee(total):\n    if total > 400:\n        total -= 40\n        total *= 40\n        return total + 40\n    return 1\n";
+    let ruby =
+        "def fee(total)\n  if total > 400\n    total -= 40\n    total *= 40\n    return total + 40\n  end\n  1\nend\n";
+    let body =
+        "\n  if (total > 400) {\n    total -= 40;\n    total *= 40;\n    return total + 40;\n  }\n  return 1;\n}";
+    let script = format!("function fee(total) {{{body}\nprocess.exit(fee(1) - 1);\n");
+    let c = format!("int fee(int total) {{{body}\nint main(void) {{ return fee(1) - 1; }}\n");
+    let rust = format!("fn fee(mut total: i32) -> i32 {{{body}\nfn main() {{ std::process::exit(fee(1) - 1) }}\n");
+    let go = format!("package main; func fee(total int) int {{{body}\nfunc main() {{ _ = 1 / fee(1) }}\n");
+    let java = format!(
+        "class Fees {{ static int fee(int total) {{{body}\npublic static void main(String[] a) {{ fee(1); }} }}\n"
+    );
+    for (path, code, gate) in [
+        ("fees.py", python, "python3 -c 'import fees; fees.fee(1)'"),
+        ("fees.rb", ruby, "ruby -r./fees -e 'fee 1'"),
+        ("fees.js", &script, "node -e \"require('./fees')\""),
+        ("fees.c", &c, "cc *.c -o ~/fees && ~/fees"),
+        ("fees.rs", &rust, "rustc *.rs -o ~/fees && ~/fees"),
+        ("fees.go", &go, "go run *.go"),
+        ("Fees.java", &java, "java *.java"),
+    ] {
+        let world = project("sh test.sh", &[(path, code), ("test.sh", gate)]).await;
+
+        let ran = world.edit(&format!("sed -i 3,5s/40/50/ {path}")).prove(&[]).await;
+
+        let items = under(ran.report(), "### 🔍 Where to look").lines().filter(|line| line.starts_with("- `"));
+        assert_eq!(Vec::from_iter(items), [format!("- `{path}:3-5`: no test runs this code.")], "{}", ran.report());
+        assert_eq!(unproven(&ran), [3, 4, 5].map(|line| format!("{path}:{line}")));
+    }
+}
+
+#[tokio::test]
+async fn a_block_whose_test_accepts_any_failure_is_not_said_to_be_unrun() {
+    let code = "def is_free(total):\n    total -= 40\n    total *= 40\n    raise ValueError(total + 40)\n";
+    let test = python_test("self.assertRaises(BaseException, is_free, 1)");
+    let world = project("python3 -m unittest", &[("fees.py", code), ("test_fees.py", &test)]).await;
+
+    let ran = world.edit("sed -i s/40/50/ fees.py").prove(&[]).await;
+
+    assert_has(ran.report(), "`total -= 50` → `total += 50`");
+    assert_lacks(ran.report(), "no test runs");
+}
+
+#[tokio::test]
 async fn sigterm_stops_the_proof_in_the_middle_of_a_step() {
     let waits = python_test("is_free(50) or __import__('time').sleep(600)");
     let world = project("python3 -m unittest", &[("fees.py", FEES), ("test_fees.py", &waits)]).await;

@@ -8,7 +8,7 @@ use agent_build_core::CriterionId;
 use agent_build_core::outline::step_key;
 
 use super::Advice::{Allow, Block, Check};
-use super::mutation::{Completeness, MutationRecord, ToolRun};
+use super::mutation::{Bypass, Completeness, MutationRecord, ToolRun};
 use super::reshaping::Reshaping;
 use super::untested::Untested;
 use super::weakened::Weakening;
@@ -230,11 +230,17 @@ impl ProofRecords<'_> {
             if let Some(first) = run.survivors.iter().find(|survivor| !untested.contains(&survivor.path)) {
                 let (place, more) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
                 let more = if more == 0 { String::new() } else { format!(", and with {more} more") };
-                let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
-                let left_out = format!("The tests pass with any change at {{}}, which their build leaves out{more}.");
-                flags.push(match run.uncompiled.iter().any(|stretch| stretch.holds(first)) {
-                    true => Flag::new(Check, "surviving_mutants", left_out, [&place]),
-                    false => Flag::new(Check, "surviving_mutants", words, [&place, &first.change]),
+                let flag = |why: &str| {
+                    let words = format!("The tests pass with any change at {{}}, which {why}{more}.");
+                    Flag::new(Check, "surviving_mutants", words, [&place])
+                };
+                flags.push(match run.bypassed.iter().find(|stretch| stretch.holds(first)).map(|stretch| stretch.why) {
+                    Some(Bypass::Uncompiled) => flag("their build leaves out"),
+                    Some(Bypass::Unrun) => flag("none of them runs"),
+                    None => {
+                        let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
+                        Flag::new(Check, "surviving_mutants", words, [&place, &first.change])
+                    }
                 });
             }
             let words = match run.extent {

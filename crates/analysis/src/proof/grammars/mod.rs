@@ -22,7 +22,9 @@ pub struct Grammar {
     pub comment: &'static str,
     /// The kinds of node that have a function's `body`, and a statement that fails there without making the rest dead.
     functions: &'static str,
-    failure: &'static str,
+    pub failure: &'static str,
+    /// A statement that never ends, which no handler can swallow.
+    pub hang: &'static str,
     /// Queries, which are read as one. Without any, the language's hunks are undone instead.
     rules: &'static [&'static str],
     /// Queries, also read as one, for its tests, their markers and their assertions.
@@ -33,6 +35,9 @@ const SCRIPT_TEXTS: &str = "string template_string regex jsx_text";
 const SCRIPT_FUNCTIONS: &str =
     "function_declaration function_expression generator_function_declaration method_definition arrow_function";
 const SCRIPT_FAILURE: &str = "if (Date.now()) throw new Error();";
+const SCRIPT_HANG: &str = "while ([].length === 0);";
+/// A compiler may drop a loop that does nothing.
+const C_HANG: &str = r#"if (1) for (;;) __asm__("");"#;
 const C_TEXTS: &str = "string_literal raw_string_literal char_literal system_lib_string";
 const SCRIPT_RULES: &str = include_str!("rules/javascript.scm");
 const TYPESCRIPT_RULES: &[&str] = &[SCRIPT_RULES, include_str!("rules/typescript.scm")];
@@ -54,6 +59,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "#",
         functions: "function_definition",
         failure: "raise SystemExit(97)",
+        hang: "while True: pass",
         rules: &[include_str!("rules/python.scm")],
         test_code: &[include_str!("test_code/python.scm")],
     },
@@ -64,6 +70,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: SCRIPT_FUNCTIONS,
         failure: SCRIPT_FAILURE,
+        hang: SCRIPT_HANG,
         rules: &[SCRIPT_RULES],
         test_code: &[SCRIPT_TESTS],
     },
@@ -74,6 +81,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: SCRIPT_FUNCTIONS,
         failure: SCRIPT_FAILURE,
+        hang: SCRIPT_HANG,
         rules: TYPESCRIPT_RULES,
         test_code: TYPESCRIPT_TESTS,
     },
@@ -84,6 +92,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: SCRIPT_FUNCTIONS,
         failure: SCRIPT_FAILURE,
+        hang: SCRIPT_HANG,
         rules: TYPESCRIPT_RULES,
         test_code: TYPESCRIPT_TESTS,
     },
@@ -94,6 +103,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: "function_item",
         failure: "if true { panic!() }",
+        hang: "if true { loop {} }",
         rules: &[include_str!("rules/rust.scm")],
         test_code: &[include_str!("test_code/rust.scm")],
     },
@@ -104,6 +114,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: "function_declaration method_declaration",
         failure: "if true { panic(97) };",
+        hang: "if true { for {} };",
         rules: &[include_str!("rules/go.scm")],
         test_code: &[include_str!("test_code/go.scm")],
     },
@@ -114,6 +125,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: "method_declaration",
         failure: "if (true) throw new Error();",
+        hang: "if (true) while (true);",
         rules: &[include_str!("rules/java.scm")],
         test_code: &[JVM_TESTS, include_str!("test_code/java.scm")],
     },
@@ -124,6 +136,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: "",
         failure: "",
+        hang: "",
         rules: &[],
         test_code: &[JVM_TESTS, include_str!("test_code/kotlin.scm")],
     },
@@ -134,6 +147,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "#",
         functions: "method singleton_method",
         failure: "abort",
+        hang: "nil while true",
         rules: &[include_str!("rules/ruby.scm")],
         test_code: &[include_str!("test_code/ruby.scm")],
     },
@@ -145,6 +159,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "",
         functions: "function_definition",
         failure: "if (1) __builtin_trap();",
+        hang: C_HANG,
         rules: &[C_RULES],
         test_code: &[C_TESTS],
     },
@@ -155,6 +170,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "//",
         functions: "function_definition",
         failure: "if (1) __builtin_trap();",
+        hang: C_HANG,
         rules: &[C_RULES, include_str!("rules/cpp.scm")],
         test_code: &[C_TESTS, include_str!("test_code/cpp.scm")],
     },
@@ -165,6 +181,7 @@ pub static GRAMMARS: [Grammar; 12] = [
         comment: "#",
         functions: "",
         failure: "",
+        hang: "",
         rules: &[],
         test_code: &[include_str!("test_code/bash.scm")],
     },

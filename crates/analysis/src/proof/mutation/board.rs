@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::mutants::{Conditional, Mutant, Rank};
-use super::record::{Completeness, LineCounts, ToolRun, Uncompiled};
+use super::mutants::{Bypass, Mutant, Probe, Rank};
+use super::record::{Bypassed, Completeness, LineCounts, ToolRun};
 use super::source::{Changed, Source};
 use super::tally::{Survivor, Tally};
 use super::verdict::Verdict;
@@ -17,6 +17,7 @@ pub const BUILT_IN: &str = "agent-build";
 const SAMPLES: usize = 4;
 const UNLOADED: &str = "the tests pass even with this file broken";
 const UNCOMPILED: &str = "the tests pass even with this line broken, since their build leaves it out";
+const UNRUN: &str = "the tests pass with any change to this line, since none of them runs it";
 
 pub struct Board<'a> {
     changed: &'a Changed,
@@ -27,8 +28,8 @@ pub struct Board<'a> {
     settled: VecDeque<usize>,
     running: BTreeSet<usize>,
     unloaded: Vec<&'a Source>,
-    /// The conditional code that needs no probe, by its path and first line.
-    probed: BTreeSet<(&'a str, u32)>,
+    /// The probes that need no run, by their path and index.
+    probed: BTreeSet<(&'a str, usize)>,
     failure: Option<Completeness>,
     /// Tests that have failed twice on one mutant.
     steady: BTreeSet<String>,
@@ -45,8 +46,8 @@ struct Line<'a> {
     /// For each mutant that was caught, the tests that did so.
     catches: Vec<BTreeSet<String>>,
     survivor: Option<&'a Mutant>,
-    /// The first line of the conditional code that holds it, once that is known to be left out.
-    uncompiled_from: Option<u32>,
+    /// The index of the outermost probe that has shown it to be bypassed.
+    bypassed_by: Option<usize>,
 }
 
 pub struct Trial<'a> {
@@ -73,6 +74,14 @@ impl<'a> Line<'a> {
     fn survivor(&self) -> Option<&'a Mutant> {
         let has_survived = |(_, left): &(&Mutant, usize)| self.given.get(left) == Some(&Some(Verdict::Survived));
         self.survivor.or(self.numbered().find(has_survived).map(|(mutant, _)| mutant))
+    }
+
+    fn is_under(&self, source: &Source, probe: &Probe) -> bool {
+        self.source.path == source.path && probe.lines.contains(&self.number)
+    }
+
+    fn bypass(&self) -> Option<Bypass> {
+        Some(self.source.probes[self.bypassed_by?].shows)
     }
 
     /// The untried mutants, each with its key in `given`.
@@ -126,7 +135,7 @@ impl<'a> Board<'a> {
                 number: untried[0].line,
                 catches: Vec::new(),
                 survivor: None,
-                uncompiled_from: None,
+                bypassed_by: None,
             })
         };
         let lines = changed.sources.iter().flat_map(lines_of).collect();
@@ -161,25 +170,28 @@ impl<'a> Board<'a> {
         self.unloaded.push(source);
     }
 
-    /// Its build may fail unnoticed, so no probe would show which parts of it are compiled.
+    /// Its build may fail unnoticed, so no probe would show which parts of it the tests get to.
     pub fn add_optional(&mut self, source: &'a Source) {
-        self.probed.extend(source.conditionals.iter().map(|it| (source.path.as_str(), *it.lines.start())));
+        self.probed.extend((0..source.probes.len()).map(|index| (source.path.as_str(), index)));
     }
 
-    /// For a mutant that has survived: the conditional code around it, unless that was probed before.
-    pub fn next_probe(&mut self, Trial { source, mutant, .. }: &Trial<'a>) -> Option<&'a Conditional> {
-        let innermost = source.conditionals.iter().rfind(|it| it.lines.contains(&mutant.line))?;
-        self.probed.insert((&source.path, *innermost.lines.start())).then_some(innermost)
+    /// For a mutant that has survived: the next probe outwards from it, with its index. There is none once the tests are
+    /// known to get there.
+    pub fn next_probe(&mut self, &Trial { source, mutant, line, .. }: &Trial<'a>) -> Option<(usize, &'a Probe)> {
+        let outer = source.probes.iter().enumerate().take(self.lines[line].bypassed_by.unwrap_or(usize::MAX));
+        let (index, probe) = outer.rev().find(|(_, probe)| probe.lines.contains(&mutant.line))?;
+        let has_catch = self.lines.iter().any(|line| line.is_under(source, probe) && !line.catches.is_empty());
+        (!has_catch && self.probed.insert((&source.path, index))).then_some((index, probe))
     }
 
-    /// The tests pass although this code cannot be compiled, so none of its mutants is worth a run.
-    pub fn add_uncompiled(&mut self, source: &Source, conditional: &Conditional) {
-        let is_within = |line: &&mut Line| line.source.path == source.path && conditional.lines.contains(&line.number);
-        for line in self.lines.iter_mut().filter(is_within) {
-            (line.uncompiled_from, line.untried, line.survivor) = (Some(*conditional.lines.start()), &[], None);
+    /// The tests pass with this probe, so no mutant under it is worth a run.
+    pub fn add_bypassed(&mut self, source: &Source, index: usize) {
+        for line in self.lines.iter_mut().filter(|line| line.is_under(source, &source.probes[index])) {
+            (line.untried, line.survivor) = (&[], None);
+            line.bypassed_by = Some(line.bypassed_by.map_or(index, |known| known.min(index)));
         }
-        self.waiting.retain(|&at| self.lines[at].uncompiled_from.is_none());
-        self.settled.retain(|&at| self.lines[at].uncompiled_from.is_none());
+        self.waiting.retain(|&at| self.lines[at].bypassed_by.is_none());
+        self.settled.retain(|&at| self.lines[at].bypassed_by.is_none());
     }
 
     /// The tests of this file cannot be run, so nothing is tried on it. It comes before [`Self::open`].
@@ -255,13 +267,12 @@ impl<'a> Board<'a> {
         }
     }
 
-    fn uncompiled(&self) -> Vec<Uncompiled> {
-        let is_alike = |one: &Line, other: &Line| {
-            (&one.source.path, one.uncompiled_from) == (&other.source.path, other.uncompiled_from)
-        };
+    fn bypassed(&self) -> Vec<Bypassed> {
+        let is_alike =
+            |one: &Line, other: &Line| (&one.source.path, one.bypassed_by) == (&other.source.path, other.bypassed_by);
         let stretch = |lines: &[Line]| {
-            let (first, last) = (lines.first().filter(|line| line.uncompiled_from.is_some())?, lines.last()?);
-            Some(Uncompiled { path: first.source.path.clone(), lines: first.number..=last.number })
+            let (first, last) = (lines.first()?, lines.last()?);
+            Some(Bypassed { path: first.source.path.clone(), lines: first.number..=last.number, why: first.bypass()? })
         };
         self.lines.chunk_by(is_alike).filter_map(stretch).collect()
     }
@@ -271,10 +282,10 @@ impl<'a> Board<'a> {
         self.lines.retain(|line| !unloaded.contains(line.source.path.as_str()));
         let (mut tally, mut untried) = (Tally::default(), 0);
         let mut unreached = self.changed.sources.iter().map(|source| source.beyond_limit).sum();
-        let uncompiled = self.uncompiled();
-        for line in self.lines.extract_if(.., |line| line.uncompiled_from.is_some()) {
-            let (path, line) = (line.source.path.clone(), line.number);
-            tally.survivors.push(Survivor { path, line, change: UNCOMPILED.into(), edit: None });
+        let bypassed = self.bypassed();
+        for line in self.lines.extract_if(.., |line| line.bypassed_by.is_some()) {
+            let change = if line.bypass() == Some(Bypass::Unrun) { UNRUN } else { UNCOMPILED }.into();
+            tally.survivors.push(Survivor { path: line.source.path.clone(), line: line.number, change, edit: None });
         }
         for line @ Line { source, untried: left, number, catches, .. } in &self.lines {
             let survivor = line.survivor();
@@ -310,7 +321,7 @@ impl<'a> Board<'a> {
         ToolRun {
             lines,
             unloaded: unloaded.into_iter().map(String::from).collect(),
-            uncompiled,
+            bypassed,
             ..ToolRun::new(BUILT_IN, extent, tally, millis)
         }
     }

@@ -6,6 +6,7 @@ use agent_build_core::TreeId;
 use serde::{Deserialize, Serialize};
 
 use super::hunk::Lines;
+use super::mutants::Bypass;
 use super::source::Source;
 use super::tally::{Survivor, Tally};
 use crate::gate::Run;
@@ -36,17 +37,18 @@ pub struct ToolRun {
     pub unloaded: Vec<String>,
     /// Each of their lines has a survivor too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub uncompiled: Vec<Uncompiled>,
+    pub bypassed: Vec<Bypassed>,
 }
 
-/// A stretch of changed lines that the tests' build leaves out, as under `#ifdef`.
+/// A stretch of changed lines that the tests never get to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Uncompiled {
+pub struct Bypassed {
     pub path: String,
     pub lines: Lines,
+    pub why: Bypass,
 }
 
-impl Uncompiled {
+impl Bypassed {
     pub fn holds(&self, survivor: &Survivor) -> bool {
         self.path == survivor.path && self.lines.contains(&survivor.line)
     }
@@ -124,8 +126,8 @@ impl ToolRun {
         survivors.sort_by(|one, other| (one.edit.is_none(), one).cmp(&(other.edit.is_none(), other)));
         survivors.truncate(MAX_SURVIVORS);
         survivors.sort();
-        let (unloaded, uncompiled) = (Vec::new(), Vec::new());
-        Self { tool: tool.into(), extent, caught, survived, survivors, millis, lines: None, unloaded, uncompiled }
+        let (unloaded, bypassed) = (Vec::new(), Vec::new());
+        Self { tool: tool.into(), extent, caught, survived, survivors, millis, lines: None, unloaded, bypassed }
     }
 
     /// A run that tried no mutant.

@@ -6,7 +6,7 @@ use agent_build_core::text::{among, extension, file_name};
 use serde::{Deserialize, Serialize};
 
 use super::hunk::{Hunk, Lines};
-use super::mutants::{Conditional, Finder, Mutant, by_undoing};
+use super::mutants::{Finder, Mutant, Probe, by_undoing};
 use crate::proof::grammars::{Grammar, Parsed};
 use crate::proof::sources::paths::{Language, is_sample};
 use crate::proof::sources::tokens::{Class, Token, tokens};
@@ -45,7 +45,7 @@ pub struct Source {
     /// By line, and within one the subtlest first.
     pub(super) mutants: Vec<Mutant>,
     /// The outer ones first.
-    pub(super) conditionals: Vec<Conditional>,
+    pub(super) probes: Vec<Probe>,
     /// How many lines at the end of `code` were given none, since the change has too many.
     pub(super) beyond_limit: usize,
 }
@@ -160,8 +160,7 @@ impl Source {
         let code: Vec<u32> = lines.iter().flat_map(|range| all_code.range(range.clone())).copied().collect();
         let wanted: BTreeSet<u32> = code.iter().copied().take(room).collect();
         let finder = parsed.as_ref().and_then(|(grammar, parsed)| Finder::new(grammar, parsed, &text));
-        let conditionals = finder.iter().flat_map(|finder| finder.conditionals(&wanted)).collect();
-        let (mutants, undone) = match finder {
+        let (mutants, undone) = match &finder {
             Some(finder) => {
                 let undoable = finder.undoable();
                 let is_undoable = |hunk: &&Hunk| all_code.range(hunk.lines.clone()).all(|line| undoable.contains(line));
@@ -169,8 +168,10 @@ impl Source {
             }
             None => (by_undoing(&text, hunks.iter(), &wanted), Vec::new()),
         };
+        let mutated = mutants.iter().chain(&undone).map(|mutant| mutant.line).collect();
+        let probes = finder.iter().flat_map(|finder| finder.probes(&mutated)).collect();
         let beyond_limit = code.len() - wanted.len();
-        (!code.is_empty()).then_some((Self { path, text, lines, code, mutants, conditionals, beyond_limit }, undone))
+        (!code.is_empty()).then_some((Self { path, text, lines, code, mutants, probes, beyond_limit }, undone))
     }
 
     /// With an edit that changes no behaviour, and that a build must take in.

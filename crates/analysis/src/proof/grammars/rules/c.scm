@@ -12,6 +12,14 @@
   (preproc_elif condition: (_) @switch)
   (preproc_else "#else" @switch)
 ] @conditional (#set! with "$0\n#error"))
+(function_definition (compound_statement) @block)
+; A jump may enter at a label.
+([
+  (if_statement (compound_statement) @block)
+  (else_clause (compound_statement) @block)
+  (for_statement (compound_statement) @block)
+  (while_statement (compound_statement) @block)
+] (#not-match? @block "(?m)^\\s*(case\\b|\\w+\\s*:[^:])"))
 
 (binary_expression operator: _ @operator)
 (assignment_expression operator: _ @operator)

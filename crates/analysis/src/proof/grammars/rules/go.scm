@@ -4,6 +4,7 @@
 ((call_expression function: (_) @_name arguments: (_) @never) (#any-of? @_name "reflect.TypeOf" "unsafe.Sizeof"))
 (binary_expression left: (call_expression function: (selector_expression field: (_) @never (#match? @never "^Index"))))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "^(panic|errors\\.New|fmt\\.Errorf|s?log\\.\\w+)$"))
+(block) @block
 
 (binary_expression operator: _ @operator)
 (assignment_statement operator: _ @operator)

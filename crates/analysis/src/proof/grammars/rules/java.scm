@@ -1,6 +1,7 @@
 [(annotation) (assert_statement)] @never
 (throw_statement) @quiet
 ((method_invocation object: (_) @_name) @quiet (#match? @_name "(?i)^log(ger)?$"))
+(block) @block
 
 (binary_expression operator: _ @operator)
 (assignment_expression operator: _ @operator)

@@ -12,6 +12,7 @@
 (throw_statement) @quiet
 ((new_expression constructor: (_) @_name) @quiet (#match? @_name "Error$"))
 ((call_expression function: (_) @_name) @quiet (#match? @_name "^(console|log|logger)\\.|^debug$"))
+(statement_block) @block
 
 (binary_expression operator: _ @operator)
 (augmented_assignment_expression operator: _ @operator)

@@ -9,6 +9,16 @@
 (not_operator argument: (call function: (attribute attribute: (_) @never (#eq? @never "strip"))))
 (raise_statement) @quiet
 ((call function: (_) @_name) @quiet (#match? @_name "(?i)\\blog(ger|ging)?\\.|\\bwarn$"))
+[
+  (function_definition (block) @block)
+  (if_statement (block) @block)
+  (elif_clause (block) @block)
+  (else_clause (block) @block)
+  (except_clause (block) @block)
+  (for_statement (block) @block)
+  (while_statement (block) @block)
+  (case_clause (block) @block)
+]
 
 (comparison_operator operators: _ @operator)
 (boolean_operator operator: _ @operator)

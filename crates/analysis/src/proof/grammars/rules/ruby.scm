@@ -1,5 +1,6 @@
 ((call method: (_) @_name) @never (#any-of? @_name "require" "require_relative" "autoload" "private" "protected"))
 ((call method: (_) @_name) @quiet (#any-of? @_name "raise" "fail" "warn"))
+[(method (body_statement) @block) (singleton_method (body_statement) @block) (then) @block (else) @block]
 
 (binary operator: _ @operator)
 (operator_assignment operator: _ @operator)

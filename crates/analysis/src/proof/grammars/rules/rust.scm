@@ -10,6 +10,7 @@
 (generic_function function: (scoped_identifier name: (_) @never))
 (token_tree (identifier) @never . "::")
 ((attribute_item) @switch (#match? @switch "^#\\[cfg\\(") (#set! with "$0 compile_error!{\"\"} $0"))
+(block) @block
 
 (binary_expression operator: _ @operator)
 (compound_assignment_expr operator: _ @operator)

@@ -1,9 +1,11 @@
 //! The wrong versions of a file's changed lines.
 //!
 //! `rules` reads what a language's query captures. `literals`, `regexes` and `names` say what may stand in its place.
+//! `probes` are wrong versions of whole stretches.
 
 mod literals;
 mod names;
+mod probes;
 mod regexes;
 mod rules;
 
@@ -12,9 +14,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::probes::{Bypass, Probe};
 pub use self::rules::Finder;
 use super::edit::Edit;
-use super::hunk::{Hunk, Lines};
+use super::hunk::Hunk;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Mutant {
@@ -37,21 +40,6 @@ pub enum Rank {
 
 impl Mutant {
     pub fn applied_to(&self, text: &str) -> String {
-        spliced(text, &self.bytes, &self.written)
-    }
-}
-
-/// Code that a build may leave out, as under `#ifdef`. Every mutant of it would then survive.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Conditional {
-    pub lines: Lines,
-    bytes: Range<usize>,
-    written: String,
-}
-
-impl Conditional {
-    /// A text that compiles only if this code is left out.
-    pub fn broken_in(&self, text: &str) -> String {
         spliced(text, &self.bytes, &self.written)
     }
 }

@@ -8,14 +8,14 @@ use agent_build_core::text::Pattern;
 use tree_sitter::{Node, Query, QueryCursor, StreamingIterator};
 
 use super::names::{Captured, Names};
-use super::{Conditional, Edit, Mutant, Rank, line_starts, literals, regexes};
+use super::{Edit, Mutant, Rank, line_starts, literals, regexes};
 use crate::proof::grammars::{Grammar, Parsed};
 
 const MAX_USUAL_OF_A_LINE: usize = 8;
 const MAX_SPARE_OF_A_LINE: usize = 6;
 const MAX_FURTHER_OF_A_LINE: usize = 32;
 /// How much of a line is looked at around a mutant, which matters for minified code.
-const REACH: usize = 200;
+pub(super) const REACH: usize = 200;
 /// A line that is longer than people write has mutants only in its first places.
 const MAX_MATCHES_OF_A_LINE: usize = 200;
 /// Each mutant copies its node, and in a long chain every link holds all before it.
@@ -34,7 +34,7 @@ fn within_limits(of_line: &[Mutant]) -> Vec<Mutant> {
 }
 
 /// One match of one rule.
-struct Match<'a> {
+pub(super) struct Match<'a> {
     pattern: usize,
     /// Each node after the name of its capture.
     captures: Vec<(&'a str, Node<'a>)>,
@@ -42,27 +42,28 @@ struct Match<'a> {
 }
 
 impl<'a> Match<'a> {
-    fn node(&self, capture: &str) -> Option<Node<'a>> {
+    pub(super) fn node(&self, capture: &str) -> Option<Node<'a>> {
         self.captures.iter().find(|(name, _)| *name == capture).map(|(_, node)| *node)
     }
 }
 
 /// What a language's rules have captured in one file.
 pub struct Finder<'a> {
+    pub(super) grammar: &'a Grammar,
     query: &'a Query,
-    parsed: &'a Parsed,
-    text: &'a str,
+    pub(super) parsed: &'a Parsed,
+    pub(super) text: &'a str,
     starts: Vec<usize>,
     /// In the order of their first lines.
-    matches: Vec<Match<'a>>,
-    never: Places,
+    pub(super) matches: Vec<Match<'a>>,
+    pub(super) never: Places,
     quiet: Places,
     names: Names<'a>,
 }
 
 impl<'a> Finder<'a> {
     /// `None` for a language without rules, or a file that was too hard to parse.
-    pub fn new(grammar: &Grammar, parsed: &'a Parsed, text: &'a str) -> Option<Self> {
+    pub fn new(grammar: &'a Grammar, parsed: &'a Parsed, text: &'a str) -> Option<Self> {
         let (query, tree) = (grammar.query().filter(|_| grammar.has_rules())?, parsed.tree.as_ref()?);
         let (mut cursor, mut matches) = (QueryCursor::new(), Vec::new());
         let mut all = cursor.matches(query, tree.root_node(), parsed.plain.as_bytes());
@@ -93,32 +94,12 @@ impl<'a> Finder<'a> {
         let never = Places::new(places("never"));
         let quiet = Places::new(places("quiet"));
         let names = Names::new(text, captured);
-        Some(Self { query, parsed, text, starts: line_starts(text), matches, never, quiet, names })
+        Some(Self { grammar, query, parsed, text, starts: line_starts(text), matches, never, quiet, names })
     }
 
     /// The lines that may be undone.
     pub fn undoable(&self) -> BTreeSet<u32> {
         self.matches.iter().filter(|it| it.node("undo").is_some()).flat_map(|it| it.lines.clone()).collect()
-    }
-
-    /// Those that hold any of `lines`, the outer ones first.
-    pub fn conditionals(&self, lines: &BTreeSet<u32>) -> Vec<Conditional> {
-        let conditional = |found: &Match| {
-            let switch = found.node("switch")?;
-            let mut siblings = std::iter::successors(switch.next_named_sibling(), Node::next_named_sibling);
-            let code = found.node("conditional").or_else(|| {
-                siblings.by_ref().take(REACH).find(|next| !next.is_extra() && next.kind() != switch.kind())
-            })?;
-            let end = code.child_by_field_name("alternative").filter(|_| found.node("conditional").is_some());
-            let last = end.map_or(code.end_position().row + 1, |other| other.start_position().row);
-            let own = u32::try_from(switch.start_position().row + 1).ok()?..=u32::try_from(last).ok()?;
-            (!own.is_empty() && lines.range(own.clone()).next().is_some()).then(|| Conditional {
-                lines: own,
-                bytes: self.parsed.bytes(switch),
-                written: self.filled(self.setting(found, "with").unwrap_or_default(), found, switch),
-            })
-        };
-        self.matches.iter().filter_map(conditional).collect()
     }
 
     /// By line, and within one the subtlest first.
@@ -190,12 +171,12 @@ impl<'a> Finder<'a> {
         self.text.get(self.parsed.bytes(node)).unwrap_or_default()
     }
 
-    fn setting(&self, found: &Match, key: &str) -> Option<&'a str> {
+    pub(super) fn setting(&self, found: &Match, key: &str) -> Option<&'a str> {
         let property = self.query.property_settings(found.pattern).iter().find(|property| &*property.key == key)?;
         Some(property.value.as_deref().unwrap_or_default())
     }
 
-    fn filled(&self, form: &str, found: &Match, node: Node) -> String {
+    pub(super) fn filled(&self, form: &str, found: &Match, node: Node) -> String {
         HOLE.replace_all(form, |hole: &regex::Captures| self.source(found.node(&hole[1]).unwrap_or(node))).into()
     }
 
@@ -238,7 +219,7 @@ impl<'a> Finder<'a> {
 }
 
 /// Ranges of bytes, which may lie within each other.
-struct Places(Vec<Range<usize>>);
+pub(super) struct Places(Vec<Range<usize>>);
 
 impl Places {
     fn new(mut all: Vec<Range<usize>>) -> Self {
@@ -247,7 +228,7 @@ impl Places {
         Self(all)
     }
 
-    fn hold(&self, bytes: &Range<usize>) -> bool {
+    pub(super) fn hold(&self, bytes: &Range<usize>) -> bool {
         self.0[..self.0.partition_point(|place| place.start <= bytes.start)]
             .last()
             .is_some_and(|it| bytes.end <= it.end)

@@ -160,3 +160,28 @@ fn a_survivor_counts_though_the_mutant_before_it_was_given_back() {
 
     assert_eq!(counts(&board.finish(0)), [0, 1, 0, 0]);
 }
+
+#[test]
+fn probes_go_outwards_from_a_survivor_until_the_tests_are_seen_to_get_there() {
+    let inner = "        if m:\n            a(1)\n            a(2)\n            a(3)\n";
+    let changed =
+        new_files(&[("a.py", &format!("def f():\n    '>>> f()'\n    if n:\n        b(1)\n{inner}    c(1)\n"))]);
+    let mut board = Board::new(&changed);
+    board.open(|_| true);
+    let mut asked = Vec::new();
+
+    while let Some(trial) = board.next_trial() {
+        let survives = !trial.text().contains("a(1)");
+        board.record(&trial, if survives { Verdict::Survived } else { Verdict::Void });
+        while survives && let Some((index, probe)) = board.next_probe(&trial) {
+            asked.push(probe.lines.clone());
+            assert!(probe.texts(&trial.source.text).all(|text| text.starts_with("def f():\n    '>>> f()'\n")));
+            if *probe.lines.start() > 3 {
+                board.add_bypassed(trial.source, index);
+            }
+        }
+    }
+
+    assert_eq!(asked, [6..=8, 4..=8, 3..=9]);
+    assert_eq!(board.finish(0).bypassed, [Bypassed { path: "a.py".into(), lines: 4..=8, why: Bypass::Unrun }]);
+}
