@@ -33,6 +33,13 @@ pub struct Crossed {
     pub new_with_tests: Vec<String>,
 }
 
+/// What is put back of a file that defines the gate only in part, as a manifest does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Restore {
+    Parts,
+    WholeFiles,
+}
+
 pub async fn compare(runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -> Result<Comparison> {
     let mut changes = runner.mirror.changes(from, to).await?;
     changes.retain(|change| !runner.base.is_plan_file(&change.path));
@@ -111,10 +118,11 @@ pub async fn with_base_definition(
     runner: &CheckRunner<'_>,
     comparison: &Comparison,
     reading: &ChangeReading,
+    restore: Restore,
 ) -> Result<Option<TreeId>> {
     let mut undone = Vec::new();
     for (change, file) in comparison.changes.iter().zip(&comparison.files) {
-        if let Some(text) = reading.spliced(file) {
+        if let Some(text) = reading.spliced(file).filter(|_| restore == Restore::Parts) {
             undone.push(trees::rewritten(&runner.mirror, change, text.clone()).await?);
         } else if reading.base_definition.contains_key(&file.path) {
             undone.push(change.clone().undone());

@@ -12,7 +12,7 @@ use agent_build_analysis::proof::{Record, weakened};
 use agent_build_core::{Evidence, Extent, TreeId};
 
 use self::passes::{PassOptions, Passes};
-use super::comparison::with_base_definition;
+use super::comparison::{Restore, with_base_definition};
 use super::{CheckRunner, Code, Made, comparison};
 use crate::sandbox::OnFailure;
 use crate::step_error::StepError;
@@ -60,7 +60,11 @@ async fn without_swallowing(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<O
         return Ok(None);
     }
     let reading = super::reading::change(runner, &comparison.files).await?;
-    Ok(if reading.swallows_failures { with_base_definition(runner, &comparison, &reading).await? } else { None })
+    Ok(if reading.swallows_failures {
+        with_base_definition(runner, &comparison, &reading, Restore::Parts).await?
+    } else {
+        None
+    })
 }
 
 /// Also returns whether the result may be reused.
@@ -73,12 +77,13 @@ async fn run_on_change(
     let gate = &runner.base.gate;
     let changes = runner.mirror.changes(&runner.base.tree, tree).await?;
     let touched = gate.entries_for(&changes.into_iter().map(|change| change.path).collect::<Vec<_>>());
-    let own: Vec<GateEntry> = touched.iter().filter(|entry| extent == Extent::Whole || !entry.last).cloned().collect();
+    let own: Vec<GateEntry> =
+        touched.iter().filter(|entry| extent.has_final_entries() || !entry.last).cloned().collect();
     let named: Vec<GateEntry> = tests.iter().cloned().map(GateEntry::from).collect();
 
     // A failure that is known, or is the base's, must not keep what comes after it from running.
     let is_base_green = runner.baseline.as_ref().is_none_or(|baseline| baseline.passed);
-    let may_stop = is_base_green && gate.known_failures.is_empty() && extent != Extent::Thorough;
+    let may_stop = is_base_green && gate.known_failures.is_empty() && !extent.goes_past_failures();
     let on_failure = if may_stop { OnFailure::Stop } else { OnFailure::KeepGoing };
     let allowance = excuses::allowance(runner, runner.baseline.as_ref(), tree).await?;
     let terms = PassOptions { code: Code::Agents, on_failure, allowance: &allowance };

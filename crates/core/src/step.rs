@@ -120,6 +120,18 @@ pub enum Extent {
     Interim,
     /// Without its `final` entries, and going on past failures.
     Thorough,
+    /// All of it, and going on past failures.
+    Exhaustive,
+}
+
+impl Extent {
+    pub fn has_final_entries(self) -> bool {
+        matches!(self, Self::Whole | Self::Exhaustive)
+    }
+
+    pub fn goes_past_failures(self) -> bool {
+        matches!(self, Self::Thorough | Self::Exhaustive)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

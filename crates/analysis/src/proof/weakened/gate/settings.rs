@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::manifests::differences;
 use super::reach::{Reach, json};
 use super::redefinition::{Redefinition, described};
-use crate::proof::sources::code::{Shape, SourceCode};
-use crate::proof::sources::syntax::{defined_name, statements};
+use crate::proof::sources::code::{Shape, SourceCode, Span};
+use crate::proof::sources::syntax::{defined_name, function_body, statements};
 use crate::proof::sources::{FileChange, lines};
 
 /// Without a leading dot.
@@ -134,17 +134,33 @@ fn with_old_parts(change: &FileChange, parts: impl Fn(&str) -> Parts) -> Option<
 
 /// Hooks, and whatever else acts on tests that did not ask for it. Plain fixtures are test code.
 pub fn conftest(change: &FileChange) -> Option<Redefinition> {
+    let sides: Vec<SourceCode> =
+        sides(change).into_iter().filter_map(|text| SourceCode::new(&change.path, text)).collect();
+    // A fixture that starts or stops acting unasked is put back as it was, since tests may ask for it too.
+    let acting = sides.iter().flat_map(|code| {
+        let acting = statements(code, code.all()).into_iter().filter(|span| acts_unasked(code, span));
+        acting.filter_map(|span| Some(code.at(defined_name(code, span)?)))
+    });
+    let acting: HashSet<&str> = acting.collect();
     with_old_parts(change, |text| {
         let Some(code) = SourceCode::new(&change.path, text) else { return Vec::new() };
-        let parts = statements(&code, code.all()).into_iter().filter(|span| {
-            let name = defined_name(&code, span.clone()).map_or(code.at(span.start), |name| code.at(name));
-            let is_definition = code.find(span.clone(), "def class import").is_some();
-            name.starts_with("pytest_")
-                || code.mentions(span.clone(), "autouse collect_ignore collect_ignore_glob")
-                || (!is_definition && code.mentions(span.clone(), "exit _exit modules atexit setattr"))
-        });
+        let is_namesake = |span: &Span| {
+            function_body(&code, span.clone())
+                .and(defined_name(&code, span.clone()))
+                .is_some_and(|at| acting.contains(code.at(at)))
+        };
+        let parts =
+            statements(&code, code.all()).into_iter().filter(|span| acts_unasked(&code, span) || is_namesake(span));
         parts.map(|span| (code.bytes(span.clone()), code.shape(span))).collect()
     })
+}
+
+fn acts_unasked(code: &SourceCode, statement: &Span) -> bool {
+    let name = code.at(defined_name(code, statement.clone()).unwrap_or(statement.start));
+    let is_definition = code.find(statement.clone(), "def class import").is_some();
+    name.starts_with("pytest_")
+        || code.mentions(statement.clone(), "autouse collect_ignore collect_ignore_glob")
+        || (!is_definition && code.mentions(statement.clone(), "exit _exit modules atexit setattr"))
 }
 
 pub fn setup_cfg(change: &FileChange) -> Option<Redefinition> {

@@ -169,3 +169,18 @@ fn a_checkers_settings_are_told_from_what_the_gate_runs() {
         assert_eq!(Vec::from_iter(found.iter().map(|one| one.is_indirect)), [expected], "{}", change.path);
     }
 }
+
+#[test]
+fn a_fixture_that_starts_or_stops_acting_unasked_is_put_back_as_it_was() {
+    let starts = swap(CONFTEST, "fixture", "fixture(autouse=True)");
+    let stops = FileChange { before: starts.after.clone(), after: starts.before.clone(), ..starts.clone() };
+    for (change, detail) in [
+        (starts, "@pytest.fixture → @pytest.fixture(autouse=True)"),
+        (stops, "@pytest.fixture(autouse=True) → @pytest.fixture"),
+    ] {
+        let text = restored("pytest", &change).flatten().unwrap();
+
+        assert!(text.split_whitespace().eq(change.before.as_ref().unwrap().split_whitespace()), "{text}");
+        assert_eq!(findings(&[change])[0].detail, detail);
+    }
+}
