@@ -28,6 +28,8 @@ use crate::config::GateEntry;
 /// A gate of more commands would take too long to be run in every round.
 const MAX_CHECKS: usize = 24;
 const MAX_SKIPPED: usize = 100;
+const OTHER_SYSTEMS: &str = ".circleci/config.yml .gitlab-ci.yml .travis.yml azure-pipelines.yml .buildkite/pipeline.yml \
+                             .cirrus.yml .drone.yml .woodpecker.yml appveyor.yml .appveyor.yml Jenkinsfile";
 /// The lint scripts that a project has by convention, also where no workflow runs them.
 const LINT_SCRIPTS: [&str; 1] = ["lint"];
 const TYPE_SCRIPTS: [&str; 6] = ["typecheck", "type-check", "check-types", "check:types", "test:types", "types"];
@@ -69,6 +71,7 @@ pub enum SkipReason {
     TooMany,
     Unread,
     Deploys,
+    OtherCi,
 }
 
 #[derive(Default)]
@@ -112,6 +115,12 @@ impl Ci {
     pub fn read(files: &Files) -> Self {
         let mut ci = Self::default();
         workflow::read_all(&mut ci, files);
+        // Beside workflows that test, such a file is mostly a leftover.
+        if !ci.has(CheckKind::Test) && !ci.has_skipped_tests {
+            for path in OTHER_SYSTEMS.split_whitespace().filter(|path| files.has(path)) {
+                ci.skip(&format!("the jobs of {path}"), path, SkipReason::OtherCi);
+            }
+        }
         ci.budget = Budget::default();
         pre_commit::take(&mut ci, files);
         if !ci.has(CheckKind::Test) {
@@ -218,6 +227,7 @@ impl fmt::Display for SkipReason {
             Self::TooMany => "the CI has more than a gate may take",
             Self::Unread => "it cannot be read",
             Self::Deploys => "it has an `environment`, so it may deploy",
+            Self::OtherCi => "only GitHub's workflows are read",
         })
     }
 }

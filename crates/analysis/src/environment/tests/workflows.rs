@@ -50,6 +50,27 @@ fn nothing_that_deploys_uploads_or_rewrites_is_taken() {
 }
 
 #[test]
+fn a_script_among_the_tests_is_one_unless_it_only_serves_them() {
+    let paths = ["tests/environments.js", "tests/gen-data.js", "test/server.js", "tests/tools/a.js", "tools/a.js"];
+    let runs = paths.map(|path| format!("node {path}"));
+    let workflow = steps(&Vec::from_iter(runs.iter().map(String::as_str).chain(["npx dtslint"])));
+    let files = paths.map(|path| (path, ""));
+
+    let gate = resolve(&[&files[..], &[(WORKFLOW, &workflow)]].concat());
+
+    assert_eq!(commands(&gate), ["node tests/environments.js", "npx dtslint"]);
+    assert_eq!(skipped(&gate), Vec::from_iter(runs[1..].iter().map(|run| (run.as_str(), Unrecognised))));
+}
+
+#[test]
+fn another_ci_system_is_listed_unless_a_workflow_tests() {
+    let beside = |run: &str| resolve(&[PACKAGE, (".circleci/config.yml", ""), (WORKFLOW, &steps(&[run]))]);
+
+    assert_eq!(skipped(&beside("npm run lint")), [("the jobs of .circleci/config.yml", OtherCi)]);
+    assert_eq!(skipped(&beside("npm test")), []);
+}
+
+#[test]
 fn no_text_of_an_event_and_no_secret_reaches_a_command() {
     let workflow =
         job("env: {TITLE: '${{ github.event.pull_request.title }}', KEY: '${{ secrets.KEY }}', MODE: a b}, steps: \
