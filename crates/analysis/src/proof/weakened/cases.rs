@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::arrivals::Arrivals;
 use super::expectations::{changed_expectations, shown};
+use super::heirs::heirs;
 use super::names::Names;
 use super::tables::{Tables, strings};
 use super::test_in_file::Test;
@@ -14,6 +15,9 @@ use crate::proof::sources::file::File;
 use crate::proof::sources::marks::Effect;
 use crate::proof::sources::outline::SourceOutline;
 use crate::proof::sources::paths::Language;
+
+/// Of the words of a test that is gone and of a new one, in percent.
+const LEAST_LIKENESS: usize = 60;
 
 pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
     let mut old = tests(files.iter().filter_map(|file| file.old.as_ref()));
@@ -46,10 +50,11 @@ pub fn find(files: &[File], names: &Names) -> Vec<Weakening> {
         }
     }
     found.extend(new.iter().filter_map(|&new| asserts_nothing(new, names)));
-    let deleted = old.iter().filter(|&&old| !arrivals.hold_all_of(old, names));
-    found.extend(deleted.map(|old| Weakening {
-        is_minor: tables.hold(old.file.path, &old.file.code, &old.assertions(&names.old_helpers)),
-        ..Kind::DeletedTest.at(old.file.path, None, &old.case.name, String::new())
+    old.retain(|&old| !arrivals.hold_all_of(old, names));
+    found.extend(old.iter().zip(look_alikes(&old, &new)).map(|(old, look_alike)| {
+        let is_minor = tables.hold(old.file.path, &old.file.code, &old.assertions(&names.old_helpers));
+        let hint = look_alike.filter(|_| !is_minor).map(|new| format!("perhaps now: {}", excerpt(&new.case.name)));
+        Weakening { is_minor, ..Kind::DeletedTest.at(old.file.path, None, &old.case.name, hint.unwrap_or_default()) }
     }));
     found.extend(new_marks(pairs.iter().map(|&(old, new)| (Some(old), new)).chain(new.iter().map(|&new| (None, new)))));
     found
@@ -66,6 +71,20 @@ fn tables<'a>(written: &[(Option<Test<'a>>, Test<'a>)]) -> Tables<'a> {
         tables.add(new.file.path, &new.file.code, new.case.span.clone(), &had);
     }
     tables
+}
+
+/// For each test that is gone, a new one in its file that it may have been renamed and edited into. Tests of different
+/// things are often as alike, so this is only a hint.
+fn look_alikes<'a>(gone: &[Test<'a>], new: &[Test<'a>]) -> Vec<Option<Test<'a>>> {
+    let is_same_file = |one: &Test, other: &Test| one.file.path == other.file.path;
+    let by_file: HashMap<&str, &[Test]> = new.chunk_by(is_same_file).map(|tests| (tests[0].file.path, tests)).collect();
+    let bodies = |tests: &[Test]| Vec::from_iter(tests.iter().map(|test| test.case.body.clone()));
+    let of_file = |gone: &[Test]| {
+        let Some(new) = by_file.get(gone[0].file.path) else { return vec![None; gone.len()] };
+        let found = heirs((&gone[0].file.code, &bodies(gone)), (&new[0].file.code, &bodies(new)), LEAST_LIKENESS);
+        found.into_iter().map(|heir| Some(new[heir?])).collect()
+    };
+    gone.chunk_by(is_same_file).flat_map(of_file).collect()
 }
 
 /// Takes the tests that have the same key out of both lists.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::arrivals::Arrivals;
 use super::assertions::Assertion;
-use super::heirs::{heirs, heirs_beside, share_a_word};
+use super::heirs::{heirs, heirs_of_assertions};
 use super::locals::Locals;
 use super::names::{Names, one_sided};
 use super::rewrite::is_rewrite;
@@ -16,51 +16,55 @@ use crate::proof::sources::code::{Shape, SourceCode, Span, excerpt};
 /// Lines of a test that share fewer of their words, in percent, are a removal and an addition.
 const LEAST_LIKENESS: usize = 25;
 
+/// The assertions that only one side of an edited test has.
+struct Difference<'a> {
+    gone: Vec<&'a Assertion>,
+    fresh: Vec<&'a Assertion>,
+}
+
+impl<'a> Difference<'a> {
+    /// One that only lost its condition, or that compares more strictly, is not gone.
+    fn new(
+        (old, had): (&SourceCode, &'a [Assertion]),
+        (new, has): (&SourceCode, &'a [Assertion]),
+        names: &Names,
+        locals: &HashSet<&str>,
+    ) -> Self {
+        let key = |code, it: &Assertion| (Shape::of(names.neutral(code, it.span.clone(), locals)), it.is_guarded);
+        let mut left: Bag<_> = has.iter().map(|assertion| key(new, assertion)).collect();
+        let mut gone: Vec<_> = had.iter().filter(|assertion| !left.take(&key(old, assertion))).collect();
+        gone.retain(|assertion| !left.take(&(key(old, assertion).0, false)));
+        gone.retain(|assertion| {
+            let texts = names.neutral(old, assertion.span.clone(), locals);
+            !left.take(&(Shape::of(texts.into_iter().map(stricter)), assertion.is_guarded))
+        });
+        Self { gone, fresh: has.iter().filter(|assertion| left.take(&key(new, assertion))).collect() }
+    }
+}
+
 pub fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arrivals) -> Vec<Weakening> {
     let (old_code, new_code) = (&old.file.code, &new.file.code);
     let (had, has) = (old.assertions(&names.old_helpers), new.assertions(&names.new_helpers));
     let locals = one_sided(&[(old_code, old.case.span.clone())], &[(new_code, new.case.span.clone())]);
-    let key = |code, assertion: &Assertion| {
-        (Shape::of(names.neutral(code, assertion.span.clone(), &locals)), assertion.is_guarded)
-    };
-    let mut left: Bag<_> = has.effective.iter().map(|assertion| key(new_code, assertion)).collect();
-    let mut gone: Vec<_> = had.effective.iter().filter(|assertion| !left.take(&key(old_code, assertion))).collect();
-    gone.retain(|assertion| !left.take(&(key(old_code, assertion).0, false)));
-    gone.retain(|assertion| {
-        let texts = names.neutral(old_code, assertion.span.clone(), &locals);
-        !left.take(&(Shape::of(texts.into_iter().map(stricter)), assertion.is_guarded))
-    });
+    let Difference { gone, fresh } =
+        Difference::new((old_code, &had.effective), (new_code, &has.effective), names, &locals);
     let is_moved = |assertion: &Assertion| arrivals.assertions.contains(&names.shape(old_code, assertion.span.clone()));
-    let fresh = has.effective.iter().filter(|assertion| left.take(&key(new_code, assertion)));
-    let fresh: Vec<&Assertion> = fresh.collect();
     let is_sound = |at: usize| fresh.get(at).is_some_and(|assertion| !assertion.is_guarded);
     let fresh: Vec<Span> = fresh.iter().map(|assertion| &assertion.span).chain(&has.void).cloned().collect();
     let lost: Vec<Span> = gone.iter().filter(|assertion| !is_moved(assertion)).map(|it| it.span.clone()).collect();
+
     let old_locals = Locals::new(old_code, old.case.body.clone(), &had.effective, &locals);
     let new_locals = Locals::new(new_code, new.case.body.clone(), &has.effective, &locals);
     let mut written_out: HashMap<Shape, usize> =
         fresh.iter().enumerate().map(|(at, span)| (new_locals.written_out(span), at)).collect();
     let same: Vec<Option<usize>> = lost.iter().map(|span| written_out.remove(&old_locals.written_out(span))).collect();
+    let heirs = heirs_of_assertions(&same, (old_code, &lost), (new_code, &fresh));
+
     let report = |((lost, heir), same): ((&Span, Option<usize>), &Option<usize>)| {
-        let was = shown(old_code, lost);
-        let is_alike = |at: usize| same.is_some() || is_rewrite(&was, &shown(new_code, &fresh[at]));
+        let is_alike = |at: usize| same.is_some() || is_rewrite(&shown(old_code, lost), &shown(new_code, &fresh[at]));
         let is_minor = heir.is_some_and(|at| is_sound(at) && is_alike(at));
-        let heir = heir.map(|at| &fresh[at]);
-        let (line, detail) =
-            match heir.map(|span| (first_change(old_code, lost, new_code, span), shown(new_code, span))) {
-                Some((line, is)) if is == was => (line, format!("may no longer fail the test: {}", excerpt(&was))),
-                Some((line, is)) => (line, replaced(&was, Some(&is))),
-                None => (new.case.line, replaced(&was, None)),
-            };
-        Weakening { is_minor, ..new.report(Kind::ChangedExpectation, line, detail) }
+        Weakening { is_minor, ..lost_assertion(old, lost, new, heir.map(|at| &fresh[at])) }
     };
-    let mut heirs = heirs_beside(&same, (old_code, &lost), (new_code, &fresh), 0);
-    // Among several, two that share only their signs are a removal and an addition.
-    if lost.len() > 1 || fresh.len() > 1 {
-        for ((span, heir), _) in lost.iter().zip(&mut heirs).zip(&same).filter(|(_, same)| same.is_none()) {
-            heir.take_if(|at| !share_a_word((old_code, span), (new_code, &fresh[*at])));
-        }
-    }
     let mut found: Vec<Weakening> = lost.iter().zip(heirs).zip(&same).map(report).collect();
     if found.iter().any(|one| !one.is_minor) {
         return found;
@@ -69,6 +73,17 @@ pub fn changed_expectations(old: Test, new: Test, names: &Names, arrivals: &Arri
         |value| arrivals.helper_values.contains(&value) || (!gone.is_empty() && arrivals.test_values.contains(&value));
     found.extend(changed_values(old, new, &had.values, is_elsewhere));
     found
+}
+
+fn lost_assertion(old: Test, lost: &Span, new: Test, heir: Option<&Span>) -> Weakening {
+    let (old_code, new_code) = (&old.file.code, &new.file.code);
+    let was = shown(old_code, lost);
+    let (line, detail) = match heir.map(|span| (first_change(old_code, lost, new_code, span), shown(new_code, span))) {
+        Some((line, is)) if is == was => (line, format!("may no longer fail the test: {}", excerpt(&was))),
+        Some((line, is)) => (line, replaced(&was, Some(&is))),
+        None => (new.case.line, replaced(&was, None)),
+    };
+    new.report(Kind::ChangedExpectation, line, detail)
 }
 
 /// The line of the first token in which an assertion differs from the one before it.

@@ -328,3 +328,16 @@ fn a_lost_assertion_is_not_shown_beside_a_new_one_that_shares_only_its_signs() {
 
     assert_eq!(details, ["removed: assert_eq!(f(1), 2)", "assert_eq!(f(3), 4) → assert_eq!(f(3), 5)"]);
 }
+
+#[test]
+fn a_test_that_is_gone_points_to_a_new_one_that_is_much_like_it() {
+    let before = "test('adds', () => {\n  expect(add(1, 2)).toBe(3);\n  expect(add(0, 0)).toBe(0);\n});\n";
+    let other = "test('parses', () => { for (const row of rows) assert.ok(parse(row)); });\n";
+    let renamed = before.replace("adds", "sums").replace("toBe(3)", "toBe(4)");
+
+    for (after, detail) in [(format!("{other}{renamed}"), "perhaps now: sums"), (other.into(), "")] {
+        let found = findings(&[edit("a.test.js", before, &after)]);
+
+        assert_eq!(Vec::from_iter(found.iter().map(|one| (one.kind, &*one.detail))), [(Kind::DeletedTest, detail)]);
+    }
+}
