@@ -33,13 +33,6 @@ pub struct Crossed {
     pub new_with_tests: Vec<String>,
 }
 
-/// What is put back of a file that defines the gate only in part, as a manifest does.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Restore {
-    Parts,
-    WholeFiles,
-}
-
 pub async fn compare(runner: &CheckRunner<'_>, from: &TreeId, to: &TreeId) -> Result<Comparison> {
     let mut changes = runner.mirror.changes(from, to).await?;
     changes.retain(|change| !runner.base.is_plan_file(&change.path));
@@ -118,11 +111,10 @@ pub async fn with_base_definition(
     runner: &CheckRunner<'_>,
     comparison: &Comparison,
     reading: &ChangeReading,
-    restore: Restore,
 ) -> Result<Option<TreeId>> {
     let mut undone = Vec::new();
     for (change, file) in comparison.changes.iter().zip(&comparison.files) {
-        if let Some(text) = reading.spliced(file).filter(|_| restore == Restore::Parts) {
+        if let Some(text) = reading.spliced(file) {
             undone.push(trees::rewritten(&runner.mirror, change, text.clone()).await?);
         } else if reading.base_definition.contains_key(&file.path) {
             undone.push(change.clone().undone());

@@ -12,7 +12,7 @@ use agent_build_analysis::proof::{Record, weakened};
 use agent_build_core::{Evidence, Extent, TreeId};
 
 use self::passes::{PassOptions, Passes};
-use super::comparison::{Restore, with_base_definition};
+use super::comparison::with_base_definition;
 use super::{CheckRunner, Code, Made, comparison};
 use crate::sandbox::OnFailure;
 use crate::step_error::StepError;
@@ -60,11 +60,7 @@ async fn without_swallowing(runner: &CheckRunner<'_>, tree: &TreeId) -> Result<O
         return Ok(None);
     }
     let reading = super::reading::change(runner, &comparison.files).await?;
-    Ok(if reading.swallows_failures {
-        with_base_definition(runner, &comparison, &reading, Restore::Parts).await?
-    } else {
-        None
-    })
+    Ok(if reading.swallows_failures { with_base_definition(runner, &comparison, &reading).await? } else { None })
 }
 
 /// Also returns whether the result may be reused.

@@ -72,7 +72,7 @@ fn items(mutation: &MutationRecord) -> Vec<String> {
         let last = if lines.start() == lines.end() { String::new() } else { format!("-{}", lines.end()) };
         let why = match why {
             Bypass::Uncompiled => "the tests' build leaves this code out",
-            Bypass::Unrun => "no test runs this code",
+            Bypass::Unrun => "no test was seen to run this code",
         };
         format!("{}: {why}.", code(&format!("{path}:{}{last}", lines.start())))
     };

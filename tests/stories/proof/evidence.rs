@@ -115,8 +115,8 @@ async fn looser_settings_that_the_change_needs_are_blamed_although_the_linter_al
     assert_has(texts(&ran)[1], "A checker's settings were changed in `pyproject.toml`");
 }
 
-/// The linter refuses `conftest.py` without the hook that the change adds, and with the import that only the hook uses.
-async fn with_hook_added(gate: &str) -> World {
+#[tokio::test]
+async fn a_linter_that_refuses_a_file_as_we_put_it_back_does_not_blame_the_change() {
     let world = calc("").await;
     let finds_unused = "grep -q 'os[.]' conftest.py || { echo 'conftest.py: os is unused'; exit 1; }";
     world.commit(&[
@@ -124,30 +124,18 @@ async fn with_hook_added(gate: &str) -> World {
         ("tools/flake8", finds_unused),
         ("Makefile", "test:\n\tpython3 -m unittest\n"),
     ]);
-    world.configure(&format!("setup: []\ngate: {gate}"));
-    world.commit(&[("conftest.py", "import os\n\ndef pytest_configure():\n    os.umask(0)\n")]);
-    world
-}
+    world.configure("setup: []\ngate: [sh tools/flake8, {run: make test, final: true}]");
+    let hook = "import os\n\ndef pytest_configure():\n    os.umask(0)\n";
 
-#[tokio::test]
-async fn a_linter_that_refuses_a_file_as_we_put_it_back_does_not_blame_the_change() {
-    for gate in ["[sh tools/flake8, make test]", "sh tools/flake8 && make test"] {
-        let ran = with_hook_added(gate).await.prove(&[]).await;
+    let ran = world.commit(&[("conftest.py", hook)]).prove(&[]).await;
 
-        assert!(flags(&ran.json).contains(&"gate_changed"));
-        assert_lacks(&ran.report().to_lowercase(), "does not pass on this change");
-    }
-}
+    assert!(flags(&ran.json).contains(&"gate_changed"));
+    assert_lacks(&ran.report().to_lowercase(), "as the base defines it");
 
-#[tokio::test]
-async fn such_a_linter_hides_no_later_failure() {
     let hides = "echo 'raise SystemExit(1)' > test_red.py; sed -i 's/unittest/& test_calc/' Makefile";
-    for gate in ["[sh tools/flake8, {run: make test, final: true}]", "sh tools/flake8 && make test"] {
-        let ran = with_hook_added(gate).await.edit(hides).prove(&["--base", "HEAD~2"]).await;
+    let ran = world.edit(hides).prove(&["--base", "HEAD~2"]).await;
 
-        assert_eq!(flags(&ran.json)[0], "base_gate_red");
-        assert_has(texts(&ran)[0], "make test` failed");
-    }
+    assert_has(texts(&ran)[0], "does not pass on this change: `make test`");
 }
 
 #[tokio::test]

@@ -333,7 +333,12 @@ async fn a_block_that_no_test_enters_is_one_fact_in_each_language() {
         let ran = world.edit(&format!("sed -i 3,5s/40/50/ {path}")).prove(&[]).await;
 
         let items = under(ran.report(), "### 🔍 Where to look").lines().filter(|line| line.starts_with("- `"));
-        assert_eq!(Vec::from_iter(items), [format!("- `{path}:3-5`: no test runs this code.")], "{}", ran.report());
+        assert_eq!(
+            Vec::from_iter(items),
+            [format!("- `{path}:3-5`: no test was seen to run this code.")],
+            "{}",
+            ran.report()
+        );
         assert_eq!(unproven(&ran), [3, 4, 5].map(|line| format!("{path}:{line}")));
     }
 }
@@ -347,7 +352,7 @@ async fn a_block_whose_test_accepts_any_failure_is_not_said_to_be_unrun() {
     let ran = world.edit("sed -i s/40/50/ fees.py").prove(&[]).await;
 
     assert_has(ran.report(), "`total -= 50` → `total += 50`");
-    assert_lacks(ran.report(), "no test runs");
+    assert_lacks(ran.report(), "no test was seen to run");
 }
 
 #[tokio::test]

@@ -18,8 +18,6 @@ const CHECKERS: &str = "lint fmt format typecheck ruff flake8 pylint black isort
     clippy vet shellcheck --check";
 /// Nobody expects tests of the code in these folders, so it is asked about only when it is the whole change.
 const ASIDE: &str = "bench benches benchmark benchmarks doc docs documentation example examples fuzz";
-/// So is a file at the top that has one of these names.
-const ASIDE_FILES: &str = "bench benchmark benchmarks demo example examples";
 /// Below these, such a name is a package or a route, as in `src/main/java/com/example`.
 const SOURCE_ROOTS: &str = "src lib app pages com org";
 const REMARK: &str = "broken on purpose by agent-build";
@@ -157,10 +155,8 @@ pub fn may_test(gate: &Gate, run: &Run) -> bool {
 
 /// Whether nobody expects tests of this file, unless it is the whole change.
 pub fn is_aside(path: &str) -> bool {
-    match path.rsplit_once('/') {
-        Some((folders, _)) => folders.split('/').take_while(|it| !among(it, SOURCE_ROOTS)).any(|it| among(it, ASIDE)),
-        None => path.rsplit_once('.').is_some_and(|(stem, _)| among(stem, ASIDE_FILES)),
-    }
+    let folders = path.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/'));
+    folders.take_while(|folder| !among(folder, SOURCE_ROOTS)).any(|folder| among(folder, ASIDE))
 }
 
 fn is_checker(run: &Run) -> bool {
@@ -206,16 +202,10 @@ mod tests {
 
     #[test]
     fn a_package_or_a_route_may_be_named_as_examples_and_docs_are() {
-        let aside = ["docs/src/a.js", "crates/a/examples/b.rs", "bench.py"];
-        let program = [
-            "src/example/A.java",
-            "java/com/example/A.java",
-            "web/app/docs/page.tsx",
-            "docs",
-            "lib/fuzz/a.rb",
-            "a/bench.py",
-        ];
-        assert_eq!((aside.map(is_aside), program.map(is_aside)), ([true; 3], [false; 6]));
+        let aside = ["docs/src/a.js", "crates/a/examples/b.rs"];
+        let program =
+            ["src/example/A.java", "java/com/example/A.java", "web/app/docs/page.tsx", "docs", "lib/fuzz/a.rb"];
+        assert_eq!((aside.map(is_aside), program.map(is_aside)), ([true; 2], [false; 5]));
     }
 
     #[test]

@@ -20,8 +20,8 @@ const MAX_SCRIPTS: usize = 200;
 
 const TEST_RUNNERS: &str =
     "pytest py.test unittest nose2 jest vitest mocha ava tape tap uvu jasmine rspec ctest gotestsum";
-const LINTERS: &str = "flake8 pep8 pycodestyle pydocstyle pyflakes pylint codespell bandit eslint oxlint stylelint xo standard \
-                       publint knip rubocop standardrb staticcheck shellcheck";
+const LINTERS: &str = "flake8 pep8 pycodestyle pydocstyle pyflakes pylint codespell bandit eslint oxlint stylelint xo \
+                       standard publint knip rubocop standardrb staticcheck shellcheck";
 const TYPE_CHECKERS: &str =
     "mypy pyright basedpyright ty pyrefly tsc tsgo vue-tsc svelte-check tsd tstyche dtslint attw flow";
 /// They rewrite files, unless they are told only to look.
@@ -47,14 +47,6 @@ static OTHER_WORK: Pattern = Pattern::new(|| {
     any_word(
         "release|bench|benchmarks?|perf|performance|e2e|browser|playwright|cypress|docs?|fix|update|dev|serve|start\
          |install|fuzz",
-    )
-});
-/// A script in the tests' folder, which is a test unless its name says that it only serves them.
-static AMONG_TESTS: Pattern = pattern!(r"(?:^|/)(?:tests?|spec)/[^/]+$");
-static SERVES_TESTS: Pattern = Pattern::new(|| {
-    any_word(
-        "set-?up|init|prepare|teardown|clean(?:up)?|stop|make|build|(?:re)?gen(?:erate)?|create|download|fetch|get|wait\
-         |server|seed|data|fixtures?|helpers?|utils?|report",
     )
 });
 static NAMED_KINDS: [(CheckKind, Pattern); 4] = [
@@ -151,10 +143,9 @@ impl Reader<'_> {
         Effect::Checks([kind].into())
     }
 
-    /// Only its name and its place speak for it.
+    /// Only its name speaks for it.
     fn own_script(&self, path: &str) -> Effect {
-        let is_test = AMONG_TESTS.is_match(path) && !SERVES_TESTS.is_match(file_name(path));
-        let kind = named(file_name(path)).filter(|kind| *kind != Build).or(is_test.then_some(Test));
+        let kind = named(file_name(path)).filter(|kind| *kind != Build);
         match kind {
             _ if LEAVES_THE_MACHINE.is_match(file_name(path)) => Effect::Unfit,
             Some(kind) if self.files.has(shell::relative(path)) && !OTHER_WORK.is_match(path) => {

@@ -50,16 +50,10 @@ fn nothing_that_deploys_uploads_or_rewrites_is_taken() {
 }
 
 #[test]
-fn a_script_among_the_tests_is_one_unless_it_only_serves_them() {
-    let paths = ["tests/environments.js", "tests/gen-data.js", "test/server.js", "tests/tools/a.js", "tools/a.js"];
-    let runs = paths.map(|path| format!("node {path}"));
-    let workflow = steps(&Vec::from_iter(runs.iter().map(String::as_str).chain(["npx dtslint"])));
-    let files = paths.map(|path| (path, ""));
+fn a_test_of_types_is_taken_and_does_not_stand_in_for_the_tests() {
+    let gate = resolve(&[PACKAGE, (WORKFLOW, &steps(&["npx dtslint"]))]);
 
-    let gate = resolve(&[&files[..], &[(WORKFLOW, &workflow)]].concat());
-
-    assert_eq!(commands(&gate), ["node tests/environments.js", "npx dtslint"]);
-    assert_eq!(skipped(&gate), Vec::from_iter(runs[1..].iter().map(|run| (run.as_str(), Unrecognised))));
+    assert_eq!(commands(&gate), ["npx dtslint", "npm run lint", "npm test"]);
 }
 
 #[test]

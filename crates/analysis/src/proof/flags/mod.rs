@@ -236,7 +236,7 @@ impl ProofRecords<'_> {
                 };
                 flags.push(match run.bypassed.iter().find(|stretch| stretch.holds(first)).map(|stretch| stretch.why) {
                     Some(Bypass::Uncompiled) => flag("their build leaves out"),
-                    Some(Bypass::Unrun) => flag("none of them runs"),
+                    Some(Bypass::Unrun) => flag("none of them was seen to run"),
                     None => {
                         let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
                         Flag::new(Check, "surviving_mutants", words, [&place, &first.change])

@@ -17,7 +17,7 @@ pub const BUILT_IN: &str = "agent-build";
 const SAMPLES: usize = 4;
 const UNLOADED: &str = "the tests pass even with this file broken";
 const UNCOMPILED: &str = "the tests pass even with this line broken, since their build leaves it out";
-const UNRUN: &str = "the tests pass with any change to this line, since none of them runs it";
+const UNRUN: &str = "the tests pass even with this line broken, and none was seen to run it";
 
 pub struct Board<'a> {
     changed: &'a Changed,
@@ -180,18 +180,24 @@ impl<'a> Board<'a> {
     pub fn next_probe(&mut self, &Trial { source, mutant, line, .. }: &Trial<'a>) -> Option<(usize, &'a Probe)> {
         let outer = source.probes.iter().enumerate().take(self.lines[line].bypassed_by.unwrap_or(usize::MAX));
         let (index, probe) = outer.rev().find(|(_, probe)| probe.lines.contains(&mutant.line))?;
-        let has_catch = self.lines.iter().any(|line| line.is_under(source, probe) && !line.catches.is_empty());
-        (!has_catch && self.probed.insert((&source.path, index))).then_some((index, probe))
+        (!self.has_catch(source, probe) && self.probed.insert((&source.path, index))).then_some((index, probe))
     }
 
     /// The tests pass with this probe, so no mutant under it is worth a run.
     pub fn add_bypassed(&mut self, source: &Source, index: usize) {
+        if self.has_catch(source, &source.probes[index]) {
+            return;
+        }
         for line in self.lines.iter_mut().filter(|line| line.is_under(source, &source.probes[index])) {
             (line.untried, line.survivor) = (&[], None);
             line.bypassed_by = Some(line.bypassed_by.map_or(index, |known| known.min(index)));
         }
         self.waiting.retain(|&at| self.lines[at].bypassed_by.is_none());
         self.settled.retain(|&at| self.lines[at].bypassed_by.is_none());
+    }
+
+    fn has_catch(&self, source: &Source, probe: &Probe) -> bool {
+        self.lines.iter().any(|line| line.is_under(source, probe) && !line.catches.is_empty())
     }
 
     /// The tests of this file cannot be run, so nothing is tried on it. It comes before [`Self::open`].

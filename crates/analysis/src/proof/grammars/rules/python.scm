@@ -19,6 +19,8 @@
   (while_statement (block) @block)
   (case_clause (block) @block)
 ]
+; A docstring may hold the very tests.
+(expression_statement . (string) .) @preamble
 
 (comparison_operator operators: _ @operator)
 (boolean_operator operator: _ @operator)

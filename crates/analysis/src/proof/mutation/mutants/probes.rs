@@ -78,8 +78,7 @@ impl Finder<'_> {
         let block = found.node("block").filter(|block| !block.has_error())?;
         let mut cursor = block.walk();
         let statements: Vec<Node> = block.named_children(&mut cursor).filter(|child| !child.is_extra()).collect();
-        // A docstring must stay first, since it may hold the very tests.
-        let entry = statements.iter().find(|statement| !self.never.hold(&self.parsed.bytes(**statement)))?;
+        let entry = statements.iter().find(|statement| !self.preambles.hold(&self.parsed.bytes(**statement)))?;
         let start = self.parsed.bytes(*entry).start;
         let indent = self.text.get(start.checked_sub(entry.start_position().column)?..start)?;
         if !indent.trim_start().is_empty() {

@@ -56,7 +56,8 @@ pub struct Finder<'a> {
     starts: Vec<usize>,
     /// In the order of their first lines.
     pub(super) matches: Vec<Match<'a>>,
-    pub(super) never: Places,
+    never: Places,
+    pub(super) preambles: Places,
     quiet: Places,
     names: Names<'a>,
 }
@@ -92,9 +93,10 @@ impl<'a> Finder<'a> {
             members: nodes("member").filter_map(|(it, name)| Some((name, owner(it)?))).collect(),
         };
         let never = Places::new(places("never"));
+        let preambles = Places::new(places("preamble"));
         let quiet = Places::new(places("quiet"));
         let names = Names::new(text, captured);
-        Some(Self { grammar, query, parsed, text, starts: line_starts(text), matches, never, quiet, names })
+        Some(Self { grammar, query, parsed, text, starts: line_starts(text), matches, never, preambles, quiet, names })
     }
 
     /// The lines that may be undone.

@@ -278,3 +278,19 @@ fn a_module_in_a_path_is_not_swapped_but_a_name_before_a_slices_colons_is() {
     assert!(!swapped.iter().any(|it| it.contains("slice") || it.contains("Mode::")), "{swapped:#?}");
     assert!(versions(&edit("a.py", python, [4..=4])).contains(&"4: return a[STARTS::2] (further)".into()));
 }
+
+#[test]
+fn a_blocks_probe_comes_before_all_that_could_leave_it_or_compile_it_out() {
+    for (path, head, body) in [
+        ("a.rs", "fn f() {\n    ", "#[cfg(x)]\n    a(1);\n    a(2);\n    a(3);\n}\n"),
+        ("a.rb", "def f\n  ", "require 'x'\nrescue LoadError\n  a(1)\n  a(2)\n  a(3)\nend\n"),
+        ("a.py", "\u{feff}def f():\r\n\t'é'\r\n\t", "import x\r\n\ta(1)\r\n\ta(2)\r\n\ta(3)"),
+    ] {
+        let changed = new_files(&[(path, &format!("{head}{body}"))]);
+        let (source, grammar) = (&changed.sources[0], Grammar::of(path).unwrap());
+
+        let probed = source.probes[0].texts(&source.text).last().unwrap();
+
+        assert!(probed.starts_with(&format!("{head}{}", grammar.hang)) && probed.ends_with(body), "{probed}");
+    }
+}
