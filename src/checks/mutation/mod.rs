@@ -4,8 +4,6 @@ mod custom;
 mod own;
 mod test_copy;
 
-use std::time::Duration;
-
 use agent_build_analysis::config::Mutation;
 use agent_build_analysis::gate::GateRecord;
 use agent_build_analysis::proof::mutation::{
@@ -35,7 +33,7 @@ pub async fn mutate(runner: &CheckRunner<'_>, gate: &GateRecord) -> Result<Mutat
         _ if changed.sources.is_empty() && changed.left_out.is_empty() => None,
         Mutation::Custom { command, report, .. } => {
             let job = CustomJob::new(command, report, changed);
-            Some(custom::run(runner, &gate.tree, &job, setting.budget(Duration::ZERO, longest)).await?)
+            Some(custom::run(runner, &gate.tree, &job, setting.limit(longest)).await?)
         }
         _ => Some(Box::pin(own::run(runner, gate, &changed, &setting)).await?),
     };

@@ -26,6 +26,8 @@ struct Mutating<'a> {
     gate: &'a GateRecord,
     board: Mutex<Board<'a>>,
     groups: Vec<Group<'a>>,
+    /// From then on, only the lines that have no result yet are tried.
+    end_of_budget: Instant,
     deadline: Instant,
 }
 
@@ -49,9 +51,11 @@ pub async fn run(
     let paths: Vec<String> =
         runner.mirror.changes(&runner.base.tree, tree).await?.into_iter().map(|it| it.path).collect();
     let project = Project { gate: &runner.base.gate, record: gate, files: &files, setup: &setup, changed: &paths };
-    let budget = setting.budget(Duration::from_millis(project.millis()), runner.sandbox.settings.command_timeout.0);
+    let longest = runner.sandbox.settings.command_timeout.0;
+    let end_of_budget = started + setting.budget(Duration::from_millis(project.millis()), longest);
+    let deadline = started + setting.limit(longest);
     let board = Mutex::new(Board::new(changed));
-    let mut mutating = Mutating { runner, gate, board, groups: Vec::new(), deadline: started + budget };
+    let mut mutating = Mutating { runner, gate, board, groups: Vec::new(), end_of_budget, deadline };
 
     let first = mutating.find_groups(&project, &changed.sources).await?;
     mutating.board().open(|source| mutating.group_of(source).is_some());
@@ -69,6 +73,14 @@ impl<'a> Mutating<'a> {
 
     fn has_time(&self) -> bool {
         Instant::now() < self.deadline
+    }
+
+    fn next_trial(&self) -> Option<Trial<'a>> {
+        match Instant::now() {
+            now if now < self.end_of_budget => self.board().next_trial(),
+            now if now < self.deadline => self.board().next_unreached_trial(),
+            _ => None,
+        }
     }
 
     fn group_of(&self, source: &Source) -> Option<usize> {
@@ -145,7 +157,7 @@ impl<'a> Mutating<'a> {
 
     async fn work(&self, mut copies: Copies<'a>) -> Result<()> {
         let mut with_catch = BTreeSet::new();
-        while let Some(trial) = self.has_time().then(|| self.board().next_trial()).flatten() {
+        while let Some(trial) = self.next_trial() {
             let Some(index) = self.group_of(trial.source) else { continue };
             let Group { control, sources } = &self.groups[index];
             let copy = match copies.entry(index) {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::values::{Timeout, some_command};
 
-const DEFAULT_BUDGET: Duration = Duration::from_secs(10 * 60);
-/// Our own mutants get this, and the time of so many runs of the tests, up to the default.
+const DEFAULT_LIMIT: Duration = Duration::from_secs(10 * 60);
+/// Our own mutants get this, and the time of so many runs of the tests, to go on with lines that have a catch.
 const LEAST_BUDGET: Duration = Duration::from_secs(45);
 const TEST_RUNS: u32 = 15;
 const EXPECTED: &str = "`auto`, `off`, or a map with `command`, `report` and `timeout`";
@@ -42,15 +42,21 @@ impl Default for Mutation {
 }
 
 impl Mutation {
-    /// The time that it has, which is at most `longest`. `tests` is how long the gate's tests take.
-    pub fn budget(&self, tests: Duration, longest: Duration) -> Duration {
+    /// All the time that it has, which is at most `longest`.
+    pub fn limit(&self, longest: Duration) -> Duration {
         let wanted = match self {
             Self::Off => Duration::ZERO,
-            Self::Auto { timeout: Some(timeout) } | Self::Custom { timeout: Some(timeout), .. } => timeout.0,
-            Self::Auto { timeout: None } => (LEAST_BUDGET + tests.saturating_mul(TEST_RUNS)).min(DEFAULT_BUDGET),
-            Self::Custom { timeout: None, .. } => DEFAULT_BUDGET,
+            Self::Auto { timeout } | Self::Custom { timeout, .. } => timeout.as_ref().map_or(DEFAULT_LIMIT, |it| it.0),
         };
         wanted.min(longest)
+    }
+
+    /// The part of that in which a line that has a catch gets more mutants. `tests` is how long the gate's tests take.
+    pub fn budget(&self, tests: Duration, longest: Duration) -> Duration {
+        match self {
+            Self::Auto { timeout: None } => (LEAST_BUDGET + tests.saturating_mul(TEST_RUNS)).min(self.limit(longest)),
+            _ => self.limit(longest),
+        }
     }
 }
 

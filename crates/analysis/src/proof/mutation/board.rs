@@ -221,6 +221,14 @@ impl<'a> Board<'a> {
         self.lines[at].give(at)
     }
 
+    /// For a line that has no result yet.
+    pub fn next_unreached_trial(&mut self) -> Option<Trial<'a>> {
+        let is_unreached = |&at: &usize| self.lines[at].catches.is_empty();
+        let at = self.waiting.iter().position(is_unreached).and_then(|place| self.waiting.remove(place))?;
+        self.running.insert(at);
+        self.lines[at].give(at)
+    }
+
     pub fn put_back(&mut self, trial: &Trial) {
         self.lines[trial.line].given.remove(&trial.left);
         self.requeue(trial.line);

@@ -56,6 +56,22 @@ fn a_short_budget_is_spread_over_the_files_and_what_it_missed_is_told_apart() {
 }
 
 #[test]
+fn past_the_budget_each_line_that_has_no_result_is_tried_until_it_has_one() {
+    let changed = new_files(&[("a.py", &TWO_LINES.repeat(3))]);
+    let mut board = Board::new(&changed);
+    play(&mut board, 2, |_| caught("t"));
+    let mut trials = 0;
+
+    while let Some(trial) = board.next_unreached_trial() {
+        board.record(&trial, if trial.text().contains("<=") { Verdict::Void } else { caught("t") });
+        trials += 1;
+    }
+
+    let run = board.finish(0);
+    assert_eq!((trials, counts(&run), run.caught), (7, [6, 0, 0, 0], 6));
+}
+
+#[test]
 fn further_mutants_get_the_time_that_is_left_and_are_counted_when_there_is_none() {
     let changed = new_files(&[("a.py", "A = min(n)\nB = m < 7 < k\n")]);
     let mut board = Board::new(&changed);
