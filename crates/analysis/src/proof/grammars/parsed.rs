@@ -36,7 +36,27 @@ impl Parsed {
         let plain = without_bom(text).replace("\r\n", "\n");
         let later_starts = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = [text.len() - without_bom(text).len()].into_iter().chain(later_starts).collect();
-        Self { tree: parse(grammar, plain.as_bytes()), grammar, plain, line_starts }
+        let mut parsed = Self { tree: parse(grammar, plain.as_bytes()), grammar, plain, line_starts };
+        if among("jsx_text", grammar.texts) && parsed.plain.contains('&') && parsed.first_error().is_some() {
+            parsed.parse_without_ampersands_in_texts();
+        }
+        parsed
+    }
+
+    /// JSX may have a bare `&` in its text and attributes, which its grammar refuses. `|` is valid wherever `&` is, so a
+    /// parse with that shows where the texts are.
+    fn parse_without_ampersands_in_texts(&mut self) {
+        let with_bars = self.plain.replace('&', "|").into_bytes();
+        self.tree = parse(self.grammar, &with_bars);
+        let mut masked = self.plain.clone().into_bytes();
+        self.walk(|node| {
+            let is_text = node.is_named() && matches!(node.kind(), "jsx_text" | "string");
+            if is_text {
+                masked[node.byte_range()].copy_from_slice(&with_bars[node.byte_range()]);
+            }
+            !is_text
+        });
+        self.tree = parse(self.grammar, &masked);
     }
 
     /// In the text as it was given.
@@ -113,4 +133,25 @@ fn parse(grammar: &Grammar, text: &[u8]) -> Option<Tree> {
     };
     let options = ParseOptions::new().progress_callback(&mut goes_on);
     parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ampersand_in_markup_is_text_and_one_in_code_stays_an_operator() {
+        for path in ["a.jsx", "a.tsx"] {
+            let parse = |text: &str| Parsed::new(Grammar::of(path).unwrap(), text);
+            let parsed = parse("f(<a href=\"?a=1&b=2\">Q&A && Tom & Jerry's &amp; {x && y}</a>);\n");
+            let mut operators = Vec::new();
+            parsed.walk(|node| {
+                operators.extend(node.child_by_field_name("operator").map(|operator| operator.kind().to_owned()));
+                true
+            });
+
+            assert_eq!((parsed.first_error(), operators), (None, vec!["&&".to_owned()]));
+            assert_eq!(parse("f(<p>A & B</p>);\ng(a & );\n").first_error(), Some(2));
+        }
+    }
 }
