@@ -24,8 +24,11 @@ pub fn remarks(view: &View) -> Vec<String> {
     let environment = &base.gate.environment;
     let failing = environment.skipped.iter().filter(|check| check.why == SkipReason::FailsOnBase).count();
     let skipped = (!environment.skipped.is_empty()).then(|| {
-        let of_them =
-            if failing == 0 { String::new() } else { format!(", {failing} of them for failing here on the base") };
+        let of_them = match failing {
+            0 => String::new(),
+            _ if failing == environment.skipped.len() => ", for failing here on the base".into(),
+            _ => format!(", {failing} of them for failing here on the base"),
+        };
         format!(
             "The gate leaves out {} of the project's CI{of_them}. Its details name them.",
             counted(environment.skipped.len(), "check", "checks")
