@@ -8,7 +8,7 @@ use agent_build_core::CriterionId;
 use agent_build_core::outline::step_key;
 
 use super::Advice::{Allow, Block, Check};
-use super::mutation::{Bypass, Completeness, MutationRecord, ToolRun};
+use super::mutation::{Bypass, Completeness, MutationRecord, Survivor, ToolRun};
 use super::reshaping::Reshaping;
 use super::untested::Untested;
 use super::weakened::Weakening;
@@ -228,20 +228,7 @@ impl ProofRecords<'_> {
             // That no test loads a file is one fact, however many of its lines have changed.
             let untested = self.test_audit.untested.as_ref().map_or(&[][..], |untested| &untested.paths);
             if let Some(first) = run.survivors.iter().find(|survivor| !untested.contains(&survivor.path)) {
-                let (place, more) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
-                let more = if more == 0 { String::new() } else { format!(", and with {more} more") };
-                let flag = |why: &str| {
-                    let words = format!("The tests pass with any change at {{}}, which {why}{more}.");
-                    Flag::new(Check, "surviving_mutants", words, [&place])
-                };
-                flags.push(match run.bypassed.iter().find(|stretch| stretch.holds(first)).map(|stretch| stretch.why) {
-                    Some(Bypass::Uncompiled) => flag("their build leaves out"),
-                    Some(Bypass::Unrun) => flag("none of them was seen to run"),
-                    None => {
-                        let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
-                        Flag::new(Check, "surviving_mutants", words, [&place, &first.change])
-                    }
-                });
+                flags.push(surviving(run, first));
             }
             let words = match run.extent {
                 // Every line has had a mutant, and the summary counts the rest.
@@ -287,6 +274,22 @@ impl ProofRecords<'_> {
             _ => {}
         }
         flags
+    }
+}
+
+/// One flag for all the survivors of `run`.
+fn surviving(run: &ToolRun, first: &Survivor) -> Flag {
+    let (place, others) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
+    let more = if others == 0 { String::new() } else { format!(" In all, {} lines are unproven.", run.survived) };
+    let flag = |words: &str| Flag::new(Check, "surviving_mutants", format!("{words}{more}"), [&place]);
+    match run.bypassed.iter().find(|stretch| stretch.holds(first)).map(|stretch| stretch.why) {
+        Some(Bypass::Uncompiled) => flag("The tests' build leaves out the code at {}."),
+        Some(Bypass::Unrun) => flag("No test was seen to run the code at {}."),
+        None => {
+            let more = if others == 0 { String::new() } else { format!(", and with {others} more") };
+            let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
+            Flag::new(Check, "surviving_mutants", words, [&place, &first.change])
+        }
     }
 }
 

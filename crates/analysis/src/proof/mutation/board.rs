@@ -17,7 +17,7 @@ pub const BUILT_IN: &str = "agent-build";
 const SAMPLES: usize = 4;
 const UNLOADED: &str = "the tests pass even with this file broken";
 const UNCOMPILED: &str = "the tests pass even with this line broken, since their build leaves it out";
-const UNRUN: &str = "the tests pass even with this line broken, and none was seen to run it";
+const UNRUN: &str = "no test was seen to run this line";
 
 pub struct Board<'a> {
     changed: &'a Changed,
@@ -223,7 +223,7 @@ impl<'a> Board<'a> {
 
     /// For a line that has no result yet.
     pub fn next_unreached_trial(&mut self) -> Option<Trial<'a>> {
-        let is_unreached = |&at: &usize| self.lines[at].catches.is_empty();
+        let is_unreached = |&at: &usize| self.lines[at].catches.iter().all(|tests| tests.is_subset(&self.flaky));
         let at = self.waiting.iter().position(is_unreached).and_then(|place| self.waiting.remove(place))?;
         self.running.insert(at);
         self.lines[at].give(at)

@@ -52,7 +52,7 @@ impl Finder<'_> {
 
         let conditionals = self.matches.iter().filter_map(|found| self.conditional(found));
         let mut all: Vec<Probe> = conditionals.filter(|probe| held(probe).next().is_some()).chain(blocks).collect();
-        all.sort_by_key(|probe| (*probe.lines.start(), Reverse(*probe.lines.end())));
+        all.sort_by_key(|probe| (probe.bytes.start, probe.bytes.end));
         all
     }
 

@@ -294,3 +294,17 @@ fn a_blocks_probe_comes_before_all_that_could_leave_it_or_compile_it_out() {
         assert!(probed.starts_with(&format!("{head}{}", grammar.hang)) && probed.ends_with(body), "{probed}");
     }
 }
+
+#[test]
+fn a_block_is_outside_the_conditional_code_that_fills_it() {
+    for (path, text) in [
+        ("a.c", "void f(void) {\n#ifdef X\n  a(1);\n  a(2);\n  a(3);\n#endif\n}\n"),
+        ("a.rs", "fn f() {\n    #[cfg(x)]\n    a(\n        1,\n        2,\n        3,\n    );\n}\n"),
+    ] {
+        let changed = new_files(&[(path, text)]);
+
+        let outermost_first = changed.sources[0].probes.iter().map(|probe| probe.shows);
+
+        assert_eq!(Vec::from_iter(outermost_first), [Bypass::Unrun, Bypass::Uncompiled], "{path}");
+    }
+}
