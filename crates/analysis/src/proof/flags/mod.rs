@@ -280,17 +280,18 @@ impl ProofRecords<'_> {
 /// One flag for all the survivors of `run`.
 fn surviving(run: &ToolRun, first: &Survivor) -> Flag {
     let (place, others) = (format!("{}:{}", first.path, first.line), run.survived.saturating_sub(1));
-    let more = if others == 0 { String::new() } else { format!(" In all, {} lines are unproven.", run.survived) };
-    let flag = |words: &str| Flag::new(Check, "surviving_mutants", format!("{words}{more}"), [&place]);
-    match run.bypassed.iter().find(|stretch| stretch.holds(first)).map(|stretch| stretch.why) {
-        Some(Bypass::Uncompiled) => flag("The tests' build leaves out the code at {}."),
-        Some(Bypass::Unrun) => flag("No test was seen to run the code at {}."),
-        None => {
-            let more = if others == 0 { String::new() } else { format!(", and with {others} more") };
-            let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
-            Flag::new(Check, "surviving_mutants", words, [&place, &first.change])
-        }
-    }
+    let if_others = |words: String| if others == 0 { String::new() } else { words };
+    let Some(stretch) = run.bypassed.iter().find(|stretch| stretch.holds(first)) else {
+        let more = if_others(format!(", and with {others} more"));
+        let words = format!("The tests still pass with this wrong change at {{}}: {{}}{more}.");
+        return Flag::new(Check, "surviving_mutants", words, [&place, &first.change]);
+    };
+    let words = match stretch.why {
+        Bypass::Uncompiled => "The tests' build leaves out the code at {}.",
+        Bypass::Unrun => "No test was seen to run the code at {}.",
+    };
+    let total = if_others(format!(" In all, {} lines are unproven.", run.survived));
+    Flag::new(Check, "surviving_mutants", format!("{words}{total}"), [&place])
 }
 
 /// The tests of one file mostly go unrun for one reason.

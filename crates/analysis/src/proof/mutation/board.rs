@@ -76,6 +76,11 @@ impl<'a> Line<'a> {
         self.survivor.or(self.numbered().find(has_survived).map(|(mutant, _)| mutant))
     }
 
+    /// How many of its mutants were caught by a test that is not `flaky`.
+    fn sound_catches(&self, flaky: &BTreeSet<String>) -> usize {
+        self.catches.iter().filter(|tests| !tests.is_subset(flaky)).count()
+    }
+
     fn is_under(&self, source: &Source, probe: &Probe) -> bool {
         self.source.path == source.path && probe.lines.contains(&self.number)
     }
@@ -223,7 +228,7 @@ impl<'a> Board<'a> {
 
     /// For a line that has no result yet.
     pub fn next_unreached_trial(&mut self) -> Option<Trial<'a>> {
-        let is_unreached = |&at: &usize| self.lines[at].catches.iter().all(|tests| tests.is_subset(&self.flaky));
+        let is_unreached = |&at: &usize| self.lines[at].sound_catches(&self.flaky) == 0;
         let at = self.waiting.iter().position(is_unreached).and_then(|place| self.waiting.remove(place))?;
         self.running.insert(at);
         self.lines[at].give(at)
@@ -303,7 +308,7 @@ impl<'a> Board<'a> {
         }
         for line @ Line { source, untried: left, number, catches, .. } in &self.lines {
             let survivor = line.survivor();
-            let caught = catches.iter().filter(|tests| !tests.is_subset(&self.flaky)).count();
+            let caught = line.sound_catches(&self.flaky);
             tally.caught += u32::try_from(caught).unwrap_or(u32::MAX);
             tally.caught_on.extend((caught > 0 && caught == catches.len()).then(|| (source.path.clone(), *number)));
             tally.survivors.extend(survivor.map(|Mutant { edit, .. }| Survivor {
